@@ -1,0 +1,24 @@
+"""Find out whether a coding agent is getting better, and what it keeps getting wrong."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from retro_pipeline.records.meta import MetaRetrospection
+    from retro_pipeline.records.retrospection import Retrospection
+    from retro_pipeline.sources.tracer import LocalTracer
+
+__all__ = ["LocalTracer", "MetaRetrospection", "Retrospection"]
+
+# Loaded on first use: importing the package must stay as cheap as the standard library.
+_MODULES = {
+    "LocalTracer": "sources.tracer",
+    "MetaRetrospection": "records.meta",
+    "Retrospection": "records.retrospection",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,3 @@
+from retro_pipeline.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Pure functions: records and arrays in, typed results out."""

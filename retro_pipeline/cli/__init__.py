@@ -1,0 +1,1 @@
+"""The retro command: turns a request into one call and prints the answer."""

@@ -1,0 +1,1 @@
+"""What every layer shares. Standard library only, so that hooks can import it in milliseconds."""

@@ -1,0 +1,61 @@
+"""Reading text as people save it, and writing files so that a crash leaves the old or the new one."""
+
+import codecs
+import os
+from pathlib import Path
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Western Windows text, with Unix line ends. Raises ValueError otherwise."""
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if encoding != "utf-8" or not _looks_western(data):
+            line = data.count(b"\n", 0, error.start) + 1
+            name = encoding.removesuffix("-sig").upper()
+            raise ValueError(f"line {line}: not {name} text; save the file as UTF-8") from None
+        text = data.decode("cp1252")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
+        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def _looks_western(data: bytes) -> bool:
+    """Any bytes decode as Windows-1252, so ask for what Western text has: few high bytes, never many in a row."""
+    run = longest = 0
+    for byte in data:
+        run = run + 1 if byte > 127 else 0
+        longest = max(longest, run)
+    damaged_utf8 = not data.decode("utf-8", "ignore").isascii()
+    return longest <= 3 and not damaged_utf8 and not set(data) & {0x00, 0x81, 0x8D, 0x8F, 0x90, 0x9D}
+
+
+def write_if_changed(path: Path, text: str) -> bool:
+    """Replace the file atomically, unless it holds this text already. Returns whether it wrote."""
+    data = text.encode("utf-8", "replace")
+    if path.is_file() and path.read_bytes() == data:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return True

@@ -1,0 +1,71 @@
+"""Which project a folder belongs to. Reads git's files and never runs git."""
+
+import re
+from pathlib import Path
+
+_WORKTREE_PART = re.compile(r"[/\\](?:\.worktrees|\.claude[/\\]worktrees)[/\\].*")
+_REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
+
+
+def enclosing_checkout(folder: Path) -> Path | None:
+    """The main checkout of the git project around `folder`, if there is one."""
+    for candidate in (folder, *folder.parents):
+        try:
+            if (candidate / ".git").exists():
+                return main_checkout(candidate)
+        except (OSError, ValueError):
+            continue
+    return None
+
+
+def main_checkout(folder: Path) -> Path:
+    """The checkout that a linked worktree belongs to; any other folder is its own."""
+    try:
+        link = (folder / ".git").read_text(encoding="utf-8").strip()
+        git_folder = folder / link.removeprefix("gitdir:").strip()
+        common = (git_folder / (git_folder / "commondir").read_text(encoding="utf-8").strip()).resolve()
+    except (OSError, ValueError):
+        return folder
+    return common.parent if common.name == ".git" else folder
+
+
+def project_root(working_directory: str) -> str:
+    """The project folder of a session, whose working directory may be gone or on another machine."""
+    folder = _WORKTREE_PART.sub("", working_directory)
+    path = Path(folder)
+    try:
+        checkout = enclosing_checkout(path) if path.is_absolute() and path.is_dir() else None
+    except (OSError, ValueError):
+        checkout = None
+    return str(checkout) if checkout else folder
+
+
+def project_name(root: str) -> str:
+    """The git remote as `host/owner/repository` where it can be read, else the folder."""
+    if not Path(root).is_absolute():
+        return root
+    try:
+        remotes = dict(_REMOTE.findall((Path(root) / ".git" / "config").read_text(encoding="utf-8")))
+    except (OSError, ValueError):
+        return root
+    if not remotes:
+        return root
+    url: str = remotes.get("origin") or next(iter(remotes.values()))
+    without_login = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", url)
+    return re.sub(r":(?:\d+/)?", "/", without_login, count=1).rstrip("/").removesuffix(".git")
+
+
+def lies_in(working_directory: str, root: Path) -> bool:
+    """Whether work in this directory is work on the project at `root`, worktrees included."""
+    path = Path(working_directory)
+    if not path.is_absolute():
+        return False
+    try:
+        path = path.resolve()
+    except (OSError, ValueError):
+        return False
+    if path.is_relative_to(root) or Path(project_root(str(path))) == root:
+        return True
+    # A worktree that was deleted without `git worktree remove` is still on git's list.
+    links = (root / ".git" / "worktrees").glob("*/gitdir")
+    return any(path.is_relative_to(Path(link.read_text("utf-8", "replace").strip()).parent) for link in links)

@@ -1,0 +1,69 @@
+"""Tells which programs a shell command runs. It only reads the text."""
+
+import re
+from dataclasses import dataclass
+
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
+_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()&\\])+""", re.DOTALL)
+_SEPARATORS = frozenset({"&&", "||", "|", ";", "\n", "(", ")", "&"})
+_SET_UP = frozenset({"cd", "source", ".", "export", "set", "pushd", "popd", "done", "fi", "for", "#", "}"})
+_WRAPPER = re.compile(
+    r"(?:\w+=\S*|time|sudo|env|do|then|else|if|\{|npx|bunx|uvx|timeout \S+|(?:\S*/)?python[\d.]* -m"
+    r"|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm|mise) exec(?: --)?)(?: --?[\w=-]+)* "
+)
+_WITH_SUBCOMMANDS = frozenset(
+    "git gh go cargo npm pnpm yarn bun deno make just mise task docker kubectl uv pip poetry dotnet mvn mvnw gradle "
+    "gradlew swift mix rake ruff golangci-lint brew terraform bazel flutter dart nx turbo".split()
+)
+_FLAGS_WITH_VALUE = frozenset({"-C", "-c", "-f", "--prefix", "--filter", "--cwd", "--dir"})
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """One program that a command runs."""
+
+    name: str  # with its subcommand: `git show`, `npm run lint`
+    words: tuple[str, ...]
+    piped: bool  # its output goes to another program, which hides its exit code
+
+    @property
+    def program(self) -> str:
+        return self.name.partition(" ")[0]
+
+
+def invocations(command: str) -> list[Invocation]:
+    """The programs in a command, in order, without set-up such as `cd` and wrappers such as `uv run`."""
+    found: list[Invocation] = []
+    words: list[str] = []
+    for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command.replace("\\\n", " "))), "\n"]:
+        if token not in _SEPARATORS:
+            words.append(token)
+            continue
+        words = _unwrapped(words)
+        if words and words[0] not in _SET_UP and "=" not in words[0]:
+            found.append(Invocation(_name(words), tuple(words), piped=token == "|"))
+        words = []
+    return found
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    # Quoted words may hold spaces, which must not be mistaken for the ends of words.
+    line = " ".join(re.sub(r"\s", "_", word) for word in words)
+    position = 0
+    while wrapper := _WRAPPER.match(line, position):
+        position = wrapper.end()
+    return words[line.count(" ", 0, position) :]
+
+
+def _name(words: list[str]) -> str:
+    name = [words[0].strip("\"'").rpartition("/")[2]]
+    if name[0] in _WITH_SUBCOMMANDS:
+        for previous, word in zip(words, words[1:], strict=False):
+            if word.startswith("-") or previous in _FLAGS_WITH_VALUE:
+                continue
+            if not re.fullmatch(r"[A-Za-z][\w:-]*", word):
+                break
+            name.append(word)
+            if word != "run":
+                break
+    return " ".join(name)

@@ -1,0 +1,52 @@
+"""A text's terms with fixed weights. They depend on no corpus, so old results hold as data grows."""
+
+import math
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff_]+")
+_UNSPACED = re.compile(r"[\u30a0-\u30ff\u3400-\u9fff]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_STOP_WORDS = frozenset(
+    """a about after again all also an and any are as at be because been before being both but by can could did didn
+    do does doesn don each even for from had has have how if in instead into is isn it its just may more most must no
+    not of on once one only or other our out over rather same should since so some such than that the their them then
+    there these they this those though through to too until up us very was wasn we were what when where whether which
+    while who why will with without would you your""".split()
+)
+_SUFFIXES = re.compile(r"(?<=\w{3})(?:ations?|ating|ated|ates?|ings?|ed|ly|es|(?<!s)s|e)$")
+
+
+def stem(word: str) -> str:
+    """Crude, but the same for a word's common forms: `tests`, `tested` and `testing` give `test`."""
+    root = _SUFFIXES.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word.lower()))
+    return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root[-1] not in "ls" else root
+
+
+# Words that any account of a failure uses, and that so say little about which failure it is.
+_COMMONPLACE = frozenset(
+    map(
+        stem,
+        """actual add agent approach attempt call case cause change check code correct current error expected fail
+        failure file first fix function give given handle implementation incorrect initial initially input issue lead
+        make manual manually method multiple need new output problem properly require result return run specifically
+        test use used using value work wrong""".split(),
+    )
+)
+
+
+@lru_cache(maxsize=20_000)
+def terms(text: str) -> dict[str, float]:
+    """Stems, and pairs of characters for Japanese and Chinese, with weights of unit length. Do not change the result."""
+    words = [word.lower() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text))]
+    found = [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS and not word.isdigit()]
+    found += [run[start : start + 2] for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))]
+    weights = {term: 0.25 if term in _COMMONPLACE else 1.0 for term in found}
+    length = math.hypot(*weights.values())
+    return {term: weight / length for term, weight in weights.items()}
+
+
+def overlap(one: str, other: str) -> float:
+    """The cosine of two texts' terms."""
+    theirs = terms(other)
+    return sum(weight * theirs.get(term, 0) for term, weight in terms(one).items())

@@ -1,0 +1,50 @@
+"""Small operations on text that ids, storage and messages share."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Colour codes and control characters would act on a terminal, and PostgreSQL refuses NUL.
+_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text without control characters, and with what UTF-8 cannot encode replaced."""
+    return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut between words where that loses little."""
+    line = " ".join(text.split())
+    if len(line) <= limit:
+        return line
+    cut = line[: limit - 1]
+    space = cut.rfind(" ")
+    return (cut[:space] if space > limit * 0.7 else cut).rstrip(",;:-– ") + "…"
+
+
+def digest(*parts: object, length: int = 10) -> str:
+    """A hexadecimal hash that is the same on every machine and in every run."""
+    joined = "\x1f".join(map(str, parts)).encode("utf-8", "replace")
+    return hashlib.sha256(joined).hexdigest()[:length]
+
+
+def integer_key(text: str) -> int:
+    """A hash that fits a signed 64-bit column."""
+    return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest(), signed=True)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 session`, `1,200 sessions`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def sentence(text: str) -> str:
+    """The text, ended with a full stop unless it has an end already."""
+    return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."

@@ -1,0 +1,135 @@
+"""Where everything lives, for one project or for all of a user's projects."""
+
+import json
+import os
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import decode_text, write_if_changed
+from retro_pipeline.core.projects import enclosing_checkout, main_checkout
+
+RETROSPECTIONS = Path(".claude/cache/retrospections")
+TRACES = Path(".claude/cache/experiments/traces.db")
+
+
+@dataclass
+class Settings:
+    """What a workspace remembers between runs, so that the sensor and the UI read what the CLI read."""
+
+    transcript_folders: list[str] = field(default_factory=list)
+    synthetic: bool = False
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A project's folder or, with `all_projects`, the user's data folder."""
+
+    root: Path
+    all_projects: bool = False
+
+    @classmethod
+    def locate(cls, project: Path | None = None, all_projects: bool = False) -> "Workspace":
+        """The workspace that the arguments name, else the environment, else the working directory."""
+        if all_projects or (project is None and os.environ.get("RETRO_ALL_PROJECTS") == "1"):
+            return cls(retro_home(), all_projects=True)
+        if named := project or os.environ.get("RETRO_PROJECT"):
+            folder = Path(named).expanduser().resolve()
+            if not folder.is_dir():
+                raise RetroError(f"The project folder {folder} does not exist.")
+            return cls(main_checkout(folder))
+        return cls(enclosing_checkout(Path.cwd()) or Path.cwd())
+
+    def environment(self) -> dict[str, str]:
+        """Variables under which another process locates this workspace."""
+        if self.all_projects:
+            return {"RETRO_ALL_PROJECTS": "1", "RETRO_HOME": str(self.root)}
+        return {"RETRO_ALL_PROJECTS": "", "RETRO_PROJECT": str(self.root)}
+
+    @property
+    def name(self) -> str:
+        return "all projects" if self.all_projects else self.root.name or str(self.root)
+
+    @property
+    def state(self) -> Path:
+        return self.root if self.all_projects else self.root / ".claude" / "retro"
+
+    @property
+    def policy(self) -> Path:
+        return (self.root if self.all_projects else self.root / ".claude" / "meta") / "human-policy.yaml"
+
+    @property
+    def meta_retrospections(self) -> Path:
+        return (self.root if self.all_projects else self.root / ".claude" / "cache") / "meta-retrospections"
+
+    @property
+    def database(self) -> Path:
+        return self.state / "store.db"
+
+    @property
+    def dashboard(self) -> Path:
+        return self.state / "dashboard.md"
+
+    @property
+    def reports(self) -> Path:
+        return self.state / "reports"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.state / "dagster"
+
+    @property
+    def lock(self) -> Path:
+        return self.state / "run.lock"
+
+    def prepare(self) -> None:
+        """Create the state folder, private to its owner and hidden from git."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (self.state / ".gitignore").exists():
+            write_if_changed(self.state / ".gitignore", "*\n")
+
+    def read_settings(self) -> Settings:
+        path = self.state / "settings.json"
+        try:
+            stored = json.loads(decode_text(path.read_bytes()))
+            folders = stored.get("transcript_folders", [])
+            if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
+                raise ValueError("transcript_folders must be a list of paths")
+            return Settings(folders, bool(stored.get("synthetic")))
+        except (FileNotFoundError, NotADirectoryError):
+            return Settings()
+        except (ValueError, AttributeError) as error:
+            raise RetroError(f"{path} cannot be read ({error}). Correct or delete it.") from None
+
+    def write_settings(self, settings: Settings) -> None:
+        self.prepare()
+        write_if_changed(self.state / "settings.json", json.dumps(asdict(settings), indent=2) + "\n")
+
+    def remember_transcripts(self, folders: list[Path]) -> None:
+        settings = self.read_settings()
+        names = [*settings.transcript_folders, *(self.short_path(folder.resolve()) for folder in folders)]
+        settings.transcript_folders = list(dict.fromkeys(names))
+        self.write_settings(settings)
+
+    def short_path(self, path: Path) -> str:
+        """Relative inside the workspace, so that the project can be moved; `root / short` gives it back."""
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
+
+
+def retro_home() -> Path:
+    """`RETRO_HOME`, else the platform's data folder."""
+    if named := os.environ.get("RETRO_HOME"):
+        return Path(named).expanduser().resolve()
+    if sys.platform == "darwin":
+        base = Path.home() / "Library" / "Application Support"
+    elif sys.platform == "win32":
+        base = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
+    else:
+        base = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    return base / "retro-pipeline"
+
+
+def claude_projects() -> Path:
+    """The folder in which Claude Code keeps its transcripts."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().resolve() / "projects"

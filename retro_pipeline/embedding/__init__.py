@@ -1,0 +1,1 @@
+"""Vectors for texts, and the check for opposites."""

@@ -1,0 +1,1 @@
+"""Assets, checks, the sensor and the schedule. The only package that knows Dagster."""

@@ -1,0 +1,1 @@
+"""The steps that join sources, analysis and store. Each is one Dagster asset, and none knows Dagster."""

@@ -1,0 +1,80 @@
+"""Tables that record what was read and how far each step has come."""
+
+from datetime import datetime
+
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.schema import COUNT, Row, column, table
+from retro_pipeline.records.session_record import RecordKind, SessionRecord
+
+
+@table("policies")
+class PolicyVersion(Row):
+    """One row per policy that a run has used."""
+
+    policy_id: str = column("Hash of the content.", key=True)
+    version: str = column("The author's label.")
+    content: Policy = column("Every key, with defaults filled in.")
+    first_used_at: datetime = column("When a run first used it.")
+
+
+@table("sources")
+class Source(Row):
+    """One row per input file that was read."""
+
+    source_id: int = column("Hash of the path.", key=True)
+    path: str = column("The file; relative to the project if it lies inside.")
+    format: str = column("The reader that took it.")
+    fingerprint: str = column("Size, times and reader settings; the file is read again when they change.")
+    present: bool = column("Whether the last run still found the file. Its sessions stay either way.")
+    records: int = column("Session records that it gave.", between=COUNT)
+    problem: str | None = column("What could not be read, and why.", default=None)
+    unused_reason: str | None = column("Why a sound file gave no session.", default=None)
+    ends_at: datetime | None = column("A transcript's last time; decides who owns repeated messages.", default=None)
+    run_id: str = column("The Dagster run that read it.")
+
+
+@table("session_records")
+class StoredRecord(Row):
+    """One row per session and file that speaks of it. These outlive the files."""
+
+    source_id: int = column("The file.", key=True, references="sources.source_id")
+    ordinal: int = column("Order within the file.", key=True)
+    session_id: str = column("The session.", index=True)
+    kind: RecordKind = column("What sort of record it is.")
+    project_root: str | None = column("The project folder that the session worked in.")
+    record: SessionRecord = column("All that the file says of the session, masked.")
+
+
+@table("message_owners")
+class MessageOwner(Row):
+    """One row per transcript message, so that a resumed session does not count it again."""
+
+    message_key: int = column("Hash of the message's uuid.", key=True)
+    source_id: int = column("The file that it counts for.", index=True)
+
+
+@table("session_changes")
+class SessionChange(Row):
+    """One row per session that any file has named, with the last time that its records changed."""
+
+    session_id: str = column("The session.", key=True)
+    revision: int = column("Rises with every change.", index=True)
+
+
+@table("progress")
+class Progress(Row):
+    """One row per incremental step."""
+
+    step: str = column("The asset's name.", key=True)
+    unit: str = column("What `done` counts: revision or batch.")
+    done: int = column("The step's rows are current up to here.", between=COUNT)
+    basis: str = column("Method version and settings; the step starts over when they change.")
+
+
+@table("embeddings")
+class StoredVector(Row):
+    """One row per distinct text and embedding model."""
+
+    model: str = column("The embedding model.", key=True)
+    text_hash: str = column("Hash of the masked text.", key=True)
+    vector: bytes = column("Unit vector, little-endian float32.")

@@ -1,0 +1,129 @@
+"""Tables of what the analyses found, most with one row per batch."""
+
+from datetime import datetime
+from typing import Literal
+
+from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.results import AlertKind, PatternState, Rate, StrayLearning, TrendResult
+from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+
+_BATCH = "batch_plan.batch_number"
+
+
+@table("trends")
+class Trend(Row):
+    """One row per batch: success and friction over the sessions up to it."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    success_rate: float | None = column("Successes over the batch's sessions with a known outcome.", between=SHARE)
+    success: TrendResult = column("The trend of success.")
+    friction: TrendResult = column("The trend of errors, rejections and interrupts per step.")
+
+
+@table("drift_scores")
+class Drift(Row):
+    """One row per batch: how many of its learnings have left the person's intent."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    learnings: int = column("Learnings in the batch.", between=COUNT)
+    drift_score: float = column("The share of them that drifted; 0 with none.", between=SHARE)
+    raw_drift: float | None = column("Baseline: 1 minus the mean cosine of intent and learning.", between=(0, 2))
+    strays: list[StrayLearning] = column("The learnings behind the score.")
+
+
+@table("application_rates")
+class Application(Row):
+    """One row per batch: whether earlier learnings were applied when they were due."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    learning_application_rate: float | None = column("Of the due sessions, the share that applied one.", between=SHARE)
+    recorded_sessions: int = column("Sessions whose source records application.", between=COUNT)
+    applied_in: list[str] = column("Due sessions that applied an earlier learning.")
+    missed_in: dict[str, str] = column("Due sessions that applied none, each with the key of the best match.")
+    other_citing_sessions: int = column("Sessions that cited a learning though none was due.", between=COUNT)
+    unknown_citations: list[str] = column("Cited ids that no earlier learning has.")
+    learnings_total: int = column("Learnings written up to the batch's end.", between=COUNT)
+    learnings_applied: int = column("How many of them had been applied by then.", between=COUNT)
+    pool_citations: int = column("Citations so far.", between=COUNT)
+    pool_size_sum: int = column("Earlier learnings, summed over the recording sessions so far.", between=COUNT)
+
+    @property
+    def pool_application_rate(self) -> float | None:
+        return round(self.pool_citations / self.pool_size_sum, 4) if self.pool_size_sum else None
+
+
+@table("citations")
+class Citation(Row):
+    """One row per earlier learning that a session says it applied."""
+
+    session_id: str = column("The citing session.", key=True)
+    learning_key: str = column("The learning.", key=True, index=True, references="learnings.learning_key")
+    batch_number: int = column("The citing session's batch.", index=True, references=_BATCH)
+
+
+@table("patterns")
+class Pattern(Row):
+    """One row per group of failures that are the same."""
+
+    pattern_id: str = column("Derived from the first member.", key=True)
+    title: str = column("What goes wrong.")
+    session_count: int = column("Distinct sessions that met it.", between=(1, None), index=True)
+    state: PatternState = column("new until it recurs and for two batches after; then ongoing, resolved or regressed.")
+    mode: str = column("The most common failure mode.")
+    failure_count: int = column("Failures in it.", between=(1, None))
+    retries: int | None = column("Tool calls that it cost, where transcripts tell.", between=COUNT)
+    minutes: float | None = column("Active minutes that it cost, where transcripts tell.", between=COUNT)
+    cost: float = column("The rank: sessions, plus a tenth of retries and of minutes.", between=COUNT)
+    suggested_fix: str = column("From the authors' words, or from what made the error go away.")
+    first_seen: datetime = column("The time of its first session.")
+    last_seen: datetime = column("The time of its last session.")
+    last_batch_number: int = column("The last batch that it occurs in.", index=True)
+
+
+@table("recurring_issues")
+class RecurringIssue(Row):
+    """One row per batch and issue that recurs in it: a pattern, or a failure mode."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    subject: str = column("The pattern's id, or the mode.", key=True)
+    pattern_id: str | None = column("Null for a mode.")
+    failure_mode: str = column("The most common failure mode.")
+    title: str = column("What goes wrong.")
+    count: int = column("Sessions: in the look-back for a pattern, in the batch for a mode.", between=(1, None))
+    sessions: list[str] = column("Their ids.")
+    failure_ids: list[str] = column("The batch's own failures that belong to it.")
+    suggested_fix: str = column("What to do about it.")
+    change: Literal["crossed", "regressed", "worse"] | None = column("Why it deserves an alert now, if it does.")
+
+
+@table("recurring_issue_rates")
+class Recurrence(Row):
+    """One row per batch: the share of its failures that belong to a recurring issue."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    recurring_issue_rate: float = column("0 with no failures.", between=SHARE)
+    failures: Rate = column("The counts, for issues that are more than a guessed mode in common.")
+
+
+@table("alerts")
+class Alert(Row):
+    """One row per batch and finding that needs a person. Only the latest batches' are shown."""
+
+    alert_id: str = column("Derived from batch, kind and subject.", key=True)
+    batch_number: int = column("The batch.", index=True, references=_BATCH)
+    kind: AlertKind = column("What sort of finding it is.")
+    subject: str = column("The measure, pattern or mode.")
+    message: str = column("The finding with its counts.")
+    action: str = column("What to do.")
+    session_ids: list[str] = column("The sessions behind it.")
+    failure_ids: list[str] = column("The failures behind it.")
+    learning_keys: list[str] = column("The learnings behind it.")
+
+
+@table("meta_retrospections")
+class StoredMeta(Row):
+    """One row per batch: its finished analysis, as written to its JSON file."""
+
+    batch_number: int = column("The batch.", key=True, references=_BATCH)
+    document: MetaRetrospection = column("The meta-retrospection.")
+    run_id: str = column("The Dagster run that wrote it.")

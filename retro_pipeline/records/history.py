@@ -1,0 +1,119 @@
+"""Tables of what happened: sessions, their learnings and failures, and the batches that they fall into."""
+
+from datetime import datetime
+from typing import Literal
+
+from retro_pipeline.records.retrospection import Outcome
+from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+from retro_pipeline.records.session_record import Verification
+
+_SESSION = "sessions.session_id"
+
+
+@table("sessions")
+class Session(Row):
+    """One row per session. Sub-agents count toward their parent."""
+
+    session_id: str = column("The agent's id for the session.", key=True)
+    source: str = column("retrospection, tracer or claude-code; several are joined with +.")
+    project: str = column("The project's folder name; with --all-projects its git remote, folder or alias.")
+    timestamp: datetime = column("The retrospection's time, else the session's start. UTC.", index=True)
+    timestamp_is_file_time: bool = column("No time was stated, so the file's was taken.", default=False)
+    intent: str | None = column("The stated goal, else the first request.", default=None)
+    outcome: Outcome = column("How it ended.", default="unknown")
+    outcome_source: Literal["reported", "evidence", "model"] | None = column("Who says so.", default=None)
+    verification: Verification | None = column("The last test or build, relative to the last edit.", default=None)
+    prompts: int | None = column("Messages that a person typed.", default=None, between=COUNT)
+    tool_calls: int | None = column("Distinct tool calls.", default=None, between=COUNT)
+    tool_errors: int | None = column(
+        "Calls that failed, without rejections, interrupts and cancellations.", default=None, between=COUNT
+    )
+    rejections: int | None = column("Calls that the user refused.", default=None, between=COUNT)
+    interrupts: int | None = column("Times that the user stopped the agent.", default=None, between=COUNT)
+    output_tokens: int | None = column("Tokens that the model wrote.", default=None, between=COUNT)
+    active_minutes: float | None = column(
+        "Time between messages, each gap capped at 5 minutes; else the stated time.", default=None, between=COUNT
+    )
+    learnings_applied: list[str] | None = column("Ids that it cites; null if not recorded.", default=None)
+    task_id: str | None = column("As stated.", default=None)
+    task_type: str | None = column("As stated.", default=None)
+    domain: str | None = column("As stated.", default=None)
+    agent_id: str | None = column("As stated.", default=None)
+    model: str | None = column("As stated, else the model that wrote most replies.", default=None)
+    client_version: str | None = column("The agent client's version.", default=None)
+    experiment_id: str | None = column("The tracer's experiment.", default=None, index=True)
+    phase: int | None = column("The tracer's phase.", default=None)
+    traced_success: bool | None = column("The tracer's verdict.", default=None)
+    ready_at: datetime | None = column("When it may join a batch; null for at once.", default=None)
+    batch_number: int | None = column("Its batch; null while it waits for one.", default=None, index=True)
+    position: int | None = column("Its place in the order of analysis, from 1.", default=None, index=True)
+    path: str = column("The file that says most about it.")
+    line: int = column("Where it starts in that file; in traces.db, the row.", between=COUNT)
+
+    @property
+    def is_unverified_success(self) -> bool:
+        claimed = self.outcome == "success" and self.outcome_source == "reported"
+        return claimed and self.verification in ("failed", "changed_since")
+
+
+@table("learnings")
+class Learning(Row):
+    """One row per learning, as written."""
+
+    learning_key: str = column("Unique, which authors' ids are not.", key=True)
+    id: str = column("The author's id, else derived from the insight.", index=True)
+    session_id: str = column("The session that wrote it.", index=True, references=_SESSION)
+    ordinal: int = column("Order within the session.")
+    category: str | None = column("As stated.", default=None)
+    insight: str = column("What was learned.")
+    confidence: float | None = column("As stated.", default=None, between=SHARE)
+    applied: bool = column("Stated as applied, or cited by a later session.", default=False)
+    stated_applied: bool = column("What its author said.", default=False)
+    path: str = column("The file.")
+    line: int = column("The line in it.", between=COUNT)
+
+
+@table("failures")
+class Failure(Row):
+    """One row per failure that an author reported or a transcript shows."""
+
+    failure_id: str = column("Derived from the session and the order.", key=True)
+    session_id: str = column("The session.", index=True, references=_SESSION)
+    ordinal: int = column("Order within the session.")
+    origin: Literal["reported", "evidence"] = column("From a retrospection, or from a transcript.")
+    mode: str = column("The failure mode, or unclassified.")
+    mode_stated: bool = column("Whether the author gave the mode.", default=False)
+    description: str = column("The author's words, or the call and the line that tells what went wrong.")
+    pattern_id: str | None = column("Its pattern, once its session is in a batch.", default=None, index=True)
+    own_pattern_id: str = column("Hash of its signature: the id of the pattern if it is the first member.", index=True)
+    title: str | None = column("A name for this kind of error.", default=None)
+    root_cause: str | None = column("As stated.", default=None)
+    prevention: str | None = column("As stated.", default=None)
+    advice: str | None = column("What prevents this kind of error.", default=None)
+    recovery: str | None = column("What the agent did before the error went away.", default=None)
+    related_learning: str | None = column("A learning of the same session that speaks of it.", default=None)
+    details: list[str] | None = column("Lint rules that it broke.", default=None)
+    retries: int | None = column("Tool calls that it cost.", default=None, between=COUNT)
+    minutes: float | None = column("Active minutes that it cost.", default=None, between=COUNT)
+    path: str = column("The file.")
+    line: int = column("The line in it.", between=COUNT)
+
+
+@table("batch_plan")
+class Batch(Row):
+    """One row per batch of consecutive sessions."""
+
+    batch_number: int = column("From 1.", key=True)
+    is_full: bool = column("A full batch keeps its members; the open one is filled by later runs.")
+    first_position: int = column("The position of its first session.", between=COUNT)
+    last_position: int = column("The position of its last session.", between=COUNT)
+    timestamp: datetime = column("The time of its newest session.", index=True)
+    policy_id: str = column("The policy that its figures use.", references="policies.policy_id")
+
+    @property
+    def batch_id(self) -> str:
+        return batch_id(self.batch_number)
+
+
+def batch_id(batch_number: int) -> str:
+    return f"batch-{batch_number:04d}"

@@ -1,0 +1,26 @@
+"""The failure modes."""
+
+import re
+
+UNCLASSIFIED = "unclassified"
+
+MODE_GROUPS = {
+    "understanding": ("misread_requirements", "missed_edge_case", "wrong_scope"),
+    "implementation": ("syntax_error", "type_error", "logic_error", "import_error"),
+    "environment": ("test_flakiness", "setup_failure", "timeout"),
+    "process": ("premature_commit", "incomplete_fix", "regression"),
+    "agent": ("tool_misuse", "context_exhaustion"),
+}
+MODES = tuple(mode for group in MODE_GROUPS.values() for mode in group)
+
+
+def snake_case(name: str) -> str:
+    """`Missed Edge Case`, `missedEdgeCase` and `MISSED-EDGE-CASE` all give `missed_edge_case`."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).strip("_").lower()
+
+
+def standard_mode(stated: str) -> str:
+    """The standard spelling of a mode. A mode of the author's own making is kept."""
+    name = snake_case(stated)
+    squeezed = name.replace("_", "").removesuffix("s")
+    return next((mode for mode in MODES if mode.replace("_", "").removesuffix("s") == squeezed), name)

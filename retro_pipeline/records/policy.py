@@ -1,0 +1,125 @@
+"""The policy: a person's intent and thresholds. Every key has a default."""
+
+from datetime import UTC, tzinfo
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+import tzlocal
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from retro_pipeline.core.masking import mask
+from retro_pipeline.core.text import digest
+from retro_pipeline.records import loose
+
+DEFAULT_MODEL = "all-MiniLM-L6-v2"
+Frequency = Literal["daily", "weekly", "monthly"]
+
+
+def _whole_number(value: Any) -> int:
+    number = loose.read_number(value)
+    if not number.is_integer():
+        raise ValueError(f"{loose.shown(value)} is not a whole number")
+    return int(number)
+
+
+def _sentences(value: Any) -> Any:
+    items = value if isinstance(value, list) else [value]
+    # Unquoted, `- Tests: always run them` is a mapping to YAML and a sentence to its author.
+    texts = [", ".join(f"{k}: {v}" for k, v in item.items()) if isinstance(item, dict) else item for item in items]
+    return [mask(text).strip() if isinstance(text, str) else text for text in texts if text]
+
+
+def _zone_name(name: str) -> str:
+    known = {zone.lower(): zone for zone in available_timezones()}
+    if name.strip().lower() not in known:
+        raise ValueError(f"{loose.shown(name)} is not a time zone; write a name such as Europe/Berlin or UTC")
+    return known[name.strip().lower()]
+
+
+_Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
+_Count = Annotated[int, BeforeValidator(_whole_number)]
+_Sentences = Annotated[list[str], BeforeValidator(_sentences)]
+_LOWER_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class Intent(Section):
+    primary_goals: _Sentences = Field(
+        [
+            "Write correct code that passes its tests",
+            "Learn patterns that carry over to other tasks",
+            "Repeat fewer failures",
+        ],
+        description="What the agent is for. A learning that bears on one of these has not drifted.",
+    )
+    constraints: _Sentences = Field(
+        ["Prefer simple solutions over clever ones", "Test before calling it done", "Do not introduce regressions"],
+        description="What the agent must hold to. A learning that goes against one of these has drifted.",
+    )
+
+
+class Thresholds(Section):
+    alert_on_drift_score: _Share = Field(0.3, description="Alert when more than this share of learnings drifted.")
+    alert_on_recurring_issues: _Count = Field(3, ge=1, description="Sessions with the same issue that make it recurring.")
+    min_learning_application_rate: _Share = Field(
+        0.5, description="Alert when due learnings are applied in clearly less than this share of sessions."
+    )
+    max_recurring_issue_rate: _Share = Field(
+        0.25, description="Alert when clearly more than this share of a batch's failures are recurring issues."
+    )
+
+
+class Automation(Section):
+    meta_retrospect_every_n_sessions: _Count = Field(
+        5, ge=1, description="Sessions in a batch, and new sessions that make the sensor start a run."
+    )
+
+
+class Review(Section):
+    frequency: Annotated[Frequency, _LOWER_CASE] = Field("weekly", description="The period of the scheduled report.")
+    sample_rate: _Share = Field(0.05, description="The share of sessions that each report lists for a spot check.")
+
+
+class Embedding(Section):
+    model: str = Field(DEFAULT_MODEL, min_length=1, description="A sentence-transformers model's name or folder.")
+    backend: Annotated[Literal["auto", "sentence-transformers"], _LOWER_CASE] = Field(
+        "auto", description="auto runs the default model on ONNX Runtime, and any other on sentence-transformers."
+    )
+
+
+class Projects(Section):
+    aliases: dict[str, str] = Field(
+        {}, description="With --all-projects: a folder or git remote, and the project name to file its sessions under."
+    )
+
+
+class Policy(Section):
+    """The content of `.claude/meta/human-policy.yaml`."""
+
+    version: str = Field("1.0", description="Your label for this policy; each batch records it.")
+    timezone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
+        None, description="The zone of reports, and of times written without one. Default: the machine's."
+    )
+    intent: Intent = Intent()
+    thresholds: Thresholds = Thresholds()
+    automation: Automation = Automation()
+    review: Review = Review()
+    embedding: Embedding = Embedding()
+    projects: Projects = Projects()
+
+    @property
+    def policy_id(self) -> str:
+        """Tells two policies apart even if their author kept the version."""
+        return digest(self.model_dump_json(exclude_defaults=True), length=8)
+
+    @property
+    def zone(self) -> tzinfo:
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        try:
+            return tzlocal.get_localzone()
+        except (LookupError, ValueError):
+            return UTC

@@ -1,0 +1,78 @@
+"""Results of the analyses that are nested in tables and in the meta-retrospection."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+Verdict = Literal["improving", "degrading", "stable", "insufficient_data"]
+PatternState = Literal["new", "ongoing", "resolved", "regressed"]
+AlertKind = Literal[
+    "trend", "drift", "recurring_issue", "recurring_issue_rate", "application_rate", "unverified_success"
+]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share with its counts and 95% interval. With a total of 0 it is unknown, not zero."""
+
+    count: int
+    total: int
+    value: float | None
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "unknown"
+        return f"{self.value:.0%} ({self.count:,} of {self.total:,}; {self.interval})"
+
+    @property
+    def interval(self) -> str:
+        return "unknown" if self.low is None else f"{self.low * 100:.0f}–{self.high:.0%}"
+
+
+@dataclass(frozen=True)
+class TrendResult:
+    """Whether a measure has changed, and the evidence."""
+
+    verdict: Verdict
+    sessions: int
+    overall: Rate
+    log10_bayes_factor: float | None = None
+    # The smallest step, in the middle of this many sessions, that would usually be found.
+    detectable_change: float | None = None
+    change_index: int | None = None
+    before: Rate | None = None
+    after: Rate | None = None
+    changed_at: datetime | None = None
+    also_changed: list[str] = field(default_factory=list)
+
+    @property
+    def has_changed(self) -> bool:
+        return self.verdict in ("improving", "degrading")
+
+
+@dataclass(frozen=True)
+class StrayLearning:
+    """A learning that has left the person's intent."""
+
+    learning_key: str
+    id: str
+    insight: str
+    against: str | None  # the constraint that it goes against; None if it is just unrelated
+
+
+@dataclass(frozen=True)
+class PhaseComparison:
+    """One phase of an experiment beside the first."""
+
+    experiment_id: str
+    baseline_phase: int
+    phase: int
+    baseline: Rate
+    rate: Rate
+    paired_tasks: int
+    tasks_better: int
+    tasks_worse: int
+    p_value: float
+    verdict: Literal["better", "worse", "no clear difference"]

@@ -1,0 +1,196 @@
+"""The retrospection: what an agent says of one session. The models accept it as it is really written."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from retro_pipeline.core.masking import mask
+from retro_pipeline.core.text import digest
+from retro_pipeline.records import loose
+from retro_pipeline.records.modes import snake_case, standard_mode
+
+Outcome = Literal["success", "partial", "failure", "unknown"]
+
+_OUTCOME_WORDS: dict[Outcome, str] = {
+    "success": "success successful succeeded succeed ok pass passed done complete completed true 成功",
+    "partial": "partial partially partial_success partially_successful partially_complete partially_completed "
+    "partially_succeeded mixed incomplete 部分的 一部成功 部分的成功",
+    "failure": "failure failed fail unsuccessful error false 失敗",
+    "unknown": "unclear 不明",
+}
+_OUTCOMES = {word: outcome for outcome, words in _OUTCOME_WORDS.items() for word in words.split()}
+_CONFIDENCE_WORDS = frozenset({"very_high", "high", "medium", "moderate", "low", "very_low"})
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "; ".join(value)
+    if isinstance(value, dict | list | bool):
+        raise ValueError(f"must be text, not {loose.shown(value)}")
+    return None if value is None else mask(str(value)).strip() or None
+
+
+def _identifier(value: Any) -> str | None:
+    text = _text(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if text and len(text) > 300:
+        raise ValueError("is longer than 300 characters")
+    return text and " ".join(text.split())
+
+
+def _outcome(value: Any) -> Outcome:
+    if loose.is_nothing(value):
+        return "unknown"
+    if (outcome := _OUTCOMES.get(snake_case(str(value)))) is None:
+        raise ValueError(f"{loose.shown(value)} is not one of success, partial, failure or unknown")
+    return outcome
+
+
+def _confidence(value: Any) -> float | None:
+    # "high" is ordinary, but any number for it would be ours and not the author's.
+    if snake_case(str(value)) in _CONFIDENCE_WORDS:
+        return None
+    if re.fullmatch(r"(?:[2-9]\d|100)(?:\.0)?", str(value).strip()):
+        return float(value) / 100
+    return loose.read_share(value)
+
+
+def list_items(value: Any) -> list[Any]:
+    """The items of a list field, which may be null, a bare item, or hold a "none"."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if not loose.is_nothing(item) and item != {}]
+
+
+def _citations(value: Any) -> list[str] | None:
+    if value is None:
+        return None
+    items = list_items(re.split(r"[,;]", value) if isinstance(value, str) else value)
+    cited = [_identifier(item.get("id", item) if isinstance(item, dict) else item) for item in items]
+    return list(dict.fromkeys(identifier for identifier in cited if identifier))
+
+
+def _or_none(read: Callable[[Any], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: None if loose.is_nothing(value) else read(value))
+
+
+RequiredText = Annotated[str, BeforeValidator(_text)]
+Text = Annotated[str | None, BeforeValidator(_text)]
+Identifier = Annotated[str | None, _or_none(_identifier)]
+
+
+class _Written(BaseModel):
+    """Accepts any spelling of a key, its common synonyms, and a bare string for the main field."""
+
+    main_field: ClassVar[str] = ""
+    synonyms: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _standard_keys(cls, written: Any) -> Any:
+        if isinstance(written, str) and cls.main_field:
+            return {cls.main_field: written}
+        return cls.known_fields(written) if isinstance(written, dict) else written
+
+    @classmethod
+    def known_fields(cls, written: dict[Any, Any]) -> dict[str, Any]:
+        """The values that this model has a field for, under the field's name."""
+        spelled: dict[str, list[Any]] = {}
+        for key, value in written.items():
+            spelled.setdefault(snake_case(str(key)).replace("_", ""), []).append(value)
+        fields = {}
+        for name in cls.model_fields:
+            keys = (spelling.replace("_", "") for spelling in (name, *cls.synonyms.get(name, ())))
+            if values := next((spelled[key] for key in keys if key in spelled), None):
+                if any(value != values[0] for value in values):
+                    raise ValueError(f"{name} is given twice, with different values")
+                fields[name] = values[0]
+        return fields
+
+
+class WrittenLearning(_Written):
+    """Something that the session taught."""
+
+    main_field = "insight"
+    synonyms: ClassVar = {"insight": ("learning", "lesson", "text", "content", "description"), "id": ("learning_id",)}
+
+    id: Identifier = Field(None, description="What later sessions cite. Derived from the insight if missing.")
+    category: Annotated[str | None, _or_none(lambda value: snake_case(_identifier(value) or "") or None)] = Field(
+        None, description="understanding, implementation, process, or one of your own."
+    )
+    insight: RequiredText
+    confidence: Annotated[float | None, _or_none(_confidence)] = Field(None, ge=0, le=1)
+    applied: Annotated[bool, BeforeValidator(lambda value: not loose.is_nothing(value) and loose.read_truth(value))] = (
+        False
+    )
+
+    @model_validator(mode="after")
+    def _derive_id(self) -> "WrittenLearning":
+        self.id = self.id or f"learn-{digest(self.insight, length=8)}"
+        return self
+
+
+class WrittenFailure(_Written):
+    """Something that went wrong in the session."""
+
+    main_field = "description"
+    synonyms: ClassVar = {
+        "description": ("failure", "text", "issue", "problem", "error", "summary", "what_happened"),
+        "mode": ("failure_mode", "type"),
+        "root_cause": ("cause",),
+        "prevention": ("fix", "mitigation"),
+    }
+
+    mode: Annotated[str | None, _or_none(lambda value: standard_mode(_identifier(value) or "") or None)] = Field(
+        None, description="A standard failure mode or one of your own. Classified if missing."
+    )
+    description: Text = None
+    root_cause: Text = None
+    prevention: Text = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> "WrittenFailure":
+        if not (self.description or self.root_cause or self.mode):
+            raise ValueError("has no description")
+        return self
+
+
+class Retrospection(_Written):
+    """What an agent, or a person, says of one session. Secrets are masked on validation."""
+
+    synonyms: ClassVar = {
+        "timestamp": ("date", "created_at"),
+        "intent": ("goal",),
+        "outcome": ("result", "status"),
+        "learnings": ("lessons", "lessons_learned"),
+        "learnings_applied": ("applied_learnings",),
+        "time_spent_minutes": ("time_spent", "duration_minutes"),
+    }
+
+    session_id: Identifier = Field(None, description="Default: the file's name.")
+    task_id: Identifier = None
+    timestamp: Annotated[datetime | None, _or_none(loose.read_time)] = Field(
+        None, description="Without a zone: the policy's timezone. Default: the file's time."
+    )
+    intent: Text = Field(None, description="The session's goal.")
+    outcome: Annotated[Outcome, BeforeValidator(_outcome)] = "unknown"
+    learnings: Annotated[list[WrittenLearning], BeforeValidator(list_items)] = []
+    failures: Annotated[list[WrittenFailure], BeforeValidator(list_items)] = []
+    learnings_applied: Annotated[list[str] | None, BeforeValidator(_citations)] = Field(
+        None, description="Ids of earlier learnings. Absent means not recorded; an empty list means none."
+    )
+    time_spent_minutes: Annotated[float | None, _or_none(loose.read_minutes)] = None
+    task_type: Identifier = None
+    domain: Identifier = None
+    agent_id: Identifier = None
+    model: Identifier = None
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, as `field: cause`. Pydantic's own text would quote the input unmasked."""
+    problem = error.errors()[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    wording = {"missing": "is missing", "string_type": "is empty", "model_type": "must be an object or text"}
+    cause = wording.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return f"{place}: {cause}" if place else cause

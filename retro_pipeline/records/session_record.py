@@ -1,0 +1,77 @@
+"""What one source says of one session. Every reader in `sources` produces these, masked."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel
+
+from retro_pipeline.records.retrospection import Outcome
+
+RecordKind = Literal["retrospection", "trace", "transcript", "subagent"]
+Verification = Literal["passed", "failed", "changed_since", "not_run"]
+
+
+class LearningRecord(BaseModel):
+    id: str
+    insight: str
+    category: str | None = None
+    confidence: float | None = None
+    applied: bool = False
+    line: int
+
+
+class FailureRecord(BaseModel):
+    description: str
+    line: int
+    mode: str | None = None
+    root_cause: str | None = None
+    prevention: str | None = None
+    # The rest is known only of failures that a transcript shows.
+    signature: str | None = None
+    title: str | None = None
+    advice: str | None = None
+    recovery: str | None = None
+    details: list[str] = []
+    retries: int | None = None
+    minutes: float | None = None
+
+
+class Activity(BaseModel):
+    """What a transcript counts."""
+
+    prompts: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    rejections: int = 0
+    interrupts: int = 0
+    output_tokens: int = 0
+    active_minutes: float = 0
+
+
+class SessionRecord(BaseModel):
+    session_id: str
+    kind: RecordKind
+    source: str
+    line: int
+    timestamp: AwareDatetime
+    timestamp_is_file_time: bool = False
+    # Set while more may come: the session counts as over once this is long enough ago.
+    last_active_at: AwareDatetime | None = None
+    project_root: str | None = None
+    project: str | None = None
+    intent: str | None = None
+    outcome: Outcome = "unknown"
+    verification: Verification | None = None
+    verification_line: int | None = None
+    activity: Activity | None = None
+    learnings: list[LearningRecord] = []
+    failures: list[FailureRecord] = []
+    learnings_applied: list[str] | None = None
+    time_spent_minutes: float | None = None
+    task_id: str | None = None
+    task_type: str | None = None
+    domain: str | None = None
+    agent_id: str | None = None
+    model: str | None = None
+    client_version: str | None = None
+    experiment_id: str | None = None
+    phase: int | None = None

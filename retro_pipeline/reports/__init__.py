@@ -1,0 +1,1 @@
+"""Markdown from finished results."""

@@ -1,0 +1,1 @@
+"""Seeded synthetic histories with planted truths, for tests, benchmarks and the demo."""

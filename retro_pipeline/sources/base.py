@@ -1,0 +1,95 @@
+"""What every input format provides."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+from retro_pipeline.core.text import counted
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.records.session_record import SessionRecord
+
+# Given a transcript's message ids and its last time: the ids that another file had first.
+ClaimMessages = Callable[[Sequence[str], datetime], set[str]]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where to look for input files."""
+
+    workspace: Workspace
+    project_roots: Sequence[Path]
+    is_known: Callable[[Path], bool]
+    # Folders that could not be listed, with the cause; finders add to it.
+    unreadable: dict[Path, str] = field(default_factory=dict)
+
+    def files_under(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        found: list[Path] = []
+        try:
+            entries = sorted(folder.iterdir())
+        except FileNotFoundError:
+            return found
+        except OSError as error:
+            self.unreadable[folder] = f"the folder cannot be listed: {error.strerror}"
+            return found
+        for entry in entries:
+            if entry.name.startswith("."):
+                # Editors' drafts and macOS resource forks; only Claude Code's own folder is worth entering.
+                if entry.name != ".claude":
+                    continue
+            elif entry.name.lower().endswith(suffixes) and entry.is_file():
+                found.append(entry)
+                continue
+            if entry.is_dir() and not (entry.is_symlink() and folder.resolve().is_relative_to(entry.resolve())):
+                found += self.files_under(entry, suffixes)
+        return found
+
+
+@dataclass(frozen=True)
+class ReadContext:
+    zone: tzinfo = UTC
+    claim_messages: ClaimMessages = lambda message_ids, ends_at: set()
+
+
+@dataclass
+class Reading:
+    """What one file gave."""
+
+    records: list[SessionRecord] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    unused_reason: str | None = None
+    ends_at: datetime | None = None
+
+    @property
+    def problem(self) -> str | None:
+        if not self.problems:
+            return None
+        more = f"; and {counted(len(self.problems) - 3, 'more problem')}" if len(self.problems) > 3 else ""
+        return "; ".join(self.problems[:3]) + more + ("; the rest of the file was read" if self.records else "")
+
+
+@dataclass(frozen=True)
+class Format:
+    """An input format. Raise `version` when its reader gives other results, and its files are read again."""
+
+    name: str
+    version: int
+    find: Callable[[Search], Iterable[Path]]
+    read: Callable[[Path, ReadContext], Reading]
+    uses_timezone: bool = False
+    # Files beside the main one that hold part of its content.
+    companion_suffixes: tuple[str, ...] = ()
+
+    def fingerprint(self, path: Path, timezone: str | None) -> str:
+        companions = (path.with_name(path.name + suffix) for suffix in self.companion_suffixes)
+        stats = [path.stat(), *(companion.stat() for companion in companions if companion.exists())]
+        parts = [f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for stat in stats]
+        return " ".join([f"v{self.version}", *parts, *([timezone] if timezone and self.uses_timezone else [])])
+
+
+def in_utc(moment: datetime, zone: tzinfo) -> datetime:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def file_time(path: Path) -> datetime:
+    return datetime.fromtimestamp(int(path.stat().st_mtime), UTC)

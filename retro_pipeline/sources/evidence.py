@@ -1,0 +1,168 @@
+"""What a session's tool calls show: its failures, what made them go away, and how it ended."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from retro_pipeline.core.masking import mask
+from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
+from retro_pipeline.core.text import clip
+from retro_pipeline.records.retrospection import Outcome
+from retro_pipeline.records.session_record import FailureRecord, Verification
+from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
+from retro_pipeline.sources.recovery import find_recovery
+from retro_pipeline.sources.tool_calls import ToolCall
+
+_NOT_CODE = re.compile(
+    r"\.(?:md|mdx|rst|txt|adoc)$|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$|[/\\]\.claude[/\\](?!worktrees)|^/tmp/"
+)
+_COMMIT = re.compile(r"\bgit\b[^\n|;&]*\bcommit\b")
+_COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
+_FINDING = re.compile(r"\S+:\d+:\d+:? .*|^\s+\d+:\d+\s+error\s.*|^error\b.*", re.MULTILINE)
+_FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
+
+
+@dataclass
+class Evidence:
+    failures: list[FailureRecord]
+    outcome: Outcome
+    verification: Verification | None
+    verification_line: int | None
+
+
+def weigh(calls: Sequence[ToolCall], is_whole_session: bool = True) -> Evidence:
+    """The evidence in a transcript's calls. A sub-agent's part may end on a failing test without abandoning it."""
+    runs = [check_runs(call) for call in calls]
+    edits = [index for index, call in enumerate(calls) if _changes_code(call)]
+    first_edit = edits[0] if edits else len(calls)
+    found: list[tuple[int, Diagnosis, CheckRun | None]] = []
+    # A check that failed before the agent changed anything is the task, not its mistake, until it passes once.
+    inherited: set[CheckKind] = set()
+    for index, call in enumerate(calls):
+        inherited -= {run.kind for run in runs[index] if run.passed}
+        failed = next((run for run in runs[index] if not run.passed), None)
+        if failed and (obstacle := _obstacle(call)):
+            runs[index] = []
+            found.append((index, obstacle, None))
+        elif failed and index < first_edit:
+            inherited.add(failed.kind)
+        elif failed:
+            if failed.kind not in inherited and (diagnosis := _diagnose_check(call, failed)):
+                found.append((index, diagnosis, failed))
+        elif call.status == "error":
+            command = mask(call.target) if call.action == "shell" else None
+            if diagnosis := diagnose(mask(call.tool), command, mask(call.output)):
+                found.append((index, diagnosis, None))
+
+    evidence = _ending(calls, runs, edits)
+    for number, (index, diagnosis, check) in enumerate(found):
+        again = next((later for later, other, _ in found[number + 1 :] if other.signature == diagnosis.signature), None)
+        evidence.failures.append(_failure(calls, runs, index, diagnosis, check, again))
+    if evidence.outcome == "failure" and is_whole_session:
+        last = next(call for call in calls if call.line == evidence.verification_line and call.action == "shell")
+        evidence.failures.append(_abandoned(last))
+    return evidence
+
+
+def _changes_code(call: ToolCall) -> bool:
+    return call.action == "edit" and call.status == "ok" and not _NOT_CODE.search(call.target)
+
+
+def _obstacle(call: ToolCall) -> Diagnosis | None:
+    """What kept a check from running at all. In a long output, the same words are a test's own."""
+    if call.status != "error" or (call.output.count("\n") > 8 and "Command timed out" not in call.output[:200]):
+        return None
+    return known_error(mask(call.target), mask(call.output))
+
+
+def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
+    broken_build = COMPILE_ERROR.search(call.output)
+    if check.kind == "test" and not broken_build:
+        return None  # failing tests are how work gets done; only those left failing count
+    output, name = mask(call.output), mask(check.name)
+    line = clip(finding[0], 300) if (finding := _FINDING.search(output)) else telling_line(output)
+    if broken_build or check.kind == "build":
+        return Diagnosis(
+            signature="broken_build",
+            title="Leaves code that does not compile after its edits",
+            line=line,
+            mode="syntax_error" if re.search(r"syntax error|expected '|unexpected", output) else "type_error",
+            advice="Tell the agent to look up a function's signature and all its callers before it changes or calls it.",
+        )
+    return Diagnosis(
+        signature=f"lint|{name}",
+        title=f"Writes code that fails the lint run `{name}`",
+        line=line,
+        advice="Name the lint rules that it breaks in CLAUDE.md, so that the code is right the first time.",
+    )
+
+
+def _failure(
+    calls: Sequence[ToolCall],
+    runs: Sequence[Sequence[CheckRun]],
+    index: int,
+    diagnosis: Diagnosis,
+    check: CheckRun | None,
+    fails_again: int | None,
+) -> FailureRecord:
+    call = calls[index]
+    recovery = find_recovery(calls, runs, index, diagnosis, check)
+    # The cost runs to the recovery, or to the same error's return, which carries the rest.
+    end = min(recovery.index, fails_again or recovery.index) if recovery else index
+    is_lint = diagnosis.signature.startswith("lint|")
+    return FailureRecord(
+        description=f"{_subject(call)}: {diagnosis.line}",
+        line=call.line,
+        mode=diagnosis.mode,
+        signature=diagnosis.signature,
+        title=diagnosis.title,
+        advice=diagnosis.advice,
+        recovery=recovery.how if recovery else None,
+        details=broken_rules(mask(call.output)) if is_lint else [],
+        retries=max(1, end - index),
+        minutes=round(max(0, calls[end].minute - call.minute), 2),
+    )
+
+
+def _subject(call: ToolCall) -> str:
+    target = mask(call.target)
+    if call.action == "shell":
+        return f"`{clip(target, 80).replace('`', chr(39))}`"
+    return clip(" ".join([mask(call.tool), "/".join(re.split(r"[/\\]", target)[-2:])]), 120)
+
+
+def _abandoned(call: ToolCall) -> FailureRecord:
+    output = mask(call.output)
+    line = clip(failing[0], 300) if (failing := _FAILING_TEST.search(output)) else telling_line(output)
+    return FailureRecord(
+        description=f"{_subject(call)} was still failing at the end: {line}",
+        line=call.line,
+        mode="incomplete_fix",
+        signature="abandoned_check",
+        title="Ends the session with tests or the build failing",
+        advice="Tell the agent to run the tests again before it stops, and to say so if they still fail.",
+    )
+
+
+def _ending(calls: Sequence[ToolCall], runs: Sequence[Sequence[CheckRun]], edits: Sequence[int]) -> Evidence:
+    """Judge by the last test or build after the last edit, else by a commit. Without either nothing is known."""
+    last_edit = edits[-1] if edits else -1
+    last = {run.kind: (index, run.passed) for index, call_runs in enumerate(runs) for run in call_runs}
+    committed = any(
+        call.status == "ok" and _COMMIT.search(call.target) and _COMMITTED.search(call.output)
+        for call in calls[last_edit + 1 :]
+        if call.action == "shell"
+    )
+    proofs = [last[kind] for kind in ("test", "build") if kind in last]  # type: ignore[index]
+    if not proofs:
+        return Evidence([], "success" if committed else "unknown", "not_run" if edits else None, None)
+    index, passed = max(proofs)
+    if "test" in last and last["test"][0] > last_edit and not last["test"][1]:
+        index, passed = last["test"]  # a build that passes does not make up for tests that fail
+    if index < last_edit:
+        return Evidence([], "success" if committed else "unknown", "changed_since", calls[last_edit].line)
+    if not passed:
+        return Evidence([], "failure" if edits else "unknown", "failed", calls[index].line)
+    lint_left_failing = "lint" in last and last["lint"][0] > last_edit and not last["lint"][1]
+    outcome: Outcome = "unknown" if not (edits or committed) else "partial" if lint_left_failing else "success"
+    return Evidence([], outcome, "passed", calls[index].line)

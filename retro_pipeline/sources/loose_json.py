@@ -1,0 +1,126 @@
+"""Finds JSON in text that a model wrote: fenced, wrapped in prose, with comments, trailing commas or Python's quotes."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from retro_pipeline.records.loose import shown
+
+_OBJECT_START = r"""\{\s*(?:["'“}]|/[/*]|\w+\s*:)"""
+_START = re.compile(rf"{_OBJECT_START}|\[\s*(?://[^\n]*\s*)*{_OBJECT_START}|\A\s*\[\s*\]")
+_COMMENT = r"//[^\n]*|/\*.*?\*/|\#[^\n]*"
+_TOKEN = re.compile(
+    rf"""(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")|(?P<single>'(?:[^'\\\n]|\\.)*')|(?P<curly>“[^”\n]*”)
+    |(?P<comment>{_COMMENT})|(?P<open>[{{\[])|(?P<close>[}}\]])
+    |(?P<key>[A-Za-z_]\w*(?=\s*:))|(?P<word>\b(?:True|False|None)\b)|(?P<comma>,)|(?P<space>\s+)|(?P<other>\w+|.)""",
+    re.DOTALL | re.VERBOSE,
+)
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+_BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(\'?)')
+
+
+@dataclass
+class Document:
+    """One top-level JSON value, or the reason why it is broken."""
+
+    line: int
+    value: Any = None
+    problem: str | None = None
+    # Each string with its lines, and the line of each object that is the value or one of its items.
+    string_lines: dict[str, list[int]] = field(default_factory=dict)
+    object_lines: list[int] = field(default_factory=list)
+
+    def line_of(self, text: Any, start: int) -> int:
+        """The line of a string, at or after line `start`."""
+        lines = self.string_lines.get(text, ()) if isinstance(text, str) else ()
+        return next((line for line in lines if line >= start), start)
+
+
+def find_documents(text: str) -> Iterator[Document]:
+    position, line = 0, 1
+    while start := _START.search(text, position):
+        line += text.count("\n", position, start.start())
+        document = Document(line)
+        end = _read(text, start.start(), document)
+        yield document
+        if document.problem:
+            # In JSON Lines the next line starts afresh; in a document over many lines nothing after the break does.
+            line_end = text.find("\n", start.start())
+            if line_end > start.start() + 2 and text.startswith("{", line_end + 1):
+                end = line_end
+            elif not text.startswith("\n", start.start() + 1) or not re.match(r"\s*(?:```|\{)", text[end:]):
+                return
+        line += text.count("\n", start.start(), end)
+        position = end
+
+
+def _read(text: str, start: int, document: Document) -> int:
+    """Rewrite the value at `start` as strict JSON, line for line, and parse it. Returns where it ends."""
+    pieces: list[str] = []
+    depth, line, end = 0, document.line, len(text)
+    dangling_comma: int | None = None
+    for token in _TOKEN.finditer(text, start):
+        kind, piece = token.lastgroup, token[0]
+        if kind in ("space", "comment"):
+            pieces.append("\n" * piece.count("\n") or " ")
+            line += piece.count("\n")
+            continue
+        if kind in ("string", "single", "curly", "key"):
+            value = _string_value(kind, piece)
+            document.string_lines.setdefault(value, []).append(line)
+            piece = json.dumps(value) + "\n" * piece.count("\n")
+            line += piece.count("\n")
+        elif kind == "open":
+            if piece == "{" and depth <= (pieces[:1] == ["["]):
+                document.object_lines.append(line)
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+            if dangling_comma is not None:
+                pieces[dangling_comma] = ""
+        dangling_comma = len(pieces) if kind == "comma" else None
+        pieces.append(_PYTHON_WORDS[piece] if kind == "word" else piece)
+        if depth == 0:
+            end = token.end()
+            break
+    strict = "".join(pieces)
+    try:
+        document.value = json.loads(strict, object_pairs_hook=_without_conflicts)
+    except json.JSONDecodeError as error:
+        cause = "it ends before its brackets close" if error.pos >= len(strict.rstrip()) else error.msg.lower()
+        if strict[error.pos : error.pos + 1] == '"' and strict.count('"', error.pos) == 1:
+            cause = "it ends in the middle of a text"
+        document.problem = f"line {document.line + error.lineno - 1}: not valid JSON: {cause}"
+    except RecursionError:
+        document.problem = f"line {document.line}: the JSON is nested too deeply"
+    except ValueError as error:
+        document.problem = f"line {document.line}: {error}"
+    return end
+
+
+def _string_value(kind: str, token: str) -> str:
+    if kind == "key":
+        return token
+    if kind == "curly" or "\\" not in token:
+        return token[1:-1]
+    if kind == "single":
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return str(ast.literal_eval(token))
+        except (SyntaxError, ValueError):
+            return token[1:-1]
+    # A backslash that starts no escape, as in `\d+` or `C:\Users`, stands for itself.
+    escaped = _BAD_ESCAPE.sub(lambda match: match[1] or match[2] or r"\\", token)
+    return str(json.loads(escaped, strict=False))
+
+
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if members.setdefault(key, value) is not value and members[key] != value:
+            raise ValueError(f"the key {shown(key)} is given twice, with different values")
+    return members

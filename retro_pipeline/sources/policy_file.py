@@ -1,0 +1,136 @@
+"""Reads human-policy.yaml, naming the line of whatever is wrong."""
+
+import re
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.masking import mask
+from retro_pipeline.records.loose import shown
+from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.policy import Policy, Section
+
+_KeyPath = tuple[str, ...]
+
+
+@dataclass
+class PolicyFile:
+    policy: Policy
+    exists: bool
+    warnings: list[str] = field(default_factory=list)
+
+
+def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[_KeyPath, Any]:
+    """Every key, sections included, with its pydantic field."""
+    keys: dict[_KeyPath, Any] = {}
+    for name, info in model.model_fields.items():
+        keys[(*prefix, name)] = info
+        if isinstance(info.default, Section):
+            keys |= policy_keys(type(info.default), (*prefix, name))
+    return keys
+
+
+def read_policy(path: Path) -> PolicyFile:
+    """The policy at `path`, or the defaults if there is none. Raises RetroError for a bad one."""
+    try:
+        text = decode_text(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        misnamed = path.with_suffix(".yml")
+        warnings = [f"{misnamed} is not read; rename it to {path.name}."] if misnamed.is_file() else []
+        return PolicyFile(Policy(), exists=False, warnings=warnings)
+    except OSError as error:
+        raise RetroError(f"{path} cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise RetroError(f"{path}, {error}") from None
+    walk = _Walk(path)
+    try:
+        # Nodes, not loaded values: they keep their lines, and `version: 1.10` keeps its zero.
+        documents = [node for node in YAML(typ="safe", pure=True).compose_all(_tidy(text)) if not _is_null(node)]
+        if len(documents) > 1:
+            raise walk.error(documents[1], "a second YAML document; the policy is one")
+        values = walk.section(documents[0], ()) if documents else {}
+        return PolicyFile(Policy.model_validate(values), exists=True, warnings=walk.warnings)
+    except MarkedYAMLError as error:
+        line = (error.problem_mark or error.context_mark).line + 1
+        raise RetroError(f"{path}, line {line}: not valid YAML: {mask(str(error.problem))}") from None
+    except (YAMLError, RecursionError) as error:
+        raise RetroError(f"{path}: not valid YAML: {mask(str(error).splitlines()[0])}") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = tuple(map(str, problem["loc"][:2]))
+        key = key if key in walk.lines else key[:1]
+        cause = problem["msg"].removeprefix("Value error, ").replace("Input should", f"{shown(problem['input'])} should")
+        raise RetroError(f"{path}, line {walk.lines[key]}: {'.'.join(key)}: {cause}") from None
+
+
+def _tidy(text: str) -> str:
+    """Undo what editors and chat windows do to YAML, keeping every line in its place."""
+    text = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE)
+    text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(4)), text, flags=re.MULTILINE)
+    text = re.sub(r"^( *(?:[\w.-]+:|-))[\t\xa0]+", r"\1 ", text, flags=re.MULTILINE)
+    text = re.sub(r"^( *(?:[\w.-]+:|-) +)[“‘]([^\"”’\n]*)[”’]", r'\1"\2"', text, flags=re.MULTILINE)
+    return re.sub(r"[\t\xa0 ]+(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
+
+
+def _is_null(node: Node) -> bool:
+    return str(node.tag).endswith(":null")
+
+
+class _Walk:
+    """Turns YAML nodes into the policy's values, noting each key's line."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.known = policy_keys()
+        self.lines: dict[_KeyPath, int] = {}
+        self.warnings: list[str] = []
+
+    def error(self, node: Node, cause: str) -> RetroError:
+        return RetroError(f"{self.path}, line {node.start_mark.line + 1}: {cause}")
+
+    def section(self, node: Node, prefix: _KeyPath, values: dict[str, Any] | None = None) -> dict[str, Any]:
+        if not isinstance(node, MappingNode):
+            raise self.error(node, f"{'.'.join(prefix) or 'the policy'} must hold lines of the form `key: value`")
+        values = {} if values is None else values
+        for key_node, value_node in node.value:
+            # `review.frequency: daily`, as the docs name keys, means the same as the nested form.
+            key = (*prefix, *(snake_case(part) for part in str(key_node.value).split(".")))
+            if key not in self.known:
+                self._warn_unknown(key_node, (*prefix, str(key_node.value)))
+            elif _is_null(value_node):
+                continue
+            elif isinstance(self.known[key].default, Section):
+                self.section(value_node, key, values)
+            elif key in self.lines:
+                raise self.error(key_node, f"{'.'.join(key)} is already set on line {self.lines[key]}")
+            else:
+                self.lines[key] = key_node.start_mark.line + 1
+                target = values.setdefault(key[0], {}) if len(key) > 1 else values
+                target[key[-1]] = self._value(value_node)
+        return values
+
+    def _value(self, node: Node, depth: int = 0) -> Any:
+        if depth > 3:
+            raise self.error(node, "the value is nested too deeply")
+        if isinstance(node, MappingNode):
+            return {str(key.value): self._value(value, depth + 1) for key, value in node.value}
+        if isinstance(node, SequenceNode):
+            return [self._value(item, depth + 1) for item in node.value]
+        return None if _is_null(node) else node.value
+
+    def _warn_unknown(self, node: Node, key: _KeyPath) -> None:
+        names = {".".join(known): known for known in self.known}
+        misplaced = [name for name, known in names.items() if known[-1] == snake_case(key[-1])]
+        siblings = {known[-1]: name for name, known in names.items() if known[:-1] == key[:-1]}
+        nearest = misplaced or [siblings[name] for name in get_close_matches(key[-1], siblings, n=1)]
+        hint = f"; did you mean {nearest[0]}?" if nearest else "."
+        place = f"{self.path}, line {node.start_mark.line + 1}"
+        self.warnings.append(f"{place}: unknown key {mask('.'.join(key))} has no effect{hint}")

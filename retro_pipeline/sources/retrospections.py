@@ -1,0 +1,134 @@
+"""Retrospection files, as models really write them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.text import printable
+from retro_pipeline.core.workspace import RETROSPECTIONS
+from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, WrittenLearning, explain, list_items
+from retro_pipeline.records.session_record import FailureRecord, LearningRecord, SessionRecord
+from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
+from retro_pipeline.sources.loose_json import Document, find_documents
+
+_CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures"})
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a retrospection gets where it is silent."""
+
+    session_id: str
+    timestamp: datetime
+    zone: tzinfo
+
+
+def find(search: Search) -> Iterator[Path]:
+    for root in search.project_roots:
+        yield from search.files_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson"))
+
+
+def read(path: Path, context: ReadContext) -> Reading:
+    try:
+        text = decode_text(path.read_bytes())
+    except ValueError as error:
+        return Reading(problems=[str(error)])
+    return parse(text, Defaults(printable(path.stem), file_time(path), context.zone))
+
+
+def parse(text: str, defaults: Defaults) -> Reading:
+    """Every retrospection in the text. One that is broken or ambiguous is left out, with its cause."""
+    reading = Reading()
+    documents = list(find_documents(text))
+    count = 0
+    for document in documents:
+        if document.problem:
+            reading.problems.append(document.problem)
+            count += 1
+            continue
+        for written, line in _candidates(document):
+            count += 1
+            try:
+                session_id = defaults.session_id if count == 1 else f"{defaults.session_id}-{count}"
+                reading.records.append(_record(written, document, line, session_id, defaults))
+            except ValidationError as error:
+                reading.problems.append(f"line {_line_of_problem(error, document, line)}: {explain(error)}")
+            except ValueError as error:
+                reading.problems.append(f"line {line}: {error}")
+    if not count:
+        cause = "the file is empty" if not text.strip() else "it holds no JSON object"
+        reading.problems.append(cause)
+    return reading
+
+
+def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
+    value = document.value
+    lines = iter(document.object_lines)
+    if isinstance(value, list):
+        yield from ((item, next(lines) if isinstance(item, dict) else document.line) for item in value)
+        return
+    # {"retrospection": {...}} and {"retrospections": [...]}
+    wrapped = [inner for key, inner in value.items() if key.lower() in ("retrospection", "retrospections", "sessions")]
+    if len(wrapped) == 1 and isinstance(wrapped[0], dict | list) and not _CONTENT_FIELDS & value.keys():
+        outer = {key: item for key, item in value.items() if item is not wrapped[0]}
+        for item in wrapped[0] if isinstance(wrapped[0], list) else wrapped:
+            is_object = isinstance(item, dict)
+            first = next((text for text in item.values() if isinstance(text, str)), None) if is_object else None
+            yield outer | item if is_object else item, document.line_of(first, document.line)
+    else:
+        yield value, document.line
+
+
+def _record(written: Any, document: Document, line: int, session_id: str, defaults: Defaults) -> SessionRecord:
+    fields = Retrospection.known_fields(written) if isinstance(written, dict) else {}
+    if not _CONTENT_FIELDS & fields.keys():
+        raise ValueError("not a retrospection: it has no intent, outcome, learnings or failures")
+    stated = Retrospection.model_validate(fields)
+    learning_lines = _item_lines(fields.get("learnings"), WrittenLearning, document, line)
+    failure_lines = _item_lines(fields.get("failures"), WrittenFailure, document, line)
+    return SessionRecord(
+        session_id=stated.session_id or session_id,
+        kind="retrospection",
+        source="retrospection",
+        line=line,
+        timestamp=in_utc(stated.timestamp or defaults.timestamp, defaults.zone),
+        timestamp_is_file_time=stated.timestamp is None,
+        learnings=[
+            LearningRecord(**learning.model_dump(), line=learning_line)
+            for learning, learning_line in zip(stated.learnings, learning_lines, strict=True)
+        ],
+        failures=[
+            FailureRecord(
+                **failure.model_dump(exclude={"description"}),
+                description=failure.description or failure.root_cause or str(failure.mode).replace("_", " "),
+                line=failure_line,
+            )
+            for failure, failure_line in zip(stated.failures, failure_lines, strict=True)
+        ],
+        **stated.model_dump(exclude={"session_id", "timestamp", "learnings", "failures"}),
+    )
+
+
+def _item_lines(
+    written: Any, model: type[WrittenLearning | WrittenFailure], document: Document, record_line: int
+) -> list[int]:
+    lines: list[int] = []
+    for item in list_items(written):
+        text = model.known_fields(item).get(model.main_field) if isinstance(item, dict) else item
+        lines.append(document.line_of(text, lines[-1] if lines else record_line))
+    return lines
+
+
+def _line_of_problem(error: ValidationError, document: Document, record_line: int) -> int:
+    problem = error.errors()[0]
+    if isinstance(problem["input"], str) or len(problem["loc"]) != 1:
+        return document.line_of(problem["input"], record_line)
+    return document.line_of(problem["loc"][0], record_line)
+
+
+FORMAT = Format("retrospection", version=1, find=find, read=read, uses_timezone=True)

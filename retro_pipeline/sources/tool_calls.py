@@ -1,0 +1,21 @@
+"""A tool call in the terms that the evidence needs, whichever agent made it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Action = Literal["read", "search", "edit", "shell", "other"]
+Status = Literal["pending", "ok", "error", "rejected", "interrupted", "cancelled"]
+
+
+@dataclass(slots=True)
+class ToolCall:
+    """Its texts are not masked yet."""
+
+    tool: str
+    action: Action
+    target: str  # a path, or a shell command
+    line: int  # of the result, once there is one
+    minute: float  # on the session's clock of active time
+    status: Status = "pending"
+    output: str = ""  # kept for errors and shell commands only
+    in_background: bool = False

@@ -1,0 +1,44 @@
+"""Finds the transcripts that belong to a workspace."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import orjson
+
+from retro_pipeline.core.projects import lies_in
+from retro_pipeline.core.workspace import claude_projects
+from retro_pipeline.sources.base import Search
+
+_WORKING_DIRECTORY = re.compile(rb'(?<!\\)"cwd"\s*:\s*("(?:[^"\\]|\\.)*")')
+_LINES_TO_PEEK = 500
+
+
+def find_transcripts(search: Search) -> Iterator[Path]:
+    workspace = search.workspace
+    settings = workspace.read_settings()
+    for name in settings.transcript_folders:
+        yield from search.files_under(workspace.root / name, (".jsonl",))
+    if settings.synthetic:
+        return
+    is_ours = cache(lambda directory: lies_in(directory, workspace.root))
+    own_folder = re.sub(r"[^A-Za-z0-9]", "-", str(workspace.root))
+    for path in search.files_under(claude_projects(), (".jsonl",)):
+        if workspace.all_projects or search.is_known(path):
+            yield path
+        # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
+        elif is_ours(directory) if (directory := _working_directory(path)) else path.parent.name == own_folder:
+            yield path
+
+
+def _working_directory(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            for line in islice(file, _LINES_TO_PEEK):
+                if match := _WORKING_DIRECTORY.search(line):
+                    return str(orjson.loads(match[1]))
+    except (OSError, orjson.JSONDecodeError):
+        pass
+    return None

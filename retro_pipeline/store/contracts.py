@@ -1,0 +1,39 @@
+"""Checks a table's rows against what its declaration promises beyond the DDL."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from retro_pipeline.core.text import counted
+from retro_pipeline.records.schema import Column, Row
+from retro_pipeline.store.metadata import METADATA, table_of
+from retro_pipeline.store.store import Store
+
+
+def broken_promises(store: Store, row: type[Row]) -> list[str]:
+    """One sentence for each range, set of values or reference that some rows break."""
+    table = table_of(row)
+    promises = [promise for column in row.columns for promise in _promises(table.c[column.name], column)]
+    if not promises:
+        return []
+    counts = sa.select(*(sa.func.count(sa.case((is_broken, 1))) for _, is_broken in promises)).select_from(table)
+    return [
+        f"{counted(count, 'row')} of {table.name}: {wording}"
+        for (wording, _), count in zip(promises, store.connection.execute(counts).one(), strict=True)
+        if count
+    ]
+
+
+def _promises(stored: sa.Column[Any], column: Column) -> Iterator[tuple[str, Any]]:
+    if column.allowed:
+        yield f"{column.name} is not one of {', '.join(column.allowed)}", stored.not_in(column.allowed)
+    if column.between:
+        low, high = column.between
+        yield f"{column.name} is below {low}", stored < low
+        if high is not None:
+            yield f"{column.name} is above {high}", stored > high
+    if column.references:
+        table_name, _, key = column.references.partition(".")
+        is_there = sa.exists().where(METADATA.tables[table_name].c[key] == stored)
+        yield f"{column.name} is not in {table_name}", sa.and_(stored.is_not(None), ~is_there)

@@ -1,0 +1,68 @@
+"""SQLAlchemy tables, derived from the row classes in `records`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from retro_pipeline.records.schema import Column, Row
+from retro_pipeline.records.tables import TABLES
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """Stored without a zone, in UTC, so that it sorts the same in every database."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class TypedJson(sa.TypeDecorator[Any]):
+    """JSON text that comes back as the declared Python type."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, annotation: Any) -> None:
+        super().__init__()
+        self.annotation = annotation
+        self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else self._adapter.dump_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else self._adapter.validate_json(value)
+
+
+_TYPES: dict[str, Any] = {
+    "text": sa.Text,
+    "integer": sa.BigInteger,
+    "number": sa.Double,
+    "boolean": sa.Boolean,
+    "time": UtcTime,
+    "bytes": sa.LargeBinary,
+}
+
+METADATA = sa.MetaData()
+
+
+def _column(column: Column) -> sa.Column[Any]:
+    sql_type = TypedJson(column.annotation) if column.kind == "json" else _TYPES[column.kind]
+    return sa.Column(
+        column.name, sql_type, primary_key=column.key, nullable=column.nullable, index=column.index, autoincrement=False
+    )
+
+
+for _row in TABLES:
+    sa.Table(_row.table_name, METADATA, *map(_column, _row.columns))
+
+
+def table_of(row: type[Row]) -> sa.Table:
+    return METADATA.tables[row.table_name]

@@ -1,0 +1,28 @@
+"""The queries that span tables."""
+
+import sqlalchemy as sa
+
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.figures import Citation
+from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.store.metadata import table_of
+from retro_pipeline.store.store import Store
+
+
+def orphaned_subagent_paths(store: Store) -> list[str]:
+    """Files, still on disk, of sub-agents whose session no file tells of."""
+    sources, records, sessions = table_of(Source), table_of(StoredRecord), table_of(Session)
+    statement = (
+        sa.select(sources.c.path)
+        .join(records, records.c.source_id == sources.c.source_id)
+        .where(sources.c.present, records.c.kind == "subagent")
+        .where(~sa.exists().where(sessions.c.session_id == records.c.session_id))
+    )
+    return sorted(store.connection.scalars(statement))
+
+
+def refresh_applied(store: Store) -> None:
+    """Make each learning's `applied` agree with its author's word and the citations."""
+    learnings, citations = table_of(Learning), table_of(Citation)
+    applied = sa.or_(learnings.c.stated_applied, learnings.c.learning_key.in_(sa.select(citations.c.learning_key)))
+    store.connection.execute(learnings.update().where(learnings.c.applied != applied).values(applied=applied))

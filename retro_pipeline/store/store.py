@@ -1,0 +1,164 @@
+"""The store: typed rows in and out, with SQL that SQLite and PostgreSQL both run."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.records.schema import Row, RowT
+from retro_pipeline.store.metadata import table_of
+from retro_pipeline.store.migrate import migrate
+
+# Below the limit on bound parameters of either database.
+_VALUES_PER_STATEMENT = 10_000
+
+
+@dataclass(frozen=True)
+class Between:
+    """A filter for values from `low` to `high`, both included. With neither, any value but null."""
+
+    low: Any = None
+    high: Any = None
+
+
+@dataclass(frozen=True)
+class StartsWith:
+    prefix: str
+
+
+class Store:
+    """One connection to the store.
+
+    Keyword arguments are filters by column: a value, None, a list or set of values, `Between` or `StartsWith`.
+    Writes belong inside `transaction()`.
+    """
+
+    def __init__(self, location: Path | str) -> None:
+        """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
+        url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
+        self._engine = sa.create_engine(url, poolclass=sa.NullPool)
+        if self._engine.dialect.name == "sqlite":
+            sa.event.listen(self._engine, "connect", _set_up_sqlite)
+            sa.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        try:
+            self.connection = self._engine.connect()
+            migrate(self.connection)
+        except sa.exc.DBAPIError as error:
+            name = location if isinstance(location, Path) else url.render_as_string()
+            raise RetroError(f"The store {name} cannot be opened: {error.orig}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.connection.close()
+        self._engine.dispose()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's writes, or none."""
+        self.connection.rollback()  # ends the snapshot that earlier reads began
+        try:
+            with self.connection.begin():
+                yield
+        except sa.exc.OperationalError as error:
+            raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
+
+    def select(
+        self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any
+    ) -> list[RowT]:
+        """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
+        table = table_of(row)
+        order = [table.c[name[1:]].desc() if name[0] == "-" else table.c[name] for name in order_by.split()]
+        statement = sa.select(table).order_by(*order, *table.primary_key).limit(limit)
+        names = table.c.keys()
+        return [
+            row(**dict(zip(names, values, strict=True)))
+            for where in _conditions(table, filters)
+            for values in self.connection.execute(statement.where(*where))
+        ]
+
+    def first(self, row: type[RowT], *, order_by: str = "", **filters: Any) -> RowT | None:
+        return next(iter(self.select(row, order_by=order_by, limit=1, **filters)), None)
+
+    def values(self, row: type[Row], columns: str, **filters: Any) -> list[Any]:
+        """The distinct values of one column, or distinct tuples of several, in no order."""
+        table = table_of(row)
+        statement = sa.select(*(table.c[name] for name in columns.split())).distinct()
+        results = (self.connection.execute(statement.where(*where)) for where in _conditions(table, filters))
+        return [tuple(values) if len(values) > 1 else values[0] for result in results for values in result]
+
+    def count(self, row: type[Row], **filters: Any) -> int:
+        table = table_of(row)
+        statement = sa.select(sa.func.count()).select_from(table)
+        return sum(self.connection.scalar(statement.where(*where)) or 0 for where in _conditions(table, filters))
+
+    def highest(self, row: type[Row], column: str) -> int:
+        """The largest value of an integer column; 0 in an empty table."""
+        return self.connection.scalar(sa.select(sa.func.max(table_of(row).c[column]))) or 0
+
+    def insert(self, rows: Sequence[Row]) -> None:
+        if rows:
+            self.connection.execute(table_of(type(rows[0])).insert(), [vars(row) for row in rows])
+
+    def save(self, rows: Sequence[Row]) -> None:
+        """Insert rows of a table with a one-column key, replacing those with the same key."""
+        if rows:
+            (key,) = table_of(type(rows[0])).primary_key.columns.keys()
+            self.delete(type(rows[0]), **{key: [getattr(row, key) for row in rows]})
+            self.insert(rows)
+
+    def update(self, row: type[Row], changes: Mapping[str, Any], **filters: Any) -> None:
+        table = table_of(row)
+        for where in _conditions(table, filters):
+            self.connection.execute(table.update().where(*where).values(dict(changes)))
+
+    def update_columns(self, rows: Sequence[Row], columns: str) -> None:
+        """Write the named columns of rows that are stored already."""
+        if rows:
+            table = table_of(type(rows[0]))
+            (key,) = table.primary_key
+            self.connection.execute(
+                table.update().where(key == sa.bindparam("row_key")),
+                [
+                    {"row_key": getattr(row, key.name)} | {name: getattr(row, name) for name in columns.split()}
+                    for row in rows
+                ],
+            )
+
+    def delete(self, row: type[Row], **filters: Any) -> None:
+        table = table_of(row)
+        for where in _conditions(table, filters):
+            self.connection.execute(table.delete().where(*where))
+
+
+def _set_up_sqlite(connection: Any, _record: object) -> None:
+    # The driver's own transactions leave out reads and DDL; SQLAlchemy's, begun explicitly, cover both.
+    connection.isolation_level = None
+    connection.execute("PRAGMA busy_timeout = 60000")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def _conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[Any]]:
+    """The WHERE clauses that together cover the filters: several where a list of values is too long for one."""
+    clauses: list[list[Any]] = [[]]
+    for name, wanted in filters.items():
+        column = table.c[name]
+        if isinstance(wanted, list | set):
+            values = sorted(set(wanted))
+            starts = range(0, len(values), _VALUES_PER_STATEMENT)
+            options = [column.in_(values[start : start + _VALUES_PER_STATEMENT]) for start in starts]
+        elif isinstance(wanted, Between):
+            low = column.is_not(None) if wanted.low is None else column >= wanted.low
+            options = [low if wanted.high is None else sa.and_(low, column <= wanted.high)]  # type: ignore[list-item]
+        elif isinstance(wanted, StartsWith):
+            options = [column.startswith(wanted.prefix, autoescape=True)]  # type: ignore[list-item]
+        else:
+            options = [column == wanted]
+        clauses = [[*clause, option] for clause in clauses for option in options]
+    return clauses
