@@ -1,24 +1,49 @@
-"""Names the failure mode of a text."""
+"""Names the failure mode of a text, from cues in its wording and, given a model, from its meaning."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retro_pipeline.records.modes import UNCLASSIFIED
+from retro_pipeline.analysis.modes.cue_scores import cue_scores
+from retro_pipeline.analysis.modes.meaning_scores import Embed, meaning_scores
+from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
-_CUES = {
-    "syntax_error": re.compile(r"syntax ?error|indentationerror"),
-    "import_error": re.compile(r"importerror|no module named|cannot find module"),
-    "type_error": re.compile(r"type ?error"),
-    "timeout": re.compile(r"timed out"),
-    "setup_failure": re.compile(r"command not found"),
-}
+__all__ = ["classify_modes"]
+
+_MAX_CHARACTERS = 12_000
+_MAX_EMBEDDED_CHARACTERS = 800  # the vector of a longer text tells its topic, not what went wrong
+_MEANING_WEIGHT = 9.0
+_UNBACKED_DOUBT = 0.8
+_MAX_OBJECTION = 1.0  # meaning can overrule a fair cue, but not a strong one
+_MIN_SCORE = 1.5
+_MIN_LEAD = 0.1
 
 
-def classify_modes(
-    texts: Sequence[str], embed: Callable[[Sequence[str]], NDArray[np.float32]] | None = None
-) -> list[str]:
-    """One mode, or `unclassified`, for each text."""
-    return [next((mode for mode, cue in _CUES.items() if cue.search(text.lower())), UNCLASSIFIED) for text in texts]
+def classify_modes(texts: Sequence[str], embed: Embed | None = None) -> list[str]:
+    """One of `MODES` for each text, or `unclassified` where the evidence is weak or split.
+
+    `embed` gives unit vectors. It is asked for a fixed set of examples on each call, so it should cache.
+    """
+    distinct = list(dict.fromkeys(texts))
+    short = [text for text in distinct if text.strip() and len(text) <= _MAX_EMBEDDED_CHARACTERS]
+    meanings = dict(zip(short, meaning_scores(short, embed), strict=True)) if embed is not None and short else {}
+    modes = {text: _classify(text, meanings.get(text)) for text in distinct}
+    return [modes[text] for text in texts]
+
+
+def _classify(text: str, meaning: NDArray[np.float64] | None) -> str:
+    scores = cue_scores(_both_ends(text))
+    if meaning is not None:
+        # Likeness that no real cue backs is often a shared topic and no more.
+        doubt = _UNBACKED_DOUBT * (scores < _MIN_SCORE)
+        scores = scores + np.maximum(_MEANING_WEIGHT * meaning, -_MAX_OBJECTION) - doubt
+    second, best = np.argsort(scores)[-2:]
+    is_clear = scores[best] >= _MIN_SCORE and scores[best] - scores[second] >= _MIN_LEAD
+    return MODES[int(best)] if is_clear else UNCLASSIFIED
+
+
+def _both_ends(text: str) -> str:
+    """Long output has its error at the start or at the end."""
+    half = _MAX_CHARACTERS // 2
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
