@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()&\\])+""", re.DOTALL)
@@ -58,7 +59,7 @@ def _unwrapped(words: list[str]) -> list[str]:
 def _name(words: list[str]) -> str:
     name = [words[0].strip("\"'").rpartition("/")[2]]
     if name[0] in _WITH_SUBCOMMANDS:
-        for previous, word in zip(words, words[1:], strict=False):
+        for previous, word in pairwise(words):
             if word.startswith("-") or previous in _FLAGS_WITH_VALUE:
                 continue
             if not re.fullmatch(r"[A-Za-z][\w:-]*", word):

@@ -82,11 +82,11 @@ def telling_line(text: str) -> str:
     return clip(next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else ""), 300)
 
 
-def normalise(line: str) -> str:
+def normalise(line: str, limit: int = 160) -> str:
     """The line without what differs between two occurrences of one error."""
     for pattern, placeholder in _VARIABLE_PARTS:
         line = pattern.sub(placeholder, line)
-    return clip(line.lower(), 160)
+    return clip(line.lower(), limit)
 
 
 def _from_known(known: KnownError, match: re.Match[str]) -> Diagnosis:

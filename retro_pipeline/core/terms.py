@@ -37,7 +37,7 @@ _COMMONPLACE = frozenset(
 
 @lru_cache(maxsize=20_000)
 def terms(text: str) -> dict[str, float]:
-    """Stems, and pairs of characters for Japanese and Chinese, with weights of unit length. Do not change the result."""
+    """Stems, and pairs of characters for Japanese and Chinese, weighted to unit length. Cached, so read-only."""
     words = [word.lower() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text))]
     found = [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS and not word.isdigit()]
     found += [run[start : start + 2] for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))]
@@ -50,3 +50,8 @@ def overlap(one: str, other: str) -> float:
     """The cosine of two texts' terms."""
     theirs = terms(other)
     return sum(weight * theirs.get(term, 0) for term, weight in terms(one).items())
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text is written in Japanese or Chinese, names of code aside."""
+    return sum(map(len, _UNSPACED.findall(text))) * 10 > len(text)

@@ -85,7 +85,10 @@ class Workspace:
 
     def prepare(self) -> None:
         """Create the state folder, private to its owner and hidden from git."""
-        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise RetroError(f"The folder {self.state} cannot be created: {error.strerror}.") from None
         if not (self.state / ".gitignore").exists():
             write_if_changed(self.state / ".gitignore", "*\n")
 
@@ -107,6 +110,8 @@ class Workspace:
         write_if_changed(self.state / "settings.json", json.dumps(asdict(settings), indent=2) + "\n")
 
     def remember_transcripts(self, folders: list[Path]) -> None:
+        if not folders:
+            return
         settings = self.read_settings()
         names = [*settings.transcript_folders, *(self.short_path(folder.resolve()) for folder in folders)]
         settings.transcript_folders = list(dict.fromkeys(names))

@@ -1,14 +1,12 @@
 """What every back end provides, and the choice among them."""
 
-import importlib.util
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retro_pipeline.core.errors import RetroError
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.embedding.transformers import TransformersEmbedder
@@ -16,6 +14,8 @@ from retro_pipeline.embedding.word_overlap import WordOverlapEmbedder
 from retro_pipeline.records.policy import DEFAULT_MODEL, Embedding
 
 log = logging.getLogger(__name__)
+
+Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 
 class Embedder(Protocol):
@@ -35,11 +35,6 @@ def choose_embedder(settings: Embedding, offline: bool) -> Embedder:
     try:
         if name == DEFAULT_MODEL and settings.backend == "auto":
             return OnnxEmbedder(offline)
-        if importlib.util.find_spec("sentence_transformers") is None:
-            raise RetroError(
-                f"The policy asks for {name} on sentence-transformers, which is not installed. "
-                "Install retro-pipeline with its [models] extra, or remove `embedding` from the policy."
-            )
         return TransformersEmbedder(name, offline)
     except ModelUnavailable as error:
         log.warning("The embedding model %s is not available (%s). Comparing texts by their words.", name, error)

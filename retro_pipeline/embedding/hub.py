@@ -17,7 +17,7 @@ class ModelUnavailable(Exception):
 def announce_download(repository: str, offline: bool) -> None:
     if offline:
         raise ModelUnavailable("it is not downloaded yet, and --offline is set")
-    log.warning("Downloading the embedding model %s from huggingface.co, once. --offline skips this.", repository)
+    log.warning("Downloading the model %s from huggingface.co, once. --offline skips this.", repository)
 
 
 def download_failure(error: Exception) -> ModelUnavailable:

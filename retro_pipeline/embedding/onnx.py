@@ -22,7 +22,9 @@ class OnnxEmbedder:
 
     def __init__(self, offline: bool = False) -> None:
         # Not the int8 file: it quantises per pass, so a text's vector would depend on its neighbours.
-        self._model_file, self._tokenizer_file = fetch_files(_REPOSITORY, ["onnx/model.onnx", "tokenizer.json"], offline)
+        self._model_file, self._tokenizer_file = fetch_files(
+            _REPOSITORY, ["onnx/model.onnx", "tokenizer.json"], offline
+        )
 
     @cached_property
     def _tokenizer(self) -> Any:

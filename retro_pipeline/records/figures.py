@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from retro_pipeline.records.meta import MetaRetrospection
-from retro_pipeline.records.results import AlertKind, PatternState, Rate, StrayLearning, TrendResult
+from retro_pipeline.records.results import AlertKind, PatternState, Rate, StrayLearning, TopicShift, TrendResult
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
 
 _BATCH = "batch_plan.batch_number"
@@ -29,6 +29,7 @@ class Drift(Row):
     drift_score: float = column("The share of them that drifted; 0 with none.", between=SHARE)
     raw_drift: float | None = column("Baseline: 1 minus the mean cosine of intent and learning.", between=(0, 2))
     strays: list[StrayLearning] = column("The learnings behind the score.")
+    topic_shift: TopicShift | None = column("Set if the work has moved to other topics.", default=None)
 
 
 @table("application_rates")
@@ -37,6 +38,7 @@ class Application(Row):
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
     learning_application_rate: float | None = column("Of the due sessions, the share that applied one.", between=SHARE)
+    recent: Rate = column("The same over the latest due sessions up to the batch's end.")
     recorded_sessions: int = column("Sessions whose source records application.", between=COUNT)
     applied_in: list[str] = column("Due sessions that applied an earlier learning.")
     missed_in: dict[str, str] = column("Due sessions that applied none, each with the key of the best match.")
@@ -68,7 +70,7 @@ class Pattern(Row):
     pattern_id: str = column("Derived from the first member.", key=True)
     title: str = column("What goes wrong.")
     session_count: int = column("Distinct sessions that met it.", between=(1, None), index=True)
-    state: PatternState = column("new until it recurs and for two batches after; then ongoing, resolved or regressed.")
+    state: PatternState = column("new until it has recurred for a while; then ongoing, resolved or regressed.")
     mode: str = column("The most common failure mode.")
     failure_count: int = column("Failures in it.", between=(1, None))
     retries: int | None = column("Tool calls that it cost, where transcripts tell.", between=COUNT)
@@ -77,7 +79,8 @@ class Pattern(Row):
     suggested_fix: str = column("From the authors' words, or from what made the error go away.")
     first_seen: datetime = column("The time of its first session.")
     last_seen: datetime = column("The time of its last session.")
-    last_batch_number: int = column("The last batch that it occurs in.", index=True)
+    last_position: int = column("The position of its last session.", index=True)
+    is_convincing: bool = column("Whether it has recurred in a way that chance does not explain.")
 
 
 @table("recurring_issues")
@@ -85,7 +88,7 @@ class RecurringIssue(Row):
     """One row per batch and issue that recurs in it: a pattern, or a failure mode."""
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
-    subject: str = column("The pattern's id, or the mode.", key=True)
+    subject: str = column("The pattern's id, or the mode.", key=True, index=True)
     pattern_id: str | None = column("Null for a mode.")
     failure_mode: str = column("The most common failure mode.")
     title: str = column("What goes wrong.")
@@ -93,6 +96,7 @@ class RecurringIssue(Row):
     sessions: list[str] = column("Their ids.")
     failure_ids: list[str] = column("The batch's own failures that belong to it.")
     suggested_fix: str = column("What to do about it.")
+    is_convincing: bool = column("False where chance alone could have brought its failures together.")
     change: Literal["crossed", "regressed", "worse"] | None = column("Why it deserves an alert now, if it does.")
 
 
@@ -102,7 +106,9 @@ class Recurrence(Row):
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
     recurring_issue_rate: float = column("0 with no failures.", between=SHARE)
-    failures: Rate = column("The counts, for issues that are more than a guessed mode in common.")
+    failures: int = column("Failures in the batch.", between=COUNT)
+    occurrences: dict[str, int] = column("For each convincing issue, the batch's sessions that met it.")
+    other_occurrences: int = column("The same, summed over all other patterns.", between=COUNT)
 
 
 @table("alerts")

@@ -34,6 +34,7 @@ class Session(Row):
     active_minutes: float | None = column(
         "Time between messages, each gap capped at 5 minutes; else the stated time.", default=None, between=COUNT
     )
+    habits: dict[str, bool] | None = column("Ways of working that its transcript shows.", default=None)
     learnings_applied: list[str] | None = column("Ids that it cites; null if not recorded.", default=None)
     task_id: str | None = column("As stated.", default=None)
     task_type: str | None = column("As stated.", default=None)
@@ -49,6 +50,20 @@ class Session(Row):
     position: int | None = column("Its place in the order of analysis, from 1.", default=None, index=True)
     path: str = column("The file that says most about it.")
     line: int = column("Where it starts in that file; in traces.db, the row.", between=COUNT)
+
+    @property
+    def succeeded(self) -> bool | None:
+        """None where the outcome is unknown. A partial outcome is known, and no success."""
+        return None if self.outcome == "unknown" else self.outcome == "success"
+
+    @property
+    def mishaps(self) -> int:
+        return (self.tool_errors or 0) + (self.rejections or 0) + (self.interrupts or 0)
+
+    @property
+    def steps(self) -> int:
+        """The session's size, against which its mishaps are measured; 0 without a transcript."""
+        return max((self.tool_calls or 0) + (self.prompts or 0), self.mishaps)
 
     @property
     def is_unverified_success(self) -> bool:
@@ -82,17 +97,21 @@ class Failure(Row):
     ordinal: int = column("Order within the session.")
     origin: Literal["reported", "evidence"] = column("From a retrospection, or from a transcript.")
     mode: str = column("The failure mode, or unclassified.")
-    mode_stated: bool = column("Whether the author gave the mode.", default=False)
+    mode_source: Literal["stated", "signature", "classified"] = column("Who chose the mode.", default="classified")
     description: str = column("The author's words, or the call and the line that tells what went wrong.")
     pattern_id: str | None = column("Its pattern, once its session is in a batch.", default=None, index=True)
     own_pattern_id: str = column("Hash of its signature: the id of the pattern if it is the first member.", index=True)
+    likeness: float | None = column("How like its pattern's earlier members it is; null for the first.", default=None)
+    position: int | None = column("Its session's position, once it has a pattern.", default=None, index=True)
     title: str | None = column("A name for this kind of error.", default=None)
     root_cause: str | None = column("As stated.", default=None)
     prevention: str | None = column("As stated.", default=None)
     advice: str | None = column("What prevents this kind of error.", default=None)
     recovery: str | None = column("What the agent did before the error went away.", default=None)
     related_learning: str | None = column("A learning of the same session that speaks of it.", default=None)
-    details: list[str] | None = column("Lint rules that it broke.", default=None)
+    details: list[str] | None = column(
+        "The lint rules that it broke, or the name of the file that it guessed.", default=None
+    )
     retries: int | None = column("Tool calls that it cost.", default=None, between=COUNT)
     minutes: float | None = column("Active minutes that it cost.", default=None, between=COUNT)
     path: str = column("The file.")
@@ -106,7 +125,7 @@ class Batch(Row):
     batch_number: int = column("From 1.", key=True)
     is_full: bool = column("A full batch keeps its members; the open one is filled by later runs.")
     first_position: int = column("The position of its first session.", between=COUNT)
-    last_position: int = column("The position of its last session.", between=COUNT)
+    last_position: int = column("The position of its last session.", between=COUNT, index=True)
     timestamp: datetime = column("The time of its newest session.", index=True)
     policy_id: str = column("The policy that its figures use.", references="policies.policy_id")
 

@@ -38,7 +38,9 @@ def _plain(value: Any) -> str:
 def read_number(value: Any) -> float:
     text = _plain(value)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"{shown(value)} is ambiguous; write it without a thousands separator, or with a decimal point")
+        raise ValueError(
+            f"{shown(value)} is ambiguous; write it without a thousands separator, or with a decimal point"
+        )
     if re.fullmatch(r"-?\d+,\d+", text):
         text = text.replace(",", ".")
     try:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from retro_pipeline.records.results import TrendResult
+from retro_pipeline.records.results import TopicShift, TrendResult
 
 
 class IssueSummary(BaseModel):
@@ -43,4 +43,5 @@ class MetaRetrospection(BaseModel):
     drift_score: float = Field(0, ge=0, le=1)
     raw_drift: float | None = Field(None, description="Baseline: 1 minus the mean cosine of intent and learning.")
     drift_details: str = ""
+    topic_shift: TopicShift | None = Field(None, description="Set if the work has moved on, which is not drift.")
     recommendations: list[str] = []

@@ -63,7 +63,9 @@ class Intent(Section):
 
 class Thresholds(Section):
     alert_on_drift_score: _Share = Field(0.3, description="Alert when more than this share of learnings drifted.")
-    alert_on_recurring_issues: _Count = Field(3, ge=1, description="Sessions with the same issue that make it recurring.")
+    alert_on_recurring_issues: _Count = Field(
+        3, ge=1, description="Sessions with the same issue that make it recurring."
+    )
     min_learning_application_rate: _Share = Field(
         0.5, description="Alert when due learnings are applied in clearly less than this share of sessions."
     )
@@ -87,6 +89,12 @@ class Embedding(Section):
     model: str = Field(DEFAULT_MODEL, min_length=1, description="A sentence-transformers model's name or folder.")
     backend: Annotated[Literal["auto", "sentence-transformers"], _LOWER_CASE] = Field(
         "auto", description="auto runs the default model on ONNX Runtime, and any other on sentence-transformers."
+    )
+    contradiction_model: str | None = Field(
+        None,
+        min_length=1,
+        description="An NLI model that finds learnings against a constraint, such as "
+        "cross-encoder/nli-MiniLM2-L6-H768. Needs the [models] extra. Default: a check on the words.",
     )
 
 

@@ -45,6 +45,8 @@ class TrendResult:
     before: Rate | None = None
     after: Rate | None = None
     changed_at: datetime | None = None
+    # More than one means that sessions were compared only with others of their project and task type.
+    strata: int = 1
     also_changed: list[str] = field(default_factory=list)
 
     @property
@@ -63,16 +65,9 @@ class StrayLearning:
 
 
 @dataclass(frozen=True)
-class PhaseComparison:
-    """One phase of an experiment beside the first."""
+class TopicShift:
+    """The batch is about other things than the sessions before it. That is no fault."""
 
-    experiment_id: str
-    baseline_phase: int
-    phase: int
-    baseline: Rate
-    rate: Rate
-    paired_tasks: int
-    tasks_better: int
-    tasks_worse: int
     p_value: float
-    verdict: Literal["better", "worse", "no clear difference"]
+    earlier_sessions: int
+    new_words: list[str]

@@ -63,6 +63,7 @@ class SessionRecord(BaseModel):
     verification: Verification | None = None
     verification_line: int | None = None
     activity: Activity | None = None
+    habits: dict[str, bool] = {}
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
     learnings_applied: list[str] | None = None

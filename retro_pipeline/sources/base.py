@@ -59,6 +59,9 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     unused_reason: str | None = None
     ends_at: datetime | None = None
+    repeats_others: bool = False
+    # The problem may go away without the file changing, so the next run tries again.
+    may_pass: bool = False
 
     @property
     def problem(self) -> str | None:

@@ -82,7 +82,7 @@ def check_runs(call: ToolCall) -> list[CheckRun]:
         if len(steps) > 1 and not COMPILE_ERROR.search(call.output):
             return []  # any step of the chain may have failed
         failed = checks[0][0] if checks else None
-    runs = []
+    runs: list[CheckRun] = []
     for step, kind in checks:
         if step is failed:
             return [*runs, CheckRun(kind, step.name, passed=False)]

@@ -14,8 +14,9 @@ from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import counted, printable
 from retro_pipeline.records.session_record import Activity, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, file_time, in_utc
-from retro_pipeline.sources.claude_prompts import INTERRUPT, intent_of, typed_prompt
+from retro_pipeline.sources.claude_prompts import INTERRUPT, intent_of, opens_with_plan, typed_prompt
 from retro_pipeline.sources.evidence import weigh
+from retro_pipeline.sources.habits import habits_of
 from retro_pipeline.sources.tool_calls import Action, Status, ToolCall
 from retro_pipeline.sources.transcript_files import find_transcripts
 
@@ -23,6 +24,7 @@ _IDLE_CAP_MINUTES = 5
 _ACTIONS: dict[str, Action] = {
     "Read": "read", "Glob": "search", "Grep": "search", "LS": "search", "Bash": "shell", "PowerShell": "shell",
     "Edit": "edit", "MultiEdit": "edit", "Write": "edit", "NotebookEdit": "edit",
+    "EnterPlanMode": "plan", "ExitPlanMode": "plan", "TodoWrite": "plan", "TaskCreate": "plan",
 }  # fmt: skip
 _TARGET_KEYS = ("command", "file_path", "notebook_path", "path")
 _NOT_ERRORS: dict[Status, tuple[str, ...]] = {
@@ -52,7 +54,7 @@ def read(path: Path, context: ReadContext) -> Reading:
     for message in own:
         tally.add(message)
     if not (tally.prompts or tally.calls or tally.tokens_by_reply):
-        only_repeats = len(own) < len(messages)
+        only_repeats = reading.repeats_others = len(own) < len(messages)
         reading.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"
     else:
         reading.records.append(_session_record(path, own, tally))
@@ -231,6 +233,7 @@ def _session_record(path: Path, messages: list[_Message], tally: _Tally) -> Sess
         verification=evidence.verification,
         verification_line=evidence.verification_line,
         failures=evidence.failures,
+        habits=habits_of(list(tally.calls.values()), any(map(opens_with_plan, tally.prompts[:3]))),
         model=mask(models[0][0]) if models else None,
         client_version=mask(_string(last.get("version"))) or None,
         activity=Activity(

@@ -33,6 +33,10 @@ def typed_prompt(text: str) -> str | None:
     return text
 
 
+def opens_with_plan(prompt: str) -> bool:
+    return _PLAN.match(prompt) is not None
+
+
 def intent_of(prompts: list[str]) -> str | None:
     """The session's goal: its first request that is more than a greeting, or the title of its plan."""
     if not prompts:

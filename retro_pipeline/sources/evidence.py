@@ -18,7 +18,7 @@ _NOT_CODE = re.compile(
 )
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]*\bcommit\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
-_FINDING = re.compile(r"\S+:\d+:\d+:? .*|^\s+\d+:\d+\s+error\s.*|^error\b.*", re.MULTILINE)
+_FINDING = re.compile(r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^\s+\d+:\d+\s+error\s.*|^error\b.*", re.MULTILINE)
 _FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
 
 
@@ -79,6 +79,8 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
     broken_build = COMPILE_ERROR.search(call.output)
     if check.kind == "test" and not broken_build:
         return None  # failing tests are how work gets done; only those left failing count
+    if "E902 No such file" in call.output:
+        return diagnose(call.tool, mask(call.target), mask(call.output))  # a wrong path, and no finding in the code
     output, name = mask(call.output), mask(check.name)
     line = clip(finding[0], 300) if (finding := _FINDING.search(output)) else telling_line(output)
     if broken_build or check.kind == "build":
@@ -87,7 +89,7 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
             title="Leaves code that does not compile after its edits",
             line=line,
             mode="syntax_error" if re.search(r"syntax error|expected '|unexpected", output) else "type_error",
-            advice="Tell the agent to look up a function's signature and all its callers before it changes or calls it.",
+            advice="Tell the agent to look up a function's signature and callers before it changes or calls it.",
         )
     return Diagnosis(
         signature=f"lint|{name}",
@@ -109,7 +111,6 @@ def _failure(
     recovery = find_recovery(calls, runs, index, diagnosis, check)
     # The cost runs to the recovery, or to the same error's return, which carries the rest.
     end = min(recovery.index, fails_again or recovery.index) if recovery else index
-    is_lint = diagnosis.signature.startswith("lint|")
     return FailureRecord(
         description=f"{_subject(call)}: {diagnosis.line}",
         line=call.line,
@@ -118,10 +119,17 @@ def _failure(
         title=diagnosis.title,
         advice=diagnosis.advice,
         recovery=recovery.how if recovery else None,
-        details=broken_rules(mask(call.output)) if is_lint else [],
+        details=_details(call, diagnosis),
         retries=max(1, end - index),
         minutes=round(max(0, calls[end].minute - call.minute), 2),
     )
+
+
+def _details(call: ToolCall, diagnosis: Diagnosis) -> list[str]:
+    if diagnosis.signature.startswith("lint|"):
+        return broken_rules(mask(call.output))
+    name = re.split(r"[/\\]", mask(call.target))[-1]
+    return [clip(name, 80).replace("`", "'")] if diagnosis.signature == "guessed_path" and name else []
 
 
 def _subject(call: ToolCall) -> str:
@@ -153,7 +161,7 @@ def _ending(calls: Sequence[ToolCall], runs: Sequence[Sequence[CheckRun]], edits
         for call in calls[last_edit + 1 :]
         if call.action == "shell"
     )
-    proofs = [last[kind] for kind in ("test", "build") if kind in last]  # type: ignore[index]
+    proofs = [last[kind] for kind in ("test", "build") if kind in last]
     if not proofs:
         return Evidence([], "success" if committed else "unknown", "not_run" if edits else None, None)
     index, passed = max(proofs)

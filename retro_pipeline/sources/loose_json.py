@@ -1,4 +1,4 @@
-"""Finds JSON in text that a model wrote: fenced, wrapped in prose, with comments, trailing commas or Python's quotes."""
+"""Finds JSON in what a model wrote: fenced, wrapped in prose, with comments, trailing commas or Python's quotes."""
 
 import ast
 import json

@@ -67,7 +67,9 @@ def read_policy(path: Path) -> PolicyFile:
         problem = error.errors()[0]
         key = tuple(map(str, problem["loc"][:2]))
         key = key if key in walk.lines else key[:1]
-        cause = problem["msg"].removeprefix("Value error, ").replace("Input should", f"{shown(problem['input'])} should")
+        cause = (
+            problem["msg"].removeprefix("Value error, ").replace("Input should", f"{shown(problem['input'])} should")
+        )
         raise RetroError(f"{path}, line {walk.lines[key]}: {'.'.join(key)}: {cause}") from None
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Action = Literal["read", "search", "edit", "shell", "other"]
+Action = Literal["read", "search", "edit", "shell", "plan", "other"]
 Status = Literal["pending", "ok", "error", "rejected", "interrupted", "cancelled"]
 
 

@@ -20,6 +20,8 @@ def find_transcripts(search: Search) -> Iterator[Path]:
     workspace = search.workspace
     settings = workspace.read_settings()
     for name in settings.transcript_folders:
+        if not (workspace.root / name).exists():
+            search.unreadable[workspace.root / name] = "this folder of transcripts is gone; its sessions are kept"
         yield from search.files_under(workspace.root / name, (".jsonl",))
     if settings.synthetic:
         return
@@ -28,8 +30,10 @@ def find_transcripts(search: Search) -> Iterator[Path]:
     for path in search.files_under(claude_projects(), (".jsonl",)):
         if workspace.all_projects or search.is_known(path):
             yield path
+            continue
         # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
-        elif is_ours(directory) if (directory := _working_directory(path)) else path.parent.name == own_folder:
+        directory = _working_directory(path)
+        if is_ours(directory) if directory else path.parent.name == own_folder:
             yield path
 
 

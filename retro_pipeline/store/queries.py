@@ -21,6 +21,19 @@ def orphaned_subagent_paths(store: Store) -> list[str]:
     return sorted(store.connection.scalars(statement))
 
 
+def latest_learnings(store: Store, ids: set[str], before_position: int) -> dict[str, str]:
+    """For each of the authors' ids, the key of the latest learning that had it before this position."""
+    learnings, sessions = table_of(Learning), table_of(Session)
+    statement = (
+        sa.select(learnings.c.learning_key)
+        .join(sessions, sessions.c.session_id == learnings.c.session_id)
+        .where(learnings.c.id == sa.bindparam("id"), sessions.c.position < before_position)
+        .order_by(sessions.c.position.desc(), learnings.c.ordinal.desc())
+        .limit(1)
+    )
+    return {id_: key for id_ in ids if (key := store.connection.scalar(statement, {"id": id_}))}
+
+
 def refresh_applied(store: Store) -> None:
     """Make each learning's `applied` agree with its author's word and the citations."""
     learnings, citations = table_of(Learning), table_of(Citation)

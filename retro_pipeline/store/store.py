@@ -68,9 +68,7 @@ class Store:
         except sa.exc.OperationalError as error:
             raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
 
-    def select(
-        self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any
-    ) -> list[RowT]:
+    def select(self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any) -> list[RowT]:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         table = table_of(row)
         order = [table.c[name[1:]].desc() if name[0] == "-" else table.c[name] for name in order_by.split()]

@@ -1,0 +1,140 @@
+"""Application rate: of the sessions for which an earlier learning was due, the share that applied one."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from retro_pipeline.analysis.batching import LOOK_BACK
+from retro_pipeline.analysis.drift import SessionTexts
+from retro_pipeline.analysis.rates import rate, rate_of
+from retro_pipeline.core.terms import overlap
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.records.figures import Application, Citation
+from retro_pipeline.records.history import Learning
+from retro_pipeline.records.results import Rate
+
+# The mean of cosine and overlap of terms, from which a learning counts as speaking of the same thing.
+_MATCH = 0.33
+_CANDIDATES = 5
+_RECENT_DUE_SESSIONS = 30
+
+
+def best_match(concerns: Sequence[str], insights: Sequence[str], embed: Embed) -> int | None:
+    """The index of the insight that speaks of one of the concerns, if any does."""
+    if not concerns or not insights:
+        return None
+    return _best_match(concerns, insights, embed(insights) @ embed(concerns).T)
+
+
+def _best_match(concerns: Sequence[str], insights: Sequence[str], cosines: np.ndarray) -> int | None:
+    closest = np.argsort(-cosines.max(axis=1), kind="stable")[:_CANDIDATES]
+    score, index = max(
+        ((float(cosines[row, column]) + overlap(insights[row], concern)) / 2, int(row))
+        for row in closest
+        for column, concern in enumerate(concerns)
+    )
+    return index if score >= _MATCH else None
+
+
+class LearningPool:
+    """The learnings of a stretch of sessions, in order, to ask which of them was due."""
+
+    def __init__(self, sessions: Sequence[SessionTexts], embed: Embed) -> None:
+        self._learnings = [learning for texts in sessions for learning in texts.learnings]
+        self._positions = [texts.session.position or 0 for texts in sessions for _ in texts.learnings]
+        self._insights = [learning.insight for learning in self._learnings]
+        self._embed = embed
+        self._vectors = embed(self._insights)
+
+    def due_for(self, texts: SessionTexts) -> Learning | None:
+        position = texts.session.position or 0
+        start, end = bisect_left(self._positions, position - LOOK_BACK), bisect_left(self._positions, position)
+        if start == end or not (concerns := texts.concerns):
+            return None
+        found = _best_match(concerns, self._insights[start:end], self._vectors[start:end] @ self._embed(concerns).T)
+        return None if found is None else self._learnings[start + found]
+
+
+@dataclass
+class Ledger:
+    """What citations can point to, and what has been applied. `assess_application` moves it on by one batch."""
+
+    latest_with_id: dict[str, str]  # an author's id, and the key of the latest learning that has it
+    applied: set[str]  # keys, at least of those in `latest_with_id`
+
+
+def assess_application(
+    batch_number: int,
+    sessions: Sequence[SessionTexts],
+    due: Mapping[str, Learning | None],
+    ledger: Ledger,
+    earlier: Sequence[Application],
+) -> tuple[Application, list[Citation]]:
+    """`due` is by session id; `earlier` are the look-back's results, oldest first."""
+    last = earlier[-1] if earlier else None
+    result = Application(
+        batch_number=batch_number,
+        learning_application_rate=None,
+        recent=rate(0, 0),
+        recorded_sessions=0,
+        applied_in=[],
+        missed_in={},
+        other_citing_sessions=0,
+        unknown_citations=[],
+        learnings_total=last.learnings_total if last else 0,
+        learnings_applied=last.learnings_applied if last else 0,
+        pool_citations=last.pool_citations if last else 0,
+        pool_size_sum=last.pool_size_sum if last else 0,
+    )
+    citations = []
+    for texts in sessions:
+        session_id, cited_ids = texts.session.session_id, texts.session.learnings_applied
+        cited = {ledger.latest_with_id[id_] for id_ in cited_ids or () if id_ in ledger.latest_with_id}
+        if cited_ids is not None:
+            unknown = [id_ for id_ in cited_ids if id_ not in ledger.latest_with_id]
+            _count_session(result, session_id, len(cited), due.get(session_id), unknown)
+            citations += [Citation(session_id=session_id, learning_key=k, batch_number=batch_number) for k in cited]
+        now_applied = cited | {learning.learning_key for learning in texts.learnings if learning.stated_applied}
+        result.learnings_applied += len(now_applied - ledger.applied)
+        result.learnings_total += len(texts.learnings)
+        ledger.applied |= now_applied
+        ledger.latest_with_id |= {learning.id: learning.learning_key for learning in texts.learnings}
+    result.learning_application_rate = rate(len(result.applied_in), _due_count(result)).value
+    result.recent = _recent_rate([*earlier, result])
+    return result, citations
+
+
+def _count_session(result: Application, session_id: str, cited: int, due: Learning | None, unknown: list[str]) -> None:
+    result.recorded_sessions += 1
+    result.pool_citations += cited
+    result.pool_size_sum += result.learnings_total
+    result.unknown_citations += [id_ for id_ in unknown if id_ not in result.unknown_citations]
+    if due and cited:
+        result.applied_in.append(session_id)
+    elif due:
+        result.missed_in[session_id] = due.learning_key
+    elif cited:
+        result.other_citing_sessions += 1
+
+
+def _due_count(result: Application) -> int:
+    return len(result.applied_in) + len(result.missed_in)
+
+
+def latest_due(results: Sequence[Application]) -> Sequence[Application]:
+    """The latest batches that together have enough due sessions for a rate to mean something."""
+    start, due = len(results), 0
+    while start and due < _RECENT_DUE_SESSIONS:
+        start -= 1
+        due += _due_count(results[start])
+    return results[start:]
+
+
+def _recent_rate(results: Sequence[Application]) -> Rate:
+    return rate_of(
+        applied
+        for one in latest_due(results)
+        for applied in [True] * len(one.applied_in) + [False] * len(one.missed_in)
+    )

@@ -1,0 +1,95 @@
+"""Drift: the share of a batch's learnings that have left the person's intent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from retro_pipeline.core.terms import is_unspaced, overlap
+from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.embedding.opposites import Contradicts
+from retro_pipeline.records.figures import Drift
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.policy import Intent
+from retro_pipeline.records.results import StrayLearning
+
+# Set on healthy batches, and on the same with titles from the drift benchmark's dev split swapped in.
+_BEARS_ON_SESSION = 0.24  # cosine, plus half the overlap of terms
+_BEARS_ON_GOAL = 0.25
+_BEARS_ON_SIBLING = 0.4
+
+
+@dataclass(frozen=True)
+class SessionTexts:
+    """A session with what was written about it."""
+
+    session: Session
+    learnings: Sequence[Learning]
+    failures: Sequence[Failure]
+
+    @property
+    def concerns(self) -> list[str]:
+        """What the session was about: its goal, and what its author says went wrong."""
+        reported = [failure for failure in self.failures if failure.origin == "reported"]
+        texts = [self.session.intent, *(text for one in reported for text in (one.description, one.root_cause))]
+        return [text for text in texts if text]
+
+
+@dataclass(frozen=True)
+class DriftJudge:
+    intent: Intent
+    embed: Embed
+    contradicts: Contradicts
+    # Shared words cannot tell: many learnings that bear on a goal have none with it.
+    knows_meaning: bool = True
+
+    def score(self, batch_number: int, sessions: Sequence[SessionTexts]) -> Drift:
+        strays: list[StrayLearning] = []
+        cosines: list[float] = []
+        for texts in sessions:
+            if not texts.learnings:
+                continue
+            insights = [learning.insight for learning in texts.learnings]
+            if texts.session.intent:
+                cosines += (self.embed(insights) @ self.embed([texts.session.intent])[0]).tolist()
+            for learning, is_related in zip(texts.learnings, self._related(insights, texts.concerns), strict=True):
+                broken = (rule for rule in self.intent.constraints if self.contradicts(learning.insight, rule))
+                if (against := next(broken, None)) or not is_related:
+                    strays.append(StrayLearning(learning.learning_key, learning.id, learning.insight, against))
+        count = sum(len(texts.learnings) for texts in sessions)
+        return Drift(
+            batch_number=batch_number,
+            learnings=count,
+            drift_score=round(len(strays) / count, 4) if count else 0,
+            raw_drift=round(max(0, 1 - sum(cosines) / len(cosines)), 3) if cosines else None,
+            strays=sorted(strays, key=lambda stray: stray.against is None),
+        )
+
+    def _related(self, insights: Sequence[str], concerns: Sequence[str]) -> list[bool]:
+        """Whether each bears on the session, on the policy, or on another learning that does."""
+        if not concerns or not self.knows_meaning:
+            return [True] * len(insights)
+        vectors = self.embed(insights)
+        shared = np.array([max(overlap(insight, concern) for concern in concerns) for insight in insights])
+        related = (vectors @ self.embed(concerns).T).max(axis=1) + shared / 2 >= _BEARS_ON_SESSION
+        if goals := self.intent.primary_goals:
+            related |= (vectors @ self.embed(goals).T).max(axis=1) >= _BEARS_ON_GOAL
+        if related.any():
+            related |= (vectors @ vectors[related].T).max(axis=1) >= _BEARS_ON_SIBLING
+        # The default model reads English only, and would call every learning in another script unrelated.
+        scripts = {is_unspaced(concern) for concern in concerns}
+        return [bool(one) or is_unspaced(text) not in scripts for one, text in zip(related, insights, strict=True)]
+
+
+def describe_drift(drift: Drift) -> str:
+    if not drift.learnings:
+        return "The batch has no learnings."
+    if not drift.strays:
+        return f"None of the batch's {counted(drift.learnings, 'learning')} has left the intent."
+    named = [
+        f"“{clip(stray.insight, 90)}” ({f'against “{stray.against}”' if stray.against else 'unrelated'})"
+        for stray in drift.strays[:3]
+    ]
+    named += [f"{len(drift.strays) - 3} more"] if len(drift.strays) > 3 else []
+    return f"{len(drift.strays)} of {counted(drift.learnings, 'learning')} left the intent: {listed(named)}."

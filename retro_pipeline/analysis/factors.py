@@ -1,0 +1,100 @@
+"""What goes with success: habits and models, and each agent's record in each domain."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from retro_pipeline.analysis.rates import difference, success_rate
+from retro_pipeline.records.comparisons import Expertise, SuccessFactor
+from retro_pipeline.records.history import Session
+
+_SMALLEST_GROUP = 8
+_FALSE_DISCOVERY_RATE = 0.05
+_PRIOR_SESSIONS = 10  # the overall rate weighs as much as this many of an agent's own
+
+_HasFactor = Callable[[Session], bool | None]
+
+
+def find_success_factors(sessions: Sequence[Session]) -> list[SuccessFactor]:
+    """Fisher's exact test for each factor, under the false-discovery control of Benjamini and Hochberg (1995)."""
+    judged = [session for session in sessions if session.succeeded is not None]
+    compared = {}
+    for name, has_it in _factors(judged).items():
+        rates = [success_rate(session for session in judged if has_it(session) is side) for side in (True, False)]
+        if min(one.total for one in rates) >= _SMALLEST_GROUP and (gap := difference(*rates)):
+            compared[name] = (rates, gap)
+    if not compared:
+        return []
+
+    from scipy.stats import false_discovery_control, fisher_exact
+
+    tables = [[[one.count, one.total - one.count] for one in rates] for rates, _ in compared.values()]
+    q_values = false_discovery_control([min(1, fisher_exact(table).pvalue) for table in tables])
+    return [
+        SuccessFactor(
+            factor=name,
+            with_factor=rates[0],
+            without_factor=rates[1],
+            strength=gap[0],
+            strength_low=gap[1],
+            strength_high=gap[2],
+            q_value=float(f"{q_value:.3g}"),
+            is_associated=bool(q_value <= _FALSE_DISCOVERY_RATE),
+        )
+        for (name, (rates, gap)), q_value in zip(compared.items(), q_values, strict=True)
+    ]
+
+
+def _factors(sessions: Sequence[Session]) -> dict[str, _HasFactor]:
+    def habit(name: str) -> _HasFactor:
+        return lambda session: (session.habits or {}).get(name)
+
+    def model(name: str) -> _HasFactor:
+        return lambda session: session.model == name if session.model else None
+
+    models = [name for name, _ in Counter(session.model for session in sessions if session.model).most_common()]
+    return {
+        "ran tests before finishing": _ran_tests_last,
+        **{name: habit(name) for name in sorted({name for session in sessions for name in session.habits or ()})},
+        # With two models, the second comparison would be the first one turned round.
+        **{f"used {name}": model(name) for name in (models[:1] if len(models) == 2 else models)},
+    }
+
+
+def _ran_tests_last(session: Session) -> bool | None:
+    # An outcome that was inferred from the test run would only be compared with itself.
+    if session.outcome_source == "evidence" or session.verification is None:
+        return None
+    return session.verification in ("passed", "failed")
+
+
+def estimate_expertise(sessions: Sequence[Session]) -> list[Expertise]:
+    """A beta posterior per agent and domain, whose prior is the overall rate. `sessions` are in time order."""
+    judged = [session for session in sessions if session.succeeded is not None]
+    groups: dict[tuple[str, str], list[Session]] = defaultdict(list)
+    for session in judged:
+        if agent := session.agent_id or session.model:
+            groups[agent, session.domain or session.task_type or session.project].append(session)
+    if not groups:
+        return []
+
+    from scipy.special import betaincinv
+
+    prior_successes = _PRIOR_SESSIONS * (success_rate(judged).count + 1) / (len(judged) + 2)
+    estimates = []
+    for (agent, domain), own in sorted(groups.items()):
+        observed = success_rate(own)
+        successes, total = prior_successes + observed.count, _PRIOR_SESSIONS + observed.total
+        low, high = betaincinv(successes, total - successes, [0.025, 0.975])
+        before_latest = (successes - bool(own[-1].succeeded)) / (total - 1)
+        estimates.append(
+            Expertise(
+                agent=agent,
+                domain=domain,
+                observed=observed,
+                estimate=round(successes / total, 4),
+                low=round(float(low), 4),
+                high=round(float(high), 4),
+                performance_delta=round(successes / total - before_latest, 4),
+            )
+        )
+    return estimates

@@ -1,0 +1,127 @@
+"""Makes one session, with its learnings and failures, of all that the files say of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from retro_pipeline.core.signatures import normalise
+from retro_pipeline.core.text import digest
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.modes import UNCLASSIFIED
+from retro_pipeline.records.session_record import Activity, SessionRecord
+
+IDLE_TIME = timedelta(minutes=30)
+_AUTHORITY = {"retrospection": 0, "trace": 1, "transcript": 2, "subagent": 3}
+_STATED = ("intent", "task_id", "task_type", "domain", "agent_id", "model", "client_version", "experiment_id", "phase")
+
+
+@dataclass(frozen=True)
+class Account:
+    """A record and the file that it came from."""
+
+    record: SessionRecord
+    path: str
+
+
+def by_authority(accounts: Sequence[Account]) -> list[Account]:
+    """A retrospection before a trace before a transcript, and the newer before the older.
+
+    Empty where only sub-agents speak: without their parent they are no session.
+    """
+    ranked = sorted(
+        accounts, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
+    )
+    return ranked if ranked and ranked[0].record.kind != "subagent" else []
+
+
+def merge_session(accounts: Sequence[Account], project: str) -> Session:
+    """What the retrospection says, with the transcript's counts and evidence. `accounts` is from `by_authority`."""
+    records = [account.record for account in accounts]
+    own = [record for record in records if record.kind != "subagent"]
+    transcripts = [record for record in own if record.kind == "transcript"]
+    judge = next((record for record in own if record.outcome != "unknown"), None)
+    traced = next((record.outcome for record in own if record.kind == "trace"), "unknown")
+    cited = [record.learnings_applied for record in own if record.learnings_applied is not None]
+    # A resumed session has several transcripts: the earliest says when it began, and what for.
+    in_order = [*(record for record in own if record.kind != "transcript"), *reversed(transcripts)]
+    dated = next((record for record in in_order if not record.timestamp_is_file_time), own[0])
+    is_over = any(record.last_active_at is None for record in own)
+    last_active_at = max((record.last_active_at for record in records if record.last_active_at), default=None)
+    return Session(
+        session_id=own[0].session_id,
+        source="+".join(dict.fromkeys(record.source for record in own)),
+        project=project,
+        timestamp=dated.timestamp,
+        timestamp_is_file_time=dated.timestamp_is_file_time,
+        outcome=judge.outcome if judge else "unknown",
+        outcome_source=None if judge is None else "evidence" if judge.kind == "transcript" else "reported",
+        verification=_first(transcripts, "verification"),
+        habits=next((record.habits for record in transcripts if record.habits), None),
+        learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,
+        traced_success=None if traced == "unknown" else traced == "success",
+        ready_at=None if is_over or last_active_at is None else last_active_at + IDLE_TIME,
+        path=accounts[0].path,
+        line=own[0].line,
+        **_counts(records),
+        **{name: _first(in_order, name) for name in _STATED},
+    )
+
+
+def _first(records: Sequence[SessionRecord], name: str) -> Any:
+    return next((value for record in records if (value := getattr(record, name)) is not None), None)
+
+
+def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
+    activities = [record.activity for record in records if record.activity]
+    counts = {name: sum(getattr(one, name) for one in activities) for name in Activity.model_fields if activities}
+    # Sub-agents work while their parent waits, so their minutes are already in its own.
+    minutes = [record.activity.active_minutes for record in records if record.activity and record.kind != "subagent"]
+    return counts | {"active_minutes": round(sum(minutes), 2) if minutes else _first(records, "time_spent_minutes")}
+
+
+def merge_learnings(accounts: Sequence[Account]) -> list[Learning]:
+    return [
+        Learning(
+            learning_key=f"lrn-{digest(account.record.session_id, ordinal, length=14)}",
+            session_id=account.record.session_id,
+            ordinal=ordinal,
+            stated_applied=written.applied,
+            path=account.path,
+            **written.model_dump(),
+        )
+        for ordinal, (account, written) in enumerate(_without_copies(accounts, "learnings", "insight"))
+    ]
+
+
+def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
+    failures = []
+    for ordinal, (account, found) in enumerate(_without_copies(accounts, "failures", "description")):
+        mode_source: Literal["stated", "signature", "classified"] = "classified"
+        if found.mode or found.advice:
+            mode_source = "signature" if found.signature else "stated"
+        failures.append(
+            Failure(
+                failure_id=f"fail-{digest(account.record.session_id, ordinal, length=14)}",
+                session_id=account.record.session_id,
+                ordinal=ordinal,
+                origin="evidence" if found.signature else "reported",
+                mode=found.mode or UNCLASSIFIED,
+                mode_source=mode_source,
+                own_pattern_id=f"pat-{digest(found.signature or normalise(found.description, 2000))}",
+                details=found.details or None,
+                path=account.path,
+                **found.model_dump(exclude={"mode", "signature", "details"}),
+            )
+        )
+    return failures
+
+
+def _without_copies(accounts: Sequence[Account], field: str, text: str) -> Iterator[tuple[Account, Any]]:
+    """A retrospection that was saved twice, say as a file and in the tracer, tells each thing once."""
+    told: set[str] = set()
+    for account in accounts:
+        items = getattr(account.record, field)
+        yield from ((account, item) for item in items if getattr(item, text) not in told)
+        if account.record.kind == "retrospection":
+            told.update(getattr(item, text) for item in items)

@@ -1,0 +1,69 @@
+"""Shares with their 95% intervals."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.results import Rate
+
+_Z = 1.959964
+
+
+def rate(count: int, total: int, effective_total: float | None = None) -> Rate:
+    """A share with Wilson's score interval (1927). `effective_total` widens it for trials that are not independent."""
+    if not total:
+        return Rate(0, 0, None, None, None)
+    share, size = count / total, effective_total or total
+    centre = share + _Z**2 / (2 * size)
+    spread = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
+    low, high = ((centre + sign * spread) / (1 + _Z**2 / size) for sign in (-1, 1))
+    return Rate(count, total, round(share, 4), round(max(0, low), 4), round(min(1, high), 4))
+
+
+def rate_of(outcomes: Iterable[bool | None]) -> Rate:
+    """The share that is true, among those that are known."""
+    known = [outcome for outcome in outcomes if outcome is not None]
+    return rate(sum(known), len(known))
+
+
+def clustered_rate(count: int, total: int, units: int, squared_residuals: float) -> Rate:
+    """A ratio whose unit is the session, with the effective size of a cluster sample (Kish 1965).
+
+    `squared_residuals` is the sum over sessions of (events - overall share * steps) squared.
+    """
+    if not 0 < count < total or units < 2 or not squared_residuals:
+        return rate(count, total)
+    share = count / total
+    variance = squared_residuals / total**2 * units / (units - 1)
+    return rate(count, total, min(total, share * (1 - share) / variance))
+
+
+def success_rate(sessions: Iterable[Session]) -> Rate:
+    return rate_of(session.succeeded for session in sessions)
+
+
+def friction_rate(sessions: Sequence[Session]) -> Rate:
+    """Tool errors, rejections and interrupts per step, over the sessions that have a transcript."""
+    sized = [session for session in sessions if session.steps]
+    count, total = sum(session.mishaps for session in sized), sum(session.steps for session in sized)
+    residuals = sum((session.mishaps - count / total * session.steps) ** 2 for session in sized)
+    return clustered_rate(count, total, len(sized), residuals)
+
+
+def difference(one: Rate, other: Rate) -> tuple[float, float, float] | None:
+    """`one` minus `other`, and the ends of its 95% interval (Newcombe 1998, method 10)."""
+    if one.value is None or one.low is None or one.high is None:
+        return None
+    if other.value is None or other.low is None or other.high is None:
+        return None
+    gap = one.value - other.value
+    low = gap - math.hypot(one.value - one.low, other.high - other.value)
+    high = gap + math.hypot(one.high - one.value, other.value - other.low)
+    return round(gap, 4), round(low, 4), round(high, 4)
+
+
+def chance_of_at_least(count: int, trials: int, probability: float) -> float:
+    """The binomial distribution's upper tail."""
+    from scipy.special import bdtrc
+
+    return float(bdtrc(count - 1, trials, probability)) if count > 0 else 1.0

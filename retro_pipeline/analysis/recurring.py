@@ -1,0 +1,139 @@
+"""A batch's recurring issues, and which of them are news."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+from retro_pipeline.analysis.pattern_history import has_surged, last_return
+from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
+from retro_pipeline.analysis.rates import chance_of_at_least
+from retro_pipeline.records.figures import Recurrence, RecurringIssue
+from retro_pipeline.records.history import Batch, Failure
+from retro_pipeline.records.modes import MODES, UNCLASSIFIED
+
+# Among hundreds of sentences some resemble each other by chance. A pattern convinces if its members are nearly the
+# same, or are this share of all that was reported.
+_TIGHT_LIKENESS = 0.65
+_NOTABLE_SHARE = 0.08
+_BATCHES_BETWEEN_SURGES = 6
+
+
+def find_recurring(
+    batch: Batch, in_view: Sequence[Failure], earlier: Sequence[RecurringIssue], threshold: int
+) -> tuple[list[RecurringIssue], Recurrence]:
+    """`in_view` are the failures of the look-back and the batch, in order; `earlier` the look-back's issues."""
+    own = [failure for failure in in_view if (failure.position or 0) >= batch.first_position]
+    own_by_pattern = grouped(own, lambda failure: str(failure.pattern_id))
+    by_pattern = grouped((f for f in in_view if f.pattern_id in own_by_pattern), lambda f: str(f.pattern_id))
+    reported = sum(failure.origin == "reported" for failure in in_view)
+    known = [issue for issue in earlier if issue.is_convincing]
+    issues = [
+        _pattern_issue(batch, members, own_by_pattern[pattern_id], reported, known, threshold)
+        for pattern_id, members in by_pattern.items()
+        if len(_sessions(members)) >= threshold
+    ]
+    in_pattern = {failure_id for issue in issues for failure_id in issue.failure_ids}
+    for mode, members in grouped(own, lambda failure: failure.mode).items():
+        unexplained = [member for member in members if member.failure_id not in in_pattern]
+        if mode != UNCLASSIFIED and len(_sessions(members)) >= threshold and unexplained:
+            issues.append(_mode_issue(batch, members, unexplained, len(own), known, threshold))
+    issues.sort(key=lambda issue: (-issue.count, issue.subject))
+    return issues, _recurrence(batch, own, issues)
+
+
+def grouped(failures: Iterable[Failure], key: Callable[[Failure], str]) -> dict[str, list[Failure]]:
+    groups = defaultdict(list)
+    for failure in failures:
+        groups[key(failure)].append(failure)
+    return groups
+
+
+def positions_of(members: Iterable[Failure]) -> list[int]:
+    return sorted({member.position for member in members if member.position is not None})
+
+
+def _sessions(members: Iterable[Failure]) -> list[str]:
+    return list(dict.fromkeys(member.session_id for member in members))
+
+
+def _pattern_issue(
+    batch: Batch,
+    members: Sequence[Failure],
+    own: Sequence[Failure],
+    reported: int,
+    known: Sequence[RecurringIssue],
+    threshold: int,
+) -> RecurringIssue:
+    pattern_id, positions = str(members[0].pattern_id), positions_of(members)
+    before = [issue for issue in known if issue.subject == pattern_id]
+    likenesses = [member.likeness for member in members if member.likeness is not None] or [1.0]
+    is_tight = sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
+    is_convincing = bool(before) or is_tight or len(positions) >= _NOTABLE_SHARE * reported
+    told_lately = any(
+        issue.change and batch.batch_number - issue.batch_number <= _BATCHES_BETWEEN_SURGES for issue in before
+    )
+    change: Literal["crossed", "regressed", "worse"] | None = None
+    if is_convincing and not before:
+        change = "crossed"
+    elif is_convincing and (last_return(positions, threshold) or 0) >= batch.first_position:
+        change = "regressed"
+    elif is_convincing and not told_lately and has_surged(positions, batch.last_position, threshold):
+        change = "worse"
+    return RecurringIssue(
+        batch_number=batch.batch_number,
+        subject=pattern_id,
+        pattern_id=pattern_id,
+        failure_mode=mode_of(members),
+        title=title_of(members),
+        count=len(positions),
+        sessions=_sessions(members),
+        failure_ids=[member.failure_id for member in own],
+        suggested_fix=fix_of(members),
+        is_convincing=is_convincing,
+        change=change,
+    )
+
+
+def _mode_issue(
+    batch: Batch,
+    members: Sequence[Failure],
+    unexplained: Sequence[Failure],
+    failures_in_batch: int,
+    known: Sequence[RecurringIssue],
+    threshold: int,
+) -> RecurringIssue:
+    mode = members[0].mode
+    # Unrelated failures share a mode often, and all the more so when a classifier picked it.
+    stated = len(_sessions(member for member in unexplained if member.mode_source == "stated"))
+    by_chance = len(MODES) * chance_of_at_least(stated, failures_in_batch, 1 / len(MODES))
+    is_convincing = stated >= threshold and (by_chance < 0.05 or threshold < 3)
+    return RecurringIssue(
+        batch_number=batch.batch_number,
+        subject=mode,
+        pattern_id=None,
+        failure_mode=mode,
+        title=f"Different failures of one kind: {mode.replace('_', ' ')}",
+        count=len(_sessions(members)),
+        sessions=_sessions(members),
+        failure_ids=[member.failure_id for member in members],
+        suggested_fix=fix_of([member for member in members if member.origin == "reported"] or members[-1:]),
+        is_convincing=is_convincing,
+        change="crossed" if is_convincing and not any(issue.subject == mode for issue in known) else None,
+    )
+
+
+def _recurrence(batch: Batch, own: Sequence[Failure], issues: Sequence[RecurringIssue]) -> Recurrence:
+    recurring = {failure_id for issue in issues for failure_id in issue.failure_ids}
+    # A pattern is the closer description of a failure than its mode, so it is written last.
+    by_closeness = sorted((issue for issue in issues if issue.is_convincing), key=lambda one: bool(one.pattern_id))
+    subject_of = {failure_id: issue.subject for issue in by_closeness for failure_id in issue.failure_ids}
+    # One session that meets an error ten times is one piece of evidence.
+    met = {(failure.session_id, failure.pattern_id): subject_of.get(failure.failure_id) for failure in own}
+    subjects = list(met.values())
+    return Recurrence(
+        batch_number=batch.batch_number,
+        recurring_issue_rate=round(len(recurring) / len(own), 4) if own else 0,
+        failures=len(own),
+        occurrences={subject: subjects.count(subject) for subject in subjects if subject},
+        other_occurrences=subjects.count(None),
+    )

@@ -1,0 +1,68 @@
+"""The `retro` command."""
+
+import io
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from retro_pipeline.cli import reading, running
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import printable
+
+# Exit code 1 is kept for `--check`, so that a script can tell alerts from a run that went wrong.
+_USAGE_ERROR = 2
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None, add_completion=False)
+for _command in (
+    running.run,
+    reading.report,
+    reading.export,
+    reading.audit,
+    running.mute,
+    running.rebuild,
+    running.dev,
+    running.demo,
+):
+    app.command()(_command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"retro-pipeline {version('retro-pipeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print it.")] = False,
+) -> None:
+    """Find out whether your coding agent is getting better, and what it keeps getting wrong.
+
+    Start with `retro run` in a project, or with `retro demo`.
+    """
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: the progress bar swaps standard error while it is shown.
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    logger = logging.getLogger("retro_pipeline")
+    logger.handlers, logger.propagate = [_Warnings()], False
+    try:
+        app(prog_name="retro")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `retro export sessions | head`
+    except (RetroError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"Error: {printable(str(cause))}", file=sys.stderr)
+        sys.exit(_USAGE_ERROR)

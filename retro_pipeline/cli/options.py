@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.store import Store
+
+Project = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="The project's folder. Default: RETRO_PROJECT, else the enclosing git project, else this folder.",
+    ),
+]
+AllProjects = Annotated[
+    bool, typer.Option("--all-projects", help="Work on all your projects, in a store of their own (RETRO_HOME).")
+]
+Offline = Annotated[
+    bool, typer.Option("--offline", help="Download nothing. Without the embedding model, compare texts by their words.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def require_store(workspace: Workspace) -> None:
+    if not workspace.database.exists():
+        flag = " --all-projects" if workspace.all_projects else ""
+        raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro run{flag}` first.")
+
+
+@contextmanager
+def reading(workspace: Workspace) -> Iterator[Store]:
+    """The store for a command that only reads, and so need not wait for a run."""
+    require_store(workspace)
+    with Store(workspace.database) as store:
+        yield store

@@ -1,0 +1,135 @@
+"""The commands that answer from the store."""
+
+import sys
+from datetime import date, datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from retro_pipeline.cli.options import AllProjects, Json, Project, reading
+from retro_pipeline.cli.terminal import print_json, say
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import clip, listed
+from retro_pipeline.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro_pipeline.pipeline.audit import Trail
+
+
+def report(
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The first day. Default: one review period before the last.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day, included. Default: that of the newest session.")
+    ] = None,
+    format_: Annotated[Literal["md"], typer.Option("--format", help="The report's format.")] = "md",
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it there, not to standard output.")] = None,
+    project: Project = None,
+    all_projects: AllProjects = False,
+    as_json: Json = False,
+) -> None:
+    """A report for a period, compared with the period before.
+
+    Example: retro report --since 2026-02-01 --until 2026-02-07 --output week.md
+    """
+    from retro_pipeline.pipeline.periods import Period, newest_day
+    from retro_pipeline.reports.period_report import render_period
+    from retro_pipeline.sources.policy_file import read_policy
+
+    workspace = Workspace.locate(project, all_projects)
+    policy = read_policy(workspace.policy).policy
+    first, last = _day("--since", since, policy.zone), _day("--until", until, policy.zone)
+    if first and last and first > last:
+        raise RetroError(f"--since {first} is after --until {last}.")
+    with reading(workspace) as store:
+        last = last or newest_day(store, policy.zone) or datetime.now(policy.zone).date()
+        period = Period(first, max(first, last)) if first else Period.ending(last, policy.review.frequency)
+        text = {"md": render_period}[format_](workspace, store, policy, period)
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(text, "utf-8")
+    if as_json:
+        print_json({"since": period.first, "until": period.last, "output": output, "report": text})
+    elif output:
+        print(f"Wrote {output}", file=sys.stderr)
+    else:
+        print(text, end="")
+
+
+def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
+    from retro_pipeline.records.loose import read_time, shown
+
+    if written is None:
+        return None
+    try:
+        moment = read_time(written)
+    except ValueError:
+        raise RetroError(f"{option}: {shown(written)} is not a clear date; write it like 2026-01-15.") from None
+    return (moment.astimezone(zone) if moment.tzinfo else moment).date()
+
+
+def export(
+    table: Annotated[str, typer.Argument(help="sessions, learnings, failures, batches, patterns, alerts, sources, …")],
+    format_: Annotated[Literal["json", "csv"], typer.Option("--format", help="JSON is an array of objects.")] = "json",
+    project: Project = None,
+    all_projects: AllProjects = False,
+    as_json: Json = False,
+) -> None:
+    """Print a table.
+
+    Example: retro export patterns --format csv > patterns.csv
+    """
+    from retro_pipeline.pipeline.export import as_csv, column_names, export_rows
+
+    if as_json and format_ == "csv":
+        raise RetroError("--json and --format csv ask for different things; give one of them.")
+    columns = column_names(table)
+    with reading(Workspace.locate(project, all_projects)) as store:
+        rows = export_rows(store, table)
+    if format_ == "csv":
+        print(as_csv(columns, rows), end="")
+    else:
+        print_json(rows)
+
+
+def audit(
+    identifier: Annotated[
+        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, learning or session; its start is enough.")
+    ],
+    project: Project = None,
+    all_projects: AllProjects = False,
+    as_json: Json = False,
+) -> None:
+    """Why is this so? Follow an id back to files and lines, with the policy version and the Dagster run.
+
+    Example: retro audit batch-0007
+    """
+    from retro_pipeline.pipeline.audit import Auditor
+
+    workspace = Workspace.locate(project, all_projects)
+    with reading(workspace) as store:
+        trail = Auditor(workspace, store).follow(identifier.strip())
+    if as_json:
+        print_json(trail)
+    else:
+        _print_trail(trail)
+
+
+def _print_trail(trail: "Trail") -> None:
+    say(trail.summary, lead=f"{trail.kind.capitalize()} {trail.id}:")
+    for fact in trail.facts:
+        say(fact)
+    if made := trail.derivation:
+        policy = f"policy version {made.policy_version} ({made.policy_id})"
+        say(f"Analysed in {made.batch_id} under {policy}, by Dagster run {made.dagster_run_id}.")
+    session_id = None
+    for line in trail.evidence:
+        if line.session_id != session_id:
+            session_id = line.session_id
+            say(f"({line.batch_id or 'in no batch yet'})", lead=f"\nSession {session_id}")
+        say(f"{line.kind}: {clip(line.text, 400)}", indent=2)
+        say(f"{line.path}:{line.line}{'' if line.file_is_present else ' (the file is gone)'}", indent=4, wrap=False)
+    if trail.related_ids:
+        say(listed(trail.related_ids), lead="\nSee also:")

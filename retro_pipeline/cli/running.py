@@ -1,0 +1,198 @@
+"""The commands that run the pipeline."""
+
+import logging
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, require_store
+from retro_pipeline.cli.terminal import print_json, progress_display, say
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import counted
+from retro_pipeline.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro_pipeline.pipeline.findings import Findings
+    from retro_pipeline.pipeline.run import Run
+
+log = logging.getLogger(__name__)
+
+_PROBLEMS_SHOWN = 5
+
+
+def run(
+    transcripts: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Take every transcript under DIR as this project's, from now on. Repeatable."),
+    ] = None,
+    project: Project = None,
+    all_projects: AllProjects = False,
+    offline: Offline = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if there are alerts.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Read what is new, update every figure, and write the dashboard.
+
+    Example: retro run --transcripts ~/exported-sessions
+    """
+    workspace = Workspace.locate(project, all_projects)
+    folders = [folder.expanduser() for folder in transcripts or ()]
+    for folder in folders:
+        if not folder.is_dir():
+            cause = "is a file; name the folder that holds it" if folder.exists() else "does not exist"
+            raise RetroError(f"--transcripts: {folder} {cause}.")
+    findings, new_sessions = _execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
+    _print_findings(findings, new_sessions, as_json)
+    if check and findings.alerts:
+        raise typer.Exit(1)
+
+
+def rebuild(
+    project: Project = None, all_projects: AllProjects = False, offline: Offline = False, as_json: Json = False
+) -> None:
+    """Derive batches and figures afresh from the stored sessions, in time order and under today's policy.
+
+    Sessions whose files are gone stay, and so do your decisions. Example: retro rebuild
+    """
+    from retro_pipeline.pipeline.rebuild import forget_batches
+
+    workspace = Workspace.locate(project, all_projects)
+    require_store(workspace)
+    _print_findings(*_execute(workspace, offline, lambda run: forget_batches(run.store)), as_json)
+
+
+def mute(
+    identifier: Annotated[str, typer.Argument(metavar="ID", help="A pattern's id, or that of an alert about it.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Let it alert again.")] = False,
+    project: Project = None,
+    all_projects: AllProjects = False,
+    offline: Offline = False,
+    as_json: Json = False,
+) -> None:
+    """Silence a pattern's alerts until it gets worse.
+
+    Example: retro mute pat-0123456789
+    """
+    from retro_pipeline.pipeline.muting import set_muted
+
+    workspace = Workspace.locate(project, all_projects)
+    require_store(workspace)
+    titles: list[str] = []
+    _execute(workspace, offline, lambda run: titles.append(set_muted(run, identifier, muted=not undo)))
+    if as_json:
+        print_json({"id": identifier, "title": titles[0], "muted": not undo})
+    else:
+        say(f"“{titles[0]}” {'can alert again' if undo else 'is muted until it becomes clearly more frequent'}.")
+
+
+def demo(
+    project: Project = None, all_projects: AllProjects = False, offline: Offline = False, as_json: Json = False
+) -> None:
+    """Run the whole pipeline on a synthetic history, kept apart from your own.
+
+    Example: retro demo
+    """
+    from retro_pipeline.simulation.demo import write_demo
+
+    host = Workspace.locate(project, all_projects)
+    host.prepare()
+    workspace = Workspace(host.state / "demo")
+    if workspace.root.exists():
+        shutil.rmtree(workspace.root)
+    write_demo(workspace)
+    _print_findings(*_execute(workspace, offline, lambda _: None), as_json)
+    if not as_json:
+        say(f"To browse it in Dagster: retro dev --project {workspace.root}", wrap=False)
+
+
+def dev(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 3000, or the next free one.")] = None,
+    project: Project = None,
+    all_projects: AllProjects = False,
+    offline: Offline = False,
+) -> None:
+    """Open Dagster's UI on this machine, with the sensor and the schedule running.
+
+    Example: retro dev --port 3001
+    """
+    from retro_pipeline.orchestration.instance import dev_server
+    from retro_pipeline.sources.policy_file import read_policy
+
+    workspace = Workspace.locate(project, all_projects)
+    read_policy(workspace.policy)
+    command, variables = dev_server(workspace, port, offline)
+    # Dagster puts its working directory on the import path and reads files there; a user's project must not be it.
+    os.chdir(workspace.dagster_home)
+    if os.name == "nt":  # Windows cannot replace a process
+        raise typer.Exit(subprocess.call(command, env=variables))
+    os.execve(command[0], command, variables)
+
+
+def _execute(workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]") -> "tuple[Findings, int]":
+    """Materialise every asset, after `prepare` has had the store to itself."""
+    with progress_display() as report_progress:
+        from retro_pipeline.orchestration.launch import materialise_all
+        from retro_pipeline.pipeline.run import RunOptions, open_run
+        from retro_pipeline.reports.dashboard import findings_of
+
+        with open_run(workspace, RunOptions(offline=offline, report_progress=report_progress)) as current:
+            for warning in current.policy_file.warnings:
+                log.warning("%s", warning)
+            prepare(current)
+            materialise_all(current)
+            return findings_of(current), current.new_sessions
+
+
+def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:
+    from retro_pipeline.reports.verdict import answers, next_steps, scope_line
+
+    problems = [skipped for skipped in findings.skipped if skipped.is_problem]
+    for skipped in problems[:_PROBLEMS_SHOWN]:
+        log.warning("%s: %s", skipped.path, skipped.reason)
+    if more := problems[_PROBLEMS_SHOWN:]:
+        log.warning("The dashboard lists %s with a problem.", counted(len(more), "more file"))
+    if as_json:
+        print_json(_as_document(findings, new_sessions))
+        return
+    if findings.is_synthetic:
+        say("This history is synthetic. It was simulated to show what retro-pipeline finds.")
+    news = f" {new_sessions:,} new in this run." if findings.session_count else ""
+    say(scope_line(findings) + news, lead=f"{findings.workspace.name}:")
+    for answer in answers(findings):
+        say()
+        say(answer.text, lead=answer.question)
+        for item in answer.items:
+            say(f"- {item}", indent=2)
+    if findings.alerts:
+        say(lead="\nAlerts")
+        for alert in findings.alerts:
+            say(f"- {alert.message} (retro audit {alert.alert_id})", indent=2)
+    say(lead="\nWhat to do next")
+    for number, step in enumerate(next_steps(findings), 1):
+        say(f"{number}. {step}", indent=2)
+    say(str(findings.workspace.dashboard), lead="\nDashboard:", wrap=False)
+
+
+def _as_document(findings: "Findings", new_sessions: int) -> dict[str, object]:
+    root = findings.workspace.root
+    return {
+        "sessions": findings.session_count,
+        "new_sessions": new_sessions,
+        "waiting_sessions": findings.waiting_count,
+        "files": {"found": findings.files_found, "used": findings.files_used},
+        "skipped": [
+            {"path": str(root / one.path), "reason": one.reason, "is_problem": one.is_problem}
+            for one in findings.skipped
+        ],
+        "alerts": [
+            {name: getattr(alert, name) for name in ("alert_id", "kind", "subject", "message", "action")}
+            for alert in findings.alerts
+        ],
+        "latest_batch": findings.latest_meta,
+        "dashboard": str(findings.workspace.dashboard),
+    }

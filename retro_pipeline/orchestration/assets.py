@@ -1,0 +1,51 @@
+"""Each step of the pipeline as an asset."""
+
+import dagster as dg
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.orchestration.checks import check_results, check_specs
+from retro_pipeline.orchestration.previews import result_metadata, table_metadata
+from retro_pipeline.orchestration.resource import RESOURCE_KEY
+from retro_pipeline.pipeline import steps
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import Step
+from retro_pipeline.reports.dashboard import dashboard
+from retro_pipeline.reports.period_report import weekly_report
+
+JOB_NAME = "retrospect"
+_GROUPS = {
+    "inputs": steps.READING,
+    "history": steps.HISTORY,
+    "analysis": steps.ANALYSIS,
+    "reports": (dashboard, weekly_report),
+}
+
+
+def build_assets() -> list[dg.AssetsDefinition]:
+    return [_asset(step, group) for group, members in _GROUPS.items() for step in members]
+
+
+def _asset(step: Step, group: str) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=step.name,
+        description=step.description,
+        group_name=group,
+        deps=[need.name for need in step.needs],
+        kinds={"sqlite" if step.tables else "markdown"},
+        metadata=table_metadata(step.tables[0]) if step.tables else None,
+        check_specs=list(check_specs(step)),
+        required_resource_keys={RESOURCE_KEY},
+    )
+    # Dagster takes any other return type, even a parametrised one, for a declaration of outputs.
+    def materialise(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
+        run: Run = getattr(context.resources, RESOURCE_KEY)
+        try:
+            worked_on = int(step.compute(run))
+        except RetroError as error:
+            raise dg.Failure(str(error)) from error
+        return dg.MaterializeResult(
+            metadata={"worked_on": worked_on, **result_metadata(step, run)},
+            check_results=list(check_results(step, run)),
+        )
+
+    return materialise

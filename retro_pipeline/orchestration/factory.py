@@ -1,0 +1,22 @@
+"""Puts the Dagster definitions together."""
+
+import dagster as dg
+
+from retro_pipeline.orchestration.assets import JOB_NAME, build_assets
+from retro_pipeline.orchestration.resource import RESOURCE_KEY, pipeline_resource
+from retro_pipeline.orchestration.schedule import build_schedule
+from retro_pipeline.orchestration.sensor import new_sessions
+
+
+def build_definitions() -> dg.Definitions:
+    description = "Reads what is new, updates every figure and writes the reports."
+    return dg.Definitions(
+        assets=build_assets(),
+        jobs=[dg.define_asset_job(JOB_NAME, description=description)],
+        sensors=[new_sessions],
+        schedules=[build_schedule()],
+        # Assets hand their results on through the store, so Dagster has nothing to save between them.
+        resources={RESOURCE_KEY: pipeline_resource, "io_manager": dg.mem_io_manager},
+        # A process per step would cost many times the work itself.
+        executor=dg.in_process_executor,
+    )

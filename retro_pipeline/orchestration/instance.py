@@ -1,0 +1,38 @@
+"""The Dagster instance that the CLI and `retro dev` share, so that every run shows in the UI."""
+
+import os
+import sys
+from pathlib import Path
+
+from retro_pipeline.core.workspace import Workspace
+
+_SETTINGS = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+# Capturing each step's output starts processes, and would hide the terminal's progress bars.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 7
+"""
+
+
+def prepare_instance(workspace: Workspace) -> Path:
+    workspace.prepare()
+    workspace.dagster_home.mkdir(exist_ok=True)
+    settings = workspace.dagster_home / "dagster.yaml"
+    if not settings.exists():  # from then on it is the user's to edit
+        settings.write_text(_SETTINGS, "utf-8")
+    return workspace.dagster_home
+
+
+def dev_server(workspace: Workspace, port: int | None, offline: bool) -> tuple[list[str], dict[str, str]]:
+    """The command and environment that serve the UI, sensor and schedule on loopback."""
+    command = [sys.executable, "-m", "dagster", "dev", "-m", "retro_pipeline.definitions", "--host", "127.0.0.1"]
+    variables = {**os.environ, **workspace.environment(), "DAGSTER_HOME": str(prepare_instance(workspace))}
+    return [*command, *(["--port", str(port)] if port else [])], variables | ({"RETRO_OFFLINE": "1"} if offline else {})

@@ -1,0 +1,47 @@
+"""Runs the job in this process, for the CLI."""
+
+import dagster as dg
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.orchestration.assets import JOB_NAME
+from retro_pipeline.orchestration.factory import build_definitions
+from retro_pipeline.orchestration.instance import prepare_instance
+from retro_pipeline.orchestration.resource import RESOURCE_KEY
+from retro_pipeline.orchestration.sensor import project_tag
+from retro_pipeline.pipeline.run import Run
+
+
+def materialise_all(run: Run) -> None:
+    """Materialise every asset with this run as the resource. Raises RetroError if a step fails."""
+    with dg.DagsterInstance.from_config(str(prepare_instance(run.workspace))) as instance:
+        result = (
+            build_definitions()
+            .resolve_job_def(JOB_NAME)
+            .execute_in_process(
+                instance=instance,
+                run_id=run.options.run_id,
+                resources={RESOURCE_KEY: dg.ResourceDefinition.hardcoded_resource(run)},
+                tags=project_tag(run.workspace),
+                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+                raise_on_error=False,
+            )
+        )
+    if not result.success:
+        raise RetroError(_explain(result))
+
+
+def _explain(result: dg.ExecuteInProcessResult) -> str:
+    for check in result.get_asset_check_evaluations():
+        if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
+            cause = str(check.metadata["findings"].value).replace("\\", "")
+            return f"The store breaks a table's contract; `retro rebuild` derives its rows afresh.\n{cause}"
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data and failure.user_failure_data.description:
+            return failure.user_failure_data.description
+        error = failure.error and (failure.error.cause or failure.error)
+        return (
+            f"The step {event.step_key} failed: {error.message.strip() if error else 'no cause given'}\n"
+            f"The next run goes on from there. `retro dev` shows the details under run {result.run_id}."
+        )
+    return "The run was stopped. The next one goes on from there."

@@ -1,0 +1,65 @@
+"""What the UI shows of an asset: its columns, its size and its first rows."""
+
+from typing import Any
+
+import dagster as dg
+from pydantic_core import to_json
+
+from retro_pipeline.core.text import clip
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import Step
+from retro_pipeline.records.results import Rate, TrendResult
+from retro_pipeline.records.schema import Row
+from retro_pipeline.reports.dashboard import dashboard
+from retro_pipeline.reports.markdown import cell
+from retro_pipeline.reports.period_report import weekly_report, written_reports
+
+_PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 8
+_LONGEST_DOCUMENT = 20_000
+_NEWEST_FIRST = ("cost", "batch_number", "position")
+
+
+def table_metadata(row: type[Row]) -> dict[str, Any]:
+    columns = [
+        dg.TableColumn(
+            column.name,
+            column.kind,
+            column.description,
+            dg.TableColumnConstraints(nullable=column.nullable, other=["key"] if column.key else None),
+        )
+        for column in row.columns
+    ]
+    return {"dagster/table_name": row.table_name, "dagster/column_schema": dg.TableSchema(columns)}
+
+
+def result_metadata(step: Step, run: Run) -> dict[str, Any]:
+    if step.tables:
+        row = step.tables[0]
+        return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(_preview(run, row))}
+    reports = written_reports(run.workspace)
+    path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
+    counts = {"files": len(reports) if step is weekly_report else 1}
+    if path is None:
+        return counts
+    text = path.read_text("utf-8", "replace")
+    # Cut between lines: half a line could leave an agent's text outside its backticks.
+    shown = text[: text.rfind("\n", 0, _LONGEST_DOCUMENT)]
+    return counts | {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}
+
+
+def _preview(run: Run, row: type[Row]) -> str:
+    names = [column.name for column in row.columns if column.kind != "bytes"]
+    order = next((f"-{name}" for name in _NEWEST_FIRST if name in names), "")
+    rows = run.store.select(row, order_by=order, limit=_PREVIEW_ROWS)
+    names = names[:_PREVIEW_COLUMNS]
+    lines = [names, ["---"] * len(names), *([_shown(getattr(one, name)) for name in names] for one in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else "No rows."
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, TrendResult):
+        value = f"{value.verdict}, {value.overall}"
+    elif not isinstance(value, str | Rate | None):
+        value = to_json(value).decode().strip('"')
+    return cell(clip("" if value is None else str(value), 70))

@@ -1,0 +1,43 @@
+"""The one resource: a run of the pipeline, which holds the store's lock for as long as the Dagster run lasts."""
+
+import os
+import time
+from collections.abc import Iterator
+
+import dagster as dg
+
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.run import ReportProgress, Run, RunOptions, open_run
+
+RESOURCE_KEY = "pipeline"
+PROJECT_TAG = "retro/project"
+TRIGGER_TAG = "retro/trigger"  # sensor, schedule or, if absent, a person
+OFFLINE_VARIABLE = "RETRO_OFFLINE"
+_SECONDS_BETWEEN_LOGS = 10
+
+
+@dg.resource(description="The project's store, policy and models. The project is RETRO_PROJECT, else the folder.")
+def pipeline_resource(context: dg.InitResourceContext) -> Iterator[Run]:
+    assert context.run and context.log
+    trigger = context.run.tags.get(TRIGGER_TAG)
+    options = RunOptions(
+        run_id=context.run.run_id,
+        offline=os.environ.get(OFFLINE_VARIABLE) == "1",
+        include_open=trigger != "sensor",
+        is_scheduled=trigger == "schedule",
+        report_progress=_log_progress(context.log),
+    )
+    with open_run(Workspace.locate(), options) as run:
+        yield run
+
+
+def _log_progress(log: dg.DagsterLogManager) -> ReportProgress:
+    last_logged = time.monotonic()
+
+    def report(activity: str, done: int, total: int) -> None:
+        nonlocal last_logged
+        if time.monotonic() - last_logged > _SECONDS_BETWEEN_LOGS:
+            last_logged = time.monotonic()
+            log.info(f"{activity}: {done:,} of {total:,}")
+
+    return report

@@ -1,0 +1,82 @@
+"""The sensor that starts a run for every N new sessions, and tries again after a run that failed."""
+
+import time
+from datetime import UTC, datetime
+from itertools import takewhile
+
+import dagster as dg
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import counted, digest
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.orchestration.assets import JOB_NAME
+from retro_pipeline.orchestration.resource import PROJECT_TAG, TRIGGER_TAG
+from retro_pipeline.pipeline.backlog import measure_backlog
+from retro_pipeline.pipeline.run import is_running
+from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.store.store import Store
+
+MOST_ATTEMPTS = 3
+_WORK_TAG = "retro/work"
+_SECONDS_BETWEEN_TICKS = 30
+# A run that has not taken the store's lock, and has been silent for this long, died with its process.
+_SECONDS_OF_SILENCE = 90
+_UNDER_WAY = (dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING)
+
+
+def project_tag(workspace: Workspace) -> dict[str, str]:
+    """Several projects may share one Dagster instance."""
+    return {PROJECT_TAG: digest(workspace.root)}
+
+
+@dg.sensor(
+    job_name=JOB_NAME,
+    minimum_interval_seconds=_SECONDS_BETWEEN_TICKS,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Starts a run once the policy's number of new sessions is waiting, and retries a failed run.",
+)
+def new_sessions(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    try:
+        return _decide(context.instance, Workspace.locate())
+    except RetroError as error:
+        return dg.SkipReason(str(error))
+
+
+def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest | dg.SkipReason:
+    ours = project_tag(workspace)
+    if is_running(workspace) or _has_live_run(instance, ours):
+        return dg.SkipReason("A run is under way.")
+    policy = read_policy(workspace.policy).policy
+    # Looking must not create a store in a project that has none yet.
+    with Store(workspace.database if workspace.database.exists() else "sqlite://") as store:
+        backlog = measure_backlog(workspace, store, policy, datetime.now(UTC))
+    last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
+    failed = last if last and last.status == dg.DagsterRunStatus.FAILURE else None
+    size = policy.automation.meta_retrospect_every_n_sessions
+    if not (backlog.waiting >= size or failed or backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read):
+        return dg.SkipReason(f"{backlog.waiting} of {counted(size, 'new session')} so far.")
+
+    # A failed run uses up its key, so each attempt gets its own. A new file or policy starts the count afresh.
+    work = digest(workspace.root, backlog.files, policy.policy_id)
+    attempts = instance.get_runs(dg.RunsFilter(tags={_WORK_TAG: work}), limit=MOST_ATTEMPTS)
+    if failed and len(list(takewhile(lambda run: run.is_failure, attempts))) >= MOST_ATTEMPTS:
+        return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. A new file tries again.")
+    number = instance.get_runs_count(dg.RunsFilter(tags={_WORK_TAG: work})) + 1
+    trigger = failed.tags.get(TRIGGER_TAG, "person") if failed else "sensor"
+    return dg.RunRequest(run_key=f"{work}-{number}", tags={**ours, _WORK_TAG: work, TRIGGER_TAG: trigger})
+
+
+def _has_live_run(instance: dg.DagsterInstance, ours: dict[str, str]) -> bool:
+    """Called while the lock is free. Marks the runs that were killed as failed, or they would block the queue."""
+    is_live = False
+    for record in instance.get_run_records(
+        dg.RunsFilter(statuses=[*_UNDER_WAY, dg.DagsterRunStatus.QUEUED], tags=ours)
+    ):
+        run = record.dagster_run
+        last_event = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+        heard_at = last_event[0].timestamp if last_event else record.update_timestamp.timestamp()
+        if run.status in _UNDER_WAY and time.time() - heard_at > _SECONDS_OF_SILENCE:
+            instance.report_run_failed(run, "Its process ended without a result.")
+        else:
+            is_live = True
+    return is_live

@@ -1,0 +1,206 @@
+"""Follows an id back to the files and lines behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import counted
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.history_steps import load_accounts
+from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_batch, find_pattern
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
+from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
+from retro_pipeline.records.loose import shown
+from retro_pipeline.store.store import Store
+
+_VERIFICATIONS = {
+    "passed": "The last test or build passed.",
+    "failed": "The last test or build failed.",
+    "changed_since": "Code was edited after the last test or build.",
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One line of an input file."""
+
+    kind: Literal["session", "failure", "learning", "verification"]
+    text: str
+    session_id: str
+    batch_id: str | None
+    path: str
+    line: int
+    file_is_present: bool
+    read_by_run: str | None
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """The batch that a finding belongs to, and what it was computed under."""
+
+    batch_id: str
+    policy_version: str
+    policy_id: str | None
+    dagster_run_id: str
+
+
+@dataclass(frozen=True)
+class Trail:
+    id: str
+    kind: Literal["alert", "batch", "pattern", "session", "learning"]
+    summary: str
+    derivation: Derivation | None
+    evidence: list[Evidence]
+    facts: list[str] = field(default_factory=list)
+    related_ids: list[str] = field(default_factory=list)
+
+
+class Auditor:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self._workspace, self._store = workspace, store
+
+    def follow(self, identifier: str) -> Trail:
+        store = self._store
+        if session := store.first(Session, session_id=identifier):
+            return self._session(session)
+        if batch := find_batch(store, identifier):
+            return self._batch(batch)
+        if alert := by_id_or_prefix(store, Alert, "alert_id", identifier):
+            return self._alert(alert)
+        if pattern := find_pattern(store, identifier):
+            return self._pattern(pattern)
+        if written := store.select(Learning, learning_key=identifier) or store.select(Learning, id=identifier):
+            return self._learning(identifier, written)
+        if session := by_id_or_prefix(store, Session, "session_id", identifier):
+            return self._session(session)
+        raise RetroError(
+            f"No alert, batch, pattern, learning or session has the id {shown(identifier)}. "
+            "The dashboard and `retro export` show the ids."
+        )
+
+    def _alert(self, alert: Alert) -> Trail:
+        store = self._store
+        failures = store.select(Failure, failure_id=alert.failure_ids)
+        if alert.kind == "recurring_issue":
+            failures = store.select(Failure, pattern_id=alert.subject, session_id=alert.session_ids) or failures
+        elif alert.subject == "friction":
+            failures = store.select(Failure, origin="evidence", session_id=alert.session_ids)
+        without_failures = set(alert.session_ids) - {failure.session_id for failure in failures}
+        sessions = store.select(Session, session_id=without_failures)
+        evidence = self._evidence([*sessions, *failures, *store.select(Learning, learning_key=alert.learning_keys)])
+        if alert.kind == "unverified_success":
+            evidence += self._verifications(sessions)
+        pattern_ids = sorted({failure.pattern_id for failure in failures if failure.pattern_id})
+        derivation = self._derivation(alert.batch_number)
+        return Trail(alert.alert_id, "alert", alert.message, derivation, evidence, [alert.action], pattern_ids)
+
+    def _batch(self, batch: Batch) -> Trail:
+        store = self._store
+        members = store.select(Session, batch_number=batch.batch_number)
+        raised = store.select(Alert, batch_number=batch.batch_number)
+        summary = f"{'A full' if batch.is_full else 'The open'} batch of {counted(len(members), 'session')}."
+        evidence = self._evidence([*members, *store.select(Failure, session_id=[one.session_id for one in members])])
+        facts, ids = [alert.message for alert in raised], [alert.alert_id for alert in raised]
+        return Trail(batch.batch_id, "batch", summary, self._derivation(batch.batch_number), evidence, facts, ids)
+
+    def _pattern(self, pattern: Pattern) -> Trail:
+        store = self._store
+        latest = store.first(Session, position=pattern.last_position)
+        return Trail(
+            pattern.pattern_id,
+            "pattern",
+            f"{pattern.title}: {counted(pattern.session_count, 'session')}, {pattern.state}.",
+            self._derivation(latest.batch_number if latest else None),
+            self._evidence(store.select(Failure, pattern_id=pattern.pattern_id)),
+            [pattern.suggested_fix],
+            [alert.alert_id for alert in store.select(Alert, subject=pattern.pattern_id, order_by="batch_number")],
+        )
+
+    def _session(self, session: Session) -> Trail:
+        failures = self._store.select(Failure, session_id=session.session_id)
+        learnings = self._store.select(Learning, session_id=session.session_id)
+        facts = [f"Read from {session.source}; {session.timestamp:%Y-%m-%d %H:%M} UTC."]
+        if session.timestamp_is_file_time:
+            facts.append("It states no time, so its file's time was taken.")
+        if session.tool_calls is not None:
+            counts = {"prompt": session.prompts, "tool call": session.tool_calls, "tool error": session.tool_errors}
+            counts |= {"rejection": session.rejections, "interrupt": session.interrupts}
+            facts.append(", ".join(counted(count or 0, noun) for noun, count in counts.items()) + ".")
+        return Trail(
+            session.session_id,
+            "session",
+            _summary(session),
+            self._derivation(session.batch_number),
+            [*self._evidence([session, *failures, *learnings]), *self._verifications([session])],
+            facts,
+            sorted({failure.pattern_id for failure in failures if failure.pattern_id}),
+        )
+
+    def _learning(self, identifier: str, written: Sequence[Learning]) -> Trail:
+        citing = self._store.values(Citation, "session_id", learning_key=[one.learning_key for one in written])
+        evidence = self._evidence([*written, *self._store.select(Session, session_id=citing)])
+        author = self._store.first(Session, session_id=written[0].session_id)
+        summary = written[0].insight if len(written) == 1 else f"{len(written)} learnings have this id."
+        facts = [f"Cited by {counted(len(citing), 'later session')}."]
+        derivation = self._derivation(author.batch_number if author and len(written) == 1 else None)
+        return Trail(identifier, "learning", summary, derivation, evidence, facts)
+
+    def _derivation(self, batch_number: int | None) -> Derivation | None:
+        if not (meta := self._store.first(StoredMeta, batch_number=batch_number)):
+            return None
+        return Derivation(meta.document.batch_id, meta.document.policy_version, meta.document.policy_id, meta.run_id)
+
+    def _evidence(self, rows: Sequence[Session | Failure | Learning]) -> list[Evidence]:
+        ids = {row.session_id for row in rows}
+        sessions = {session.session_id: session for session in self._store.select(Session, session_id=ids)}
+        sources = self._sources(ids)
+        evidence = []
+        for row in sorted(
+            (row for row in rows if row.session_id in sessions),
+            key=lambda row: (sessions[row.session_id].timestamp, row.session_id, row.path, row.line),
+        ):
+            session, source = sessions[row.session_id], sources.get(row.path)
+            if isinstance(row, Failure):
+                evidence.append(self._line("failure", row.description, session, source, row.path, row.line))
+            elif isinstance(row, Learning):
+                evidence.append(self._line("learning", row.insight, session, source, row.path, row.line))
+            else:
+                evidence.append(self._line("session", _summary(row), session, source, row.path, row.line))
+        return evidence
+
+    def _verifications(self, sessions: Sequence[Session]) -> list[Evidence]:
+        by_id = {session.session_id: session for session in sessions}
+        sources = self._sources(set(by_id))
+        return [
+            self._line("verification", text, by_id[one.record.session_id], sources.get(one.path), one.path, line)
+            for accounts in load_accounts(self._store, list(by_id))
+            for one in accounts
+            if one.record.kind == "transcript"
+            and (text := _VERIFICATIONS.get(str(one.record.verification)))
+            and (line := one.record.verification_line)
+        ]
+
+    def _sources(self, session_ids: set[str]) -> dict[str, Source]:
+        source_ids = self._store.values(StoredRecord, "source_id", session_id=session_ids)
+        return {source.path: source for source in self._store.select(Source, source_id=source_ids)}
+
+    def _line(
+        self,
+        kind: Literal["session", "failure", "learning", "verification"],
+        text: str,
+        session: Session,
+        source: Source | None,
+        path: str,
+        line: int,
+    ) -> Evidence:
+        file = self._workspace.root / path
+        batch = batch_id(session.batch_number) if session.batch_number else None
+        run_id = source.run_id if source else None
+        return Evidence(kind, text, session.session_id, batch, str(file), line, file.exists(), run_id)
+
+
+def _summary(session: Session) -> str:
+    basis = f" ({session.outcome_source})" if session.outcome_source else ""
+    return f"{session.intent or 'No stated goal'} — {session.outcome}{basis}"

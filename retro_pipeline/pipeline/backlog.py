@@ -1,0 +1,55 @@
+"""Tells, without writing anything, how much work is waiting for a run."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from retro_pipeline.analysis.merging import Account, by_authority, merge_session
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.discovery import Discovery
+from retro_pipeline.pipeline.steps import STEPS
+from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.sources.formats import FORMATS
+from retro_pipeline.store.store import Store
+
+# A sensor's tick has 60 seconds.
+_SECONDS_TO_PEEK = 20
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int  # sessions that could join a batch and are in none; the count stops soon after a batch's size
+    files: int
+    has_unfinished_run: bool
+    has_more_than_a_tick_can_read: bool
+
+
+def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: datetime) -> Backlog:
+    def is_ready(session: Session) -> bool:
+        return session.ready_at is None or session.ready_at <= now
+
+    waiting = {session.session_id for session in store.select(Session, batch_number=None) if is_ready(session)}
+    discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
+    files = [file for format_ in FORMATS for file in discovery.files(format_)]
+    ran_out_of_time = False
+    for file in (file for file in files if file.has_changed):
+        if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
+            break
+        if ran_out_of_time := time.monotonic() > deadline:
+            break
+        records = file.read(ReadContext(policy.zone)).records
+        placed = dict(store.values(Session, "session_id batch_number", session_id=[r.session_id for r in records]))
+        for record in records:
+            accounts = by_authority([Account(record, file.short_path)])
+            if accounts and placed.get(record.session_id) is None and is_ready(merge_session(accounts, "")):
+                waiting.add(record.session_id)
+    return Backlog(len(waiting), len(files), has_unfinished_run(store), ran_out_of_time)
+
+
+def has_unfinished_run(store: Store) -> bool:
+    done = dict(store.values(Progress, "step done"))
+    ends = {"revision": store.highest(SessionChange, "revision"), "batch": store.highest(Batch, "batch_number")}
+    return any(done.get(step.name, 0) < ends[step.unit] for step in STEPS if step.unit)

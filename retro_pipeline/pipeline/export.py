@@ -1,0 +1,59 @@
+"""Tables as JSON or CSV."""
+
+import json
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.records.bookkeeping import MessageOwner, Progress, SessionChange, StoredRecord, StoredVector
+from retro_pipeline.records.figures import StoredMeta
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.loose import shown
+from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.tables import TABLES
+from retro_pipeline.store.store import Store
+
+_INTERNAL = (MessageOwner, Progress, SessionChange, StoredRecord, StoredVector, StoredMeta)
+EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
+_ORDER = {"sessions": "timestamp", "patterns": "-cost -session_count", "sources": "path", "alerts": "batch_number"}
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+
+
+def column_names(table: str) -> list[str]:
+    if table not in EXPORTS:
+        nearest = get_close_matches(table, EXPORTS, n=1)
+        hint = f" Did you mean {nearest[0]}?" if nearest else ""
+        raise RetroError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(sorted(EXPORTS))}.")
+    if table == "batches":
+        return list(MetaRetrospection.model_fields)
+    return [column.name for column in EXPORTS[table].columns]
+
+
+def export_rows(store: Store, table: str) -> list[dict[str, Any]]:
+    rows: list[Any] = store.select(EXPORTS[table], order_by=_ORDER.get(table, ""))
+    if EXPORTS[table] in (Learning, Failure):
+        times = dict(store.values(Session, "session_id timestamp"))
+        rows = [row for row in rows if row.session_id in times]
+        rows.sort(key=lambda row: (times[row.session_id], row.session_id, row.ordinal))
+    exported: list[dict[str, Any]] = to_jsonable_python([row.document for row in rows] if table == "batches" else rows)
+    return exported
+
+
+def as_csv(columns: list[str], rows: list[dict[str, Any]]) -> str:
+    import pandas as pd
+
+    frame = pd.DataFrame([list(_cells(row)) for row in rows], columns=columns, dtype=object)
+    return str(frame.to_csv(index=False, lineterminator="\n"))
+
+
+def _cells(row: dict[str, Any]) -> Iterator[Any]:
+    for value in row.values():
+        if isinstance(value, dict | list | bool):
+            yield json.dumps(value, ensure_ascii=False)
+        else:
+            yield f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

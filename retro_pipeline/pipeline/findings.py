@@ -1,0 +1,149 @@
+"""What the store says as it stands, gathered for the dashboard and the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from retro_pipeline.analysis.alerts import BatchFigures
+from retro_pipeline.analysis.application import latest_due
+from retro_pipeline.analysis.batching import LOOK_BACK
+from retro_pipeline.analysis.spot_check import draw_sample
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
+from retro_pipeline.pipeline.alert_steps import current_alerts
+from retro_pipeline.pipeline.batch_steps import latest_batches
+from retro_pipeline.pipeline.comparison_steps import latest_sessions
+from retro_pipeline.pipeline.loading import load_figures, with_look_back
+from retro_pipeline.pipeline.models import has_prose
+from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.step import done_by
+from retro_pipeline.records.bookkeeping import Progress, Source
+from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
+from retro_pipeline.records.figures import Alert, Pattern, StoredMeta
+from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.store.queries import orphaned_subagent_paths
+from retro_pipeline.store.store import Between, Store
+
+_ISSUES_IN_FULL = 10
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+    is_problem: bool  # as opposed to a sound file that holds no session
+
+
+@dataclass(frozen=True)
+class Issue:
+    pattern: Pattern
+    examples: list[Failure]
+    is_muted: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    workspace: Workspace
+    policy: Policy
+    policy_warnings: list[str]
+    is_synthetic: bool
+    lacks_model: bool
+    session_count: int
+    learning_count: int
+    waiting_count: int  # sessions in no batch yet
+    undated_count: int
+    first_session_at: datetime | None
+    sessions: list[Session]  # the latest, oldest first
+    files_found: int
+    files_used: int
+    skipped: list[Skipped]
+    history: list[BatchFigures]  # the look-back's batches
+    latest: list[BatchFigures]  # the latest full batch and the open one
+    latest_meta: MetaRetrospection | None
+    alerts: list[Alert]
+    issues: list[Issue]  # the costliest of those that go on
+    more_issues: int
+    resolved: list[Pattern]
+    loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
+    missed_learnings: list[Learning]
+    experiments: list[PhaseComparison]
+    factors: list[SuccessFactor]
+    expertise: list[Expertise]
+    spot_check: list[Session]
+
+
+def gather_findings(
+    workspace: Workspace, store: Store, policy: Policy, policy_warnings: Sequence[str] = ()
+) -> Findings:
+    sessions = latest_sessions(store)
+    newest = store.first(Batch, batch_number=done_by(store, "alerts"))
+    history = load_figures(store, with_look_back(store, [newest], LOOK_BACK)) if newest else []
+    latest = {batch.batch_number for batch in latest_batches(store)}
+    muted = muted_subjects(store)(newest.batch_number) if newest else set()
+    recurring = store.select(
+        Pattern, session_count=Between(policy.thresholds.alert_on_recurring_issues), order_by="-cost -last_position"
+    )
+    going_on = [one for one in recurring if one.is_convincing and one.state != "resolved"]
+    going_on.sort(key=lambda pattern: pattern.pattern_id in muted)
+    missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
+    first, meta = store.first(Session, order_by="timestamp"), store.first(StoredMeta, order_by="-batch_number")
+    embedded = store.first(Progress, step="embeddings")
+    orphans = orphaned_subagent_paths(store)
+    return Findings(
+        workspace=workspace,
+        policy=policy,
+        policy_warnings=list(policy_warnings),
+        is_synthetic=workspace.read_settings().synthetic,
+        lacks_model=bool(embedded and WORD_OVERLAP in embedded.basis and has_prose(store)),
+        session_count=store.count(Session),
+        learning_count=store.count(Learning),
+        waiting_count=store.count(Session, batch_number=None),
+        undated_count=store.count(Session, timestamp_is_file_time=True),
+        first_session_at=first.timestamp if first else None,
+        sessions=sessions,
+        files_found=store.count(Source, present=True),
+        files_used=store.count(Source, present=True, records=Between(1)) - len(orphans),
+        skipped=_skipped(store, orphans),
+        history=history,
+        latest=[figures for figures in history if figures.batch.batch_number in latest],
+        latest_meta=meta.document if meta else None,
+        alerts=current_alerts(store),
+        issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
+        more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        resolved=[one for one in recurring if one.is_convincing and one.state == "resolved"],
+        loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
+        missed_learnings=sorted(
+            store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
+        ),
+        experiments=store.select(PhaseComparison),
+        factors=store.select(SuccessFactor, order_by="q_value"),
+        expertise=store.select(Expertise, order_by="-estimate"),
+        spot_check=sample_of(sessions, policy),
+    )
+
+
+def sample_of(sessions: Sequence[Session], policy: Policy) -> list[Session]:
+    drawn = set(draw_sample([session.session_id for session in sessions], policy.review.sample_rate))
+    return [session for session in sessions if session.session_id in drawn]
+
+
+def _examples(store: Store, pattern: Pattern) -> list[Failure]:
+    """The latest failures, each from another session and in other words."""
+    examples: list[Failure] = []
+    for failure in store.select(Failure, pattern_id=pattern.pattern_id, order_by="-position ordinal", limit=50):
+        if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):
+            examples.append(failure)
+    return examples[:_EXAMPLES]
+
+
+def _skipped(store: Store, orphans: Sequence[str]) -> list[Skipped]:
+    broken = store.values(Source, "path problem", present=True, problem=Between())
+    unused = store.values(Source, "path unused_reason", present=True, problem=None, unused_reason=Between())
+    return [
+        *(Skipped(path, problem, is_problem=True) for path, problem in sorted(broken)),
+        *(Skipped(path, reason, is_problem=False) for path, reason in sorted(unused)),
+        *(Skipped(path, "a sub-agent whose session is not there", is_problem=False) for path in orphans),
+    ]

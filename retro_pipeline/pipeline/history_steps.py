@@ -1,0 +1,122 @@
+"""The steps that turn stored records into sessions, learnings and failures."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from retro_pipeline.analysis.application import best_match
+from retro_pipeline.analysis.merging import Account, by_authority, merge_failures, merge_learnings, merge_session
+from retro_pipeline.analysis.modes import classify_modes
+from retro_pipeline.pipeline.ingest import ingested_sources
+from retro_pipeline.pipeline.loading import load_texts
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import per_session, step
+from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord, StoredVector
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.store.store import Store
+
+
+@step(tables=(PolicyVersion,))
+def policy(run: Run) -> int:
+    """One row per version of the person's intent and thresholds that a run has used, so that old batches can be
+    explained. Every key of human-policy.yaml has a default."""
+    return keep_policy(run)
+
+
+def keep_policy(run: Run) -> bool:
+    current = run.policy
+    if run.store.first(PolicyVersion, policy_id=current.policy_id):
+        return False
+    version = PolicyVersion(
+        policy_id=current.policy_id, version=current.version, content=current, first_used_at=run.now
+    )
+    with run.store.transaction():
+        run.store.insert([version])
+    return True
+
+
+def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
+    """For each of these that is a session, what the files say of it."""
+    records = store.select(StoredRecord, session_id=session_ids)
+    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
+    accounts = defaultdict(list)
+    for row in records:
+        accounts[row.session_id].append(Account(row.record, paths[row.source_id]))
+    return [ranked for own in accounts.values() if (ranked := by_authority(own))]
+
+
+def _project(run: Run, accounts: Sequence[Account]) -> str:
+    if not run.workspace.all_projects:
+        return run.workspace.name
+    aliases = run.policy.projects.aliases
+    for account in accounts:
+        if name := account.record.project:
+            return aliases.get(name) or aliases.get(str(account.record.project_root)) or name
+    return "unknown"
+
+
+def _naming(run: Run) -> object:
+    return sorted(run.policy.projects.aliases.items()) if run.workspace.all_projects else run.workspace.name
+
+
+@per_session(ingested_sources, policy, tables=(Session,), basis=_naming)
+def sessions(run: Run, session_ids: list[str]) -> None:
+    """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
+    count toward their parent."""
+    store = run.store
+    stored = store.values(Session, "session_id batch_number position", session_id=session_ids)
+    places = {session_id: place for session_id, *place in stored}
+    merged = [merge_session(accounts, _project(run, accounts)) for accounts in load_accounts(store, session_ids)]
+    for session in merged:
+        session.batch_number, session.position = places.get(session.session_id, (None, None))
+    store.delete(Session, session_id=session_ids)
+    store.insert(merged)
+    run.new_sessions += sum(session.session_id not in places for session in merged)
+
+
+@per_session(sessions, tables=(Learning,))
+def learnings(run: Run, session_ids: list[str]) -> None:
+    """One row per learning, as its author wrote it, with its file and line."""
+    run.store.delete(Learning, session_id=session_ids)
+    run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_learnings(accounts)])
+
+
+@per_session(sessions, tables=(Failure,))
+def failures(run: Run, session_ids: list[str]) -> None:
+    """One row per failure that an author reported or a transcript shows, with its file and line. A test that fails
+    while it is being fixed is none, nor is a search that finds nothing."""
+    run.store.delete(Failure, session_id=session_ids)
+    run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_failures(accounts)])
+
+
+def _model_names(run: Run) -> str:
+    return " + ".join(run.models.names)
+
+
+@per_session(learnings, failures, policy, tables=(StoredVector,), basis=_model_names)
+def embeddings(run: Run, session_ids: list[str]) -> None:
+    """One row per distinct goal, learning or reported failure, and model. A history of transcripts alone needs none."""
+    if run.models.knows_meaning:
+        loaded = load_texts(run.store, session_id=session_ids)
+        texts = [text for one in loaded for text in (*one.concerns, *(row.insight for row in one.learnings))]
+        for chunk in run.in_chunks(sorted(set(texts), key=len), 256, "embedding texts"):
+            run.models.embed(chunk)
+
+
+@per_session(failures, embeddings, tables=(Failure,), basis=_model_names)
+def failure_modes(run: Run, session_ids: list[str]) -> None:
+    """One row per failure: a mode for those that came without one, and the session's learning that speaks of it."""
+    loaded = load_texts(run.store, session_id=session_ids)
+    found = [failure for texts in loaded for failure in texts.failures]
+    for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
+        unlabelled = [one for one in found if one.origin == origin and one.mode_source == "classified"]
+        accounts = [" ".join(filter(None, (one.description, one.root_cause))) for one in unlabelled]
+        for failure, mode in zip(unlabelled, classify_modes(accounts, embed) if accounts else (), strict=True):
+            failure.mode = mode
+    for texts in loaded:
+        insights = [learning.insight for learning in texts.learnings]
+        for failure in texts.failures:
+            match = (
+                best_match([failure.description], insights, run.models.embed) if failure.origin == "reported" else None
+            )
+            failure.related_learning = None if match is None else insights[match]
+    run.store.update_columns(found, "mode related_learning")

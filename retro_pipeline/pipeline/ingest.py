@@ -1,0 +1,181 @@
+"""Reads new and changed files into the store."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from pathlib import Path, PurePath
+
+from retro_pipeline.core.projects import project_name
+from retro_pipeline.core.text import integer_key, printable
+from retro_pipeline.pipeline.discovery import Discovery, InputFile
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import step
+from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
+from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.sources.base import ReadContext, Reading
+from retro_pipeline.sources.formats import FORMATS
+
+_FILES_PER_TRANSACTION = 100
+
+
+@step(tables=(Source, StoredRecord))
+def ingested_sources(run: Run) -> int:
+    """One row per input file: retrospections, traces.db and transcripts. Only new and changed files are read, none is
+    written to, and secrets are masked on the way in."""
+    discovery = Discovery(run.workspace, run.store, run.policy.timezone)
+    found: set[int] = set()
+    read = 0
+    for format_ in FORMATS:
+        files = {file.source_id: file for file in discovery.files(format_)}
+        found |= files.keys()
+        gone = [one for one in discovery.known.values() if one.format == format_.name and one.source_id not in files]
+        read += _Ingest(run, files, gone).read_changed()
+    _note_presence(run, discovery, found)
+    return read
+
+
+def _note_presence(run: Run, discovery: Discovery, found: set[int]) -> None:
+    store = run.store
+    with store.transaction():
+        was_present = set(store.values(Source, "source_id", present=True))
+        store.update(Source, {"present": False}, source_id=was_present - found)
+        store.update(Source, {"present": True}, source_id=found - was_present)
+        for path, cause in discovery.unreadable.items():
+            source_id = discovery.source_id(path)
+            source = discovery.known.get(source_id) or Source(
+                source_id=source_id,
+                path=printable(run.workspace.short_path(path)),
+                format="unreadable",
+                fingerprint="",
+                present=True,
+                records=0,
+                run_id=run.options.run_id,
+            )
+            store.save([replace(source, present=True, problem=cause, fingerprint="")])
+
+
+class _Ingest:
+    """Reads one format's files."""
+
+    def __init__(self, run: Run, files: dict[int, InputFile], gone: Sequence[Source]) -> None:
+        self._run, self._store, self._files = run, run.store, files
+        self._zone = run.policy.zone
+        self._project_name = cache(project_name)
+        self._gone_by_name: dict[str, list[Source]] = defaultdict(list)
+        for source in gone:
+            self._gone_by_name[PurePath(source.path).name].append(source)
+        self._changed_sessions: list[str] = []
+        self._to_read_again: set[int] = set()
+
+    def read_changed(self) -> int:
+        changed = [file for file in self._files.values() if file.has_changed]
+        for chunk in self._run.in_chunks(changed, _FILES_PER_TRANSACTION, "reading files"):
+            with self._store.transaction():
+                for file in chunk:
+                    self._read(file, is_new=file.known is None)
+                while self._to_read_again:
+                    self._read(self._files[self._to_read_again.pop()], is_new=False)
+                self._log_changes()
+        return len(changed)
+
+    def _read(self, file: InputFile, is_new: bool) -> None:
+        store = self._store
+        namesakes = self._gone_by_name.get(file.path.name, []) if is_new else []
+
+        def claim(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
+            return self._claim(file, message_ids, ends_at, is_new, {source.source_id for source in namesakes})
+
+        reading = file.read(ReadContext(self._zone, claim))
+        records = [self._with_project(record, file.path) for record in reading.records]
+        named = {record.session_id for record in records}
+        for source in list(namesakes):
+            if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):
+                namesakes.remove(source)
+                self._drop_moved(source)
+        old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
+        # A file that is caught half written, or was damaged, must not take its sessions with it.
+        is_damaged = bool(reading.problems) or not (records or reading.repeats_others)
+        kept = [record for record in old if is_damaged and record.session_id not in named]
+        self._replace_records(file.source_id, old, [*records, *kept])
+        store.save([self._source(file, reading, len(kept))])
+
+    def _source(self, file: InputFile, reading: Reading, kept: int) -> Source:
+        problem = reading.problem
+        return Source(
+            source_id=file.source_id,
+            path=file.short_path,
+            format=file.format.name,
+            fingerprint="" if reading.may_pass else file.fingerprint,
+            present=True,
+            records=len(reading.records),
+            problem=f"{problem}; what was read from it earlier is kept" if problem and kept else problem,
+            unused_reason=reading.unused_reason,
+            ends_at=reading.ends_at,
+            run_id=self._run.options.run_id,
+        )
+
+    def _with_project(self, record: SessionRecord, path: Path) -> SessionRecord:
+        """Named now, while the project's git remote can still be read."""
+        if self._run.workspace.all_projects:
+            holder = next((str(folder.parent) for folder in path.parents if folder.name == ".claude"), None)
+            record.project_root = record.project_root or (holder if record.activity is None else None)
+            record.project = record.project_root and printable(self._project_name(record.project_root))
+        return record
+
+    def _claim(self, file: InputFile, ids: Sequence[str], ends_at: datetime, is_new: bool, moved: set[int]) -> set[str]:
+        """A repeated message counts for the file that ends earlier when the two first meet, and then stays there."""
+        store = self._store
+        keys = {integer_key(message_id): message_id for message_id in ids}
+        owners = dict(store.values(MessageOwner, "message_key source_id", message_key=list(keys)))
+        rivals = store.select(Source, source_id=set(owners.values()) - {file.source_id} - moved)
+        losers = {
+            rival.source_id
+            for rival in rivals
+            if is_new and rival.source_id in self._files and rival.ends_at and rival.ends_at > ends_at
+        }
+        self._to_read_again |= losers
+        won = [key for key in keys if key not in owners or owners[key] in losers or owners[key] in moved]
+        store.delete(MessageOwner, message_key=[key for key in won if key in owners])
+        store.insert([MessageOwner(message_key=key, source_id=file.source_id) for key in won])
+        return {keys[key] for key, owner in owners.items() if owner not in {file.source_id, *losers, *moved}}
+
+    def _drop_moved(self, source: Source) -> None:
+        self._changed_sessions += self._store.values(StoredRecord, "session_id", source_id=source.source_id)
+        for table in (StoredRecord, MessageOwner, Source):
+            self._store.delete(table, source_id=source.source_id)
+
+    def _replace_records(self, source_id: int, old: Sequence[SessionRecord], new: Sequence[SessionRecord]) -> None:
+        before, after = _by_session(old), _by_session(new)
+        changed = [session_id for session_id in before | after if before.get(session_id) != after.get(session_id)]
+        if not changed:
+            return
+        self._changed_sessions += changed
+        if old:
+            self._store.delete(StoredRecord, source_id=source_id)
+        self._store.insert(
+            [
+                StoredRecord(
+                    source_id=source_id,
+                    ordinal=ordinal,
+                    session_id=record.session_id,
+                    kind=record.kind,
+                    project_root=record.project_root,
+                    record=record,
+                )
+                for ordinal, record in enumerate(new)
+            ]
+        )
+
+    def _log_changes(self) -> None:
+        numbered = enumerate(dict.fromkeys(self._changed_sessions), self._store.highest(SessionChange, "revision") + 1)
+        self._store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
+        self._changed_sessions.clear()
+
+
+def _by_session(records: Sequence[SessionRecord]) -> dict[str, list[SessionRecord]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.session_id].append(record)
+    return dict(grouped)

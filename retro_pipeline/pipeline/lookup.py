@@ -1,0 +1,39 @@
+"""Finds the row that an id means, as a person types it."""
+
+import re
+from collections.abc import Sequence
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import listed
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Batch, Failure
+from retro_pipeline.records.schema import RowT
+from retro_pipeline.store.store import Between, StartsWith, Store
+
+_SHORTEST_PREFIX = 6
+
+
+def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) -> RowT | None:
+    if exact := store.select(row, order_by="", limit=1, **{key: identifier}):
+        return exact[0]
+    if len(identifier) < _SHORTEST_PREFIX:
+        return None
+    found: Sequence[RowT] = store.select(row, order_by="", limit=4, **{key: StartsWith(identifier)})
+    if len(found) > 1:
+        raise RetroError(
+            f"{identifier} is the start of several ids, such as {listed([getattr(f, key) for f in found])}."
+        )
+    return found[0] if found else None
+
+
+def find_pattern(store: Store, identifier: str) -> Pattern | None:
+    """An id that a pattern had under another model leads to the pattern that now holds its first failure."""
+    if pattern := by_id_or_prefix(store, Pattern, "pattern_id", identifier):
+        return pattern
+    first = store.first(Failure, own_pattern_id=identifier, pattern_id=Between(), order_by="position")
+    return store.first(Pattern, pattern_id=first.pattern_id) if first else None
+
+
+def find_batch(store: Store, identifier: str) -> Batch | None:
+    number = re.fullmatch(r"batch-(\d{1,9})", identifier)
+    return store.first(Batch, batch_number=int(number[1])) if number else None

@@ -1,0 +1,67 @@
+"""The models that a run works with, and its cache of vectors."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retro_pipeline.core.text import digest
+from retro_pipeline.embedding.embedder import Embedder, choose_embedder
+from retro_pipeline.embedding.hub import ModelUnavailable
+from retro_pipeline.embedding.inference import InferenceCheck
+from retro_pipeline.embedding.opposites import Contradicts, goes_against
+from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
+from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.history import Failure, Learning
+from retro_pipeline.records.policy import Embedding
+from retro_pipeline.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_VECTORS_IN_MEMORY = 30_000
+
+
+def has_prose(store: Store) -> bool:
+    """Whether there is anything that only a model can compare. Tool errors go by their signatures."""
+    return bool(store.first(Learning) or store.first(Failure, origin="reported"))
+
+
+class Models:
+    def __init__(self, store: Store, settings: Embedding, offline: bool) -> None:
+        self._store = store
+        self._vectors: dict[str, NDArray[np.float32]] = {}
+        is_needed = has_prose(store)
+        self._embedder: Embedder = choose_embedder(settings, offline) if is_needed else WordOverlapEmbedder()
+        self.names = [self._embedder.name]
+        self.contradicts: Contradicts = goes_against
+        if is_needed and settings.contradiction_model:
+            try:
+                self.contradicts = InferenceCheck(settings.contradiction_model, offline).goes_against
+                self.names.append(settings.contradiction_model)
+            except ModelUnavailable as error:
+                log.warning("%s is not available (%s). Checking by words.", settings.contradiction_model, error)
+
+    @property
+    def knows_meaning(self) -> bool:
+        return self._embedder.name != WORD_OVERLAP
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One vector a text. Call it inside a transaction, or what it computes is not kept."""
+        if not texts:
+            return np.zeros((0, 0), np.float32)
+        if len(self._vectors) > _VECTORS_IN_MEMORY:
+            self._vectors.clear()
+        if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            found = self._stored_or_computed(missing) if self.knows_meaning else self._embedder.embed(missing)
+            self._vectors.update(zip(missing, found, strict=True))
+        return np.array([self._vectors[text] for text in texts])
+
+    def _stored_or_computed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        model, hashes = self._embedder.name, [digest(text, length=24) for text in texts]
+        stored = {row.text_hash: row.vector for row in self._store.select(StoredVector, model=model, text_hash=hashes)}
+        if new := {text_hash: text for text_hash, text in zip(hashes, texts, strict=True) if text_hash not in stored}:
+            vectors = self._embedder.embed(list(new.values()))
+            stored |= {key: vector.astype("<f4").tobytes() for key, vector in zip(new, vectors, strict=True)}
+            self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])
+        return [np.frombuffer(stored[text_hash], "<f4") for text_hash in hashes]

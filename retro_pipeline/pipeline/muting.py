@@ -1,0 +1,57 @@
+"""Silences a recurring issue until it gets worse."""
+
+from collections.abc import Callable
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.pipeline.batch_steps import latest_batches
+from retro_pipeline.pipeline.lookup import find_pattern
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import rewind
+from retro_pipeline.records.decisions import Mute
+from retro_pipeline.records.figures import Alert, RecurringIssue
+from retro_pipeline.records.history import Batch, Failure
+from retro_pipeline.records.loose import shown
+from retro_pipeline.store.store import Between, Store
+
+
+def set_muted(run: Run, identifier: str, muted: bool) -> str:
+    """Mute or unmute a pattern, a failure mode, or the issue that an alert is about. Returns its title."""
+    store = run.store
+    subject, title = _subject(store, identifier)
+    latest = latest_batches(store)
+    with store.transaction():
+        store.delete(Mute, subject=[key for key in store.values(Mute, "subject") if _current(store, key) == subject])
+        if muted:
+            ended_at = max(batch.timestamp for batch in latest)
+            store.insert([Mute(subject=subject, history_ended_at=ended_at, muted_at=run.now)])
+        rewind(store, latest[0].batch_number)
+    return title
+
+
+def _subject(store: Store, identifier: str) -> tuple[str, str]:
+    if alert := store.first(Alert, alert_id=identifier):
+        if alert.kind != "recurring_issue":
+            raise RetroError(f"{identifier} is a {alert.kind} alert. Only recurring issues can be muted.")
+        identifier = alert.subject
+    if pattern := find_pattern(store, identifier):
+        return pattern.pattern_id, pattern.title
+    if issue := store.first(RecurringIssue, subject=identifier):
+        return issue.subject, issue.title
+    raise RetroError(f"No pattern has the id {shown(identifier)}. `retro export patterns` lists them.")
+
+
+def _current(store: Store, subject: str) -> str:
+    """Another model may have put the pattern's first failure into another pattern; the mute follows it."""
+    first = store.first(Failure, own_pattern_id=subject, pattern_id=Between(), order_by="position")
+    return str(first.pattern_id) if first else subject
+
+
+def muted_subjects(store: Store) -> Callable[[int], set[str]]:
+    """Given a batch's number, the subjects that are silent in it."""
+    ends: dict[str, int | None] = {}
+    for mute in store.select(Mute):
+        subject = _current(store, mute.subject)
+        surges = store.values(RecurringIssue, "batch_number", subject=subject, change="worse")
+        later = [batch for batch in store.select(Batch, batch_number=surges) if batch.timestamp > mute.history_ended_at]
+        ends[subject] = later[0].batch_number if later else None
+    return lambda number: {subject for subject, end in ends.items() if end is None or number < end}

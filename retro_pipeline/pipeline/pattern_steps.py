@@ -1,0 +1,121 @@
+"""The steps that group failures into patterns and follow those over time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from retro_pipeline.analysis.batching import LOOK_BACK
+from retro_pipeline.analysis.grouping import group_failures
+from retro_pipeline.analysis.pattern_history import pattern_state
+from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
+from retro_pipeline.analysis.recurring import find_recurring, positions_of
+from retro_pipeline.pipeline.batch_steps import batches
+from retro_pipeline.pipeline.history_steps import embeddings, failure_modes
+from retro_pipeline.pipeline.loading import by_column, load_texts, numbers, positions, with_look_back
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import done_by, mark_done, pending_batches, per_batch, step
+from retro_pipeline.records.figures import Pattern, Recurrence, RecurringIssue
+from retro_pipeline.records.history import Batch, Failure, Session
+from retro_pipeline.store.store import Between, Store
+
+_PATTERNS_AT_ONCE = 2000
+
+
+@per_batch(batches, failure_modes, embeddings, tables=(Failure,))
+def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per failure, with the pattern that it belongs to: tool errors by signature, prose by meaning and shared
+    terms. Failures are assigned in order, so patterns keep their ids as data grows."""
+    first = chunk[0].first_position
+    before = Between(first - LOOK_BACK, first - 1)
+    earlier = run.store.select(Failure, position=before, origin="reported", order_by="position ordinal")
+    new = []
+    for texts in load_texts(run.store, position=positions(chunk)):
+        for failure in texts.failures:
+            failure.position = texts.session.position
+            new.append(failure)
+    for failure, membership in zip(new, group_failures(earlier, new, run.models.embed), strict=True):
+        failure.pattern_id, failure.likeness = membership.pattern_id, membership.likeness
+    run.store.update_columns(new, "pattern_id likeness position")
+
+
+@per_batch(pattern_clusters, tables=(RecurringIssue, Recurrence))
+def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
+    that fills that many of the batch's own."""
+    store = run.store
+    failures = store.select(Failure, position=positions(chunk, LOOK_BACK), order_by="position ordinal")
+    places = [failure.position or 0 for failure in failures]
+    in_view = with_look_back(store, chunk, LOOK_BACK)
+    ends = {batch.batch_number: batch.last_position for batch in in_view}
+    issues = store.select(RecurringIssue, batch_number=numbers(in_view))
+    for batch in chunk:
+        horizon = batch.first_position - LOOK_BACK
+        issues = [issue for issue in issues if ends[issue.batch_number] >= horizon]
+        visible = failures[bisect_left(places, horizon) : bisect_right(places, batch.last_position)]
+        threshold = run.policy_with_id(batch.policy_id).thresholds.alert_on_recurring_issues
+        found, recurrence = find_recurring(batch, visible, issues, threshold)
+        issues += found
+        store.insert(found)
+        store.insert([recurrence])
+
+
+@step(pattern_clusters, recurring_issues, tables=(Pattern,), unit="batch")
+def patterns(run: Run) -> int:
+    """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
+    store = run.store
+    done, pending = done_by(store, "patterns"), pending_batches(store, "patterns", patterns.needs)
+    settled = store.first(Batch, batch_number=done)
+    since = Between(settled.last_position + 1 if settled else 1)
+    touched = {*store.values(Pattern, "pattern_id", last_position=since)}
+    if not (pending or touched):
+        return 0
+    last = pending[-1] if pending else settled
+    threshold = run.policy.thresholds.alert_on_recurring_issues
+    has_recurred = ["ongoing", "resolved", "regressed"]
+    # A pattern's state also changes when it stays away, and when the threshold moves.
+    touched |= {
+        *store.values(Failure, "pattern_id", position=since),
+        *store.values(Pattern, "pattern_id", session_count=Between(threshold), state=["new", "ongoing", "regressed"]),
+        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=has_recurred),
+    }
+    with store.transaction():
+        store.delete(Pattern, pattern_id=touched)
+        if last:
+            for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
+                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold))
+            mark_done(store, "patterns", last.batch_number)
+    return len(pending)
+
+
+def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int) -> list[Pattern]:
+    failures = store.select(Failure, pattern_id=ids, order_by="position ordinal")
+    times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in failures}))
+    convincing = set(store.values(RecurringIssue, "subject", subject=ids, is_convincing=True))
+    members = by_column(
+        [one for one in failures if (one.position or 0) <= end and one.session_id in times], "pattern_id"
+    )
+    return [_pattern(own, times, end, threshold, pattern_id in convincing) for pattern_id, own in members.items()]
+
+
+def _pattern(
+    members: Sequence[Failure], times: Mapping[str, datetime], end: int, threshold: int, is_convincing: bool
+) -> Pattern:
+    places = positions_of(members)
+    retries = [member.retries for member in members if member.retries is not None]
+    minutes = [member.minutes for member in members if member.minutes is not None]
+    return Pattern(
+        pattern_id=str(members[0].pattern_id),
+        title=title_of(members),
+        session_count=len(places),
+        state=pattern_state(places, end, threshold),
+        mode=mode_of(members),
+        failure_count=len(members),
+        retries=sum(retries) if retries else None,
+        minutes=round(sum(minutes), 1) if minutes else None,
+        cost=round(len(places) + (sum(retries) + sum(minutes)) / 10, 1),
+        suggested_fix=fix_of(members),
+        first_seen=min(times[member.session_id] for member in members),
+        last_seen=max(times[member.session_id] for member in members),
+        last_position=places[-1],
+        is_convincing=is_convincing,
+    )

@@ -1,0 +1,99 @@
+"""What the steps of one run share."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.models import Models
+from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.sources.policy_file import PolicyFile, read_policy
+from retro_pipeline.store.store import Store
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+# Is told what is being done, how much of it is done, and how much there is.
+ReportProgress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    offline: bool = False
+    # Also analyse the sessions that do not fill a batch.
+    include_open: bool = True
+    # Write the last period's report even if it had no session.
+    is_scheduled: bool = False
+    report_progress: ReportProgress = lambda activity, done, total: None
+
+
+@dataclass
+class Run:
+    workspace: Workspace
+    store: Store
+    options: RunOptions
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    new_sessions: int = 0
+    _policies: dict[str, Policy] = field(default_factory=dict)
+
+    @cached_property
+    def policy_file(self) -> PolicyFile:
+        return read_policy(self.workspace.policy)
+
+    @property
+    def policy(self) -> Policy:
+        return self.policy_file.policy
+
+    @cached_property
+    def models(self) -> Models:
+        """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
+        return Models(self.store, self.policy.embedding, self.options.offline)
+
+    def policy_with_id(self, policy_id: str) -> Policy:
+        if policy_id not in self._policies:
+            self._policies[policy_id] = self.store.select(PolicyVersion, policy_id=policy_id)[0].content
+        return self._policies[policy_id]
+
+    def in_chunks(self, items: Sequence[Item], size: int, activity: str) -> Iterator[Sequence[Item]]:
+        """The items a part at a time, with progress shown."""
+        for start in range(0, len(items), size):
+            self.options.report_progress(activity, start, len(items))
+            yield items[start : start + size]
+        if items:
+            self.options.report_progress(activity, len(items), len(items))
+
+
+@contextmanager
+def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterator[Run]:
+    """The store, for one writer at a time. The lock ends with its process, however that ends."""
+    workspace.prepare()
+    lock = FileLock(workspace.lock)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        log.warning("Another run is working on %s. Waiting for it to finish.", workspace.name)
+        lock.acquire()
+    try:
+        with Store(workspace.database) as store:
+            yield Run(workspace, store, options or RunOptions())
+    finally:
+        lock.release()
+
+
+def is_running(workspace: Workspace) -> bool:
+    if not workspace.lock.exists():
+        return False
+    try:
+        with FileLock(workspace.lock, timeout=0):
+            return False
+    except Timeout:
+        return True

@@ -1,0 +1,125 @@
+"""A step of the pipeline, and the two ways in which steps avoid doing work twice.
+
+A step per session redoes the sessions whose records changed. A step per batch redoes the batches from the earliest
+that changed. Both commit their rows together with how far they have come, so a killed run loses and repeats nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.records.schema import Row
+from retro_pipeline.store.store import Between, Store
+
+# Raise this when an analysis gives other results: every stored figure is then derived again.
+METHOD_VERSION = 1
+_SESSIONS_PER_TRANSACTION = 1000
+_BATCHES_PER_TRANSACTION = 200
+
+Unit = Literal["revision", "batch"]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    description: str
+    needs: tuple["Step", ...]
+    tables: tuple[type[Row], ...]  # the first is the one that it is about
+    compute: Callable[[Run], int]  # returns how many files, sessions or batches it worked on
+    unit: Unit | None = None
+
+
+def step(*needs: Step, tables: tuple[type[Row], ...] = (), unit: Unit | None = None) -> Callable[..., Step]:
+    """Make a step of a function. Its name and docstring become the asset's."""
+
+    def declare(compute: Callable[[Run], int]) -> Step:
+        return Step(compute.__name__, _description(compute), needs, tables, compute, unit)
+
+    return declare
+
+
+def per_session(
+    *needs: Step, tables: tuple[type[Row], ...], basis: Callable[[Run], object] = lambda run: ""
+) -> Callable[..., Step]:
+    """A step that derives rows of the given session ids. It starts over when its `basis` changes."""
+
+    def declare(derive: Callable[[Run, list[str]], None]) -> Step:
+        name = derive.__name__
+
+        def compute(run: Run) -> int:
+            store, current = run.store, f"{METHOD_VERSION} {basis(run)}".strip()
+            done = done_by(store, name, current)
+            last = min([store.highest(SessionChange, "revision"), *_done_upstream(store, needs, "revision")])
+            changes = store.select(SessionChange, revision=Between(done + 1, last), order_by="revision")
+            for chunk in run.in_chunks(changes, _SESSIONS_PER_TRANSACTION, name.replace("_", " ")):
+                ids = [change.session_id for change in chunk]
+                with store.transaction():
+                    batches = store.values(Session, "batch_number", session_id=ids, batch_number=Between())
+                    if batches:
+                        rewind(store, min(batches))
+                    derive(run, ids)
+                    store.save([Progress(step=name, unit="revision", done=chunk[-1].revision, basis=current)])
+            return len(changes)
+
+        return Step(name, _description(derive), needs, tables, compute, "revision")
+
+    return declare
+
+
+def per_batch(
+    *needs: Step, tables: tuple[type[Row], ...], finish: Callable[[Run], None] = lambda run: None
+) -> Callable[..., Step]:
+    """A step that derives rows of consecutive batches, from those batches and what came before."""
+
+    def declare(derive: Callable[[Run, Sequence[Batch]], None]) -> Step:
+        name = derive.__name__
+
+        def compute(run: Run) -> int:
+            store, pending = run.store, pending_batches(run.store, name, needs)
+            with store.transaction():
+                for table in tables:
+                    if any(column.name == "batch_number" for column in table.columns):
+                        store.delete(table, batch_number=Between(done_by(store, name) + 1))
+            for chunk in run.in_chunks(pending, _BATCHES_PER_TRANSACTION, name.replace("_", " ")):
+                with store.transaction():
+                    derive(run, chunk)
+                    mark_done(store, name, chunk[-1].batch_number)
+            with store.transaction():
+                finish(run)
+            return len(pending)
+
+        return Step(name, _description(derive), needs, tables, compute, "batch")
+
+    return declare
+
+
+def pending_batches(store: Store, name: str, needs: Sequence[Step]) -> list[Batch]:
+    """One asset can be materialised alone, so a step goes no further than those it needs have come."""
+    last = min(_done_upstream(store, needs, "batch"))
+    return store.select(Batch, batch_number=Between(done_by(store, name) + 1, last))
+
+
+def done_by(store: Store, name: str, basis: str = "") -> int:
+    progress = store.first(Progress, step=name)
+    return progress.done if progress and progress.basis == basis else 0
+
+
+def mark_done(store: Store, name: str, batch_number: int) -> None:
+    store.save([Progress(step=name, unit="batch", done=batch_number, basis="")])
+
+
+def rewind(store: Store, batch_number: int) -> None:
+    """Have every figure from this batch on derived again."""
+    store.update(Progress, {"done": batch_number - 1}, unit="batch", done=Between(batch_number))
+
+
+def _done_upstream(store: Store, needs: Sequence[Step], unit: Unit) -> list[int]:
+    done = dict(store.values(Progress, "step done"))
+    return [done.get(need.name, 0) for need in needs if need.unit == unit]
+
+
+def _description(function: Callable[..., object]) -> str:
+    return " ".join((function.__doc__ or "").split())

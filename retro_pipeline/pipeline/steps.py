@@ -1,0 +1,35 @@
+"""Every step that fills the store, each after those that it needs."""
+
+from retro_pipeline.pipeline import (
+    alert_steps,
+    batch_steps,
+    comparison_steps,
+    figure_steps,
+    history_steps,
+    ingest,
+    pattern_steps,
+)
+
+READING = (history_steps.policy, ingest.ingested_sources)
+HISTORY = (
+    history_steps.sessions,
+    history_steps.learnings,
+    history_steps.failures,
+    history_steps.embeddings,
+    history_steps.failure_modes,
+    batch_steps.batches,
+)
+ANALYSIS = (
+    figure_steps.trends,
+    figure_steps.drift_scores,
+    figure_steps.application_rates,
+    pattern_steps.pattern_clusters,
+    pattern_steps.recurring_issues,
+    pattern_steps.patterns,
+    comparison_steps.phase_comparisons,
+    comparison_steps.success_factors,
+    comparison_steps.expertise,
+    alert_steps.alerts,
+    alert_steps.meta_retrospections,
+)
+STEPS = (*READING, *HISTORY, *ANALYSIS)

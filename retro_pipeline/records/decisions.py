@@ -1,0 +1,14 @@
+"""Tables of what a person decided. Nothing derives them, so a rebuild leaves them alone."""
+
+from datetime import datetime
+
+from retro_pipeline.records.schema import Row, column, table
+
+
+@table("mutes")
+class Mute(Row):
+    """One row per recurring issue that a person has silenced."""
+
+    subject: str = column("The pattern's id, or the failure mode.", key=True)
+    history_ended_at: datetime = column("The newest session then. Getting worse after it ends the silence.")
+    muted_at: datetime = column("When the person did so.")

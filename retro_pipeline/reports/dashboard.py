@@ -1,0 +1,55 @@
+"""The Markdown dashboard."""
+
+from collections import Counter
+
+from retro_pipeline.analysis.drift import describe_drift
+from retro_pipeline.analysis.trend_wording import describe_change, describe_reach
+from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.pipeline.alert_steps import meta_retrospections
+from retro_pipeline.pipeline.comparison_steps import expertise, phase_comparisons, success_factors
+from retro_pipeline.pipeline.findings import Findings, gather_findings
+from retro_pipeline.pipeline.loading import by_column
+from retro_pipeline.pipeline.pattern_steps import patterns
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import step
+from retro_pipeline.reports.chart import trend_chart
+from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.verdict import answers, next_steps, scope_line
+
+
+def findings_of(run: Run) -> Findings:
+    return gather_findings(run.workspace, run.store, run.policy, run.policy_file.warnings)
+
+
+def render_dashboard(findings: Findings) -> str:
+    zone, sessions = findings.policy.zone, findings.sessions
+    return render(
+        "dashboard",
+        zone,
+        found=findings,
+        scope=scope_line(findings),
+        answers=answers(findings),
+        steps=next_steps(findings),
+        chart=trend_chart(sessions, zone),
+        outcomes=Counter(session.outcome for session in sessions),
+        outcome_sources=Counter(session.outcome_source for session in sessions),
+        checked_claims=[one for one in sessions if one.outcome_source == "reported" and one.verification],
+        came_late=_came_late(findings),
+        unused=by_column([one for one in findings.skipped if not one.is_problem], "reason"),
+        describe_change=describe_change,
+        describe_reach=describe_reach,
+        describe_drift=describe_drift,
+    )
+
+
+def _came_late(findings: Findings) -> int:
+    """Sessions that were analysed after far newer ones, as when an old folder is added."""
+    placed = [session.position for session in findings.sessions if session.position]
+    ranks = dict(zip(sorted(placed), range(len(placed)), strict=True))
+    return sum(ranks[position] - rank > 20 for rank, position in enumerate(placed))
+
+
+@step(meta_retrospections, patterns, phase_comparisons, success_factors, expertise)
+def dashboard(run: Run) -> int:
+    """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
+    return write_if_changed(run.workspace.dashboard, render_dashboard(findings_of(run)))

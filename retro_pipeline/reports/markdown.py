@@ -1,0 +1,72 @@
+"""Renders Markdown in which every value is text: an agent's words can add no link, image, markup or table cell."""
+
+import re
+from datetime import tzinfo
+from functools import cache
+from pathlib import PurePath
+from typing import Any
+
+import jinja2
+
+from retro_pipeline.core.text import clip, counted, listed, printable
+from retro_pipeline.records.history import Failure, Learning, Session
+
+_CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)")
+_BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[-+=](?:\s|[-=])))")
+
+
+class Markup(str):
+    """Markdown that is inserted as it is."""
+
+
+def escape(value: object) -> Markup:
+    """One line of text. Code between backticks stays code, where nothing is markup anyway."""
+    if isinstance(value, Markup):
+        return value
+    parts = _CODE_SPAN.split(" ".join(printable(str(value)).split()))
+    text = "".join(part if index % 2 else _MARKUP.sub(r"\\\g<0>", part) for index, part in enumerate(parts))
+    return Markup(_BLOCK_START.sub(r"\1\\", text))
+
+
+def cell(value: object) -> Markup:
+    """In a table, a bar ends the cell even inside code."""
+    return Markup(re.sub(r"\\.|\|", lambda found: r"\|" if found[0] == "|" else found[0], escape(value)))
+
+
+def code(value: object) -> str:
+    return f"`{str(value).replace('`', chr(39))}`"
+
+
+def place(row: Session | Failure | Learning) -> str:
+    """File name and line; `retro audit` gives the whole path."""
+    return code(f"{PurePath(row.path).name}:{row.line}")
+
+
+def percent(share: float | None) -> str:
+    return "unknown" if share is None else f"{share:.0%}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("retro_pipeline.reports"),
+        undefined=jinja2.StrictUndefined,
+        finalize=escape,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        cell=cell, code=code, place=place, percent=percent, counted=counted, listed=listed, clip=clip, day=_day
+    )
+    return environment
+
+
+@jinja2.pass_context
+def _day(context: jinja2.runtime.Context, moment: Any) -> str:
+    return f"{moment.astimezone(context['zone']):%Y-%m-%d}"
+
+
+def render(template: str, zone: tzinfo, **values: Any) -> str:
+    text = _environment().get_template(f"{template}.md.j2").render(zone=zone, **values)
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"

@@ -1,0 +1,130 @@
+"""The answer in a few plain lines, and what to do next. The dashboard and the terminal both open with it."""
+
+from dataclasses import dataclass
+
+from retro_pipeline.analysis.trend_wording import describe_change
+from retro_pipeline.core.text import counted
+from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects
+from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.records.figures import Trend
+
+_MOST_STEPS = 3
+_MOST_ISSUES = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    items: tuple[str, ...] = ()
+
+
+def scope_line(findings: Findings) -> str:
+    if not findings.sessions or not findings.first_session_at:
+        return "No sessions yet."
+    zone = findings.policy.zone
+    first, last = (
+        f"{one.astimezone(zone):%Y-%m-%d}" for one in (findings.first_session_at, findings.sessions[-1].timestamp)
+    )
+    span = f"on {first}" if first == last else f"from {first} to {last}"
+    text = f"{counted(findings.session_count, 'session')} {span} (time zone {zone})."
+    if waiting := findings.waiting_count:
+        text += (
+            f" {waiting:,} {'is' if waiting == 1 else 'are'} still active or waiting for a batch, and not analysed yet."
+        )
+    return text
+
+
+def answers(findings: Findings) -> list[Answer]:
+    if not findings.history:
+        return []
+    return [
+        Answer("Is it getting better?", _progress(findings, findings.history[-1].trend)),
+        _mistakes(findings),
+        Answer("Are its lessons put to use?", _lessons(findings)),
+    ]
+
+
+def _progress(findings: Findings, trend: Trend) -> str:
+    measures = {"success": trend.success, "friction": trend.friction}
+    verdicts = {result.verdict for result in measures.values()}
+    if changed := {name: result for name, result in measures.items() if result.has_changed}:
+        opening = (
+            "Yes." if "degrading" not in verdicts else "In part." if "improving" in verdicts else "No, it got worse."
+        )
+        return " ".join([opening, *(describe_change(name, one, findings.policy.zone) for name, one in changed.items())])
+    parts = ["No clear change." if "stable" in verdicts else "Too early to tell."]
+    if trend.success.overall.total:
+        parts.append(f"Success is {trend.success.overall}{_basis_of_outcomes(findings)}.")
+    if trend.friction.overall.total:
+        parts.append(f"Errors, rejections and interrupts per step: {trend.friction.overall}.")
+    return " ".join(parts)
+
+
+def _basis_of_outcomes(findings: Findings) -> str:
+    sources = {session.outcome_source for session in findings.sessions}
+    if "reported" not in sources:
+        return " where a test run or a commit tells the outcome"
+    return " where the outcome is known" if None in sources else ""
+
+
+def _mistakes(findings: Findings) -> Answer:
+    question, threshold = "What does it keep getting wrong?", findings.policy.thresholds.alert_on_recurring_issues
+    heard = [issue.pattern for issue in findings.issues if not issue.is_muted]
+    stopped = ""
+    if findings.resolved:
+        others = f" and {len(findings.resolved) - 1} more" if len(findings.resolved) > 1 else ""
+        stopped = f" No longer seen: “{findings.resolved[0].title}”{others}."
+    if not heard:
+        if findings.issues:
+            return Answer(question, f"Only what you have muted.{stopped}")
+        if stopped:
+            return Answer(question, f"Nothing at present.{stopped}")
+        return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
+    count = len(heard) + findings.more_issues
+    lead = f"{counted(count, 'thing')}{'; the costliest are below' if count > _MOST_ISSUES else ''}."
+    items = (f"{one.title} ({counted(one.session_count, 'session')}, {one.state})" for one in heard[:_MOST_ISSUES])
+    return Answer(question, lead + stopped, tuple(items))
+
+
+def _lessons(findings: Findings) -> str:
+    if not findings.learning_count:
+        return "It has written none down. Retrospection files would add them."
+    recent = findings.history[-1].application.recent
+    if recent.total:
+        text = f"An earlier learning was applied in {recent} of the recent sessions for which one was due."
+    elif any(figures.application.recorded_sessions for figures in findings.history):
+        text = f"Unknown: none of its {counted(findings.learning_count, 'learning')} has been due in a later session."
+    else:
+        text = (
+            f"Unknown: it wrote {counted(findings.learning_count, 'learning')}, but no session says which it applied."
+        )
+    has_drifted = any(alert.kind == "drift" for alert in findings.alerts)
+    return f"{text} Its latest learnings have drifted from your intent." if has_drifted else text
+
+
+def next_steps(findings: Findings) -> list[str]:
+    if not findings.session_count:
+        return _how_to_get_data(findings)
+    if not findings.history:
+        return ["Run `retro run` again later: a session is analysed once it has been idle for 30 minutes."]
+    steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
+    fixes = [f"{i.pattern.title} → {i.pattern.suggested_fix}" for i in findings.issues if not i.is_muted]
+    steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
+    if broken := sum(skipped.is_problem for skipped in findings.skipped):
+        steps.append(f"Look at the {counted(broken, 'file')} that could not be read in full, under Skipped.")
+    return steps or ["Nothing needs you now. Read the spot-check sample to see whether you agree."]
+
+
+def _how_to_get_data(findings: Findings) -> list[str]:
+    whose = "" if findings.workspace.all_projects else " for this project"
+    steps = [
+        f"Work with Claude Code, then run again. There is no usable transcript{whose} in {claude_projects()}.",
+        "For transcripts kept elsewhere, run `retro run --transcripts DIR`"
+        + ("." if findings.workspace.all_projects else "; for all your projects, `retro run --all-projects`."),
+        f"Or save retrospections as JSON files in `{RETROSPECTIONS.as_posix()}/`.",
+        "`retro demo` shows the findings for a synthetic history.",
+    ]
+    if findings.files_found:
+        steps.insert(0, f"Look under Skipped: {counted(findings.files_found, 'file')} found, and none gave a session.")
+    return steps

@@ -1,0 +1,50 @@
+"""The truths that a simulated history has planted in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+# A chance, as a function of the session's index.
+Curve = Callable[[int], float]
+
+
+def steady(chance: float) -> Curve:
+    return lambda index: chance
+
+
+def jump(before: float, after: float, at: int) -> Curve:
+    return lambda index: before if index < at else after
+
+
+def climb(start: float, end: float, over: int) -> Curve:
+    return lambda index: start + (end - start) * min(1, index / (over - 1))
+
+
+@dataclass(frozen=True)
+class PlantedFailure:
+    """One failure, reported in several wordings."""
+
+    wordings: tuple[str, ...]
+    chance: Curve
+    prevention: str | None = None
+    mode: str | None = None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The defaults describe a healthy project in which nothing changes."""
+
+    sessions: int = 200
+    seed: int = 0
+    start: datetime = datetime(2026, 1, 5, 9, tzinfo=UTC)
+    hours_apart: float = 9
+    success: Curve = steady(0.8)
+    # The chance that a step goes wrong in the ordinary way. With None, sessions have no transcript.
+    friction: Curve | None = None
+    edits_unread: Curve = steady(0)
+    planted_failures: tuple[PlantedFailure, ...] = ()
+    one_off_failures: Curve = steady(0.15)
+    stray_learnings: Curve = steady(0)
+    # The chance that a due learning is applied. With None, sessions do not record it.
+    application: Curve | None = steady(0.8)
+    model: Callable[[int], str] = lambda index: "example-model-1"
