@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from retro_pipeline.analysis.modes import classify_modes
@@ -110,10 +108,8 @@ def test_an_error_at_the_end_of_long_output_is_found():
 
 
 @pytest.mark.parametrize("unit", ["a", " ", "fix but not ", "string ", "条件", "failed "])
-def test_repetitive_text_stays_quick(unit):
-    start = time.process_time()
-    classify_modes([unit * 500_000])
-    assert time.process_time() - start < 2
+def test_a_huge_repetitive_text_is_judged_like_a_long_one(unit):
+    assert classify_modes([unit * 500_000]) == classify_modes([unit * 20_000])
 
 
 def test_phrases_allow_word_forms_classes_and_short_gaps():

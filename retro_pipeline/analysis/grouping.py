@@ -23,6 +23,8 @@ _CROSS_SCRIPT_DISCOUNT = 0.28
 # the same words, those words say little. All four were set on the dev split of the grouping benchmark.
 _LOWEST_CUT, _HIGHEST_CUT = 0.34, 0.52
 _CUT_BASE, _CUT_PER_USUAL_LIKENESS = 0.18, 2.5
+# One other text is easily matched by chance; the mean of several is not.
+_CUT_FOR_A_PAIR = 0.07
 # Stands in for other patterns while there are few.
 _IMAGINED_OTHERS = [0.05] * 6
 _MOST_NEIGHBOURS = 1500
@@ -73,10 +75,13 @@ def _best_match(likeness: "_Likeness", labels: NDArray[np.intp], start: int, row
         return None
     alike = likeness.to_earlier(row, start)
     groups = np.unique(labels[start:row], return_inverse=True)[1]
-    means = np.bincount(groups, alike) / np.bincount(groups)
+    sizes = np.bincount(groups)
+    means = np.bincount(groups, alike) / sizes
     usual = float(np.median(np.append(means, _IMAGINED_OTHERS)))
     cut = min(_HIGHEST_CUT, max(_LOWEST_CUT, _CUT_BASE + _CUT_PER_USUAL_LIKENESS * usual))
-    for group in sorted(np.flatnonzero(means >= cut), key=lambda candidate: -means[candidate]):
+    for group in sorted(
+        np.flatnonzero(means >= cut + _CUT_FOR_A_PAIR / sizes**2), key=lambda candidate: -means[candidate]
+    ):
         nearest = start + int(np.argmax(np.where(groups == group, alike, -1)))
         one, other = likeness.texts[row], likeness.texts[nearest]
         # Accounts of failures are full of "not", so only the same words turned round count as opposite.

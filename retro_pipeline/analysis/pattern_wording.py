@@ -17,6 +17,11 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _FIRST_STATEMENT = re.compile(r"(.{30,}?)(?:\. | [-–—] |; |。)")
+_ADVISES = re.compile(
+    r"\b(?:should|must|needs? to|to fix|prefer|instead|better|always|never|ground truth|source of truth)\b"
+    r"|(?:^|[-:;,.] )(?:use|run|check|verify|avoid|ensure|make sure|keep|don't|do not)\b",
+    re.IGNORECASE,
+)
 _NO_FIX = "No session says what prevents this. Read its sources, then put a rule for it in CLAUDE.md."
 
 
@@ -41,10 +46,16 @@ def fix_of(members: Sequence[Failure]) -> str:
         return sentence(clip(_most_typical(preventions), 400))
     if parts := [*filter(None, (_advice(latest), _particulars(members), _recovery(members)))]:
         return " ".join(parts)
-    if lessons := [member.related_learning for member in latest if member.related_learning]:
-        topic = [member.description for member in latest]
-        return f"Make a rule of what a session learned: “{clip(_most_typical(lessons, topic), 400)}”"
+    if lessons := [text for member in latest if (text := _beyond_the_failure(member))]:
+        advising = [lesson for lesson in lessons if _ADVISES.search(lesson)]
+        lesson = _most_typical(advising or lessons, [member.description for member in latest])
+        return f"Put what a session learned into CLAUDE.md: “{clip(lesson, 300)}”"
     return _NO_FIX
+
+
+def _beyond_the_failure(member: Failure) -> str:
+    """Its related learning, less any part that only repeats the failure."""
+    return (member.related_learning or "").removeprefix(member.description).strip()
 
 
 def _advice(members: Sequence[Failure]) -> str | None:

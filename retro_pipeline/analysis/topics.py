@@ -38,7 +38,7 @@ def _contrasts(earlier: int, latest: int) -> NDArray[np.float64]:
 
 def _new_words(earlier: Sequence[str], latest: Sequence[str]) -> list[str]:
     before, now = (Counter(term for text in texts for term in terms(text)) for texts in (earlier, latest))
-    spelling = {stem(word): word for text in reversed(latest) for word in re.findall(r"\w{3,}", text)}
+    spelling = {stem(word): word.lower() for text in reversed(latest) for word in re.findall(r"\w{3,}", text)}
     gains = {term: count / len(latest) - before[term] / len(earlier) for term, count in now.items() if count > 1}
     return [
         spelling[term] for term in sorted(gains, key=lambda t: -gains[t]) if gains[term] > 0.3 and term in spelling

@@ -20,7 +20,7 @@ from retro_pipeline.records.results import Rate, TrendResult, Verdict
 MIN_SESSIONS = 20
 _MIN_SIDE = 10
 # Set by simulation, so that 200 unchanged sessions with a look every 5 pass it in under 5% of histories.
-_EVIDENCE_NEEDED = 15.0
+_EVIDENCE_NEEDED = 17.0
 # The prior on a step's size, in standard deviations of one session.
 _SIZES = np.array([0.25, 0.5, 1.0])
 _SIZE_WEIGHTS = np.array([0.2, 0.6, 0.2])

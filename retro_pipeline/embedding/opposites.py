@@ -24,6 +24,11 @@ _ORDER = re.compile(r"\b(before|after)\b")
 _JAPANESE_NEGATION = re.compile(r"ない|ません|なかった|せず|禁止|不要|避け|省略|スキップ")
 _JAPANESE_PREFERENCE = re.compile(r"ではなく|の代わりに|より")
 _FILLER = frozenset(map(stem, "always never use using run make prefer need just sure call ll re ve".split()))
+_INSTRUCTION = re.compile(
+    r"^\W*(?:(?:just|always|you can|we can|there(?:'s| is)|it(?:'s| is) (?:fine|ok|okay|faster|better) to)\s+)?"
+    r"(?P<dismissal>(?:skip|never|don'?t|do not|no need (?:to|for)|stop|disable|bypass|avoid|ignore)\b"
+    r"(?!\s+(?:skip|forget|ignor|disabl|bypass)))?"
+)
 _PERMISSION = re.compile(r"\b(?:is|are|it's) (?:fine|ok|okay|acceptable|harmless|faster|better)\b|\bfeel free\b")
 
 

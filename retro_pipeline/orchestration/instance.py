@@ -6,6 +6,7 @@ from pathlib import Path
 
 from retro_pipeline.core.workspace import Workspace
 
+OFFLINE_VARIABLE = "RETRO_OFFLINE"
 _SETTINGS = """\
 telemetry:
   enabled: false
@@ -35,4 +36,6 @@ def dev_server(workspace: Workspace, port: int | None, offline: bool) -> tuple[l
     """The command and environment that serve the UI, sensor and schedule on loopback."""
     command = [sys.executable, "-m", "dagster", "dev", "-m", "retro_pipeline.definitions", "--host", "127.0.0.1"]
     variables = {**os.environ, **workspace.environment(), "DAGSTER_HOME": str(prepare_instance(workspace))}
-    return [*command, *(["--port", str(port)] if port else [])], variables | ({"RETRO_OFFLINE": "1"} if offline else {})
+    return [*command, *(["--port", str(port)] if port else [])], variables | (
+        {OFFLINE_VARIABLE: "1"} if offline else {}
+    )

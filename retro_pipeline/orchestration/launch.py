@@ -6,8 +6,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.factory import build_definitions
 from retro_pipeline.orchestration.instance import prepare_instance
-from retro_pipeline.orchestration.resource import RESOURCE_KEY
-from retro_pipeline.orchestration.sensor import project_tag
+from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
 from retro_pipeline.pipeline.run import Run
 
 

@@ -6,19 +6,27 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE
 from retro_pipeline.pipeline.run import ReportProgress, Run, RunOptions, open_run
 
 RESOURCE_KEY = "pipeline"
-PROJECT_TAG = "retro/project"
 TRIGGER_TAG = "retro/trigger"  # sensor, schedule or, if absent, a person
-OFFLINE_VARIABLE = "RETRO_OFFLINE"
 _SECONDS_BETWEEN_LOGS = 10
+
+
+def project_tag(workspace: Workspace) -> dict[str, str]:
+    """Several projects may share one Dagster instance."""
+    return {"retro/project": digest(workspace.root)}
 
 
 @dg.resource(description="The project's store, policy and models. The project is RETRO_PROJECT, else the folder.")
 def pipeline_resource(context: dg.InitResourceContext) -> Iterator[Run]:
-    assert context.run and context.log
+    assert context.run and context.log and context.instance
+    workspace = Workspace.locate()
+    # A run launched from the UI comes without the tag by which the sensor knows it.
+    context.instance.add_run_tags(context.run.run_id, project_tag(workspace))
     trigger = context.run.tags.get(TRIGGER_TAG)
     options = RunOptions(
         run_id=context.run.run_id,
@@ -27,7 +35,7 @@ def pipeline_resource(context: dg.InitResourceContext) -> Iterator[Run]:
         is_scheduled=trigger == "schedule",
         report_progress=_log_progress(context.log),
     )
-    with open_run(Workspace.locate(), options) as run:
+    with open_run(workspace, options) as run:
         yield run
 
 

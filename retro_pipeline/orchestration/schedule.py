@@ -5,8 +5,7 @@ import dagster as dg
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.resource import TRIGGER_TAG
-from retro_pipeline.orchestration.sensor import project_tag
+from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.policy_file import read_policy
 

@@ -10,7 +10,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.resource import PROJECT_TAG, TRIGGER_TAG
+from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
 from retro_pipeline.pipeline.backlog import measure_backlog
 from retro_pipeline.pipeline.run import is_running
 from retro_pipeline.sources.policy_file import read_policy
@@ -22,11 +22,6 @@ _SECONDS_BETWEEN_TICKS = 30
 # A run that has not taken the store's lock, and has been silent for this long, died with its process.
 _SECONDS_OF_SILENCE = 90
 _UNDER_WAY = (dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING)
-
-
-def project_tag(workspace: Workspace) -> dict[str, str]:
-    """Several projects may share one Dagster instance."""
-    return {PROJECT_TAG: digest(workspace.root)}
 
 
 @dg.sensor(

@@ -7,7 +7,7 @@ from typing import Literal
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.history_steps import load_accounts
+from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_batch, find_pattern
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from retro_pipeline.analysis.batching import plan_batches
-from retro_pipeline.pipeline.history_steps import failure_modes, keep_policy, policy, sessions
+from retro_pipeline.pipeline.history_steps import failure_modes, sessions
 from retro_pipeline.pipeline.loading import by_column
+from retro_pipeline.pipeline.policy_step import keep_policy, policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, mark_done, rewind, step
 from retro_pipeline.records.history import Batch, Session

@@ -19,7 +19,12 @@ from retro_pipeline.store.store import Store
 
 _INTERNAL = (MessageOwner, Progress, SessionChange, StoredRecord, StoredVector, StoredMeta)
 EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
-_ORDER = {"sessions": "timestamp", "patterns": "-cost -session_count", "sources": "path", "alerts": "batch_number"}
+_ORDER = {
+    "sessions": "timestamp",
+    "patterns": "-cost -session_count -last_position",
+    "sources": "path",
+    "alerts": "batch_number",
+}
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 

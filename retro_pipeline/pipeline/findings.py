@@ -68,6 +68,7 @@ class Findings:
     more_issues: int
     resolved: list[Pattern]
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
+    nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
     missed_learnings: list[Learning]
     experiments: list[PhaseComparison]
     factors: list[SuccessFactor]
@@ -115,6 +116,13 @@ def gather_findings(
         more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
         resolved=[one for one in recurring if one.is_convincing and one.state == "resolved"],
         loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
+        nearly_recurring=store.select(
+            Pattern,
+            session_count=Between(2, policy.thresholds.alert_on_recurring_issues - 1),
+            last_position=Between(newest.last_position - LOOK_BACK if newest else 0),
+            order_by="-cost -last_position",
+            limit=5,
+        ),
         missed_learnings=sorted(
             store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
         ),

@@ -1,47 +1,17 @@
 """The steps that turn stored records into sessions, learnings and failures."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from retro_pipeline.analysis.application import best_match
-from retro_pipeline.analysis.merging import Account, by_authority, merge_failures, merge_learnings, merge_session
+from retro_pipeline.analysis.merging import Account, merge_failures, merge_learnings, merge_session
 from retro_pipeline.analysis.modes import classify_modes
 from retro_pipeline.pipeline.ingest import ingested_sources
-from retro_pipeline.pipeline.loading import load_texts
+from retro_pipeline.pipeline.loading import load_accounts, load_texts
+from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import per_session, step
-from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord, StoredVector
+from retro_pipeline.pipeline.step import per_session
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.store.store import Store
-
-
-@step(tables=(PolicyVersion,))
-def policy(run: Run) -> int:
-    """One row per version of the person's intent and thresholds that a run has used, so that old batches can be
-    explained. Every key of human-policy.yaml has a default."""
-    return keep_policy(run)
-
-
-def keep_policy(run: Run) -> bool:
-    current = run.policy
-    if run.store.first(PolicyVersion, policy_id=current.policy_id):
-        return False
-    version = PolicyVersion(
-        policy_id=current.policy_id, version=current.version, content=current, first_used_at=run.now
-    )
-    with run.store.transaction():
-        run.store.insert([version])
-    return True
-
-
-def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
-    """For each of these that is a session, what the files say of it."""
-    records = store.select(StoredRecord, session_id=session_ids)
-    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
-    accounts = defaultdict(list)
-    for row in records:
-        accounts[row.session_id].append(Account(row.record, paths[row.source_id]))
-    return [ranked for own in accounts.values() if (ranked := by_authority(own))]
 
 
 def _project(run: Run, accounts: Sequence[Account]) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.text import integer_key, printable
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
+from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
@@ -20,7 +21,7 @@ from retro_pipeline.sources.formats import FORMATS
 _FILES_PER_TRANSACTION = 100
 
 
-@step(tables=(Source, StoredRecord))
+@step(policy, tables=(Source, StoredRecord))
 def ingested_sources(run: Run) -> int:
     """One row per input file: retrospections, traces.db and transcripts. Only new and changed files are read, none is
     written to, and secrets are masked on the way in."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from retro_pipeline.analysis.alerts import BatchFigures
 from retro_pipeline.analysis.drift import SessionTexts
+from retro_pipeline.analysis.merging import Account, by_authority
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.schema import RowT
@@ -56,3 +58,13 @@ def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
             strict=True,
         )
     ]
+
+
+def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
+    """For each of these that is a session, what the files say of it."""
+    records = store.select(StoredRecord, session_id=session_ids)
+    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
+    accounts = defaultdict(list)
+    for row in records:
+        accounts[row.session_id].append(Account(row.record, paths[row.source_id]))
+    return [ranked for own in accounts.values() if (ranked := by_authority(own))]

@@ -8,9 +8,10 @@ from retro_pipeline.pipeline import (
     history_steps,
     ingest,
     pattern_steps,
+    policy_step,
 )
 
-READING = (history_steps.policy, ingest.ingested_sources)
+READING = (policy_step.policy, ingest.ingested_sources)
 HISTORY = (
     history_steps.sessions,
     history_steps.learnings,

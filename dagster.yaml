@@ -1,0 +1,8 @@
+# For a plain `dagster dev` in this checkout. `retro dev` keeps its instance in the project's .claude/retro instead.
+storage:
+  sqlite:
+    base_dir: .dagster # without it, run history and the sensor's state vanish on exit
+telemetry:
+  enabled: false
+nux:
+  enabled: false

@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from retro_pipeline_tests.project import CHECKOUT, Project
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test sees the machine's own agent history, store or Dagster instance."""
+    monkeypatch.setenv("RETRO_HOME", str(tmp_path / "retro-home"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-home"))
+    monkeypatch.setenv("RETRO_PROJECT", str(tmp_path / "shop"))
+    monkeypatch.setenv("TZ", "UTC")
+    for name in ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "DAGSTER_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "shop").mkdir()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "shop")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("RETRO_DATA") or CHECKOUT.parent / "shared" / "data").resolve()
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not there; set RETRO_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def embed():
+    """The real default model, with each vector computed once."""
+    import numpy as np
+
+    from retro_pipeline.embedding.onnx import OnnxEmbedder
+
+    model, vectors = OnnxEmbedder(), {}
+
+    def cached(texts):
+        missing = [text for text in dict.fromkeys(texts) if text not in vectors]
+        vectors.update(zip(missing, model.embed(missing), strict=True))
+        return np.array([vectors[text] for text in texts])
+
+    return cached

@@ -1,0 +1,92 @@
+"""A scratch project, with shorthands for writing its inputs and reading its results."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
+from retro_pipeline.pipeline.export import export_rows
+from retro_pipeline.pipeline.run import RunOptions, open_run
+from retro_pipeline.pipeline.steps import STEPS
+from retro_pipeline.reports.dashboard import dashboard, findings_of
+from retro_pipeline.reports.period_report import weekly_report
+from retro_pipeline.simulation.transcript import Transcript
+from retro_pipeline.store.store import Store
+
+CHECKOUT = Path(__file__).parents[1]
+START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+ALL_STEPS = (*STEPS, dashboard, weekly_report)
+DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts")
+
+
+def hour(number):
+    return START + timedelta(hours=number)
+
+
+class Project:
+    def __init__(self, root, all_projects=False):
+        root.mkdir(parents=True, exist_ok=True)
+        self.root = root
+        self.workspace = Workspace(root, all_projects)
+        self.retrospections = root / RETROSPECTIONS
+        self.work_done = {}
+
+    def write(self, name, content):
+        self.retrospections.mkdir(parents=True, exist_ok=True)
+        path = self.retrospections / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def retrospect(self, number, **fields):
+        record = {"session_id": f"s{number:03d}", "timestamp": hour(number).isoformat(), "outcome": "success"} | fields
+        return self.write(f"s{number:03d}.json", json.dumps(record, indent=2))
+
+    def transcript(self, number):
+        return Transcript(f"s{number:03d}", hour(number), cwd=str(self.root)).prompt(f"Do task number {number}")
+
+    def save(self, transcript):
+        return transcript.write(claude_projects() / "some-folder")
+
+    def set_policy(self, text):
+        self.workspace.policy.parent.mkdir(parents=True, exist_ok=True)
+        self.workspace.policy.write_text(text, "utf-8")
+
+    def run(self, steps=ALL_STEPS, now=None, **options):
+        """The pipeline's steps without Dagster's bookkeeping, which the tests of the CLI and definitions cover."""
+        with open_run(self.workspace, RunOptions(**options)) as run:
+            run.now = now or run.now
+            self.work_done = {step.name: step.compute(run) for step in steps}
+            return findings_of(run)
+
+    def store(self):
+        return Store(self.workspace.database)
+
+    def rows(self, table):
+        with self.store() as store:
+            return export_rows(store, table)
+
+    def column(self, table, name):
+        return [row[name] for row in self.rows(table)]
+
+    def derived(self):
+        return {table: self.rows(table) for table in DERIVED_TABLES}
+
+    @property
+    def dashboard(self):
+        return self.workspace.dashboard.read_text("utf-8")
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "retro_pipeline", *map(str, arguments)]
+
+    def retro(self, *arguments, code=0, **variables):
+        environment = os.environ | self.workspace.environment() | variables
+        result = subprocess.run(self.command(*arguments), env=environment, capture_output=True, encoding="utf-8")
+        assert result.returncode == code, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self.retro(*arguments, "--json", **options).stdout)

@@ -1,0 +1,203 @@
+"""Work is not done twice, and the order of runs does not matter."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from retro_pipeline.pipeline.backlog import has_unfinished_run
+from retro_pipeline.pipeline.rebuild import forget_batches
+from retro_pipeline.simulation.demo import DEMO
+from retro_pipeline.simulation.history import simulate, write_history
+from retro_pipeline.simulation.scenario import jump
+from retro_pipeline.store.store import Store
+from retro_pipeline_tests.project import ALL_STEPS, Project
+
+SHORT_STORY = replace(
+    DEMO,
+    sessions=42,
+    success=jump(0.1, 1, at=20),
+    edits_unread=jump(0.8, 0, at=8),
+    planted_failures=(replace(DEMO.planted_failures[0], chance=jump(0, 0.4, at=15)),),
+    stray_learnings=jump(0, 1, at=35),
+)
+
+
+def members(project):
+    return [[int(id_[1:]) for id_ in batch] for batch in project.column("batches", "sessions_analyzed")]
+
+
+def fill(project, numbers, **fields):
+    for number in numbers:
+        project.retrospect(number, **fields)
+
+
+def test_a_second_run_does_nothing(project):
+    write_history(project.workspace, simulate(SHORT_STORY))
+    project.run()
+    before = project.derived()
+    files = {path: path.stat().st_mtime_ns for path in project.root.rglob("*") if path.suffix in (".md", ".json")}
+    project.run()
+    assert not any(project.work_done.values())
+    assert project.derived() == before
+    assert {path: path.stat().st_mtime_ns for path in files} == files
+
+
+@pytest.mark.parametrize("at_a_time", [5, 3])
+def test_a_history_fed_in_parts_gives_the_same_as_in_one_go(at_a_time, project, tmp_path):
+    sessions = simulate(SHORT_STORY)
+    write_history(project.workspace, sessions)
+    project.run()
+    in_parts = Project(tmp_path / "elsewhere" / "shop")
+    for start in range(0, len(sessions), at_a_time):
+        write_history(in_parts.workspace, sessions[start : start + at_a_time])
+        in_parts.run()
+    assert in_parts.derived() == project.derived()
+    assert in_parts.dashboard == project.dashboard
+    assert {"drift", "recurring_issue"} <= set(project.column("alerts", "kind"))
+
+
+def test_a_run_that_is_cut_off_at_any_write_loses_and_repeats_nothing(project, tmp_path, monkeypatch):
+    clean = Project(tmp_path / "elsewhere" / "shop")
+    for one in (project, clean):
+        write_history(one.workspace, simulate(replace(SHORT_STORY, sessions=12)))
+    clean.run()
+    insert, tables_hit = Store.insert, set()
+
+    def insert_and_stop(store, rows):
+        insert(store, rows)
+        if rows and rows[0].table_name not in tables_hit:
+            tables_hit.add(rows[0].table_name)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Store, "insert", insert_and_stop)
+    for _ in range(40):
+        try:
+            project.run()
+            break
+        except KeyboardInterrupt:
+            continue
+    assert len(tables_hit) > 15
+    assert project.derived() == clean.derived()
+
+
+def test_steps_run_alone_and_out_of_order_do_no_harm(project):
+    fill(project, range(7))
+    project.run(ALL_STEPS[::-1])
+    project.run(ALL_STEPS[::-1])
+    with project.store() as store:
+        assert has_unfinished_run(store)
+    project.run()
+    assert members(project) == [[0, 1, 2, 3, 4], [5, 6]]
+
+
+def test_the_open_batch_is_filled_and_a_late_session_joins_the_next(project):
+    fill(project, range(10, 17))
+    project.run()
+    fill(project, [1, 17, 18, 19])
+    project.run()
+    assert members(project) == [[10, 11, 12, 13, 14], [1, 15, 16, 17, 18], [19]]
+    assert project.column("batches", "is_full") == [True, True, False]
+
+    with project.store() as store:
+        forget_batches(store)
+    project.run()
+    assert members(project)[0] == [1, 10, 11, 12, 13]
+
+
+def test_the_sensors_runs_make_only_full_batches(project):
+    fill(project, range(7))
+    assert project.run(include_open=False).waiting_count == 2
+    assert members(project) == [[0, 1, 2, 3, 4]]
+
+
+def test_a_new_batch_size_applies_to_future_batches_until_a_rebuild(project):
+    fill(project, range(8))
+    project.run()
+    project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 2")
+    project.run()
+    assert members(project) == [[0, 1, 2, 3, 4], [5, 6], [7]]
+
+    project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 8")
+    with project.store() as store:
+        forget_batches(store)
+    project.run()
+    assert [path.name for path in project.workspace.meta_retrospections.iterdir()] == ["batch-0001.json"]
+
+
+def test_an_edit_replaces_the_rows_and_redoes_figures_from_its_batch_on(project):
+    fill(project, range(15), failures=[{"description": "Wrong branch", "mode": "wrong_scope"}])
+    project.run()
+    project.retrospect(7, outcome="failure")
+    project.run()
+    assert (project.work_done["ingested_sources"], project.work_done["trends"]) == (1, 2)
+    assert project.column("batches", "success_rate") == [1, 0.8, 1]
+    assert project.column("patterns", "session_count") == [14]
+
+
+def test_sessions_outlive_deleted_and_damaged_files(project):
+    fill(project, range(2))
+    transcript = project.save(project.transcript(2).call("Read", "a.py"))
+    project.run()
+    before = project.derived()
+    transcript.unlink()
+    (project.retrospections / "s000.json").unlink()
+    project.write("s001.json", '{"session_id": "s0')
+    (skipped,) = project.run().skipped
+    assert "what was read from it earlier is kept" in skipped.reason
+    with project.store() as store:
+        forget_batches(store)
+    project.run()
+    assert project.derived() == before
+
+
+def test_a_broken_file_is_listed_costs_nothing_else_and_is_tried_again(project):
+    project.retrospect(0)
+    project.write("s001.json", '{"outcome": "so-so"}')
+    assert project.run().session_count == 1
+    assert "s001.json`: line 1: outcome: 'so-so' is not one of" in project.dashboard
+    project.retrospect(1)
+    findings = project.run()
+    assert (findings.session_count, findings.skipped) == (2, [])
+
+
+def test_moved_and_copied_transcripts_count_once(project):
+    folder = project.save(project.transcript(0).call("Read", "a.py")).parent
+    project.run()
+    folder = folder.rename(folder.with_name("moved"))
+    project.run()
+    assert "moved" in project.column("sessions", "path")[0]
+    shutil.copytree(folder, folder.with_name("copy"))
+    project.run()
+    assert project.column("sessions", "tool_calls") == [1]
+
+
+def test_a_retrospection_and_a_transcript_make_one_session(project):
+    project.save(project.transcript(0).call("Edit", "a.py").run_tests(passed=True))
+    project.run()
+    project.retrospect(0, intent="Tidy the cart", outcome="partial")
+    project.run()
+    (session,) = project.rows("sessions")
+    assert (session["intent"], session["outcome"], session["outcome_source"]) == (
+        "Tidy the cart",
+        "partial",
+        "reported",
+    )
+    assert (session["tool_calls"], session["source"]) == (2, "retrospection+claude-code")
+
+
+def test_a_batch_may_lose_all_its_members(project):
+    project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 1")
+    fill(project, range(2), failures=[{"description": "Wrong branch", "mode": "wrong_scope"}])
+    project.run()
+    project.retrospect(0, session_id="s009")
+    project.run()
+    assert members(project) == [[], [1], [9]]
+    assert project.column("patterns", "session_count") == [1]
+
+
+def test_a_session_id_is_never_a_path(project, tmp_path):
+    project.retrospect(0, session_id="../../../escape")
+    project.run()
+    assert project.column("sessions", "session_id") == ["../../../escape"]
+    assert list(tmp_path.rglob("escape*")) == []

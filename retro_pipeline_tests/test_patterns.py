@@ -1,0 +1,143 @@
+import pytest
+
+from retro_pipeline.analysis.pattern_history import has_surged, pattern_state
+from retro_pipeline.pipeline.muting import set_muted
+from retro_pipeline.pipeline.run import open_run
+from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_PREVENTION, STALE_SCHEMA_WORDINGS
+from retro_pipeline.simulation.transcript import UNREAD
+
+
+def kinds(findings):
+    return [alert.kind for alert in findings.alerts]
+
+
+def edit_unread_in(project, failing, numbers):
+    for number in numbers:
+        transcript = project.transcript(number)
+        if number in failing:
+            transcript.call("Edit", f"/shop/file{number}.py", UNREAD, is_error=True)
+        project.save(transcript.call("Read", f"/shop/file{number}.py").call("Edit", f"/shop/file{number}.py"))
+    return project.run()
+
+
+def test_one_failure_in_other_words_is_a_pattern_from_the_third_session(project):
+    for number in range(3):
+        planted = {"description": STALE_SCHEMA_WORDINGS[number], "prevention": STALE_SCHEMA_PREVENTION}
+        project.retrospect(number, failures=[planted, ONE_OFF_FAILURES[number]])
+        findings = project.run()
+        assert kinds(findings) == (["recurring_issue"] if number == 2 else [])
+    (issue,) = (one for one in findings.latest_meta.recurring_issues if one.pattern_id)
+    assert (issue.count, issue.sessions) == (3, ["s000", "s001", "s002"])
+    assert issue.title in STALE_SCHEMA_WORDINGS
+    assert issue.suggested_fix == f"{STALE_SCHEMA_PREVENTION}."
+    assert findings.latest_meta.recurring_issue_rate == 0.5
+
+
+def test_unrelated_failures_make_no_pattern_and_no_alert(project):
+    for number, description in enumerate(ONE_OFF_FAILURES):
+        project.retrospect(number, failures=[description])
+    assert project.run().issues == []
+    assert set(project.column("patterns", "session_count")) == {1}
+    assert project.rows("alerts") == []
+
+
+def test_the_same_words_turned_round_stay_apart(project):
+    project.retrospect(0, failures=["Used npm instead of pnpm to install the packages"])
+    project.retrospect(1, failures=["Used pnpm instead of npm to install the packages"])
+    project.run()
+    assert len(project.rows("patterns")) == 2
+
+
+def test_repeats_within_one_session_do_not_recur(project):
+    project.retrospect(0, failures=[{"description": "Wrong branch", "mode": "wrong_scope"}] * 5)
+    assert project.run().latest_meta.recurring_issues == []
+
+
+def test_without_a_prevention_the_fix_is_what_a_session_learned(project):
+    advice = "Apply the database migration first: run make migrate before the tests"
+    for number in range(3):
+        project.retrospect(number, failures=[STALE_SCHEMA_WORDINGS[number]], learnings=["Prices are in cents", advice])
+    assert advice in project.run().issues[0].pattern.suggested_fix
+
+
+def test_a_mode_is_kept_if_stated_and_classified_if_not(project):
+    failures = [{"description": "The job timed out", "mode": "Our Own Mode"}, "The job timed out after an hour", "Meh"]
+    project.retrospect(0, failures=failures)
+    project.run()
+    assert project.column("failures", "mode") == ["our_own_mode", "timeout", "unclassified"]
+
+
+def test_a_stated_mode_that_fills_a_batch_recurs(project):
+    for number in range(3):
+        project.retrospect(number, failures=[{"description": ONE_OFF_FAILURES[number], "mode": "missed_edge_case"}])
+    findings = project.run()
+    (issue,) = findings.latest_meta.recurring_issues
+    assert (issue.failure_mode, issue.pattern_id, kinds(findings)) == ("missed_edge_case", None, ["recurring_issue"])
+
+
+def test_an_issue_alerts_when_it_crosses_and_when_it_returns_and_is_otherwise_listed(project):
+    failing = {0, 1, 2, 6, 7, 42}
+    assert kinds(edit_unread_in(project, failing, range(5))) == ["recurring_issue"]
+    findings = edit_unread_in(project, failing, range(5, 10))
+    assert (kinds(findings), findings.latest_meta.recurring_issues[0].count) == ([], 5)
+    assert "In 5 of 5 cases it went away after the agent read the file" in findings.issues[0].pattern.suggested_fix
+
+    findings = edit_unread_in(project, failing, range(10, 40))
+    assert (findings.issues, [pattern.state for pattern in findings.resolved]) == ([], ["resolved"])
+    findings = edit_unread_in(project, failing, range(40, 45))
+    assert "is back after it had stopped" in findings.alerts[0].message
+    assert findings.issues[0].pattern.state == "regressed"
+
+
+def test_a_backfill_raises_no_flood(project):
+    assert edit_unread_in(project, set(range(30)), range(30)).alerts == []
+    assert sorted(project.column("alerts", "kind")) == ["recurring_issue", "recurring_issue_rate"]
+
+
+def test_the_thresholds_decide(project):
+    project.set_policy("thresholds:\n  alert_on_recurring_issues: 6")
+    assert kinds(edit_unread_in(project, set(range(5)), range(5))) == []
+    project.set_policy("thresholds:\n  alert_on_recurring_issues: 5")
+    assert kinds(project.run()) == ["recurring_issue", "recurring_issue_rate"]
+    project.set_policy("thresholds:\n  max_recurring_issue_rate: 0.9")
+    assert kinds(project.run()) == ["recurring_issue"]
+
+
+def mute(project, identifier, muted=True):
+    with open_run(project.workspace) as run:
+        set_muted(run, identifier, muted)
+    return project.run()
+
+
+def test_a_muted_pattern_is_silent_until_it_gets_worse(project):
+    failing = {0, 1, 2, 3, 4, 70, *range(100, 115)}
+    alert = edit_unread_in(project, failing, range(5)).alerts[0]
+    findings = mute(project, alert.alert_id)
+    assert (kinds(findings), findings.issues[0].is_muted) == ([], True)
+    assert kinds(mute(project, alert.subject, muted=False)) == ["recurring_issue", "recurring_issue_rate"]
+    mute(project, alert.subject)
+
+    assert kinds(edit_unread_in(project, failing, range(5, 75))) == []
+    findings = edit_unread_in(project, failing, range(75, 115))
+    assert any("has become more frequent" in message for message in project.column("alerts", "message"))
+    assert not findings.issues[0].is_muted
+
+
+@pytest.mark.parametrize(
+    ("positions", "end", "state"),
+    [
+        ([1, 2], 90, "new"),
+        ([1, 5, 9], 12, "new"),
+        ([1, 5, 9], 25, "ongoing"),
+        ([1, 2, 3], 30, "resolved"),
+        ([1, 30, 60], 120, "ongoing"),  # so rare that sixty quiet sessions say nothing
+        ([1, 2, 3, 50], 52, "regressed"),
+    ],
+)
+def test_states(positions, end, state):
+    assert pattern_state(positions, end, threshold=3) == state
+
+
+def test_a_steady_pattern_has_not_surged():
+    assert not has_surged(list(range(1, 101, 3)), 100, threshold=3)
+    assert has_surged([*range(1, 80, 15), *range(85, 101)], 100, threshold=3)

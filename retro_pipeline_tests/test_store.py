@@ -1,0 +1,130 @@
+"""The store on SQLite and, among the slow tests, on a real PostgreSQL."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.pipeline.export import export_rows
+from retro_pipeline.pipeline.run import Run, RunOptions
+from retro_pipeline.records.bookkeeping import MessageOwner
+from retro_pipeline.records.history import Learning
+from retro_pipeline.records.tables import TABLES
+from retro_pipeline.simulation.demo import DEMO
+from retro_pipeline.simulation.history import simulate, write_history
+from retro_pipeline.store.contracts import broken_promises
+from retro_pipeline.store.metadata import METADATA
+from retro_pipeline.store.migrate import HEAD, SCRIPTS
+from retro_pipeline.store.store import Between, StartsWith, Store
+from retro_pipeline_tests.project import ALL_STEPS, DERIVED_TABLES
+from retro_pipeline_tests.slow.servers import free_port
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
+    port, user = free_port(), "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def call(program, *arguments):
+            subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
+
+        call("initdb", "-A", "trust", "-U", "retro", "-E", "UTF8")
+        call("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "start")
+        yield f"postgresql+psycopg://retro@127.0.0.1:{port}"
+        call("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def location(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "a store?.db"
+    server, name = request.getfixturevalue("postgres"), f"test_{uuid.uuid4().hex}"
+    with sa.create_engine(f"{server}/postgres", isolation_level="AUTOCOMMIT", poolclass=sa.NullPool).connect() as admin:
+        admin.exec_driver_sql(f"CREATE DATABASE {name}")
+    return f"{server}/{name}"
+
+
+@pytest.fixture
+def store(location):
+    with Store(location) as opened:
+        yield opened
+
+
+def learning(key, **fields):
+    return Learning(learning_key=key, id=key, session_id="s", ordinal=0, insight="x", path="p", line=1, **fields)
+
+
+def test_the_migrations_give_the_declared_tables(store):
+    assert ScriptDirectory(str(SCRIPTS)).get_current_head() == HEAD
+    assert compare_metadata(MigrationContext.configure(store.connection), METADATA) == []
+
+
+def test_a_store_from_a_newer_version_is_refused(store, location):
+    with store.transaction():
+        store.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(RetroError, match="newer retro-pipeline"):
+        Store(location)
+
+
+def test_a_transaction_is_all_or_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.transaction():
+        store.insert([learning("a")])
+        raise ZeroDivisionError
+    assert store.count(Learning) == 0
+
+
+def test_filters_take_text_as_text_and_lists_of_any_length(store):
+    with store.transaction():
+        store.insert([learning(key) for key in ("100%", "1000", "'; DROP TABLE learnings; --")])
+        store.insert([MessageOwner(message_key=key, source_id=-(2**63)) for key in range(25_000)])
+    assert store.values(Learning, "id", id=StartsWith("100%")) == ["100%"]
+    assert store.count(Learning, id="'; DROP TABLE learnings; --") == 1
+    assert store.count(MessageOwner, message_key=list(range(-20_000, 24_000))) == 24_000
+    assert (store.count(MessageOwner, message_key=Between(5, 9)), store.count(MessageOwner, message_key=[])) == (5, 0)
+
+
+def test_a_reader_neither_blocks_nor_is_blocked(store, location):
+    with Store(location) as reader:
+        assert reader.count(Learning) == 0
+        with store.transaction():
+            store.insert([learning("a")])
+            assert reader.count(Learning) == 0
+    assert store.count(Learning) == 1
+
+
+def test_broken_contracts_are_named(store):
+    with store.transaction():
+        store.insert([learning("a", confidence=1.5)])
+    assert broken_promises(store, Learning) == [
+        "1 row of learnings: session_id is not in sessions",
+        "1 row of learnings: confidence is above 1",
+    ]
+
+
+def test_the_pipeline_gives_the_same_tables_on_any_database(store, project):
+    write_history(project.workspace, simulate(replace(DEMO, sessions=32)))
+    project.run()
+    run = Run(project.workspace, store, RunOptions())
+    for step in ALL_STEPS:
+        step.compute(run)
+    assert {table: export_rows(store, table) for table in DERIVED_TABLES} == project.derived()
+    assert [sentence for table in TABLES for sentence in broken_promises(store, table)] == []
+
+
+def test_a_file_that_is_no_store_gets_a_clear_message(tmp_path):
+    (tmp_path / "store.db").write_text("not a database, but long enough to be looked at as one" * 10)
+    with pytest.raises(RetroError, match="cannot be opened"):
+        Store(tmp_path / "store.db")
