@@ -26,6 +26,7 @@ def test_an_empty_policy_is_the_default(text, read):
     [
         "thresholds:\n  alert_on_drift_score: 0.4\n",
         "\ufeffthresholds:\r\n\talert_on_drift_score: 40%\r\n",
+        "thresholds:\n  alert_on_recurring_issues: 3\n\talert_on_drift_score: 0.4\n",
         "thresholds.alert_on_drift_score: '0,4'\n",
         "```yaml\nthresholds: {alertOnDriftScore: .4}\n```\n",
     ],

@@ -52,6 +52,8 @@ FORMS = {
     "wrapped": {"retrospection": CLEAN},
     "Success": CLEAN | {"outcome": "Success"},
     "succeeded": CLEAN | {"outcome": "succeeded"},
+    "full-width letters": CLEAN | {"outcome": "ｓｕｃｃｅｓｓ"},
+    "not a number": CLEAN | {"task_id": float("nan")},
     "percent": TEXT.replace("0.85", '"85%"'),
     "number as text": TEXT.replace("0.85", '"0.85"'),
     "minutes": CLEAN | {"time_spent_minutes": "25 minutes"},

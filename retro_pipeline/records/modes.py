@@ -1,6 +1,7 @@
 """The failure modes."""
 
 import re
+import unicodedata
 
 UNCLASSIFIED = "unclassified"
 
@@ -16,7 +17,8 @@ MODES = tuple(mode for group in MODE_GROUPS.values() for mode in group)
 
 def snake_case(name: str) -> str:
     """`Missed Edge Case`, `missedEdgeCase` and `MISSED-EDGE-CASE` all give `missed_edge_case`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).strip("_").lower()
+    plain = unicodedata.normalize("NFKC", name)
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain)).strip("_").lower()
 
 
 def standard_mode(stated: str) -> str:

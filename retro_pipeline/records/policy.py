@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.records import loose
+from retro_pipeline.records.modes import snake_case
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 Frequency = Literal["daily", "weekly", "monthly"]
@@ -39,7 +40,7 @@ def _zone_name(name: str) -> str:
 _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
-_LOWER_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_LOWER_CASE = BeforeValidator(lambda value: snake_case(value).replace("_", "-") if isinstance(value, str) else value)
 
 
 class Section(BaseModel):

@@ -103,7 +103,7 @@ class _Written(BaseModel):
         for name in cls.model_fields:
             keys = (spelling.replace("_", "") for spelling in (name, *cls.synonyms.get(name, ())))
             if values := next((spelled[key] for key in keys if key in spelled), None):
-                if any(value != values[0] for value in values):
+                if any(value != values[0] for value in values[1:]):
                     raise ValueError(f"{name} is given twice, with different values")
                 fields[name] = values[0]
         return fields

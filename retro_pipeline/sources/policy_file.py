@@ -76,7 +76,9 @@ def read_policy(path: Path) -> PolicyFile:
 def _tidy(text: str) -> str:
     """Undo what editors and chat windows do to YAML, keeping every line in its place."""
     text = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE)
-    text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(4)), text, flags=re.MULTILINE)
+    # Among lines indented with spaces, a tab stands for one level of them.
+    level = min(map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=2)
+    text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(level)), text, flags=re.M)
     text = re.sub(r"^( *(?:[\w.-]+:|-))[\t\xa0]+", r"\1 ", text, flags=re.MULTILINE)
     text = re.sub(r"^( *(?:[\w.-]+:|-) +)[“‘]([^\"”’\n]*)[”’]", r'\1"\2"', text, flags=re.MULTILINE)
     return re.sub(r"[\t\xa0 ]+(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
