@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint docs bench bench-quality
+.PHONY: demo test test-slow lint docs bench-quality
 
 demo: .venv/installed
 	$(BIN)/retro demo
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
 
+bench-quality: .venv/installed-bench
+	$(BIN)/python -m benchmarks.quality
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv .venv
@@ -37,4 +40,10 @@ $(BIN)/python:
 
 .venv/installed-dev: .venv/installed-test
 	$(BIN)/python -m pip install --quiet --editable '.[models,test,dev]'
+	@touch $@
+
+# Otava pins an old numpy and brings clients for databases and Slack; its analysis needs none of that.
+.venv/installed-bench: .venv/installed-test
+	$(BIN)/python -m pip install --quiet --editable '.[models,test,bench]'
+	$(BIN)/python -m pip install --quiet --no-deps apache-otava==0.8.0
 	@touch $@

@@ -44,9 +44,9 @@ an editor the same keys.
 
 def policy_page() -> str:
     keys = {key: info for key, info in policy_keys().items() if not isinstance(info.default, Section)}
+    defaults = {key: "" if info.default is None else f"`{json.dumps(info.default)}`" for key, info in keys.items()}
     return _POLICY + "".join(
-        f"| `{'.'.join(key)}` | {'' if info.default is None else f'`{json.dumps(info.default)}`'} | {info.description} |\n"
-        for key, info in keys.items()
+        f"| `{'.'.join(key)}` | {defaults[key]} | {info.description} |\n" for key, info in keys.items()
     )
 
 

@@ -79,7 +79,7 @@ def test_report_and_export(project, tmp_path):
         (["export", "sesions"], "Did you mean sessions?"),
         (["export", "sessions", "--all-projects"], "Run `retro run --all-projects` first"),
         (["audit", "nothing"], "has the id 'nothing'"),
-        (["mute", "nothing"], "No pattern has the id"),
+        (["mute", "nothing"], "nothing to mute"),
         (["report", "--since", "01/02/2026"], "not a clear date"),
         (["report", "--since", "2026-02-01", "--until", "2026-01-01"], "is after"),
     ],

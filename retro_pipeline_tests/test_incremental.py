@@ -1,15 +1,20 @@
 """Work is not done twice, and the order of runs does not matter."""
 
+import random
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
 
+from retro_pipeline.pipeline import step
 from retro_pipeline.pipeline.backlog import has_unfinished_run
 from retro_pipeline.pipeline.rebuild import forget_batches
+from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.simulation.scenario import jump
+from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_WORDINGS
 from retro_pipeline.store.store import Store
 from retro_pipeline_tests.project import ALL_STEPS, Project
 
@@ -196,8 +201,44 @@ def test_a_batch_may_lose_all_its_members(project):
     assert project.column("patterns", "session_count") == [1]
 
 
-def test_a_session_id_is_never_a_path(project, tmp_path):
-    project.retrospect(0, session_id="../../../escape")
+def test_a_renamed_retrospection_is_still_its_sessions_one_record(project):
+    path = project.retrospect(0, failures=["Wrong branch"])
     project.run()
-    assert project.column("sessions", "session_id") == ["../../../escape"]
-    assert list(tmp_path.rglob("escape*")) == []
+    path.unlink()
+    project.retrospect(0, outcome="failure").rename(path.with_name("z-cart.json"))
+    project.run()
+    assert (project.column("sessions", "outcome"), project.rows("failures")) == (["failure"], [])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_course_of_edits_and_partial_runs_ends_like_a_fresh_derivation(seed, project, monkeypatch):
+    # Shrunk, so that a short history crosses the ends of look-backs and of transactions.
+    small = {"LOOK_BACK": 12, "TREND_LOOK_BACK": 30, "_SHORTEST_QUIET": 4, "_BATCHES_PER_TRANSACTION": 2}
+    for module in [module for name, module in sys.modules.items() if name.startswith("retro_pipeline.")]:
+        for name in small.keys() & vars(module).keys():
+            monkeypatch.setattr(module, name, small[name])
+    draw, texts, count = random.Random(seed), [*STALE_SCHEMA_WORDINGS, *ONE_OFF_FAILURES[:3]], 0
+
+    def write(number, **fields):
+        failures = [{"description": text, "mode": "timeout"} for text in draw.sample(texts, draw.randrange(3))]
+        learnings = [{"id": f"l{draw.randrange(4)}", "insight": draw.choice(texts)}][: draw.randrange(2)]
+        cited = draw.choice([None, [], [f"l{draw.randrange(5)}"]])
+        fields |= {"failures": failures, "learnings": learnings, "learnings_applied": cited}
+        project.retrospect(number, outcome=draw.choice(["success", "failure"]), intent=draw.choice(texts), **fields)
+
+    for round_ in range(10):
+        for _ in range(draw.randrange(1, 9)):
+            write(count)
+            count += 1
+        write(draw.randrange(count), **draw.choice([{}, {"session_id": f"renamed-{round_}"}]))
+        if draw.random() < 0.3:
+            project.set_policy(f"thresholds:\n  alert_on_recurring_issues: {draw.randint(1, 4)}")
+        project.run(draw.sample(ALL_STEPS, 12))
+        project.run(include_open=draw.random() < 0.6)
+    project.run()
+    incremental = project.derived()
+    with project.store() as store, store.transaction():
+        store.delete(Progress)
+    monkeypatch.setattr(step, "_BATCHES_PER_TRANSACTION", 200)
+    project.run()
+    assert project.derived() == incremental

@@ -73,6 +73,11 @@ def test_a_stated_mode_that_fills_a_batch_recurs(project):
     findings = project.run()
     (issue,) = findings.latest_meta.recurring_issues
     assert (issue.failure_mode, issue.pattern_id, kinds(findings)) == ("missed_edge_case", None, ["recurring_issue"])
+    for number in range(3, 6):
+        project.retrospect(number)
+    project.run()
+    assert "  - Different failures of one kind: missed edge case (3 sessions of one batch)" in project.dashboard
+    assert "Nothing needs you" not in project.dashboard
 
 
 def test_an_issue_alerts_when_it_crosses_and_when_it_returns_and_is_otherwise_listed(project):
@@ -114,7 +119,7 @@ def test_a_muted_pattern_is_silent_until_it_gets_worse(project):
     alert = edit_unread_in(project, failing, range(5)).alerts[0]
     findings = mute(project, alert.alert_id)
     assert (kinds(findings), findings.issues[0].is_muted) == ([], True)
-    assert kinds(mute(project, alert.subject, muted=False)) == ["recurring_issue", "recurring_issue_rate"]
+    assert kinds(mute(project, alert.alert_id, muted=False)) == ["recurring_issue", "recurring_issue_rate"]
     mute(project, alert.subject)
 
     assert kinds(edit_unread_in(project, failing, range(5, 75))) == []
@@ -141,3 +146,40 @@ def test_states(positions, end, state):
 def test_a_steady_pattern_has_not_surged():
     assert not has_surged(list(range(1, 101, 3)), 100, threshold=3)
     assert has_surged([*range(1, 80, 15), *range(85, 101)], 100, threshold=3)
+
+
+def test_a_lower_threshold_shows_what_older_batches_held(project):
+    assert edit_unread_in(project, {0, 1}, range(15)).issues == []
+    assert "Seen more than once" in project.dashboard
+    project.set_policy("thresholds:\n  alert_on_recurring_issues: 2")
+    assert [issue.pattern.session_count for issue in project.run().issues] == [2]
+
+
+def test_two_patterns_merge_when_a_failure_shows_them_to_be_one_and_part_again_without_it(project):
+    wordings = [
+        "The editor showed stale errors for code that compiled",
+        "The editor showed stale errors although the code compiled fine",
+        "Outdated language server diagnostics reported undefined names",
+        "Language server diagnostics were outdated and reported undefined names",
+    ]
+    bridge = "The editor showed stale errors: outdated language server diagnostics reported undefined names"
+    project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 2")
+    for number, wording in enumerate(wordings):
+        project.retrospect(number, failures=[wording])
+    project.run()
+    apart = project.derived()
+    older, _, younger, _ = project.column("failures", "pattern_id")
+    assert older != younger
+
+    for number in range(4, 9):
+        project.retrospect(number, failures=[f"{bridge}{', again' * (number - 4)}{' today' * (number % 2)}"])
+    project.run()
+    assert [(row["pattern_id"], row["session_count"]) for row in project.rows("patterns")] == [(older, 9)]
+    assert project.json("audit", younger)["id"] == older
+    assert project.rows("batches")[:2] == apart["batches"]
+
+    for number in range(4, 9):
+        project.retrospect(number)
+    project.run()
+    assert project.rows("failures") == apart["failures"]
+    assert sorted(project.column("patterns", "pattern_id")) == sorted([older, younger])

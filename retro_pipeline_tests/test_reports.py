@@ -129,3 +129,17 @@ def test_the_frequency_sets_the_period(frequency, name, project):
 def test_the_period_before():
     assert Period.around(date(2026, 3, 31), "monthly").before == Period(date(2026, 2, 1), date(2026, 2, 28))
     assert Period(date(2026, 3, 4), date(2026, 3, 6)).before == Period(date(2026, 3, 1), date(2026, 3, 3))
+
+
+def test_a_late_session_changes_its_report_and_the_next(project):
+    for day in (0, 7, 14, 21):
+        project.retrospect(24 * day)
+        project.run(now=hour(24 * day + 1))
+    project.retrospect(1)
+    project.run()
+    assert "2 sessions, beside 0" in reports(project)["2026-01-05-weekly.md"]
+    assert "1 session, beside 2" in reports(project)["2026-01-12-weekly.md"]
+
+
+def test_an_address_does_not_become_a_link():
+    assert escape("See https://a.example or www.b.example") == r"See https\://a.example or www\.b.example"

@@ -62,3 +62,15 @@ def test_expertise_is_shrunk_toward_the_overall_rate():
     assert lucky.performance_delta == pytest.approx(6 / 11 - 0.5, abs=1e-3)
     assert usual.performance_delta < 0
     assert usual.high - usual.low < lucky.high - lucky.low
+
+
+def test_a_history_of_nothing_but_successes_has_no_factor():
+    factors = find_success_factors([session(number, True, model=f"model-{number % 3}") for number in range(24)])
+    assert [(one.q_value, one.is_associated) for one in factors] == [(1, False)] * 3
+
+
+def test_unverified_successes_of_two_batches_are_both_told(project):
+    for number in range(6):
+        project.save(project.transcript(number).call("Edit", "a.py").run_tests(passed=number in (3, 4)))
+        project.retrospect(number)
+    assert [len(one.session_ids) for one in project.run().alerts if one.kind == "unverified_success"] == [3, 1]

@@ -138,3 +138,23 @@ def test_a_session_waits_until_it_has_been_idle_for_half_an_hour(project):
     assert "still active" in project.dashboard
     assert project.run(now=hour(0.6)).waiting_count == 0
     assert sorted(path.name for path in claude_projects().rglob("*.*")) == ["s000.jsonl"]
+
+
+def test_all_projects_keeps_their_session_ids_and_learnings_apart(tmp_path):
+    goal = "Fix the rounding of cart totals"
+    for number, one in enumerate(Project(tmp_path / name) for name in ("a", "b")):
+        one.save(one.transcript(10 + number))
+        learnings = [{"id": "learn-001", "insight": goal}] if number == 0 else []
+        one.retrospect(
+            0, timestamp=hour(number).isoformat(), intent=goal, learnings=learnings, learnings_applied=["learn-001"]
+        )
+    everything = Project(retro_home(), all_projects=True)
+    findings = everything.run()
+    assert everything.column("sessions", "session_id") == ["s000", f"s000@{tmp_path / 'b'}", "s010", "s011"]
+    assert (findings.latest_meta.learning_application_rate, findings.latest_meta.learnings_applied) == (None, 0)
+
+
+def test_the_demos_history_is_never_taken_for_real(project):
+    project.transcript(0).write(project.workspace.state / "demo" / "transcripts")
+    project.workspace.remember_transcripts([project.root])
+    assert project.run().session_count == 0

@@ -89,6 +89,7 @@ def test_a_trend_alert_ends_but_the_verdict_stays(project):
         project.retrospect(number, outcome="success" if number < 30 else "failure")
     assert project.run().alerts == []
     assert "No, it got worse." in project.dashboard
+    assert "1. Success has not recovered" in project.dashboard
 
 
 def test_task_types_are_strata_and_unknown_outcomes_stay_out(project):
@@ -97,3 +98,17 @@ def test_task_types_are_strata_and_unknown_outcomes_stay_out(project):
         project.retrospect(number, outcome=outcome if number < 55 else "unknown", task_type=kind)
     meta = project.run().latest_meta
     assert (meta.trend.verdict, meta.trend.overall.total, meta.success_rate) == ("stable", 55, None)
+
+
+@pytest.mark.parametrize("rise", [np.repeat([0.2, 0.6, 0.95], 300), np.linspace(0.3, 0.9, 600)])
+def test_a_late_fall_is_not_hidden_by_a_long_rise(rise):
+    verdicts = [assess_trend(history).verdict for history in draw([*rise, *[0.45] * 60], 50)]
+    assert verdicts.count("degrading") >= 45
+
+
+def test_a_second_fall_alerts_after_the_first_alert_has_ended(project):
+    outcomes = ["success"] * 40 + ["success", "failure"] * 70 + ["failure"] * 40
+    for number, outcome in enumerate(outcomes):
+        project.retrospect(number, outcome=outcome)
+    (alert,) = project.run().alerts
+    assert "to 0%" in alert.message

@@ -1,11 +1,11 @@
 """Accuracy of the failure-mode classifier, beside two baselines."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from benchmarks.quality.common import Table, read_lines
 from retro_pipeline.analysis.modes import classify_modes
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.records.modes import UNCLASSIFIED
@@ -36,10 +36,10 @@ class Case(NamedTuple):
     modes: list[str]
 
 
-def measure(data: Path | None, split: str = "test") -> list[dict[str, object]]:
+def measure(data: Path | None, split: str) -> Iterator[Table]:
     """One row for each set and method. The synthetic sentences are all held out, so they count as `test`."""
     embed = OnnxEmbedder().embed
-    rows: list[dict[str, object]] = []
+    rows = []
     for name, cases in _sets(data, split):
         texts = [case.text for case in cases]
         most_common = Counter(mode for case in cases for mode in case.modes).most_common(1)[0][0]
@@ -49,21 +49,17 @@ def measure(data: Path | None, split: str = "test") -> list[dict[str, object]]:
             "keywords": [_by_keywords(text) for text in texts],
             "most common mode": [most_common] * len(texts),
         }
-        rows += [{"set": name, "method": method, **_figures(cases, given)} for method, given in answers.items()]
-    return rows
+        rows += [[f"{name} ({len(cases)})", method, *_figures(cases, given)] for method, given in answers.items()]
+    yield Table("Failure modes", ["Set (rows)", "Method", "Accuracy", "Macro-F1", "Unclassified"], rows)
 
 
 def _sets(data: Path | None, split: str) -> Iterator[tuple[str, list[Case]]]:
     for name, file_name in _PUBLIC_SETS.items():
         if data is not None and (path := data / "labelled" / name / file_name).exists():
-            rows = [row for row in _read(path) if row["split"] == split and row["modes"]]
+            rows = [row for row in read_lines(path) if row["split"] == split and row["modes"]]
             yield name, [Case(row["text"], row["modes"]) for row in rows]
     if split == "test" and _SENTENCES.exists():
-        yield "mode_sentences", [Case(row["text"], [row["mode"]]) for row in _read(_SENTENCES)]
-
-
-def _read(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+        yield "mode_sentences", [Case(row["text"], [row["mode"]]) for row in read_lines(_SENTENCES)]
 
 
 def _by_keywords(text: str) -> str:
@@ -72,16 +68,15 @@ def _by_keywords(text: str) -> str:
     return best if hits[best] else UNCLASSIFIED
 
 
-def _figures(cases: Sequence[Case], answers: Sequence[str]) -> dict[str, object]:
+def _figures(cases: Sequence[Case], answers: Sequence[str]) -> tuple[float, float, float]:
     """Any listed mode counts. For F1, modes that a row lists together are one class, named after the first."""
     class_of = {mode: case.modes[0] for case in cases for mode in case.modes}
     pairs = [(case.modes[0], class_of.get(answer, answer)) for case, answer in zip(cases, answers, strict=True)]
     true = Counter(label for label, _ in pairs)
     given = Counter(answer for _, answer in pairs)
     right = Counter(label for label, answer in pairs if label == answer)
-    return {
-        "rows": len(cases),
-        "accuracy": sum(answer in case.modes for case, answer in zip(cases, answers, strict=True)) / len(cases),
-        "macro_f1": sum(2 * right[label] / (true[label] + given[label]) for label in true) / len(true),
-        "unclassified": answers.count(UNCLASSIFIED) / len(cases),
-    }
+    return (
+        sum(answer in case.modes for case, answer in zip(cases, answers, strict=True)) / len(cases),
+        sum(2 * right[label] / (true[label] + given[label]) for label in true) / len(true),
+        answers.count(UNCLASSIFIED) / len(cases),
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from retro_pipeline.analysis.application import latest_due
@@ -20,8 +22,8 @@ _FEWEST_OCCURRENCES = 5
 _FEWEST_STRAYS = 2
 _NEWS = {
     "crossed": "has now come up in {}",
-    "regressed": "is back after it had stopped ({} in all)",
-    "worse": "has become more frequent ({} in all)",
+    "regressed": "is back after it had stopped ({} lately)",
+    "worse": "has become more frequent ({} lately)",
 }
 
 
@@ -64,12 +66,20 @@ def _alert(figures: BatchFigures, kind: AlertKind, subject: str, message: str, a
 
 
 def _still_stands(history: Sequence[BatchFigures], holds: Callable[[BatchFigures], bool]) -> bool:
-    return holds(history[-1]) and sum(len(one.sessions) for one in history[:-1] if holds(one)) < _STANDS_FOR
+    spell = list(takewhile(holds, reversed(history)))
+    return bool(spell) and sum(len(one.sessions) for one in spell[1:]) < _STANDS_FOR
+
+
+def _has_degraded(measure: str, latest: BatchFigures, figures: BatchFigures) -> bool:
+    """Whether a batch already showed the fall that the latest shows. A further fall is news again."""
+    changed_at = getattr(latest.trend, measure).changed_at
+    is_after = figures is latest or (changed_at is not None and figures.batch.timestamp >= changed_at)
+    return is_after and getattr(figures.trend, measure).verdict == "degrading"
 
 
 def _trends(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
     for measure in ("success", "friction"):
-        if not _still_stands(history, lambda one: getattr(one.trend, measure).verdict == "degrading"):  # noqa: B023
+        if not _still_stands(history, partial(_has_degraded, measure, history[-1])):
             continue
         trend = getattr(history[-1].trend, measure)
         since = [session for one in history for session in one.sessions if session.timestamp >= trend.changed_at]
@@ -155,9 +165,9 @@ def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Al
 
     def is_low(figures: BatchFigures) -> bool:
         high = figures.application.recent.high
-        return figures.application.recorded_sessions > 0 and high is not None and high < minimum
+        return high is not None and high < minimum
 
-    if _still_stands(history, is_low):
+    if history[-1].application.recorded_sessions and _still_stands(history, is_low):
         results = latest_due([figures.application for figures in history])
         missed = {session_id: key for result in results for session_id, key in result.missed_in.items()}
         yield _alert(

@@ -39,7 +39,7 @@ def _best_match(concerns: Sequence[str], insights: Sequence[str], cosines: np.nd
 
 
 class LearningPool:
-    """The learnings of a stretch of sessions, in order, to ask which of them was due."""
+    """The learnings of a stretch of one project's sessions, in order, to ask which of them was due."""
 
     def __init__(self, sessions: Sequence[SessionTexts], embed: Embed) -> None:
         self._learnings = [learning for texts in sessions for learning in texts.learnings]
@@ -61,7 +61,9 @@ class LearningPool:
 class Ledger:
     """What citations can point to, and what has been applied. `assess_application` moves it on by one batch."""
 
-    latest_with_id: dict[str, str]  # an author's id, and the key of the latest learning that has it
+    latest_with_id: dict[
+        tuple[str, str], str
+    ]  # a project and an author's id, and the key of the latest learning that has it
     applied: set[str]  # keys, at least of those in `latest_with_id`
 
 
@@ -91,16 +93,17 @@ def assess_application(
     citations = []
     for texts in sessions:
         session_id, cited_ids = texts.session.session_id, texts.session.learnings_applied
-        cited = {ledger.latest_with_id[id_] for id_ in cited_ids or () if id_ in ledger.latest_with_id}
+        keys = {id_: ledger.latest_with_id.get((texts.session.project, id_)) for id_ in cited_ids or ()}
+        cited = {key for key in keys.values() if key}
         if cited_ids is not None:
-            unknown = [id_ for id_ in cited_ids if id_ not in ledger.latest_with_id]
+            unknown = [id_ for id_, key in keys.items() if not key]
             _count_session(result, session_id, len(cited), due.get(session_id), unknown)
             citations += [Citation(session_id=session_id, learning_key=k, batch_number=batch_number) for k in cited]
         now_applied = cited | {learning.learning_key for learning in texts.learnings if learning.stated_applied}
         result.learnings_applied += len(now_applied - ledger.applied)
         result.learnings_total += len(texts.learnings)
         ledger.applied |= now_applied
-        ledger.latest_with_id |= {learning.id: learning.learning_key for learning in texts.learnings}
+        ledger.latest_with_id |= {(texts.session.project, one.id): one.learning_key for one in texts.learnings}
     result.learning_application_rate = rate(len(result.applied_in), _due_count(result)).value
     result.recent = _recent_rate([*earlier, result])
     return result, citations

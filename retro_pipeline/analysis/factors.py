@@ -28,7 +28,7 @@ def find_success_factors(sessions: Sequence[Session]) -> list[SuccessFactor]:
     from scipy.stats import false_discovery_control, fisher_exact
 
     tables = [[[one.count, one.total - one.count] for one in rates] for rates, _ in compared.values()]
-    q_values = false_discovery_control([min(1, fisher_exact(table).pvalue) for table in tables])
+    q_values = false_discovery_control([min(1.0, float(fisher_exact(table).pvalue)) for table in tables])
     return [
         SuccessFactor(
             factor=name,

@@ -1,33 +1,32 @@
-"""Assigns failures to patterns, one at a time in order, so that no later failure changes an earlier one's pattern.
+"""Assigns failures to patterns, one at a time in order, so that a batch's patterns depend on nothing after it.
 
-Tool errors go by their signature. Prose goes by average linkage on a blend of meaning and shared terms.
+Tool errors go by their signature. Prose goes by average linkage: a failure joins the pattern that it is most like on
+average, and where it shows two patterns to be one, the younger merges into the older.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retro_pipeline.analysis.batching import LOOK_BACK
-from retro_pipeline.core.terms import is_unspaced, overlap, terms
+from retro_pipeline.analysis.likeness import Likeness
+from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.records.history import Failure
 
-_MEANING_WEIGHT = 0.3
-# Texts in two scripts share no terms, so their cosine stands alone, less this much.
-_CROSS_SCRIPT_DISCOUNT = 0.28
 # The likeness needed to join rises with the text's usual likeness to other patterns: where all failures are told in
-# the same words, those words say little. All four were set on the dev split of the grouping benchmark.
-_LOWEST_CUT, _HIGHEST_CUT = 0.34, 0.52
-_CUT_BASE, _CUT_PER_USUAL_LIKENESS = 0.18, 2.5
+# the same words, those words say little. All cuts were set on the dev split of the grouping benchmark.
+_CUT_PER_USUAL_LIKENESS = 4.8
+_HIGHEST_CUT, _HIGHEST_CUT_TO_MERGE = 0.61, 0.76
 # One other text is easily matched by chance; the mean of several is not.
-_CUT_FOR_A_PAIR = 0.07
+_LOWEST_CUT_FOR_A_PAIR, _LOWEST_CUT = 0.47, 0.41
 # Stands in for other patterns while there are few.
 _IMAGINED_OTHERS = [0.05] * 6
 _MOST_NEIGHBOURS = 1500
+_MEMBERS_THAT_DECIDE_A_MERGE = 10
 _SAME_WORDS = 0.8
 
 
@@ -35,83 +34,95 @@ _SAME_WORDS = 0.8
 class Membership:
     pattern_id: str
     likeness: float | None
+    # Another pattern that this failure showed to be the same, and that goes by `pattern_id` from now on.
+    absorbed: str | None = None
 
 
-def group_failures(earlier: Sequence[Failure], new: Sequence[Failure], embed: Embed) -> list[Membership]:
-    """The pattern of each new failure. Both lists are in order and have positions; the earlier have patterns too."""
-    known = [failure for failure in earlier if failure.origin == "reported"]
-    prose = iter(_group_prose(known, [failure for failure in new if failure.origin == "reported"], embed))
+def current_id(pattern_id: str, merged_into: Mapping[str, str]) -> str:
+    while pattern_id in merged_into:
+        pattern_id = merged_into[pattern_id]
+    return pattern_id
+
+
+def group_failures(
+    earlier: Sequence[Failure], new: Sequence[Failure], merged_into: Mapping[str, str], embed: Embed
+) -> list[Membership]:
+    """The pattern of each new failure. Both lists are in order and have positions; the earlier have joined patterns."""
+    known, reported = ([failure for failure in part if failure.origin == "reported"] for part in (earlier, new))
+    prose = iter(_ProseGrouping(known, reported, merged_into, embed).assign_all() if reported else ())
     return [next(prose) if one.origin == "reported" else Membership(one.own_pattern_id, 1.0) for one in new]
 
 
-def _group_prose(earlier: Sequence[Failure], new: Sequence[Failure], embed: Embed) -> list[Membership]:
-    if not new:
-        return []
-    failures = [*earlier, *new]
-    likeness = _Likeness([failure.description for failure in failures], embed)
-    positions = np.array([failure.position for failure in failures])
-    numbers: dict[str, int] = {}
-    labels = np.zeros(len(failures), np.intp)
-    pattern_ids = [str(failure.pattern_id) for failure in earlier]
-    last_with_text: dict[str, int] = {}
-    memberships = []
-    for row, failure in enumerate(failures):
-        if row >= len(earlier):
-            start = max(row - _MOST_NEIGHBOURS, int(np.searchsorted(positions, positions[row] - LOOK_BACK, "right")))
-            twin = last_with_text.get(failure.own_pattern_id, -1)
-            found = (twin, 1.0) if twin >= start else _best_match(likeness, labels, start, row)
-            memberships.append(
-                Membership(pattern_ids[found[0]], found[1]) if found else Membership(failure.own_pattern_id, None)
-            )
-            pattern_ids.append(memberships[-1].pattern_id)
-        labels[row] = numbers.setdefault(pattern_ids[row], len(numbers))
-        last_with_text[failure.own_pattern_id] = row
-    return memberships
+class _ProseGrouping:
+    def __init__(
+        self, earlier: Sequence[Failure], new: Sequence[Failure], merged_into: Mapping[str, str], embed: Embed
+    ) -> None:
+        self._failures, self._first_new = [*earlier, *new], len(earlier)
+        self._merged_into = dict(merged_into)
+        self._likeness = Likeness([failure.description for failure in self._failures], embed)
+        self._positions = np.array([failure.position for failure in self._failures])
+        self._labels = np.zeros(len(self._failures), np.intp)
+        self._ids: list[str] = []
+        self._label_of: dict[str, int] = {}
+        self._last_with_text: dict[str, int] = {}
+        for row, failure in enumerate(earlier):
+            self._place(row, current_id(str(failure.joined_pattern_id), merged_into))
 
+    def assign_all(self) -> list[Membership]:
+        memberships = []
+        for row in range(self._first_new, len(self._failures)):
+            memberships.append(membership := self._assign(row))
+            self._place(row, membership.pattern_id)
+            if membership.absorbed:
+                self._merged_into[membership.absorbed] = membership.pattern_id
+                self._labels[:row][self._labels[:row] == self._label_of[membership.absorbed]] = self._labels[row]
+        return memberships
 
-def _best_match(likeness: "_Likeness", labels: NDArray[np.intp], start: int, row: int) -> tuple[int, float] | None:
-    """The closest member of the pattern that the text at `row` joins, and its mean likeness to that pattern."""
-    if start == row:
-        return None
-    alike = likeness.to_earlier(row, start)
-    groups = np.unique(labels[start:row], return_inverse=True)[1]
-    sizes = np.bincount(groups)
-    means = np.bincount(groups, alike) / sizes
-    usual = float(np.median(np.append(means, _IMAGINED_OTHERS)))
-    cut = min(_HIGHEST_CUT, max(_LOWEST_CUT, _CUT_BASE + _CUT_PER_USUAL_LIKENESS * usual))
-    for group in sorted(
-        np.flatnonzero(means >= cut + _CUT_FOR_A_PAIR / sizes**2), key=lambda candidate: -means[candidate]
-    ):
-        nearest = start + int(np.argmax(np.where(groups == group, alike, -1)))
-        one, other = likeness.texts[row], likeness.texts[nearest]
+    def _place(self, row: int, pattern_id: str) -> None:
+        if pattern_id not in self._label_of:
+            self._label_of[pattern_id] = len(self._ids)
+            self._ids.append(pattern_id)
+        self._labels[row] = self._label_of[pattern_id]
+        self._last_with_text[self._failures[row].own_pattern_id] = row
+
+    def _id_at(self, row: int) -> str:
+        return self._ids[int(self._labels[row])]
+
+    def _assign(self, row: int) -> Membership:
+        horizon = int(np.searchsorted(self._positions, self._positions[row] - LOOK_BACK, "right"))
+        start, own_id = max(row - _MOST_NEIGHBOURS, horizon), self._failures[row].own_pattern_id
+        if (twin := self._last_with_text.get(own_id, -1)) >= start:
+            return Membership(self._id_at(twin), 1.0)
+        joined = self._join(row, slice(start, row)) if start < row else None
+        return joined or Membership(current_id(own_id, self._merged_into), None)
+
+    def _join(self, row: int, window: slice) -> Membership | None:
+        alike = self._likeness.between(row, window)
+        _, firsts, groups, sizes = np.unique(self._labels[window], True, True, True)
+        means = np.bincount(groups, alike) / sizes
+        cut = _CUT_PER_USUAL_LIKENESS * float(np.median(np.append(means, _IMAGINED_OTHERS)))
+        cuts = np.clip(cut, np.where(sizes == 1, _LOWEST_CUT_FOR_A_PAIR, _LOWEST_CUT), _HIGHEST_CUT)
+        near = [
+            group
+            for group in sorted(np.flatnonzero(means >= 0.7 * cuts), key=lambda one: (-means[one], firsts[one]))
+            if not self._is_opposed(row, window.start + int(np.argmax(np.where(groups == group, alike, -1))))
+        ]
+        if (best := next((group for group in near if means[group] >= cuts[group]), None)) is None:
+            return None
+        same = [best]
+        if others := [group for group in near if group != best]:
+            linkage = np.bincount(groups, self._mean_likeness(row, groups == best, window)) / sizes
+            closest = max(others, key=lambda group: linkage[group])
+            same += [closest] if linkage[closest] >= np.clip(cut, _LOWEST_CUT, _HIGHEST_CUT_TO_MERGE) else []
+        oldest, *absorbed = (self._id_at(window.start + first) for first in sorted(firsts[same]))
+        return Membership(oldest, round(min(1, float(means[best])), 3), *absorbed)
+
+    def _mean_likeness(self, row: int, is_member: NDArray[np.bool_], window: slice) -> NDArray[np.float64]:
+        """Of the new text and its pattern's latest members, to each text in the window."""
+        members = [*(window.start + np.flatnonzero(is_member))[-_MEMBERS_THAT_DECIDE_A_MERGE:], row]
+        return np.asarray(np.mean([self._likeness.between(member, window) for member in members], axis=0))
+
+    def _is_opposed(self, row: int, other_row: int) -> bool:
+        one, other = self._failures[row].description, self._failures[other_row].description
         # Accounts of failures are full of "not", so only the same words turned round count as opposite.
-        if not (overlap(one, other) >= _SAME_WORDS and are_opposed(one, other)):
-            return nearest, round(float(means[group]), 3)
-    return None
-
-
-class _Likeness:
-    def __init__(self, texts: Sequence[str], embed: Embed) -> None:
-        self.texts = texts
-        self._vectors = embed(texts)
-        self._unspaced = np.array([is_unspaced(text) for text in texts])
-        postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for row, text in enumerate(texts):
-            for term, weight in terms(text).items():
-                postings[term].append((row, weight))
-        self._postings = {
-            term: (np.array([row for row, _ in found]), np.array([weight for _, weight in found]))
-            for term, found in postings.items()
-            if len(found) > 1
-        }
-
-    def to_earlier(self, row: int, start: int) -> NDArray[np.float64]:
-        shared = np.zeros(len(self.texts))
-        for term, weight in terms(self.texts[row]).items():
-            if term in self._postings:
-                rows, weights = self._postings[term]
-                shared[rows] += weight * weights
-        meaning = self._vectors[start:row] @ self._vectors[row]
-        blend = _MEANING_WEIGHT * meaning + (1 - _MEANING_WEIGHT) * shared[start:row]
-        other_script = self._unspaced[start:row] != self._unspaced[row]
-        return np.asarray(np.where(other_script, np.maximum(blend, meaning - _CROSS_SCRIPT_DISCOUNT), blend))
+        return overlap(one, other) >= _SAME_WORDS and are_opposed(one, other)

@@ -1,19 +1,19 @@
 """A batch's recurring issues, and which of them are news."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from retro_pipeline.analysis.pattern_history import has_surged, last_return
 from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
 from retro_pipeline.analysis.rates import chance_of_at_least
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.figures import Recurrence, RecurringIssue
 from retro_pipeline.records.history import Batch, Failure
 from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
 # Among hundreds of sentences some resemble each other by chance. A pattern convinces if its members are nearly the
 # same, or are this share of all that was reported.
-_TIGHT_LIKENESS = 0.65
+_TIGHT_LIKENESS = 0.7
 _NOTABLE_SHARE = 0.08
 _BATCHES_BETWEEN_SURGES = 6
 
@@ -23,8 +23,8 @@ def find_recurring(
 ) -> tuple[list[RecurringIssue], Recurrence]:
     """`in_view` are the failures of the look-back and the batch, in order; `earlier` the look-back's issues."""
     own = [failure for failure in in_view if (failure.position or 0) >= batch.first_position]
-    own_by_pattern = grouped(own, lambda failure: str(failure.pattern_id))
-    by_pattern = grouped((f for f in in_view if f.pattern_id in own_by_pattern), lambda f: str(f.pattern_id))
+    own_by_pattern = grouped_by(own, "pattern_id")
+    by_pattern = grouped_by((failure for failure in in_view if failure.pattern_id in own_by_pattern), "pattern_id")
     reported = sum(failure.origin == "reported" for failure in in_view)
     known = [issue for issue in earlier if issue.is_convincing]
     issues = [
@@ -33,7 +33,7 @@ def find_recurring(
         if len(_sessions(members)) >= threshold
     ]
     in_pattern = {failure_id for issue in issues for failure_id in issue.failure_ids}
-    for mode, members in grouped(own, lambda failure: failure.mode).items():
+    for mode, members in grouped_by(own, "mode").items():
         unexplained = [member for member in members if member.failure_id not in in_pattern]
         if mode != UNCLASSIFIED and len(_sessions(members)) >= threshold and unexplained:
             issues.append(_mode_issue(batch, members, unexplained, len(own), known, threshold))
@@ -41,15 +41,13 @@ def find_recurring(
     return issues, _recurrence(batch, own, issues)
 
 
-def grouped(failures: Iterable[Failure], key: Callable[[Failure], str]) -> dict[str, list[Failure]]:
-    groups = defaultdict(list)
-    for failure in failures:
-        groups[key(failure)].append(failure)
-    return groups
-
-
 def positions_of(members: Iterable[Failure]) -> list[int]:
     return sorted({member.position for member in members if member.position is not None})
+
+
+def is_tight(members: Sequence[Failure]) -> bool:
+    likenesses = [member.likeness for member in members if member.likeness is not None] or [1.0]
+    return sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
 
 
 def _sessions(members: Iterable[Failure]) -> list[str]:
@@ -66,9 +64,7 @@ def _pattern_issue(
 ) -> RecurringIssue:
     pattern_id, positions = str(members[0].pattern_id), positions_of(members)
     before = [issue for issue in known if issue.subject == pattern_id]
-    likenesses = [member.likeness for member in members if member.likeness is not None] or [1.0]
-    is_tight = sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
-    is_convincing = bool(before) or is_tight or len(positions) >= _NOTABLE_SHARE * reported
+    is_convincing = bool(before) or is_tight(members) or len(positions) >= _NOTABLE_SHARE * reported
     told_lately = any(
         issue.change and batch.batch_number - issue.batch_number <= _BATCHES_BETWEEN_SURGES for issue in before
     )

@@ -19,6 +19,7 @@ from retro_pipeline.records.results import Rate, TrendResult, Verdict
 
 MIN_SESSIONS = 20
 _MIN_SIDE = 10
+_SHORTEST_END = 70
 # Set by simulation, so that 200 unchanged sessions with a look every 5 pass it in under 5% of histories.
 _EVIDENCE_NEEDED = 17.0
 # The prior on a step's size, in standard deviations of one session.
@@ -120,10 +121,9 @@ def _assess(
         return TrendResult("stable", log10_bayes_factor=_log10(evidence), **known)
     # After a fall and a recovery, the recovery is the news.
     start, index = 0, evidence.index
-    while count - index >= MIN_SESSIONS and (later := _weigh(values[index:], codes[index:])).log_bayes_factor > needed:
-        if later.rises == evidence.rises:
-            break
-        start, index, evidence = index, index + later.index, later
+    while found := _later_change(values, codes, index, needed):
+        start, evidence = found
+        index = start + evidence.index
     return TrendResult(
         fall_and_rise[evidence.rises],
         log10_bayes_factor=_log10(evidence),
@@ -132,6 +132,17 @@ def _assess(
         after=rate_between(index, count),
         **known,
     )
+
+
+def _later_change(values: Floats, codes: Codes, start: int, needed: float) -> tuple[int, _Evidence] | None:
+    """A change after `start`, and where the stretch that shows it begins. A long climb can hide a late fall, so ever
+    shorter ends of the history are tried too."""
+    shortest = MIN_SESSIONS
+    while len(values) - start >= shortest:
+        if (evidence := _weigh(values[start:], codes[start:])).log_bayes_factor > needed:
+            return start, evidence
+        start, shortest = (start + len(values)) // 2, _SHORTEST_END
+    return None
 
 
 def _log10(evidence: _Evidence) -> float:

@@ -95,9 +95,7 @@ def export(
 
 
 def audit(
-    identifier: Annotated[
-        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, learning or session; its start is enough.")
-    ],
+    identifier: Annotated[str, typer.Argument(metavar="ID", help="An alert, batch, pattern, learning or session.")],
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: Json = False,

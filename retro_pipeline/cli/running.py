@@ -82,12 +82,17 @@ def mute(
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
-    titles: list[str] = []
-    _execute(workspace, offline, lambda run: titles.append(set_muted(run, identifier, muted=not undo)))
+    found: list[str] = []
+    _execute(workspace, offline, lambda run: found.extend(set_muted(run, identifier, muted=not undo)))
+    subject, title = found
     if as_json:
-        print_json({"id": identifier, "title": titles[0], "muted": not undo})
+        print_json({"id": subject, "title": title, "muted": not undo})
+    elif undo:
+        say(f"“{title}” can alert again.")
     else:
-        say(f"“{titles[0]}” {'can alert again' if undo else 'is muted until it becomes clearly more frequent'}.")
+        # Only a pattern has a history in which it could be seen to get worse.
+        end = "it becomes clearly more frequent, or " if subject.startswith("pat-") else ""
+        say(f"“{title}” is muted until {end}you run `retro mute {subject} --undo`.")
 
 
 def demo(

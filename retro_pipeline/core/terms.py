@@ -3,6 +3,7 @@
 import math
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 _WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff_]+")
 _UNSPACED = re.compile(r"[\u30a0-\u30ff\u3400-\u9fff]+")
@@ -35,15 +36,32 @@ _COMMONPLACE = frozenset(
 )
 
 
+def _stems(text: str) -> list[str]:
+    words = (word.lower() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text)))
+    return [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS]
+
+
+def _weight(term: str) -> float:
+    return 0.25 if term in _COMMONPLACE else 1.0
+
+
+def _unit_length(weights: dict[str, float]) -> dict[str, float]:
+    length = math.hypot(*weights.values())
+    return {term: weight / length for term, weight in weights.items()}
+
+
 @lru_cache(maxsize=20_000)
 def terms(text: str) -> dict[str, float]:
     """Stems, and pairs of characters for Japanese and Chinese, weighted to unit length. Cached, so read-only."""
-    words = [word.lower() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text))]
-    found = [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS and not word.isdigit()]
+    found = [term for term in _stems(text) if not term.isdigit()]
     found += [run[start : start + 2] for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))]
-    weights = {term: 0.25 if term in _COMMONPLACE else 1.0 for term in found}
-    length = math.hypot(*weights.values())
-    return {term: weight / length for term, weight in weights.items()}
+    return _unit_length({term: _weight(term) for term in found})
+
+
+@lru_cache(maxsize=5_000)
+def phrases(text: str) -> dict[str, float]:
+    """Pairs of neighbouring stems, weighted like `terms`."""
+    return _unit_length({f"{a} {b}": min(_weight(a), _weight(b)) for a, b in pairwise(_stems(text))})
 
 
 def overlap(one: str, other: str) -> float:

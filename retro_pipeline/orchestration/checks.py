@@ -17,7 +17,7 @@ from retro_pipeline.store.store import Between
 _CONTRACT = "table_contract"
 _READABLE = "files_are_readable"
 _POLICY_CHECKS: dict[AlertKind, tuple[str, str]] = {
-    "trend": ("no_trend_for_the_worse", "Neither success nor friction has got worse."),
+    "trend": ("no_trend_for_the_worse", "Neither success nor friction has lately turned for the worse."),
     "drift": ("drift_within_limit", "Drift is at most thresholds.alert_on_drift_score."),
     "recurring_issue": (
         "no_new_recurring_issue",

@@ -51,11 +51,11 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     if not (backlog.waiting >= size or failed or backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read):
         return dg.SkipReason(f"{backlog.waiting} of {counted(size, 'new session')} so far.")
 
-    # A failed run uses up its key, so each attempt gets its own. A new file or policy starts the count afresh.
-    work = digest(workspace.root, backlog.files, policy.policy_id)
+    # A failed run uses up its key, so each attempt gets its own. New input or a new policy starts the count afresh.
+    work = digest(workspace.root, backlog.files, backlog.waiting, policy.policy_id)
     attempts = instance.get_runs(dg.RunsFilter(tags={_WORK_TAG: work}), limit=MOST_ATTEMPTS)
     if failed and len(list(takewhile(lambda run: run.is_failure, attempts))) >= MOST_ATTEMPTS:
-        return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. A new file tries again.")
+        return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. New input tries again.")
     number = instance.get_runs_count(dg.RunsFilter(tags={_WORK_TAG: work})) + 1
     trigger = failed.tags.get(TRIGGER_TAG, "person") if failed else "sensor"
     return dg.RunRequest(run_key=f"{work}-{number}", tags={**ours, _WORK_TAG: work, TRIGGER_TAG: trigger})

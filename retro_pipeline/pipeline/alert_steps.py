@@ -7,9 +7,10 @@ from retro_pipeline.analysis.alerts import raise_alerts
 from retro_pipeline.analysis.batching import LOOK_BACK
 from retro_pipeline.analysis.summary import summarise_batch
 from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import latest_batches
 from retro_pipeline.pipeline.figure_steps import application_rates, drift_scores, trends
-from retro_pipeline.pipeline.loading import by_column, load_figures, numbers, with_look_back
+from retro_pipeline.pipeline.loading import load_figures, numbers, with_look_back
 from retro_pipeline.pipeline.muting import muted_subjects
 from retro_pipeline.pipeline.pattern_steps import recurring_issues
 from retro_pipeline.pipeline.run import Run
@@ -39,7 +40,7 @@ def current_alerts(store: Store) -> list[Alert]:
     latest = [batch.batch_number for batch in latest_batches(store)]
     found = store.select(Alert, batch_number=latest, order_by="batch_number")
     # The newest look at a trend replaces the one before.
-    standing = {(one.kind, one.subject): one for one in found if one.kind != "trend" or one.batch_number == latest[-1]}
+    standing = {one.finding: one for one in found if one.kind != "trend" or one.batch_number == latest[-1]}
     weight = ("trend", "recurring_issue", "unverified_success", "drift", "application_rate", "recurring_issue_rate")
     return sorted(standing.values(), key=lambda one: (weight.index(one.kind), -len(one.session_ids), one.subject))
 
@@ -65,7 +66,7 @@ def _match_files_to_store(run: Run) -> None:
 @per_batch(alerts, tables=(StoredMeta,), finish=_match_files_to_store)
 def meta_retrospections(run: Run, chunk: Sequence[Batch]) -> None:
     """One row, and one JSON file in .claude/cache/meta-retrospections, per batch: its finished analysis."""
-    raised = by_column(run.store.select(Alert, batch_number=numbers(chunk), order_by="kind subject"), "batch_number")
+    raised = grouped_by(run.store.select(Alert, batch_number=numbers(chunk), order_by="kind subject"), "batch_number")
     rows = [
         StoredMeta(
             batch_number=one.batch.batch_number,

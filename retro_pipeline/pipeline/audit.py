@@ -84,7 +84,8 @@ class Auditor:
         store = self._store
         failures = store.select(Failure, failure_id=alert.failure_ids)
         if alert.kind == "recurring_issue":
-            failures = store.select(Failure, pattern_id=alert.subject, session_id=alert.session_ids) or failures
+            if pattern := find_pattern(store, alert.subject):
+                failures = store.select(Failure, pattern_id=pattern.pattern_id, session_id=alert.session_ids)
         elif alert.subject == "friction":
             failures = store.select(Failure, origin="evidence", session_id=alert.session_ids)
         without_failures = set(alert.session_ids) - {failure.session_id for failure in failures}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from retro_pipeline.analysis.batching import plan_batches
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.history_steps import failure_modes, sessions
-from retro_pipeline.pipeline.loading import by_column
 from retro_pipeline.pipeline.policy_step import keep_policy, policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, mark_done, rewind, step
@@ -72,7 +72,7 @@ def _place_waiting(run: Run) -> None:
 
 
 def _refresh_times(store: Store, stale: Sequence[Batch]) -> None:
-    members = by_column(store.select(Session, batch_number=Between(stale[0].batch_number)), "batch_number")
+    members = grouped_by(store.select(Session, batch_number=Between(stale[0].batch_number)), "batch_number")
     for batch in stale:
         batch.timestamp = max((session.timestamp for session in members[batch.batch_number]), default=batch.timestamp)
     store.update_columns(stale, "timestamp")

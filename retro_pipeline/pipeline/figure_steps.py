@@ -8,9 +8,10 @@ from retro_pipeline.analysis.drift import DriftJudge, SessionTexts
 from retro_pipeline.analysis.rates import success_rate
 from retro_pipeline.analysis.timeline import TREND_LOOK_BACK, Timeline
 from retro_pipeline.analysis.topics import EARLIER_SESSIONS, find_topic_shift
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import batches
 from retro_pipeline.pipeline.history_steps import embeddings, learnings
-from retro_pipeline.pipeline.loading import by_column, load_texts, numbers, positions, with_look_back
+from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with_look_back
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_batch
 from retro_pipeline.records.figures import Application, Citation, Drift, Trend
@@ -29,7 +30,7 @@ def trends(run: Run, chunk: Sequence[Batch]) -> None:
         for batch in with_look_back(run.store, chunk, TREND_LOOK_BACK)
     }
     timeline = Timeline(sessions, lambda session: policies.get(session.batch_number or 0))
-    members = by_column(sessions, "batch_number")
+    members = grouped_by(sessions, "batch_number")
     rows = []
     for batch in chunk:
         success, friction = timeline.trends_at(batch.last_position)
@@ -74,8 +75,10 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
     loaded = load_texts(store, position=positions(chunk))
     due: dict[str, Learning | None] = {}
     if recording := [texts for texts in loaded if texts.session.learnings_applied is not None]:
-        pool = LearningPool(load_texts(store, position=positions(chunk, LOOK_BACK)), run.models.embed)
-        due = {texts.session.session_id: pool.due_for(texts) for texts in recording}
+        earlier_texts = load_texts(store, position=positions(chunk, LOOK_BACK))
+        for project in {texts.session.project for texts in recording}:
+            pool = LearningPool([one for one in earlier_texts if one.session.project == project], run.models.embed)
+            due |= {one.session.session_id: pool.due_for(one) for one in recording if one.session.project == project}
     ledger = _ledger(store, recording, chunk[0].first_position)
     in_view = with_look_back(store, chunk, LOOK_BACK)
     ends = {batch.batch_number: batch.last_position for batch in in_view}
@@ -90,7 +93,7 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
 
 
 def _ledger(store: Store, recording: Sequence[SessionTexts], first_position: int) -> Ledger:
-    cited = {id_ for texts in recording for id_ in texts.session.learnings_applied or ()}
+    cited = {(texts.session.project, id_) for texts in recording for id_ in texts.session.learnings_applied or ()}
     latest = latest_learnings(store, cited, first_position)
     keys = list(latest.values())
     applied = store.values(Citation, "learning_key", learning_key=keys)

@@ -19,7 +19,7 @@ from retro_pipeline.pipeline.muting import muted_subjects
 from retro_pipeline.pipeline.step import done_by
 from retro_pipeline.records.bookkeeping import Progress, Source
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
-from retro_pipeline.records.figures import Alert, Pattern, StoredMeta
+from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.meta import MetaRetrospection
 from retro_pipeline.records.policy import Policy
@@ -66,6 +66,7 @@ class Findings:
     alerts: list[Alert]
     issues: list[Issue]  # the costliest of those that go on
     more_issues: int
+    mode_issues: list[RecurringIssue]  # modes that fill one of the latest batches
     resolved: list[Pattern]
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
     nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
@@ -89,6 +90,8 @@ def gather_findings(
     )
     going_on = [one for one in recurring if one.is_convincing and one.state != "resolved"]
     going_on.sort(key=lambda pattern: pattern.pattern_id in muted)
+    recent_issues = (issue for one in history if one.batch.batch_number in latest for issue in one.issues)
+    modes = {one.subject: one for one in recent_issues if one.is_convincing and not one.pattern_id}
     missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
     first, meta = store.first(Session, order_by="timestamp"), store.first(StoredMeta, order_by="-batch_number")
     embedded = store.first(Progress, step="embeddings")
@@ -114,6 +117,7 @@ def gather_findings(
         alerts=current_alerts(store),
         issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
         more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
         resolved=[one for one in recurring if one.is_convincing and one.state == "resolved"],
         loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
         nearly_recurring=store.select(

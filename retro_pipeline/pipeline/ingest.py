@@ -1,5 +1,6 @@
 """Reads new and changed files into the store."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from retro_pipeline.core.projects import project_name
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import integer_key, printable
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.policy_step import policy
@@ -19,6 +21,7 @@ from retro_pipeline.sources.base import ReadContext, Reading
 from retro_pipeline.sources.formats import FORMATS
 
 _FILES_PER_TRANSACTION = 100
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @step(policy, tables=(Source, StoredRecord))
@@ -64,6 +67,7 @@ class _Ingest:
         self._run, self._store, self._files = run, run.store, files
         self._zone = run.policy.zone
         self._project_name = cache(project_name)
+        self._gone = {source.source_id for source in gone}
         self._gone_by_name: dict[str, list[Source]] = defaultdict(list)
         for source in gone:
             self._gone_by_name[PurePath(source.path).name].append(source)
@@ -95,6 +99,7 @@ class _Ingest:
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):
                 namesakes.remove(source)
                 self._drop_moved(source)
+        self._supersede([record for record in records if record.activity is None])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
         # A file that is caught half written, or was damaged, must not take its sessions with it.
         is_damaged = bool(reading.problems) or not (records or reading.repeats_others)
@@ -123,7 +128,16 @@ class _Ingest:
             holder = next((str(folder.parent) for folder in path.parents if folder.name == ".claude"), None)
             record.project_root = record.project_root or (holder if record.activity is None else None)
             record.project = record.project_root and printable(self._project_name(record.project_root))
+            if self._is_another_projects_id(record):
+                record.session_id = f"{record.session_id}@{record.project}"
         return record
+
+    def _is_another_projects_id(self, record: SessionRecord) -> bool:
+        """Any project may have a `session-001`. A UUID names one session wherever it turns up."""
+        if _UUID.search(record.session_id):
+            return False
+        others = self._store.select(StoredRecord, session_id=record.session_id)
+        return any(record.project and row.record.project not in (None, record.project) for row in others)
 
     def _claim(self, file: InputFile, ids: Sequence[str], ends_at: datetime, is_new: bool, moved: set[int]) -> set[str]:
         """A repeated message counts for the file that ends earlier when the two first meet, and then stays there."""
@@ -142,13 +156,21 @@ class _Ingest:
         store.insert([MessageOwner(message_key=key, source_id=file.source_id) for key in won])
         return {keys[key] for key, owner in owners.items() if owner not in {file.source_id, *losers, *moved}}
 
+    def _supersede(self, records: Sequence[SessionRecord]) -> None:
+        """What a file that is gone said of a session gives way to a present one, which may be it under a new name."""
+        if self._gone and records:
+            for row in self._store.select(StoredRecord, session_id=[record.session_id for record in records]):
+                if row.source_id in self._gone:
+                    self._store.delete(StoredRecord, source_id=row.source_id, ordinal=row.ordinal)
+                    self._changed_sessions.append(row.session_id)
+
     def _drop_moved(self, source: Source) -> None:
         self._changed_sessions += self._store.values(StoredRecord, "session_id", source_id=source.source_id)
         for table in (StoredRecord, MessageOwner, Source):
             self._store.delete(table, source_id=source.source_id)
 
     def _replace_records(self, source_id: int, old: Sequence[SessionRecord], new: Sequence[SessionRecord]) -> None:
-        before, after = _by_session(old), _by_session(new)
+        before, after = grouped_by(old, "session_id"), grouped_by(new, "session_id")
         changed = [session_id for session_id in before | after if before.get(session_id) != after.get(session_id)]
         if not changed:
             return
@@ -173,10 +195,3 @@ class _Ingest:
         numbered = enumerate(dict.fromkeys(self._changed_sessions), self._store.highest(SessionChange, "revision") + 1)
         self._store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
         self._changed_sessions.clear()
-
-
-def _by_session(records: Sequence[SessionRecord]) -> dict[str, list[SessionRecord]]:
-    grouped = defaultdict(list)
-    for record in records:
-        grouped[record.session_id].append(record)
-    return dict(grouped)

@@ -7,18 +7,11 @@ from typing import Any
 from retro_pipeline.analysis.alerts import BatchFigures
 from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.merging import Account, by_authority
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
-from retro_pipeline.records.schema import RowT
 from retro_pipeline.store.store import Between, Store
-
-
-def by_column(rows: Sequence[RowT], column: str) -> defaultdict[Any, list[RowT]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[getattr(row, column)].append(row)
-    return groups
 
 
 def positions(batches: Sequence[Batch], look_back: int = 0) -> Between:
@@ -37,16 +30,16 @@ def with_look_back(store: Store, batches: Sequence[Batch], look_back: int) -> li
 def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
     sessions = store.select(Session, order_by="position", **filters)
     ids = [session.session_id for session in sessions]
-    learnings = by_column(store.select(Learning, session_id=ids, order_by="ordinal"), "session_id")
-    failures = by_column(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
+    learnings = grouped_by(store.select(Learning, session_id=ids, order_by="ordinal"), "session_id")
+    failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
     return [SessionTexts(one, learnings[one.session_id], failures[one.session_id]) for one in sessions]
 
 
 def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
     """The figures of consecutive batches whose analyses are all done."""
     wanted = numbers(batches)
-    sessions = by_column(store.select(Session, batch_number=wanted, order_by="position"), "batch_number")
-    issues = by_column(store.select(RecurringIssue, batch_number=wanted, order_by="-count"), "batch_number")
+    sessions = grouped_by(store.select(Session, batch_number=wanted, order_by="position"), "batch_number")
+    issues = grouped_by(store.select(RecurringIssue, batch_number=wanted, order_by="-count"), "batch_number")
     return [
         BatchFigures(batch, sessions[batch.batch_number], trend, drift, applied, issues[batch.batch_number], recurrence)
         for batch, trend, drift, applied, recurrence in zip(

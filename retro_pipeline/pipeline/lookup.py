@@ -27,7 +27,7 @@ def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) ->
 
 
 def find_pattern(store: Store, identifier: str) -> Pattern | None:
-    """An id that a pattern had under another model leads to the pattern that now holds its first failure."""
+    """An id from before a merge, or from another model, leads to the pattern that now holds its first failure."""
     if pattern := by_id_or_prefix(store, Pattern, "pattern_id", identifier):
         return pattern
     first = store.first(Failure, own_pattern_id=identifier, pattern_id=Between(), order_by="position")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.pipeline.batch_steps import latest_batches
-from retro_pipeline.pipeline.lookup import find_pattern
+from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_pattern
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import rewind
 from retro_pipeline.records.decisions import Mute
@@ -14,22 +14,25 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.store.store import Between, Store
 
 
-def set_muted(run: Run, identifier: str, muted: bool) -> str:
-    """Mute or unmute a pattern, a failure mode, or the issue that an alert is about. Returns its title."""
+def set_muted(run: Run, identifier: str, muted: bool) -> tuple[str, str]:
+    """Mute or unmute a pattern, a failure mode, or the issue that an alert is about. Returns its subject and title."""
     store = run.store
+    if not (latest := latest_batches(store)):
+        raise RetroError("There is no batch yet, and so nothing to mute. Run `retro run` first.")
     subject, title = _subject(store, identifier)
-    latest = latest_batches(store)
     with store.transaction():
         store.delete(Mute, subject=[key for key in store.values(Mute, "subject") if _current(store, key) == subject])
         if muted:
             ended_at = max(batch.timestamp for batch in latest)
-            store.insert([Mute(subject=subject, history_ended_at=ended_at, muted_at=run.now)])
+            store.insert([Mute(subject=subject, given_id=identifier, history_ended_at=ended_at, muted_at=run.now)])
         rewind(store, latest[0].batch_number)
-    return title
+    return subject, title
 
 
 def _subject(store: Store, identifier: str) -> tuple[str, str]:
-    if alert := store.first(Alert, alert_id=identifier):
+    if earlier := store.first(Mute, given_id=identifier):
+        identifier = earlier.subject
+    elif alert := by_id_or_prefix(store, Alert, "alert_id", identifier):
         if alert.kind != "recurring_issue":
             raise RetroError(f"{identifier} is a {alert.kind} alert. Only recurring issues can be muted.")
         identifier = alert.subject
@@ -41,7 +44,7 @@ def _subject(store: Store, identifier: str) -> tuple[str, str]:
 
 
 def _current(store: Store, subject: str) -> str:
-    """Another model may have put the pattern's first failure into another pattern; the mute follows it."""
+    """A merge or another model may have put the pattern's first failure into another pattern; the mute follows it."""
     first = store.first(Failure, own_pattern_id=subject, pattern_id=Between(), order_by="position")
     return str(first.pattern_id) if first else subject
 

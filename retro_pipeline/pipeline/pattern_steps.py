@@ -2,26 +2,46 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from retro_pipeline.analysis.batching import LOOK_BACK
-from retro_pipeline.analysis.grouping import group_failures
+from retro_pipeline.analysis.grouping import current_id, group_failures
 from retro_pipeline.analysis.pattern_history import pattern_state
 from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
-from retro_pipeline.analysis.recurring import find_recurring, positions_of
+from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import batches
 from retro_pipeline.pipeline.history_steps import embeddings, failure_modes
-from retro_pipeline.pipeline.loading import by_column, load_texts, numbers, positions, with_look_back
+from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with_look_back
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, mark_done, pending_batches, per_batch, step
-from retro_pipeline.records.figures import Pattern, Recurrence, RecurringIssue
+from retro_pipeline.records.figures import Pattern, PatternMerge, Recurrence, RecurringIssue
 from retro_pipeline.records.history import Batch, Failure, Session
+from retro_pipeline.store.queries import patterns_without_row, renamed_patterns
 from retro_pipeline.store.store import Between, Store
 
 _PATTERNS_AT_ONCE = 2000
+_BOTH_IDS = "joined_pattern_id pattern_id"
 
 
-@per_batch(batches, failure_modes, embeddings, tables=(Failure,))
+def _merges(store: Store, up_to_batch: int | None = None) -> dict[str, str]:
+    return dict(store.values(PatternMerge, "merged_id into_id", batch_number=Between(None, up_to_batch)))
+
+
+def _follow_merges(run: Run) -> None:
+    """Bring older failures' pattern ids in line with merges that were made, or undone by a change to their batch."""
+    store, merged_into = run.store, _merges(run.store)
+    for joined, stored in {
+        *renamed_patterns(store),
+        *store.values(Failure, _BOTH_IDS, joined_pattern_id=[*merged_into]),
+    }:
+        if (current := current_id(joined, merged_into)) != stored:
+            store.update(Failure, {"pattern_id": current}, joined_pattern_id=joined)
+            store.delete(Pattern, pattern_id=[stored, current])  # `patterns` describes those that have no row
+
+
+@per_batch(batches, failure_modes, embeddings, tables=(Failure, PatternMerge), finish=_follow_merges)
 def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per failure, with the pattern that it belongs to: tool errors by signature, prose by meaning and shared
     terms. Failures are assigned in order, so patterns keep their ids as data grows."""
@@ -33,9 +53,15 @@ def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
         for failure in texts.failures:
             failure.position = texts.session.position
             new.append(failure)
-    for failure, membership in zip(new, group_failures(earlier, new, run.models.embed), strict=True):
-        failure.pattern_id, failure.likeness = membership.pattern_id, membership.likeness
-    run.store.update_columns(new, "pattern_id likeness position")
+    ends, merges = [batch.last_position for batch in chunk], []
+    for failure, joined in zip(new, group_failures(earlier, new, _merges(run.store), run.models.embed), strict=True):
+        failure.pattern_id = failure.joined_pattern_id = joined.pattern_id
+        failure.likeness = joined.likeness
+        if joined.absorbed:
+            number = chunk[bisect_left(ends, failure.position or 0)].batch_number
+            merges.append(PatternMerge(merged_id=joined.absorbed, into_id=joined.pattern_id, batch_number=number))
+    run.store.update_columns(new, "pattern_id joined_pattern_id likeness position")
+    run.store.insert(merges)
 
 
 @per_batch(pattern_clusters, tables=(RecurringIssue, Recurrence))
@@ -48,7 +74,14 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     in_view = with_look_back(store, chunk, LOOK_BACK)
     ends = {batch.batch_number: batch.last_position for batch in in_view}
     issues = store.select(RecurringIssue, batch_number=numbers(in_view))
+    with_merges = {chunk[0].batch_number, *store.values(PatternMerge, "batch_number", batch_number=numbers(chunk))}
     for batch in chunk:
+        if batch.batch_number in with_merges:
+            # A batch sees the patterns as they were at its end, whatever has merged since.
+            merged_into = _merges(store, batch.batch_number)
+            for failure in failures:
+                failure.pattern_id = current_id(str(failure.joined_pattern_id), merged_into)
+            issues = [replace(issue, subject=current_id(issue.subject, merged_into)) for issue in issues]
         horizon = batch.first_position - LOOK_BACK
         issues = [issue for issue in issues if ends[issue.batch_number] >= horizon]
         visible = failures[bisect_left(places, horizon) : bisect_right(places, batch.last_position)]
@@ -66,7 +99,7 @@ def patterns(run: Run) -> int:
     done, pending = done_by(store, "patterns"), pending_batches(store, "patterns", patterns.needs)
     settled = store.first(Batch, batch_number=done)
     since = Between(settled.last_position + 1 if settled else 1)
-    touched = {*store.values(Pattern, "pattern_id", last_position=since)}
+    touched = {*store.values(Pattern, "pattern_id", last_position=since), *patterns_without_row(store)}
     if not (pending or touched):
         return 0
     last = pending[-1] if pending else settled
@@ -77,6 +110,7 @@ def patterns(run: Run) -> int:
         *store.values(Failure, "pattern_id", position=since),
         *store.values(Pattern, "pattern_id", session_count=Between(threshold), state=["new", "ongoing", "regressed"]),
         *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=has_recurred),
+        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), is_convincing=True),
     }
     with store.transaction():
         store.delete(Pattern, pattern_id=touched)
@@ -91,7 +125,7 @@ def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int) -
     failures = store.select(Failure, pattern_id=ids, order_by="position ordinal")
     times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in failures}))
     convincing = set(store.values(RecurringIssue, "subject", subject=ids, is_convincing=True))
-    members = by_column(
+    members = grouped_by(
         [one for one in failures if (one.position or 0) <= end and one.session_id in times], "pattern_id"
     )
     return [_pattern(own, times, end, threshold, pattern_id in convincing) for pattern_id, own in members.items()]
@@ -117,5 +151,5 @@ def _pattern(
         first_seen=min(times[member.session_id] for member in members),
         last_seen=max(times[member.session_id] for member in members),
         last_position=places[-1],
-        is_convincing=is_convincing,
+        is_convincing=len(places) >= threshold and (is_convincing or is_tight(members)),
     )

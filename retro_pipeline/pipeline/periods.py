@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from retro_pipeline.pipeline.findings import sample_of
+from retro_pipeline.records.bookkeeping import SessionChange
 from retro_pipeline.records.figures import Alert, Pattern, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.policy import Frequency, Policy
@@ -39,6 +40,13 @@ class Period:
         if self == Period.around(self.first, "monthly"):
             return Period.around(last, "monthly")
         return Period(last - (self.last - self.first), last)
+
+    @property
+    def after(self) -> "Period":
+        first = self.last + _DAY
+        if self == Period.around(self.first, "monthly"):
+            return Period.around(first, "monthly")
+        return Period(first, first + (self.last - self.first))
 
     def times(self, zone: tzinfo) -> Between:
         return Between(datetime.combine(self.first, time.min, zone), datetime.combine(self.last, time.max, zone))
@@ -87,7 +95,7 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         learnings_before=store.count(Learning, session_id=earlier_ids),
         trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
         issues=sorted(issues, key=lambda issue: -issue.sessions),
-        alerts=list({(alert.kind, alert.subject): alert for alert in raised}.values()),
+        alerts=list({alert.finding: alert for alert in raised}.values()),
         spot_check=sample_of(sessions, policy),
     )
 
@@ -100,6 +108,11 @@ def _sessions_by_pattern(store: Store, session_ids: list[str]) -> Counter[str]:
 def newest_day(store: Store, zone: tzinfo, until: datetime | None = None) -> date | None:
     newest = store.first(Session, timestamp=Between(None, until), order_by="-timestamp")
     return newest.timestamp.astimezone(zone).date() if newest else None
+
+
+def changed_days(store: Store, zone: tzinfo, since_revision: int) -> set[date]:
+    changed = store.values(SessionChange, "session_id", revision=Between(since_revision + 1))
+    return {moment.astimezone(zone).date() for moment in store.values(Session, "timestamp", session_id=changed)}
 
 
 def periods_due(store: Store, policy: Policy, now: datetime, last_written: date | None) -> list[Period]:

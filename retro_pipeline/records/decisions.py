@@ -10,5 +10,6 @@ class Mute(Row):
     """One row per recurring issue that a person has silenced."""
 
     subject: str = column("The pattern's id, or the failure mode.", key=True)
+    given_id: str = column("The id that the person gave, such as that of an alert which the mute then removed.")
     history_ended_at: datetime = column("The newest session then. Getting worse after it ends the silence.")
     muted_at: datetime = column("When the person did so.")

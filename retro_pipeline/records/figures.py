@@ -83,6 +83,15 @@ class Pattern(Row):
     is_convincing: bool = column("Whether it has recurred in a way that chance does not explain.")
 
 
+@table("pattern_merges")
+class PatternMerge(Row):
+    """One row per pattern that turned out to be the same as an older one. Its id still leads there."""
+
+    merged_id: str = column("The id that it had.", key=True)
+    into_id: str = column("The older pattern.")
+    batch_number: int = column("The batch whose failure showed it.", index=True, references=_BATCH)
+
+
 @table("recurring_issues")
 class RecurringIssue(Row):
     """One row per batch and issue that recurs in it: a pattern, or a failure mode."""
@@ -124,6 +133,12 @@ class Alert(Row):
     session_ids: list[str] = column("The sessions behind it.")
     failure_ids: list[str] = column("The failures behind it.")
     learning_keys: list[str] = column("The learnings behind it.")
+
+    @property
+    def finding(self) -> tuple[object, ...]:
+        """Equal for alerts of different batches that say the same thing."""
+        is_about_the_batch = self.kind in ("drift", "unverified_success")
+        return self.kind, self.subject, self.batch_number if is_about_the_batch else None
 
 
 @table("meta_retrospections")

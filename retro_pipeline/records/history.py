@@ -101,6 +101,7 @@ class Failure(Row):
     description: str = column("The author's words, or the call and the line that tells what went wrong.")
     pattern_id: str | None = column("Its pattern, once its session is in a batch.", default=None, index=True)
     own_pattern_id: str = column("Hash of its signature: the id of the pattern if it is the first member.", index=True)
+    joined_pattern_id: str | None = column("The id that its pattern had when it joined.", default=None, index=True)
     likeness: float | None = column("How like its pattern's earlier members it is; null for the first.", default=None)
     position: int | None = column("Its session's position, once it has a pattern.", default=None, index=True)
     title: str | None = column("A name for this kind of error.", default=None)

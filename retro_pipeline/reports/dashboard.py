@@ -5,10 +5,10 @@ from collections import Counter
 from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.analysis.trend_wording import describe_change, describe_reach
 from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.alert_steps import meta_retrospections
 from retro_pipeline.pipeline.comparison_steps import expertise, phase_comparisons, success_factors
 from retro_pipeline.pipeline.findings import Findings, gather_findings
-from retro_pipeline.pipeline.loading import by_column
 from retro_pipeline.pipeline.pattern_steps import patterns
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
@@ -35,7 +35,7 @@ def render_dashboard(findings: Findings) -> str:
         outcome_sources=Counter(session.outcome_source for session in sessions),
         checked_claims=[one for one in sessions if one.outcome_source == "reported" and one.verification],
         came_late=_came_late(findings),
-        unused=by_column([one for one in findings.skipped if not one.is_problem], "reason"),
+        unused=grouped_by([one for one in findings.skipped if not one.is_problem], "reason"),
         describe_change=describe_change,
         describe_reach=describe_reach,
         describe_drift=describe_drift,

@@ -12,7 +12,7 @@ from retro_pipeline.core.text import clip, counted, listed, printable
 from retro_pipeline.records.history import Failure, Learning, Session
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)|:(?=//)|(?<=www)\.")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[-+=](?:\s|[-=])))")
 
 

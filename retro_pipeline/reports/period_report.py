@@ -10,9 +10,10 @@ from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.alert_steps import meta_retrospections
 from retro_pipeline.pipeline.pattern_steps import patterns
-from retro_pipeline.pipeline.periods import Period, gather_period, periods_due
+from retro_pipeline.pipeline.periods import Period, changed_days, gather_period, periods_due
 from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import step
+from retro_pipeline.pipeline.step import done_by, step
+from retro_pipeline.records.bookkeeping import Progress, SessionChange
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import Rate
 from retro_pipeline.reports.markdown import render
@@ -67,13 +68,23 @@ def weekly_report(run: Run) -> int:
     one before. Every run writes those that are overdue, since laptops run no daemon."""
     policy, frequency = run.policy, run.policy.review.frequency
     today = run.now.astimezone(policy.zone).date()
-    due = set(periods_due(run.store, policy, run.now, max(written_reports(run.workspace).values(), default=None)))
+    written = written_reports(run.workspace).values()
+    due = set(periods_due(run.store, policy, run.now, max(written, default=None)))
+    revision = run.store.highest(SessionChange, "revision")
+    # A session that was edited or came late changes its own period's report, and the comparison in the next.
+    for day in changed_days(run.store, policy.zone, done_by(run.store, "weekly_report")) if written else ():
+        period = Period.around(day, frequency)
+        due |= {period} if min(written) <= period.first <= today else set()
+        due |= {period.after} if period.after.first in written else set()
     if run.options.is_scheduled:
         due.add(Period.around(today, frequency).before)
-    return sum(
+    rewritten = sum(
         write_if_changed(
             run.workspace.reports / f"{period.first}-{frequency}.md",
             render_period(run.workspace, run.store, policy, period, is_over=period.last < today),
         )
         for period in sorted(due)
     )
+    with run.store.transaction():
+        run.store.save([Progress(step="weekly_report", unit="revision", done=revision, basis="")])
+    return rewritten

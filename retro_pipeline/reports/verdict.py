@@ -70,7 +70,9 @@ def _basis_of_outcomes(findings: Findings) -> str:
 
 def _mistakes(findings: Findings) -> Answer:
     question, threshold = "What does it keep getting wrong?", findings.policy.thresholds.alert_on_recurring_issues
-    heard = [issue.pattern for issue in findings.issues if not issue.is_muted]
+    patterns = [issue.pattern for issue in findings.issues if not issue.is_muted]
+    heard = [f"{one.title} ({counted(one.session_count, 'session')}, {one.state})" for one in patterns]
+    heard += [f"{one.title} ({counted(one.count, 'session')} of one batch)" for one in findings.mode_issues]
     stopped = ""
     if findings.resolved:
         others = f" and {len(findings.resolved) - 1} more" if len(findings.resolved) > 1 else ""
@@ -83,8 +85,7 @@ def _mistakes(findings: Findings) -> Answer:
         return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
     count = len(heard) + findings.more_issues
     lead = f"{counted(count, 'thing')}{'; the costliest are below' if count > _MOST_ISSUES else ''}."
-    items = (f"{one.title} ({counted(one.session_count, 'session')}, {one.state})" for one in heard[:_MOST_ISSUES])
-    return Answer(question, lead + stopped, tuple(items))
+    return Answer(question, lead + stopped, tuple(heard[:_MOST_ISSUES]))
 
 
 def _lessons(findings: Findings) -> str:
@@ -110,6 +111,14 @@ def next_steps(findings: Findings) -> list[str]:
         return ["Run `retro run` again later: a session is analysed once it has been idle for 30 minutes."]
     steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
     fixes = [f"{i.pattern.title} → {i.pattern.suggested_fix}" for i in findings.issues if not i.is_muted]
+    fixes += [f"{issue.title} → {issue.suggested_fix}" for issue in findings.mode_issues]
+    trend, alerted = findings.history[-1].trend, {alert.subject for alert in findings.alerts}
+    steps += [
+        f"{measure.capitalize()} has not recovered since it got worse. `retro report --since {since}` shows that time."
+        for measure, result in (("success", trend.success), ("friction", trend.friction))
+        if result.verdict == "degrading" and result.changed_at and measure not in alerted
+        for since in [result.changed_at.astimezone(findings.policy.zone).date()]
+    ]
     steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
     if broken := sum(skipped.is_problem for skipped in findings.skipped):
         steps.append(f"Look at the {counted(broken, 'file')} that could not be read in full, under Skipped.")

@@ -16,10 +16,6 @@ def jump(before: float, after: float, at: int) -> Curve:
     return lambda index: before if index < at else after
 
 
-def climb(start: float, end: float, over: int) -> Curve:
-    return lambda index: start + (end - start) * min(1, index / (over - 1))
-
-
 @dataclass(frozen=True)
 class PlantedFailure:
     """One failure, reported in several wordings."""

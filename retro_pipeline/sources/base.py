@@ -40,6 +40,8 @@ class Search:
             elif entry.name.lower().endswith(suffixes) and entry.is_file():
                 found.append(entry)
                 continue
+            if (folder.name, entry.name) == (".claude", "retro"):
+                continue  # our own state, where the demo's synthetic history lies
             if entry.is_dir() and not (entry.is_symlink() and folder.resolve().is_relative_to(entry.resolve())):
                 found += self.files_under(entry, suffixes)
         return found

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
-from retro_pipeline.records.figures import Citation
-from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.records.figures import Citation, Pattern
+from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.store import Store
 
@@ -21,17 +21,21 @@ def orphaned_subagent_paths(store: Store) -> list[str]:
     return sorted(store.connection.scalars(statement))
 
 
-def latest_learnings(store: Store, ids: set[str], before_position: int) -> dict[str, str]:
-    """For each of the authors' ids, the key of the latest learning that had it before this position."""
+def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: int) -> dict[tuple[str, str], str]:
+    """For each project and author's id, the key of the latest learning that had it before this position."""
     learnings, sessions = table_of(Learning), table_of(Session)
     statement = (
         sa.select(learnings.c.learning_key)
         .join(sessions, sessions.c.session_id == learnings.c.session_id)
-        .where(learnings.c.id == sa.bindparam("id"), sessions.c.position < before_position)
+        .where(learnings.c.id == sa.bindparam("id"), sessions.c.project == sa.bindparam("project"))
+        .where(sessions.c.position < before_position)
         .order_by(sessions.c.position.desc(), learnings.c.ordinal.desc())
         .limit(1)
     )
-    return {id_: key for id_ in ids if (key := store.connection.scalar(statement, {"id": id_}))}
+    found = {
+        (project, id_): store.connection.scalar(statement, {"project": project, "id": id_}) for project, id_ in ids
+    }
+    return {cited: key for cited, key in found.items() if key}
 
 
 def refresh_applied(store: Store) -> None:
@@ -39,3 +43,20 @@ def refresh_applied(store: Store) -> None:
     learnings, citations = table_of(Learning), table_of(Citation)
     applied = sa.or_(learnings.c.stated_applied, learnings.c.learning_key.in_(sa.select(citations.c.learning_key)))
     store.connection.execute(learnings.update().where(learnings.c.applied != applied).values(applied=applied))
+
+
+def renamed_patterns(store: Store) -> list[tuple[str, str]]:
+    """The id that failures joined and the id that they have now, where the two differ."""
+    failures = table_of(Failure)
+    ids = (failures.c.joined_pattern_id, failures.c.pattern_id)
+    return [
+        (joined, now) for joined, now in store.connection.execute(sa.select(*ids).where(ids[0] != ids[1]).distinct())
+    ]
+
+
+def patterns_without_row(store: Store) -> list[str]:
+    pattern_id, patterns = table_of(Failure).c.pattern_id, table_of(Pattern)
+    statement = sa.select(pattern_id).where(
+        pattern_id.is_not(None), pattern_id.not_in(sa.select(patterns.c.pattern_id))
+    )
+    return list(store.connection.scalars(statement.distinct()))

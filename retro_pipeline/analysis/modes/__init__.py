@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retro_pipeline.analysis.modes.cue_scores import cue_scores
-from retro_pipeline.analysis.modes.meaning_scores import Embed, meaning_scores
+from retro_pipeline.analysis.modes.meaning_scores import meaning_scores
+from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
 __all__ = ["classify_modes"]

@@ -1,16 +1,15 @@
 """How close the meaning of a text is to each mode's examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
+from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.word_overlap import WordOverlapEmbedder
 from retro_pipeline.records.modes import MODES, UNCLASSIFIED
-
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _RIDGE = 3.0
 _TERM_WEIGHT = 0.7

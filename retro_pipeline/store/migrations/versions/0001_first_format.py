@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("description", sa.Text, nullable=False),
         sa.Column("pattern_id", sa.Text, index=True),
         sa.Column("own_pattern_id", sa.Text, nullable=False, index=True),
+        sa.Column("joined_pattern_id", sa.Text, index=True),
         sa.Column("likeness", sa.Double),
         sa.Column("position", sa.BigInteger, index=True),
         sa.Column("title", sa.Text),
@@ -146,6 +147,12 @@ def upgrade() -> None:
         sa.Column("is_convincing", sa.Boolean, nullable=False),
     )
     op.create_table(
+        "pattern_merges",
+        sa.Column("merged_id", sa.Text, primary_key=True),
+        sa.Column("into_id", sa.Text, nullable=False),
+        sa.Column("batch_number", sa.BigInteger, nullable=False, index=True),
+    )
+    op.create_table(
         "recurring_issues",
         sa.Column("batch_number", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("subject", sa.Text, primary_key=True, index=True),
@@ -222,6 +229,7 @@ def upgrade() -> None:
     op.create_table(
         "mutes",
         sa.Column("subject", sa.Text, primary_key=True),
+        sa.Column("given_id", sa.Text, nullable=False),
         sa.Column("history_ended_at", sa.DateTime, nullable=False),
         sa.Column("muted_at", sa.DateTime, nullable=False),
     )
