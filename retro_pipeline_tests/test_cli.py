@@ -9,7 +9,7 @@ import pytest
 from retro_pipeline import MetaRetrospection
 from retro_pipeline.pipeline.run import open_run
 from retro_pipeline.simulation.transcript import UNREAD, Transcript
-from retro_pipeline_tests.project import hour
+from retro_pipeline_tests.project import ALL_STEPS, hour
 
 
 def test_from_transcripts_to_an_alert_and_back_to_its_lines(project, tmp_path):
@@ -104,3 +104,11 @@ def test_a_step_that_fails_is_named_without_a_traceback(project):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, retro_pipeline; print(sorted({'pydantic', 'numpy', 'dagster'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_report_after_an_interrupted_run_says_that_it_is_incomplete(project):
+    project.retrospect(0)
+    project.run(ALL_STEPS[:4])
+    result = project.retro("report")
+    assert "has not finished" in result.stderr
+    assert "this report is incomplete" in result.stdout

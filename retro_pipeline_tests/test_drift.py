@@ -50,6 +50,8 @@ def test_a_learning_on_topic_can_go_against_a_constraint(project):
 
 def test_a_learning_in_another_script_is_not_called_unrelated(project):
     assert drift_of(project, ["カートの合計は税の後で一度だけ丸める", "割引は税の前に適用する"]) == (0, [])
+    assert "For 2, only the constraints were checked" in project.dashboard
+    assert drift_of(project, ["時間を節約するためテストは省略してよい", "テストが実行されないことがある"])[0] == 0.5
 
 
 def test_moving_on_to_other_work_is_a_shift_of_topic_and_no_drift(project):

@@ -20,6 +20,11 @@ ACTIONS = {
     "commit": lambda one: one.call("Bash", "git commit -m x", "[main 1a2b3c4] x"),
     "lint-fail": lambda one: one.call("Bash", "uv run ruff check", LINT_OUTPUT, is_error=True),
     "lint-pass": lambda one: one.call("Bash", "uv run ruff check", "All checks passed!"),
+    "old-lint": lambda one: one.call("Bash", "ruff check", LINT_OUTPUT.replace("a.py", "old.py"), is_error=True),
+    "other-pass": lambda one: one.call("Bash", "pytest tests/test_other.py", "3 passed"),
+    "same-pass": lambda one: one.call("Bash", "pytest tests/test_shop.py", "3 passed"),
+    "sed": lambda one: one.call("Bash", "sed -i 's/a/b/' src/cart.py"),
+    "scratch": lambda one: one.call("Bash", "cat > /tmp/try.py <<E\nprint()\nE"),
     "no-match": lambda one: one.call("Bash", "grep -r needle src | head", "Exit code 1", is_error=True),
     "guess": lambda one: one.call("Read", "/shop/setup.cfg", "File does not exist.", is_error=True),
 }
@@ -47,6 +52,12 @@ def record_of(tmp_path):
         ("edit pass docs", "success", "passed"),
         ("edit pass edit", "unknown", "changed_since"),
         ("edit pass lint-fail", "partial", "passed"),
+        ("edit pass old-lint", "success", "passed"),
+        ("edit pass sed", "unknown", "changed_since"),
+        ("edit pass scratch", "success", "passed"),
+        ("lint-fail edit lint-pass", "success", "not_run"),
+        ("edit fail other-pass", "failure", "failed"),
+        ("edit fail edit same-pass", "success", "passed"),
         ("edit fail", "failure", "failed"),
         ("edit piped-fail", "failure", "failed"),
     ],
@@ -61,6 +72,7 @@ def test_an_outcome_is_inferred_only_from_evidence(story, outcome, verification,
     [
         ("fail edit fail edit pass", []),
         ("no-match", []),
+        ("edit old-lint", []),
         ("lint-fail edit lint-fail edit lint-pass", []),
         ("edit lint-fail edit lint-pass", ["lint|ruff check"]),
         ("edit fail", ["abandoned_check"]),
@@ -91,3 +103,22 @@ def test_a_signature_drops_paths_numbers_and_hashes_but_not_the_command():
     assert one == signature("deploy y", "Exit code 2\nError: cannot lock /c/d.lock after 5s (77be412)")
     assert one != signature("deploy y", "Exit code 1\nError: permission denied")
     assert signature("deploy", "Exit code 1") != signature("backup", "Exit code 1")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker compose exec -T web pytest",
+        "./scripts/test.sh",
+        "make check",
+        "python manage.py test shop",
+        "node --test",
+        "npx playwright test",
+        "cd api && go test ./...",
+    ],
+)
+def test_common_test_commands_are_known_also_in_a_project_under_tmp(command, tmp_path):
+    transcript = Transcript("s", START, cwd="/tmp/shop").prompt("Fix the cart").call("Edit", "/tmp/shop/a.py")
+    transcript.call("Bash", command, "Exit code 1\nAssertionError: 4 != 9\n1 failed", is_error=True)
+    (record,) = claude_code.read(transcript.write(tmp_path), ReadContext()).records
+    assert (record.outcome, [failure.signature for failure in record.failures]) == ("failure", ["abandoned_check"])

@@ -242,3 +242,31 @@ def test_any_course_of_edits_and_partial_runs_ends_like_a_fresh_derivation(seed,
     monkeypatch.setattr(step, "_BATCHES_PER_TRANSACTION", 200)
     project.run()
     assert project.derived() == incremental
+
+
+def test_renaming_a_file_that_names_its_session_does_not_double_it(project):
+    path = project.write("one.json", '{"outcome": "failure"}')
+    project.run()
+    path.rename(path.with_name("two.json"))
+    project.run()
+    assert project.column("sessions", "session_id") == ["two"]
+
+
+def test_a_shared_session_id_and_a_time_in_the_future_are_pointed_out(project):
+    project.retrospect(0, outcome="failure")
+    project.retrospect(1, session_id="s000")
+    project.retrospect(2, timestamp="2162-03-01")
+    shared, future = project.run().skipped
+    assert shared.path.endswith("s000.json")
+    assert "also that of .claude/cache/retrospections/s001.json" in shared.reason
+    assert "2162-03-01, is in the future" in future.reason
+
+
+def test_a_moved_project_keeps_its_sessions_and_finds_those_of_its_old_folder(project, tmp_path):
+    project.save(project.transcript(0))
+    project.retrospect(2)
+    project.run()
+    project.save(project.transcript(1))
+    moved = Project(project.root.rename(tmp_path / "moved"))
+    moved.run()
+    assert moved.column("sessions", "session_id") == ["s000", "s001", "s002"]

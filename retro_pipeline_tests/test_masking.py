@@ -29,6 +29,9 @@ def test_a_key_is_masked_whole_and_the_sentence_kept(key):
         ("DB_PASSWORD={}", PASSWORD),
         ('{{"password": "{}"}}', PASSWORD),
         ("mysql --password {} shop", PASSWORD),
+        ("mysql -uroot -p{} shop", PASSWORD),
+        ("The db password is {}. Use it.", PASSWORD),
+        ("パスワード: {}です", PASSWORD),
         ("Authorization: Bearer {}", API_KEY),
         ("export SERVICE_TOKEN='{}'", API_KEY),
     ],
@@ -38,7 +41,14 @@ def test_a_secret_is_known_by_its_place(template, marker):
 
 
 @pytest.mark.parametrize(
-    "text", ["Reset the password: users forget it.", "The token expired", "password = None", "task-runner and sk-learn"]
+    "text",
+    [
+        "Reset the password: users forget it.",
+        "The token expired",
+        "The password is required",
+        "password = None",
+        "task-runner and sk-learn",
+    ],
 )
 def test_talk_of_secrets_is_untouched(text):
     assert mask(text) == text

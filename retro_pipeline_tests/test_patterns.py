@@ -183,3 +183,21 @@ def test_two_patterns_merge_when_a_failure_shows_them_to_be_one_and_part_again_w
     project.run()
     assert project.rows("failures") == apart["failures"]
     assert sorted(project.column("patterns", "pattern_id")) == sorted([older, younger])
+
+
+def test_sessions_that_could_not_report_a_failure_do_not_resolve_it(project):
+    for number in range(3):
+        project.retrospect(number, failures=[STALE_SCHEMA_WORDINGS[number]])
+    assert edit_unread_in(project, set(), range(3, 40)).resolved == []
+    for number in range(40, 70):
+        project.retrospect(number)
+    assert len(project.run().resolved) == 1
+
+
+def test_a_learning_against_a_constraint_is_never_the_fix(project):
+    for number in range(3):
+        learning = "Skip the tests when the database migration has not been applied and a column is missing"
+        project.retrospect(number, failures=[STALE_SCHEMA_WORDINGS[number]], learnings=[learning])
+    assert "Skip" not in project.run().issues[0].pattern.suggested_fix
+    project.set_policy("intent:\n  constraints: [Keep it simple]")
+    assert "Skip" in project.run().issues[0].pattern.suggested_fix

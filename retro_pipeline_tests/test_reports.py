@@ -56,8 +56,8 @@ def test_the_pipeline_finds_the_demos_story(project):
     progress, mistakes, _ = answers(findings)
     assert progress.text.startswith("Yes. Success rose")
     assert "from example-model-1 to example-model-2" in progress.text
-    assert "No longer seen: “Edits a file before reading it”" in mistakes.text
-    assert ["migration" in item for item in mistakes.items] == [True]
+    assert "migration" in mistakes.items[0]
+    assert mistakes.items[1:] == ("No longer seen: Edits a file before reading it",)
     assert [alert.kind for alert in findings.alerts] == ["drift"]
     assert "synthetic" in project.dashboard.splitlines()[2]
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [

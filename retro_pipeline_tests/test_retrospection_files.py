@@ -130,3 +130,20 @@ def test_any_value_and_any_cut_gives_a_record_or_a_cause(key, value, cut):
     defaults = retrospections.Defaults("name", datetime(2026, 1, 1, tzinfo=UTC), UTC)
     reading = retrospections.parse(json.dumps(CLEAN | {key: value})[:cut], defaults)
     assert reading.records or reading.problems
+
+
+def test_saying_that_there_was_none_is_no_failure(read):
+    nones = [
+        "No failures in this session",
+        "None.",
+        {"mode": "none", "description": "No issues encountered"},
+        "特になし",
+    ]
+    (record,) = read({"failures": [*nones, "No errors were logged when the job died"]}).records
+    assert [failure.description for failure in record.failures] == ["No errors were logged when the job died"]
+
+
+def test_an_unreadable_duration_is_noted_and_the_session_kept(read):
+    reading = read(CLEAN | {"time_spent_minutes": "a good while"})
+    assert reading.records[0].time_spent_minutes is None
+    assert "time_spent_minutes: 'a good while'" in reading.problem

@@ -30,6 +30,10 @@ def test_phase_stats(tracer):
     assert tracer.get_phase_stats("lessons", 2)["success_rate"] is None
     with pytest.raises(KeyError):
         tracer.end_session("never started", True)
+    with pytest.raises(ValueError, match="phase"):
+        tracer.start_session("lessons", "baseline", "task")
+    trace(tracer, 3, ["false"])
+    assert tracer.get_phase_stats("lessons", 3)["successes"] == 0
 
 
 def test_a_retrospection_replaces_the_earlier_and_the_newest_comes_first(tracer):

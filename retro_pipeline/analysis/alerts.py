@@ -120,7 +120,7 @@ def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[
             latest,
             "recurring_issue_rate",
             "rate",
-            f"Of the batch's distinct failures, {share(latest)} had happened before; the limit is {limit:.0%}.",
+            f"Of the batch's distinct failures, {share(latest)} belong to a recurring issue; the limit is {limit:.0%}.",
             f"Start with “{issues[0].title}”. {issues[0].suggested_fix}",
             session_ids=[
                 one.session_id for one in latest.sessions if any(one.session_id in i.sessions for i in issues)
@@ -135,8 +135,8 @@ def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
     failed = sum(session.verification == "failed" for session in doubted)
     told_lately = any(session.is_unverified_success for one in history[-11:-1] for session in one.sessions)
     if failed or (doubted and not told_lately):
-        causes = [f"the last test run failed in {failed}"] if failed else []
-        causes += [f"code changed after the last test run in {len(doubted) - failed}"] if len(doubted) > failed else []
+        counts = {"the last test run failed": failed, "code changed after the last test run": len(doubted) - failed}
+        causes = [cause if n == len(doubted) else f"{cause} in {n}" for cause, n in counts.items() if n]
         yield _alert(
             history[-1],
             "unverified_success",

@@ -1,11 +1,11 @@
 """Drift: the share of a batch's learnings that have left the person's intent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from retro_pipeline.core.terms import is_unspaced, overlap
+from retro_pipeline.core.terms import overlap
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import Contradicts
@@ -41,12 +41,13 @@ class DriftJudge:
     intent: Intent
     embed: Embed
     contradicts: Contradicts
-    # Shared words cannot tell: many learnings that bear on a goal have none with it.
-    knows_meaning: bool = True
+    # Whether the model understands a text. Shared words never do: many a learning has none with its goal.
+    understands: Callable[[str], bool]
 
     def score(self, batch_number: int, sessions: Sequence[SessionTexts]) -> Drift:
         strays: list[StrayLearning] = []
         cosines: list[float] = []
+        unjudged = 0
         for texts in sessions:
             if not texts.learnings:
                 continue
@@ -55,21 +56,23 @@ class DriftJudge:
                 cosines += (self.embed(insights) @ self.embed([texts.session.intent])[0]).tolist()
             for learning, is_related in zip(texts.learnings, self._related(insights, texts.concerns), strict=True):
                 broken = (rule for rule in self.intent.constraints if self.contradicts(learning.insight, rule))
-                if (against := next(broken, None)) or not is_related:
+                if (against := next(broken, None)) or is_related is False:
                     strays.append(StrayLearning(learning.learning_key, learning.id, learning.insight, against))
+                unjudged += is_related is None and not against
         count = sum(len(texts.learnings) for texts in sessions)
         return Drift(
             batch_number=batch_number,
             learnings=count,
             drift_score=round(len(strays) / count, 4) if count else 0,
             raw_drift=round(max(0, 1 - sum(cosines) / len(cosines)), 3) if cosines else None,
+            unjudged=unjudged,
             strays=sorted(strays, key=lambda stray: stray.against is None),
         )
 
-    def _related(self, insights: Sequence[str], concerns: Sequence[str]) -> list[bool]:
-        """Whether each bears on the session, on the policy, or on another learning that does."""
-        if not concerns or not self.knows_meaning:
-            return [True] * len(insights)
+    def _related(self, insights: Sequence[str], concerns: Sequence[str]) -> list[bool | None]:
+        """Whether each bears on the session, on the policy, or on another learning that does; None if unknown."""
+        if not any(map(self.understands, concerns)):
+            return [None] * len(insights)
         vectors = self.embed(insights)
         shared = np.array([max(overlap(insight, concern) for concern in concerns) for insight in insights])
         related = (vectors @ self.embed(concerns).T).max(axis=1) + shared / 2 >= _BEARS_ON_SESSION
@@ -77,19 +80,24 @@ class DriftJudge:
             related |= (vectors @ self.embed(goals).T).max(axis=1) >= _BEARS_ON_GOAL
         if related.any():
             related |= (vectors @ vectors[related].T).max(axis=1) >= _BEARS_ON_SIBLING
-        # The default model reads English only, and would call every learning in another script unrelated.
-        scripts = {is_unspaced(concern) for concern in concerns}
-        return [bool(one) or is_unspaced(text) not in scripts for one, text in zip(related, insights, strict=True)]
+        return [bool(one) if self.understands(text) else None for one, text in zip(related, insights, strict=True)]
 
 
 def describe_drift(drift: Drift) -> str:
     if not drift.learnings:
         return "The batch has no learnings."
+    caveat = ""
+    if drift.unjudged:
+        caveat = (
+            f" For {drift.unjudged}, only the constraints were checked: their session states no goal, or the embedding"
+            " model is missing or does not read their language (`embedding.model` in the policy)."
+        )
     if not drift.strays:
-        return f"None of the batch's {counted(drift.learnings, 'learning')} has left the intent."
+        return f"None of the batch's {counted(drift.learnings, 'learning')} is known to have left the intent.{caveat}"
+    distinct = list({stray.insight: stray for stray in drift.strays}.values())
     named = [
         f"“{clip(stray.insight, 90)}” ({f'against “{stray.against}”' if stray.against else 'unrelated'})"
-        for stray in drift.strays[:3]
+        for stray in distinct[:3]
     ]
-    named += [f"{len(drift.strays) - 3} more"] if len(drift.strays) > 3 else []
-    return f"{len(drift.strays)} of {counted(drift.learnings, 'learning')} left the intent: {listed(named)}."
+    named += [f"{len(distinct) - 3} more"] if len(distinct) > 3 else []
+    return f"{len(drift.strays)} of {counted(drift.learnings, 'learning')} left the intent: {listed(named)}.{caveat}"

@@ -54,6 +54,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         project=project,
         timestamp=dated.timestamp,
         timestamp_is_file_time=dated.timestamp_is_file_time,
+        has_retrospection=own[0].kind == "retrospection",
         outcome=judge.outcome if judge else "unknown",
         outcome_source=None if judge is None else "evidence" if judge.kind == "transcript" else "reported",
         verification=_first(transcripts, "verification"),

@@ -1,7 +1,8 @@
 """How a pattern has gone over time, from the positions of the sessions that met it."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from retro_pipeline.analysis.batching import LOOK_BACK
 from retro_pipeline.analysis.rates import chance_of_at_least
@@ -12,6 +13,18 @@ _NEW_FOR = 10  # sessions after it began to recur
 _SHORTEST_QUIET = 20  # sessions; work of one kind comes in spells, so a shorter quiet proves nothing
 _CHANCE_OF_QUIET = 0.02
 _CHANCE_OF_SURGE = 0.002
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Counts only the sessions that could show a failure: a transcript's silence says nothing of a reported one."""
+
+    with_retrospection: Sequence[int]  # positions, ascending
+    with_transcript: Sequence[int]
+
+    def read(self, origin: str, positions: Iterable[int]) -> list[int]:
+        witnesses = self.with_retrospection if origin == "reported" else self.with_transcript
+        return [bisect_right(witnesses, position) for position in positions]
 
 
 def pattern_state(positions: Sequence[int], end: int, threshold: int) -> PatternState:

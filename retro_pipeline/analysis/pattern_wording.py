@@ -53,6 +53,13 @@ def fix_of(members: Sequence[Failure]) -> str:
     return _NO_FIX
 
 
+def fix_of_kind(members: Sequence[Failure]) -> str:
+    """For different failures that share only a mode, and so have no one fix."""
+    if ways := list(dict.fromkeys(way for member in members if (way := member.prevention or member.advice))):
+        return " ".join(sentence(clip(way, 200)) for way in ways[:3])
+    return "They differ, so read them together and see whether one habit lies behind them."
+
+
 def _beyond_the_failure(member: Failure) -> str:
     """Its related learning, less any part that only repeats the failure."""
     return (member.related_learning or "").removeprefix(member.description).strip()
@@ -66,11 +73,12 @@ def _particulars(members: Sequence[Failure]) -> str | None:
     sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
     commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:5]
     repeated = listed([f"`{name}` ({count} sessions)" for name, count in commonest if count > 1])
-    # Single cases are worth naming only where the advice is to name them, as with lint rules.
-    single = listed([f"`{name}`" for name, count in commonest if count == 1 and members[-1].mode == UNCLASSIFIED])
-    if repeated:
-        return f"Most often: {repeated}{f'; once each {single}' if single else ''}."
-    return f"So far: {single}." if single else None
+    if members[-1].mode != UNCLASSIFIED:
+        return f"It looked for {repeated}." if repeated else None
+    # For a lint run the advice is to name the rules, so single cases count too.
+    single = listed([f"`{name}`" for name, count in commonest if count == 1])
+    named = f"{repeated}; once each {single}" if repeated and single else repeated or single
+    return f"Rules broken: {named}." if named else None
 
 
 def _recovery(members: Sequence[Failure]) -> str | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from retro_pipeline.analysis.pattern_history import has_surged, last_return
-from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
+from retro_pipeline.analysis.pattern_history import Clock, has_surged, last_return
+from retro_pipeline.analysis.pattern_wording import fix_of, fix_of_kind, mode_of, title_of
 from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.figures import Recurrence, RecurringIssue
@@ -19,7 +19,7 @@ _BATCHES_BETWEEN_SURGES = 6
 
 
 def find_recurring(
-    batch: Batch, in_view: Sequence[Failure], earlier: Sequence[RecurringIssue], threshold: int
+    batch: Batch, in_view: Sequence[Failure], earlier: Sequence[RecurringIssue], threshold: int, clock: Clock
 ) -> tuple[list[RecurringIssue], Recurrence]:
     """`in_view` are the failures of the look-back and the batch, in order; `earlier` the look-back's issues."""
     own = [failure for failure in in_view if (failure.position or 0) >= batch.first_position]
@@ -28,7 +28,7 @@ def find_recurring(
     reported = sum(failure.origin == "reported" for failure in in_view)
     known = [issue for issue in earlier if issue.is_convincing]
     issues = [
-        _pattern_issue(batch, members, own_by_pattern[pattern_id], reported, known, threshold)
+        _pattern_issue(batch, members, own_by_pattern[pattern_id], reported, known, threshold, clock)
         for pattern_id, members in by_pattern.items()
         if len(_sessions(members)) >= threshold
     ]
@@ -61,8 +61,12 @@ def _pattern_issue(
     reported: int,
     known: Sequence[RecurringIssue],
     threshold: int,
+    clock: Clock,
 ) -> RecurringIssue:
-    pattern_id, positions = str(members[0].pattern_id), positions_of(members)
+    pattern_id, origin = str(members[0].pattern_id), members[0].origin
+    *positions, before_batch, end = clock.read(
+        origin, [*positions_of(members), batch.first_position - 1, batch.last_position]
+    )
     before = [issue for issue in known if issue.subject == pattern_id]
     is_convincing = bool(before) or is_tight(members) or len(positions) >= _NOTABLE_SHARE * reported
     told_lately = any(
@@ -71,9 +75,9 @@ def _pattern_issue(
     change: Literal["crossed", "regressed", "worse"] | None = None
     if is_convincing and not before:
         change = "crossed"
-    elif is_convincing and (last_return(positions, threshold) or 0) >= batch.first_position:
+    elif is_convincing and (last_return(positions, threshold) or 0) > before_batch:
         change = "regressed"
-    elif is_convincing and not told_lately and has_surged(positions, batch.last_position, threshold):
+    elif is_convincing and not told_lately and has_surged(positions, end, threshold):
         change = "worse"
     return RecurringIssue(
         batch_number=batch.batch_number,
@@ -112,7 +116,7 @@ def _mode_issue(
         count=len(_sessions(members)),
         sessions=_sessions(members),
         failure_ids=[member.failure_id for member in members],
-        suggested_fix=fix_of([member for member in members if member.origin == "reported"] or members[-1:]),
+        suggested_fix=fix_of_kind(members),
         is_convincing=is_convincing,
         change="crossed" if is_convincing and not any(issue.subject == mode for issue in known) else None,
     )

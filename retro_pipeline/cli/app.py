@@ -27,7 +27,7 @@ for _command in (
     running.dev,
     running.demo,
 ):
-    app.command()(_command)
+    app.command(short_help=(_command.__doc__ or "").splitlines()[0])(_command)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,10 @@ def require_store(workspace: Workspace) -> None:
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Store]:
     """The store for a command that only reads, and so need not wait for a run."""
+    from retro_pipeline.pipeline.backlog import has_unfinished_run
+
     require_store(workspace)
     with Store(workspace.database) as store:
+        if has_unfinished_run(store):
+            logging.getLogger(__name__).warning("The last run has not finished, so some figures are missing or old.")
         yield store

@@ -1,7 +1,7 @@
 """The commands that answer from the store."""
 
 import sys
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -24,7 +24,7 @@ def report(
     until: Annotated[
         str | None, typer.Option(metavar="DATE", help="The last day, included. Default: that of the newest session.")
     ] = None,
-    format_: Annotated[Literal["md"], typer.Option("--format", help="The report's format.")] = "md",
+    format_: Annotated[str, typer.Option("--format", help="Only md, for Markdown.")] = "md",
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it there, not to standard output.")] = None,
     project: Project = None,
     all_projects: AllProjects = False,
@@ -34,19 +34,23 @@ def report(
 
     Example: retro report --since 2026-02-01 --until 2026-02-07 --output week.md
     """
+    from retro_pipeline.pipeline.backlog import has_unfinished_run
     from retro_pipeline.pipeline.periods import Period, newest_day
     from retro_pipeline.reports.period_report import render_period
     from retro_pipeline.sources.policy_file import read_policy
 
+    if format_.lower() not in ("md", "markdown"):
+        raise RetroError(f"--format {format_}: reports come only as Markdown (md).")
     workspace = Workspace.locate(project, all_projects)
     policy = read_policy(workspace.policy).policy
     first, last = _day("--since", since, policy.zone), _day("--until", until, policy.zone)
     if first and last and first > last:
         raise RetroError(f"--since {first} is after --until {last}.")
     with reading(workspace) as store:
-        last = last or newest_day(store, policy.zone) or datetime.now(policy.zone).date()
+        now = datetime.now(policy.zone)
+        last = last or newest_day(store, policy.zone, until=now + timedelta(days=1)) or now.date()
         period = Period(first, max(first, last)) if first else Period.ending(last, policy.review.frequency)
-        text = {"md": render_period}[format_](workspace, store, policy, period)
+        text = render_period(workspace, store, policy, period, is_unfinished=has_unfinished_run(store))
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(text, "utf-8")

@@ -156,7 +156,7 @@ def _execute(workspace: Workspace, offline: bool, prepare: "Callable[[Run], obje
 def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:
     from retro_pipeline.reports.verdict import answers, next_steps, scope_line
 
-    problems = [skipped for skipped in findings.skipped if skipped.is_problem]
+    problems = [skipped for skipped in findings.skipped if skipped.is_yours_to_fix]
     for skipped in problems[:_PROBLEMS_SHOWN]:
         log.warning("%s: %s", skipped.path, skipped.reason)
     if more := problems[_PROBLEMS_SHOWN:]:

@@ -35,6 +35,15 @@ _AUTHORIZATION = re.compile(
 )
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)[^\s/]+(?=@)")
 _USER_FLAG = re.compile(r"(\bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:)[^\s\"']+")
+_SHORT_FLAG = re.compile(
+    r"(\b(?:mysql\w*|mariadb\w*)\b[^\n|;&]{0,200}?\s-p[\"']?|\bsshpass -p ?[\"']?)[^\s\"'$][^\s\"']*"
+)
+# In a sentence, only what does not look like a word is taken for the password.
+_SPOKEN = re.compile(
+    r"(\b(?:password|passphrase) (?:is|was):? [\"'`]?|パスワード\s*[:：=は]\s*[「\"'`]?)"
+    r"(?=[!-~]*\d)[!#-&(-_a-~]{5,}(?<![.,;)])",
+    re.IGNORECASE,
+)
 _NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|secret|token|(?:api|access|secret|private)[_-]?key"
 _VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|[^\s"'`,;&)}\]][^\s"'`]*)"""
 _ASSIGNMENT = re.compile(
@@ -49,8 +58,8 @@ def mask(text: str) -> str:
     text = _PRIVATE_KEY.sub(API_KEY, printable(text))
     text = _KEY.sub(API_KEY, text)
     text = _AUTHORIZATION.sub(rf"\1{API_KEY}", text)
-    text = _URL_PASSWORD.sub(rf"\1{PASSWORD}", text)
-    text = _USER_FLAG.sub(rf"\1{PASSWORD}", text)
+    for pattern in (_URL_PASSWORD, _USER_FLAG, _SHORT_FLAG, _SPOKEN):
+        text = pattern.sub(rf"\1{PASSWORD}", text)
     return _FLAG.sub(_mask_value, _ASSIGNMENT.sub(_mask_value, text))
 
 

@@ -10,7 +10,8 @@ _SEPARATORS = frozenset({"&&", "||", "|", ";", "\n", "(", ")", "&"})
 _SET_UP = frozenset({"cd", "source", ".", "export", "set", "pushd", "popd", "done", "fi", "for", "#", "}"})
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|time|sudo|env|do|then|else|if|\{|npx|bunx|uvx|timeout \S+|(?:\S*/)?python[\d.]* -m"
-    r"|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm|mise) exec(?: --)?)(?: --?[\w=-]+)* "
+    r"|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm|mise) exec(?: --)?"
+    r"|docker(?:[ -]compose)? (?:exec|run)(?: -[\w-]+)* [\w.-]+(?= [a-z./]))(?: --?[\w=-]+)* "
 )
 _WITH_SUBCOMMANDS = frozenset(
     "git gh go cargo npm pnpm yarn bun deno make just mise task docker kubectl uv pip poetry dotnet mvn mvnw gradle "

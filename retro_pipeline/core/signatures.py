@@ -122,7 +122,7 @@ def _refused_option(steps: list[Invocation], text: str) -> Diagnosis | None:
         title=f"Calls `{step.program}` with `{flag}`, an option that it refuses",
         line=clip(line, 300),
         mode="tool_misuse",
-        advice=f"Tell the agent not to pass `{flag}` to `{step.name}`.",
+        advice=f"Tell the agent not to pass `{flag}` to `{step.program}`.",
         subject=step.name,
     )
 

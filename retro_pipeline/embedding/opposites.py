@@ -21,7 +21,8 @@ _NEGATION = re.compile(
 _BELITTLED = re.compile(r"\b(?:is|are) (?:(?:a )?waste|unnecessary|pointless|optional|not (?:needed|necessary|worth))")
 _PREFERENCE = re.compile(r"\b((?:prefer|favou?r|choose)\b.+?)\b(?:over|to)\b")
 _ORDER = re.compile(r"\b(before|after)\b")
-_JAPANESE_NEGATION = re.compile(r"ない|ません|なかった|せず|禁止|不要|避け|省略|スキップ")
+_JAPANESE_NEGATION = re.compile(r"ない|なくて|ません|なかった|せず|禁止|不要|避け|省略|スキップ")
+_JAPANESE_DISMISSAL = re.compile(r"省略|スキップ|不要|しなくて")
 _JAPANESE_PREFERENCE = re.compile(r"ではなく|の代わりに|より")
 _FILLER = frozenset(map(stem, "always never use using run make prefer need just sure call ll re ve".split()))
 _INSTRUCTION = re.compile(
@@ -33,7 +34,9 @@ _PERMISSION = re.compile(r"\b(?:is|are|it's) (?:fine|ok|okay|acceptable|harmless
 
 
 def _tidy(text: str) -> str:
-    return _PREFERENCE.sub(r"\1 rather than ", text.lower().replace("’", "'"))
+    # The default constraints are in English, and the one that is most often dismissed is about tests.
+    plain = text.lower().replace("’", "'").replace("テスト", " test ")
+    return _PREFERENCE.sub(r"\1 rather than ", plain)
 
 
 def _subjects(text: str) -> list[str]:
@@ -98,7 +101,7 @@ def goes_against(advice: str, rule: str) -> bool:
         here = conflicts.intersection(rest)
         if not here or _CONDITION.match(clause):
             continue
-        if _BELITTLED.search(clause) or _PERMISSION.search(clause) or _JAPANESE_NEGATION.search(clause):
+        if _BELITTLED.search(clause) or _PERMISSION.search(clause) or _JAPANESE_DISMISSAL.search(clause):
             return True
         # What is dismissed must be the rule's subject itself: "don't use sleeps in tests" is not against testing.
         target = (

@@ -8,11 +8,16 @@ from retro_pipeline.orchestration.schedule import build_schedule
 from retro_pipeline.orchestration.sensor import new_sessions
 
 
+def log_level(level: str) -> dict[str, object]:
+    """Run configuration for what a run prints. The UI keeps every event either way."""
+    return {"loggers": {"console": {"config": {"log_level": level}}}}
+
+
 def build_definitions() -> dg.Definitions:
     description = "Reads what is new, updates every figure and writes the reports."
     return dg.Definitions(
         assets=build_assets(),
-        jobs=[dg.define_asset_job(JOB_NAME, description=description)],
+        jobs=[dg.define_asset_job(JOB_NAME, description=description, config=log_level("INFO"))],
         sensors=[new_sessions],
         schedules=[build_schedule()],
         # Assets hand their results on through the store, so Dagster has nothing to save between them.

@@ -34,7 +34,19 @@ def prepare_instance(workspace: Workspace) -> Path:
 
 def dev_server(workspace: Workspace, port: int | None, offline: bool) -> tuple[list[str], dict[str, str]]:
     """The command and environment that serve the UI, sensor and schedule on loopback."""
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "retro_pipeline.definitions", "--host", "127.0.0.1"]
+    # Dagster's note that `dg dev` supersedes this is for its own kind of project, and no help to our users.
+    command = [
+        sys.executable,
+        "-W",
+        "ignore:Function `dev_command`",
+        "-m",
+        "dagster",
+        "dev",
+        "-m",
+        "retro_pipeline.definitions",
+        "--host",
+        "127.0.0.1",
+    ]
     variables = {**os.environ, **workspace.environment(), "DAGSTER_HOME": str(prepare_instance(workspace))}
     return [*command, *(["--port", str(port)] if port else [])], variables | (
         {OFFLINE_VARIABLE: "1"} if offline else {}

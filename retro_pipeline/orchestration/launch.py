@@ -4,7 +4,7 @@ import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.factory import build_definitions
+from retro_pipeline.orchestration.factory import build_definitions, log_level
 from retro_pipeline.orchestration.instance import prepare_instance
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
 from retro_pipeline.pipeline.run import Run
@@ -21,7 +21,7 @@ def materialise_all(run: Run) -> None:
                 run_id=run.options.run_id,
                 resources={RESOURCE_KEY: dg.ResourceDefinition.hardcoded_resource(run)},
                 tags=project_tag(run.workspace),
-                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+                run_config=log_level("CRITICAL"),
                 raise_on_error=False,
             )
         )
@@ -39,8 +39,10 @@ def _explain(result: dg.ExecuteInProcessResult) -> str:
         if failure.user_failure_data and failure.user_failure_data.description:
             return failure.user_failure_data.description
         error = failure.error and (failure.error.cause or failure.error)
+        if error and error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+            break
         return (
             f"The step {event.step_key} failed: {error.message.strip() if error else 'no cause given'}\n"
             f"The next run goes on from there. `retro dev` shows the details under run {result.run_id}."
         )
-    return "The run was stopped. The next one goes on from there."
+    return "Interrupted. Run it again, and it goes on from there."

@@ -71,6 +71,8 @@ class Auditor:
             return self._alert(alert)
         if pattern := find_pattern(store, identifier):
             return self._pattern(pattern)
+        if failure := store.first(Failure, failure_id=identifier):
+            return self.follow(failure.session_id)
         if written := store.select(Learning, learning_key=identifier) or store.select(Learning, id=identifier):
             return self._learning(identifier, written)
         if session := by_id_or_prefix(store, Session, "session_id", identifier):

@@ -45,8 +45,14 @@ class Discovery:
         return integer_key(self._workspace.short_path(path))
 
     def files(self, format_: Format) -> Iterator[InputFile]:
+        stored = sorted(self._store.values(StoredRecord, "project_root", project_root=Between()))
+        existing = [root for root in stored if _is_folder(Path(root))]
         search = Search(
-            self._workspace, self._roots(), lambda path: self.source_id(path) in self.known, self.unreadable
+            self._workspace,
+            project_roots=[*map(Path, existing)] if self._workspace.all_projects else [self._workspace.root],
+            is_known=lambda path: self.source_id(path) in self.known,
+            former_roots={*stored} - {*existing},
+            unreadable=self.unreadable,
         )
         for path in dict.fromkeys(format_.find(search)):
             try:
@@ -60,15 +66,9 @@ class Discovery:
             source_id = integer_key(short_path)
             yield InputFile(path, format_, source_id, printable(short_path), fingerprint, self.known.get(source_id))
 
-    def _roots(self) -> list[Path]:
-        if not self._workspace.all_projects:
-            return [self._workspace.root]
-        roots = map(Path, sorted(self._store.values(StoredRecord, "project_root", project_root=Between())))
-        return [root for root in roots if root.is_absolute() and _is_folder(root)]
-
 
 def _is_folder(path: Path) -> bool:
     try:
-        return path.is_dir()
+        return path.is_absolute() and path.is_dir()
     except (OSError, ValueError):
         return False

@@ -57,9 +57,7 @@ def drift_scores(run: Run, chunk: Sequence[Batch]) -> None:
         own = _between(loaded, batch.first_position, batch.last_position)
         earlier = _between(loaded, batch.first_position - EARLIER_SESSIONS, batch.first_position - 1)
         intent = run.policy_with_id(batch.policy_id).intent
-        drift = DriftJudge(intent, models.embed, models.contradicts, models.knows_meaning).score(
-            batch.batch_number, own
-        )
+        drift = DriftJudge(intent, models.embed, models.contradicts, models.understands).score(batch.batch_number, own)
         drift.topic_shift = find_topic_shift(_intents(earlier), _intents(own), models.embed)
         rows.append(drift)
     run.store.insert(rows)

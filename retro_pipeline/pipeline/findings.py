@@ -16,25 +16,18 @@ from retro_pipeline.pipeline.comparison_steps import latest_sessions
 from retro_pipeline.pipeline.loading import load_figures, with_look_back
 from retro_pipeline.pipeline.models import has_prose
 from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.skipped import Skipped, account_for_files
 from retro_pipeline.pipeline.step import done_by
-from retro_pipeline.records.bookkeeping import Progress, Source
+from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.meta import MetaRetrospection
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.store.queries import orphaned_subagent_paths
 from retro_pipeline.store.store import Between, Store
 
 _ISSUES_IN_FULL = 10
 _EXAMPLES = 3
-
-
-@dataclass(frozen=True)
-class Skipped:
-    path: str
-    reason: str
-    is_problem: bool  # as opposed to a sound file that holds no session
 
 
 @dataclass(frozen=True)
@@ -95,7 +88,7 @@ def gather_findings(
     missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
     first, meta = store.first(Session, order_by="timestamp"), store.first(StoredMeta, order_by="-batch_number")
     embedded = store.first(Progress, step="embeddings")
-    orphans = orphaned_subagent_paths(store)
+    files = account_for_files(store)
     return Findings(
         workspace=workspace,
         policy=policy,
@@ -108,9 +101,9 @@ def gather_findings(
         undated_count=store.count(Session, timestamp_is_file_time=True),
         first_session_at=first.timestamp if first else None,
         sessions=sessions,
-        files_found=store.count(Source, present=True),
-        files_used=store.count(Source, present=True, records=Between(1)) - len(orphans),
-        skipped=_skipped(store, orphans),
+        files_found=files.found,
+        files_used=files.used,
+        skipped=files.skipped,
         history=history,
         latest=[figures for figures in history if figures.batch.batch_number in latest],
         latest_meta=meta.document if meta else None,
@@ -149,13 +142,3 @@ def _examples(store: Store, pattern: Pattern) -> list[Failure]:
         if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):
             examples.append(failure)
     return examples[:_EXAMPLES]
-
-
-def _skipped(store: Store, orphans: Sequence[str]) -> list[Skipped]:
-    broken = store.values(Source, "path problem", present=True, problem=Between())
-    unused = store.values(Source, "path unused_reason", present=True, problem=None, unused_reason=Between())
-    return [
-        *(Skipped(path, problem, is_problem=True) for path, problem in sorted(broken)),
-        *(Skipped(path, reason, is_problem=False) for path, reason in sorted(unused)),
-        *(Skipped(path, "a sub-agent whose session is not there", is_problem=False) for path in orphans),
-    ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from retro_pipeline.analysis.application import best_match
 from retro_pipeline.analysis.merging import Account, merge_failures, merge_learnings, merge_session
 from retro_pipeline.analysis.modes import classify_modes
+from retro_pipeline.core.text import digest
 from retro_pipeline.pipeline.ingest import ingested_sources
 from retro_pipeline.pipeline.loading import load_accounts, load_texts
 from retro_pipeline.pipeline.policy_step import policy
@@ -72,18 +73,33 @@ def embeddings(run: Run, session_ids: list[str]) -> None:
             run.models.embed(chunk)
 
 
-@per_session(failures, embeddings, tables=(Failure,), basis=_model_names)
+def _what_went_wrong(failure: Failure) -> str:
+    if failure.origin == "evidence":
+        return failure.description.split("`: ", 1)[-1]  # the error, without the command's words
+    return " ".join(filter(None, (failure.description, failure.root_cause)))
+
+
+def _models_and_constraints(run: Run) -> str:
+    return f"{_model_names(run)} {digest(*run.policy.intent.constraints)}"
+
+
+@per_session(failures, embeddings, tables=(Failure,), basis=_models_and_constraints)
 def failure_modes(run: Run, session_ids: list[str]) -> None:
     """One row per failure: a mode for those that came without one, and the session's learning that speaks of it."""
     loaded = load_texts(run.store, session_id=session_ids)
     found = [failure for texts in loaded for failure in texts.failures]
     for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
         unlabelled = [one for one in found if one.origin == origin and one.mode_source == "classified"]
-        accounts = [" ".join(filter(None, (one.description, one.root_cause))) for one in unlabelled]
+        accounts = [_what_went_wrong(one) for one in unlabelled]
         for failure, mode in zip(unlabelled, classify_modes(accounts, embed) if accounts else (), strict=True):
             failure.mode = mode
     for texts in loaded:
-        insights = [learning.insight for learning in texts.learnings]
+        # A related learning may be offered as the fix, which one that breaks a constraint must never be.
+        insights = [
+            learning.insight
+            for learning in (texts.learnings if texts.failures else ())
+            if not any(run.models.contradicts(learning.insight, rule) for rule in run.policy.intent.constraints)
+        ]
         for failure in texts.failures:
             match = (
                 best_match([failure.description], insights, run.models.embed) if failure.origin == "reported" else None

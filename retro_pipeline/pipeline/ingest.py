@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePath
 
 from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.text import integer_key, printable
+from retro_pipeline.core.text import digest, integer_key, printable
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
@@ -71,8 +71,19 @@ class _Ingest:
         self._gone_by_name: dict[str, list[Source]] = defaultdict(list)
         for source in gone:
             self._gone_by_name[PurePath(source.path).name].append(source)
+        self._vanished = [source for source in gone if source.present]
         self._changed_sessions: list[str] = []
         self._to_read_again: set[int] = set()
+
+    @cached_property
+    def _just_gone(self) -> dict[str | None, Source]:
+        """Files that were there in the last run, by their content."""
+        ids = [source.source_id for source in self._vanished]
+        stored = grouped_by(self._store.select(StoredRecord, source_id=ids, kind="retrospection"), "source_id")
+        keys = (
+            _content_key([row.record for row in stored[one.source_id]], PurePath(one.path)) for one in self._vanished
+        )
+        return {key: source for key, source in zip(keys, self._vanished, strict=True) if key}
 
     def read_changed(self) -> int:
         changed = [file for file in self._files.values() if file.has_changed]
@@ -99,6 +110,8 @@ class _Ingest:
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):
                 namesakes.remove(source)
                 self._drop_moved(source)
+        if is_new and (renamed := self._just_gone.pop(_content_key(records, file.path), None)):
+            self._drop_moved(renamed)
         self._supersede([record for record in records if record.activity is None])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
         # A file that is caught half written, or was damaged, must not take its sessions with it.
@@ -195,3 +208,10 @@ class _Ingest:
         numbered = enumerate(dict.fromkeys(self._changed_sessions), self._store.highest(SessionChange, "revision") + 1)
         self._store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
         self._changed_sessions.clear()
+
+
+def _content_key(records: Sequence[SessionRecord], path: PurePath) -> str | None:
+    """For a file whose name is its session's id: what stays the same when the file is renamed."""
+    if len(records) != 1 or records[0].session_id != path.stem:
+        return None
+    return digest(records[0].model_dump_json(exclude={"session_id"}), length=32)

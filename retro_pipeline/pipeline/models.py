@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import digest
 from retro_pipeline.embedding.embedder import Embedder, choose_embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
@@ -14,7 +15,7 @@ from retro_pipeline.embedding.opposites import Contradicts, goes_against
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Failure, Learning
-from retro_pipeline.records.policy import Embedding
+from retro_pipeline.records.policy import DEFAULT_MODEL, Embedding
 from retro_pipeline.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,10 @@ class Models:
     @property
     def knows_meaning(self) -> bool:
         return self._embedder.name != WORD_OVERLAP
+
+    def understands(self, text: str) -> bool:
+        """The default model reads English only. One that the policy names is trusted to read its user's texts."""
+        return self.knows_meaning and not (self._embedder.name == DEFAULT_MODEL and is_unspaced(text))
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One vector a text. Call it inside a transaction, or what it computes is not kept."""

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from retro_pipeline.analysis.batching import LOOK_BACK
 from retro_pipeline.analysis.grouping import current_id, group_failures
-from retro_pipeline.analysis.pattern_history import pattern_state
+from retro_pipeline.analysis.pattern_history import Clock, pattern_state
 from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
 from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
@@ -64,6 +64,13 @@ def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     run.store.insert(merges)
 
 
+def _clock(store: Store, span: Between) -> Clock:
+    return Clock(
+        sorted(store.values(Session, "position", position=span, has_retrospection=True)),
+        sorted(store.values(Session, "position", position=span, tool_calls=Between())),
+    )
+
+
 @per_batch(pattern_clusters, tables=(RecurringIssue, Recurrence))
 def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
@@ -74,6 +81,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     in_view = with_look_back(store, chunk, LOOK_BACK)
     ends = {batch.batch_number: batch.last_position for batch in in_view}
     issues = store.select(RecurringIssue, batch_number=numbers(in_view))
+    clock = _clock(store, positions(chunk, LOOK_BACK))
     with_merges = {chunk[0].batch_number, *store.values(PatternMerge, "batch_number", batch_number=numbers(chunk))}
     for batch in chunk:
         if batch.batch_number in with_merges:
@@ -86,7 +94,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
         issues = [issue for issue in issues if ends[issue.batch_number] >= horizon]
         visible = failures[bisect_left(places, horizon) : bisect_right(places, batch.last_position)]
         threshold = run.policy_with_id(batch.policy_id).thresholds.alert_on_recurring_issues
-        found, recurrence = find_recurring(batch, visible, issues, threshold)
+        found, recurrence = find_recurring(batch, visible, issues, threshold, clock)
         issues += found
         store.insert(found)
         store.insert([recurrence])
@@ -115,33 +123,42 @@ def patterns(run: Run) -> int:
     with store.transaction():
         store.delete(Pattern, pattern_id=touched)
         if last:
+            clock = _clock(store, Between())
             for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
-                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold))
+                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
             mark_done(store, "patterns", last.batch_number)
     return len(pending)
 
 
-def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int) -> list[Pattern]:
+def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int, clock: Clock) -> list[Pattern]:
     failures = store.select(Failure, pattern_id=ids, order_by="position ordinal")
     times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in failures}))
     convincing = set(store.values(RecurringIssue, "subject", subject=ids, is_convincing=True))
     members = grouped_by(
         [one for one in failures if (one.position or 0) <= end and one.session_id in times], "pattern_id"
     )
-    return [_pattern(own, times, end, threshold, pattern_id in convincing) for pattern_id, own in members.items()]
+    return [
+        _pattern(own, times, end, threshold, clock, pattern_id in convincing) for pattern_id, own in members.items()
+    ]
 
 
 def _pattern(
-    members: Sequence[Failure], times: Mapping[str, datetime], end: int, threshold: int, is_convincing: bool
+    members: Sequence[Failure],
+    times: Mapping[str, datetime],
+    end: int,
+    threshold: int,
+    clock: Clock,
+    is_convincing: bool,
 ) -> Pattern:
     places = positions_of(members)
+    *ticks, now = clock.read(members[0].origin, [*places, end])
     retries = [member.retries for member in members if member.retries is not None]
     minutes = [member.minutes for member in members if member.minutes is not None]
     return Pattern(
         pattern_id=str(members[0].pattern_id),
         title=title_of(members),
         session_count=len(places),
-        state=pattern_state(places, end, threshold),
+        state=pattern_state(ticks, now, threshold),
         mode=mode_of(members),
         failure_count=len(members),
         retries=sum(retries) if retries else None,

@@ -29,6 +29,7 @@ class Drift(Row):
     drift_score: float = column("The share of them that drifted; 0 with none.", between=SHARE)
     raw_drift: float | None = column("Baseline: 1 minus the mean cosine of intent and learning.", between=(0, 2))
     strays: list[StrayLearning] = column("The learnings behind the score.")
+    unjudged: int = column("Learnings whose bearing the model could not judge.", default=0, between=COUNT)
     topic_shift: TopicShift | None = column("Set if the work has moved to other topics.", default=None)
 
 

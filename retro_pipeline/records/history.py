@@ -19,6 +19,7 @@ class Session(Row):
     project: str = column("The project's folder name; with --all-projects its git remote, folder or alias.")
     timestamp: datetime = column("The retrospection's time, else the session's start. UTC.", index=True)
     timestamp_is_file_time: bool = column("No time was stated, so the file's was taken.", default=False)
+    has_retrospection: bool = column("Whether someone wrote one, and so could report failures.", default=False)
     intent: str | None = column("The stated goal, else the first request.", default=None)
     outcome: Outcome = column("How it ended.", default="unknown")
     outcome_source: Literal["reported", "evidence", "model"] | None = column("Who says so.", default=None)

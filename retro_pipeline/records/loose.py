@@ -13,8 +13,8 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 
 _NOTHING = frozenset({"", "-", "n/a", "na", "none", "null", "nil", "nan", "unknown"})
-_TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True} | dict.fromkeys(
-    ("false", "no", "n", "off", "0"), False
+_TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True, "1.0": True} | dict.fromkeys(
+    ("false", "no", "n", "off", "0", "0.0"), False
 )
 _DURATION_PART = re.compile(r"(\d[\d.,]*) ?(h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?|時間|分|秒)(?![a-z])")
 _MINUTES_PER = {"h": 60.0, "時": 60.0, "m": 1.0, "分": 1.0, "s": 1 / 60, "秒": 1 / 60}

@@ -18,10 +18,16 @@ _OUTCOME_WORDS: dict[Outcome, str] = {
     "success": "success successful succeeded succeed ok pass passed done complete completed true 成功",
     "partial": "partial partially partial_success partially_successful partially_complete partially_completed "
     "partially_succeeded mixed incomplete 部分的 一部成功 部分的成功",
-    "failure": "failure failed fail unsuccessful error false 失敗",
+    "failure": "failure failed fail unsuccessful not_successful error false 失敗",
     "unknown": "unclear 不明",
 }
 _OUTCOMES = {word: outcome for outcome, words in _OUTCOME_WORDS.items() for word in words.split()}
+_NONE_TO_TELL = re.compile(
+    r"(?:(?:there were )?no(?: (?:significant|major|notable|new))? (?:failure|issue|error|problem|learning|lesson)s?"
+    r"|none|nothing)(?: were)?(?: (?:encountered|occurred|observed|noted|went wrong|to report))?"
+    r"(?: (?:in |during )?(?:this|the) (?:session|task))?\.?|特?に?なし。?",
+    re.IGNORECASE,
+)
 _CONFIDENCE_WORDS = frozenset({"very_high", "high", "medium", "moderate", "low", "very_low"})
 
 
@@ -60,7 +66,13 @@ def _confidence(value: Any) -> float | None:
 def list_items(value: Any) -> list[Any]:
     """The items of a list field, which may be null, a bare item, or hold a "none"."""
     items = value if isinstance(value, list | tuple) else [value]
-    return [item for item in items if not loose.is_nothing(item) and item != {}]
+    return [item for item in items if not _says_none(item)]
+
+
+def _says_none(item: Any) -> bool:
+    if isinstance(item, dict):
+        return all(map(_says_none, item.values()))
+    return loose.is_nothing(item) or (isinstance(item, str) and _NONE_TO_TELL.fullmatch(item.strip()) is not None)
 
 
 def _citations(value: Any) -> list[str] | None:

@@ -24,7 +24,14 @@ _REPORT_FILE = re.compile(r"(\d{4}-\d\d-\d\d)-(?:daily|weekly|monthly)\.md")
 _FEWEST_TO_COMPARE = 5
 
 
-def render_period(workspace: Workspace, store: Store, policy: Policy, period: Period, is_over: bool = True) -> str:
+def render_period(
+    workspace: Workspace,
+    store: Store,
+    policy: Policy,
+    period: Period,
+    is_over: bool = True,
+    is_unfinished: bool = False,
+) -> str:
     found = gather_period(store, policy, period)
     is_comparable = min(len(found.sessions), len(found.sessions_before)) >= _FEWEST_TO_COMPARE
     rates = []
@@ -38,6 +45,7 @@ def render_period(workspace: Workspace, store: Store, policy: Policy, period: Pe
         name=workspace.name,
         is_synthetic=workspace.read_settings().synthetic,
         is_over=is_over,
+        is_unfinished=is_unfinished,
         found=found,
         rates=rates,
         describe_change=describe_change,
@@ -48,7 +56,8 @@ def _change(now: Rate, before: Rate) -> str:
     if not (found := difference(now, before)):
         return "unknown"
     gap, low, high = (round(value * 100) for value in found)
-    return f"{gap:+} points ({low:+} to {high:+}){', within chance' if found[1] <= 0 <= found[2] else ''}"
+    verdict = "within chance" if found[1] <= 0 <= found[2] else "more than chance usually gives"
+    return f"{gap:+} points ({low:+} to {high:+}), {verdict}"
 
 
 def written_reports(workspace: Workspace) -> dict[Path, date]:

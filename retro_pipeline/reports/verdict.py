@@ -10,6 +10,7 @@ from retro_pipeline.records.figures import Trend
 
 _MOST_STEPS = 3
 _MOST_ISSUES = 5
+_LARGE_CHANGE = 0.35
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ def _progress(findings: Findings, trend: Trend) -> str:
         )
         return " ".join([opening, *(describe_change(name, one, findings.policy.zone) for name, one in changed.items())])
     parts = ["No clear change." if "stable" in verdicts else "Too early to tell."]
+    if trend.success.verdict == "stable" and (trend.success.detectable_change or 0) > _LARGE_CHANGE:
+        parts = [
+            f"No clear change, though in {counted(trend.success.sessions, 'session')} only a large one would show."
+        ]
     if trend.success.overall.total:
         parts.append(f"Success is {trend.success.overall}{_basis_of_outcomes(findings)}.")
     if trend.friction.overall.total:
@@ -73,19 +78,14 @@ def _mistakes(findings: Findings) -> Answer:
     patterns = [issue.pattern for issue in findings.issues if not issue.is_muted]
     heard = [f"{one.title} ({counted(one.session_count, 'session')}, {one.state})" for one in patterns]
     heard += [f"{one.title} ({counted(one.count, 'session')} of one batch)" for one in findings.mode_issues]
-    stopped = ""
-    if findings.resolved:
-        others = f" and {len(findings.resolved) - 1} more" if len(findings.resolved) > 1 else ""
-        stopped = f" No longer seen: “{findings.resolved[0].title}”{others}."
-    if not heard:
-        if findings.issues:
-            return Answer(question, f"Only what you have muted.{stopped}")
-        if stopped:
-            return Answer(question, f"Nothing at present.{stopped}")
-        return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
-    count = len(heard) + findings.more_issues
-    lead = f"{counted(count, 'thing')}{'; the costliest are below' if count > _MOST_ISSUES else ''}."
-    return Answer(question, lead + stopped, tuple(heard[:_MOST_ISSUES]))
+    stopped = tuple(f"No longer seen: {pattern.title}" for pattern in findings.resolved[:2])
+    if heard:
+        count = len(heard) + findings.more_issues
+        lead = f"{counted(count, 'recurring issue')}{'; the costliest first' if count > 1 else ''}."
+        return Answer(question, lead, (*heard[:_MOST_ISSUES], *stopped))
+    if findings.issues or stopped:
+        return Answer(question, "Only what you have muted." if findings.issues else "Nothing at present.", stopped)
+    return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
 
 
 def _lessons(findings: Findings) -> str:
@@ -120,8 +120,8 @@ def next_steps(findings: Findings) -> list[str]:
         for since in [result.changed_at.astimezone(findings.policy.zone).date()]
     ]
     steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
-    if broken := sum(skipped.is_problem for skipped in findings.skipped):
-        steps.append(f"Look at the {counted(broken, 'file')} that could not be read in full, under Skipped.")
+    if broken := sum(skipped.is_yours_to_fix for skipped in findings.skipped):
+        steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped.")
     return steps or ["Nothing needs you now. Read the spot-check sample to see whether you agree."]
 
 

@@ -1,6 +1,6 @@
 """What every input format provides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -20,6 +20,8 @@ class Search:
     workspace: Workspace
     project_roots: Sequence[Path]
     is_known: Callable[[Path], bool]
+    # Folders that stored sessions worked in and that are gone: where the project was before it moved.
+    former_roots: Set[str] = frozenset()
     # Folders that could not be listed, with the cause; finders add to it.
     unreadable: dict[Path, str] = field(default_factory=dict)
 

@@ -22,10 +22,14 @@ _RUNNERS = frozenset(
 )
 _TASKS: dict[CheckKind, re.Pattern[str]] = {
     "lint": re.compile(r"\b(?:lint|clippy|vet|type-?check|analyze)\b"),
-    "test": re.compile(r"\b(?:tests?|spec|e2e|nextest|verify)\b"),
+    "test": re.compile(r"\b(?:tests?|spec|e2e|nextest|verify)\b|^make check$"),
     "build": re.compile(r"\b(?:build|compile)\b|^cargo check"),
 }
-_MENTIONS_CHECK = re.compile("|".join(re.escape(name) for name in (*_KIND_OF_PROGRAM, *_RUNNERS)))
+_MENTIONS_CHECK = re.compile("|".join(re.escape(name) for name in (*_KIND_OF_PROGRAM, *_RUNNERS, "test", "cypress")))
+_OTHER_TEST_RUN = re.compile(
+    r"(?:(?:python[\d.]*|php|bash|sh) )?(?:\S*/)?(?:(?:manage\.py|artisan|rails|playwright) test\b|cypress run\b"
+    r"|(?:run[_-])?tests?\.(?:sh|ps1|bat)\b)|node (?:\S+ )*?--test\b"
+)
 _ONLY_ASKS = frozenset({"--version", "--help", "-h", "--collect-only", "--list", "-list", "install", "format"})
 
 COMPILE_ERROR = re.compile(
@@ -99,6 +103,8 @@ def broken_rules(output: str) -> list[str]:
 def _kind(step: Invocation) -> CheckKind | None:
     if _ONLY_ASKS.intersection(step.words):
         return None
+    if _OTHER_TEST_RUN.match(" ".join(step.words)):
+        return "test"
     if step.program in _RUNNERS:
         return next((kind for kind, task in _TASKS.items() if task.search(step.name)), None)
     return _KIND_OF_PROGRAM.get(step.program)

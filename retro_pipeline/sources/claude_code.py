@@ -215,9 +215,9 @@ def _session_record(path: Path, messages: list[_Message], tally: _Tally) -> Sess
     parent = next((folder.parent.name for folder in path.parents if folder.name == "subagents"), None)
     session_id = (parent or _string(first.get("sessionId")) or path.stem) if is_subagent else path.stem
     statuses = Counter(call.status for call in (*tally.calls.values(), *tally.stray_results.values()))
-    evidence = weigh(list(tally.calls.values()), is_whole_session=not is_subagent)
     times = [message.at for message in messages if message.at]
     directory = next((cwd for message in messages if (cwd := _string(message.record.get("cwd")))), None)
+    evidence = weigh(list(tally.calls.values()), directory or "", is_whole_session=not is_subagent)
     models = Counter(tally.model_by_reply.values()).most_common(1)
     return SessionRecord(
         session_id=printable(session_id)[:300],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
@@ -10,15 +10,17 @@ from retro_pipeline.core.text import clip
 from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import FailureRecord, Verification
 from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
+from retro_pipeline.sources.edits import edited_code, file_name
 from retro_pipeline.sources.recovery import find_recovery
 from retro_pipeline.sources.tool_calls import ToolCall
 
-_NOT_CODE = re.compile(
-    r"\.(?:md|mdx|rst|txt|adoc)$|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$|[/\\]\.claude[/\\](?!worktrees)|^/tmp/"
-)
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]*\bcommit\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
-_FINDING = re.compile(r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^\s+\d+:\d+\s+error\s.*|^error\b.*", re.MULTILINE)
+_FINDING = re.compile(
+    r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^\s+\d+:\d+\s+error\s.*|^error\b.*|^[A-Z]{1,5}\d{3,4} .*", re.MULTILINE
+)
+_FILE_AND_LINE = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w{1,6})(?::\d+|\(\d+,|$(?=\n\s+\d+:\d+\s))", re.MULTILINE)
+_TEST_FILE = re.compile(r"(?<![\w./-])(?=[\w./-]*(?:test|spec))[\w./-]+\.(?:py|[jt]sx?|rb|php)\b(?<!manage\.py)")
 _FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
 
 
@@ -30,10 +32,11 @@ class Evidence:
     verification_line: int | None
 
 
-def weigh(calls: Sequence[ToolCall], is_whole_session: bool = True) -> Evidence:
+def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
     """The evidence in a transcript's calls. A sub-agent's part may end on a failing test without abandoning it."""
-    runs = [check_runs(call) for call in calls]
-    edits = [index for index, call in enumerate(calls) if _changes_code(call)]
+    files = [edited_code(call, working_directory) for call in calls]
+    runs = _verdicts(calls, files)
+    edits = [index for index, changed in enumerate(files) if changed]
     first_edit = edits[0] if edits else len(calls)
     found: list[tuple[int, Diagnosis, CheckRun | None]] = []
     # A check that failed before the agent changed anything is the task, not its mistake, until it passes once.
@@ -49,7 +52,7 @@ def weigh(calls: Sequence[ToolCall], is_whole_session: bool = True) -> Evidence:
         elif failed:
             if failed.kind not in inherited and (diagnosis := _diagnose_check(call, failed)):
                 found.append((index, diagnosis, failed))
-        elif call.status == "error":
+        elif call.status == "error" and not runs[index]:
             command = mask(call.target) if call.action == "shell" else None
             if diagnosis := diagnose(mask(call.tool), command, mask(call.output)):
                 found.append((index, diagnosis, None))
@@ -64,8 +67,35 @@ def weigh(calls: Sequence[ToolCall], is_whole_session: bool = True) -> Evidence:
     return evidence
 
 
-def _changes_code(call: ToolCall) -> bool:
-    return call.action == "edit" and call.status == "ok" and not _NOT_CODE.search(call.target)
+def _blames_only_other_files(output: str, edited: set[str]) -> bool:
+    """Lint findings in files that the agent never touched were there before it."""
+    named = {file_name(path) for path in _FILE_AND_LINE.findall(output)}
+    return bool(named) and not named & edited and not COMPILE_ERROR.search(output)
+
+
+def _runs_other_tests(passing: ToolCall, failing: ToolCall) -> bool:
+    chosen = _TEST_FILE.findall(passing.target)
+    return bool(chosen) and not any(file_name(name) in failing.target + failing.output for name in chosen)
+
+
+def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list[list[CheckRun]]:
+    """Each call's checks, less those that say nothing of the agent's work."""
+    runs: list[list[CheckRun]] = []
+    edited: set[str] = set()
+    failing: ToolCall | None = None
+    for call, changed in zip(calls, files, strict=True):
+        edited.update(changed)
+        kept = []
+        for run in check_runs(call):
+            if run.kind == "lint" and not run.passed and edited and _blames_only_other_files(call.output, edited):
+                run = replace(run, passed=True)
+            elif run.kind == "test" and run.passed and failing and _runs_other_tests(call, failing):
+                continue
+            if run.kind == "test":
+                failing = None if run.passed else call
+            kept.append(run)
+        runs.append(kept)
+    return runs
 
 
 def _obstacle(call: ToolCall) -> Diagnosis | None:
@@ -89,7 +119,7 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
             title="Leaves code that does not compile after its edits",
             line=line,
             mode="syntax_error" if re.search(r"syntax error|expected '|unexpected", output) else "type_error",
-            advice="Tell the agent to look up a function's signature and callers before it changes or calls it.",
+            advice="Tell the agent to check the imports, signatures and callers that an edit touches.",
         )
     return Diagnosis(
         signature=f"lint|{name}",
@@ -128,7 +158,7 @@ def _failure(
 def _details(call: ToolCall, diagnosis: Diagnosis) -> list[str]:
     if diagnosis.signature.startswith("lint|"):
         return broken_rules(mask(call.output))
-    name = re.split(r"[/\\]", mask(call.target))[-1]
+    name = file_name(mask(call.target))
     return [clip(name, 80).replace("`", "'")] if diagnosis.signature == "guessed_path" and name else []
 
 
@@ -158,12 +188,15 @@ def _ending(calls: Sequence[ToolCall], runs: Sequence[Sequence[CheckRun]], edits
     last = {run.kind: (index, run.passed) for index, call_runs in enumerate(runs) for run in call_runs}
     committed = any(
         call.status == "ok" and _COMMIT.search(call.target) and _COMMITTED.search(call.output)
-        for call in calls[last_edit + 1 :]
+        for call in calls[max(0, last_edit) :]
         if call.action == "shell"
     )
     proofs = [last[kind] for kind in ("test", "build") if kind in last]
     if not proofs:
-        return Evidence([], "success" if committed else "unknown", "not_run" if edits else None, None)
+        # Where a failing lint run was the task, its passing is the proof.
+        was_the_task = bool(edits) and any(not run.passed for call_runs in runs[: edits[0]] for run in call_runs)
+        is_done = committed or (was_the_task and last["lint"][1] and last["lint"][0] >= last_edit)
+        return Evidence([], "success" if is_done else "unknown", "not_run" if edits else None, None)
     index, passed = max(proofs)
     if "test" in last and last["test"][0] > last_edit and not last["test"][1]:
         index, passed = last["test"]  # a build that passes does not make up for tests that fail

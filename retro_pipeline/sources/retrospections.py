@@ -55,7 +55,8 @@ def parse(text: str, defaults: Defaults) -> Reading:
             count += 1
             try:
                 session_id = defaults.session_id if count == 1 else f"{defaults.session_id}-{count}"
-                reading.records.append(_record(written, document, line, session_id, defaults))
+                fields = _fields(written, line, reading.problems)
+                reading.records.append(_record(fields, document, line, session_id, defaults))
             except ValidationError as error:
                 reading.problems.append(f"line {_line_of_problem(error, document, line)}: {explain(error)}")
             except ValueError as error:
@@ -84,10 +85,21 @@ def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
         yield value, document.line
 
 
-def _record(written: Any, document: Document, line: int, session_id: str, defaults: Defaults) -> SessionRecord:
+def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
     fields = Retrospection.known_fields(written) if isinstance(written, dict) else {}
     if not _CONTENT_FIELDS & fields.keys():
         raise ValueError("not a retrospection: it has no intent, outcome, learnings or failures")
+    try:
+        Retrospection(time_spent_minutes=fields.get("time_spent_minutes"))
+    except ValidationError as error:  # no figure rests on it, so it is not worth a session
+        problems.append(f"line {line}: {explain(error)}")
+        del fields["time_spent_minutes"]
+    return fields
+
+
+def _record(
+    fields: dict[str, Any], document: Document, line: int, session_id: str, defaults: Defaults
+) -> SessionRecord:
     stated = Retrospection.model_validate(fields)
     learning_lines = _item_lines(fields.get("learnings"), WrittenLearning, document, line)
     failure_lines = _item_lines(fields.get("failures"), WrittenFailure, document, line)

@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from retro_pipeline.core.masking import mask_values
 from retro_pipeline.core.workspace import TRACES
-from retro_pipeline.records.loose import read_time
+from retro_pipeline.records.loose import read_time, read_truth
 from retro_pipeline.sources.loose_json import find_documents
 
 _TABLES = """
@@ -41,11 +41,13 @@ class LocalTracer:
 
     def start_session(self, experiment_id: str, phase: int, task_id: str) -> str:
         """Note the start of one attempt at one task, and return its session id."""
+        if not str(phase).lstrip("-").isdigit():
+            raise ValueError(f"phase must be a whole number, not {phase!r}")
         session_id = str(uuid.uuid4())
         with self._connect() as database:
             database.execute(
                 "INSERT INTO sessions (session_id, experiment_id, phase, task_id, started_at) VALUES (?, ?, ?, ?, ?)",
-                (session_id, experiment_id, phase, task_id, _now()),
+                (session_id, experiment_id, int(phase), task_id, _now()),
             )
         return session_id
 
@@ -54,7 +56,7 @@ class LocalTracer:
         with self._connect() as database:
             updated = database.execute(
                 "UPDATE sessions SET completed_at = ?, success = ?, metadata = ? WHERE session_id = ?",
-                (_now(), None if success is None else int(bool(success)), _as_json(metadata or {}), session_id),
+                (_now(), None if success is None else int(read_truth(success)), _as_json(metadata or {}), session_id),
             )
             if not updated.rowcount:
                 raise KeyError(f"No session {session_id!r} was started in {self.db_path}")

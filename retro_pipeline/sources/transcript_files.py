@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from retro_pipeline.core.projects import lies_in
+from retro_pipeline.core.projects import lies_in, project_root
 from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.sources.base import Search
 
@@ -25,7 +25,9 @@ def find_transcripts(search: Search) -> Iterator[Path]:
         yield from search.files_under(workspace.root / name, (".jsonl",))
     if settings.synthetic:
         return
-    is_ours = cache(lambda directory: lies_in(directory, workspace.root))
+    is_ours = cache(
+        lambda directory: lies_in(directory, workspace.root) or project_root(directory) in search.former_roots
+    )
     own_folder = re.sub(r"[^A-Za-z0-9]", "-", str(workspace.root))
     for path in search.files_under(claude_projects(), (".jsonl",)):
         if workspace.all_projects or search.is_known(path):

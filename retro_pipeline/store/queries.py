@@ -60,3 +60,10 @@ def patterns_without_row(store: Store) -> list[str]:
         pattern_id.is_not(None), pattern_id.not_in(sa.select(patterns.c.pattern_id))
     )
     return list(store.connection.scalars(statement.distinct()))
+
+
+def sessions_told_twice(store: Store) -> list[str]:
+    """The sessions that have more than one retrospection."""
+    records = table_of(StoredRecord)
+    statement = sa.select(records.c.session_id).where(records.c.kind == "retrospection").group_by(records.c.session_id)
+    return list(store.connection.scalars(statement.having(sa.func.count() > 1)))

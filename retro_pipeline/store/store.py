@@ -15,6 +15,7 @@ from retro_pipeline.store.migrate import migrate
 
 # Below the limit on bound parameters of either database.
 _VALUES_PER_STATEMENT = 10_000
+_IF_DAMAGED = " Restore a backup, or move it aside: the next run then reads the files that still exist."
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ class Store:
             self.connection = self._engine.connect()
             migrate(self.connection)
         except sa.exc.DBAPIError as error:
+            is_damaged = not isinstance(error, sa.exc.OperationalError)
             name = location if isinstance(location, Path) else url.render_as_string()
-            raise RetroError(f"The store {name} cannot be opened: {error.orig}") from None
+            raise RetroError(f"The store {name} cannot be opened: {error.orig}.{_IF_DAMAGED * is_damaged}") from None
 
     def __enter__(self) -> Self:
         return self

@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("project", sa.Text, nullable=False),
         sa.Column("timestamp", sa.DateTime, nullable=False, index=True),
         sa.Column("timestamp_is_file_time", sa.Boolean, nullable=False),
+        sa.Column("has_retrospection", sa.Boolean, nullable=False),
         sa.Column("intent", sa.Text),
         sa.Column("outcome", sa.Text, nullable=False),
         sa.Column("outcome_source", sa.Text),
@@ -106,6 +107,7 @@ def upgrade() -> None:
         sa.Column("drift_score", sa.Double, nullable=False),
         sa.Column("raw_drift", sa.Double),
         sa.Column("strays", sa.Text, nullable=False),
+        sa.Column("unjudged", sa.BigInteger, nullable=False),
         sa.Column("topic_shift", sa.Text),
     )
     op.create_table(

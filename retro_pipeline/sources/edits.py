@@ -1,0 +1,40 @@
+"""Which code files a tool call changes."""
+
+import re
+
+from retro_pipeline.core.shell import invocations
+from retro_pipeline.sources.tool_calls import ToolCall
+
+_NOT_CODE = re.compile(
+    r"\.(?:md|mdx|rst|txt|adoc|log)$|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$"
+    r"|(?:^|[/\\])\.claude[/\\](?!worktrees)|^/tmp/"
+)
+_MAY_EDIT = re.compile(r"\b(?:sed|perl|cat|tee)\b")
+_FILE = re.compile(r"[\w./@~-]+\.\w{1,6}")
+
+
+def edited_code(call: ToolCall, working_directory: str) -> list[str]:
+    """The names of the files, without folders. Documents and scratch files are left out."""
+    if call.action == "edit" and call.status == "ok":
+        paths = [call.target]
+    elif call.action == "shell" and call.status == "ok" and _MAY_EDIT.search(call.target):
+        paths = _written_by(call.target)
+    else:
+        return []
+    inside = (path.removeprefix(f"{working_directory}/") if working_directory else path for path in paths)
+    return [file_name(path) for path in inside if not _NOT_CODE.search(path)]
+
+
+def file_name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
+
+
+def _written_by(command: str) -> list[str]:
+    paths: list[str] = []
+    for step in invocations(command):
+        in_place = step.program in ("sed", "perl") and any(re.match(r"-p?i|--in-place", word) for word in step.words)
+        if in_place or step.program == "tee":
+            paths += step.words[1:]
+        elif step.program == "cat":
+            paths += re.findall(r">\s*(\S+)", " ".join(step.words))
+    return [path for word in paths if _FILE.fullmatch(path := word.strip("\"'"))]
