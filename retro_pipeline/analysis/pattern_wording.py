@@ -19,7 +19,8 @@ _PREAMBLE = re.compile(
 _FIRST_STATEMENT = re.compile(r"(.{30,}?)(?:\. | [-–—] |; |。)")
 _ADVISES = re.compile(
     r"\b(?:should|must|needs? to|to fix|prefer|instead|better|always|never|ground truth|source of truth)\b"
-    r"|(?:^|[-:;,.] )(?:use|run|check|verify|avoid|ensure|make sure|keep|don't|do not)\b",
+    r"|(?:^|[-:;,.] )(?:use|run|check|verify|avoid|ensure|make sure|keep|don't|do not)\b"
+    r"|^(?:when|after|before)\b[^,]+,",
     re.IGNORECASE,
 )
 _NO_FIX = "No session says what prevents this. Read its sources, then put a rule for it in CLAUDE.md."
@@ -49,7 +50,10 @@ def fix_of(members: Sequence[Failure]) -> str:
     if lessons := [text for member in latest if (text := _beyond_the_failure(member))]:
         advising = [lesson for lesson in lessons if _ADVISES.search(lesson)]
         lesson = _most_typical(advising or lessons, [member.description for member in latest])
-        return f"Put what a session learned into CLAUDE.md: “{clip(lesson, 300)}”"
+        lead = (
+            "Put what a session learned into CLAUDE.md" if advising else "No session says what prevents this. One noted"
+        )
+        return f"{lead}: “{clip(lesson, 300)}”"
     return _NO_FIX
 
 
@@ -71,7 +75,7 @@ def _advice(members: Sequence[Failure]) -> str | None:
 
 def _particulars(members: Sequence[Failure]) -> str | None:
     sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
-    commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:5]
+    commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:10]
     repeated = listed([f"`{name}` ({count} sessions)" for name, count in commonest if count > 1])
     if members[-1].mode != UNCLASSIFIED:
         return f"It looked for {repeated}." if repeated else None

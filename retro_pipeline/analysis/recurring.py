@@ -13,8 +13,8 @@ from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
 # Among hundreds of sentences some resemble each other by chance. A pattern convinces if its members are nearly the
 # same, or are this share of all that was reported.
-_TIGHT_LIKENESS = 0.7
-_NOTABLE_SHARE = 0.08
+_TIGHT_LIKENESS, _LOOSE_LIKENESS = 0.7, 0.4
+_NOTABLE_SHARE = 0.1
 _BATCHES_BETWEEN_SURGES = 6
 
 
@@ -46,7 +46,8 @@ def positions_of(members: Iterable[Failure]) -> list[int]:
 
 
 def is_tight(members: Sequence[Failure]) -> bool:
-    likenesses = [member.likeness for member in members if member.likeness is not None] or [1.0]
+    # A later member without a likeness was like nothing when it came, and was drawn in by a merge.
+    likenesses = [member.likeness or _LOOSE_LIKENESS for member in members[1:]] or [1.0]
     return sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
 
 

@@ -148,4 +148,25 @@ SHELL_ERRORS = (
         "Changes into a directory that is not there",
         "Tell the agent to use absolute paths: the shell stays where an earlier `cd` left it.",
     ),
+    _known(
+        "git_local_changes",
+        r"Your local changes to the following files would be overwritten",
+        "tool_misuse",
+        "Runs a git command that would overwrite uncommitted changes",
+        "Tell the agent to look at `git status` first, and to try another state in a worktree, not by stashing.",
+    ),
+    _known(
+        "git_branch_in_worktree",
+        r"is already (?:used by worktree|checked out) at",
+        "tool_misuse",
+        "Checks out a branch that another worktree is using",
+        "Say in CLAUDE.md that this project uses worktrees, and to branch from `origin/main` without checking it out.",
+    ),
+    _known(
+        "git_push_behind",
+        r"! \[rejected\].*\((?:fetch first|non-fast-forward)\)",
+        "tool_misuse",
+        "Pushes a branch that is behind its remote",
+        "Tell the agent to fetch and compare with the remote before it pushes.",
+    ),
 )

@@ -37,7 +37,7 @@ _COMMONPLACE = frozenset(
 
 
 def _stems(text: str) -> list[str]:
-    words = (word.lower() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text)))
+    words = (word.lower() for word in _WORD.findall(text))
     return [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS]
 
 
@@ -53,9 +53,13 @@ def _unit_length(weights: dict[str, float]) -> dict[str, float]:
 @lru_cache(maxsize=20_000)
 def terms(text: str) -> dict[str, float]:
     """Stems, and pairs of characters for Japanese and Chinese, weighted to unit length. Cached, so read-only."""
-    found = [term for term in _stems(text) if not term.isdigit()]
-    found += [run[start : start + 2] for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))]
-    return _unit_length({term: _weight(term) for term in found})
+    weights: dict[str, float] = {}
+    for word in _WORD.findall(text):
+        # The parts of one name in camel case together weigh as much as one word.
+        parts = [term for term in _stems(_CAMEL_HUMP.sub(" ", word)) if not term.isdigit()]
+        weights |= {term: max(weights.get(term, 0), _weight(term) / math.sqrt(len(parts))) for term in parts}
+    weights |= {run[start : start + 2]: 1 for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))}
+    return _unit_length(weights)
 
 
 @lru_cache(maxsize=5_000)

@@ -67,10 +67,9 @@ def _progress(findings: Findings, trend: Trend) -> str:
 
 
 def _basis_of_outcomes(findings: Findings) -> str:
-    sources = {session.outcome_source for session in findings.sessions}
-    if "reported" not in sources:
-        return " where a test run or a commit tells the outcome"
-    return " where the outcome is known" if None in sources else ""
+    sources = [session.outcome_source for session in findings.sessions]
+    basis = "" if "reported" in sources else " where a test run or a commit tells"
+    return basis + (f"; unknown in {counted(sources.count(None), 'session')}" if None in sources else "")
 
 
 def _mistakes(findings: Findings) -> Answer:
