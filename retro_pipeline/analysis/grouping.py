@@ -17,17 +17,18 @@ from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.records.history import Failure
 
-# The likeness needed to join rises with the text's usual likeness to other patterns: where all failures are told in
-# the same words, those words say little. All cuts were set on the dev split of the grouping benchmark.
-_CUT_PER_USUAL_LIKENESS = 4.8
-_HIGHEST_CUT, _HIGHEST_CUT_TO_MERGE = 0.61, 0.76
+# All cuts were set on the dev split of the grouping benchmark.
 # One other text is easily matched by chance; the mean of several is not.
-_LOWEST_CUT_FOR_A_PAIR, _LOWEST_CUT = 0.47, 0.41
+_CUT_FOR_A_PAIR, _CUT = 0.47, 0.41
+# Where all failures are told in the same words, those words say little. So a text must also be like its pattern once
+# what all patterns share is discounted, and the more so the more it is like the others.
+_DISTINCT_CUT_PER_USUAL_LIKENESS = 4.0
+_HIGHEST_DISTINCT_CUT = 0.49
 # Stands in for other patterns while there are few.
 _IMAGINED_OTHERS = [0.05] * 6
 _MOST_NEIGHBOURS = 1500
 _MEMBERS_THAT_DECIDE_A_MERGE = 10
-_SAME_WORDS = 0.8
+_SAME_WORDS = 0.97
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,30 +98,38 @@ class _ProseGrouping:
         return joined or Membership(current_id(own_id, self._merged_into), None)
 
     def _join(self, row: int, window: slice) -> Membership | None:
-        alike = self._likeness.between(row, window)
         _, firsts, groups, sizes = np.unique(self._labels[window], True, True, True)
-        means = np.bincount(groups, alike) / sizes
-        cut = _CUT_PER_USUAL_LIKENESS * float(np.median(np.append(means, _IMAGINED_OTHERS)))
-        cuts = np.clip(cut, np.where(sizes == 1, _LOWEST_CUT_FOR_A_PAIR, _LOWEST_CUT), _HIGHEST_CUT)
+
+        def by_pattern(rows: Sequence[int], background: NDArray[np.bool_] | None = None) -> NDArray[np.float64]:
+            alike = np.mean([self._likeness.between(one, window, background) for one in rows], axis=0)
+            return np.asarray(np.bincount(groups, alike) / sizes)
+
+        means = by_pattern([row])
+        cuts = np.where(sizes == 1, _CUT_FOR_A_PAIR, _CUT)
+        if not (means >= cuts).any():
+            return None
+        # One text a pattern, or a failure that keeps coming would make its own words common.
+        background = np.isin(np.arange(len(groups)), firsts)
+        distinct = by_pattern([row], background)
+        usual = float(np.median(np.append(means, _IMAGINED_OTHERS)))
+        needed = min(_DISTINCT_CUT_PER_USUAL_LIKENESS * usual, _HIGHEST_DISTINCT_CUT)
         near = [
             group
-            for group in sorted(np.flatnonzero(means >= 0.7 * cuts), key=lambda one: (-means[one], firsts[one]))
-            if not self._is_opposed(row, window.start + int(np.argmax(np.where(groups == group, alike, -1))))
+            for group in sorted(np.flatnonzero(means >= 0.7 * cuts), key=lambda one: (-distinct[one], firsts[one]))
+            if not self._is_opposed(row, window.start + int(firsts[group]))
         ]
-        if (best := next((group for group in near if means[group] >= cuts[group]), None)) is None:
+        fitting = (one for one in near if means[one] >= cuts[one] and distinct[one] >= needed)
+        if (best := next(fitting, None)) is None:
             return None
         same = [best]
         if others := [group for group in near if group != best]:
-            linkage = np.bincount(groups, self._mean_likeness(row, groups == best, window)) / sizes
+            members = [*(window.start + np.flatnonzero(groups == best))[-_MEMBERS_THAT_DECIDE_A_MERGE:], row]
+            linkage = by_pattern(members)
             closest = max(others, key=lambda group: linkage[group])
-            same += [closest] if linkage[closest] >= np.clip(cut, _LOWEST_CUT, _HIGHEST_CUT_TO_MERGE) else []
+            if linkage[closest] >= _CUT and by_pattern(members, background)[closest] >= needed:
+                same.append(closest)
         oldest, *absorbed = (self._id_at(window.start + first) for first in sorted(firsts[same]))
         return Membership(oldest, round(min(1, float(means[best])), 3), *absorbed)
-
-    def _mean_likeness(self, row: int, is_member: NDArray[np.bool_], window: slice) -> NDArray[np.float64]:
-        """Of the new text and its pattern's latest members, to each text in the window."""
-        members = [*(window.start + np.flatnonzero(is_member))[-_MEMBERS_THAT_DECIDE_A_MERGE:], row]
-        return np.asarray(np.mean([self._likeness.between(member, window) for member in members], axis=0))
 
     def _is_opposed(self, row: int, other_row: int) -> bool:
         one, other = self._failures[row].description, self._failures[other_row].description

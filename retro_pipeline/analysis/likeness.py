@@ -1,6 +1,5 @@
 """How alike two accounts of a failure are: in meaning, in terms and in phrases."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,37 +12,67 @@ from retro_pipeline.embedding.embedder import Embed
 _MEANING_WEIGHT, _TERM_WEIGHT, _PHRASE_WEIGHT = 0.35, 0.65, 0.4
 # Texts in two scripts share no terms, so their cosine stands alone, less this much.
 _CROSS_SCRIPT_DISCOUNT = 0.18
+# A background of a few texts says little, so it is diluted with this many that share nothing.
+_BLANK_TEXTS = 25
+_RAREST_SHARE = 0.005
 
-
-def _wording(text: str) -> dict[str, float]:
-    """Terms and phrases, scaled so that the product of two texts is the weighted sum of their two cosines."""
-    parts = ((terms(text), _TERM_WEIGHT), (phrases(text), _PHRASE_WEIGHT))
-    return {term: weight * share**0.5 for found, share in parts for term, weight in found.items()}
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 class Likeness:
     def __init__(self, texts: Sequence[str], embed: Embed) -> None:
         self._vectors = embed(texts)
         self._unspaced = np.array([is_unspaced(text) for text in texts])
-        self._wordings = [_wording(text) for text in texts]
-        postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for row, wording in enumerate(self._wordings):
-            for term, weight in wording.items():
-                postings[term].append((row, weight))
-        self._postings = {
-            term: (np.array([row for row, _ in found]), np.array([weight for _, weight in found]))
-            for term, found in postings.items()
-            if len(found) > 1
-        }
+        self._terms, self._phrases = (_Weights([*map(split, texts)]) for split in (terms, phrases))
 
-    def between(self, row: int, others: slice) -> NDArray[np.float64]:
-        """The likeness of one text to each of a run of others."""
-        shared = np.zeros(len(self._wordings))
-        for term, weight in self._wordings[row].items():
-            if term in self._postings:
-                rows, weights = self._postings[term]
-                shared[rows] += weight * weights
-        meaning = self._vectors[others] @ self._vectors[row]
-        blend = _MEANING_WEIGHT * meaning + shared[others]
+    def between(self, row: int, others: slice, background: Mask | None = None) -> Floats:
+        """The likeness of one text to each of a run of others.
+
+        With a `background`, which marks some of the others, what those have in common counts for little.
+        """
+        vectors, own = self._vectors[others], self._vectors[row]
+        plain = meaning = vectors @ own
+        if background is not None:
+            mean = vectors[background].sum(axis=0) / (background.sum() + _BLANK_TEXTS)
+            theirs, ours, square = vectors @ mean, own @ mean, mean @ mean
+            meaning = (plain - theirs - ours + square) / np.sqrt((1 - 2 * theirs + square) * (1 - 2 * ours + square))
+        blend = (
+            _MEANING_WEIGHT * meaning
+            + _TERM_WEIGHT * self._terms.cosines(row, others, background)
+            + _PHRASE_WEIGHT * self._phrases.cosines(row, others, background)
+        )
         other_script = self._unspaced[others] != self._unspaced[row]
-        return np.asarray(np.where(other_script, np.maximum(blend, meaning - _CROSS_SCRIPT_DISCOUNT), blend))
+        return np.asarray(np.where(other_script, np.maximum(blend, plain - _CROSS_SCRIPT_DISCOUNT), blend))
+
+
+class _Weights:
+    """Each text's terms with their weights, which have unit length, laid end to end."""
+
+    def __init__(self, texts: Sequence[dict[str, float]]) -> None:
+        numbers: dict[str, int] = {}
+        self._terms = np.array([numbers.setdefault(term, len(numbers)) for text in texts for term in text], np.intp)
+        self._weights = np.array([weight for text in texts for weight in text.values()])
+        self._rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+        self._starts = np.cumsum([0, *map(len, texts)])
+        self._vocabulary = len(numbers)
+
+    def cosines(self, row: int, others: slice, background: Mask | None) -> Floats:
+        own, theirs = slice(*self._starts[[row, row + 1]]), slice(*self._starts[[others.start, others.stop]])
+        rows, found, count = self._rows[theirs] - others.start, self._terms[theirs], others.stop - others.start
+        weights, own_weights, lengths = self._weights[theirs], self._weights[own], np.ones(count)
+        if background is not None:
+            shares = np.bincount(found[background[rows]], minlength=self._vocabulary) / (
+                background.sum() + _BLANK_TEXTS
+            )
+            weights = weights * _rarity(shares[found])
+            own_weights = own_weights * _rarity(shares[self._terms[own]])
+            lengths = np.sqrt(np.bincount(rows, weights**2, count) * (own_weights @ own_weights)) + 1e-12
+        query = np.zeros(self._vocabulary)
+        query[self._terms[own]] = own_weights
+        return np.asarray(np.bincount(rows, weights * query[found], count) / lengths)
+
+
+def _rarity(shares: Floats) -> Floats:
+    """Inverse document frequency."""
+    return np.maximum(-np.log(shares + _RAREST_SHARE), 0.25)
