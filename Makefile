@@ -10,7 +10,7 @@ test: .venv/installed-test
 	$(BIN)/pytest -n 2
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
