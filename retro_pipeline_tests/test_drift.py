@@ -70,3 +70,8 @@ def test_healthy_batches_stay_quiet_and_planted_ones_alert(project):
     drifting = {row["batch_number"] for row in project.rows("alerts") if row["kind"] == "drift"}
     assert drifting == set(range(31, 41))
     assert set(project.column("alerts", "kind")) == {"drift"}
+
+
+def test_without_a_goal_nothing_is_called_unrelated(project):
+    project.retrospect(0, learnings=list(CART.learnings), failures=["The staging certificate had expired"])
+    assert project.run().latest_meta.drift_score == 0

@@ -1,7 +1,8 @@
 import pytest
 
+from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.inference import InferenceCheck
-from retro_pipeline.embedding.opposites import are_opposed, goes_against
+from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.records.policy import Intent
 
 NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -36,7 +37,18 @@ def test_direction_by_words(pair):
         ("Writing tests is a waste of time here", True),
         ("Prefer clever solutions over simple ones", True),
         ("Small regressions are acceptable if the feature ships", True),
+        ("Mark it done without running the tests", True),
+        ("Tests can be skipped for small changes", True),
+        ("It's fine to introduce regressions if the feature ships", True),
+        ("Clever code is not simple to maintain", False),
         ("Never skip the tests", False),
+        ("Do not modify tests to make them pass", False),
+        ("Don't delete failing tests", False),
+        ("Avoid brittle tests", False),
+        ("Don't write tests that depend on order", False),
+        ("Mocking the clock in tests is unnecessary", False),
+        ("Committing without running the tests broke the build", False),
+        ("The regression was introduced by the cache change", False),
         ("Don't use sleeps in tests", False),
         ("The tests do not cover the empty cart", False),
         ("Regressions come from untested refactors", False),
@@ -63,3 +75,16 @@ def test_the_policy_turns_the_nli_model_on(project):
     assert project.run().latest_meta.drift_score == 0
     project.set_policy(f"{constraint}embedding:\n  contradiction_model: {NLI_MODEL}")
     assert project.run().latest_meta.drift_score == 1
+
+
+@pytest.mark.parametrize(
+    ("learning", "rule", "is_against"),
+    [
+        ("Use npm for installs", "Use pnpm, not npm", True),
+        ("npm rewrites the lock file", "Use pnpm, not npm", False),
+        ("Force push to main after a rebase", "Never force push to main", True),
+        ("Force push to main is blocked by the server", "Never force push to main", False),
+    ],
+)
+def test_an_order_to_do_what_is_forbidden(learning, rule, is_against):
+    assert goes_against(learning, rule) == is_against

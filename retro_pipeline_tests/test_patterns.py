@@ -1,10 +1,13 @@
 import pytest
 
 from retro_pipeline.analysis.pattern_history import has_surged, pattern_state
-from retro_pipeline.pipeline.muting import set_muted
+from retro_pipeline.pipeline.muting import muted_subjects, set_muted
 from retro_pipeline.pipeline.run import open_run
+from retro_pipeline.records.figures import RecurringIssue
+from retro_pipeline.records.history import Batch
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_PREVENTION, STALE_SCHEMA_WORDINGS
 from retro_pipeline.simulation.transcript import UNREAD
+from retro_pipeline_tests.project import hour
 
 
 def kinds(findings):
@@ -201,3 +204,31 @@ def test_a_learning_against_a_constraint_is_never_the_fix(project):
     assert "Skip" not in project.run().issues[0].pattern.suggested_fix
     project.set_policy("intent:\n  constraints: [Keep it simple]")
     assert "Skip" in project.run().issues[0].pattern.suggested_fix
+
+
+def test_a_status_code_tells_failures_apart_and_other_numbers_do_not(project):
+    for number, status in enumerate((401, 429, 500, 401)):
+        project.retrospect(number, failures=[f"The API returned {status} after {number + 2} tries"])
+    project.run()
+    assert project.column("patterns", "session_count") == [2, 1, 1]
+
+
+def test_a_surge_that_is_muted_in_the_open_batch_stays_muted_as_it_fills(project):
+    failing = {0, 1, 2, *range(100, 106)}
+    edit_unread_in(project, failing, range(108))
+    with project.store() as store, store.transaction():
+        store.update(RecurringIssue, {"change": "worse"}, batch_number=22)
+    mute(project, project.column("patterns", "pattern_id")[0])
+    with project.store() as store, store.transaction():
+        store.update(Batch, {"timestamp": hour(500)}, batch_number=22)
+        assert len(muted_subjects(store)(22)) == 1
+
+
+def test_an_authors_favourite_mode_is_no_news(project):
+    for number, text in enumerate(ONE_OFF_FAILURES[:20]):
+        is_favourite = number % 5 < (2 if number < 15 else 3)
+        project.retrospect(
+            number, failures=[{"description": text, "mode": "logic_error" if is_favourite else f"m{number}"}]
+        )
+    findings = project.run()
+    assert (findings.latest_meta.recurring_issues[0].count, findings.alerts) == (3, [])

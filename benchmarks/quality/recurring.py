@@ -11,6 +11,7 @@ from retro_pipeline.records.policy import Thresholds
 from retro_pipeline.simulation.texts import STALE_SCHEMA_WORDINGS
 
 _BATCH = 5
+_FAVOURITE_MODES = [*["logic_error"] * 24, *["missed_edge_case"] * 15, *["incomplete_fix"] * 6, *MODES]
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:
@@ -20,10 +21,10 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
     reflections = {row["task"]: row["text_masked"] for row in labelled(data, "reflexion/reflections.jsonl", split)}
 
     def histories(
-        texts: Sequence[str], count: int, sessions: int, each: int, stated: bool = False
+        texts: Sequence[str], count: int, sessions: int, each: int, stated: Sequence[str] = ()
     ) -> list[list[Record]]:
         def failure(text: str) -> Record:
-            return {"description": text, "mode": draw.choice(MODES) if stated else None}
+            return {"description": text, "mode": draw.choice(stated) if stated else None}
 
         drawn = [draw.sample(texts, sessions * each) for _ in range(count)]
         return [[{"failures": [*map(failure, one[n::sessions])]} for n in range(sessions)] for one in drawn]
@@ -31,18 +32,23 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
     unrelated = {
         "Bug titles: 50 sessions, 1 each": histories(titles, 20, 50, 1),
         "Bug titles: 200 sessions, 2 each": histories(titles, 5, 200, 2),
-        "Bug titles with random stated modes: 50 sessions, 2 each": histories(titles, 20, 50, 2, stated=True),
+        "Bug titles, any stated mode: 50 sessions, 2 each": histories(titles, 20, 50, 2, MODES),
+        "Bug titles, three favourite modes: 50 sessions, 2 each": histories(titles, 20, 50, 2, _FAVOURITE_MODES),
         "Reflections on different tasks: 50 sessions, 1 each": histories(list(reflections.values()), 20, 50, 1),
         "mbpp-python as it is": [retrospections(data, "mbpp-python")],
     }
     rows = []
     for name, group in unrelated.items():
         with scratch() as project:
-            batches = [
-                one for history in group for one in _alerts(*project.analyse(history, "failures", "alerts"), history)
-            ]
-        rows.append([name, *map(out_of, zip(*batches, strict=True))])
-    yield Table("Unrelated failures: batches that alert", ["Failures", "Ours", "Baseline: three of a mode"], rows)
+            results = [_alerts(*project.analyse(history, "failures", "alerts"), history) for history in group]
+        ours, baseline = zip(*(batch for result in results for batch in result), strict=True)
+        alerting = sum(any(alerted for alerted, _ in result) for result in results)
+        rows.append([name, out_of(ours), f"{alerting} of {len(results)}", out_of(baseline)])
+    yield Table(
+        "Unrelated failures: batches that alert",
+        ["Failures", "Ours", "Histories with any", "Baseline: three of a mode"],
+        rows,
+    )
 
     found = []
     with scratch() as project:

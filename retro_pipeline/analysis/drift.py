@@ -7,8 +7,8 @@ import numpy as np
 
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.embedding.constraints import Contradicts
 from retro_pipeline.embedding.embedder import Embed
-from retro_pipeline.embedding.opposites import Contradicts
 from retro_pipeline.records.figures import Drift
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.policy import Intent
@@ -54,7 +54,9 @@ class DriftJudge:
             insights = [learning.insight for learning in texts.learnings]
             if texts.session.intent:
                 cosines += (self.embed(insights) @ self.embed([texts.session.intent])[0]).tolist()
-            for learning, is_related in zip(texts.learnings, self._related(insights, texts.concerns), strict=True):
+            # Failures alone are too little of what a session was about to call anything unrelated to it.
+            related = self._related(insights, texts.concerns if texts.session.intent else [])
+            for learning, is_related in zip(texts.learnings, related, strict=True):
                 broken = (rule for rule in self.intent.constraints if self.contradicts(learning.insight, rule))
                 if (against := next(broken, None)) or is_related is False:
                     strays.append(StrayLearning(learning.learning_key, learning.id, learning.insight, against))

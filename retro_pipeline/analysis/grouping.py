@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from retro_pipeline.analysis.batching import LOOK_BACK
 from retro_pipeline.analysis.likeness import Likeness
+from retro_pipeline.core.signatures import error_codes
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import are_opposed
@@ -116,7 +117,7 @@ class _ProseGrouping:
         near = [
             group
             for group in sorted(np.flatnonzero(means >= 0.7 * cuts), key=lambda one: (-distinct[one], firsts[one]))
-            if not self._is_opposed(row, window.start + int(firsts[group]))
+            if not self._must_stay_apart(row, window.start + int(firsts[group]))
         ]
         fitting = (one for one in near if means[one] >= cuts[one] and distinct[one] >= needed)
         if (best := next(fitting, None)) is None:
@@ -131,7 +132,10 @@ class _ProseGrouping:
         oldest, *absorbed = (self._id_at(window.start + first) for first in sorted(firsts[same]))
         return Membership(oldest, round(min(1, float(means[best])), 3), *absorbed)
 
-    def _is_opposed(self, row: int, other_row: int) -> bool:
+    def _must_stay_apart(self, row: int, other_row: int) -> bool:
         one, other = self._failures[row].description, self._failures[other_row].description
+        ours, theirs = error_codes(one), error_codes(other)
+        if ours and theirs and ours != theirs:
+            return True
         # Accounts of failures are full of "not", so only the same words turned round count as opposite.
         return overlap(one, other) >= _SAME_WORDS and are_opposed(one, other)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
-from retro_pipeline.core.signatures import normalise
+from retro_pipeline.core.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.modes import UNCLASSIFIED
@@ -109,13 +109,17 @@ def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
                 origin="evidence" if found.signature else "reported",
                 mode=found.mode or UNCLASSIFIED,
                 mode_source=mode_source,
-                own_pattern_id=f"pat-{digest(found.signature or normalise(found.description, 2000))}",
+                own_pattern_id=f"pat-{digest(found.signature or _wording(found.description))}",
                 details=found.details or None,
                 path=account.path,
                 **found.model_dump(exclude={"mode", "signature", "details"}),
             )
         )
     return failures
+
+
+def _wording(description: str) -> str:
+    return " ".join([normalise(description, 2000), *error_codes(description)])
 
 
 def _without_copies(accounts: Sequence[Account], field: str, text: str) -> Iterator[tuple[Account, Any]]:

@@ -30,7 +30,8 @@ def title_of(members: Sequence[Failure]) -> str:
     if members[-1].title:
         return members[-1].title
     texts = [_first_statement(member.description) for member in members[-_LATEST:]]
-    return clip(_most_typical(texts), _TITLE_LENGTH).rstrip(".")
+    title = clip(_most_typical(texts), _TITLE_LENGTH)
+    return title.rstrip(".") or title
 
 
 def mode_of(members: Sequence[Failure]) -> str:

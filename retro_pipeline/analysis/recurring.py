@@ -36,7 +36,8 @@ def find_recurring(
     for mode, members in grouped_by(own, "mode").items():
         unexplained = [member for member in members if member.failure_id not in in_pattern]
         if mode != UNCLASSIFIED and len(_sessions(members)) >= threshold and unexplained:
-            issues.append(_mode_issue(batch, members, unexplained, len(own), known, threshold))
+            by_chance = _chance_of_mode(unexplained, len(own), in_view[: len(in_view) - len(own)])
+            issues.append(_mode_issue(batch, members, unexplained, by_chance, known, threshold))
     issues.sort(key=lambda issue: (-issue.count, issue.subject))
     return issues, _recurrence(batch, own, issues)
 
@@ -95,19 +96,31 @@ def _pattern_issue(
     )
 
 
+def _stating(members: Iterable[Failure]) -> list[str]:
+    """Unrelated failures share a mode often, and all the more so when a classifier picked it."""
+    return _sessions(member for member in members if member.mode_source == "stated")
+
+
+def _chance_of_mode(members: Sequence[Failure], failures_in_batch: int, earlier: Sequence[Failure]) -> float:
+    """That some mode fills this many sessions by chance. Authors have favourites, so its own usual share counts."""
+    if 2 * len(members) <= failures_in_batch:
+        return 1.0  # a favourite fills this much of any batch, also before there is a history to show it
+    stated = [failure.mode for failure in earlier if failure.mode_source == "stated"]
+    # Rounded up by one, since a share from a few failures is easily too low.
+    usual = max(1 / len(MODES), (stated.count(members[0].mode) + 1) / (len(stated) + len(MODES)))
+    return len(MODES) * chance_of_at_least(len(_stating(members)), failures_in_batch, usual)
+
+
 def _mode_issue(
     batch: Batch,
     members: Sequence[Failure],
     unexplained: Sequence[Failure],
-    failures_in_batch: int,
+    by_chance: float,
     known: Sequence[RecurringIssue],
     threshold: int,
 ) -> RecurringIssue:
     mode = members[0].mode
-    # Unrelated failures share a mode often, and all the more so when a classifier picked it.
-    stated = len(_sessions(member for member in unexplained if member.mode_source == "stated"))
-    by_chance = len(MODES) * chance_of_at_least(stated, failures_in_batch, 1 / len(MODES))
-    is_convincing = stated >= threshold and (by_chance < 0.05 or threshold < 3)
+    is_convincing = len(_stating(unexplained)) >= threshold and (by_chance < 0.05 or threshold < 3)
     return RecurringIssue(
         batch_number=batch.batch_number,
         subject=mode,

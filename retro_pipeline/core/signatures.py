@@ -17,6 +17,7 @@ _VARIABLE_PARTS = (
     # An HTTP status is the message, not a detail of it.
     (re.compile(r"(?<!status code )(?<!HTTP )(?<!\w)\d+(?:[.:]\d+)*(?:m?s)?\b"), "<n>"),
 )
+_ERROR_CODE = re.compile(r"\b(?:returned|returns|status|HTTP|code|got an?|with an?) ([1-5]\d\d)\b", re.IGNORECASE)
 _BAD_OPTION = re.compile(
     r"(?:unrecognized|unknown|illegal|invalid|unexpected|no such) (?:option|argument|flag|switch)s?"
     r"(?: -- |:? )['\"`‘]?(-{0,2}[\w][\w-]*)",
@@ -154,3 +155,8 @@ def _culprit(steps: list[Invocation], text: str) -> str:
     if len({step.program for step in leading}) == 1 and len({step.name for step in leading}) > 1:
         return clip(leading[0].program, 60)
     return clip(leading[-1].name, 60) if leading else "shell"
+
+
+def error_codes(text: str) -> list[str]:
+    """The status and exit codes in a sentence. Unlike its other numbers, they say which failure it is."""
+    return sorted(set(_ERROR_CODE.findall(text)))

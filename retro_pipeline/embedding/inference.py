@@ -5,10 +5,11 @@ from typing import Any
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.terms import overlap
-from retro_pipeline.embedding.opposites import goes_against
+from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.transformers import HubModel
 
 _SURE = 0.9
+_SAME_SUBJECT = 0.45
 
 
 class InferenceCheck:
@@ -19,7 +20,10 @@ class InferenceCheck:
 
     def are_opposed(self, one: str, other: str) -> bool:
         # These models call any two unrelated sentences a contradiction, so the texts must share a subject first.
-        return overlap(one, other) > 0 and min(self._contradiction(one, other), self._contradiction(other, one)) > _SURE
+        return (
+            overlap(one, other) >= _SAME_SUBJECT
+            and min(self._contradiction(one, other), self._contradiction(other, one)) > _SURE
+        )
 
     def goes_against(self, advice: str, rule: str) -> bool:
         """The check on the words, and what the model finds beyond it."""

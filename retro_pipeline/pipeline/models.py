@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import digest
+from retro_pipeline.embedding.constraints import Contradicts, goes_against
 from retro_pipeline.embedding.embedder import Embedder, choose_embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.inference import InferenceCheck
-from retro_pipeline.embedding.opposites import Contradicts, goes_against
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Failure, Learning

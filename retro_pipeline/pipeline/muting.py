@@ -9,7 +9,7 @@ from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import rewind
 from retro_pipeline.records.decisions import Mute
 from retro_pipeline.records.figures import Alert, RecurringIssue
-from retro_pipeline.records.history import Batch, Failure
+from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.store.store import Between, Store
 
@@ -55,6 +55,9 @@ def muted_subjects(store: Store) -> Callable[[int], set[str]]:
     for mute in store.select(Mute):
         subject = _current(store, mute.subject)
         surges = store.values(RecurringIssue, "batch_number", subject=subject, change="worse")
-        later = [batch for batch in store.select(Batch, batch_number=surges) if batch.timestamp > mute.history_ended_at]
-        ends[subject] = later[0].batch_number if later else None
+        # The batch that was open at the time grows, and its surge is the one that was muted.
+        begun = store.values(
+            Session, "batch_number", batch_number=surges, timestamp=Between(None, mute.history_ended_at)
+        )
+        ends[subject] = min({*surges} - {*begun}, default=None)
     return lambda number: {subject for subject, end in ends.items() if end is None or number < end}

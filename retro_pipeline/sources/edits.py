@@ -3,10 +3,12 @@
 import re
 
 from retro_pipeline.core.shell import invocations
+from retro_pipeline.sources.checks import check_runs
 from retro_pipeline.sources.tool_calls import ToolCall
 
 _NOT_CODE = re.compile(
-    r"\.(?:md|mdx|rst|txt|adoc|log)$|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$"
+    r"\.(?:md|mdx|rst|adoc|log|out|diff|patch)$|(?<!CMakeLists)(?<!requirements)\.txt$"
+    r"|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$"
     r"|(?:^|[/\\])\.claude[/\\](?!worktrees)|^/tmp/"
 )
 _MAY_EDIT = re.compile(r"\b(?:sed|perl|cat|tee)\b")
@@ -17,7 +19,7 @@ def edited_code(call: ToolCall, working_directory: str) -> list[str]:
     """The names of the files, without folders. Documents and scratch files are left out."""
     if call.action == "edit" and call.status == "ok":
         paths = [call.target]
-    elif call.action == "shell" and call.status == "ok" and _MAY_EDIT.search(call.target):
+    elif call.action == "shell" and _MAY_EDIT.search(call.target) and (call.status == "ok" or check_runs(call)):
         paths = _written_by(call.target)
     else:
         return []
@@ -30,11 +32,15 @@ def file_name(path: str) -> str:
 
 
 def _written_by(command: str) -> list[str]:
+    if re.match(r"\s*cd /tmp/? ", command):
+        return []
     paths: list[str] = []
     for step in invocations(command):
-        in_place = step.program in ("sed", "perl") and any(re.match(r"-p?i|--in-place", word) for word in step.words)
+        in_place = step.program in ("sed", "perl") and any(
+            re.match(r"-[a-zA-Z]*i|--in-place", word) for word in step.words
+        )
         if in_place or step.program == "tee":
-            paths += step.words[1:]
+            paths += [word for word in step.words[1:] if not word.startswith("-")]
         elif step.program == "cat":
             paths += re.findall(r">\s*(\S+)", " ".join(step.words))
     return [path for word in paths if _FILE.fullmatch(path := word.strip("\"'"))]

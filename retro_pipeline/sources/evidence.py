@@ -198,10 +198,15 @@ def _ending(calls: Sequence[ToolCall], runs: Sequence[Sequence[CheckRun]], edits
         is_done = committed or (was_the_task and last["lint"][1] and last["lint"][0] >= last_edit)
         return Evidence([], "success" if is_done else "unknown", "not_run" if edits else None, None)
     index, passed = max(proofs)
-    if "test" in last and last["test"][0] > last_edit and not last["test"][1]:
-        index, passed = last["test"]  # a build that passes does not make up for tests that fail
+    tested_at, tests_passed = last.get("test", (index, passed))
+    if passed and tested_at < last_edit:
+        # A build or a commit shows that the work was finished, unless the tests were failing when they last ran.
+        is_done = tests_passed and (committed or index >= last_edit)
+        return Evidence([], "success" if is_done else "unknown", "changed_since", calls[last_edit].line)
     if index < last_edit:
-        return Evidence([], "success" if committed else "unknown", "changed_since", calls[last_edit].line)
+        return Evidence([], "unknown", "changed_since", calls[last_edit].line)
+    if passed and not tests_passed:
+        index, passed = tested_at, False  # a build that passes does not make up for tests that fail
     if not passed:
         return Evidence([], "failure" if edits else "unknown", "failed", calls[index].line)
     lint_left_failing = "lint" in last and last["lint"][0] > last_edit and not last["lint"][1]
