@@ -55,7 +55,7 @@ def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
 
 def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
     """For each of these that is a session, what the files say of it."""
-    records = store.select(StoredRecord, session_id=session_ids)
+    records = store.select(StoredRecord, session_id=session_ids, order_by="session_id")
     paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
     accounts = defaultdict(list)
     for row in records:
