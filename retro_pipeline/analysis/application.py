@@ -8,7 +8,7 @@ import numpy as np
 
 from retro_pipeline.analysis.batching import LOOK_BACK
 from retro_pipeline.analysis.drift import SessionTexts
-from retro_pipeline.analysis.rates import rate, rate_of
+from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.figures import Application, Citation
@@ -61,9 +61,8 @@ class LearningPool:
 class Ledger:
     """What citations can point to, and what has been applied. `assess_application` moves it on by one batch."""
 
-    latest_with_id: dict[
-        tuple[str, str], str
-    ]  # a project and an author's id, and the key of the latest learning that has it
+    # A project and an author's id, and the key of the latest learning that has it.
+    latest_with_id: dict[tuple[str, str], str]
     applied: set[str]  # keys, at least of those in `latest_with_id`
 
 
@@ -136,8 +135,5 @@ def latest_due(results: Sequence[Application]) -> Sequence[Application]:
 
 
 def _recent_rate(results: Sequence[Application]) -> Rate:
-    return rate_of(
-        applied
-        for one in latest_due(results)
-        for applied in [True] * len(one.applied_in) + [False] * len(one.missed_in)
-    )
+    latest = latest_due(results)
+    return rate(sum(len(one.applied_in) for one in latest), sum(map(_due_count, latest)))

@@ -17,7 +17,7 @@ from retro_pipeline.pipeline.step import per_batch
 from retro_pipeline.records.figures import Application, Citation, Drift, Trend
 from retro_pipeline.records.history import Batch, Learning, Session
 from retro_pipeline.store.queries import latest_learnings, refresh_applied
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.store import Between, Store
 
 
 @per_batch(batches, tables=(Trend,))
@@ -73,9 +73,10 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
     loaded = load_texts(store, position=positions(chunk))
     due: dict[str, Learning | None] = {}
     if recording := [texts for texts in loaded if texts.session.learnings_applied is not None]:
-        earlier_texts = load_texts(store, position=positions(chunk, LOOK_BACK))
+        first = chunk[0].first_position
+        in_reach = [*load_texts(store, position=Between(first - LOOK_BACK, first - 1)), *loaded]
         for project in {texts.session.project for texts in recording}:
-            pool = LearningPool([one for one in earlier_texts if one.session.project == project], run.models.embed)
+            pool = LearningPool([one for one in in_reach if one.session.project == project], run.models.embed)
             due |= {one.session.session_id: pool.due_for(one) for one in recording if one.session.project == project}
     ledger = _ledger(store, recording, chunk[0].first_position)
     in_view = with_look_back(store, chunk, LOOK_BACK)

@@ -26,12 +26,15 @@ def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) ->
     return found[0] if found else None
 
 
-def find_pattern(store: Store, identifier: str) -> Pattern | None:
+def current_pattern_id(store: Store, pattern_id: str) -> str:
     """An id from before a merge, or from another model, leads to the pattern that now holds its first failure."""
-    if pattern := by_id_or_prefix(store, Pattern, "pattern_id", identifier):
-        return pattern
-    first = store.first(Failure, own_pattern_id=identifier, pattern_id=Between(), order_by="position")
-    return store.first(Pattern, pattern_id=first.pattern_id) if first else None
+    first = store.first(Failure, own_pattern_id=pattern_id, pattern_id=Between(), order_by="position")
+    return str(first.pattern_id) if first else pattern_id
+
+
+def find_pattern(store: Store, identifier: str) -> Pattern | None:
+    found = by_id_or_prefix(store, Pattern, "pattern_id", identifier)
+    return found or store.first(Pattern, pattern_id=current_pattern_id(store, identifier))
 
 
 def find_batch(store: Store, identifier: str) -> Batch | None:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.pipeline.batch_steps import latest_batches
-from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_pattern
+from retro_pipeline.pipeline.lookup import by_id_or_prefix, current_pattern_id, find_pattern
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import rewind
 from retro_pipeline.records.decisions import Mute
 from retro_pipeline.records.figures import Alert, RecurringIssue
-from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.store.store import Between, Store
 
@@ -21,7 +21,9 @@ def set_muted(run: Run, identifier: str, muted: bool) -> tuple[str, str]:
         raise RetroError("There is no batch yet, and so nothing to mute. Run `retro run` first.")
     subject, title = _subject(store, identifier)
     with store.transaction():
-        store.delete(Mute, subject=[key for key in store.values(Mute, "subject") if _current(store, key) == subject])
+        store.delete(
+            Mute, subject=[key for key in store.values(Mute, "subject") if current_pattern_id(store, key) == subject]
+        )
         if muted:
             ended_at = max(batch.timestamp for batch in latest)
             store.insert([Mute(subject=subject, given_id=identifier, history_ended_at=ended_at, muted_at=run.now)])
@@ -43,17 +45,11 @@ def _subject(store: Store, identifier: str) -> tuple[str, str]:
     raise RetroError(f"No pattern has the id {shown(identifier)}. `retro export patterns` lists them.")
 
 
-def _current(store: Store, subject: str) -> str:
-    """A merge or another model may have put the pattern's first failure into another pattern; the mute follows it."""
-    first = store.first(Failure, own_pattern_id=subject, pattern_id=Between(), order_by="position")
-    return str(first.pattern_id) if first else subject
-
-
 def muted_subjects(store: Store) -> Callable[[int], set[str]]:
     """Given a batch's number, the subjects that are silent in it."""
     ends: dict[str, int | None] = {}
     for mute in store.select(Mute):
-        subject = _current(store, mute.subject)
+        subject = current_pattern_id(store, mute.subject)
         surges = store.values(RecurringIssue, "batch_number", subject=subject, change="worse")
         # The batch that was open at the time grows, and its surge is the one that was muted.
         begun = store.values(
