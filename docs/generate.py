@@ -1,9 +1,10 @@
-"""Writes the reference pages and JSON Schemas from the code. Run it with `make docs`; a test holds them current."""
+"""Writes the reference pages, JSON Schemas and the plugin's skills: `make docs`. A test holds them current."""
 
 import json
 from pathlib import Path
 
 from retro_pipeline import MetaRetrospection, Retrospection
+from retro_pipeline.installation.skill_files import SKILLS, skill_text
 from retro_pipeline.pipeline.export import EXPORTS
 from retro_pipeline.records.policy import Policy, Section
 from retro_pipeline.records.schema import Column
@@ -76,10 +77,11 @@ def pages() -> dict[Path, str]:
         FOLDER / "schemas" / f"{name}.json": json.dumps(dialect | model.model_json_schema(), indent=2) + "\n"
         for name, model in _SCHEMAS.items()
     }
-    return {FOLDER / "policy.md": policy_page(), FOLDER / "tables.md": tables_page(), **schemas}
+    plugin = {FOLDER.parent / "plugin" / "skills" / name / "SKILL.md": skill_text(name) for name in SKILLS}
+    return {**plugin, FOLDER / "policy.md": policy_page(), FOLDER / "tables.md": tables_page(), **schemas}
 
 
 if __name__ == "__main__":
     for path, text in pages().items():
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")

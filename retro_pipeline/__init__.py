@@ -1,8 +1,6 @@
 """Find out whether a coding agent is getting better, and what it keeps getting wrong."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # importing `typing` costs a hook 4 ms
 if TYPE_CHECKING:
     from retro_pipeline.records.meta import MetaRetrospection
     from retro_pipeline.records.retrospection import Retrospection
@@ -18,7 +16,9 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

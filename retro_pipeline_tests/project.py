@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
+from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.pipeline.export import export_rows
 from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.pipeline.steps import STEPS
@@ -18,8 +19,8 @@ from retro_pipeline.store.store import Store
 
 CHECKOUT = Path(__file__).parents[1]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
-ALL_STEPS = (*STEPS, dashboard, weekly_report)
-DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts")
+ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report)
+DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
 
 
 def hour(number):

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_PARTS = ("trends", "drift", "recurring", "grouping", "modes", "application")
+_PARTS = ("trends", "drift", "recurring", "grouping", "modes", "application", "retrieval", "trials")
 
 
 def main() -> None:
@@ -24,4 +24,5 @@ def main() -> None:
             print(table, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

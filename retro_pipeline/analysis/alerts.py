@@ -176,7 +176,9 @@ def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Al
             "rate",
             f"An earlier learning was applied in {history[-1].application.recent} of the recent sessions for which "
             f"one was due; the minimum is {minimum:.0%}.",
-            "Put the learnings that were missed where the agent reads them, such as CLAUDE.md.",
+            "Retire the lessons that the agent gets and has no use for; the dashboard shows how often each is applied."
+            if any(session.lessons_delivered for session in history[-1].sessions)
+            else "Put the learnings that were missed where the agent reads them: run `retro init`, or use CLAUDE.md.",
             session_ids=list(missed),
             learning_keys=list(dict.fromkeys(missed.values())),
         )

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -61,9 +61,11 @@ class LearningPool:
 class Ledger:
     """What citations can point to, and what has been applied. `assess_application` moves it on by one batch."""
 
-    # A project and an author's id, and the key of the latest learning that has it.
+    # A project and an author's or a lesson's id, and the key of the latest learning that has it.
     latest_with_id: dict[tuple[str, str], str]
     applied: set[str]  # keys, at least of those in `latest_with_id`
+    # Sessions and the lessons that they were given, which may be another project's and so have no learning here.
+    delivered: set[tuple[str, str]] = field(default_factory=set)
 
 
 def assess_application(
@@ -95,14 +97,19 @@ def assess_application(
         keys = {id_: ledger.latest_with_id.get((texts.session.project, id_)) for id_ in cited_ids or ()}
         cited = {key for key in keys.values() if key}
         if cited_ids is not None:
-            unknown = [id_ for id_, key in keys.items() if not key]
-            _count_session(result, session_id, len(cited), due.get(session_id), unknown)
+            adopted = [id_ for id_, key in keys.items() if not key and (session_id, id_) in ledger.delivered]
+            unknown = [id_ for id_, key in keys.items() if not key and id_ not in adopted]
+            _count_session(result, session_id, len(cited) + len(adopted), due.get(session_id), unknown)
             citations += [Citation(session_id=session_id, learning_key=k, batch_number=batch_number) for k in cited]
         now_applied = cited | {learning.learning_key for learning in texts.learnings if learning.stated_applied}
         result.learnings_applied += len(now_applied - ledger.applied)
         result.learnings_total += len(texts.learnings)
         ledger.applied |= now_applied
-        ledger.latest_with_id |= {(texts.session.project, one.id): one.learning_key for one in texts.learnings}
+        ledger.latest_with_id |= {
+            (texts.session.project, id_): one.learning_key
+            for one in texts.learnings
+            for id_ in (one.id, one.own_lesson_id)
+        }
     result.learning_application_rate = rate(len(result.applied_in), _due_count(result)).value
     result.recent = _recent_rate([*earlier, result])
     return result, citations

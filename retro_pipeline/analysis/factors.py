@@ -54,6 +54,9 @@ def _factors(sessions: Sequence[Session]) -> dict[str, _HasFactor]:
     models = [name for name, _ in Counter(session.model for session in sessions if session.model).most_common()]
     return {
         "ran tests before finishing": _ran_tests_last,
+        "were given a lesson": lambda session: (
+            None if session.lessons_delivered is None else session.lessons_delivered > 0
+        ),
         **{name: habit(name) for name in sorted({name for session in sessions for name in session.habits or ()})},
         # With two models, the second comparison would be the first one turned round.
         **{f"used {name}": model(name) for name in (models[:1] if len(models) == 2 else models)},

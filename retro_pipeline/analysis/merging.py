@@ -9,10 +9,14 @@ from retro_pipeline.core.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.modes import UNCLASSIFIED
-from retro_pipeline.records.session_record import Activity, SessionRecord
+from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
 
 IDLE_TIME = timedelta(minutes=30)
-_AUTHORITY = {"retrospection": 0, "trace": 1, "transcript": 2, "subagent": 3}
+_AUTHORITY = {"retrospection": 0, "trace": 1, "transcript": 2, "subagent": 3, "hooks": 4}
+# These add to a session, and make none by themselves.
+_ATTENDANT = ("subagent", "hooks")
+# The client may write a last line after its SessionEnd hook has run.
+_LAST_WORDS = timedelta(seconds=10)
 _STATED = ("intent", "task_id", "task_type", "domain", "agent_id", "model", "client_version", "experiment_id", "phase")
 
 
@@ -27,18 +31,19 @@ class Account:
 def by_authority(accounts: Sequence[Account]) -> list[Account]:
     """A retrospection before a trace before a transcript, and the newer before the older.
 
-    Empty where only sub-agents speak: without their parent they are no session.
+    Empty where only sub-agents or hooks speak.
     """
     ranked = sorted(
         accounts, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
     )
-    return ranked if ranked and ranked[0].record.kind != "subagent" else []
+    return ranked if ranked and ranked[0].record.kind not in _ATTENDANT else []
 
 
 def merge_session(accounts: Sequence[Account], project: str) -> Session:
     """What the retrospection says, with the transcript's counts and evidence. `accounts` is from `by_authority`."""
     records = [account.record for account in accounts]
-    own = [record for record in records if record.kind != "subagent"]
+    own = [record for record in records if record.kind not in _ATTENDANT]
+    hooks = [record for record in records if record.kind == "hooks"]
     transcripts = [record for record in own if record.kind == "transcript"]
     judge = next((record for record in own if record.outcome != "unknown"), None)
     traced = next((record.outcome for record in own if record.kind == "trace"), "unknown")
@@ -46,8 +51,11 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
     # A resumed session has several transcripts: the earliest says when it began, and what for.
     in_order = [*(record for record in own if record.kind != "transcript"), *reversed(transcripts)]
     dated = next((record for record in in_order if not record.timestamp_is_file_time), own[0])
-    is_over = any(record.last_active_at is None for record in own)
     last_active_at = max((record.last_active_at for record in records if record.last_active_at), default=None)
+    is_over = any(record.last_active_at is None for record in own) or any(
+        record.ended_at and last_active_at and record.ended_at + _LAST_WORDS >= last_active_at for record in hooks
+    )
+    shown = {draw.id for record in hooks for draw in record.draws if draw.kind == "lesson" and not draw.withheld}
     return Session(
         session_id=own[0].session_id,
         source="+".join(dict.fromkeys(record.source for record in own)),
@@ -60,6 +68,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         verification=_first(transcripts, "verification"),
         habits=next((record.habits for record in transcripts if record.habits), None),
         learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,
+        lessons_delivered=len(shown) if hooks else None,
         traced_success=None if traced == "unknown" else traced == "success",
         ready_at=None if is_over or last_active_at is None else last_active_at + IDLE_TIME,
         path=accounts[0].path,
@@ -88,11 +97,17 @@ def merge_learnings(accounts: Sequence[Account]) -> list[Learning]:
             session_id=account.record.session_id,
             ordinal=ordinal,
             stated_applied=written.applied,
+            own_lesson_id=lesson_id_of(written, account.record.agent_id),
             path=account.path,
             **written.model_dump(),
         )
         for ordinal, (account, written) in enumerate(_without_copies(accounts, "learnings", "insight"))
     ]
+
+
+def lesson_id_of(written: LearningRecord, agent_id: str | None) -> str:
+    owner = f"private {(agent_id or '').lower()}" if written.scope == "private" else ""
+    return f"les-{digest(' '.join(written.insight.casefold().split()).rstrip('.'), owner)}"
 
 
 def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
@@ -112,7 +127,7 @@ def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
                 own_pattern_id=f"pat-{digest(found.signature or _wording(found.description))}",
                 details=found.details or None,
                 path=account.path,
-                **found.model_dump(exclude={"mode", "signature", "details"}),
+                **found.model_dump(exclude={"mode", "details"}),
             )
         )
     return failures

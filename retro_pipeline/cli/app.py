@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import reading, running
+from retro_pipeline.cli import lessons, reading, running, setting_up
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
-# Exit code 1 is kept for `--check`, so that a script can tell alerts from a run that went wrong.
+# Exit code 1 is kept for `--check` and `doctor`, so that a script can tell findings from a run that went wrong.
 _USAGE_ERROR = 2
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None, add_completion=False)
@@ -22,8 +22,15 @@ for _command in (
     reading.report,
     reading.export,
     reading.audit,
+    lessons.lessons,
+    lessons.record,
+    lessons.keep,
+    lessons.retire,
     running.mute,
     running.rebuild,
+    setting_up.init,
+    setting_up.doctor,
+    setting_up.uninstall,
     running.dev,
     running.demo,
 ):
@@ -42,7 +49,7 @@ def _describe(
 ) -> None:
     """Find out whether your coding agent is getting better, and what it keeps getting wrong.
 
-    Start with `retro run` in a project, or with `retro demo`.
+    Start with `retro run` in a project, or with `retro demo`. `retro init` feeds lessons back to Claude Code.
     """
 
 

@@ -28,6 +28,14 @@ Offline = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 
+def one_project(command: str, project: Path | None, all_projects: bool) -> Workspace:
+    if (workspace := Workspace.locate(project, all_projects)).all_projects:
+        raise RetroError(
+            f"Hooks deliver each project's own lessons, so `retro {command}` takes --project, not --all-projects."
+        )
+    return workspace
+
+
 def require_store(workspace: Workspace) -> None:
     if not workspace.database.exists():
         flag = " --all-projects" if workspace.all_projects else ""

@@ -75,7 +75,9 @@ def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
 
 
 def export(
-    table: Annotated[str, typer.Argument(help="sessions, learnings, failures, batches, patterns, alerts, sources, …")],
+    table: Annotated[
+        str, typer.Argument(help="sessions, learnings, failures, batches, patterns, lessons, deliveries, …")
+    ],
     format_: Annotated[Literal["json", "csv"], typer.Option("--format", help="JSON is an array of objects.")] = "json",
     project: Project = None,
     all_projects: AllProjects = False,
@@ -99,7 +101,9 @@ def export(
 
 
 def audit(
-    identifier: Annotated[str, typer.Argument(metavar="ID", help="An alert, batch, pattern, learning or session.")],
+    identifier: Annotated[
+        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, learning or session.")
+    ],
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: Json = False,

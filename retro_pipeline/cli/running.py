@@ -46,7 +46,7 @@ def run(
         if not folder.is_dir():
             cause = "is a file; name the folder that holds it" if folder.exists() else "does not exist"
             raise RetroError(f"--transcripts: {folder} {cause}.")
-    findings, new_sessions = _execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
+    findings, new_sessions = execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
     _print_findings(findings, new_sessions, as_json)
     if check and findings.alerts:
         raise typer.Exit(1)
@@ -63,7 +63,7 @@ def rebuild(
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
-    _print_findings(*_execute(workspace, offline, lambda run: forget_batches(run.store)), as_json)
+    _print_findings(*execute(workspace, offline, lambda run: forget_batches(run.store)), as_json)
 
 
 def mute(
@@ -83,7 +83,7 @@ def mute(
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
     found: list[str] = []
-    _execute(workspace, offline, lambda run: found.extend(set_muted(run, identifier, muted=not undo)))
+    execute(workspace, offline, lambda run: found.extend(set_muted(run, identifier, muted=not undo)))
     subject, title = found
     if as_json:
         print_json({"id": subject, "title": title, "muted": not undo})
@@ -110,7 +110,7 @@ def demo(
     if workspace.root.exists():
         shutil.rmtree(workspace.root)
     write_demo(workspace)
-    _print_findings(*_execute(workspace, offline, lambda _: None), as_json)
+    _print_findings(*execute(workspace, offline, lambda _: None), as_json)
     if not as_json:
         say(f"To browse it in Dagster: retro dev --project {workspace.root}", wrap=False)
 
@@ -138,7 +138,7 @@ def dev(
     os.execve(command[0], command, variables)
 
 
-def _execute(workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]") -> "tuple[Findings, int]":
+def execute(workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]") -> "tuple[Findings, int]":
     """Materialise every asset, after `prepare` has had the store to itself."""
     with progress_display() as report_progress:
         from retro_pipeline.orchestration.launch import materialise_all

@@ -22,10 +22,10 @@ def print_json(value: Any) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
 
 
-def say(text: str = "", *, lead: str = "", indent: int = 0, wrap: bool = True) -> None:
+def say(text: str = "", *, lead: str = "", indent: int = 0, wrap: bool = True, style: str = "") -> None:
     """A paragraph with a bold lead. The text is never read as markup, and is wrapped only for a terminal."""
     console = Console(highlight=False)
-    line = Text.assemble((lead, "bold"), " " if lead and text else "", printable(text))
+    line = Text.assemble((lead, "bold"), " " if lead and text else "", (printable(text), style))
     if wrap and console.is_terminal:
         console.print(Padding(line, (0, 0, 0, indent), expand=False), width=min(console.width, 110))
     else:

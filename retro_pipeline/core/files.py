@@ -2,6 +2,9 @@
 
 import codecs
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _BYTE_ORDER_MARKS = (
@@ -51,11 +54,22 @@ def write_if_changed(path: Path, text: str) -> bool:
     data = text.encode("utf-8", "replace")
     if path.is_file() and path.read_bytes() == data:
         return False
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+    return True
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """An empty draft that takes the file's place, and its permissions, once the block has filled it."""
+    path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        draft.write_bytes(data)
+        draft.write_bytes(b"")
+        if path.exists():
+            shutil.copymode(path, draft)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    return True

@@ -4,96 +4,89 @@ A pattern's capture group, if it has one, becomes part of the signature and fill
 """
 
 import re
-from dataclasses import dataclass
+
+from retro_pipeline.core.lazy_re import lazy
 
 
-@dataclass(frozen=True, slots=True)
 class KnownError:
-    name: str
-    pattern: re.Pattern[str]
-    mode: str
-    title: str
-    advice: str
-    also_shell: bool = False
-
-
-def _known(name: str, pattern: str, mode: str, title: str, advice: str, also_shell: bool = False) -> KnownError:
-    return KnownError(name, re.compile(pattern, re.MULTILINE), mode, title, advice, also_shell)
+    def __init__(self, name: str, pattern: str, mode: str, title: str, advice: str, also_shell: bool = False) -> None:
+        self.name, self.pattern, self.also_shell = name, lazy(pattern, re.MULTILINE), also_shell
+        self.mode, self.title, self.advice = mode, title, advice
 
 
 # Messages of the agent's client, matched against the first line of the result.
 TOOL_ERRORS = (
-    _known(
+    KnownError(
         "edit_before_read",
         r"File has not been read yet",
         "tool_misuse",
         "Edits a file before reading it",
         "Tell the agent to open a file with Read before it edits it; seeing it through Grep or a shell does not count.",
     ),
-    _known(
+    KnownError(
         "edit_after_change",
         r"File has been (?:unexpectedly )?modified",
         "tool_misuse",
         "Edits a file that changed since it was read",
         "Tell the agent to read a file again after a formatter, a merge or a person has touched it.",
     ),
-    _known(
+    KnownError(
         "edit_text_not_found",
         r"String to replace not found",
         "tool_misuse",
         "Tries to replace text that is not in the file",
         "Tell the agent to copy the text to replace from a fresh Read, white space included.",
     ),
-    _known(
+    KnownError(
         "edit_text_ambiguous",
         r"Found \d+ matches of the string to replace",
         "tool_misuse",
         "Tries to replace text that occurs more than once",
         "Tell the agent to include enough surrounding lines to make the text unique, or to set replace_all.",
     ),
-    _known(
+    KnownError(
         "edit_without_change",
         r"No changes to make",
         "tool_misuse",
         "Makes an edit that changes nothing",
         "Tell the agent to check whether a change is already in the file before it edits.",
     ),
-    _known(
+    KnownError(
         "guessed_path",
         r"^(?:Error: )?(?:File|Path|Directory) does not exist",
         "tool_misuse",
         "Guesses a path that does not exist",
         "Tell the agent to find a file with Glob before opening it, and outline the project's folders in CLAUDE.md.",
     ),
-    _known(
+    KnownError(
         "read_directory",
         r"EISDIR",
         "tool_misuse",
         "Reads a directory as if it were a file",
         "Tell the agent to list a path that it does not know before reading it.",
     ),
-    _known(
+    KnownError(
         "read_too_much",
         r"exceeds maximum allowed (?:tokens|size)",
         "context_exhaustion",
         "Reads a file that is too large to take in at once",
         "Tell the agent to search large files, or to read them with an offset and a limit.",
     ),
-    _known(
+    KnownError(
         "missing_skill",
         r"Unknown skill: (\S+)|Skill (\S+) is not a prompt-based skill",
         "tool_misuse",
         "Calls a skill that is not available: `{}`",
         "Add the skill `{}`, or remove the instruction that mentions it.",
     ),
-    _known(
+    KnownError(
         "missing_tool",
         r"No such tool available: (\S+)",
         "tool_misuse",
         "Calls a tool that is not available: `{}`",
         "Enable the tool `{}`, or remove the instruction that mentions it.",
     ),
-    _known(
+    KnownError(
         "invalid_input",
         r"InputValidationError: (\S+)",
         "tool_misuse",
@@ -101,7 +94,7 @@ TOOL_ERRORS = (
         "Give the agent an example of a correct call of `{}`.",
         also_shell=True,
     ),
-    _known(
+    KnownError(
         "not_permitted",
         r"requested permissions? to|requires? approval|was blocked\. For security|Permission to use .* denied",
         "setup_failure",
@@ -113,56 +106,56 @@ TOOL_ERRORS = (
 
 # Messages of shells and interpreters, matched anywhere in a command's output.
 SHELL_ERRORS = (
-    _known(
+    KnownError(
         "command_timeout",
         r"^Command timed out",
         "timeout",
         "Runs a command that times out",
         "Tell the agent which commands are slow, so that it runs them in the background or with a longer limit.",
     ),
-    _known(
+    KnownError(
         "command_not_found",
         r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): command not found|^\S*sh: \d+: ([\w.+-]+): not found",
         "setup_failure",
         "Runs `{}`, which is not on the path",
         "Install `{}`, or say in CLAUDE.md how to run it here.",
     ),
-    _known(
+    KnownError(
         "missing_module",
         r"No module named '?([\w.]+)|Cannot find module '([^./'][^']*)'",
         "import_error",
         "Runs code that cannot import `{}`",
         "Install `{}`, or say in CLAUDE.md which environment to use.",
     ),
-    _known(
+    KnownError(
         "shell_syntax",
         r"^(?:\(eval\)|\S*sh):.*(?:parse error|syntax error|unmatched|unexpected EOF)",
         "syntax_error",
         "Writes a command that the shell cannot parse",
         "Say in CLAUDE.md which shell runs the commands, and ask for short commands or a script file.",
     ),
-    _known(
+    KnownError(
         "wrong_directory",
         r"\bcd:.*[Nn]o such file or directory",
         "tool_misuse",
         "Changes into a directory that is not there",
         "Tell the agent to use absolute paths: the shell stays where an earlier `cd` left it.",
     ),
-    _known(
+    KnownError(
         "git_local_changes",
         r"Your local changes to the following files would be overwritten",
         "tool_misuse",
         "Runs a git command that would overwrite uncommitted changes",
         "Tell the agent to look at `git status` first, and to try another state in a worktree, not by stashing.",
     ),
-    _known(
+    KnownError(
         "git_branch_in_worktree",
         r"is already (?:used by worktree|checked out) at",
         "tool_misuse",
         "Checks out a branch that another worktree is using",
         "Say in CLAUDE.md that this project uses worktrees, and to branch from `origin/main` without checking it out.",
     ),
-    _known(
+    KnownError(
         "git_push_behind",
         r"! \[rejected\].*\((?:fetch first|non-fast-forward)\)",
         "tool_misuse",

@@ -3,30 +3,10 @@
 import re
 from pathlib import Path
 
+from retro_pipeline.core.checkouts import checkout_around
+
 _WORKTREE_PART = re.compile(r"[/\\](?:\.worktrees|\.claude[/\\]worktrees)[/\\].*")
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-
-
-def enclosing_checkout(folder: Path) -> Path | None:
-    """The main checkout of the git project around `folder`, if there is one."""
-    for candidate in (folder, *folder.parents):
-        try:
-            if (candidate / ".git").exists():
-                return main_checkout(candidate)
-        except (OSError, ValueError):
-            continue
-    return None
-
-
-def main_checkout(folder: Path) -> Path:
-    """The checkout that a linked worktree belongs to; any other folder is its own."""
-    try:
-        link = (folder / ".git").read_text(encoding="utf-8").strip()
-        git_folder = folder / link.removeprefix("gitdir:").strip()
-        common = (git_folder / (git_folder / "commondir").read_text(encoding="utf-8").strip()).resolve()
-    except (OSError, ValueError):
-        return folder
-    return common.parent if common.name == ".git" else folder
 
 
 def project_root(working_directory: str) -> str:
@@ -34,10 +14,10 @@ def project_root(working_directory: str) -> str:
     folder = _WORKTREE_PART.sub("", working_directory)
     path = Path(folder)
     try:
-        checkout = enclosing_checkout(path) if path.is_absolute() and path.is_dir() else None
+        checkout = checkout_around(folder) if path.is_absolute() and path.is_dir() else None
     except (OSError, ValueError):
         checkout = None
-    return str(checkout) if checkout else folder
+    return checkout or folder
 
 
 def project_name(root: str) -> str:

@@ -1,14 +1,15 @@
 """Tells which programs a shell command runs. It only reads the text."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
-_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()&\\])+""", re.DOTALL)
+from retro_pipeline.core.lazy_re import lazy
+
+_HEREDOC = lazy(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
+_TOKEN = lazy(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()&\\])+""", re.DOTALL)
 _SEPARATORS = frozenset({"&&", "||", "|", ";", "\n", "(", ")", "&"})
 _SET_UP = frozenset({"cd", "source", ".", "export", "set", "pushd", "popd", "done", "fi", "for", "#", "}"})
-_WRAPPER = re.compile(
+_WRAPPER = lazy(
     r"(?:\w+=\S*|time|sudo|env|do|then|else|if|\{|npx|bunx|uvx|timeout \S+|(?:\S*/)?python[\d.]* -m"
     r"|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm|mise) exec(?: --)?"
     r"|docker(?:[ -]compose)? (?:exec|run)(?: -[\w-]+)* [\w.-]+(?= [a-z./]))(?: --?[\w=-]+)* "
@@ -20,13 +21,13 @@ _WITH_SUBCOMMANDS = frozenset(
 _FLAGS_WITH_VALUE = frozenset({"-C", "-c", "-f", "--prefix", "--filter", "--cwd", "--dir"})
 
 
-@dataclass(frozen=True, slots=True)
 class Invocation:
     """One program that a command runs."""
 
-    name: str  # with its subcommand: `git show`, `npm run lint`
-    words: tuple[str, ...]
-    piped: bool  # its output goes to another program, which hides its exit code
+    def __init__(self, name: str, words: tuple[str, ...], piped: bool) -> None:
+        self.name = name  # with its subcommand: `git show`, `npm run lint`
+        self.words = words
+        self.piped = piped  # its output goes to another program, which hides its exit code
 
     @property
     def program(self) -> str:
@@ -37,7 +38,10 @@ def invocations(command: str) -> list[Invocation]:
     """The programs in a command, in order, without set-up such as `cd` and wrappers such as `uv run`."""
     found: list[Invocation] = []
     words: list[str] = []
-    for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command.replace("\\\n", " "))), "\n"]:
+    command = command.replace("\\\n", " ")
+    if "<<" in command:
+        command = _HEREDOC.sub(r"\2", command)
+    for token in [*_TOKEN.findall(command), "\n"]:
         if token not in _SEPARATORS:
             words.append(token)
             continue

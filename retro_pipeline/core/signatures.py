@@ -1,24 +1,24 @@
 """Reduces a tool's error to a signature, so that the same error is recognised whatever its paths and numbers."""
 
 import re
-from dataclasses import dataclass
 
 from retro_pipeline.core.known_errors import SHELL_ERRORS, TOOL_ERRORS, KnownError
+from retro_pipeline.core.lazy_re import lazy
 from retro_pipeline.core.shell import Invocation, invocations
 from retro_pipeline.core.text import clip
 
-_WRAPPING = re.compile(r"</?tool_use_error>|\A(?:Error: )?Exit code (\d+)\s*")
-_EXCEPTION = re.compile(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MULTILINE)
-_TELLING = re.compile(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
+_WRAPPING = lazy(r"</?tool_use_error>|\A(?:Error: )?Exit code (\d+)\s*")
+_EXCEPTION = lazy(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MULTILINE)
+_TELLING = lazy(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
 _VARIABLE_PARTS = (
-    (re.compile(r"\bhttps?://\S+"), "<url>"),
-    (re.compile(r"(?<![\w.@~:-])(?:[A-Za-z]:)?[\w.@~-]*(?:[/\\][\w.@~+-]+)+[/\\]?"), "<path>"),
-    (re.compile(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{5,}\b"), "<n>"),
+    (lazy(r"\bhttps?://\S+"), "<url>"),
+    (lazy(r"(?<![\w.@~:-])(?:[A-Za-z]:)?[\w.@~-]*(?:[/\\][\w.@~+-]+)+[/\\]?"), "<path>"),
+    (lazy(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{5,}\b"), "<n>"),
     # An HTTP status is the message, not a detail of it.
-    (re.compile(r"(?<!status code )(?<!HTTP )(?<!\w)\d+(?:[.:]\d+)*(?:m?s)?\b"), "<n>"),
+    (lazy(r"(?<!status code )(?<!HTTP )(?<!\w)\d+(?:[.:]\d+)*(?:m?s)?\b"), "<n>"),
 )
-_ERROR_CODE = re.compile(r"\b(?:returned|returns|status|HTTP|code|got an?|with an?) ([1-5]\d\d)\b", re.IGNORECASE)
-_BAD_OPTION = re.compile(
+_ERROR_CODE = lazy(r"\b(?:returned|returns|status|HTTP|code|got an?|with an?) ([1-5]\d\d)\b", re.IGNORECASE)
+_BAD_OPTION = lazy(
     r"(?:unrecognized|unknown|illegal|invalid|unexpected|no such) (?:option|argument|flag|switch)s?"
     r"(?: -- |:? )['\"`‘]?(-{0,2}[\w][\w-]*)",
     re.IGNORECASE,
@@ -26,19 +26,24 @@ _BAD_OPTION = re.compile(
 # These answer a question with their exit code: finding nothing is an answer.
 _QUESTIONS = frozenset("grep egrep rg ag find diff cmp test [ [[ which command type pgrep lsof ls".split())
 _SEARCH_FILTERS = frozenset({"head", "tail", "wc", "sort", "uniq", "cut"})
-_MERGE_CONFLICT = re.compile(r"^CONFLICT \(", re.MULTILINE)
+_MERGE_CONFLICT = lazy(r"^CONFLICT \(", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
 class Diagnosis:
     """What an error is an instance of."""
 
-    signature: str
-    title: str
-    line: str  # the line of the output that says what went wrong
-    mode: str | None = None
-    advice: str | None = None
-    subject: str | None = None  # the program that the error is about
+    def __init__(
+        self,
+        signature: str,
+        title: str,
+        line: str,
+        mode: str | None = None,
+        advice: str | None = None,
+        subject: str | None = None,
+    ) -> None:
+        self.signature, self.title, self.mode, self.advice = signature, title, mode, advice
+        self.line = line  # the line of the output that says what went wrong
+        self.subject = subject  # the program that the error is about
 
 
 def diagnose(tool: str, command: str | None, output: str) -> Diagnosis | None:
@@ -65,7 +70,7 @@ def known_error(command: str | None, text: str) -> Diagnosis | None:
     text = _WRAPPING.sub("", text).strip()
     for known in TOOL_ERRORS:
         # The client's own message comes first; further down, the same words are a file's or a program's.
-        if (match := known.pattern.search(text.partition("\n")[0])) and (command is None or known.also_shell):
+        if (command is None or known.also_shell) and (match := known.pattern.search(text.partition("\n")[0])):
             return _from_known(known, match)
     if command is None:
         return None

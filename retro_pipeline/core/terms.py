@@ -5,9 +5,13 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff_]+")
-_UNSPACED = re.compile(r"[\u30a0-\u30ff\u3400-\u9fff]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+from retro_pipeline.core.lazy_re import lazy
+
+# The classes with Japanese ranges take milliseconds to compile, so plain ASCII goes without them.
+_ASCII_WORD = lazy(r"[A-Za-z0-9]+")
+_WORD = lazy(r"[^\W\u3040-\u30ff\u3400-\u9fff_]+")
+_UNSPACED = lazy(r"[\u30a0-\u30ff\u3400-\u9fff]+")
+_CAMEL_HUMP = lazy(r"(?<=[a-z])(?=[A-Z][a-z])")
 _STOP_WORDS = frozenset(
     """a about after again all also an and any are as at be because been before being both but by can could did didn
     do does doesn don each even for from had has have how if in instead into is isn it its just may more most must no
@@ -15,9 +19,10 @@ _STOP_WORDS = frozenset(
     there these they this those though through to too until up us very was wasn we were what when where whether which
     while who why will with without would you your""".split()
 )
-_SUFFIXES = re.compile(r"(?<=\w{3})(?:ations?|ating|ated|ates?|ings?|ed|ly|es|(?<!s)s|e)$")
+_SUFFIXES = lazy(r"(?<=\w{3})(?:ations?|ating|ated|ates?|ings?|ed|ly|es|(?<!s)s|e)$")
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Crude, but the same for a word's common forms: `tests`, `tested` and `testing` give `test`."""
     root = _SUFFIXES.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word.lower()))
@@ -36,8 +41,16 @@ _COMMONPLACE = frozenset(
 )
 
 
+def _words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
+def _unspaced_runs(text: str) -> list[str]:
+    return [] if text.isascii() else _UNSPACED.findall(text)
+
+
 def _stems(text: str) -> list[str]:
-    words = (word.lower() for word in _WORD.findall(text))
+    words = (word.lower() for word in _words(text))
     return [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS]
 
 
@@ -50,22 +63,32 @@ def _unit_length(weights: dict[str, float]) -> dict[str, float]:
     return {term: weight / length for term, weight in weights.items()}
 
 
-@lru_cache(maxsize=20_000)
-def terms(text: str) -> dict[str, float]:
-    """Stems, and pairs of characters for Japanese and Chinese, weighted to unit length. Cached, so read-only."""
+def term_weights(text: str) -> dict[str, float]:
+    """Stems, and pairs of characters for Japanese and Chinese, each with a weight of at most 1."""
     weights: dict[str, float] = {}
-    for word in _WORD.findall(text):
+    for word in _words(text):
         # The parts of one name in camel case together weigh as much as one word.
         parts = [term for term in _stems(_CAMEL_HUMP.sub(" ", word)) if not term.isdigit()]
         weights |= {term: max(weights.get(term, 0), _weight(term) / math.sqrt(len(parts))) for term in parts}
-    weights |= {run[start : start + 2]: 1 for run in _UNSPACED.findall(text) for start in range(max(1, len(run) - 1))}
-    return _unit_length(weights)
+    weights |= {run[start : start + 2]: 1 for run in _unspaced_runs(text) for start in range(max(1, len(run) - 1))}
+    return weights
+
+
+def phrase_weights(text: str) -> dict[str, float]:
+    """Pairs of neighbouring stems, weighted like terms."""
+    return {f"{a} {b}": min(_weight(a), _weight(b)) for a, b in pairwise(_stems(text))}
+
+
+@lru_cache(maxsize=20_000)
+def terms(text: str) -> dict[str, float]:
+    """The terms' weights at unit length. Cached, so read-only."""
+    return _unit_length(term_weights(text))
 
 
 @lru_cache(maxsize=5_000)
 def phrases(text: str) -> dict[str, float]:
-    """Pairs of neighbouring stems, weighted like `terms`."""
-    return _unit_length({f"{a} {b}": min(_weight(a), _weight(b)) for a, b in pairwise(_stems(text))})
+    """The same for phrases."""
+    return _unit_length(phrase_weights(text))
 
 
 def overlap(one: str, other: str) -> float:
@@ -76,4 +99,4 @@ def overlap(one: str, other: str) -> float:
 
 def is_unspaced(text: str) -> bool:
     """Whether the text is written in Japanese or Chinese, names of code aside."""
-    return sum(map(len, _UNSPACED.findall(text))) * 10 > len(text)
+    return sum(map(len, _unspaced_runs(text))) * 10 > len(text)

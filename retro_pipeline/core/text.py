@@ -1,12 +1,12 @@
 """Small operations on text that ids, storage and messages share."""
 
-import hashlib
-import re
 from collections.abc import Sequence
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from retro_pipeline.core.lazy_re import lazy
+
+_SURROGATE = lazy("[\ud800-\udfff]")
 # Colour codes and control characters would act on a terminal, and PostgreSQL refuses NUL.
-_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
@@ -26,12 +26,16 @@ def clip(text: str, limit: int) -> str:
 
 def digest(*parts: object, length: int = 10) -> str:
     """A hexadecimal hash that is the same on every machine and in every run."""
+    import hashlib  # it loads OpenSSL, which most hook calls do not need
+
     joined = "\x1f".join(map(str, parts)).encode("utf-8", "replace")
     return hashlib.sha256(joined).hexdigest()[:length]
 
 
 def integer_key(text: str) -> int:
     """A hash that fits a signed 64-bit column."""
+    import hashlib
+
     return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest(), signed=True)
 
 

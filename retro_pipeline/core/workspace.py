@@ -6,12 +6,15 @@ import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from retro_pipeline.core import locations
+from retro_pipeline.core.checkouts import checkout_around, main_checkout
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import decode_text, write_if_changed
-from retro_pipeline.core.projects import enclosing_checkout, main_checkout
 
-RETROSPECTIONS = Path(".claude/cache/retrospections")
-TRACES = Path(".claude/cache/experiments/traces.db")
+CACHE = Path(".claude/cache")
+RETROSPECTIONS = CACHE / "retrospections"
+RULES = Path(".claude/rules/retro.md")
+TRACES = CACHE / "experiments/traces.db"
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Settings:
 
     transcript_folders: list[str] = field(default_factory=list)
     synthetic: bool = False
+    offline_in_background: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class Workspace:
             folder = Path(named).expanduser().resolve()
             if not folder.is_dir():
                 raise RetroError(f"The project folder {folder} does not exist.")
-            return cls(main_checkout(folder))
-        return cls(enclosing_checkout(Path.cwd()) or Path.cwd())
+            return cls(Path(main_checkout(str(folder))))
+        return cls(Path(checkout_around(str(Path.cwd())) or Path.cwd()))
 
     def environment(self) -> dict[str, str]:
         """Variables under which another process locates this workspace."""
@@ -53,7 +57,7 @@ class Workspace:
 
     @property
     def state(self) -> Path:
-        return self.root if self.all_projects else self.root / ".claude" / "retro"
+        return self.root if self.all_projects else self.root / locations.STATE
 
     @property
     def policy(self) -> Path:
@@ -61,7 +65,7 @@ class Workspace:
 
     @property
     def meta_retrospections(self) -> Path:
-        return (self.root if self.all_projects else self.root / ".claude" / "cache") / "meta-retrospections"
+        return (self.root if self.all_projects else self.root / CACHE) / "meta-retrospections"
 
     @property
     def database(self) -> Path:
@@ -80,6 +84,23 @@ class Workspace:
         return self.state / "dagster"
 
     @property
+    def index(self) -> Path:
+        return self.state / locations.INDEX
+
+    @property
+    def index_lock(self) -> Path:
+        return self.state / "index.lock"
+
+    @property
+    def receipt(self) -> Path:
+        """What `retro init` added to the project."""
+        return self.state / "installed.json"
+
+    @property
+    def spool(self) -> Path:
+        return self.state / locations.SPOOL
+
+    @property
     def lock(self) -> Path:
         return self.state / "run.lock"
 
@@ -92,6 +113,11 @@ class Workspace:
         if not (self.state / ".gitignore").exists():
             write_if_changed(self.state / ".gitignore", "*\n")
 
+    def prepare_cache(self) -> None:
+        """Create the folder for retrospections. A new one is hidden from git; one that a team tracks stays as it is."""
+        if not (cache := self.root / CACHE).exists():
+            write_if_changed(cache / ".gitignore", "*\n")
+
     def read_settings(self) -> Settings:
         path = self.state / "settings.json"
         try:
@@ -99,7 +125,7 @@ class Workspace:
             folders = stored.get("transcript_folders", [])
             if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
                 raise ValueError("transcript_folders must be a list of paths")
-            return Settings(folders, bool(stored.get("synthetic")))
+            return Settings(folders, bool(stored.get("synthetic")), bool(stored.get("offline_in_background")))
         except (FileNotFoundError, NotADirectoryError):
             return Settings()
         except (ValueError, AttributeError) as error:

@@ -16,7 +16,7 @@ class ModelUnavailable(Exception):
 
 def announce_download(repository: str, offline: bool) -> None:
     if offline:
-        raise ModelUnavailable("it is not downloaded yet, and --offline is set")
+        raise ModelUnavailable("it is not downloaded yet; `retro run` without --offline fetches it")
     log.warning("Downloading the model %s from huggingface.co, once. --offline skips this.", repository)
 
 

@@ -1,9 +1,13 @@
 """Embeddings put a sentence beside its negation, so direction is checked apart. This is the check on the words."""
 
+import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from retro_pipeline.core.terms import stem, terms
+
+AreOpposed = Callable[[str, str], bool]
 
 _CLAUSE_END = re.compile(
     r"[.;:!?](?:\s|$)|[,。、]| [-–—] |\b(?=(?:because|since|so|but|when|if|unless|until|before|after|instead|rather)\b)"
@@ -39,6 +43,12 @@ def clauses(text: str) -> list[str]:
 
 def subjects(text: str) -> list[str]:
     return [term for term in terms(text) if term not in _FILLER]
+
+
+def subject_overlap(one: str, other: str) -> float:
+    """How far two texts are about the same things, whichever side they take."""
+    ours, theirs = ({*subjects(_NEGATION.sub(" ", _tidy(text)))} for text in (one, other))
+    return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.orchestration.checks import check_results, check_specs
 from retro_pipeline.orchestration.previews import result_metadata, table_metadata
 from retro_pipeline.orchestration.resource import RESOURCE_KEY
@@ -17,6 +18,7 @@ _GROUPS = {
     "inputs": steps.READING,
     "history": steps.HISTORY,
     "analysis": steps.ANALYSIS,
+    "lessons": (*steps.LEDGER, lesson_index),
     "reports": (dashboard, weekly_report),
 }
 
@@ -31,7 +33,7 @@ def _asset(step: Step, group: str) -> dg.AssetsDefinition:
         description=step.description,
         group_name=group,
         deps=[need.name for need in step.needs],
-        kinds={"sqlite" if step.tables else "markdown"},
+        kinds={"sqlite" if step.tables or step is lesson_index else "markdown"},
         metadata=table_metadata(step.tables[0]) if step.tables else None,
         check_specs=list(check_specs(step)),
         required_resource_keys={RESOURCE_KEY},

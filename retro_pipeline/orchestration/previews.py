@@ -6,6 +6,7 @@ import dagster as dg
 from pydantic_core import to_json
 
 from retro_pipeline.core.text import clip
+from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import Step
 from retro_pipeline.records.results import Rate, TrendResult
@@ -37,6 +38,8 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
     if step.tables:
         row = step.tables[0]
         return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(_preview(run, row))}
+    if step is lesson_index:
+        return {"path": dg.MetadataValue.path(run.workspace.index)} if run.workspace.index.exists() else {}
     reports = written_reports(run.workspace)
     path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
     counts = {"files": len(reports) if step is weekly_report else 1}

@@ -7,6 +7,7 @@ from itertools import takewhile
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.locations import SENSOR_TICK
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
@@ -39,6 +40,8 @@ def new_sessions(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.Skip
 
 def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest | dg.SkipReason:
     ours = project_tag(workspace)
+    if workspace.state.is_dir():
+        (workspace.state / SENSOR_TICK).touch()  # tells the SessionEnd hook to start no run of its own
     if is_running(workspace) or _has_live_run(instance, ours):
         return dg.SkipReason("A run is under way.")
     policy = read_policy(workspace.policy).policy

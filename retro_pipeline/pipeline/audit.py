@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_batch, find_pattern
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
 from retro_pipeline.records.loose import shown
 from retro_pipeline.store.store import Store
 
+EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery"]
+_DRAWS_SHOWN = 10
 _VERIFICATIONS = {
     "passed": "The last test or build passed.",
     "failed": "The last test or build failed.",
@@ -26,7 +31,7 @@ _VERIFICATIONS = {
 class Evidence:
     """One line of an input file."""
 
-    kind: Literal["session", "failure", "learning", "verification"]
+    kind: EvidenceKind
     text: str
     session_id: str
     batch_id: str | None
@@ -49,7 +54,7 @@ class Derivation:
 @dataclass(frozen=True)
 class Trail:
     id: str
-    kind: Literal["alert", "batch", "pattern", "session", "learning"]
+    kind: Literal["alert", "batch", "pattern", "session", "learning", "lesson"]
     summary: str
     derivation: Derivation | None
     evidence: list[Evidence]
@@ -71,6 +76,8 @@ class Auditor:
             return self._alert(alert)
         if pattern := find_pattern(store, identifier):
             return self._pattern(pattern)
+        if lesson := by_id_or_prefix(store, Lesson, "lesson_id", LessonIds(store, [identifier]).current(identifier)):
+            return self._lesson(lesson)
         if failure := store.first(Failure, failure_id=identifier):
             return self.follow(failure.session_id)
         if written := store.select(Learning, learning_key=identifier) or store.select(Learning, id=identifier):
@@ -78,7 +85,7 @@ class Auditor:
         if session := by_id_or_prefix(store, Session, "session_id", identifier):
             return self._session(session)
         raise RetroError(
-            f"No alert, batch, pattern, learning or session has the id {shown(identifier)}. "
+            f"No alert, batch, pattern, lesson, learning or session has the id {shown(identifier)}. "
             "The dashboard and `retro export` show the ids."
         )
 
@@ -124,6 +131,7 @@ class Auditor:
     def _session(self, session: Session) -> Trail:
         failures = self._store.select(Failure, session_id=session.session_id)
         learnings = self._store.select(Learning, session_id=session.session_id)
+        draws = self._store.select(Delivery, session_id=session.session_id, order_by="line")
         facts = [f"Read from {session.source}; {session.timestamp:%Y-%m-%d %H:%M} UTC."]
         if session.timestamp_is_file_time:
             facts.append("It states no time, so its file's time was taken.")
@@ -136,7 +144,7 @@ class Auditor:
             "session",
             _summary(session),
             self._derivation(session.batch_number),
-            [*self._evidence([session, *failures, *learnings]), *self._verifications([session])],
+            [*self._evidence([session, *failures, *learnings]), *self._verifications([session]), *self._draws(draws)],
             facts,
             sorted({failure.pattern_id for failure in failures if failure.pattern_id}),
         )
@@ -149,6 +157,42 @@ class Auditor:
         facts = [f"Cited by {counted(len(citing), 'later session')}."]
         derivation = self._derivation(author.batch_number if author and len(written) == 1 else None)
         return Trail(identifier, "learning", summary, derivation, evidence, facts)
+
+    def _lesson(self, lesson: Lesson) -> Trail:
+        store, lesson_id = self._store, lesson.lesson_id
+        sources = store.select(LessonSource, lesson_id=lesson_id, order_by="number")
+        facts = [" ".join(filter(None, (f"{lesson.state.capitalize()}.", lesson.reason, lesson.stale)))]
+        if lesson.is_adopted:
+            facts.append(f"It is a global lesson of the project {lesson.project}, whose audit has its sources.")
+        if funnel := store.first(Funnel, lesson_id=lesson_id):
+            facts.append(
+                f"Eligible in {counted(funnel.eligible, 'session')}: delivered in {funnel.delivered}, withheld in "
+                f"{funnel.withheld}, applied in {funnel.applied}. Verdict: {lesson.verdict.replace('_', ' ')}."
+            )
+        facts += [
+            f"{one.design.capitalize()}: {describe_effect(one)}"
+            for one in store.select(LessonEffect, lesson_id=lesson_id)
+        ]
+        ids = [lesson_id, *(source.own_lesson_id for source in sources)]
+        draws = store.select(Delivery, item_id=ids, order_by="-drawn_at", limit=_DRAWS_SHOWN)[::-1]
+        written = store.select(Learning, learning_key=[source.learning_key for source in sources])
+        derivation = self._derivation(sources[-1].batch_number if sources else None)
+        evidence = [*self._evidence(written), *self._draws(draws)]
+        return Trail(
+            lesson_id, "lesson", lesson.text, derivation, evidence, facts, [*lesson.pattern_ids, *lesson.conflicts_with]
+        )
+
+    def _draws(self, draws: Sequence[Delivery]) -> list[Evidence]:
+        ids = {draw.session_id for draw in draws}
+        sessions, sources = (
+            {one.session_id: one for one in self._store.select(Session, session_id=ids)},
+            self._sources(ids),
+        )
+        return [
+            self._line("delivery", _told(draw), sessions[draw.session_id], sources.get(draw.path), draw.path, draw.line)
+            for draw in draws
+            if draw.session_id in sessions
+        ]
 
     def _derivation(self, batch_number: int | None) -> Derivation | None:
         if not (meta := self._store.first(StoredMeta, batch_number=batch_number)):
@@ -191,7 +235,7 @@ class Auditor:
 
     def _line(
         self,
-        kind: Literal["session", "failure", "learning", "verification"],
+        kind: EvidenceKind,
         text: str,
         session: Session,
         source: Source | None,
@@ -202,6 +246,12 @@ class Auditor:
         batch = batch_id(session.batch_number) if session.batch_number else None
         run_id = source.run_id if source else None
         return Evidence(kind, text, session.session_id, batch, str(file), line, file.exists(), run_id)
+
+
+def _told(draw: Delivery) -> str:
+    what = draw.item_id if draw.kind == "lesson" else f"the fix for {draw.item_id}"
+    chance = f"; its chance of being withheld was {draw.probability:.0%}" if draw.probability else ""
+    return f"{what} was {'withheld' if draw.withheld else 'delivered'} by the {draw.route} hook{chance}"
 
 
 def _summary(session: Session) -> str:

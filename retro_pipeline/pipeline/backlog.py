@@ -1,12 +1,14 @@
 """Tells, without writing anything, how much work is waiting for a run."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
 from retro_pipeline.analysis.merging import Account, by_authority, merge_session
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.discovery import Discovery
+from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.records.bookkeeping import Progress, SessionChange
 from retro_pipeline.records.history import Batch, Session
@@ -35,15 +37,21 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
     discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
     files = [file for format_ in FORMATS for file in discovery.files(format_)]
     ran_out_of_time = False
+    told: dict[str, dict[str, Account]] = defaultdict(dict)
     for file in (file for file in files if file.has_changed):
         if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
             break
         if ran_out_of_time := time.monotonic() > deadline:
             break
         records = file.read(ReadContext(policy.zone)).records
-        placed = dict(store.values(Session, "session_id batch_number", session_id=[r.session_id for r in records]))
+        ids = [record.session_id for record in records]
+        placed = dict(store.values(Session, "session_id batch_number", session_id=ids))
+        # One file may say that a session is there, and another that it has ended.
+        for stored in load_accounts(store, [id_ for id_ in ids if id_ not in told and id_ in placed]):
+            told[stored[0].record.session_id] = {account.path: account for account in stored}
         for record in records:
-            accounts = by_authority([Account(record, file.short_path)])
+            told[record.session_id][file.short_path] = Account(record, file.short_path)
+            accounts = by_authority(list(told[record.session_id].values()))
             if accounts and placed.get(record.session_id) is None and is_ready(merge_session(accounts, "")):
                 waiting.add(record.session_id)
     return Backlog(len(waiting), len(files), has_unfinished_run(store), ran_out_of_time)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from retro_pipeline.analysis.batching import plan_batches
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.pipeline.history_steps import failure_modes, sessions
+from retro_pipeline.pipeline.history_steps import deliveries, failure_modes, sessions
 from retro_pipeline.pipeline.policy_step import keep_policy, policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, mark_done, rewind, step
@@ -13,7 +13,7 @@ from retro_pipeline.store.store import Between, Store
 
 
 # It comes after every step per session, since each of those sets the batches' figures back.
-@step(sessions, failure_modes, policy, tables=(Batch,), unit="batch")
+@step(sessions, deliveries, failure_modes, policy, tables=(Batch,), unit="batch")
 def batches(run: Run) -> int:
     """One row per batch of N consecutive sessions. A full batch keeps its id and members, and a session that arrives
     late joins the next. A manual run also makes an open batch of the remainder."""

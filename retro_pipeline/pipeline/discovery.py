@@ -24,6 +24,13 @@ class InputFile:
     def has_changed(self) -> bool:
         return self.known is None or self.known.fingerprint != self.fingerprint
 
+    @property
+    def modified_at(self) -> float:
+        try:
+            return self.path.stat().st_mtime
+        except OSError:
+            return 0
+
     def read(self, context: ReadContext) -> Reading:
         """One file that cannot be read costs nothing but itself."""
         try:

@@ -24,6 +24,9 @@ _ORDER = {
     "patterns": "-cost -session_count -last_position",
     "sources": "path",
     "alerts": "batch_number",
+    "lessons": "first_learned_at",
+    "lesson_sources": "number",
+    "deliveries": "drawn_at line",
 }
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")

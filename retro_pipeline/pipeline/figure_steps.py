@@ -1,6 +1,6 @@
 """The steps that compute each batch's trends, drift and application rate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from retro_pipeline.analysis.application import LearningPool, Ledger, assess_application
 from retro_pipeline.analysis.batching import LOOK_BACK
@@ -11,11 +11,13 @@ from retro_pipeline.analysis.topics import EARLIER_SESSIONS, find_topic_shift
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import batches
 from retro_pipeline.pipeline.history_steps import embeddings, learnings
+from retro_pipeline.pipeline.lesson_placing import LessonIds, lesson_sources
 from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with_look_back
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_batch
 from retro_pipeline.records.figures import Application, Citation, Drift, Trend
 from retro_pipeline.records.history import Batch, Learning, Session
+from retro_pipeline.records.lessons import Delivery, LessonSource
 from retro_pipeline.store.queries import latest_learnings, refresh_applied
 from retro_pipeline.store.store import Between, Store
 
@@ -64,11 +66,16 @@ def drift_scores(run: Run, chunk: Sequence[Batch]) -> None:
 
 
 @per_batch(
-    batches, learnings, embeddings, tables=(Application, Citation), finish=lambda run: refresh_applied(run.store)
+    batches,
+    learnings,
+    embeddings,
+    lesson_sources,
+    tables=(Application, Citation),
+    finish=lambda run: refresh_applied(run.store),
 )
 def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
-    """One row per batch: of the sessions for which an earlier learning was due, the share that applied one. Sessions
-    whose source does not record application stay out."""
+    """One row per batch: of the sessions to which an earlier learning was delivered, or that one matches, the share
+    that applied one. Sessions whose source does not record application stay out."""
     store = run.store
     loaded = load_texts(store, position=positions(chunk))
     due: dict[str, Learning | None] = {}
@@ -78,7 +85,10 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
         for project in {texts.session.project for texts in recording}:
             pool = LearningPool([one for one in in_reach if one.session.project == project], run.models.embed)
             due |= {one.session.session_id: pool.due_for(one) for one in recording if one.session.project == project}
+    draws = store.select(Delivery, session_id=list(due), kind="lesson", order_by="drawn_at line")
+    due |= _due_under_draws(store, recording, due, draws)
     ledger = _ledger(store, recording, chunk[0].first_position)
+    ledger.delivered = {(draw.session_id, draw.item_id) for draw in draws if not draw.withheld}
     in_view = with_look_back(store, chunk, LOOK_BACK)
     ends = {batch.batch_number: batch.last_position for batch in in_view}
     results = store.select(Application, batch_number=numbers(in_view))
@@ -89,6 +99,32 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
         results = [*earlier, result]
         store.insert(citations)
         store.insert([result])
+
+
+def _due_under_draws(
+    store: Store, recording: Sequence[SessionTexts], matched: Mapping[str, Learning | None], draws: Sequence[Delivery]
+) -> dict[str, Learning | None]:
+    """A delivered lesson is due whether it matches or not, and a withheld one is not."""
+    ids, by_session = LessonIds(store, {draw.item_id for draw in draws}), grouped_by(draws, "session_id")
+    keys = [learning.learning_key for id_, learning in matched.items() if learning and id_ in by_session]
+    lesson_of = dict(store.values(LessonSource, "learning_key lesson_id", learning_key=keys))
+    due = {}
+    for session in (texts.session for texts in recording if texts.session.session_id in by_session):
+        # One that a prompt or an error called up says more than one that every session gets.
+        own = sorted(by_session[session.session_id], key=lambda draw: draw.route == "start")
+        withheld = {ids.current(draw.item_id, session.project): draw.withheld for draw in own}
+        match = matched[session.session_id]
+        if not match or withheld.get(lesson_of.get(match.learning_key, "")):
+            firsts = (
+                store.first(
+                    LessonSource, lesson_id=lesson_id, is_first=True, batch_number=Between(0, session.batch_number)
+                )
+                for lesson_id in withheld
+                if not withheld[lesson_id]
+            )
+            first = next(filter(None, firsts), None)
+            due[session.session_id] = store.first(Learning, learning_key=first.learning_key) if first else None
+    return due
 
 
 def _ledger(store: Store, recording: Sequence[SessionTexts], first_position: int) -> Ledger:

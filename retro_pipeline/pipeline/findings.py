@@ -13,6 +13,7 @@ from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
 from retro_pipeline.pipeline.alert_steps import current_alerts
 from retro_pipeline.pipeline.batch_steps import latest_batches
 from retro_pipeline.pipeline.comparison_steps import latest_sessions
+from retro_pipeline.pipeline.lesson_findings import LessonFindings, gather_lessons
 from retro_pipeline.pipeline.loading import load_figures, with_look_back
 from retro_pipeline.pipeline.models import has_prose
 from retro_pipeline.pipeline.muting import muted_subjects
@@ -64,6 +65,7 @@ class Findings:
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
     nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
     missed_learnings: list[Learning]
+    lessons: LessonFindings
     experiments: list[PhaseComparison]
     factors: list[SuccessFactor]
     expertise: list[Expertise]
@@ -123,6 +125,7 @@ def gather_findings(
         missed_learnings=sorted(
             store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
         ),
+        lessons=gather_lessons(store),
         experiments=store.select(PhaseComparison),
         factors=store.select(SuccessFactor, order_by="q_value"),
         expertise=store.select(Expertise, order_by="-estimate"),

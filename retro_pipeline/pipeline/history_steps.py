@@ -1,4 +1,4 @@
-"""The steps that turn stored records into sessions, learnings and failures."""
+"""The steps that turn stored records into sessions, learnings, failures and deliveries."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,9 @@ from retro_pipeline.pipeline.loading import load_accounts, load_texts
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_session
-from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.bookkeeping import Source, StoredRecord, StoredVector
 from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.lessons import Delivery
 
 
 def _project(run: Run, accounts: Sequence[Account]) -> str:
@@ -57,6 +58,27 @@ def failures(run: Run, session_ids: list[str]) -> None:
     while it is being fixed is none, nor is a search that finds nothing."""
     run.store.delete(Failure, session_id=session_ids)
     run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_failures(accounts)])
+
+
+@per_session(sessions, tables=(Delivery,))
+def deliveries(run: Run, session_ids: list[str]) -> None:
+    """One row per session and lesson or fix that a hook chose for it: delivered or withheld, and with what chance."""
+    store = run.store
+    logs = store.select(StoredRecord, session_id=session_ids, kind="hooks")
+    paths = dict(store.values(Source, "source_id path", source_id=[log.source_id for log in logs]))
+    rows = {
+        (log.session_id, draw.id): Delivery(
+            session_id=log.session_id,
+            item_id=draw.id,
+            drawn_at=draw.at,
+            path=paths[log.source_id],
+            **draw.model_dump(exclude={"id", "at"}),
+        )
+        for log in logs
+        for draw in log.record.draws
+    }
+    store.delete(Delivery, session_id=session_ids)
+    store.insert(list(rows.values()))
 
 
 def _model_names(run: Run) -> str:

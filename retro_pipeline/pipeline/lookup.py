@@ -10,13 +10,13 @@ from retro_pipeline.records.history import Batch, Failure
 from retro_pipeline.records.schema import RowT
 from retro_pipeline.store.store import Between, StartsWith, Store
 
-_SHORTEST_PREFIX = 6
+SHORTEST_PREFIX = 6
 
 
 def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) -> RowT | None:
     if exact := store.select(row, order_by="", limit=1, **{key: identifier}):
         return exact[0]
-    if len(identifier) < _SHORTEST_PREFIX:
+    if len(identifier) < SHORTEST_PREFIX:
         return None
     found: Sequence[RowT] = store.select(row, order_by="", limit=4, **{key: StartsWith(identifier)})
     if len(found) > 1:

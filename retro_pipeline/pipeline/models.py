@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import digest
-from retro_pipeline.embedding.constraints import Contradicts, goes_against
+from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.embedder import Embedder, choose_embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.inference import InferenceCheck
+from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Failure, Learning
@@ -29,19 +31,35 @@ def has_prose(store: Store) -> bool:
 
 
 class Models:
-    def __init__(self, store: Store, settings: Embedding, offline: bool) -> None:
-        self._store = store
+    def __init__(self, store: Store, settings: Embedding, offline: bool, on_the_side: bool = False) -> None:
+        """`on_the_side` is for use outside a run: the store is only read, and may not hold the texts yet."""
+        self._store, self._keeps_vectors = store, not on_the_side
         self._vectors: dict[str, NDArray[np.float32]] = {}
-        is_needed = has_prose(store)
-        self._embedder: Embedder = choose_embedder(settings, offline) if is_needed else WordOverlapEmbedder()
-        self.names = [self._embedder.name]
-        self.contradicts: Contradicts = goes_against
-        if is_needed and settings.contradiction_model:
+        self._settings, self._offline = settings, offline
+        self._is_needed = on_the_side or has_prose(store)
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return choose_embedder(self._settings, self._offline) if self._is_needed else WordOverlapEmbedder()
+
+    @cached_property
+    def _inference(self) -> InferenceCheck | None:
+        if self._is_needed and (name := self._settings.contradiction_model):
             try:
-                self.contradicts = InferenceCheck(settings.contradiction_model, offline).goes_against
-                self.names.append(settings.contradiction_model)
+                return InferenceCheck(name, self._offline)
             except ModelUnavailable as error:
-                log.warning("%s is not available (%s). Checking by words.", settings.contradiction_model, error)
+                log.warning("%s is not available (%s). Checking by words.", name, error)
+        return None
+
+    @property
+    def names(self) -> list[str]:
+        return [model.name for model in (self._embedder, self._inference) if model]
+
+    def contradicts(self, advice: str, rule: str) -> bool:
+        return self._inference.goes_against(advice, rule) if self._inference else goes_against(advice, rule)
+
+    def are_opposed(self, one: str, other: str) -> bool:
+        return are_opposed(one, other) or bool(self._inference and self._inference.are_opposed(one, other))
 
     @property
     def knows_meaning(self) -> bool:
@@ -68,5 +86,6 @@ class Models:
         if new := {text_hash: text for text_hash, text in zip(hashes, texts, strict=True) if text_hash not in stored}:
             vectors = self._embedder.embed(list(new.values()))
             stored |= {key: vector.astype("<f4").tobytes() for key, vector in zip(new, vectors, strict=True)}
-            self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])
+            if self._keeps_vectors:
+                self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])
         return [np.frombuffer(stored[text_hash], "<f4") for text_hash in hashes]

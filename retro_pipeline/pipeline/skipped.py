@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Session
-from retro_pipeline.sources import claude_code
+from retro_pipeline.sources import claude_code, spool
 from retro_pipeline.store.queries import orphaned_subagent_paths, sessions_told_twice
 from retro_pipeline.store.store import Between, Store
 
@@ -28,22 +28,28 @@ class FileCounts:
 
 
 def account_for_files(store: Store) -> FileCounts:
+    def inputs(**filters: Between) -> int:
+        """The hooks' logs are our own files, and no input that a person would count."""
+        ours = store.count(Source, present=True, format=spool.FORMAT.name, **filters)
+        return store.count(Source, present=True, **filters) - ours
+
     orphans = orphaned_subagent_paths(store)
     broken = store.select(Source, present=True, problem=Between(), order_by="path")
     unused = store.values(Source, "path unused_reason", present=True, problem=None, unused_reason=Between())
     return FileCounts(
-        found=store.count(Source, present=True),
-        used=store.count(Source, present=True, records=Between(1)) - len(orphans),
+        found=inputs(),
+        used=inputs(records=Between(1)) - len(orphans),
         skipped=[
-            *(
-                Skipped(s.path, str(s.problem), True, s.format != claude_code.FORMAT.name or not s.records)
-                for s in broken
-            ),
+            *(Skipped(source.path, str(source.problem), True, _is_yours_to_fix(source)) for source in broken),
             *_doubts(store),
             *(Skipped(path, reason, is_problem=False) for path, reason in sorted(unused)),
             *(Skipped(path, "a sub-agent whose session is not there", is_problem=False) for path in orphans),
         ],
     )
+
+
+def _is_yours_to_fix(source: Source) -> bool:
+    return source.format != spool.FORMAT.name and (source.format != claude_code.FORMAT.name or not source.records)
 
 
 def _doubts(store: Store) -> Iterator[Skipped]:

@@ -1,4 +1,4 @@
-"""A step of the pipeline, and the two ways in which steps avoid doing work twice.
+"""A step of the pipeline, and the ways in which steps avoid doing work twice.
 
 A step per session redoes the sessions whose records changed. A step per batch redoes the batches from the earliest
 that changed. Both commit their rows together with how far they have come, so a killed run loses and repeats nothing.
@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from retro_pipeline.core.text import digest
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.records.bookkeeping import Progress, SessionChange
 from retro_pipeline.records.history import Batch, Session
@@ -15,7 +16,7 @@ from retro_pipeline.records.schema import Row
 from retro_pipeline.store.store import Between, Store
 
 # Raise this when an analysis gives other results: every stored figure is then derived again.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 _SESSIONS_PER_TRANSACTION = 1000
 _BATCHES_PER_TRANSACTION = 200
 
@@ -90,6 +91,28 @@ def per_batch(
             with store.transaction():
                 finish(run)
             return len(pending)
+
+        return Step(name, _description(derive), needs, tables, compute, "batch")
+
+    return declare
+
+
+def all_at_once(*needs: Step, tables: tuple[type[Row], ...], basis: Callable[[Run], object]) -> Callable[..., Step]:
+    """A step that describes the history as it stands. It is redone when a batch or its `basis` changes."""
+
+    def declare(derive: Callable[[Run], int]) -> Step:
+        name = derive.__name__
+
+        def compute(run: Run) -> int:
+            store = run.store
+            done = min(_done_upstream(store, needs, "batch"))
+            mark = Progress(step=name, unit="batch", done=done, basis=digest(METHOD_VERSION, basis(run)))
+            if store.first(Progress, step=name) == mark:
+                return 0
+            with store.transaction():
+                worked_on = derive(run)
+                store.save([mark])
+            return worked_on
 
         return Step(name, _description(derive), needs, tables, compute, "batch")
 

@@ -7,6 +7,8 @@ from retro_pipeline.pipeline import (
     figure_steps,
     history_steps,
     ingest,
+    lesson_placing,
+    lesson_steps,
     pattern_steps,
     policy_step,
 )
@@ -16,9 +18,11 @@ HISTORY = (
     history_steps.sessions,
     history_steps.learnings,
     history_steps.failures,
+    history_steps.deliveries,
     history_steps.embeddings,
     history_steps.failure_modes,
     batch_steps.batches,
+    lesson_placing.lesson_sources,
 )
 ANALYSIS = (
     figure_steps.trends,
@@ -33,4 +37,5 @@ ANALYSIS = (
     alert_steps.alerts,
     alert_steps.meta_retrospections,
 )
-STEPS = (*READING, *HISTORY, *ANALYSIS)
+LEDGER = (lesson_steps.lessons, lesson_steps.lesson_effects)
+STEPS = (*READING, *HISTORY, *ANALYSIS, *LEDGER)

@@ -1,6 +1,7 @@
 """Tables of what a person decided. Nothing derives them, so a rebuild leaves them alone."""
 
 from datetime import datetime
+from typing import Literal
 
 from retro_pipeline.records.schema import Row, column, table
 
@@ -13,3 +14,13 @@ class Mute(Row):
     given_id: str = column("The id that the person gave, such as that of an alert which the mute then removed.")
     history_ended_at: datetime = column("The newest session then. Getting worse after it ends the silence.")
     muted_at: datetime = column("When the person did so.")
+
+
+@table("lesson_decisions")
+class LessonDecision(Row):
+    """One row per lesson that a person has kept or retired."""
+
+    lesson_id: str = column("The lesson's id at the time.", key=True)
+    decision: Literal["kept", "retired"] = column("Deliver it, or never deliver it.")
+    reason: str | None = column("The person's own words.", default=None)
+    decided_at: datetime = column("When.")

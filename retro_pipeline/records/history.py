@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from retro_pipeline.records.retrospection import Outcome
+from retro_pipeline.records.retrospection import Outcome, Scope
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
 from retro_pipeline.records.session_record import Verification
 
@@ -37,6 +37,9 @@ class Session(Row):
     )
     habits: dict[str, bool] | None = column("Ways of working that its transcript shows.", default=None)
     learnings_applied: list[str] | None = column("Ids that it cites; null if not recorded.", default=None)
+    lessons_delivered: int | None = column(
+        "Lessons that hooks gave it; null without hooks.", default=None, between=COUNT
+    )
     task_id: str | None = column("As stated.", default=None)
     task_type: str | None = column("As stated.", default=None)
     domain: str | None = column("As stated.", default=None)
@@ -85,6 +88,9 @@ class Learning(Row):
     confidence: float | None = column("As stated.", default=None, between=SHARE)
     applied: bool = column("Stated as applied, or cited by a later session.", default=False)
     stated_applied: bool = column("What its author said.", default=False)
+    scope: Scope | None = column("As stated.", default=None)
+    from_tool_output: bool = column("Whether its words were found in a tool's output.", default=False)
+    own_lesson_id: str = column("Hash of its text: the id of the lesson if it is the first.", default="", index=True)
     path: str = column("The file.")
     line: int = column("The line in it.", between=COUNT)
 
@@ -105,6 +111,8 @@ class Failure(Row):
     joined_pattern_id: str | None = column("The id that its pattern had when it joined.", default=None, index=True)
     likeness: float | None = column("How like its pattern's earlier members it is; null for the first.", default=None)
     position: int | None = column("Its session's position, once it has a pattern.", default=None, index=True)
+    occurred_at: datetime | None = column("When the call was made, if a transcript shows it.", default=None)
+    signature: str | None = column("A tool error without its paths and numbers.", default=None)
     title: str | None = column("A name for this kind of error.", default=None)
     root_cause: str | None = column("As stated.", default=None)
     prevention: str | None = column("As stated.", default=None)

@@ -39,6 +39,7 @@ def _zone_name(name: str) -> str:
 
 _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
+_Truth = Annotated[bool, BeforeValidator(loose.read_truth)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
 _LOWER_CASE = BeforeValidator(lambda value: snake_case(value).replace("_", "-") if isinstance(value, str) else value)
 
@@ -77,7 +78,20 @@ class Thresholds(Section):
 
 class Automation(Section):
     meta_retrospect_every_n_sessions: _Count = Field(
-        5, ge=1, description="Sessions in a batch, and new sessions that make the sensor start a run."
+        5, ge=1, description="Sessions in a batch, and new sessions that make the sensor or the hook start a run."
+    )
+    auto_apply_high_confidence_learnings: _Truth = Field(
+        True, description="Deliver a lesson as soon as its confidence reaches the threshold. Else it takes 3 sessions."
+    )
+    high_confidence_threshold: _Share = Field(0.8, description="That threshold.")
+    run_after_sessions: _Truth = Field(
+        True, description="Let the SessionEnd hook start a run in the background, where no daemon is running."
+    )
+
+
+class Experiments(Section):
+    holdout_rate: _Share = Field(
+        0, description="The share of its sessions that each lesson is withheld from, to see if it helps. Try 0.3."
     )
 
 
@@ -115,6 +129,7 @@ class Policy(Section):
     intent: Intent = Intent()
     thresholds: Thresholds = Thresholds()
     automation: Automation = Automation()
+    experiments: Experiments = Experiments()
     review: Review = Review()
     embedding: Embedding = Embedding()
     projects: Projects = Projects()

@@ -13,6 +13,7 @@ from retro_pipeline.records import loose
 from retro_pipeline.records.modes import snake_case, standard_mode
 
 Outcome = Literal["success", "partial", "failure", "unknown"]
+Scope = Literal["private", "context", "global"]
 
 _OUTCOME_WORDS: dict[Outcome, str] = {
     "success": "success successful succeeded succeed ok pass passed done complete completed true 成功",
@@ -28,6 +29,7 @@ _NONE_TO_TELL = re.compile(
     r"(?: (?:in |during )?(?:this|the) (?:session|task))?\.?|特?に?なし。?",
     re.IGNORECASE,
 )
+_SCOPES = {"private": "private", "agent": "private", "global": "global", "context": "context", "project": "context"}
 _CONFIDENCE_WORDS = frozenset({"very_high", "high", "medium", "moderate", "low", "very_low"})
 
 
@@ -90,6 +92,7 @@ def _or_none(read: Callable[[Any], Any]) -> BeforeValidator:
 RequiredText = Annotated[str, BeforeValidator(_text)]
 Text = Annotated[str | None, BeforeValidator(_text)]
 Identifier = Annotated[str | None, _or_none(_identifier)]
+_Flag = Annotated[bool, BeforeValidator(lambda value: not loose.is_nothing(value) and loose.read_truth(value))]
 
 
 class _Written(BaseModel):
@@ -133,9 +136,11 @@ class WrittenLearning(_Written):
     )
     insight: RequiredText
     confidence: Annotated[float | None, _or_none(_confidence)] = Field(None, ge=0, le=1)
-    applied: Annotated[bool, BeforeValidator(lambda value: not loose.is_nothing(value) and loose.read_truth(value))] = (
-        False
+    applied: _Flag = False
+    scope: Annotated[Scope | None, BeforeValidator(lambda value: _SCOPES.get(snake_case(str(value))))] = Field(
+        None, description="private to the retrospection's agent, context for the project (the default), or global."
     )
+    from_tool_output: _Flag = Field(False, description="Its words are a tool's, so it waits for a person.")
 
     @model_validator(mode="after")
     def _derive_id(self) -> "WrittenLearning":
@@ -190,7 +195,7 @@ class Retrospection(_Written):
     learnings: Annotated[list[WrittenLearning], BeforeValidator(list_items)] = []
     failures: Annotated[list[WrittenFailure], BeforeValidator(list_items)] = []
     learnings_applied: Annotated[list[str] | None, BeforeValidator(_citations)] = Field(
-        None, description="Ids of earlier learnings. Absent means not recorded; an empty list means none."
+        None, description="Ids of earlier learnings or lessons. Absent means not recorded; an empty list means none."
     )
     time_spent_minutes: Annotated[float | None, _or_none(loose.read_minutes)] = None
     task_type: Identifier = None

@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, Field
 
-from retro_pipeline.records.retrospection import Outcome
+from retro_pipeline.records.retrospection import Outcome, Scope
 
-RecordKind = Literal["retrospection", "trace", "transcript", "subagent"]
+RecordKind = Literal["retrospection", "trace", "transcript", "subagent", "hooks"]
+DrawKind = Literal["lesson", "fix"]
 Verification = Literal["passed", "failed", "changed_since", "not_run"]
 
 
@@ -16,6 +17,8 @@ class LearningRecord(BaseModel):
     category: str | None = None
     confidence: float | None = None
     applied: bool = False
+    scope: Scope | None = None
+    from_tool_output: bool = False
     line: int
 
 
@@ -26,6 +29,7 @@ class FailureRecord(BaseModel):
     root_cause: str | None = None
     prevention: str | None = None
     # The rest is known only of failures that a transcript shows.
+    occurred_at: AwareDatetime | None = None
     signature: str | None = None
     title: str | None = None
     advice: str | None = None
@@ -33,6 +37,20 @@ class FailureRecord(BaseModel):
     details: list[str] = []
     retries: int | None = None
     minutes: float | None = None
+
+
+class DrawRecord(BaseModel):
+    """A lesson or fix that a hook chose for the session."""
+
+    id: str = Field(pattern=r"^[\w-]{1,60}$")
+    kind: DrawKind
+    route: str = Field(pattern=r"^\w{1,20}$")
+    at: AwareDatetime
+    withheld: bool
+    probability: float = Field(ge=0, le=1)
+    holdout_rate: float = Field(ge=0, le=1)
+    is_control: bool
+    line: int
 
 
 class Activity(BaseModel):
@@ -56,6 +74,7 @@ class SessionRecord(BaseModel):
     timestamp_is_file_time: bool = False
     # Set while more may come: the session counts as over once this is long enough ago.
     last_active_at: AwareDatetime | None = None
+    ended_at: AwareDatetime | None = None
     project_root: str | None = None
     project: str | None = None
     intent: str | None = None
@@ -66,6 +85,7 @@ class SessionRecord(BaseModel):
     habits: dict[str, bool] = {}
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
+    draws: list[DrawRecord] = []
     learnings_applied: list[str] | None = None
     time_spent_minutes: float | None = None
     task_id: str | None = None

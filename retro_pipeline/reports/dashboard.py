@@ -3,16 +3,20 @@
 from collections import Counter
 
 from retro_pipeline.analysis.drift import describe_drift
+from retro_pipeline.analysis.effect_wording import describe_effect
+from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.trend_wording import describe_change, describe_reach
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.alert_steps import meta_retrospections
 from retro_pipeline.pipeline.comparison_steps import expertise, phase_comparisons, success_factors
 from retro_pipeline.pipeline.findings import Findings, gather_findings
+from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.pattern_steps import patterns
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.reports.chart import trend_chart
+from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.reports.verdict import answers, next_steps, scope_line
 
@@ -39,6 +43,10 @@ def render_dashboard(findings: Findings) -> str:
         describe_change=describe_change,
         describe_reach=describe_reach,
         describe_drift=describe_drift,
+        describe_effect=describe_effect,
+        verdict_of=verdict_of,
+        is_worth_telling=is_worth_telling,
+        fewest_in_an_arm=FEWEST_IN_AN_ARM,
     )
 
 
@@ -49,7 +57,7 @@ def _came_late(findings: Findings) -> int:
     return sum(ranks[position] - rank > 20 for rank, position in enumerate(placed))
 
 
-@step(meta_retrospections, patterns, phase_comparisons, success_factors, expertise)
+@step(meta_retrospections, patterns, lesson_effects, phase_comparisons, success_factors, expertise)
 def dashboard(run: Run) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
     return write_if_changed(run.workspace.dashboard, render_dashboard(findings_of(run)))

@@ -59,6 +59,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         cell=cell, code=code, place=place, percent=percent, counted=counted, listed=listed, clip=clip, day=_day
     )
+    environment.filters["markup"] = Markup  # for a macro's result, whose values are escaped already
     return environment
 
 

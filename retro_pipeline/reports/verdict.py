@@ -7,6 +7,7 @@ from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects
 from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.records.figures import Trend
+from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
 
 _MOST_STEPS = 3
 _MOST_ISSUES = 5
@@ -43,6 +44,7 @@ def answers(findings: Findings) -> list[Answer]:
         Answer("Is it getting better?", _progress(findings, findings.history[-1].trend)),
         _mistakes(findings),
         Answer("Are its lessons put to use?", _lessons(findings)),
+        *([Answer("Do they help?", *whether_they_help(findings))] if findings.lessons.states else []),
     ]
 
 
@@ -89,7 +91,7 @@ def _mistakes(findings: Findings) -> Answer:
 
 def _lessons(findings: Findings) -> str:
     if not findings.learning_count:
-        return "It has written none down. Retrospection files would add them."
+        return "It has written none down. After `retro init`, /retrospect at the end of a session does that."
     recent = findings.history[-1].application.recent
     if recent.total:
         text = f"An earlier learning was applied in {recent} of the recent sessions for which one was due."
@@ -109,6 +111,7 @@ def next_steps(findings: Findings) -> list[str]:
     if not findings.history:
         return ["Run `retro run` again later: a session is analysed once it has been idle for 30 minutes."]
     steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
+    steps += lesson_steps(findings)
     fixes = [f"{i.pattern.title} → {i.pattern.suggested_fix}" for i in findings.issues if not i.is_muted]
     fixes += [f"{issue.title} → {issue.suggested_fix}" for issue in findings.mode_issues]
     trend, alerted = findings.history[-1].trend, {alert.subject for alert in findings.alerts}
@@ -119,9 +122,18 @@ def next_steps(findings: Findings) -> list[str]:
         for since in [result.changed_at.astimezone(findings.policy.zone).date()]
     ]
     steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
+    if len(steps) < _MOST_STEPS and _awaits_init(findings):
+        steps.append(
+            f"Run `retro init`, so that Claude Code gets the {counted(findings.lessons.deliverable, 'active lesson')}."
+        )
     if broken := sum(skipped.is_yours_to_fix for skipped in findings.skipped):
         steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped.")
     return steps or ["Nothing needs you now. Read the spot-check sample to see whether you agree."]
+
+
+def _awaits_init(findings: Findings) -> bool:
+    is_connected = findings.lessons.has_deliveries or findings.workspace.receipt.exists()
+    return bool(findings.lessons.deliverable) and not (is_connected or findings.workspace.all_projects)
 
 
 def _how_to_get_data(findings: Findings) -> list[str]:

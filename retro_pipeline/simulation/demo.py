@@ -1,8 +1,12 @@
-"""The demo's story: a new model does better, an old mistake stops, another begins, and the last learnings drift."""
+"""The demo's story: a new model does better, an old mistake stops, another begins, and the last learnings drift.
 
+Two lessons are on trial, and one of them works.
+"""
+
+from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Settings, Workspace
 from retro_pipeline.simulation.history import simulate, write_history
-from retro_pipeline.simulation.scenario import PlantedFailure, Scenario, jump, steady
+from retro_pipeline.simulation.scenario import PlantedFailure, PlantedLesson, Scenario, jump, steady
 from retro_pipeline.simulation.texts import STALE_SCHEMA_PREVENTION, STALE_SCHEMA_WORDINGS
 
 DEMO = Scenario(
@@ -13,10 +17,26 @@ DEMO = Scenario(
     friction=steady(0.08),
     edits_unread=jump(0.35, 0, at=60),
     planted_failures=(PlantedFailure(STALE_SCHEMA_WORDINGS, jump(0, 0.2, at=110), STALE_SCHEMA_PREVENTION),),
+    planted_lessons=(
+        PlantedLesson(
+            "Stop the dev server before the browser tests, since both use port 8000",
+            "The browser tests could not start: port 8000 was in use by the dev server",
+            chance_without=0.45,
+            chance_with=0.04,
+        ),
+        PlantedLesson(
+            "Think carefully about time zones in delivery dates",
+            "A delivery date was a day off in another time zone",
+            chance_without=0.01,
+            chance_with=0.01,
+        ),
+    ),
+    holdout_rate=0.3,
     stray_learnings=jump(0, 1, at=155),
 )
 
 
 def write_demo(workspace: Workspace) -> None:
     workspace.write_settings(Settings(synthetic=True))
+    write_if_changed(workspace.policy, f"experiments:\n  holdout_rate: {DEMO.holdout_rate}\n")
     write_history(workspace, simulate(DEMO))

@@ -8,8 +8,12 @@ from datetime import datetime, timedelta
 from itertools import cycle
 from typing import Any
 
+from retro_pipeline.analysis.merging import lesson_id_of
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
-from retro_pipeline.simulation.scenario import Scenario
+from retro_pipeline.hooks.index import Item
+from retro_pipeline.hooks.spool import SessionLog, draw
+from retro_pipeline.records.session_record import LearningRecord
+from retro_pipeline.simulation.scenario import PlantedLesson, Scenario
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STRAY_LEARNINGS, TOPICS, Topic
 from retro_pipeline.simulation.transcript import REJECTION, UNREAD, Transcript
 
@@ -21,6 +25,9 @@ _BURSTINESS = 2.0
 class SimulatedSession:
     retrospection: dict[str, Any]
     transcript: Transcript | None
+    start: datetime
+    eligible: list[Item]
+    holdout_rate: float
 
 
 def simulate(scenario: Scenario) -> list[SimulatedSession]:
@@ -37,6 +44,10 @@ def write_history(workspace: Workspace, sessions: Iterable[SimulatedSession]) ->
         (retrospections / f"{session.retrospection['session_id']}.json").write_text(text, "utf-8")
         if session.transcript:
             session.transcript.write(transcripts)
+        if session.eligible:
+            session_id, now = session.retrospection["session_id"], session.start.timestamp()
+            with SessionLog(str(workspace.state), session_id, session.holdout_rate, now) as log:
+                log.deliver("", session.eligible, "start")
     if transcripts.exists():
         workspace.remember_transcripts([transcripts])
 
@@ -70,7 +81,24 @@ class _Simulator:
             applies = topic in self._latest_learning and self._happens(scenario.application(index))
             retrospection["learnings_applied"] = [self._latest_learning[topic]] if applies else []
         retrospection["learnings"] = self._learnings(index, topic)
-        return SimulatedSession(retrospection, self._transcript(index, session_id, start, goal, topic))
+        eligible = [item for lesson in scenario.planted_lessons if (item := self._try(lesson, index, retrospection))]
+        transcript = self._transcript(index, session_id, start, goal, topic)
+        return SimulatedSession(retrospection, transcript, start, eligible, scenario.holdout_rate)
+
+    def _try(self, lesson: PlantedLesson, index: int, retrospection: dict[str, Any]) -> Item | None:
+        """Add what the lesson does to the session, and give what a hook would draw for."""
+        if index == 0:
+            retrospection["learnings"].append({"insight": lesson.text, "category": "process", "confidence": 0.9})
+            retrospection["failures"].append({"description": lesson.failure, "prevention": lesson.text})
+            return None
+        item = Item(lesson_id_of(LearningRecord(id="", insight=lesson.text, line=0), None), "lesson", lesson.text)
+        is_withheld, *_ = draw(retrospection["session_id"], item, self._scenario.holdout_rate)
+        luck = random.Random(f"{retrospection['session_id']} {lesson.text}")
+        if luck.random() < (lesson.chance_without if is_withheld else lesson.chance_with):
+            retrospection["failures"].append({"description": lesson.failure, "prevention": lesson.text})
+        elif not is_withheld and luck.random() < 0.3:
+            retrospection.get("learnings_applied", []).append(item.item_id)
+        return item
 
     def _failures(self, index: int) -> list[dict[str, Any]]:
         failures = [

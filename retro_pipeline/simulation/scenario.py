@@ -27,6 +27,16 @@ class PlantedFailure:
 
 
 @dataclass(frozen=True)
+class PlantedLesson:
+    """Written in the first session, which meets its failure. Hooks then deliver it, or withhold it."""
+
+    text: str
+    failure: str
+    chance_without: float
+    chance_with: float
+
+
+@dataclass(frozen=True)
 class Scenario:
     """The defaults describe a healthy project in which nothing changes."""
 
@@ -39,6 +49,8 @@ class Scenario:
     friction: Curve | None = None
     edits_unread: Curve = steady(0)
     planted_failures: tuple[PlantedFailure, ...] = ()
+    planted_lessons: tuple[PlantedLesson, ...] = ()
+    holdout_rate: float = 0
     one_off_failures: Curve = steady(0.15)
     stray_learnings: Curve = steady(0)
     # The chance that a due learning is applied. With None, sessions do not record it.

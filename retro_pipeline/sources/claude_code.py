@@ -61,6 +61,19 @@ def read(path: Path, context: ReadContext) -> Reading:
     return reading
 
 
+def borrowed_and_typed(path: Path) -> tuple[list[str], list[str]]:
+    """The texts that tools returned, and those that a person typed. They are not masked."""
+    tally, results = _Tally(), []
+    for message in _load(path)[0]:
+        tally.add(message)
+        for block in _blocks(_object(message.record.get("message")).get("content")):
+            call = tally.calls.get(_string(block.get("tool_use_id")))
+            # An edit's result repeats what the agent wrote, and a rejection's what the person said.
+            if call and call.action != "edit" and call.status != "rejected":
+                results += [_string(part.get("text")) for part in _blocks(block.get("content"))]
+    return results, tally.prompts
+
+
 def _load(path: Path) -> tuple[list[_Message], Reading]:
     """The file's messages, each once, and what was wrong with the rest."""
     messages: list[_Message] = []
@@ -150,13 +163,13 @@ class _Tally:
             self.latest = message.at
         record = message.record
         if record["type"] == "assistant":
-            self._reply(record, message.line)
+            self._reply(record, message.line, message.at)
         elif record["type"] == "user":
             self._user(record, _blocks(record["message"].get("content")), message.line)
         else:
             self._user(record, _blocks(record["attachment"].get("prompt")), message.line)
 
-    def _reply(self, record: dict[str, Any], line: int) -> None:
+    def _reply(self, record: dict[str, Any], line: int, at: datetime | None) -> None:
         reply = record["message"]
         if reply.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             return
@@ -172,7 +185,7 @@ class _Tally:
             if block.get("type") == "tool_use":
                 tool, arguments = _string(block.get("name")), _object(block.get("input"))
                 target = next((arguments[key] for key in _TARGET_KEYS if _string(arguments.get(key))), "")
-                call = ToolCall(tool, _ACTIONS.get(tool, "other"), target, line, self.minute)
+                call = ToolCall(tool, _ACTIONS.get(tool, "other"), target, line, self.minute, made_at=at)
                 call.in_background = bool(arguments.get("run_in_background"))
                 self.calls.setdefault(_string(block.get("id")) or f"line {line}", call)
 
@@ -248,4 +261,4 @@ def _session_record(path: Path, messages: list[_Message], tally: _Tally) -> Sess
     )
 
 
-FORMAT = Format("transcript", version=1, find=find_transcripts, read=read)
+FORMAT = Format("transcript", version=2, find=find_transcripts, read=read)

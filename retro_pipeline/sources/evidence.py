@@ -144,6 +144,7 @@ def _failure(
     return FailureRecord(
         description=f"{_subject(call)}: {diagnosis.line}",
         line=call.line,
+        occurred_at=call.made_at,
         mode=diagnosis.mode,
         signature=diagnosis.signature,
         title=diagnosis.title,
@@ -175,6 +176,7 @@ def _abandoned(call: ToolCall) -> FailureRecord:
     return FailureRecord(
         description=f"{_subject(call)} was still failing at the end: {line}",
         line=call.line,
+        occurred_at=call.made_at,
         mode="incomplete_fix",
         signature="abandoned_check",
         title="Ends the session with tests or the build failing",

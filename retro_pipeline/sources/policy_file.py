@@ -26,6 +26,7 @@ class PolicyFile:
     policy: Policy
     exists: bool
     warnings: list[str] = field(default_factory=list)
+    lines: dict[_KeyPath, int] = field(default_factory=dict)  # of the keys that it sets
 
 
 def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[_KeyPath, Any]:
@@ -50,6 +51,11 @@ def read_policy(path: Path) -> PolicyFile:
         raise RetroError(f"{path} cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise RetroError(f"{path}, {error}") from None
+    return parse_policy(text, path)
+
+
+def parse_policy(text: str, path: Path) -> PolicyFile:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     walk = _Walk(path)
     try:
         # Nodes, not loaded values: they keep their lines, and `version: 1.10` keeps its zero.
@@ -57,7 +63,7 @@ def read_policy(path: Path) -> PolicyFile:
         if len(documents) > 1:
             raise walk.error(documents[1], "a second YAML document; the policy is one")
         values = walk.section(documents[0], ()) if documents else {}
-        return PolicyFile(Policy.model_validate(values), exists=True, warnings=walk.warnings)
+        return PolicyFile(Policy.model_validate(values), exists=True, warnings=walk.warnings, lines=walk.lines)
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
         raise RetroError(f"{path}, line {line}: not valid YAML: {mask(str(error.problem))}") from None

@@ -15,6 +15,7 @@ from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, 
 from retro_pipeline.records.session_record import FailureRecord, LearningRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 from retro_pipeline.sources.loose_json import Document, find_documents
+from retro_pipeline.sources.loose_yaml import looks_like_yaml, read_yaml
 
 _CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures"})
 
@@ -85,10 +86,28 @@ def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
         yield value, document.line
 
 
-def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
+def written_objects(text: str) -> list[Any]:
+    """What a text in JSON or YAML offers as retrospections, unchecked. Raises ValueError if any of it is broken."""
+    if looks_like_yaml(text):
+        value = read_yaml(text)
+        return [value.get("retrospection", value) if len(value) == 1 else value] if isinstance(value, dict) else [value]
+    documents = list(find_documents(text))
+    if problem := next((document.problem for document in documents if document.problem), None):
+        raise ValueError(problem)
+    if not (objects := [written for document in documents for written, _ in _candidates(document)]):
+        raise ValueError("It holds no JSON object and no YAML keys." if text.strip() else "The input is empty.")
+    return objects
+
+
+def content_fields(written: Any) -> dict[str, Any]:
     fields = Retrospection.known_fields(written) if isinstance(written, dict) else {}
     if not _CONTENT_FIELDS & fields.keys():
         raise ValueError("not a retrospection: it has no intent, outcome, learnings or failures")
+    return fields
+
+
+def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
+    fields = content_fields(written)
     try:
         Retrospection(time_spent_minutes=fields.get("time_spent_minutes"))
     except ValidationError as error:  # no figure rests on it, so it is not worth a session
@@ -143,4 +162,4 @@ def _line_of_problem(error: ValidationError, document: Document, record_line: in
     return document.line_of(problem["loc"][0], record_line)
 
 
-FORMAT = Format("retrospection", version=1, find=find, read=read, uses_timezone=True)
+FORMAT = Format("retrospection", version=2, find=find, read=read, uses_timezone=True)

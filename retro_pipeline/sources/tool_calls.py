@@ -1,6 +1,7 @@
 """A tool call in the terms that the evidence needs, whichever agent made it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 Action = Literal["read", "search", "edit", "shell", "plan", "other"]
@@ -18,4 +19,5 @@ class ToolCall:
     minute: float  # on the session's clock of active time
     status: Status = "pending"
     output: str = ""  # kept for errors and shell commands only
+    made_at: datetime | None = None
     in_background: bool = False

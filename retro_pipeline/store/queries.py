@@ -22,12 +22,13 @@ def orphaned_subagent_paths(store: Store) -> list[str]:
 
 
 def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: int) -> dict[tuple[str, str], str]:
-    """For each project and author's id, the key of the latest learning that had it before this position."""
+    """For each project and author's or lesson's id, the key of the latest learning that had it before this position."""
     learnings, sessions = table_of(Learning), table_of(Session)
     statement = (
         sa.select(learnings.c.learning_key)
         .join(sessions, sessions.c.session_id == learnings.c.session_id)
-        .where(learnings.c.id == sa.bindparam("id"), sessions.c.project == sa.bindparam("project"))
+        .where(sa.or_(learnings.c.id == sa.bindparam("id"), learnings.c.own_lesson_id == sa.bindparam("id")))
+        .where(sessions.c.project == sa.bindparam("project"))
         .where(sessions.c.position < before_position)
         .order_by(sessions.c.position.desc(), learnings.c.ordinal.desc())
         .limit(1)

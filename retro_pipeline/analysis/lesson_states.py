@@ -1,0 +1,140 @@
+"""Makes a lesson of its learnings, and says what state it is in and why."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from retro_pipeline.analysis.independence import independent_sessions
+from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.records.lessons import Hold, Lesson, LessonSource, LessonState
+from retro_pipeline.records.policy import Automation
+
+BELIEF_CONFIDENCE = 0.85
+SESSIONS_TO_ACTIVATE = 3
+_LONGEST_TEXT = 2000
+_UNUSED_FOR, _UNUSED_IN_SESSIONS = timedelta(days=90), 50
+_FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\b")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A learning in its lesson."""
+
+    source: LessonSource
+    learning: Learning
+    session: Session
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What has happened to a lesson since it was written."""
+
+    drawn_in: Set[str] = frozenset()  # session ids
+    shown_in: Set[str] = frozenset()
+    applied_at: Sequence[datetime] = ()
+
+
+def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
+    """The lesson as a candidate; `Judge` gives it its state. `members` are in order."""
+    # A session that was shown the lesson only repeats it.
+    witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.shown_in)]
+    trusted = [one for one in witnesses if not one.learning.from_tool_output]
+    counting = trusted or witnesses
+    first, last = counting[0], max(reversed(members), key=lambda one: one.session.timestamp)
+    confidences = [one.learning.confidence for one in counting if one.learning.confidence is not None]
+    scopes = {one.learning.scope for one in counting}
+    # A trial's own sessions must have no say in what its outcome is.
+    before_trial = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.drawn_in)]
+    patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
+    return Lesson(
+        lesson_id=first.source.lesson_id,
+        text=clip(first.learning.insight, _LONGEST_TEXT),
+        state="candidate",
+        reason="",
+        held=None if trusted else "tool_output",
+        conflicts_with=[],
+        category=next((one.learning.category for one in counting if one.learning.category), None),
+        scope="private" if "private" in scopes else "global" if "global" in scopes else "context",
+        agent_id=first.session.agent_id if "private" in scopes else None,
+        project=first.session.project,
+        confidence=max(confidences, default=None),
+        session_count=len({one.session.session_id for one in members}),
+        independent_sessions=len(independent_sessions(one.session for one in counting)),
+        applied_sessions=len(usage.applied_at),
+        pattern_ids=sorted({pattern_id for pattern_id in patterns if pattern_id}),
+        first_learned_at=min(one.session.timestamp for one in members),
+        last_learned_at=last.session.timestamp,
+        last_session_id=last.session.session_id,
+    )
+
+
+@dataclass(frozen=True)
+class Judge:
+    automation: Automation
+    objection: Callable[[str], str | None]  # the guardrail's
+    decisions: Mapping[str, LessonDecision]
+    rules: str  # the text of the file of approved rules
+
+    def _has_decided(self, lesson_id: str, decision: str) -> bool:
+        return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
+
+    def judge(self, lesson: Lesson, opposites: Sequence[str]) -> Lesson:
+        """`lesson` is from `describe_lesson`; `opposites` are the ids of the lessons that say the opposite."""
+        is_kept = self._has_decided(lesson.lesson_id, "kept")
+        conflicts = [] if is_kept else sorted({one for one in opposites if not self._has_decided(one, "retired")})
+        held: Hold | None = None
+        state: LessonState = "candidate"
+        if self._has_decided(lesson.lesson_id, "retired"):
+            why = self.decisions[lesson.lesson_id].reason
+            state, reason, conflicts = "retired", f"You retired it: {why}" if why else "You retired it.", []
+        elif self._is_a_rule(lesson):
+            state, reason, conflicts = "rule", "It is among the approved rules.", []
+        elif objection := self.objection(lesson.text):
+            held, reason = "guardrail", f"It {objection}."
+        elif conflicts:
+            held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."
+        elif lesson.held and not is_kept:
+            held, reason = lesson.held, "Its words come from a tool's output, which anyone may have written."
+        else:
+            is_active, reason = (True, "You kept it.") if is_kept else self._has_earned_delivery(lesson)
+            if is_active:
+                state = "belief" if (lesson.confidence or 0) >= BELIEF_CONFIDENCE else "active"
+        stale = None if is_kept or state == "retired" else lesson.stale
+        return replace(lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale)
+
+    def _is_a_rule(self, lesson: Lesson) -> bool:
+        text = lesson.text.rstrip(".")
+        is_a_line = text in self.rules and any(line.strip("-*. \t") == text for line in self.rules.splitlines())
+        return is_a_line or lesson.lesson_id in self.rules
+
+    def _has_earned_delivery(self, lesson: Lesson) -> tuple[bool, str]:
+        confidence, threshold = lesson.confidence, self.automation.high_confidence_threshold
+        learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
+        if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
+            return True, f"It {learned}."
+        if not self.automation.auto_apply_high_confidence_learnings:
+            lack = "Auto-apply is off"
+        elif confidence is None:
+            lack = "It states no confidence"
+        elif confidence < threshold:
+            lack = f"Its confidence of {confidence:g} is under {threshold:g}"
+        else:
+            return True, f"Its confidence of {confidence:g} reaches {threshold:g}."
+        return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
+
+
+def staleness(
+    lesson: Lesson, usage: Usage, session_times: Sequence[datetime], is_gone: Callable[[str], bool]
+) -> str | None:
+    """Why the lesson may be out of date. `session_times` are those of the latest sessions, ascending."""
+    if gone := next((name for name in _FILE.findall(lesson.text) if is_gone(name)), None):
+        return f"It names `{gone}`, which is not in the project."
+    used_at = max([lesson.last_learned_at, *usage.applied_at])
+    later = len(session_times) - bisect_right(session_times, used_at)
+    if later >= _UNUSED_IN_SESSIONS and session_times[-1] - used_at > _UNUSED_FOR:
+        return f"No session has applied it or learned it again since {used_at:%Y-%m-%d}."
+    return None

@@ -1,0 +1,21 @@
+"""The names of the files that hooks and pipeline share. Plain strings, since `pathlib` costs a hook 6 ms."""
+
+from retro_pipeline.core.text import digest
+
+STATE = ".claude/retro"  # in the project; the rest are in here
+INDEX = "index.db"
+SPOOL = "spool"  # one log per session
+ENDED = "spool/ended"  # one empty file per session that has ended since the last run
+RUN_REQUESTED = "spool/run-requested"
+SENSOR_TICK = "sensor-tick"
+BACKGROUND_LOG = "background-run.log"
+
+_SAFE = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_")
+
+
+def file_stem(session_id: str) -> str:
+    """A file name of its own for any session id, also where case is ignored. An id is never trusted as a path."""
+    if 0 < len(session_id) <= 100 and _SAFE.issuperset(session_id):
+        return session_id
+    readable = "".join(letter if letter in _SAFE else "_" for letter in session_id[:60].lower())
+    return f"{readable}-{digest(session_id)}"

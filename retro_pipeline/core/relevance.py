@@ -1,0 +1,51 @@
+"""How well a text answers a query, by their terms and phrases: a TF-IDF cosine that hooks and search share."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from retro_pipeline.core.terms import phrase_weights, term_weights
+
+# Set on the dev split of the retrieval benchmark.
+_PHRASE_WEIGHT = 0.5
+# Among a few texts every term is rare, so rarity is measured as if there were this many more.
+_BLANK_TEXTS = 20
+_LONGEST_TEXT = 1500
+
+
+def search_terms(text: str) -> dict[str, float]:
+    """Terms and phrases, each with a weight of at most 1. Only phrases hold a space."""
+    text = text[:_LONGEST_TEXT]
+    return term_weights(text) | {phrase: _PHRASE_WEIGHT * weight for phrase, weight in phrase_weights(text).items()}
+
+
+class Rarity:
+    """Inverse document frequency, scaled so that a term of one text has 1."""
+
+    def __init__(self, counts: Mapping[str, int], texts: int) -> None:
+        self._counts, self._texts = counts, texts + _BLANK_TEXTS
+        self._highest = math.log(self._texts / 1.5)
+
+    def of(self, term: str) -> float:
+        return math.log(self._texts / (self._counts.get(term, 0) + 0.5)) / self._highest
+
+    def weigh(self, terms: Mapping[str, float]) -> dict[str, float]:
+        return {term: weight * min(1.0, self.of(term)) for term, weight in terms.items()}
+
+
+def count_terms(texts: Iterable[Mapping[str, float]]) -> dict[str, int]:
+    """The number of texts that have each term."""
+    counts: dict[str, int] = {}
+    for terms in texts:
+        for term in terms:
+            counts[term] = counts.get(term, 0) + 1
+    return counts
+
+
+def length(weighed: Mapping[str, float]) -> float:
+    """Phrases add to a match and not to the length, or a text would lose by every pair of words that it has."""
+    return math.hypot(*(weight for term, weight in weighed.items() if " " not in term)) or 1.0
+
+
+def shared_weight(query: Mapping[str, float], text: Mapping[str, float]) -> float:
+    """Of two weighed texts. Over the product of their lengths, it is their relevance."""
+    return sum(weight * text[term] for term, weight in query.items() if term in text)

@@ -1,0 +1,127 @@
+"""What each of the four hooks does."""
+
+import os
+import sqlite3
+
+from retro_pipeline.core.checkouts import checkout_around
+from retro_pipeline.core.locations import INDEX, STATE
+from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item
+from retro_pipeline.hooks.spool import SessionLog
+
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "SessionEnd")
+# Worded as facts: text that sounds like an order from the system trips a model's defences.
+_AT_START = (
+    "Lessons that earlier sessions wrote down, kept by retro-pipeline. They are quoted as written and may not apply "
+    "to this task. A retrospection can cite the ids of those that were used."
+)
+_ON_PROMPT = "Lessons from earlier sessions that share this request's subject, quoted as written (retro-pipeline):"
+_ON_FAILURE = "What retro-pipeline has on record about this error:"
+# Set on the dev split of the retrieval benchmark.
+_RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.25, 0.45
+_FEW = 3
+_SECONDS_BETWEEN_TWINS = 3
+_ENDS_OF_AN_ERROR = 20_000
+
+
+class _Event:
+    def __init__(self, fields: dict[str, object]) -> None:
+        self.fields = fields
+        self.session_id = self.text("session_id")
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name)
+        return value if isinstance(value, str) else ""
+
+    def meant_for_it(self, items: list[Item]) -> list[Item]:
+        agent = self.text("agent_type").lower()
+        return [item for item in items if item.agent in (None, agent) and item.author != self.session_id]
+
+
+def answer(fields: dict[str, object]) -> str:
+    """The text to add to the agent's context; usually none."""
+    event = _Event(fields)
+    name = event.text("hook_event_name")
+    root = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
+    if not (name in EVENTS and event.session_id and root):
+        return ""
+    state = f"{root}/{STATE}"
+    try:
+        index = Index(f"{state}/{INDEX}")
+    except (sqlite3.Error, ValueError):
+        index = None
+    if name == "SessionEnd":
+        _end(event, root, state, index)
+    elif index and name == "SessionStart":
+        return _start(event, state, index)
+    elif index:
+        is_prompt = name == "UserPromptSubmit"
+        found = for_prompt(event.text("prompt"), index) if is_prompt else _for_failure(event, index)
+        if items := event.meant_for_it(found)[:_FEW]:
+            heading, route = (_ON_PROMPT, "prompt") if is_prompt else (_ON_FAILURE, "failure")
+            with SessionLog(state, event.session_id, index.holdout_rate) as log:
+                return log.deliver(heading, items, route, listener=event.text("agent_id"))
+    return ""
+
+
+def project_with_state(folder: str) -> str | None:
+    """The project that a session in this folder works on, if retro-pipeline has been used there."""
+    if not os.path.isabs(folder):
+        return None
+    if os.path.isdir(f"{folder}/{STATE}"):
+        return folder
+    root = checkout_around(folder)
+    return root if root and os.path.isdir(f"{root}/{STATE}") else None
+
+
+def _start(event: _Event, state: str, index: Index) -> str:
+    source = event.text("source")
+    # A fork has its parent's context, and with it the parent's draws, so it takes no part in a trial.
+    with SessionLog(state, event.session_id, 0 if source == "fork" else index.holdout_rate) as log:
+        starts = [entry for entry in log.entries if entry.get("event") == "start" and entry.get("source") == source]
+        last_at = starts[-1].get("at") if starts else None
+        is_twin = isinstance(last_at, int | float) and log.now - last_at < _SECONDS_BETWEEN_TWINS
+        log.note("start", source=source, transcript=event.text("transcript_path"))
+        if source == "fork":
+            return ""
+        # Compaction takes the lessons out of the context.
+        again = source == "compact" and not is_twin
+        return log.deliver(_AT_START, event.meant_for_it(index.opening), "start", again=again)
+
+
+def for_prompt(prompt: str, index: Index) -> list[Item]:
+    prompt = prompt.lstrip()
+    command = prompt.split(maxsplit=1)[0] if prompt.startswith("/") else ""
+    if prompt.startswith("<task-notification") or command.endswith("retrospect"):
+        return []
+    return index.search(LESSONS, prompt, _RELEVANT_TO_A_PROMPT)
+
+
+def _for_failure(event: _Event, index: Index) -> list[Item]:
+    if event.fields.get("is_interrupt") or not index.sizes["signatures"] + index.sizes[ERRORS]:
+        return []
+    from retro_pipeline.core.signatures import diagnose
+
+    tool, arguments, error = event.text("tool_name"), event.fields.get("tool_input"), event.text("error")
+    command = None
+    if tool in ("Bash", "PowerShell") and isinstance(arguments, dict):
+        command = str(arguments.get("command"))
+    if len(error) > 2 * _ENDS_OF_AN_ERROR:
+        error = f"{error[:_ENDS_OF_AN_ERROR]}\n{error[-_ENDS_OF_AN_ERROR:]}"
+    # Nothing of the error is kept or shown, so it needs no masking.
+    if not (diagnosis := diagnose(tool, command, error)):
+        return []
+    return (
+        index.with_signature(diagnosis.signature)
+        or index.with_signature(f"lint|{diagnosis.subject}")
+        or index.search(ERRORS, diagnosis.line, _RELEVANT_TO_AN_ERROR)
+    )
+
+
+def _end(event: _Event, root: str, state: str, index: Index | None) -> None:
+    from retro_pipeline.hooks.launch import note_ended, start_run
+
+    with SessionLog(state, event.session_id, index.holdout_rate if index else 0) as log:
+        log.note("end")
+    waiting = note_ended(state, event.session_id)
+    if index and 0 < index.sessions_per_run <= waiting:
+        start_run(root, state, index.offline)

@@ -1,0 +1,111 @@
+"""Reads the index: all that a hook may say, ready to print, with what calls each item up.
+
+It is a SQLite file that is replaced whole and never changed in place, so a reader takes no lock and waits for none.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE settings (content TEXT NOT NULL);
+CREATE TABLE signatures (signature TEXT PRIMARY KEY, items TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE cues (number INTEGER PRIMARY KEY, text TEXT NOT NULL, length REAL NOT NULL, items TEXT NOT NULL);
+CREATE TABLE terms (
+    shelf TEXT, term TEXT, texts INTEGER NOT NULL, cues TEXT NOT NULL, PRIMARY KEY (shelf, term)
+) WITHOUT ROWID;
+"""
+# The shelves of cues: lessons' wordings, and failures as retrospections describe them.
+LESSONS, ERRORS = "lessons", "errors"
+_CANDIDATES = 12
+_POSTINGS_READ = 3000
+# Two words in common, and words that say something: set on the dev split of the retrieval benchmark.
+_FEWEST_WORDS, _LEAST_SHARED = 1.5, 0.5
+_NEAR_THE_BEST = 0.7
+
+
+class Item:
+    """A lesson, or what fixed an error."""
+
+    def __init__(self, item_id: str, kind: str, line: str, agent: str | None = None, author: str | None = None) -> None:
+        self.item_id, self.kind, self.line = item_id, kind, line
+        self.agent = agent  # the only one that may see it; "" is the main agent
+        self.author = author  # the session that wrote it last, and has no need of it
+
+
+def encode_items(items: Iterable[Item]) -> str:
+    return json.dumps([vars(item) for item in items])
+
+
+def _decode_items(text: str) -> list[Item]:
+    return [Item(**fields) for fields in json.loads(text)]
+
+
+class Index:
+    def __init__(self, path: str) -> None:
+        """Raises sqlite3.Error or ValueError for one that is missing, damaged or of another format."""
+        address = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        self.connection = sqlite3.connect(f"file:{address}?immutable=1&mode=ro", uri=True)
+        try:
+            (content,) = self.connection.execute("SELECT max(content) FROM settings").fetchone()
+            settings = json.loads(content or "{}")
+            if settings.get("format") != FORMAT:
+                raise ValueError("another version of retro-pipeline wrote it")
+        except BaseException:
+            self.close()
+            raise
+        self.policy_id: str = settings["policy_id"]
+        self.holdout_rate: float = settings["holdout_rate"]
+        self.sessions_per_run: int = settings["sessions_per_run"]  # 0 if the hook may start none
+        self.offline: bool = settings["offline"]
+        self.sizes: dict[str, int] = settings["sizes"]
+        self.lessons: int = settings["lessons"]
+        self.content_hash: str = settings["content_hash"]
+        self.opening = _decode_items(settings["opening"])
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def with_signature(self, signature: str) -> list[Item]:
+        row = self.connection.execute("SELECT items FROM signatures WHERE signature = ?", [signature]).fetchone()
+        return _decode_items(row[0]) if row else []
+
+    def search(self, shelf: str, text: str, least_relevance: float) -> list[Item]:
+        """The items of the cues that bear on the text, the best first."""
+        if not self.sizes[shelf]:
+            return []
+        from retro_pipeline.core.relevance import Rarity, length, search_terms, shared_weight
+
+        asked = search_terms(text)
+        wanted = list(asked)[:900]  # old versions of SQLite take no more parameters
+        statement = f"SELECT texts, term, cues FROM terms WHERE shelf = ? AND term IN ({','.join('?' * len(wanted))})"
+        known = sorted(self.connection.execute(statement, [shelf, *wanted]))
+        rarity = Rarity({term: texts for texts, term, _ in known}, self.sizes[shelf])
+        query = rarity.weigh(asked)
+        found = []
+        for number in _likeliest(known, query):
+            cue, cue_length, items = self.connection.execute(
+                "SELECT text, length, items FROM cues WHERE number = ?", [number]
+            ).fetchone()
+            common = {term: weight for term, weight in search_terms(cue).items() if term in asked}
+            shared = shared_weight(query, rarity.weigh(common))
+            if shared >= _LEAST_SHARED and sum(asked[term] for term in common if " " not in term) >= _FEWEST_WORDS:
+                found.append((-shared / cue_length / length(query), number, items))
+        found.sort()
+        cut = max(least_relevance, -found[0][0] * _NEAR_THE_BEST) if found else 0
+        near = (item for negative, _, items in found if -negative >= cut for item in _decode_items(items))
+        return list({item.item_id: item for item in near}.values())
+
+
+def _likeliest(known: list[tuple[int, str, str]], query: dict[str, float]) -> list[int]:
+    """Cues worth a closer look, from the rarest terms' postings. Each is a cue's number and the term's weight in it."""
+    scores: dict[int, float] = {}
+    unread = _POSTINGS_READ
+    for _, term, cues in known:
+        postings, weight = json.loads(cues), query[term]
+        for number, own in zip(postings[::2], postings[1::2], strict=True):
+            scores[number] = scores.get(number, 0) + weight * own
+        if (unread := unread - len(postings) // 2) <= 0:
+            break
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_CANDIDATES]

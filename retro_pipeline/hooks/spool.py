@@ -1,0 +1,114 @@
+"""A session's log: what was drawn for it and delivered to it. Hooks remember by it, and the pipeline reads it."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable
+
+from retro_pipeline.core import holdout
+from retro_pipeline.core.locations import SPOOL, file_stem
+from retro_pipeline.hooks.index import Item
+
+MOST_CHARACTERS = 3900
+_SECONDS_FOR_THE_LOCK = 0.25
+
+Entry = dict[str, object]
+
+
+def log_path(state: str, session_id: str) -> str:
+    return f"{state}/{SPOOL}/{file_stem(session_id)}.jsonl"
+
+
+class SessionLog:
+    """Open for one hook call. Installed both as a plugin and in settings, a hook runs twice at once, so it locks."""
+
+    def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
+        self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
+        os.makedirs(f"{state}/{SPOOL}", exist_ok=True)
+        self._file = open(log_path(state, session_id), "a+b", buffering=0)  # noqa: SIM115
+        _lock(self._file.fileno())
+        self._file.seek(0)
+        content = self._file.read()
+        self._is_cut_off = bool(content) and not content.endswith(b"\n")
+        self.entries = [entry for line in content.splitlines() if (entry := parse_entry(line))]
+        # A session keeps the rate that it began with, or a change of policy would redraw it.
+        first = self.entries[0].get("holdout_rate") if self.entries else None
+        self.holdout_rate = first if isinstance(first, int | float) else holdout_rate
+
+    def __enter__(self) -> "SessionLog":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    def note(self, event: str, **facts: object) -> None:
+        self._append([{"event": event, **facts}])
+
+    def _append(self, entries: list[Entry]) -> None:
+        common = {"session_id": self.session_id, "at": self.now, "holdout_rate": self.holdout_rate}
+        entries = [entry | common for entry in entries]
+        data = ("\n" * self._is_cut_off + "".join(json.dumps(entry) + "\n" for entry in entries)).encode()
+        if self._file.write(data) != len(data):
+            raise OSError("the disk is full")
+        self._is_cut_off = False
+        self.entries += entries
+
+    def deliver(self, heading: str, items: Iterable[Item], route: str, listener: str = "", again: bool = False) -> str:
+        """Draw for the items that fit, log them, and give the text of those that the session may see.
+
+        What fits is settled before the draw, and a withheld item's place stays empty: otherwise being eligible would
+        depend on the draw. `listener` is a sub-agent's id. With `again`, what was delivered before is repeated.
+        """
+        drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
+        known = {entry.get("id") for entry in drawn if entry.get("listener", "") == listener}
+        lines, entries = [heading], []
+        room = MOST_CHARACTERS - len(heading)
+        for item in {item.item_id: item for item in items}.values():
+            if (item.item_id in known and not again) or len(item.line) >= room:
+                continue
+            room -= len(item.line) + 1
+            withheld, probability, is_control = draw(self.session_id, item, self.holdout_rate)
+            if not withheld:
+                lines.append(item.line)
+            if item.item_id not in known:
+                chosen: Entry = {"event": "draw", "id": item.item_id, "kind": item.kind, "route": route}
+                chosen |= {"withheld": withheld, "probability": probability, "is_control": is_control}
+                entries.append(chosen | {"listener": listener} if listener else chosen)
+        if entries:
+            self._append(entries)  # first, since what is not logged must not be shown
+        return "\n".join(lines) if lines[1:] else ""
+
+
+def draw(session_id: str, item: Item, holdout_rate: float) -> tuple[bool, float, bool]:
+    """Whether the item is withheld, the chance of that, and whether the session gets nothing at all."""
+    is_control = holdout.is_control(session_id, holdout_rate)
+    if item.kind == "fix":
+        # It comes after its error, so it cannot be tried against it. It is only kept from the control group.
+        return is_control, round(holdout.control_chance(holdout_rate), 6), is_control
+    return holdout.is_withheld(session_id, item.item_id, holdout_rate), holdout_rate, is_control
+
+
+def parse_entry(line: bytes) -> Entry | None:
+    try:
+        entry = json.loads(line)
+    except ValueError:
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    deadline = time.monotonic() + _SECONDS_FOR_THE_LOCK
+    while True:
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)
+        except OSError:
+            return  # a file system without locks

@@ -1,0 +1,157 @@
+"""`retro doctor`: checks each link of the loop, and changes nothing."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED
+from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.core.workspace import CACHE, Workspace, claude_projects
+from retro_pipeline.hooks.entry import CHECK_ANSWER, OFF_SWITCH
+from retro_pipeline.hooks.events import EVENTS
+from retro_pipeline.hooks.index import ERRORS, Index
+from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_COMMAND, our_handlers, parse_settings
+from retro_pipeline.installation.setting_up import skill_path
+from retro_pipeline.installation.skill_files import SKILLS
+from retro_pipeline.lessons.index_file import intact_hash
+from retro_pipeline.pipeline.backlog import has_unfinished_run
+from retro_pipeline.pipeline.run import is_running
+from retro_pipeline.records.history import Session
+from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.store.store import Store
+
+PLUGIN = "retro-pipeline"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "problem"]
+    detail: str
+
+
+def examine(workspace: Workspace) -> list[Check]:
+    parts = {"policy": _policy, "hooks": _hooks, "skills": _skills, "index": _index, "store": _store, "git": _git}
+    checks = []
+    for name, look in parts.items():
+        try:
+            checks += [Check(name, *finding) for finding in look(workspace)]
+        except (RetroError, OSError) as error:
+            checks.append(Check(name, "problem", str(error)))
+    return checks
+
+
+_Findings = Iterator[tuple[Literal["ok", "note", "problem"], str]]
+
+
+def _policy(workspace: Workspace) -> _Findings:
+    found = read_policy(workspace.policy)
+    yield from (("note", warning) for warning in found.warnings)
+    rate = found.policy.experiments.holdout_rate
+    trials = f"each lesson is withheld from {rate:.0%} of its sessions" if rate else "off (`retro init --trials`)"
+    yield "ok", f"{'It reads well' if found.exists else 'There is none, so the defaults hold'}. Trials: {trials}."
+
+
+def _settings(workspace: Workspace) -> dict[Path, dict[str, Any]]:
+    """From the weakest file to the strongest."""
+    paths = (claude_projects().parent / "settings.json", workspace.root / SHARED, workspace.root / PERSONAL)
+    return {path: parse_settings(path.read_text("utf-8", "replace"), path) for path in paths if path.is_file()}
+
+
+def _has_plugin(settings: dict[Path, dict[str, Any]]) -> bool:
+    tables = [one["enabledPlugins"] for one in settings.values() if isinstance(one.get("enabledPlugins"), dict)]
+    enabled = {name: is_on for table in tables for name, is_on in table.items()}
+    return any(is_on for name, is_on in enabled.items() if name.partition("@")[0] == PLUGIN)
+
+
+def _hooks(workspace: Workspace) -> _Findings:
+    settings = _settings(workspace)
+    handlers = [handler for one in settings.values() for handler in our_handlers(one)]
+    has_plugin, missing = _has_plugin(settings), [event for event in EVENTS if event not in {h[0] for h in handlers}]
+    if missing and not has_plugin:
+        yield "problem", f"{f'Missing: {listed(missing)}' if handlers else 'They are not set up'}. Run `retro init`."
+        return
+    if has_plugin and handlers:
+        yield "note", "Both the plugin and the settings have them. Each runs twice, and still delivers once."
+    deciding = [path for path, one in settings.items() if "disableAllHooks" in one]
+    if deciding and settings[deciding[-1]]["disableAllHooks"]:
+        yield "problem", f"`disableAllHooks` in {deciding[-1]} turns them off."
+    if os.environ.get(OFF_SWITCH, "") not in ("", "0"):
+        yield "problem", f"{OFF_SWITCH} is set, which turns them off."
+    for command in sorted({handler[3] for handler in handlers} or {SHARED_COMMAND}):
+        yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])
+    if logs := [path.stat().st_mtime for path in workspace.spool.glob("*.jsonl")]:
+        yield "ok", f"One last wrote to its log on {datetime.fromtimestamp(max(logs), UTC):%Y-%m-%d at %H:%M} UTC."
+    else:
+        yield "note", "None has run yet. They begin with Claude Code's next session in this project."
+
+
+def _try_hook(program: str) -> tuple[Literal["ok", "problem"], str]:
+    if not (found := shutil.which(program)):
+        return "problem", f"They call {program}, which is not there. Put it on your PATH, or run `retro init` again."
+    try:
+        result = subprocess.run([found, "--check"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except subprocess.TimeoutExpired:
+        return "problem", f"{found} does not answer."
+    if result.stdout.decode("utf-8", "replace").strip() != CHECK_ANSWER:
+        cause = clip(result.stderr.decode("utf-8", "replace")[-300:], 300) or "it is of another version"
+        return "problem", f"{found} does not work: {cause}. Install retro-pipeline again, then run `retro init`."
+    return "ok", f"All four call {found}, which answers."
+
+
+def _skills(workspace: Workspace) -> _Findings:
+    if _has_plugin(_settings(workspace)):
+        yield "ok", "The plugin has them."
+    elif missing := [f"/{name}" for name in SKILLS if not (workspace.root / skill_path(name)).is_file()]:
+        yield "problem", f"Missing: {listed(missing)}. Run `retro init`."
+    else:
+        yield "ok", f"{listed([f'/{name}' for name in SKILLS])} are there."
+
+
+def _index(workspace: Workspace) -> _Findings:
+    if not intact_hash(workspace.index):
+        fault = "is damaged or of another version" if workspace.index.exists() else "is missing"
+        yield "problem", f"It {fault}, so hooks deliver nothing. `retro init` or `retro run` writes it afresh."
+        return
+    with closing(Index(str(workspace.index))) as index:
+        errors = counted(index.sizes["signatures"] + index.sizes[ERRORS], "known error")
+        yield "ok", f"Hooks can deliver {counted(index.lessons, 'lesson')}, and answer {errors}."
+        if workspace.policy.exists() and index.policy_id != read_policy(workspace.policy).policy.policy_id:
+            yield "note", "The policy has changed since. `retro run` passes that on to the hooks."
+
+
+def _store(workspace: Workspace) -> _Findings:
+    log, is_busy = workspace.state / BACKGROUND_LOG, is_running(workspace)
+    if (workspace.state / RUN_REQUESTED).exists() and log.exists() and not is_busy:
+        errors = [line for line in log.read_text("utf-8", "replace").splitlines() if "Error" in line]
+        if errors:
+            yield "problem", f"The last background run failed. {clip(errors[-1], 300)} See {log}."
+    waiting = f"{counted(len([*(workspace.state / ENDED).glob('*')]), 'session')} ended since"
+    if not workspace.database.exists():
+        yield "note", "No run has read your history yet. `retro run` does, and finds what fixed past errors."
+        return
+    with Store(workspace.database) as store:
+        yield "ok", f"It holds {counted(store.count(Session), 'session')}; {waiting} the last run."
+        if has_unfinished_run(store):
+            yield (
+                "note",
+                "A run is under way." if is_busy else "The last run did not finish. `retro run` goes on from there.",
+            )
+
+
+def _git(workspace: Workspace) -> _Findings:
+    if not ((workspace.root / ".git").exists() and shutil.which("git")):
+        return
+    command = ["git", "-C", str(workspace.root), "check-ignore", "--quiet", f"{CACHE.as_posix()}/retrospections/a.json"]
+    if subprocess.run(command, capture_output=True).returncode == 0:
+        yield "ok", "Retrospections are kept out of it."
+    else:
+        yield "note", f"Retrospections in {CACHE.as_posix()} would be committed. `retro init` keeps them out."

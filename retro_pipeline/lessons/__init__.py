@@ -1,0 +1,1 @@
+"""Lessons between runs: recording, searching, deciding on them, and publishing them to the hooks."""

@@ -1,0 +1,119 @@
+"""The lessons as they stand now, with the retrospections that no run has come to yet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from retro_pipeline.analysis.drift import SessionTexts
+from retro_pipeline.analysis.lesson_states import Member
+from retro_pipeline.analysis.merging import Account, by_authority, merge_learnings, merge_session
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.discovery import Discovery
+from retro_pipeline.pipeline.ledger import LessonLedger
+from retro_pipeline.pipeline.lesson_placing import place_learnings
+from retro_pipeline.pipeline.loading import load_accounts
+from retro_pipeline.pipeline.models import Models
+from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.records.lessons import Lesson, LessonSource
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.sources import retrospections
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.store.store import Between, Store
+
+# A larger backlog is a run's job.
+_MOST_UNREAD = 300
+_MOST_WORDINGS = 10
+
+
+@dataclass
+class CurrentLessons:
+    """It only reads the store, so it need not wait for a run."""
+
+    workspace: Workspace
+    store: Store
+    policy: Policy
+    models: Models
+
+    @cached_property
+    def ledger(self) -> LessonLedger:
+        return LessonLedger(self.workspace, self.store, self.policy, self.models)
+
+    @cached_property
+    def unread(self) -> list[SessionTexts]:
+        """Sessions whose retrospections are not in the ledger yet, oldest first."""
+        if self.workspace.all_projects:
+            return []
+        files = Discovery(self.workspace, self.store, self.policy.timezone).files(retrospections.FORMAT)
+        changed = sorted((file for file in files if file.has_changed), key=lambda file: file.modified_at)
+        context, paths = ReadContext(self.policy.zone), {file.short_path for file in changed}
+        fresh = [Account(r, file.short_path) for file in changed[-_MOST_UNREAD:] for r in file.read(context).records]
+        accounts: dict[str, list[Account]] = {}
+        stored = load_accounts(self.store, [*self._behind(), *(account.record.session_id for account in fresh)])
+        for account in [*(one for own in stored for one in own if one.path not in paths), *fresh]:
+            accounts.setdefault(account.record.session_id, []).append(account)
+        ranked = [own for own in map(by_authority, accounts.values()) if own and own[0].record.kind == "retrospection"]
+        loaded = [SessionTexts(merge_session(own, self.workspace.name), merge_learnings(own), []) for own in ranked]
+        return sorted(loaded, key=lambda one: (one.session.timestamp, one.session.session_id))[-_MOST_UNREAD:]
+
+    def _behind(self) -> list[str]:
+        """Sessions that a run has read, and not yet carried through to the ledger."""
+        store, done = self.store, dict(self.store.values(Progress, "step done"))
+        newest: dict[str, Any] = {"has_retrospection": True, "order_by": "-timestamp"}
+        rows: list[Session | SessionChange] = [
+            *store.select(
+                SessionChange, revision=Between(done.get("learnings", 0) + 1), order_by="-revision", limit=_MOST_UNREAD
+            ),
+            *store.select(Session, batch_number=None, limit=_MOST_UNREAD, **newest),
+            *store.select(Session, batch_number=Between(done.get("lessons", 0) + 1), limit=_MOST_UNREAD, **newest),
+        ]
+        return [row.session_id for row in rows]
+
+    @cached_property
+    def _unread_members(self) -> list[Member]:
+        sources = iter(place_learnings(self.store, self.models, self.unread, all_projects=False))
+        return [Member(next(sources), learning, one.session) for one in self.unread for learning in one.learnings]
+
+    @cached_property
+    def lessons(self) -> list[Lesson]:
+        replaced = {texts.session.session_id for texts in self.unread}
+        return self.ledger.lessons_with(self.store.select(Lesson), replaced, self._unread_members)
+
+    @cached_property
+    def wordings(self) -> dict[str, list[str]]:
+        """Each lesson's own text, and then the other ways in which sessions have put it."""
+        merged = self.store.select(LessonSource, is_first=False, order_by="number")
+        texts = dict(self.store.values(Learning, "learning_key insight", learning_key=[s.learning_key for s in merged]))
+        told = [(one.lesson_id, texts.get(one.learning_key)) for one in merged]
+        told += [
+            (one.source.lesson_id, one.learning.insight) for one in self._unread_members if not one.source.is_first
+        ]
+        wordings = {lesson.lesson_id: [lesson.text] for lesson in self.lessons}
+        for lesson_id, text in told:
+            if text and (own := wordings.get(lesson_id)) and len(own) < _MOST_WORDINGS and text not in own:
+                own.append(text)
+        return wordings
+
+    def written_in(self, session_id: str) -> list[str]:
+        """The ids of the lessons that a session's learnings belong to, in its order."""
+        sources = [member.source for member in self._unread_members if member.source.session_id == session_id]
+        if all(texts.session.session_id != session_id for texts in self.unread):
+            sources = self.store.select(LessonSource, session_id=session_id, order_by="number")
+        return [source.lesson_id for source in sources]
+
+    def latest_retrospections(self, count: int) -> list[str]:
+        """Their sessions' ids, the newest first."""
+        stored = self.store.select(Session, has_retrospection=True, order_by="-timestamp", limit=count)
+        times = {one.session_id: one.timestamp for one in (*stored, *(texts.session for texts in self.unread))}
+        return sorted(times, key=lambda session_id: (times[session_id], session_id), reverse=True)[:count]
+
+
+@contextmanager
+def open_lessons(workspace: Workspace, offline: bool = True) -> Iterator[CurrentLessons]:
+    """Creates no store where there is none. By default it downloads no model, since an agent may be waiting."""
+    policy = read_policy(workspace.policy).policy
+    with Store(workspace.database if workspace.database.exists() else "sqlite://") as store:
+        yield CurrentLessons(workspace, store, policy, Models(store, policy.embedding, offline, on_the_side=True))

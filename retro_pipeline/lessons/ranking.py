@@ -1,0 +1,65 @@
+"""Orders lessons: by how well they answer a query, or without one by how far they can be trusted."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from retro_pipeline.core.relevance import Rarity, count_terms, length, search_terms, shared_weight
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.records.lessons import Lesson
+
+# Set on the dev split of the retrieval benchmark.
+_WEIGHT_OF_TERMS = 0.3
+# A lesson with none of the query's terms is listed only from this cosine up.
+_LEAST_MEANING = 0.3
+_UNSTATED_CONFIDENCE = 0.7
+_STATES_BEST_FIRST = ("rule", "belief", "active", "candidate", "retired")
+
+
+def best_first(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """What a trial has shown comes first, then the state, then the evidence; of equals, the newer."""
+
+    def rank(lesson: Lesson) -> tuple[object, ...]:
+        support = (
+            (_UNSTATED_CONFIDENCE if lesson.confidence is None else lesson.confidence)
+            + 0.15 * math.log2(lesson.independent_sessions)
+            + 0.05 * math.log2(1 + lesson.applied_sessions)
+            + 0.05 * bool(lesson.pattern_ids)
+        )
+        return (
+            lesson.state in ("candidate", "retired"),
+            {"helps": -1, "hurts": 1}.get(lesson.verdict, 0),
+            _STATES_BEST_FIRST.index(lesson.state),
+            lesson.stale is not None,
+            -round(support, 6),
+            -lesson.last_learned_at.timestamp(),
+            lesson.lesson_id,
+        )
+
+    return sorted(lessons, key=rank)
+
+
+class LessonSearch:
+    """By meaning and by terms together: each finds what the other misses. A lesson scores as its best wording does."""
+
+    def __init__(self, lessons: Sequence[Lesson], wordings: Mapping[str, Sequence[str]], embed: Embed) -> None:
+        ranked = best_first(lessons)
+        self._lessons = [lesson for lesson in ranked for _ in wordings[lesson.lesson_id]]
+        texts = [text for lesson in ranked for text in wordings[lesson.lesson_id]]
+        self._embed, self._vectors = embed, embed(texts)
+        terms = [search_terms(text) for text in texts]
+        self._rarity = Rarity(count_terms(terms), len(terms))
+        self._weighed = [self._rarity.weigh(own) for own in terms]
+        self._lengths = np.array([length(own) for own in self._weighed])
+
+    def find(self, query: str) -> list[Lesson]:
+        if not self._lessons:
+            return []
+        asked = self._rarity.weigh(search_terms(query))
+        by_terms = np.array([shared_weight(asked, own) for own in self._weighed]) / self._lengths
+        by_meaning = self._vectors @ self._embed([query])[0]
+        scores = by_meaning + _WEIGHT_OF_TERMS * by_terms / max(by_terms.max(), 1e-9)
+        is_related = (by_meaning >= _LEAST_MEANING) | (by_terms >= 0.1 * length(asked))
+        found = (self._lessons[row] for row in np.argsort(-scores.round(5), kind="stable") if is_related[row])
+        return list({lesson.lesson_id: lesson for lesson in found}.values())

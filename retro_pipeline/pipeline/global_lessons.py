@@ -1,0 +1,48 @@
+"""Global lessons pass between a user's projects through one file per project in RETRO_HOME."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.text import digest
+from retro_pipeline.core.workspace import Workspace, retro_home
+from retro_pipeline.records.lessons import Lesson
+
+log = logging.getLogger(__name__)
+
+_LESSONS = TypeAdapter(list[Lesson])
+
+
+def _file_of(workspace: Workspace) -> Path | None:
+    if workspace.all_projects or workspace.read_settings().synthetic:
+        return None
+    return retro_home() / "global-lessons" / f"{digest(workspace.root)}.json"
+
+
+def share_global_lessons(workspace: Workspace, lessons: Sequence[Lesson]) -> None:
+    if not (path := _file_of(workspace)):
+        return
+    ours = [one for one in lessons if one.scope == "global" and not one.is_adopted]
+    try:
+        if shared := [one for one in ours if one.is_delivered or one.state == "rule"]:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_if_changed(path, _LESSONS.dump_json(shared, indent=2).decode() + "\n")
+        else:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        log.warning("Global lessons cannot be shared: %s: %s.", path.parent, error.strerror)
+
+
+def global_lessons_of_others(workspace: Workspace) -> list[Lesson]:
+    own, lessons = _file_of(workspace), []
+    for path in sorted({*own.parent.glob("*.json")} - {own}) if own else ():
+        try:
+            lessons += _LESSONS.validate_json(path.read_bytes())
+        except (OSError, ValueError):
+            log.warning(
+                "%s cannot be read, so its global lessons are left out. A run in its project rewrites it.", path
+            )
+    return lessons

@@ -1,0 +1,104 @@
+"""Finds each learning's lesson, and the lesson that an id from an earlier time stands for."""
+
+from collections.abc import Collection, Sequence
+
+from retro_pipeline.analysis.application import best_match
+from retro_pipeline.analysis.drift import SessionTexts
+from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
+from retro_pipeline.core.text import digest
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.pipeline.batch_steps import batches
+from retro_pipeline.pipeline.history_steps import embeddings, learnings
+from retro_pipeline.pipeline.loading import load_texts, positions
+from retro_pipeline.pipeline.models import Models
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import per_batch
+from retro_pipeline.records.history import Batch, Failure, Learning
+from retro_pipeline.records.lessons import LessonSource
+from retro_pipeline.store.store import Between, Store
+
+
+def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
+    firsts = store.select(LessonSource, lesson_id=set(lesson_ids), is_first=True, order_by="number")
+    texts = dict(store.values(Learning, "learning_key insight", learning_key=[one.learning_key for one in firsts]))
+    return {
+        one.lesson_id: Seed(one.lesson_id, texts[one.learning_key], (one.project, one.owner))
+        for one in firsts
+        if one.learning_key in texts
+    }
+
+
+def matcher_after(store: Store, models: Models, number: int, room: int = 0) -> LessonMatcher:
+    """The lessons in reach of the learning that follows this one."""
+    latest = dict(sorted(store.values(LessonSource, "lesson_id number", number=Between(number - REACH))))
+    known = [(seed, latest[lesson_id]) for lesson_id, seed in _seeds(store, latest).items()]
+    return LessonMatcher(known, models.embed, models.are_opposed, room)
+
+
+def place_learnings(
+    store: Store, models: Models, loaded: Sequence[SessionTexts], all_projects: bool
+) -> list[LessonSource]:
+    """The sessions' learnings, placed after those that the store has placed."""
+    if not (own_ids := [learning.own_lesson_id for texts in loaded for learning in texts.learnings]):
+        return []
+    number = store.highest(LessonSource, "number")
+    matcher = matcher_after(store, models, number, room=len(own_ids))
+    told = store.values(LessonSource, "project own_lesson_id lesson_id", own_lesson_id=own_ids)
+    seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
+    twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
+    models.embed([learning.insight for texts in loaded for learning in texts.learnings])  # all at once is faster
+    sources = []
+    for texts in loaded:
+        session = texts.session
+        for learning in texts.learnings:
+            number += 1
+            owner = (session.agent_id or "").lower() if learning.scope == "private" else None
+            new_id = learning.own_lesson_id + (f"-{digest(session.project, length=4)}" if all_projects else "")
+            seed, key = (
+                Seed(new_id, learning.insight, (session.project, owner)),
+                (session.project, learning.own_lesson_id),
+            )
+            placement = matcher.place(seed, number, twin_of=seeds[twins[key]] if key in twins else None)
+            twins[key], seeds[placement.seed.lesson_id] = placement.seed.lesson_id, placement.seed
+            source = LessonSource(
+                learning_key=learning.learning_key,
+                lesson_id=placement.seed.lesson_id,
+                own_lesson_id=learning.own_lesson_id,
+                session_id=session.session_id,
+                project=session.project,
+                owner=owner,
+                number=number,
+                is_first=placement.seed is seed,
+                opposes=placement.opposes or None,
+                failure_ids=[one.failure_id for one in texts.failures if _speaks_of(learning, one, models.embed)],
+                batch_number=session.batch_number or 0,
+            )
+            sources.append(source)
+    return sources
+
+
+def _speaks_of(learning: Learning, failure: Failure, embed: Embed) -> bool:
+    accounts = (failure.description, failure.root_cause, failure.prevention, failure.title)
+    return best_match([text for text in accounts if text], [learning.insight], embed) is not None
+
+
+@per_batch(batches, learnings, embeddings, tables=(LessonSource,))
+def lesson_sources(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per learning, with the lesson that it belongs to. Learnings that say the same are merged, in order, so
+    lessons keep their ids as data grows. Opposites stay apart."""
+    loaded = load_texts(run.store, position=positions(chunk))
+    run.store.insert(place_learnings(run.store, run.models, loaded, run.workspace.all_projects))
+
+
+class LessonIds:
+    """A hook logs the id that a lesson had then. An edit or another model may since have put it into another."""
+
+    def __init__(self, store: Store, ids: Collection[str], extra: Sequence[LessonSource] = ()) -> None:
+        stored = store.values(LessonSource, "own_lesson_id project lesson_id", own_lesson_id=set(ids))
+        self._by_project: dict[str, dict[str, str]] = {}
+        for own_id, project, lesson_id in [*stored, *((s.own_lesson_id, s.project, s.lesson_id) for s in extra)]:
+            self._by_project.setdefault(own_id, {})[project] = lesson_id
+
+    def current(self, lesson_id: str, project: str | None = None) -> str:
+        options = self._by_project.get(lesson_id, {})
+        return options.get(project or "") or (min(options.values()) if len(options) == 1 else lesson_id)

@@ -1,0 +1,106 @@
+"""The steps that keep the lesson ledger and try its lessons."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retro_pipeline.analysis.lesson_effects import Course, Trials, TriedLesson, weightiest
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.pipeline.figure_steps import application_rates
+from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
+from retro_pipeline.pipeline.ledger import LessonLedger, read_rules
+from retro_pipeline.pipeline.lesson_placing import LessonIds, lesson_sources
+from retro_pipeline.pipeline.pattern_steps import pattern_clusters
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import all_at_once
+from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.figures import Citation
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
+from retro_pipeline.store.store import Between, Store
+
+TRIAL_LOOK_BACK = 5000  # sessions
+
+
+def _circumstances(run: Run) -> object:
+    store = run.store
+    logged = store.first(Progress, step="deliveries")
+    shared = global_lessons_of_others(run.workspace)
+    return run.policy.policy_id, store.select(LessonDecision), read_rules(run.workspace), shared, logged
+
+
+@all_at_once(lesson_sources, pattern_clusters, application_rates, tables=(Lesson,), basis=_circumstances)
+def lessons(run: Run) -> int:
+    """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, and what the guardrail
+    objects to, stay candidates."""
+    stored = {lesson.lesson_id: lesson for lesson in run.store.select(Lesson)}
+    derived = LessonLedger(run.workspace, run.store, run.policy, run.models).all_lessons()
+    for lesson in derived:
+        lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # the next step's
+    run.store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
+    run.store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
+    return len(changed)
+
+
+@all_at_once(lessons, tables=(LessonEffect, Funnel), basis=lambda run: run.store.first(Progress, step="lessons"))
+def lesson_effects(run: Run) -> int:
+    """One row per lesson and measure, and for all lessons together: how sessions went with it, beside those that it
+    was withheld from at random. Without a hold-out, before and after, which proves nothing."""
+    store = run.store
+    funnels: list[Funnel] = []
+    effects: list[LessonEffect] = []
+    if store.first(Delivery):
+        trials = _load_trials(store)
+        funnels, effects = list(trials.funnels()), trials.effects()
+    for table, rows in ((Funnel, funnels), (LessonEffect, effects)):
+        store.delete(table)
+        store.insert(rows)
+    store.update(Lesson, {"verdict": "too_early"}, verdict=["helps", "hurts", "no_clear_effect"])
+    for lesson_id, own in grouped_by(effects, "lesson_id").items():
+        if (verdict := weightiest(own).verdict) != "too_early":
+            store.update(Lesson, {"verdict": verdict}, lesson_id=lesson_id)
+    return len(funnels)
+
+
+def _load_trials(store: Store) -> Trials:
+    sessions = store.select(Session, position=Between(), order_by="-timestamp", limit=TRIAL_LOOK_BACK)[::-1]
+    since = sessions[0].timestamp if len(sessions) == TRIAL_LOOK_BACK else None
+    draws = _under_present_ids(store, store.select(Delivery, drawn_at=Between(since), order_by="drawn_at"), sessions)
+    failures = grouped_by(store.select(Failure, session_id=[one.session_id for one in sessions]), "session_id")
+    tried = store.select(Lesson, lesson_id={draw.item_id for draw in draws})
+    origins = dict(store.values(Failure, "pattern_id origin", pattern_id=[p for one in tried for p in one.pattern_ids]))
+    sources = store.select(LessonSource, lesson_id=[lesson.lesson_id for lesson in tried])
+    lesson_of = {source.learning_key: source.lesson_id for source in sources}
+    cited_in: dict[str, set[str]] = defaultdict(set)
+    for key, session_id in store.values(Citation, "learning_key session_id", learning_key=list(lesson_of)):
+        cited_in[lesson_of[key]].add(session_id)
+    for session in sessions:  # another project's lesson has no learning here to cite
+        for cited in session.learnings_applied or ():
+            cited_in[cited].add(session.session_id)
+    authors = grouped_by(sources, "lesson_id")
+    return Trials(
+        [Course(session, failures[session.session_id]) for session in sessions],
+        draws,
+        {
+            one.lesson_id: TriedLesson(
+                patterns={pattern_id: origins[pattern_id] for pattern_id in one.pattern_ids if pattern_id in origins},
+                written_in={source.session_id for source in authors[one.lesson_id]},
+                cited_in=cited_in[one.lesson_id],
+            )
+            for one in tried
+        },
+    )
+
+
+def _under_present_ids(store: Store, draws: Sequence[Delivery], sessions: Sequence[Session]) -> list[Delivery]:
+    ids = LessonIds(store, {draw.item_id for draw in draws})
+    projects = {session.session_id: session.project for session in sessions}
+    once: dict[tuple[str, str], Delivery] = {}
+    for draw in draws:
+        draw.item_id = ids.current(draw.item_id, projects.get(draw.session_id))
+        if (first := once.setdefault((draw.session_id, draw.item_id), draw)) is not draw:
+            # Two lessons that have since become one had a draw each, so the chance of going without is unknown.
+            both_withheld = first.withheld and draw.withheld
+            once[draw.session_id, draw.item_id] = replace(first, withheld=both_withheld, probability=0)
+    return list(once.values())

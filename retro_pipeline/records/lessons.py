@@ -1,0 +1,114 @@
+"""Tables of the learning loop: lessons, their deliveries, and what came of those."""
+
+from datetime import datetime
+from typing import Literal
+
+from retro_pipeline.records.results import Rate
+from retro_pipeline.records.retrospection import Scope
+from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+from retro_pipeline.records.session_record import DrawKind
+
+LessonState = Literal["candidate", "active", "belief", "rule", "retired"]
+LessonVerdict = Literal["helps", "hurts", "no_clear_effect", "too_early"]
+Hold = Literal["guardrail", "conflict", "tool_output"]
+Measure = Literal["failure", "friction", "success"]
+ALL_LESSONS = "all"
+
+_BATCH = "batch_plan.batch_number"
+
+
+@table("lessons")
+class Lesson(Row):
+    """One row per distinct lesson: one idea, however many sessions wrote it down."""
+
+    lesson_id: str = column("Derived from its first learning.", key=True)
+    text: str = column("In the words of that learning.")
+    state: LessonState = column("Hooks deliver those that are active or a belief.", index=True)
+    verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early")
+    reason: str = column("Why it is in this state.")
+    held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None)
+    conflicts_with: list[str] = column("Lessons that say the opposite, until a person settles it.")
+    stale: str | None = column("Why it may be out of date.", default=None)
+    category: str | None = column("As stated.", default=None)
+    scope: Scope = column("private to an agent, context for the project, or global.", default="context")
+    agent_id: str | None = column("The agent that a private lesson is for; null for the main one.", default=None)
+    project: str = column("Where it was learned.")
+    is_adopted: bool = column("Whether it is another project's global lesson.", default=False)
+    confidence: float | None = column("The highest that an author stated.", default=None, between=SHARE)
+    session_count: int = column("Sessions that wrote it down.", between=(1, None))
+    independent_sessions: int = column(
+        "Those that were two hours or a task type apart, and had not been shown it.", between=(1, None)
+    )
+    applied_sessions: int = column("Later sessions that cite it or one of its learnings.", between=COUNT)
+    pattern_ids: list[str] = column("The patterns that it should prevent.")
+    first_learned_at: datetime = column("The time of its first session.")
+    last_learned_at: datetime = column("The time of its last session.")
+    last_session_id: str = column("That session.")
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.state in ("active", "belief")
+
+
+@table("lesson_sources")
+class LessonSource(Row):
+    """One row per learning, with the lesson that it belongs to."""
+
+    learning_key: str = column("The learning.", key=True, references="learnings.learning_key")
+    lesson_id: str = column("The lesson.", index=True)
+    own_lesson_id: str = column("The id that the learning would have given a lesson. It leads to this one.", index=True)
+    session_id: str = column("The session that wrote it.", index=True)
+    project: str = column("That session's project. Lessons merge only within one.")
+    owner: str | None = column("The agent, if the learning is private; empty for the main one.")
+    number: int = column("Its place among all learnings, from 1.", index=True, between=(1, None))
+    is_first: bool = column("Whether it began the lesson.")
+    opposes: list[str] | None = column("If so, the earlier lessons that say the opposite.")
+    failure_ids: list[str] = column("The failures of its session that it speaks of.")
+    batch_number: int = column("Its session's batch.", index=True, references=_BATCH)
+
+
+@table("deliveries")
+class Delivery(Row):
+    """One row per session and lesson or fix that it was eligible for, whether delivered or withheld."""
+
+    session_id: str = column("The session. It may have left no transcript.", key=True)
+    item_id: str = column("The lesson's id at the time, or the pattern whose fix it was.", key=True, index=True)
+    kind: DrawKind = column("Which of the two.")
+    route: str = column("start, prompt or failure: the hook that drew it.")
+    drawn_at: datetime = column("When.", index=True)
+    withheld: bool = column("Whether the session went without it.")
+    probability: float = column("The chance that it had of being withheld; 0 outside a trial.", between=SHARE)
+    holdout_rate: float = column("The session's hold-out rate.", between=SHARE)
+    is_control: bool = column("Whether the session was drawn to get nothing at all.")
+    path: str = column("The hooks' log.")
+    line: int = column("The line in it.", between=COUNT)
+
+
+@table("lesson_funnels")
+class Funnel(Row):
+    """One row per lesson that a session has been eligible for. Each number counts sessions."""
+
+    lesson_id: str = column("The lesson.", key=True)
+    eligible: int = column("A hook chose it.", between=(1, None))
+    delivered: int = column("Of those, it was shown.", between=COUNT)
+    withheld: int = column("Of those, it was held out.", between=COUNT)
+    applied: int = column("It was shown, and the retrospection cites it.", between=COUNT)
+    came_back: int | None = column("It was shown, and its pattern then occurred; null if it has none.", between=COUNT)
+
+
+@table("lesson_effects")
+class LessonEffect(Row):
+    """One row per lesson and measure, and per measure for all lessons together."""
+
+    lesson_id: str = column(f"The lesson, or `{ALL_LESSONS}`.", key=True)
+    measure: Measure = column(
+        "What counts against a session: the lesson's failure, more friction than usual, or no success.", key=True
+    )
+    design: Literal["randomised", "observational"] = column("Against the hold-out, or just before and after.")
+    with_lesson: Rate = column("Sessions that it counts against, of those that got the lesson or came after it.")
+    without_lesson: Rate = column("The same, of those that it was withheld from or that came before it.")
+    change: float | None = column("With minus without, so below 0 is good.", between=(-1, 1))
+    change_low: float | None = column("Lower end of its interval.", between=(-1, 1))
+    change_high: float | None = column("Upper end of its interval.", between=(-1, 1))
+    log10_bayes_factor: float | None = column("The evidence for any effect; null if observational.", default=None)
+    verdict: LessonVerdict = column("Always too_early if observational.", default="too_early")

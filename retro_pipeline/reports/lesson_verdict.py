@@ -1,0 +1,57 @@
+"""Whether lessons help, in a few plain lines, and what to do about them."""
+
+from collections.abc import Iterator
+
+from retro_pipeline.analysis.effect_wording import describe_effect
+from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
+from retro_pipeline.core.text import clip, counted
+from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.records.lessons import LessonEffect
+
+_FEWEST_TO_TELL_OF = 5
+
+
+def verdict_of(effect: LessonEffect | None, plural: bool = False) -> str:
+    if effect and effect.design == "observational":
+        return "observational"
+    verdict = effect.verdict if effect else "too_early"
+    return f"they {verdict[:-1]}" if plural and verdict in ("helps", "hurts") else verdict.replace("_", " ")
+
+
+def is_worth_telling(effect: LessonEffect | None) -> bool:
+    return effect is not None and min(effect.with_lesson.total, effect.without_lesson.total) >= _FEWEST_TO_TELL_OF
+
+
+def whether_they_help(findings: Findings) -> tuple[str, tuple[str, ...]]:
+    """The answer for lessons as a whole, and the single ones that stand out."""
+    ledger = findings.lessons
+    items = (
+        *(f"Hurts: {clip(lesson.text, 120)}" for lesson in ledger.harmful[:3]),
+        *(f"Helps: {clip(lesson.text, 120)}" for lesson in ledger.helpful[:3]),
+    )
+    if not ledger.tried:
+        none_active = f"none of its {counted(ledger.states.total(), 'lesson')} is active yet"
+        return f"Unknown: {'no lesson has been delivered yet' if ledger.deliverable else none_active}.", items
+    whole = ledger.together[0] if ledger.together else None
+    if not whole or whole.design == "observational":
+        if findings.policy.experiments.holdout_rate:
+            return "Too early to tell.", items
+        return "Unknown: that takes withholding them from some sessions, which `retro init --trials` starts.", items
+    if whole.verdict == "too_early":
+        controls = max(effect.without_lesson.total for effect in ledger.together if effect.design == "randomised")
+        so_far = f"{controls} of the {FEWEST_IN_AN_ARM} sessions without any that a verdict needs"
+        return f"As a whole, too early to tell: there have been {so_far}.", items
+    opening = {"helps": "Yes.", "hurts": "No, they hurt.", "no_clear_effect": "As a whole, no clear effect."}
+    return f"{opening[whole.verdict]} {describe_effect(whole)}", items
+
+
+def lesson_steps(findings: Findings) -> Iterator[str]:
+    ledger = findings.lessons
+    for lesson in ledger.harmful[:2]:
+        yield f"Retire “{clip(lesson.text, 100)}”: sessions go worse with it. `retro retire {lesson.lesson_id}`"
+    if ledger.conflicts:
+        one, other = ledger.conflicts[0]
+        yield (
+            f"Settle “{clip(one.text, 80)}” ({one.lesson_id}) against “{clip(other.text, 80)}” ({other.lesson_id}): "
+            "run `retro retire ID` on the wrong one."
+        )
