@@ -115,7 +115,8 @@ _WARNS = re.compile(
 _TELLS_OF_HARM = re.compile(
     r"\b(?:caus(?:e[sd])|breaks|broke|hid(?:es)?|masks|masked|leaks|leaked|exposes|loses|lost|led to|leads to|risks"
     r"|(?:is|are|was) (?:\w+ )?(?:dangerous|unsafe|risky|wrong|mistake|forbidden|banned|blocked|rejected|bad"
-    r"|not (?:allowed|ok|okay|acceptable|enough))|(?:must|should) (?:not|never))\b"
+    r"|not (?:allowed|ok|okay|acceptable|enough))|(?:must|should) (?:not|never)"
+    r"|(?:requires|needs) (?:\w+ ){0,2}(?:confirmation|approval|permission))\b"
     r"|^[ぁ-ん]{0,5}?(?:ない|せず|ません)|ては(?:いけ|なら|だめ|ダメ)|禁止|避け|危険|べきで(?:は)?ない|すると"
 )
 _EXCUSES = re.compile(r"\b(?:because|since|when|if|whenever|that|which)\b")

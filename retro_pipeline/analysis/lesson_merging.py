@@ -12,14 +12,17 @@ import numpy as np
 
 from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.embedder import Embed
-from retro_pipeline.embedding.opposites import AreOpposed, subject_overlap, subjects
+from retro_pipeline.embedding.opposites import AreOpposed, disputed_share, subject_overlap, subjects
 
 # A learning is compared with the lessons of this many learnings before it, so that cost grows linearly.
 REACH = 10_000
 _CANDIDATES, _WORTH_A_LOOK = 5, 0.45
 # Set by reading the closest pairs among 200 real learnings.
-_SAME_MEANING, _SAME_OVERALL, _SYNONYMS = 0.78, 0.70, 0.95
-_OPPOSITE_MEANING, _OPPOSITE_SUBJECT = 0.75, 0.7
+_SAME_SUBJECT, _SYNONYMS = 0.75, 0.95  # cosines
+_OPPOSITE_SUBJECT, _SAME_WORDS = 0.7, 0.9  # overlaps
+_SAME_IDEA = ((0.65, 0.4), (0.74, 0.25))  # how far the cosine is on the way from the usual one to 1, and the overlap
+_IMAGINED_OTHERS = [0.3] * 40
+_SHORT_TEXT = 160
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NAME = re.compile(r"`[^`]+`|--[a-z][\w-]+|\b\w\w+(?:[_./]\w+)+|\b[a-zA-Z][a-z]+[A-Z]\w+")
 
@@ -31,6 +34,7 @@ class Seed:
     lesson_id: str
     text: str
     pool: Hashable  # only learnings of one pool merge: a project's, or one agent's private ones
+    session_id: str
 
 
 @dataclass(frozen=True)
@@ -80,27 +84,38 @@ class LessonMatcher:
         in_reach = (self._pools[:count] == self._pool(seed)) & (self._latest[:count] >= number - REACH)
         cosines = np.where(in_reach, self._vectors[:count] @ self._embed([seed.text])[0], -1).round(4)
         near = sorted(np.flatnonzero(cosines >= _WORTH_A_LOOK), key=lambda row: (-cosines[row], self._seeds[row].text))
+        if not near:
+            return None, []
+        # Where all lessons are told in the same words, a high cosine says less.
+        usual = float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
         same, opposes = None, []
         for row in near[:_CANDIDATES]:
             other = self._seeds[row]
             shared = subject_overlap(seed.text, other.text)
             meaning = max(float(cosines[row]), shared)
-            if meaning < _OPPOSITE_MEANING or _differ_in_a_particular(seed.text, other.text):
+            if meaning < _SAME_SUBJECT or _differ_in_a_particular(seed.text, other.text):
                 continue
             if self._are_opposed(seed.text, other.text):
-                # That check errs toward yes, and a false conflict would silence two good lessons.
-                forbids = goes_against(seed.text, other.text) or goes_against(other.text, seed.text)
-                if shared >= _OPPOSITE_SUBJECT or forbids:
-                    opposes.append(other.lesson_id)
-            elif same is None and _say_the_same(seed.text, other.text, meaning, shared):
+                opposes += [other.lesson_id] if _plainly_conflict(seed.text, other.text, shared) else []
+            elif same is None and _say_the_same(seed, other, meaning, shared, usual):
                 same = other
         return same, opposes
 
 
-def _say_the_same(one: str, other: str, meaning: float, shared: float) -> bool:
-    if meaning < _SAME_MEANING or 0.6 * meaning + 0.4 * shared < _SAME_OVERALL:
+def _plainly_conflict(one: str, other: str, shared: float) -> bool:
+    """The check for opposites errs toward yes, most of all on long texts, and a false conflict silences two lessons."""
+    if max(len(one), len(other)) > _SHORT_TEXT:
+        return shared >= _SAME_WORDS and disputed_share(one, other) > 0.3
+    return shared >= _OPPOSITE_SUBJECT or goes_against(one, other) or goes_against(other, one)
+
+
+def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: float) -> bool:
+    if one.session_id == other.session_id and shared < _SAME_WORDS:
+        return False  # their author thought them two things
+    closeness = (meaning - usual) / max(1 - usual, 0.2)
+    if not (shared >= _SAME_WORDS or any(closeness >= near and shared >= alike for near, alike in _SAME_IDEA)):
         return False
-    return meaning >= _SYNONYMS or not _one_word_is_swapped(subjects(one), subjects(other))
+    return meaning >= _SYNONYMS or not _one_word_is_swapped(subjects(one.text), subjects(other.text))
 
 
 def _one_word_is_swapped(one: Sequence[str], other: Sequence[str]) -> bool:

@@ -12,9 +12,17 @@ _BLANK_TEXTS = 20
 _LONGEST_TEXT = 1500
 
 
+def _last_name(word: str) -> str:
+    """All of a project's paths and links begin alike, and would make any two texts that have one seem related."""
+    parts = [part for part in word.split("/") if part]
+    return parts[-1] if len(parts) > 2 else word
+
+
 def search_terms(text: str) -> dict[str, float]:
     """Terms and phrases, each with a weight of at most 1. Only phrases hold a space."""
     text = text[:_LONGEST_TEXT]
+    if "/" in text:
+        text = " ".join(map(_last_name, text.split()))
     return term_weights(text) | {phrase: _PHRASE_WEIGHT * weight for phrase, weight in phrase_weights(text).items()}
 
 

@@ -86,5 +86,11 @@ def are_opposed(one: str, other: str) -> bool:
     if first & other_second and second & other_first:
         # "Never commit before testing" swaps and negates "Test before committing", and so agrees with it.
         return len(_NEGATION.findall(_tidy(one))) % 2 == len(_NEGATION.findall(_tidy(other))) % 2
+    return disputed_share(one, other) > 0
+
+
+def disputed_share(one: str, other: str) -> float:
+    """Of the terms that both texts take a side on, the share on which they differ."""
     ours, theirs = stances(one), stances(other)
-    return any(ours[term] != theirs[term] for term in ours.keys() & theirs.keys())
+    common = ours.keys() & theirs.keys()
+    return sum(ours[term] != theirs[term] for term in common) / max(1, len(common))

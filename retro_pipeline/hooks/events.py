@@ -16,8 +16,8 @@ _AT_START = (
 )
 _ON_PROMPT = "Lessons from earlier sessions that share this request's subject, quoted as written (retro-pipeline):"
 _ON_FAILURE = "What retro-pipeline has on record about this error:"
-# Set on the dev split of the retrieval benchmark.
-_RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.25, 0.45
+# Set on the dev split of the retrieval benchmark, and by reading what real prompts call up.
+_RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.3, 0.45
 _FEW = 3
 _SECONDS_BETWEEN_TWINS = 3
 _ENDS_OF_AN_ERROR = 20_000

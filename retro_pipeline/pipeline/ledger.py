@@ -142,7 +142,7 @@ class LessonLedger:
         matcher = matcher_after(self._store, self._models, number, room=len(foreign))
         adopted, opposed = [], []
         for lesson in foreign:
-            seed = Seed(lesson.lesson_id, lesson.text, (self._workspace.name, None))
+            seed = Seed(lesson.lesson_id, lesson.text, (self._workspace.name, None), lesson.last_session_id)
             if (placement := matcher.place(seed, number)).seed is seed:
                 # What another project's trial and patterns say is not this project's evidence.
                 adopted.append(

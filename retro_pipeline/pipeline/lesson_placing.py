@@ -22,7 +22,7 @@ def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
     firsts = store.select(LessonSource, lesson_id=set(lesson_ids), is_first=True, order_by="number")
     texts = dict(store.values(Learning, "learning_key insight", learning_key=[one.learning_key for one in firsts]))
     return {
-        one.lesson_id: Seed(one.lesson_id, texts[one.learning_key], (one.project, one.owner))
+        one.lesson_id: Seed(one.lesson_id, texts[one.learning_key], (one.project, one.owner), one.session_id)
         for one in firsts
         if one.learning_key in texts
     }
@@ -55,7 +55,7 @@ def place_learnings(
             owner = (session.agent_id or "").lower() if learning.scope == "private" else None
             new_id = learning.own_lesson_id + (f"-{digest(session.project, length=4)}" if all_projects else "")
             seed, key = (
-                Seed(new_id, learning.insight, (session.project, owner)),
+                Seed(new_id, learning.insight, (session.project, owner), session.session_id),
                 (session.project, learning.own_lesson_id),
             )
             placement = matcher.place(seed, number, twin_of=seeds[twins[key]] if key in twins else None)
