@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint docs bench-quality
+.PHONY: demo test test-slow lint docs bench bench-quality
 
 demo: .venv/installed
 	$(BIN)/retro demo
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks.speed
 
 bench-quality: .venv/installed-bench
 	$(BIN)/python -m benchmarks.quality

@@ -1,0 +1,18 @@
+"""Prints how fast the product is, as ratios beside a baseline from the same run: `make bench`."""
+
+import argparse
+from importlib import import_module
+
+_PARTS = ("hooks",)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=_PARTS, help="run just this part; repeatable")
+    for part in parser.parse_args().only or _PARTS:
+        for table in import_module(f"benchmarks.speed.{part}").measure():
+            print(table, flush=True)
+
+
+if __name__ == "__main__":
+    main()
