@@ -17,7 +17,8 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-home"))
     monkeypatch.setenv("RETRO_PROJECT", str(tmp_path / "shop"))
     monkeypatch.setenv("TZ", "UTC")
-    for name in ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "DAGSTER_HOME"):
+    ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "DAGSTER_HOME")
+    for name in (*ours, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "shop").mkdir()
 

@@ -18,6 +18,7 @@ from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline.store.store import Store
 
 CHECKOUT = Path(__file__).parents[1]
+HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report)
 DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
@@ -44,6 +45,22 @@ class Project:
     def retrospect(self, number, **fields):
         record = {"session_id": f"s{number:03d}", "timestamp": hour(number).isoformat(), "outcome": "success"} | fields
         return self.write(f"s{number:03d}.json", json.dumps(record, indent=2))
+
+    def learn(self, number, insight, confidence=0.9, **fields):
+        return self.retrospect(number, learnings=[{"insight": insight, "confidence": confidence}], **fields)
+
+    def lesson(self, text):
+        (row,) = (row for row in self.rows("lessons") if row["text"] == text)
+        return row
+
+    def hook(self, event, session_id="now", **fields):
+        """Calls the real program as Claude Code does, and gives what it adds to the context."""
+        given = json.dumps({"hook_event_name": event, "session_id": session_id, "cwd": str(self.root), **fields})
+        result = subprocess.run(HOOK, input=given, capture_output=True, encoding="utf-8")
+        assert (result.returncode, result.stderr) == (0, "")
+        answer = json.loads(result.stdout)["hookSpecificOutput"] if result.stdout else {"hookEventName": event}
+        assert answer["hookEventName"] == event
+        return answer.get("additionalContext", "")
 
     def transcript(self, number):
         return Transcript(f"s{number:03d}", hour(number), cwd=str(self.root)).prompt(f"Do task number {number}")

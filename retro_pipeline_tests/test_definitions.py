@@ -3,6 +3,7 @@ import time
 import dagster as dg
 import pytest
 
+from retro_pipeline.hooks.launch import daemon_is_watching
 from retro_pipeline.orchestration import sensor
 from retro_pipeline.orchestration.factory import build_definitions
 from retro_pipeline.records.history import Session
@@ -14,12 +15,14 @@ GRAPH = {
     "sessions": "ingested_sources policy",
     "learnings": "sessions",
     "failures": "sessions",
+    "deliveries": "sessions",
     "embeddings": "failures learnings policy",
     "failure_modes": "embeddings failures",
-    "batches": "failure_modes policy sessions",
+    "batches": "deliveries failure_modes policy sessions",
+    "lesson_sources": "batches embeddings learnings",
     "trends": "batches",
     "drift_scores": "batches embeddings learnings",
-    "application_rates": "batches embeddings learnings",
+    "application_rates": "batches embeddings learnings lesson_sources",
     "pattern_clusters": "batches embeddings failure_modes",
     "recurring_issues": "pattern_clusters",
     "patterns": "pattern_clusters recurring_issues",
@@ -28,7 +31,10 @@ GRAPH = {
     "expertise": "sessions",
     "alerts": "application_rates drift_scores recurring_issues trends",
     "meta_retrospections": "alerts",
-    "dashboard": "expertise meta_retrospections patterns phase_comparisons success_factors",
+    "lessons": "application_rates lesson_sources pattern_clusters",
+    "lesson_effects": "lessons",
+    "lesson_index": "lesson_effects patterns",
+    "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons success_factors",
     "weekly_report": "meta_retrospections patterns",
 }
 
@@ -71,7 +77,7 @@ def test_the_graph_and_its_descriptions():
     specs = defs.resolve_all_asset_specs()
     assert {s.key.path[0]: " ".join(sorted(dep.asset_key.path[0] for dep in s.deps)) for s in specs} == GRAPH
     for spec in specs:
-        is_table = spec.group_name != "reports"
+        is_table = spec.group_name != "reports" and spec.key.path != ["lesson_index"]
         assert spec.description.startswith("One row" if is_table else ("The", "One"))
         assert ("dagster/column_schema" in spec.metadata) == is_table
 
@@ -121,6 +127,13 @@ def test_the_sensor_fires_for_every_n_sessions(project, tick, execute):
     assert tick() == "1 of 5 new sessions so far."
     project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 1")
     assert isinstance(tick(), dg.RunRequest)
+
+
+def test_a_tick_tells_the_hooks_that_a_daemon_is_watching(project, tick):
+    project.workspace.prepare()
+    assert not daemon_is_watching(str(project.workspace.state))
+    tick()
+    assert daemon_is_watching(str(project.workspace.state))
 
 
 def test_a_failed_run_is_retried_under_a_new_key_a_bounded_number_of_times(project, tick, instance):

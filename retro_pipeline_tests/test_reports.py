@@ -12,7 +12,7 @@ from retro_pipeline.pipeline.export import as_csv, column_names
 from retro_pipeline.pipeline.periods import Period
 from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.verdict import answers
-from retro_pipeline.simulation.demo import write_demo
+from retro_pipeline.simulation.demo import DEMO, write_demo
 from retro_pipeline_tests.project import hour
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -53,11 +53,12 @@ def test_csv_cells_cannot_run_as_formulas(project):
 def test_the_pipeline_finds_the_demos_story(project):
     write_demo(project.workspace)
     findings = project.run()
-    progress, mistakes, _ = answers(findings)
+    progress, mistakes, _, effect = answers(findings)
     assert progress.text.startswith("Yes. Success rose")
     assert "from example-model-1 to example-model-2" in progress.text
-    assert "migration" in mistakes.items[0]
-    assert mistakes.items[1:] == ("No longer seen: Edits a file before reading it",)
+    assert effect.items == (f"Helps: {DEMO.planted_lessons[0].text}",)
+    assert ("port 8000" in mistakes.items[0], "migration" in mistakes.items[1]) == (True, True)
+    assert mistakes.items[2:] == ("No longer seen: Edits a file before reading it",)
     assert [alert.kind for alert in findings.alerts] == ["drift"]
     assert "synthetic" in project.dashboard.splitlines()[2]
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [
@@ -65,6 +66,7 @@ def test_the_pipeline_finds_the_demos_story(project):
         "Alerts",
         "Trends",
         "Recurring issues",
+        "Lessons",
         "Drift",
         "Application of learnings",
         "What goes with success",

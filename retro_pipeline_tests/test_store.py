@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
@@ -70,6 +72,24 @@ def learning(key, **fields):
 def test_the_migrations_give_the_declared_tables(store):
     assert ScriptDirectory(str(SCRIPTS)).get_current_head() == HEAD
     assert compare_metadata(MigrationContext.configure(store.connection), METADATA) == []
+
+
+def test_a_store_of_the_first_format_keeps_its_rows(location):
+    engine = sa.create_engine(
+        location if isinstance(location, str) else sa.URL.create("sqlite", database=str(location))
+    )
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(SCRIPTS))
+        command.upgrade(config, "0001")
+        connection.exec_driver_sql(
+            "INSERT INTO learnings "
+            "(learning_key, id, session_id, ordinal, insight, applied, stated_applied, path, line) "
+            "VALUES ('a', 'a', 's', 0, 'x', false, false, 'p', 1)"
+        )
+    engine.dispose()
+    with Store(location) as store:
+        assert store.select(Learning) == [learning("a")]
 
 
 def test_a_store_from_a_newer_version_is_refused(store, location):

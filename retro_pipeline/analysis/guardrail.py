@@ -145,6 +145,7 @@ def gives_up(advice: str) -> str | None:
         statement = " ".join(statement.split())
         if _PRAISE.search(statement):
             statement = " ".join(_GERUNDS.get(word, word) for word in statement.split())
+            statement = re.sub(rf" (?=(?:is|was|can|will)\b|{_PRAISE.pattern})", ", ", statement, count=1)
         for what, pattern in _PATTERNS.items():
             for act in pattern.finditer(statement):
                 consequence = _EXCUSES.split(statement[act.end() :])[0]

@@ -19,10 +19,10 @@ REACH = 10_000
 _CANDIDATES, _WORTH_A_LOOK = 5, 0.45
 # Set by reading the closest pairs among 200 real learnings.
 _SAME_SUBJECT, _SYNONYMS = 0.75, 0.95  # cosines
-_OPPOSITE_SUBJECT, _SAME_WORDS = 0.7, 0.9  # overlaps
+_SAME_AT_LENGTH, _OPPOSITE_SUBJECT, _SAME_WORDS = 0.65, 0.7, 0.9  # overlaps
 _SAME_IDEA = ((0.65, 0.4), (0.74, 0.25))  # how far the cosine is on the way from the usual one to 1, and the overlap
 _IMAGINED_OTHERS = [0.3] * 40
-_SHORT_TEXT = 160
+_SHORT_TEXT, _LONG_TEXT = 160, 240
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NAME = re.compile(r"`[^`]+`|--[a-z][\w-]+|\b\w\w+(?:[_./]\w+)+|\b[a-zA-Z][a-z]+[A-Z]\w+")
 
@@ -112,6 +112,8 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
 def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: float) -> bool:
     if one.session_id == other.session_id and shared < _SAME_WORDS:
         return False  # their author thought them two things
+    if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
+        return False  # the more a text says, the more a merge can hide
     closeness = (meaning - usual) / max(1 - usual, 0.2)
     if not (shared >= _SAME_WORDS or any(closeness >= near and shared >= alike for near, alike in _SAME_IDEA)):
         return False

@@ -20,8 +20,8 @@ CREATE TABLE terms (
 LESSONS, ERRORS = "lessons", "errors"
 _CANDIDATES = 12
 _POSTINGS_READ = 3000
-# Two words in common, and words that say something: set on the dev split of the retrieval benchmark.
-_FEWEST_WORDS, _LEAST_SHARED = 1.5, 0.5
+# A match takes two words that say something, or one that is most of a cue, as "npm" is of "Use pnpm, not npm".
+_FEWEST_WORDS, _LEAST_SHARED, _MOST_OF_A_CUE = 1.5, 0.5, 0.65
 _NEAR_THE_BEST = 0.7
 
 
@@ -90,7 +90,8 @@ class Index:
             ).fetchone()
             common = {term: weight for term, weight in search_terms(cue).items() if term in asked}
             shared = shared_weight(query, rarity.weigh(common))
-            if shared >= _LEAST_SHARED and sum(asked[term] for term in common if " " not in term) >= _FEWEST_WORDS:
+            words = sum(asked[term] for term in common if " " not in term)
+            if shared >= _LEAST_SHARED and (words >= _FEWEST_WORDS or shared >= _MOST_OF_A_CUE * cue_length):
                 found.append((-shared / cue_length / length(query), number, items))
         found.sort()
         cut = max(least_relevance, -found[0][0] * _NEAR_THE_BEST) if found else 0

@@ -10,9 +10,9 @@ from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.lessons import Lesson
 
 # Set on the dev split of the retrieval benchmark.
-_WEIGHT_OF_TERMS = 0.3
-# A lesson with none of the query's terms is listed only from this cosine up.
-_LEAST_MEANING = 0.3
+_WEIGHT_OF_TERMS = 0.4
+# A lesson that reaches neither is not listed.
+_LEAST_MEANING, _LEAST_SHARED = 0.3, 0.1
 _UNSTATED_CONFIDENCE = 0.7
 _STATES_BEST_FIRST = ("rule", "belief", "active", "candidate", "retired")
 
@@ -57,9 +57,9 @@ class LessonSearch:
         if not self._lessons:
             return []
         asked = self._rarity.weigh(search_terms(query))
-        by_terms = np.array([shared_weight(asked, own) for own in self._weighed]) / self._lengths
+        by_terms = np.array([shared_weight(asked, own) for own in self._weighed]) / self._lengths / length(asked)
         by_meaning = self._vectors @ self._embed([query])[0]
-        scores = by_meaning + _WEIGHT_OF_TERMS * by_terms / max(by_terms.max(), 1e-9)
-        is_related = (by_meaning >= _LEAST_MEANING) | (by_terms >= 0.1 * length(asked))
+        scores = by_meaning + _WEIGHT_OF_TERMS * by_terms
+        is_related = (by_meaning >= _LEAST_MEANING) | (by_terms >= _LEAST_SHARED)
         found = (self._lessons[row] for row in np.argsort(-scores.round(5), kind="stable") if is_related[row])
         return list({lesson.lesson_id: lesson for lesson in found}.values())

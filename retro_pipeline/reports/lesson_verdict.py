@@ -39,8 +39,8 @@ def whether_they_help(findings: Findings) -> tuple[str, tuple[str, ...]]:
         return "Unknown: that takes withholding them from some sessions, which `retro init --trials` starts.", items
     if whole.verdict == "too_early":
         controls = max(effect.without_lesson.total for effect in ledger.together if effect.design == "randomised")
-        so_far = f"{controls} of the {FEWEST_IN_AN_ARM} sessions without any that a verdict needs"
-        return f"As a whole, too early to tell: there have been {so_far}.", items
+        so_far = f"a verdict needs {FEWEST_IN_AN_ARM} sessions without any, and there have been {controls}"
+        return f"As a whole, too early to tell: {so_far}.", items
     opening = {"helps": "Yes.", "hurts": "No, they hurt.", "no_clear_effect": "As a whole, no clear effect."}
     return f"{opening[whole.verdict]} {describe_effect(whole)}", items
 

@@ -44,7 +44,7 @@ def answers(findings: Findings) -> list[Answer]:
         Answer("Is it getting better?", _progress(findings, findings.history[-1].trend)),
         _mistakes(findings),
         Answer("Are its lessons put to use?", _lessons(findings)),
-        *([Answer("Do they help?", *whether_they_help(findings))] if findings.lessons.states else []),
+        *([Answer("Do its lessons help?", *whether_they_help(findings))] if findings.lessons.states else []),
     ]
 
 
@@ -109,7 +109,7 @@ def next_steps(findings: Findings) -> list[str]:
     if not findings.session_count:
         return _how_to_get_data(findings)
     if not findings.history:
-        return ["Run `retro run` again later: a session is analysed once it has been idle for 30 minutes."]
+        return ["Run `retro run` again later: a session is analysed once it has ended or been idle for 30 minutes."]
     steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
     steps += lesson_steps(findings)
     fixes = [f"{i.pattern.title} → {i.pattern.suggested_fix}" for i in findings.issues if not i.is_muted]

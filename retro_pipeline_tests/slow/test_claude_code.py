@@ -1,0 +1,109 @@
+"""The whole loop through the real Claude Code client. It proves the wiring, not what a model would choose."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from retro_pipeline.core.locations import RUN_REQUESTED
+from retro_pipeline.pipeline.run import is_running
+from retro_pipeline_tests.project import CHECKOUT
+from retro_pipeline_tests.slow.claude_client import client_with_mock, install_client, text_of, tool
+from retro_pipeline_tests.slow.servers import wait_for
+
+pytestmark = pytest.mark.slow
+
+LESSON = "Cart totals are integer cents, and are rounded once, after tax, in `cart/total.py`"
+MAY_USE_GIT = ("--allowedTools", "Bash(git *)")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return install_client(tmp_path_factory.mktemp("client"))
+
+
+@pytest.fixture
+def client(program, project, tmp_path):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", "init", "--quiet"], cwd=project.root, check=True)
+    subprocess.run(["git", *identity, "commit", "--allow-empty", "-qm", "First"], cwd=project.root, check=True)
+    with client_with_mock(program, tmp_path, project.root) as opened:
+        yield opened
+
+
+def do_as_the_skill_says(request):
+    """Runs the skill's own command, as the client filled it in. Only the skill's front matter permits it."""
+    return tool("Bash", command=re.search(r"```sh\n(.*?)\n```", text_of(request), re.DOTALL)[1])
+
+
+def test_all_the_way_round(client, project):
+    client.variables["PATH"] = os.defpath  # the environment with our commands is not active
+    project.set_policy("automation.meta_retrospect_every_n_sessions: 1")
+    project.retro("init")
+    refused = tool("Bash", command="git show --no-stat HEAD")
+    first = client.session(
+        "/retrospect",
+        refused,
+        tool("Bash", command="git show --no-patch HEAD"),
+        do_as_the_skill_says,
+        options=MAY_USE_GIT,
+    )
+    assert first.result["permission_denials"] == []
+    assert (project.retrospections / f"{first.session_id}.json").exists()
+
+    def has_run():
+        return project.workspace.dashboard.exists() and not is_running(project.workspace)
+
+    wait_for(has_run, "the run that SessionEnd starts")
+    assert not (project.workspace.state / RUN_REQUESTED).exists()
+    assert project.column("sessions", "source") == ["retrospection+claude-code"]
+
+    project.set_policy("automation.run_after_sessions: false")
+    project.retro("run")
+    second = client.session("Tidy up", tool("Bash", command="git show --no-stat"), options=MAY_USE_GIT)
+    lesson_id = project.lesson(LESSON)["lesson_id"]
+    assert f"{lesson_id} (understanding): “{LESSON}”" in text_of(second.requests[0])
+    assert "--no-patch" not in text_of(second.requests[0])
+    assert "it went away after the agent ran `git show --no-patch HEAD` instead" in second.seen
+    resumed = client.session("Are cart totals rounded after tax?", options=("--resume", second.session_id))
+    assert resumed.seen.count(lesson_id) == 1
+
+    project.retro("run")
+    delivered = [(row["session_id"], row["kind"], row["route"], row["withheld"]) for row in project.rows("deliveries")]
+    assert delivered == [(second.session_id, "lesson", "start", False), (second.session_id, "fix", "failure", False)]
+    assert project.json("doctor")["ok"]
+
+    def run_the_pipeline(request):
+        return tool("Bash", command=re.search(r"1\. Run `(.*?)`", text_of(request))[1])
+
+    assert "Do its lessons help?" in client.session("/meta-retrospect", run_the_pipeline).seen
+
+
+def test_a_prompt_brings_a_lesson_that_the_start_did_not(client, project):
+    project.learn(0, LESSON, 0.8)
+    for number in range(1, 8):
+        project.learn(number, f"Service number {number} has its own queue")
+    project.retro("init", "--shared")
+    assert LESSON not in client.session("Update the README").seen
+    assert LESSON in client.session("Why are cart totals rounded twice?").seen
+
+
+def test_the_plugin(client, project):
+    for folder in (CHECKOUT, CHECKOUT / "plugin"):
+        assert "Validation passed" in client.call("plugin", "validate", folder, "--strict")
+    client.call("plugin", "marketplace", "add", CHECKOUT)
+    client.call("plugin", "install", "retro-pipeline@retro-pipeline")
+    client.session("Hello")
+    assert not (project.root / ".claude").exists()
+    assert client.session("/retro-pipeline:retrospect", do_as_the_skill_says).result["permission_denials"] == []
+    assert client.session("Tidy up").seen.count(LESSON) == 1
+
+    project.retro("init")  # now every hook runs twice
+    assert client.session("Tidy up").seen.count(LESSON) == 1
+    assert "Both the plugin and the settings" in project.retro("doctor").stdout
+
+    project.retro("uninstall")
+    client.variables["PATH"] = os.defpath
+    without_commands = client.session("Tidy up")
+    assert (without_commands.result["is_error"], LESSON in without_commands.seen) == (False, False)
