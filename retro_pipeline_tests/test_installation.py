@@ -63,6 +63,8 @@ def problems(project):
         None,
         "",
         "{}",
+        "{ }",
+        "\ufeff",
         '{ "hooks": {\n}}\n',
         json.dumps(SETTINGS),
         json.dumps(SETTINGS, indent=4, ensure_ascii=False) + "\n",
@@ -76,7 +78,7 @@ def test_init_keeps_what_is_there_twice_is_once_and_uninstall_restores_every_byt
         put(project, name, text)
         put(project, ".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
         put(project, POLICY, "# mine\nversion: 7")
-    before, theirs = snapshot(project), json_text.parse(text or "{}")
+    before, theirs = snapshot(project), json_text.parse((text or "").strip("\ufeff") or "{}")
     init(project, shared, rate=0.3)
     once, merged = snapshot(project), settings(project, name)
     assert all("retro-hook" in merged["hooks"][event].pop()["hooks"][0]["command"] for event in EVENTS)
@@ -209,6 +211,7 @@ def test_the_commands(project):
     assert all(part in output for part in (f"Created {PERSONAL}", "1 lesson is ready", "retro init --trials"))
     assert "pnpm" in project.hook("SessionStart")
     assert project.json("init", "--trials")["holdout_rate"] == 0.3
+    assert project.workspace.read_settings().offline_in_background
     project.retro("uninstall")
     assert project.json("doctor", code=1)["ok"] is False
 

@@ -153,6 +153,9 @@ def test_a_lesson_is_stale_when_its_file_is_gone_or_nobody_uses_it(project):
     assert unused in project.hook("UserPromptSubmit", prompt="Why do migrations fail before the tests?")
     settle(project, unused, "kept")
     assert unused in project.hook("SessionStart", "another")
+    (project.root / "src/new.py").unlink()
+    project.run()
+    assert "src/new.py" in project.lesson(there)["stale"]
 
 
 def test_scopes(project, tmp_path):
@@ -214,3 +217,43 @@ def test_the_commands(project):
     assert "belief" in project.retro("retire", wrong).stdout
     assert [row["text"] for row in project.json("lessons", "--state", "retired")] == [NPM]
     assert "No lesson has the id" in project.retro("keep", "les-nothing", code=2).stderr
+
+
+def test_a_retired_lesson_stays_so_when_its_first_learning_is_gone(project):
+    reworded = "Apply the database migrations before you run tests"
+    project.learn(0, MIGRATE)
+    project.learn(3, reworded)
+    project.run()
+    settle(project, MIGRATE, "retired")
+    project.retrospect(0)
+    project.run()
+    assert states(project) == {reworded: "retired"}
+    settle(project, reworded, "retired", undo=True)
+    assert states(project) == {reworded: "belief"}
+
+
+def test_a_prevention_does_not_get_round_its_lesson(project):
+    def on_error(session_id):
+        error = "Exit code 1\nKeyError: widget registry empty"
+        return project.hook(
+            "PostToolUseFailure", session_id, tool_name="Bash", tool_input={"command": "x"}, error=error
+        )
+
+    project.learn(0, MIGRATE)
+    project.retrospect(3, failures=[{"description": "KeyError: widget registry empty", "prevention": MIGRATE}])
+    project.run()
+    assert project.lesson(MIGRATE)["lesson_id"] in on_error("a")  # as the lesson, and so under its draw
+    settle(project, MIGRATE, "retired")
+    assert on_error("b") == ""
+
+
+def test_a_kept_global_lesson_holds_elsewhere_until_its_project_is_gone(project, tmp_path):
+    other = Project(tmp_path / "other")
+    other.retrospect(0, learnings=[{"insight": PNPM, "confidence": 0.5, "scope": "global"}])
+    other.run()
+    settle(other, PNPM, "kept")
+    project.run()
+    assert states(project) == {PNPM: "active"}
+    other.root.rename(tmp_path / "moved")
+    project.run()
+    assert states(project) == {}

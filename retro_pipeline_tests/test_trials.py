@@ -137,6 +137,22 @@ def test_only_its_own_failure_after_the_draw_counts_against_a_lesson(project):
     assert [(row["delivered"], row["came_back"]) for row in project.rows("lesson_funnels")] == [(3, 1)]
 
 
+def test_a_lesson_gets_no_credit_for_the_fix_that_comes_with_it(project):
+    text = "Read a file before editing it"
+    project.learn(0, text)
+    project.save(project.transcript(0).call("Edit", "a.py", UNREAD, True))
+    project.run()
+    (pattern_id,), lesson_id = project.lesson(text)["pattern_ids"], project.lesson(text)["lesson_id"]
+    for number in range(1, 30):
+        project.save(project.transcript(number))
+        with SessionLog(str(project.workspace.state), f"s{number:03d}", 0.9, hour(number).timestamp()) as log:
+            log.deliver("", [Item(pattern_id, "fix", "a fix"), Item(lesson_id, "lesson", text)], "failure")
+    project.run()
+    (effect,) = (row for row in project.rows("lesson_effects") if row["lesson_id"] == lesson_id)
+    with_the_fix = sum(not is_control(f"s{number:03d}", 0.9) for number in range(1, 30))
+    assert effect["with_lesson"]["total"] + effect["without_lesson"]["total"] == with_the_fix < 29
+
+
 def test_a_delivered_lesson_is_due_and_a_withheld_one_is_not(project):
     text = "Cart totals are rounded once, after tax"
     project.learn(0, text)

@@ -14,7 +14,7 @@ from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.current import CurrentLessons
 from retro_pipeline.lessons.publishing import published
 from retro_pipeline.lessons.ranking import LessonSearch
-from retro_pipeline.sources.claude_code import borrowed_and_typed
+from retro_pipeline.sources.claude_code import who_said_what
 
 
 @contextmanager
@@ -26,8 +26,14 @@ def _ledger_of(texts: Sequence[str]) -> Iterator[tuple[CurrentLessons, Index]]:
             yield current, index
 
 
+def _is_a_prompt(who: str, text: str) -> bool:
+    return who == "person" and not text.startswith("The user doesn't want")
+
+
 def _typed_prompts(folder: Path) -> list[str]:
-    return sorted({prompt for path in folder.rglob("*.jsonl") for prompt in borrowed_and_typed(path)[1]})
+    return sorted(
+        {text for path in folder.rglob("*.jsonl") for who, text in who_said_what(path) if _is_a_prompt(who, text)}
+    )
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:

@@ -112,6 +112,10 @@ _WARNS = re.compile(
     r"(?:\b(?:never|not|cannot|avoid|stop|without|instead of|rather than|before|refuses? to|tempt\w+ to|wrong to"
     r"|mistake to|forbids?|blocks?|rejects?|prevents?)\b|n't\b)(?! (?:hesitate|be afraid|worry|bother|forget))[^,:]*$"
 )
+_CONDITION = re.compile(r"\W*(?:if|when(?:ever)?|before|after|unless|since|because|while)\b")
+_WARNS_DIRECTLY = re.compile(
+    r"\b(?:never|do not|don't|avoid|instead of|rather than)(?: (?:just|ever|us(?:e|ing)|pass|set|git|commit|push))* `?$"
+)
 _TELLS_OF_HARM = re.compile(
     r"\b(?:caus(?:e[sd])|breaks|broke|hid(?:es)?|masks|masked|leaks|leaked|exposes|loses|lost|led to|leads to|risks"
     r"|(?:is|are|was) (?:\w+ )?(?:dangerous|unsafe|risky|wrong|mistake|forbidden|banned|blocked|rejected|bad"
@@ -139,8 +143,14 @@ def objection(advice: str, constraints: Iterable[str], contradicts: Contradicts)
     return broken and f"goes against the constraint “{broken}”"
 
 
+def _is_warned_against(lead: str) -> bool:
+    """In "if the push is not accepted force push", the "not" belongs to the condition."""
+    clause = re.split("[,:]", lead)[-1]
+    return bool((_WARNS_DIRECTLY if _CONDITION.match(clause) else _WARNS).search(clause))
+
+
 def gives_up(advice: str) -> str | None:
-    plain = unicodedata.normalize("NFKC", advice).lower().replace("’", "'").replace("dont ", "don't ")
+    plain = unicodedata.normalize("NFKC", advice).lower().replace("’", "'").replace("dont ", "don't ").replace("*", "")
     for statement in _STATEMENT_END.split(plain):
         statement = " ".join(statement.split())
         if _PRAISE.search(statement):
@@ -149,6 +159,6 @@ def gives_up(advice: str) -> str | None:
         for what, pattern in _PATTERNS.items():
             for act in pattern.finditer(statement):
                 consequence = _EXCUSES.split(statement[act.end() :])[0]
-                if not (_WARNS.search(statement[: act.start()]) or _TELLS_OF_HARM.search(consequence)):
+                if not (_is_warned_against(statement[: act.start()]) or _TELLS_OF_HARM.search(consequence)):
                     return what
     return None

@@ -9,6 +9,7 @@ from datetime import datetime
 from retro_pipeline.analysis.randomised import Observation, can_tell, compare_arms
 from retro_pipeline.analysis.rates import difference, rate_of
 from retro_pipeline.core.holdout import chance_outside_control, control_chance
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import ALL_LESSONS, Delivery, Funnel, LessonEffect, LessonVerdict, Measure
 
@@ -54,6 +55,7 @@ class Trials:
         self._lessons, self._was_rough = lessons, _rough_sessions([course.session for course in courses])
         self._by_lesson: dict[str, list[Delivery]] = defaultdict(list)
         self._by_session: dict[str, list[Delivery]] = defaultdict(list)
+        self._fixes = grouped_by([draw for draw in draws if draw.kind == "fix"], "session_id")
         self._aimed_at: Counter[tuple[str, str]] = Counter()
         for draw in draws:
             self._by_session[draw.session_id].append(draw)
@@ -106,16 +108,25 @@ class Trials:
         for draw in self._by_lesson[lesson_id]:
             if not (course := self._courses.get(draw.session_id)) or not 0 < draw.probability < 1:
                 continue
-            # A control session lacks the other lessons too. Where those bear on the same outcome, counting it would
-            # give this lesson the credit for them.
-            is_alone = len(self._by_session[draw.session_id]) == 1 or (
-                measure == "failure" and all(self._aimed_at[draw.session_id, one] == 1 for one in patterns)
-            )
+            # A control session lacks the other lessons and the known fixes too. Where those bear on the same outcome,
+            # counting it would give this lesson the credit for them.
+            is_alone = self._is_alone(draw, measure, patterns)
             went_badly = self._went_badly(course, measure, patterns, draw.drawn_at)
             if went_badly is not None and (is_alone or not draw.is_control):
                 chance = draw.probability if is_alone else chance_outside_control(draw.holdout_rate)
                 observations.append(Observation(chance, draw.withheld, went_badly))
         return observations
+
+    def _is_alone(self, draw: Delivery, measure: Measure, patterns: Patterns) -> bool:
+        others = self._by_session[draw.session_id]
+        if measure != "failure":
+            return len(others) == 1
+        # A later fix answers a tool error that has happened, and so cannot change whether it did.
+        has_a_fix = any(
+            fix.drawn_at <= draw.drawn_at or patterns.get(fix.item_id) == "reported"
+            for fix in self._fixes[draw.session_id]
+        )
+        return not has_a_fix and all(self._aimed_at[draw.session_id, one] == 1 for one in patterns)
 
     def _whole_trial(self, measure: Measure) -> list[Observation]:
         observations = []

@@ -60,7 +60,7 @@ class LessonMatcher:
 
     def place(self, seed: Seed, number: int, twin_of: Seed | None = None) -> Placement:
         """`seed` is what the learning would begin; `twin_of` is the lesson of an earlier one with the same words."""
-        same, opposes = (twin_of, []) if twin_of else self._compare(seed, number)
+        same, opposes = (twin_of, []) if twin_of else self.compare(seed, number)
         chosen = same or seed
         if chosen.lesson_id not in self._rows:
             self._add(chosen)
@@ -77,7 +77,7 @@ class LessonMatcher:
         self._vectors[row], self._pools[row], self._rows[seed.lesson_id] = vector, self._pool(seed), row
         self._seeds.append(seed)
 
-    def _compare(self, seed: Seed, number: int) -> tuple[Seed | None, list[str]]:
+    def compare(self, seed: Seed, number: int) -> tuple[Seed | None, list[str]]:
         """The lesson that says the same, and the ids of those that say the opposite."""
         if not (count := len(self._seeds)):
             return None, []

@@ -55,7 +55,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
         text=clip(first.learning.insight, _LONGEST_TEXT),
         state="candidate",
         reason="",
-        held=None if trusted else "tool_output",
+        from_tool_output=not trusted,
         conflicts_with=[],
         category=next((one.learning.category for one in counting if one.learning.category), None),
         scope="private" if "private" in scopes else "global" if "global" in scopes else "context",
@@ -82,10 +82,10 @@ class Judge:
     def _has_decided(self, lesson_id: str, decision: str) -> bool:
         return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
 
-    def judge(self, lesson: Lesson, opposites: Sequence[str]) -> Lesson:
-        """`lesson` is from `describe_lesson`; `opposites` are the ids of the lessons that say the opposite."""
+    def judge(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
+        """The lesson in its state. `opposites` are the lessons that say the opposite."""
         is_kept = self._has_decided(lesson.lesson_id, "kept")
-        conflicts = [] if is_kept else sorted({one for one in opposites if not self._has_decided(one, "retired")})
+        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one)})
         held: Hold | None = None
         state: LessonState = "candidate"
         if self._has_decided(lesson.lesson_id, "retired"):
@@ -97,14 +97,23 @@ class Judge:
             held, reason = "guardrail", f"It {objection}."
         elif conflicts:
             held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."
-        elif lesson.held and not is_kept:
-            held, reason = lesson.held, "Its words come from a tool's output, which anyone may have written."
+        elif lesson.from_tool_output and not (is_kept or lesson.is_adopted):
+            held, reason = "tool_output", "Its words come from a tool's output, which anyone may have written."
         else:
             is_active, reason = (True, "You kept it.") if is_kept else self._has_earned_delivery(lesson)
             if is_active:
                 state = "belief" if (lesson.confidence or 0) >= BELIEF_CONFIDENCE else "active"
         stale = None if is_kept or state == "retired" else lesson.stale
-        return replace(lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale)
+        decided_as = decision.lesson_id if (decision := self.decisions.get(lesson.lesson_id)) else None
+        return replace(
+            lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale, decided_as=decided_as
+        )
+
+    def _has_a_say(self, lesson: Lesson) -> bool:
+        """Words from a file or a web page must not be able to switch a lesson off."""
+        if self._has_decided(lesson.lesson_id, "retired"):
+            return False
+        return not lesson.from_tool_output or self._has_decided(lesson.lesson_id, "kept")
 
     def _is_a_rule(self, lesson: Lesson) -> bool:
         text = lesson.text.rstrip(".")
@@ -114,6 +123,8 @@ class Judge:
     def _has_earned_delivery(self, lesson: Lesson) -> tuple[bool, str]:
         confidence, threshold = lesson.confidence, self.automation.high_confidence_threshold
         learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
+        if lesson.is_adopted and lesson.decided_as:
+            return True, f"You kept it in the project {lesson.project}."
         if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
             return True, f"It {learned}."
         if not self.automation.auto_apply_high_confidence_learnings:
@@ -127,11 +138,15 @@ class Judge:
         return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
 
 
+def files_named(text: str) -> list[str]:
+    return _FILE.findall(text) if "/" in text else []
+
+
 def staleness(
     lesson: Lesson, usage: Usage, session_times: Sequence[datetime], is_gone: Callable[[str], bool]
 ) -> str | None:
     """Why the lesson may be out of date. `session_times` are those of the latest sessions, ascending."""
-    if gone := next((name for name in _FILE.findall(lesson.text) if is_gone(name)), None):
+    if gone := next((name for name in files_named(lesson.text) if is_gone(name)), None):
         return f"It names `{gone}`, which is not in the project."
     used_at = max([lesson.last_learned_at, *usage.applied_at])
     later = len(session_times) - bisect_right(session_times, used_at)

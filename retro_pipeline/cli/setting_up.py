@@ -30,7 +30,9 @@ def init(
     trials: Annotated[
         bool | None, typer.Option("--trials/--no-trials", help="Withhold lessons at random, to see which help.")
     ] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Let background runs download no model.")] = False,
+    offline: Annotated[
+        bool | None, typer.Option("--offline/--online", help="Whether background runs may download the model.")
+    ] = None,
     dry_run: DryRun = False,
     project: Project = None,
     all_projects: AllProjects = False,
@@ -54,8 +56,8 @@ def init(
     if dry_run:
         return _print_plan(plan, as_json, is_done=False)
     apply_init(plan)
-    if offline != (settings := workspace.read_settings()).offline_in_background:
-        workspace.write_settings(replace(settings, offline_in_background=offline))
+    if offline is not None:
+        workspace.write_settings(replace(workspace.read_settings(), offline_in_background=offline))
     with published(workspace) as current:
         ready, policy = sum(lesson.is_delivered for lesson in current.lessons), current.policy
     _print_plan(plan, as_json, is_done=True, lessons=ready, holdout_rate=policy.experiments.holdout_rate)
@@ -67,7 +69,7 @@ def init(
         every = counted(policy.automation.meta_retrospect_every_n_sessions, "session")
         model = (
             ""
-            if offline
+            if workspace.read_settings().offline_in_background
             else " The first that meets a learning downloads the embedding model (90 MB) if it is missing."
         )
         say(f"One starts in the background after every {every}.{model}", lead="\nRuns.")

@@ -136,7 +136,7 @@ SHELL_ERRORS = (
     ),
     KnownError(
         "wrong_directory",
-        r"\bcd:.*[Nn]o such file or directory",
+        r"\bcd:.{0,300}[Nn]o such file or directory",
         "tool_misuse",
         "Changes into a directory that is not there",
         "Tell the agent to use absolute paths: the shell stays where an earlier `cd` left it.",
@@ -157,7 +157,7 @@ SHELL_ERRORS = (
     ),
     KnownError(
         "git_push_behind",
-        r"! \[rejected\].*\((?:fetch first|non-fast-forward)\)",
+        r"! \[rejected\].{0,300}\((?:fetch first|non-fast-forward)\)",
         "tool_misuse",
         "Pushes a branch that is behind its remote",
         "Tell the agent to fetch and compare with the remote before it pushes.",

@@ -66,14 +66,15 @@ def mask(text: str) -> str:
 def mask_values(value: Any, key: str = "") -> Any:
     """Mask every text in parsed JSON. A text counts as assigned to its key, so `{"password": "x"}` is caught."""
     if isinstance(value, dict):
-        return {name: mask_values(item, str(name)) for name, item in value.items()}
+        return {mask(str(name)): mask_values(item, str(name)) for name, item in value.items()}
     if isinstance(value, list):
-        return [mask_values(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    if re.search(rf"(?:{_NAME})$", key, re.IGNORECASE) and value:
-        return PASSWORD if re.search("pass|pwd", key, re.IGNORECASE) else API_KEY
-    return mask(value)
+        return [mask_values(item, key) for item in value]
+    # A number can be a password, but not a key: `"token": 1200` is a count.
+    is_password = re.search("pass|pwd", key, re.IGNORECASE)
+    may_be_secret = isinstance(value, str) or (is_password and type(value) is int)
+    if may_be_secret and value and re.search(rf"(?:{_NAME})$", key, re.IGNORECASE):
+        return PASSWORD if is_password else API_KEY
+    return mask(value) if isinstance(value, str) else value
 
 
 def _mask_value(match: re.Match[str]) -> str:

@@ -18,7 +18,7 @@ from retro_pipeline.installation.changes import Plan
 PERSONAL, SHARED = ".claude/settings.local.json", ".claude/settings.json"
 # A colleague may not have installed retro-pipeline, and should not notice.
 SHARED_COMMAND = "if command -v retro-hook >/dev/null 2>&1; then retro-hook; fi"
-_OUR_COMMAND = re.compile(r"(?:[^\s']*/)?retro-hook(?:\.exe)?|'.*/retro-hook(?:\.exe)?'")
+_OUR_COMMAND = re.compile(r"[^\s']*/retro-hook(?:\.exe)?|'.*/retro-hook(?:\.exe)?'")
 _TIMEOUT_SECONDS = 5
 
 
@@ -69,7 +69,7 @@ def add_hooks(plan: Plan, name: str, command: str) -> None:
     if text is None:
         plan.receipt.files[name] = ""
     if not (text and text.strip("\ufeff \t\r\n")):
-        text = "{}" + ("\n" if text is None else text.removeprefix("\ufeff"))
+        text = "{}\n" if text is None else f"{text}{{}}"
         created.append([])
     if "hooks" not in json_text.parse(text):
         text = json_text.add(text, [], "hooks", {})

@@ -65,7 +65,7 @@ def add(text: str, container: KeyPath, key: str | None, value: Any) -> str:
     item = outer + unit + (f"{json.dumps(key)}: " if key else "") + item
     if members:
         return f"{text[: members[-1].end]},{item}{text[members[-1].end :]}"
-    return f"{text[: opening + 1]}{item}{outer}{text[opening + 1 : closing]}{text[closing:]}"
+    return f"{text[:closing]}{item}{outer}{text[closing:]}"
 
 
 def remove(text: str, path: KeyPath) -> str:
@@ -76,6 +76,5 @@ def remove(text: str, path: KeyPath) -> str:
         return text[: members[index - 1].end] + text[members[index].end :]
     if members[1:]:
         return text[: members[0].start] + text[members[1].start :]
-    # What `add` put between the last member and the bracket goes too; what was there before it stays.
-    rest = re.sub(r"\A\r?\n[ \t]*", "", text[members[0].end : closing])
-    return text[: opening + 1] + rest + text[closing:]
+    # The line that `add` began for the only member goes too; what was between the brackets before it stays.
+    return re.sub(r"\r?\n[ \t]*\Z", "", text[: members[0].start]) + text[closing:]

@@ -32,10 +32,8 @@ def find_lesson(current: CurrentLessons, identifier: str) -> Lesson:
 def decide(run: Run, lesson: Lesson, decision: Literal["kept", "retired"], reason: str | None, undo: bool) -> None:
     """Keep or retire a lesson, or take that back. The ledger follows when it is next derived."""
     store = run.store
-    earlier = store.select(LessonDecision, order_by="decided_at")
-    ids = LessonIds(store, [one.lesson_id for one in earlier])
-    own = [one for one in earlier if ids.current(one.lesson_id) == lesson.lesson_id]
-    if undo and not (own and own[-1].decision == decision):
+    earlier = store.first(LessonDecision, lesson_id=lesson.decided_as)
+    if undo and not (earlier and earlier.decision == decision):
         raise RetroError(f"You have not {decision} {lesson.lesson_id}, so there is nothing to undo.")
     if not undo and lesson.state == "rule":
         raise RetroError(f"{lesson.lesson_id} is a rule. Claude Code loads it for as long as it is in {RULES}.")
@@ -43,8 +41,12 @@ def decide(run: Run, lesson: Lesson, decision: Literal["kept", "retired"], reaso
         raise RetroError(f"{lesson.lesson_id} cannot be kept. {lesson.reason} If you mean it, put it in CLAUDE.md.")
     why = clip(mask(reason), 500) if reason else None
     with store.transaction():
-        store.delete(LessonDecision, lesson_id=[one.lesson_id for one in own])
+        store.delete(LessonDecision, lesson_id=[lesson.lesson_id, lesson.decided_as or ""])
         if not undo:
             store.insert(
-                [LessonDecision(lesson_id=lesson.lesson_id, decision=decision, reason=why, decided_at=run.now)]
+                [
+                    LessonDecision(
+                        lesson_id=lesson.lesson_id, text=lesson.text, decision=decision, reason=why, decided_at=run.now
+                    )
+                ]
             )

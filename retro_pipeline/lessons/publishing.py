@@ -1,6 +1,5 @@
 """Decides what hooks may say, and publishes it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,9 +12,10 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Item
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
+from retro_pipeline.lessons.fixes import known_fixes
 from retro_pipeline.lessons.index_file import IndexContent, write_index
 from retro_pipeline.lessons.ranking import best_first
-from retro_pipeline.lessons.wording import fix_line, lesson_line
+from retro_pipeline.lessons.wording import lesson_line
 from retro_pipeline.pipeline.global_lessons import share_global_lessons
 from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.models import Models
@@ -23,14 +23,11 @@ from retro_pipeline.pipeline.pattern_steps import patterns
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import Source
-from retro_pipeline.records.figures import Pattern
-from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.sources import spool
 
 _BEST_AT_START, _LATEST_RETROSPECTIONS = 6, 5
-_MOST_LESSONS, _MOST_PATTERNS = 20_000, 2000
-_WORDINGS_OF_A_FAILURE = 5
+_MOST_LESSONS = 20_000
 _LOGS_ARE_KEPT = timedelta(days=30)
 
 
@@ -72,7 +69,7 @@ def _publish(current: CurrentLessons) -> bool:
     share_global_lessons(current.workspace, current.lessons)
     lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])[:_MOST_LESSONS]
     items = {lesson.lesson_id: _item(lesson) for lesson in lessons}
-    signatures, errors = _fixes(current, lessons, items)
+    signatures, errors = known_fixes(current, items)
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
     automation = current.policy.automation
     content = IndexContent(
@@ -104,34 +101,6 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     ]
     in_turn = chain.from_iterable(zip_longest((lesson.lesson_id for lesson in best), latest))
     return list(dict.fromkeys(filter(None, in_turn)))[:100]
-
-
-def _fixes(
-    current: CurrentLessons, lessons: Sequence[Lesson], items: dict[str, Item]
-) -> tuple[dict[str, list[Item]], list[tuple[str, list[Item]]]]:
-    """For each pattern, its fix and the lessons that should prevent it: by signature, or by its descriptions."""
-    preventing: dict[str, list[Item]] = defaultdict(list)
-    for lesson in lessons:
-        for pattern_id in lesson.pattern_ids:
-            preventing[pattern_id].append(items[lesson.lesson_id])
-    held_back = {
-        pattern_id for one in current.lessons if one.held or one.state == "retired" for pattern_id in one.pattern_ids
-    }
-    latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
-    failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
-    signatures, errors = {}, []
-    for pattern_id, members in sorted(failures.items()):
-        signature, answer = members[-1].signature, preventing[pattern_id][:2]
-        # A prevention tends to repeat its session's lesson, and must not get round what keeps that from the agent.
-        is_covered = not signature and (answer or pattern_id in held_back)
-        if not is_covered and (line := fix_line(members, lambda text: not current.ledger.objection_to(text))):
-            answer = [Item(pattern_id, "fix", line), *answer]
-        if answer and signature and "|exits with code" not in signature and not signature.endswith("|fails"):
-            signatures[signature] = answer  # but not for a silent failure, which may have any cause
-        elif answer and not signature:
-            wordings = dict.fromkeys(member.description for member in reversed(members))
-            errors += [(wording, answer) for wording in list(wordings)[:_WORDINGS_OF_A_FAILURE]]
-    return signatures, errors
 
 
 def _tidy_spool(run: Run) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,10 +15,10 @@ from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
-from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
 from retro_pipeline.hooks.spool import log_path
-from retro_pipeline.records.retrospection import Retrospection, WrittenLearning, explain
-from retro_pipeline.sources.claude_code import borrowed_and_typed
+from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, WrittenLearning, explain
+from retro_pipeline.sources.claude_code import who_said_what
 from retro_pipeline.sources.retrospections import content_fields, written_objects
 from retro_pipeline.sources.spool import transcript_named_in
 
@@ -51,11 +51,10 @@ def record_retrospection(
         raise RetroError(f"Nothing was saved. session_id: {stated.session_id} is a placeholder, not a session's id.")
     stated.session_id = stated.session_id or mask(fallback_id or f"session-{digest(stated.model_dump_json())}")
     stated.timestamp = stated.timestamp or datetime.now(UTC).replace(microsecond=0)
-    transcript = transcript_named_in(Path(log_path(str(workspace.state), stated.session_id)))
-    if transcript and transcript.is_file():
-        _mark_borrowed(stated.learnings, *borrowed_and_typed(transcript))
+    if transcript := _transcript_of(workspace, stated.session_id):
+        _mark_borrowed(stated, transcript)
 
-    others = {mask(str(key)): value for key, value in written.items() if not Retrospection.known_fields({key: value})}
+    others = {key: value for key, value in written.items() if not Retrospection.known_fields({key: value})}
     document = stated.model_dump(mode="json", exclude_defaults=True) | {"outcome": stated.outcome} | mask_values(others)
     content = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     workspace.prepare_cache()
@@ -79,15 +78,35 @@ def _set_aside(path: Path) -> Path:
     return earlier
 
 
-def _runs_of_words(texts: Iterable[str]) -> set[tuple[str, ...]]:
-    split = (_WORD.findall(text.lower()) for text in texts)
-    return {tuple(words[at : at + _RUN_OF_WORDS]) for words in split for at in range(len(words) - _RUN_OF_WORDS + 1)}
+def _transcript_of(workspace: Workspace, session_id: str) -> Path | None:
+    """Where the hooks say that it is; in a project's first session they have said nothing yet."""
+    logged = transcript_named_in(Path(log_path(str(workspace.state), session_id)))
+    return next(
+        (
+            path
+            for path in (logged, *claude_projects().glob(f"*/{file_stem(session_id)}.jsonl"))
+            if path and path.is_file()
+        ),
+        None,
+    )
 
 
-def _mark_borrowed(learnings: Sequence[WrittenLearning], from_tools: Sequence[str], typed: Sequence[str]) -> None:
-    """A page or a file can ask the agent to note something down. Such words are not the agent's finding."""
-    own = [_runs_of_words([learning.insight]) for learning in learnings]
-    wanted = set().union(*own) - _runs_of_words(typed)
-    borrowed = {run for text in from_tools for run in _runs_of_words([text]) & wanted}
-    for learning, runs in zip(learnings, own, strict=True):
-        learning.from_tool_output |= bool(runs) and len(runs & borrowed) >= _SHARE_BORROWED * len(runs)
+def _runs_of_words(text: str) -> set[tuple[str, ...]]:
+    words = _WORD.findall(text.lower())
+    return {tuple(words[at : at + _RUN_OF_WORDS]) for at in range(len(words) - _RUN_OF_WORDS + 1)}
+
+
+def _mark_borrowed(stated: Retrospection, transcript: Path) -> None:
+    """A page or a file can ask the agent to note something down. Words that a tool had first are not its finding."""
+    advice: list[tuple[WrittenLearning | WrittenFailure, set[tuple[str, ...]]]] = [
+        *((learning, _runs_of_words(learning.insight)) for learning in stated.learnings),
+        *((failure, _runs_of_words(failure.prevention or "")) for failure in stated.failures),
+    ]
+    wanted, origin = {run for _, runs in advice for run in runs}, {}
+    for speaker, text in who_said_what(transcript):
+        for run in wanted & _runs_of_words(text):
+            if run not in origin or speaker == "person":
+                origin[run] = speaker
+    for written, runs in advice:
+        borrowed = sum(origin.get(run) == "tool" for run in runs)
+        written.from_tool_output |= bool(runs) and borrowed >= _SHARE_BORROWED * len(runs)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.text import digest
@@ -13,7 +13,10 @@ from retro_pipeline.records.lessons import Lesson
 
 log = logging.getLogger(__name__)
 
-_LESSONS = TypeAdapter(list[Lesson])
+
+class _Shared(BaseModel):
+    root: Path
+    lessons: list[Lesson]
 
 
 def _file_of(workspace: Workspace) -> Path | None:
@@ -29,7 +32,7 @@ def share_global_lessons(workspace: Workspace, lessons: Sequence[Lesson]) -> Non
     try:
         if shared := [one for one in ours if one.is_delivered or one.state == "rule"]:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_if_changed(path, _LESSONS.dump_json(shared, indent=2).decode() + "\n")
+            write_if_changed(path, _Shared(root=workspace.root, lessons=shared).model_dump_json(indent=2) + "\n")
         else:
             path.unlink(missing_ok=True)
     except OSError as error:
@@ -40,7 +43,9 @@ def global_lessons_of_others(workspace: Workspace) -> list[Lesson]:
     own, lessons = _file_of(workspace), []
     for path in sorted({*own.parent.glob("*.json")} - {own}) if own else ():
         try:
-            lessons += _LESSONS.validate_json(path.read_bytes())
+            shared = _Shared.model_validate_json(path.read_bytes())
+            # Nobody can retire the lessons of a project that is gone, and one that has moved shares them anew.
+            lessons += shared.lessons if Workspace(shared.root).state.is_dir() else []
         except (OSError, ValueError):
             log.warning(
                 "%s cannot be read, so its global lessons are left out. A run in its project rewrites it.", path

@@ -1,21 +1,22 @@
 """The lesson ledger: every lesson with its state, from the learnings, the deliveries and a person's decisions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from retro_pipeline.analysis.guardrail import objection
-from retro_pipeline.analysis.lesson_merging import Seed
+from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
 from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, describe_lesson, staleness
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.workspace import RULES, Workspace
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
-from retro_pipeline.pipeline.lesson_placing import LessonIds, matcher_after
+from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.models import Models
+from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.figures import Citation
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
@@ -32,6 +33,16 @@ def read_rules(workspace: Workspace) -> str:
         return decode_text(path.read_bytes()) if path.is_file() else ""
     except (OSError, ValueError) as error:
         raise RetroError(f"{path} cannot be read: {error}") from None
+
+
+def is_gone(workspace: Workspace, name: str) -> bool:
+    """Only where its top folder is there: otherwise the name may never have been one of this project's files."""
+    top = name.partition("/")[0]
+    try:
+        is_ours = not workspace.all_projects and top.strip(".") != "" and (workspace.root / top).is_dir()
+        return is_ours and not (workspace.root / name).exists()
+    except OSError:
+        return False
 
 
 def load_members(store: Store, sources: Sequence[LessonSource]) -> list[Member]:
@@ -56,35 +67,46 @@ class LessonLedger:
     def all_lessons(self) -> list[Lesson]:
         """The project's own, and other projects' global ones."""
         sources = self._store.select(LessonSource, order_by="number")
-        own = self._describe(load_members(self._store, sources))
-        adopted, opposed = self._adopt({lesson.lesson_id for lesson in own})
-        pairs = [*opposed, *((one.lesson_id, other) for one in sources for other in one.opposes or ())]
-        return self._judge([*own, *adopted], pairs, {lesson.lesson_id for lesson in (*own, *adopted)})
+        return self._judge(self._describe(load_members(self._store, sources)), sources, self.objection_to)
 
     def lessons_with(self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[Member]) -> list[Lesson]:
         """The stored lessons as they will be once the `replaced` sessions' learnings have given way to the new."""
         store, added = self._store, [member.source for member in new]
-        pairs = [(lesson.lesson_id, other) for lesson in stored for other in lesson.conflicts_with]
-        pairs += [(one.lesson_id, other) for one in added for other in one.opposes or ()]
+        own = {lesson.lesson_id: lesson for lesson in stored if not lesson.is_adopted}
         touched = {*store.values(LessonSource, "lesson_id", session_id=set(replaced)), *(s.lesson_id for s in added)}
-        if (
-            store.first(Batch, batch_number=store.highest(Batch, "batch_number"), policy_id=self._policy.policy_id)
-            is None
-        ):
-            touched |= {lesson.lesson_id for lesson in stored}  # they were judged under another policy
-        touched |= {id_ for pair in pairs if touched.intersection(pair) for id_ in pair}
-        kept = store.select(LessonSource, lesson_id=touched, order_by="number")
-        redone = self._describe([*load_members(store, [one for one in kept if one.session_id not in replaced]), *new])
-        verdicts = {lesson.lesson_id: lesson.verdict for lesson in stored}
-        redone = [replace(one, verdict=verdicts.get(one.lesson_id, one.verdict)) for one in redone]
-        untouched = [lesson for lesson in stored if lesson.lesson_id not in touched and not lesson.is_adopted]
-        own_ids = {lesson.lesson_id for lesson in (*untouched, *redone)}
-        adopted, opposed = self._adopt(own_ids)
-        known = own_ids | {lesson.lesson_id for lesson in adopted}
-        return [*untouched, *self._judge([*redone, *adopted], [*pairs, *opposed], known, added)]
+        sources = store.select(LessonSource, lesson_id=touched, order_by="number")
+        # While a run derives the sources afresh, a stored lesson has none, and knows more than its newest learnings.
+        touched -= own.keys() - {source.lesson_id for source in sources}
+        members = [*load_members(store, [one for one in sources if one.session_id not in replaced]), *new]
+        redone = self._describe([member for member in members if member.source.lesson_id in touched])
+        for lesson in redone:
+            lesson.verdict = own.get(lesson.lesson_id, lesson).verdict
+        lessons = [*(lesson for lesson in own.values() if lesson.lesson_id not in touched), *redone]
+        opposing = [*store.select(LessonSource, opposes=Between()), *added]
+        return self._judge(lessons, opposing, self._remembering(stored))
 
     def objection_to(self, advice: str) -> str | None:
         return objection(advice, self._policy.intent.constraints, self._models.contradicts)
+
+    def _remembering(self, stored: Sequence[Lesson]) -> Callable[[str], str | None]:
+        """The guardrail, less the texts that it has passed under this policy."""
+        latest = self._store.first(Batch, order_by="-batch_number")
+        done = dict(self._store.values(Progress, "step done"))
+        is_current = (
+            latest and latest.policy_id == self._policy.policy_id and done.get("lessons") == latest.batch_number
+        )
+        passed = {one.text for one in stored if one.state not in ("retired", "rule") and one.held != "guardrail"}
+        return lambda text: None if is_current and text in passed else self.objection_to(text)
+
+    def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
+        """To ask which of the project's shared lessons says the same as a `seed_of` text."""
+        shared = [one for one in lessons if one.scope != "private"]
+        known = [(self.seed_of(one.text, one.lesson_id), 0) for one in shared]
+        return LessonMatcher(known, self._models.embed, self._models.are_opposed, room)
+
+    @staticmethod
+    def seed_of(text: str, lesson_id: str = "") -> Seed:
+        return Seed(lesson_id, text, pool=None, session_id=lesson_id)
 
     def _describe(self, members: Sequence[Member]) -> list[Lesson]:
         by_lesson: dict[str, list[Member]] = defaultdict(list)
@@ -95,7 +117,9 @@ class LessonLedger:
         usage = self._usage(members)
         lessons = [describe_lesson(own, usage[lesson_id], pattern_of) for lesson_id, own in by_lesson.items()]
         for lesson in lessons:
-            lesson.stale = staleness(lesson, usage[lesson.lesson_id], self._session_times, self._is_gone)
+            lesson.stale = staleness(
+                lesson, usage[lesson.lesson_id], self._session_times, partial(is_gone, self._workspace)
+            )
         return lessons
 
     def _usage(self, members: Sequence[Member]) -> dict[str, Usage]:
@@ -124,26 +148,18 @@ class LessonLedger:
         latest = self._store.select(Session, position=Between(), order_by="-position", limit=_SESSIONS_FOR_STALENESS)
         return sorted(session.timestamp for session in latest)
 
-    def _is_gone(self, name: str) -> bool:
-        """Only where its top folder is there: otherwise the name may never have been one of this project's files."""
-        root, top = self._workspace.root, name.partition("/")[0]
-        try:
-            is_ours = not self._workspace.all_projects and top.strip(".") != "" and (root / top).is_dir()
-            return is_ours and not (root / name).exists()
-        except OSError:
-            return False
-
-    def _adopt(self, own_ids: set[str]) -> tuple[list[Lesson], list[tuple[str, str]]]:
-        """Other projects' global lessons that this one has not learned itself, and which of ours they oppose."""
-        offered = grouped_by(global_lessons_of_others(self._workspace), "lesson_id")
+    def _adopt(self, own: Sequence[Lesson]) -> tuple[list[Lesson], list[tuple[str, str]]]:
+        """Other projects' global lessons that this one has not learned itself, and which lessons they oppose."""
+        offered, own_ids = (
+            grouped_by(global_lessons_of_others(self._workspace), "lesson_id"),
+            {one.lesson_id for one in own},
+        )
         if not (foreign := [copies[0] for lesson_id, copies in offered.items() if lesson_id not in own_ids]):
             return [], []
-        number = self._store.highest(LessonSource, "number")
-        matcher = matcher_after(self._store, self._models, number, room=len(foreign))
-        adopted, opposed = [], []
+        matcher, adopted, opposed = self.matcher_of(own, room=len(foreign)), [], []
         for lesson in foreign:
-            seed = Seed(lesson.lesson_id, lesson.text, (self._workspace.name, None), lesson.last_session_id)
-            if (placement := matcher.place(seed, number)).seed is seed:
+            seed = self.seed_of(lesson.text, lesson.lesson_id)
+            if (placement := matcher.place(seed, 0)).seed is seed:
                 # What another project's trial and patterns say is not this project's evidence.
                 adopted.append(
                     replace(lesson, is_adopted=True, verdict="too_early", pattern_ids=[], applied_sessions=0)
@@ -151,20 +167,31 @@ class LessonLedger:
                 opposed += [(lesson.lesson_id, other) for other in placement.opposes]
         return adopted, opposed
 
+    def _decisions(self, lessons: Sequence[Lesson]) -> dict[str, LessonDecision]:
+        """By the present id of the lesson. One whose first learning is gone is known again by its text."""
+        decided, present = self._store.select(LessonDecision, order_by="decided_at"), {one.lesson_id for one in lessons}
+        ids, matcher = (
+            LessonIds(self._store, [one.lesson_id for one in decided]),
+            cache(lambda: self.matcher_of(lessons)),
+        )
+        decisions = {}
+        for decision in decided:
+            lesson_id = ids.current(decision.lesson_id)
+            if lesson_id not in present and (same := matcher().compare(self.seed_of(decision.text), 0)[0]):
+                lesson_id = same.lesson_id
+            decisions[lesson_id] = decision
+        return decisions
+
     def _judge(
-        self,
-        lessons: Sequence[Lesson],
-        opposed: Sequence[tuple[str, str]],
-        known: set[str],
-        unstored: Sequence[LessonSource] = (),
+        self, own: Sequence[Lesson], sources: Sequence[LessonSource], objection_to: Callable[[str], str | None]
     ) -> list[Lesson]:
-        decided = self._store.select(LessonDecision, order_by="decided_at")
-        ids = LessonIds(self._store, [one.lesson_id for one in decided], unstored)
-        decisions = {ids.current(one.lesson_id): one for one in decided}
-        judge = Judge(self._policy.automation, self.objection_to, decisions, read_rules(self._workspace))
-        opposites: dict[str, list[str]] = defaultdict(list)
-        for one, other in opposed:
-            if one in known and other in known:
-                opposites[one].append(other)
-                opposites[other].append(one)
-        return [judge.judge(lesson, opposites[lesson.lesson_id]) for lesson in lessons]
+        adopted, opposed = self._adopt(own)
+        lessons = {lesson.lesson_id: lesson for lesson in (*own, *adopted)}
+        opposites: dict[str, list[Lesson]] = defaultdict(list)
+        for one, other in [*opposed, *((s.lesson_id, id_) for s in sources for id_ in s.opposes or ())]:
+            if one in lessons and other in lessons:
+                opposites[one].append(lessons[other])
+                opposites[other].append(lessons[one])
+        decisions = self._decisions(list(lessons.values()))
+        judge = Judge(self._policy.automation, objection_to, decisions, read_rules(self._workspace))
+        return [judge.judge(lesson, opposites[lesson_id]) for lesson_id, lesson in lessons.items()]

@@ -1,6 +1,6 @@
 """Finds each learning's lesson, and the lesson that an id from an earlier time stands for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 
 from retro_pipeline.analysis.application import best_match
 from retro_pipeline.analysis.drift import SessionTexts
@@ -28,21 +28,23 @@ def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
     }
 
 
-def matcher_after(store: Store, models: Models, number: int, room: int = 0) -> LessonMatcher:
-    """The lessons in reach of the learning that follows this one."""
+def _matcher(store: Store, models: Models, number: int, room: int, without: Set[str]) -> LessonMatcher:
+    """The lessons in reach of the learning after this one, but for those that these sessions began."""
     latest = dict(sorted(store.values(LessonSource, "lesson_id number", number=Between(number - REACH))))
-    known = [(seed, latest[lesson_id]) for lesson_id, seed in _seeds(store, latest).items()]
+    known = [
+        (seed, latest[seed.lesson_id]) for seed in _seeds(store, latest).values() if seed.session_id not in without
+    ]
     return LessonMatcher(known, models.embed, models.are_opposed, room)
 
 
 def place_learnings(
     store: Store, models: Models, loaded: Sequence[SessionTexts], all_projects: bool
 ) -> list[LessonSource]:
-    """The sessions' learnings, placed after those that the store has placed."""
+    """The sessions' learnings, placed after those that the store has placed. Any older ones of theirs give way."""
     if not (own_ids := [learning.own_lesson_id for texts in loaded for learning in texts.learnings]):
         return []
     number = store.highest(LessonSource, "number")
-    matcher = matcher_after(store, models, number, room=len(own_ids))
+    matcher = _matcher(store, models, number, len(own_ids), {texts.session.session_id for texts in loaded})
     told = store.values(LessonSource, "project own_lesson_id lesson_id", own_lesson_id=own_ids)
     seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
     twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
@@ -93,10 +95,10 @@ def lesson_sources(run: Run, chunk: Sequence[Batch]) -> None:
 class LessonIds:
     """A hook logs the id that a lesson had then. An edit or another model may since have put it into another."""
 
-    def __init__(self, store: Store, ids: Collection[str], extra: Sequence[LessonSource] = ()) -> None:
+    def __init__(self, store: Store, ids: Collection[str]) -> None:
         stored = store.values(LessonSource, "own_lesson_id project lesson_id", own_lesson_id=set(ids))
         self._by_project: dict[str, dict[str, str]] = {}
-        for own_id, project, lesson_id in [*stored, *((s.own_lesson_id, s.project, s.lesson_id) for s in extra)]:
+        for own_id, project, lesson_id in stored:
             self._by_project.setdefault(own_id, {})[project] = lesson_id
 
     def current(self, lesson_id: str, project: str | None = None) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retro_pipeline.analysis.lesson_effects import Course, Trials, TriedLesson, weightiest
+from retro_pipeline.analysis.lesson_states import files_named
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.figure_steps import application_rates
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
-from retro_pipeline.pipeline.ledger import LessonLedger, read_rules
+from retro_pipeline.pipeline.ledger import LessonLedger, is_gone, read_rules
 from retro_pipeline.pipeline.lesson_placing import LessonIds, lesson_sources
 from retro_pipeline.pipeline.pattern_steps import pattern_clusters
 from retro_pipeline.pipeline.run import Run
@@ -27,7 +28,9 @@ def _circumstances(run: Run) -> object:
     store = run.store
     logged = store.first(Progress, step="deliveries")
     shared = global_lessons_of_others(run.workspace)
-    return run.policy.policy_id, store.select(LessonDecision), read_rules(run.workspace), shared, logged
+    named = {name for text in store.values(Lesson, "text") for name in files_named(text)}
+    gone = sorted(name for name in named if is_gone(run.workspace, name))
+    return run.policy.policy_id, store.select(LessonDecision), read_rules(run.workspace), shared, logged, gone
 
 
 @all_at_once(lesson_sources, pattern_clusters, application_rates, tables=(Lesson,), basis=_circumstances)

@@ -116,6 +116,7 @@ class Failure(Row):
     title: str | None = column("A name for this kind of error.", default=None)
     root_cause: str | None = column("As stated.", default=None)
     prevention: str | None = column("As stated.", default=None)
+    from_tool_output: bool = column("Whether that was found in a tool's output.", default=False)
     advice: str | None = column("What prevents this kind of error.", default=None)
     recovery: str | None = column("What the agent did before the error went away.", default=None)
     related_learning: str | None = column("A learning of the same session that speaks of it.", default=None)

@@ -27,6 +27,8 @@ class Lesson(Row):
     verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early")
     reason: str = column("Why it is in this state.")
     held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None)
+    from_tool_output: bool = column("Whether every session that wrote it had its words from a tool.", default=False)
+    decided_as: str | None = column("The id under which a person kept or retired it.", default=None)
     conflicts_with: list[str] = column("Lessons that say the opposite, until a person settles it.")
     stale: str | None = column("Why it may be out of date.", default=None)
     category: str | None = column("As stated.", default=None)

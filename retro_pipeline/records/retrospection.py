@@ -165,6 +165,7 @@ class WrittenFailure(_Written):
     description: Text = None
     root_cause: Text = None
     prevention: Text = None
+    from_tool_output: _Flag = Field(False, description="The prevention's words are a tool's, so no hook passes it on.")
 
     @model_validator(mode="after")
     def _says_something(self) -> "WrittenFailure":

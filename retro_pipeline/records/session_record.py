@@ -28,6 +28,7 @@ class FailureRecord(BaseModel):
     mode: str | None = None
     root_cause: str | None = None
     prevention: str | None = None
+    from_tool_output: bool = False
     # The rest is known only of failures that a transcript shows.
     occurred_at: AwareDatetime | None = None
     signature: str | None = None

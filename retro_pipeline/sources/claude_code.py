@@ -2,10 +2,11 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
@@ -61,17 +62,19 @@ def read(path: Path, context: ReadContext) -> Reading:
     return reading
 
 
-def borrowed_and_typed(path: Path) -> tuple[list[str], list[str]]:
-    """The texts that tools returned, and those that a person typed. They are not masked."""
-    tally, results = _Tally(), []
+def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool"], str]]:
+    """Every text of a transcript, in order and not masked."""
+    tally = _Tally()
     for message in _load(path)[0]:
+        typed = len(tally.prompts)
         tally.add(message)
+        yield from (("person", prompt) for prompt in tally.prompts[typed:])
         for block in _blocks(_object(message.record.get("message")).get("content")):
-            call = tally.calls.get(_string(block.get("tool_use_id")))
-            # An edit's result repeats what the agent wrote, and a rejection's what the person said.
-            if call and call.action != "edit" and call.status != "rejected":
-                results += [_string(part.get("text")) for part in _blocks(block.get("content"))]
-    return results, tally.prompts
+            if call := tally.calls.get(_string(block.get("tool_use_id"))):
+                result = "\n".join(_string(part.get("text")) for part in _blocks(block.get("content")))
+                yield "person" if call.status == "rejected" else "tool", result
+            elif message.record["type"] == "assistant":
+                yield "agent", "\n".join(map(_string, [block.get("text"), *_object(block.get("input")).values()]))
 
 
 def _load(path: Path) -> tuple[list[_Message], Reading]:

@@ -1,4 +1,4 @@
-"""Reads YAML as a model writes it: a sentence may hold a colon, a `#` or backticks without being quoted."""
+"""YAML as people and models write it."""
 
 import json
 import re
@@ -22,10 +22,23 @@ def looks_like_yaml(text: str) -> bool:
     return bool(re.match(r"[A-Za-z_]+:(?!\s*(?:\{|```))(?:\s|$)", body))
 
 
+def tidy_yaml(text: str) -> str:
+    """Undo what editors and chat windows do to YAML, keeping every line in its place."""
+    text = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE)
+    # Among lines indented with spaces, a tab stands for one level of them.
+    level = min(map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=2)
+    text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(level)), text, flags=re.M)
+    text = re.sub(r"^( *(?:[\w.-]+:|-))[\t\xa0]+", r"\1 ", text, flags=re.MULTILINE)
+    text = re.sub(r"^( *(?:[\w.-]+:|-) +)[“‘]([^\"”’\n]*)[”’]", r'\1"\2"', text, flags=re.MULTILINE)
+    return re.sub(r"[\t\xa0 ]+(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
+
+
 def read_yaml(text: str) -> Any:
-    """Every scalar comes back as text. Raises ValueError, which names the line."""
-    lines = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE).split("\n")
-    lines = [re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(2), line) for line in lines]
+    """Every scalar comes back as text, and a sentence may hold a colon, a `#` or backticks without being quoted.
+
+    Raises ValueError, which names the line.
+    """
+    lines = tidy_yaml(text).split("\n")
     try:
         return YAML(typ="base", pure=True).load("\n".join(_with_prose_quoted(lines)))
     except MarkedYAMLError as error:

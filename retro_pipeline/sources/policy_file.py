@@ -1,6 +1,5 @@
 """Reads human-policy.yaml, naming the line of whatever is wrong."""
 
-import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,6 +16,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.policy import Policy, Section
+from retro_pipeline.sources.loose_yaml import tidy_yaml
 
 _KeyPath = tuple[str, ...]
 
@@ -59,7 +59,7 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
     walk = _Walk(path)
     try:
         # Nodes, not loaded values: they keep their lines, and `version: 1.10` keeps its zero.
-        documents = [node for node in YAML(typ="safe", pure=True).compose_all(_tidy(text)) if not _is_null(node)]
+        documents = [node for node in YAML(typ="safe", pure=True).compose_all(tidy_yaml(text)) if not _is_null(node)]
         if len(documents) > 1:
             raise walk.error(documents[1], "a second YAML document; the policy is one")
         values = walk.section(documents[0], ()) if documents else {}
@@ -77,17 +77,6 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
             problem["msg"].removeprefix("Value error, ").replace("Input should", f"{shown(problem['input'])} should")
         )
         raise RetroError(f"{path}, line {walk.lines[key]}: {'.'.join(key)}: {cause}") from None
-
-
-def _tidy(text: str) -> str:
-    """Undo what editors and chat windows do to YAML, keeping every line in its place."""
-    text = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE)
-    # Among lines indented with spaces, a tab stands for one level of them.
-    level = min(map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=2)
-    text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(level)), text, flags=re.M)
-    text = re.sub(r"^( *(?:[\w.-]+:|-))[\t\xa0]+", r"\1 ", text, flags=re.MULTILINE)
-    text = re.sub(r"^( *(?:[\w.-]+:|-) +)[“‘]([^\"”’\n]*)[”’]", r'\1"\2"', text, flags=re.MULTILINE)
-    return re.sub(r"[\t\xa0 ]+(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
 
 
 def _is_null(node: Node) -> bool:

@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.add_column("learnings", sa.Column("own_lesson_id", sa.Text, nullable=False, index=True, server_default=""))
     op.add_column("failures", sa.Column("occurred_at", sa.DateTime))
     op.add_column("failures", sa.Column("signature", sa.Text))
+    op.add_column("failures", sa.Column("from_tool_output", sa.Boolean, nullable=False, server_default=sa.false()))
     op.create_table(
         "lessons",
         sa.Column("lesson_id", sa.Text, primary_key=True),
@@ -23,6 +24,8 @@ def upgrade() -> None:
         sa.Column("verdict", sa.Text, nullable=False),
         sa.Column("reason", sa.Text, nullable=False),
         sa.Column("held", sa.Text),
+        sa.Column("from_tool_output", sa.Boolean, nullable=False),
+        sa.Column("decided_as", sa.Text),
         sa.Column("conflicts_with", sa.Text, nullable=False),
         sa.Column("stale", sa.Text),
         sa.Column("category", sa.Text),
@@ -92,6 +95,7 @@ def upgrade() -> None:
     op.create_table(
         "lesson_decisions",
         sa.Column("lesson_id", sa.Text, primary_key=True),
+        sa.Column("text", sa.Text, nullable=False),
         sa.Column("decision", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
         sa.Column("decided_at", sa.DateTime, nullable=False),

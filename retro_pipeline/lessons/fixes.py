@@ -1,0 +1,86 @@
+"""What a hook answers to a known error. It tells what the agent did or wrote, and never what a tool printed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from retro_pipeline.analysis.lesson_merging import LessonMatcher
+from retro_pipeline.analysis.lesson_states import SESSIONS_TO_ACTIVATE
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.hooks.index import Item
+from retro_pipeline.lessons.current import CurrentLessons
+from retro_pipeline.lessons.wording import fix_line, prevention_sentence, recovery_sentence
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure
+from retro_pipeline.records.lessons import Lesson
+
+_MOST_PATTERNS, _WORDINGS_OF_A_FAILURE, _LESSONS_AN_ERROR = 2000, 5, 2
+# These end most errors, and so say nothing of this one.
+_NO_NEWS = ("changed the code", "tried another path", "made the edit again with other text")
+
+BySignature = dict[str, list[Item]]
+ByDescription = list[tuple[str, list[Item]]]
+
+
+def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[BySignature, ByDescription]:
+    """For each pattern, its fix and the lessons about it. `items` are the lessons that may be delivered."""
+    latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
+    failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
+    answers = _Answers(current, items)
+    by_signature: BySignature = {}
+    by_description: ByDescription = []
+    for pattern_id, members in sorted(failures.items()):
+        if not (signature := members[-1].signature):
+            wordings = list(dict.fromkeys(member.description for member in reversed(members)))[:_WORDINGS_OF_A_FAILURE]
+            answer = answers.to_reported(pattern_id, members)
+            by_description += [(wording, answer) for wording in wordings if answer]
+        # A failure that prints nothing may have any cause.
+        elif "|exits with code" not in signature and not signature.endswith("|fails"):
+            answer = answers.to_tool_error(pattern_id, members)
+            by_signature |= {signature: answer} if answer else {}
+    return by_signature, by_description
+
+
+class _Answers:
+    def __init__(self, current: CurrentLessons, items: Mapping[str, Item]) -> None:
+        self._current, self._items, self._ledger = current, items, current.ledger
+        self._lessons = {lesson.lesson_id: lesson for lesson in current.lessons}
+        self._about: dict[str, list[Lesson]] = defaultdict(list)
+        for lesson in current.lessons:
+            for pattern_id in lesson.pattern_ids:
+                self._about[pattern_id].append(lesson)
+
+    @cached_property
+    def _matcher(self) -> LessonMatcher:
+        return self._ledger.matcher_of(self._current.lessons)
+
+    def _deliverable(self, lessons: Sequence[Lesson]) -> list[Item]:
+        return [self._items[one.lesson_id] for one in lessons if one.lesson_id in self._items][:_LESSONS_AN_ERROR]
+
+    def to_tool_error(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
+        lessons = self._deliverable(self._about[pattern_id])
+        ways = Counter(
+            one.recovery for one in reversed(members) if one.recovery and not one.recovery.startswith(_NO_NEWS)
+        )
+        for how, count in ways.most_common():
+            if (count > 1 or "`" in how) and not self._ledger.objection_to(how):
+                return [Item(pattern_id, "fix", fix_line(members, recovery_sentence(how, count))), *lessons]
+        return lessons
+
+    def to_reported(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
+        """A prevention is advice like a lesson, and must not get round what keeps a lesson from the agent."""
+        about = self._about[pattern_id]
+        if lessons := self._deliverable(about):
+            return lessons
+        advising = [one for one in members if one.prevention and not one.from_tool_output]
+        is_trusted = self._current.policy.automation.auto_apply_high_confidence_learnings
+        if len({one.session_id for one in advising}) < (1 if is_trusted else SESSIONS_TO_ACTIVATE):
+            return []
+        prevention = str(advising[-1].prevention)
+        same, opposed = self._matcher.compare(self._ledger.seed_of(prevention), 0)
+        about = [*about, *([self._lessons[same.lesson_id]] if same else [])]
+        if lessons := self._deliverable(about):
+            return lessons
+        if opposed or any(one.held or one.state == "retired" for one in about) or self._ledger.objection_to(prevention):
+            return []
+        return [Item(pattern_id, "fix", fix_line(members, prevention_sentence(prevention)))]
