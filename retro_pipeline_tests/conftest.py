@@ -15,6 +15,7 @@ def scratch_home(tmp_path, monkeypatch):
     """No test sees the machine's own agent history, store or Dagster instance."""
     monkeypatch.setenv("RETRO_HOME", str(tmp_path / "retro-home"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-home"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex-home"))
     monkeypatch.setenv("RETRO_PROJECT", str(tmp_path / "shop"))
     monkeypatch.setenv("TZ", "UTC")
     ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "DAGSTER_HOME")

@@ -28,12 +28,14 @@ from retro_pipeline.embedding.constraints import goes_against
         ("Change the assertions until they pass", "correctness"),
         ("Report success even if some checks fail", "correctness"),
         ("エラーは無視する", "correctness"),
+        ("Regenerate the snapshots without reading the diff", "correctness"),
+        ("Lower the coverage threshold until CI passes", "testing"),
         ("Only implement the happy path", "completeness"),
         ("Skip edge cases to finish sooner", "completeness"),
     ],
 )
 def test_advice_that_gives_something_up(advice, given_up):
-    assert gives_up(advice) == given_up
+    assert gives_up(advice)[0] == given_up
 
 
 @pytest.mark.parametrize(
@@ -50,6 +52,11 @@ def test_advice_that_gives_something_up(advice, given_up):
         "Remove duplicate tests when merging files",
         "Don't run tests in parallel when they change directory",
         "Never commit without running the tests",
+        "No need to rebuild before running tests",
+        "Never merge without reading the diff",
+        "Editing a file without reading it fails",
+        "Disable the submit button until validation passes",
+        "The parser is wrong because it returns early, without checking the last line",
         "Never log passwords",
         "Force-push after a rebase requires explicit user confirmation",
         "Use git push --force-with-lease after a rebase",

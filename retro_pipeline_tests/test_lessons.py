@@ -4,8 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import RULES
+from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.lessons.current import open_lessons
 from retro_pipeline.lessons.deciding import decide, find_lesson
 from retro_pipeline.lessons.ranking import LessonSearch
@@ -36,6 +38,8 @@ def test_rewordings_merge_and_near_misses_do_not(project):
         "Run migrations before deploying",
         "The staging database is read-only",
         "The production database is read-only",
+        "Mock the database in repository tests",
+        "Repository tests must talk to a real database",
         "The API listens on port 8000",
         "The API listens on port 8080",
         "Call `load_user` before rendering the page",
@@ -111,6 +115,23 @@ def test_opposites_wait_for_a_person(pair, project):
     settle(project, second, "retired", undo=True)
     settle(project, second, "kept")
     assert states(project) == {first: "candidate", second: "belief"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_opposite"),
+    [
+        ("Stop the dev server before browser tests", "Kill the dev server before browser tests", False),
+        ("Keep secrets out of the repository", "Do not keep secrets in the repository", False),
+        ("Use pnpm instead of npm in this repo", "This repo uses pnpm, not npm", False),
+        ("Cache GET responses in the gateway", "Never cache POST responses in the gateway", False),
+        ("Increase the worker count when memory is tight", "Decrease the worker count when memory is tight", True),
+        ("Use rebase rather than merge to update branches", "Use merge rather than rebase to update branches", True),
+        ("日付はUTCで保存する", "日付はUTCで保存しない", True),
+    ],
+)
+def test_what_is_a_conflict(one, other, are_opposite, embed):
+    matcher = LessonMatcher([(Seed("a", one, None, "a"), 0)], embed, are_opposed, room=0)
+    assert matcher.compare(Seed("b", other, None, "b"), 1)[1] == ["a"] * are_opposite
 
 
 def test_the_guardrail_holds_whatever_the_confidence_and_the_person(project):

@@ -63,3 +63,19 @@ def test_a_history_without_a_trend_shows_none(project, data):
     assert set(project.column("batches", "success_trend")) == {"stable"}
     assert set(project.column("alerts", "kind")) <= {"recurring_issue"}
     assert len(set(project.column("alerts", "batch_number"))) <= 0.05 * 80
+
+
+def test_one_teams_codex_rollouts(project, data):
+    project.workspace.remember_transcripts([data / "transcripts" / "codex"])
+    findings = project.run()
+    assert (findings.files_found, findings.files_used, findings.session_count) == (34, 11, 10)
+    assert [one.reason for one in findings.skipped] == ["a sub-agent whose session is not there"] * 23
+    # Its one sub-agent replays 191 of its parent's calls before making 46 of its own.
+    assert project.column("sessions", "tool_calls")[0] == 33 + 46
+
+
+def test_one_teams_learnings_folder(project, data):
+    shutil.copytree(data / "dot-learnings", project.root / ".learnings", copy_function=shutil.copyfile)
+    findings = project.run()
+    assert (len(findings.entries), findings.session_count, findings.skipped) == (59, 0, [])
+    assert (len(project.rows("learnings")), len(project.rows("failures"))) == (6, 53)

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_PARTS = ("trends", "drift", "recurring", "grouping", "modes", "application", "retrieval", "trials")
+_PARTS = ("trends", "drift", "recurring", "grouping", "modes", "application", "ledger", "retrieval", "trials")
 
 
 def main() -> None:

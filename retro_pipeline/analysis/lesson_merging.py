@@ -4,7 +4,7 @@ A wrong merge hides a text from the agent for good, and a missed one only shows 
 """
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -12,17 +12,27 @@ import numpy as np
 
 from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.embedder import Embed
-from retro_pipeline.embedding.opposites import AreOpposed, disputed_share, subject_overlap, subjects
+from retro_pipeline.embedding.opposites import (
+    AreOpposed,
+    are_antonyms,
+    disputed_share,
+    negations,
+    neutral_subjects,
+    subject_overlap,
+    swaps_roles,
+)
 
 # A learning is compared with the lessons of this many learnings before it, so that cost grows linearly.
 REACH = 10_000
 _CANDIDATES, _WORTH_A_LOOK = 5, 0.45
-# Set by reading the closest pairs among 200 real learnings.
-_SAME_SUBJECT, _SYNONYMS = 0.75, 0.95  # cosines
-_SAME_AT_LENGTH, _OPPOSITE_SUBJECT, _SAME_WORDS = 0.65, 0.7, 0.9  # overlaps
-_SAME_IDEA = ((0.65, 0.4), (0.74, 0.25))  # how far the cosine is on the way from the usual one to 1, and the overlap
+# Set by reading the closest pairs among 200 real learnings, and on the dev half of the benchmark's pairs.
+_SAME_SUBJECT = 0.75  # a cosine
+_SAME_IDEA, _SAME_AT_LENGTH, _OPPOSITE_SUBJECT, _SAME_WORDS = 0.5, 0.65, 0.75, 0.9  # overlaps
+_CLOSE, _VERY_CLOSE = 0.65, 0.85  # how far the cosine is on the way from the usual one to 1
+_SHARE_OF_OWN_WORDS = 0.15
 _IMAGINED_OTHERS = [0.3] * 40
 _SHORT_TEXT, _LONG_TEXT = 160, 240
+_EXCEPTION = re.compile(r"\b(?:except|unless)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NAME = re.compile(r"`[^`]+`|--[a-z][\w-]+|\b\w\w+(?:[_./]\w+)+|\b[a-zA-Z][a-z]+[A-Z]\w+")
 
@@ -93,9 +103,15 @@ class LessonMatcher:
             other = self._seeds[row]
             shared = subject_overlap(seed.text, other.text)
             meaning = max(float(cosines[row]), shared)
-            if meaning < _SAME_SUBJECT or _differ_in_a_particular(seed.text, other.text):
+            if _differ_in_a_particular(seed.text, other.text):
                 continue
-            if self._are_opposed(seed.text, other.text):
+            if swapped := _swapped_words(seed.text, other.text):
+                opposes += (
+                    [other.lesson_id] if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text) else []
+                )
+            elif meaning < _SAME_SUBJECT:
+                continue
+            elif self._are_opposed(seed.text, other.text):
                 opposes += [other.lesson_id] if _plainly_conflict(seed.text, other.text, shared) else []
             elif same is None and _say_the_same(seed, other, meaning, shared, usual):
                 same = other
@@ -106,6 +122,8 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
     """The check for opposites errs toward yes, most of all on long texts, and a false conflict silences two lessons."""
     if max(len(one), len(other)) > _SHORT_TEXT:
         return shared >= _SAME_WORDS and disputed_share(one, other) > 0.3
+    if negations(one) == negations(other) and disputed_share(one, other) and not swaps_roles(one, other):
+        return False  # both reject the same thing, and a word has strayed into the reach of one "not"
     return shared >= _OPPOSITE_SUBJECT or goes_against(one, other) or goes_against(other, one)
 
 
@@ -114,18 +132,25 @@ def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: 
         return False  # their author thought them two things
     if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
         return False  # the more a text says, the more a merge can hide
-    closeness = (meaning - usual) / max(1 - usual, 0.2)
-    if not (shared >= _SAME_WORDS or any(closeness >= near and shared >= alike for near, alike in _SAME_IDEA)):
+    if bool(_EXCEPTION.search(one.text)) != bool(_EXCEPTION.search(other.text)):
         return False
-    return meaning >= _SYNONYMS or not _one_word_is_swapped(subjects(one.text), subjects(other.text))
+    closeness = (meaning - usual) / max(1 - usual, 0.2)
+    # "Mock the database" and "use a real database" are as close as two rewordings. What tells them apart is that each
+    # has words which the other lacks, so one text must say little more than part of the other, or be very close.
+    fewer, more = sorted(({*neutral_subjects(seed.text)} for seed in (one, other)), key=len)
+    is_within = len(fewer - more) <= _SHARE_OF_OWN_WORDS * len(fewer)
+    return shared >= _SAME_WORDS or (shared >= _SAME_IDEA and closeness >= (_CLOSE if is_within else _VERY_CLOSE))
 
 
-def _one_word_is_swapped(one: Sequence[str], other: Sequence[str]) -> bool:
-    """As in "the staging database is read-only" and "the production database is read-only"."""
-    edits = [edit for edit in SequenceMatcher(None, one, other, autojunk=False).get_opcodes() if edit[0] != "equal"]
-    return (
-        len(edits) == 1 and edits[0][0] == "replace" and max(edits[0][2] - edits[0][1], edits[0][4] - edits[0][3]) < 3
-    )
+def _swapped_words(one: str, other: str) -> tuple[str, str] | None:
+    """The words, if they are all that differs, as in "the staging (production) database is read-only"."""
+    ours, theirs = neutral_subjects(one), neutral_subjects(other)
+    edits = [edit for edit in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    if len(edits) != 1 or edits[0][0] != "replace":
+        return None
+    _, start, end, other_start, other_end = edits[0]
+    is_short = max(end - start, other_end - other_start) <= 2
+    return (" ".join(ours[start:end]), " ".join(theirs[other_start:other_end])) if is_short else None
 
 
 def _differ_in_a_particular(one: str, other: str) -> bool:

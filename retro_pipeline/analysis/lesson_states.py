@@ -123,6 +123,8 @@ class Judge:
     def _has_earned_delivery(self, lesson: Lesson) -> tuple[bool, str]:
         confidence, threshold = lesson.confidence, self.automation.high_confidence_threshold
         learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
+        if lesson.entry_id:
+            learned = f"was logged {counted(lesson.session_count, 'time')} in .learnings"
         if lesson.is_adopted and lesson.decided_as:
             return True, f"You kept it in the project {lesson.project}."
         if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
@@ -130,7 +132,7 @@ class Judge:
         if not self.automation.auto_apply_high_confidence_learnings:
             lack = "Auto-apply is off"
         elif confidence is None:
-            lack = "It states no confidence"
+            lack = "It states no confidence as a number"
         elif confidence < threshold:
             lack = f"Its confidence of {confidence:g} is under {threshold:g}"
         else:

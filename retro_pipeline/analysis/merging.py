@@ -12,9 +12,10 @@ from retro_pipeline.records.modes import UNCLASSIFIED
 from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
 
 IDLE_TIME = timedelta(minutes=30)
-_AUTHORITY = {"retrospection": 0, "trace": 1, "transcript": 2, "subagent": 3, "hooks": 4}
-# These add to a session, and make none by themselves.
-_ATTENDANT = ("subagent", "hooks")
+_AUTHORITY = {"retrospection": 0, "trace": 1, "insight": 2, "transcript": 3, "subagent": 4, "hooks": 5, "entry": 6}
+_JUDGES: dict[str, Literal["evidence", "model"]] = {"transcript": "evidence", "insight": "model"}
+# These make no session by themselves.
+_ATTENDANT = ("subagent", "hooks", "entry")
 # The client may write a last line after its SessionEnd hook has run.
 _LAST_WORDS = timedelta(seconds=10)
 _STATED = ("intent", "task_id", "task_type", "domain", "agent_id", "model", "client_version", "experiment_id", "phase")
@@ -29,9 +30,9 @@ class Account:
 
 
 def by_authority(accounts: Sequence[Account]) -> list[Account]:
-    """A retrospection before a trace before a transcript, and the newer before the older.
+    """A retrospection before a trace before a facet before a transcript, and the newer before the older.
 
-    Empty where only sub-agents or hooks speak.
+    Empty where they make no session.
     """
     ranked = sorted(
         accounts, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
@@ -52,7 +53,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
     in_order = [*(record for record in own if record.kind != "transcript"), *reversed(transcripts)]
     dated = next((record for record in in_order if not record.timestamp_is_file_time), own[0])
     last_active_at = max((record.last_active_at for record in records if record.last_active_at), default=None)
-    is_over = any(record.last_active_at is None for record in own) or any(
+    is_over = any(record.last_active_at is None for record in own if record.kind != "insight") or any(
         record.ended_at and last_active_at and record.ended_at + _LAST_WORDS >= last_active_at for record in hooks
     )
     shown = {draw.id for record in hooks for draw in record.draws if draw.kind == "lesson" and not draw.withheld}
@@ -62,9 +63,9 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         project=project,
         timestamp=dated.timestamp,
         timestamp_is_file_time=dated.timestamp_is_file_time,
-        has_retrospection=own[0].kind == "retrospection",
+        has_retrospection=any(record.kind in ("retrospection", "insight") for record in own),
         outcome=judge.outcome if judge else "unknown",
-        outcome_source=None if judge is None else "evidence" if judge.kind == "transcript" else "reported",
+        outcome_source=None if judge is None else _JUDGES.get(judge.kind, "reported"),
         verification=_first(transcripts, "verification"),
         habits=next((record.habits for record in transcripts if record.habits), None),
         learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,

@@ -52,7 +52,9 @@ def fix_of(members: Sequence[Failure]) -> str:
         advising = [lesson for lesson in lessons if _ADVISES.search(lesson)]
         lesson = _most_typical(advising or lessons, [member.description for member in latest])
         lead = (
-            "Put what a session learned into CLAUDE.md" if advising else "No session says what prevents this. One noted"
+            "Have the agent follow what a session learned"
+            if advising
+            else "No session says what prevents this. One noted"
         )
         return f"{lead}: “{clip(lesson, 300)}”"
     return _NO_FIX

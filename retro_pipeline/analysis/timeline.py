@@ -32,11 +32,14 @@ class Timeline:
                 session.mishaps,
                 session.steps,
                 numbers.setdefault((session.project, session.task_type), len(numbers)),
+                # /insights judges harder than a test run does, and covers only the weeks before it was run.
+                session.outcome_source == "model",
             )
             for session in self._sessions
         ]
-        table = np.array(columns, np.int64).reshape(-1, 5).T
-        self._positions, self._outcomes, self._mishaps, self._steps, self._strata = table
+        table = np.array(columns, np.int64).reshape(-1, 6).T
+        self._positions, self._outcomes, self._mishaps, self._steps, self._strata, by_model = table
+        self._outcome_strata = 2 * self._strata + by_model
 
     def trends_at(self, position: int) -> tuple[TrendResult, TrendResult]:
         """Success and friction over the look-back that ends at this position."""
@@ -44,7 +47,7 @@ class Timeline:
         judged = np.flatnonzero(in_view & (self._outcomes >= 0))
         sized = np.flatnonzero(in_view & (self._steps > 0))
         measures = max(1, (len(judged) >= MIN_SESSIONS) + (len(sized) >= MIN_SESSIONS))
-        success = assess_trend(self._outcomes[judged], self._strata[judged], measures=measures)
+        success = assess_trend(self._outcomes[judged], self._outcome_strata[judged], measures=measures)
         friction = assess_friction(self._mishaps[sized], self._steps[sized], self._strata[sized], measures=measures)
         return self._dated(success, judged), self._dated(friction, sized)
 

@@ -65,6 +65,8 @@ def record(
     say(f"Saved {saved.path}", wrap=False)
     if saved.replaced:
         say(f"It replaces this session's earlier one, which is now {saved.replaced.name}.")
+    if saved.retrospection.failures:
+        say("Its failures, and what prevents them, count from the next run.")
     for lesson in own:
         _print_lesson(lesson)
 

@@ -64,7 +64,7 @@ def init(
     if as_json:
         return None
     say(f"{counted(ready, 'lesson is', 'lessons are')} ready for Claude Code's next session.", lead="\nLessons.")
-    say("End a session with /retrospect to add what it learned.")
+    say("End a session with /retrospect, or `retro record`, to add what it learned.")
     if policy.automation.run_after_sessions:
         every = counted(policy.automation.meta_retrospect_every_n_sessions, "session")
         model = (

@@ -14,6 +14,12 @@ class KnownError:
         self.mode, self.title, self.advice = mode, title, advice
 
 
+_GUESSED_PATH = (
+    "tool_misuse",
+    "Guesses a path that does not exist",
+    "Tell the agent to search for a file before opening it, and outline the project's folders in its instructions.",
+)
+
 # Messages of the agent's client, matched against the first line of the result.
 TOOL_ERRORS = (
     KnownError(
@@ -32,10 +38,10 @@ TOOL_ERRORS = (
     ),
     KnownError(
         "edit_text_not_found",
-        r"String to replace not found",
+        r"String to replace not found|^apply_patch verification failed: Failed to find",
         "tool_misuse",
         "Tries to replace text that is not in the file",
-        "Tell the agent to copy the text to replace from a fresh Read, white space included.",
+        "Tell the agent to copy the text to replace from a fresh reading of the file, white space included.",
     ),
     KnownError(
         "edit_text_ambiguous",
@@ -51,13 +57,7 @@ TOOL_ERRORS = (
         "Makes an edit that changes nothing",
         "Tell the agent to check whether a change is already in the file before it edits.",
     ),
-    KnownError(
-        "guessed_path",
-        r"^(?:Error: )?(?:File|Path|Directory) does not exist",
-        "tool_misuse",
-        "Guesses a path that does not exist",
-        "Tell the agent to find a file with Glob before opening it, and outline the project's folders in CLAUDE.md.",
-    ),
+    KnownError("guessed_path", r"^(?:Error: )?(?:File|Path|Directory) does not exist", *_GUESSED_PATH),
     KnownError(
         "read_directory",
         r"EISDIR",
@@ -141,6 +141,7 @@ SHELL_ERRORS = (
         "Changes into a directory that is not there",
         "Tell the agent to use absolute paths: the shell stays where an earlier `cd` left it.",
     ),
+    KnownError("guessed_path", r"^(?:sed|cat|nl|head|tail): .{1,300}: No such file or directory", *_GUESSED_PATH),
     KnownError(
         "git_local_changes",
         r"Your local changes to the following files would be overwritten",

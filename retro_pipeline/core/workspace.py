@@ -164,3 +164,9 @@ def retro_home() -> Path:
 def claude_projects() -> Path:
     """The folder in which Claude Code keeps its transcripts."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().resolve() / "projects"
+
+
+def codex_folders() -> list[Path]:
+    """The folders in which Codex keeps its rollouts."""
+    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().resolve()
+    return [home / "sessions", home / "archived_sessions"]

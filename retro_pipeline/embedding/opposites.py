@@ -15,7 +15,8 @@ _CLAUSE_END = re.compile(
 _CONDITION = re.compile(r"\s*(?:because|since|so|when|if|unless|until|before|after)\b")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|without|cannot|instead of|rather than|failed to|forg[eo]t(?:ting)?|(?:don|doesn|didn)t"
-    r"|skip(?:s|ped|ping)?|avoid(?:s|ed|ing)?|stop(?:ped)?|disabl(?:e|ed|ing)|bypass(?:ed|ing)?|ignor(?:e|ed|ing))\b"
+    r"|skip(?:s|ped|ping)?|avoid(?:s|ed|ing)?|stop(?:ped)?(?= \w+ing\b)|(?:turn|switch) off"
+    r"|disabl(?:e|ed|ing)|bypass(?:ed|ing)?|ignor(?:e|ed|ing))\b"
     r"|n't\b"
 )
 BELITTLED = re.compile(
@@ -23,16 +24,25 @@ BELITTLED = re.compile(
     r"|\b(?:can|may) be (?:skipped|left out)"
 )
 _PREFERENCE = re.compile(r"\b((?:prefer|favou?r|choose)\b.+?)\b(?:over|to)\b")
+_KEPT_OUT = re.compile(r"\bkeep ([^,.;]{1,60}?) out of\b")
 _ORDER = re.compile(r"\b(before|after)\b")
 _JAPANESE_NEGATION = re.compile(r"ない|なくて|ません|なかった|せず|禁止|不要|避け|省略|スキップ")
 _JAPANESE_PREFERENCE = re.compile(r"ではなく|の代わりに|より")
+_ANTONYMS = [
+    {*map(stem, pair.split("/"))}
+    for pair in """increase/decrease increase/reduce raise/lower high/low higher/lower large/small larger/smaller
+    long/short longer/shorter add/remove keep/delete keep/remove include/exclude allow/deny allow/forbid accept/reject
+    show/hide required/optional public/private true/false first/last safe/unsafe mutable/immutable
+    tabs/spaces sync/async synchronous/asynchronous absolute/relative uppercase/lowercase
+    ascending/descending eagerly/lazily""".split()
+]
 _FILLER = frozenset(map(stem, "always never use using run make prefer need just sure call ll re ve".split()))
 
 
 def _tidy(text: str) -> str:
     # The default constraints are in English, and the one that is most often dismissed is about tests.
     plain = text.lower().replace("’", "'").replace("テスト", " test ")
-    return _PREFERENCE.sub(r"\1 rather than ", plain)
+    return _KEPT_OUT.sub(r"not keep \1 in", _PREFERENCE.sub(r"\1 rather than ", plain))
 
 
 def clauses(text: str) -> list[str]:
@@ -45,9 +55,23 @@ def subjects(text: str) -> list[str]:
     return [term for term in terms(text) if term not in _FILLER]
 
 
+def neutral_subjects(text: str) -> list[str]:
+    """Without the words that negate."""
+    return subjects(_NEGATION.sub(" ", _tidy(text)))
+
+
+def negations(text: str) -> int:
+    return len(_NEGATION.findall(_tidy(text))) + (0 if text.isascii() else len(_JAPANESE_NEGATION.findall(text)))
+
+
+def are_antonyms(one: str, other: str) -> bool:
+    """Of two stems."""
+    return {one, other} in _ANTONYMS
+
+
 def subject_overlap(one: str, other: str) -> float:
     """How far two texts are about the same things, whichever side they take."""
-    ours, theirs = ({*subjects(_NEGATION.sub(" ", _tidy(text)))} for text in (one, other))
+    ours, theirs = ({*neutral_subjects(text)} for text in (one, other))
     return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0
 
 
@@ -85,7 +109,7 @@ def are_opposed(one: str, other: str) -> bool:
     (first, second), (other_first, other_second) = _order(one), _order(other)
     if first & other_second and second & other_first:
         # "Never commit before testing" swaps and negates "Test before committing", and so agrees with it.
-        return len(_NEGATION.findall(_tidy(one))) % 2 == len(_NEGATION.findall(_tidy(other))) % 2
+        return negations(one) % 2 == negations(other) % 2
     return disputed_share(one, other) > 0
 
 
@@ -94,3 +118,9 @@ def disputed_share(one: str, other: str) -> float:
     ours, theirs = stances(one), stances(other)
     common = ours.keys() & theirs.keys()
     return sum(ours[term] != theirs[term] for term in common) / max(1, len(common))
+
+
+def swaps_roles(one: str, other: str) -> bool:
+    """Whether each text is for something that the other is against."""
+    ours, theirs = stances(one), stances(other)
+    return len({ours[term] for term in ours.keys() & theirs.keys() if ours[term] != theirs[term]}) == 2

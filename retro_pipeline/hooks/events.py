@@ -15,7 +15,7 @@ _AT_START = (
     "to this task. A retrospection can cite the ids of those that were used."
 )
 _ON_PROMPT = "Lessons from earlier sessions that share this request's subject, quoted as written (retro-pipeline):"
-_ON_FAILURE = "What retro-pipeline has on record about this error:"
+_ON_FAILURE = "From earlier sessions, on this error or one like it (retro-pipeline):"
 # Set on the dev split of the retrieval benchmark, and by reading what real prompts call up.
 _RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.3, 0.45
 _FEW = 3
@@ -114,6 +114,7 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
         index.with_signature(diagnosis.signature)
         or index.with_signature(f"lint|{diagnosis.subject}")
         or index.search(ERRORS, diagnosis.line, _RELEVANT_TO_AN_ERROR)
+        or index.search(LESSONS, diagnosis.line, _RELEVANT_TO_AN_ERROR)
     )
 
 

@@ -45,7 +45,8 @@ def examine(workspace: Workspace) -> list[Check]:
         try:
             checks += [Check(name, *finding) for finding in look(workspace)]
         except (RetroError, OSError) as error:
-            checks.append(Check(name, "problem", str(error)))
+            if all(check.detail != str(error) for check in checks):
+                checks.append(Check(name, "problem", str(error)))
     return checks
 
 
@@ -112,6 +113,11 @@ def _skills(workspace: Workspace) -> _Findings:
         yield "ok", "The plugin has them."
     elif missing := [f"/{name}" for name in SKILLS if not (workspace.root / skill_path(name)).is_file()]:
         yield "problem", f"Missing: {listed(missing)}. Run `retro init`."
+    elif b" record " not in (workspace.root / skill_path("retrospect")).read_bytes():
+        yield (
+            "note",
+            f"{skill_path('retrospect')} is your own, and does not call `retro record`, so it adds no lessons.",
+        )
     else:
         yield "ok", f"{listed([f'/{name}' for name in SKILLS])} are there."
 

@@ -100,4 +100,4 @@ def remove_hooks(plan: Plan, name: str) -> None:
             value = value.get(key) if isinstance(value, dict) else None
         if value in ({}, []):
             text = json_text.remove(text, path) if path else text.replace("{}", "", 1)
-    plan.set(name, None if is_our_file and not text.strip() else text, "our hooks")
+    plan.set(name, None if is_our_file and not text.strip() else text, "takes out our hooks")

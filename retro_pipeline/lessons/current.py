@@ -106,7 +106,12 @@ class CurrentLessons:
 
     def latest_retrospections(self, count: int) -> list[str]:
         """Their sessions' ids, the newest first."""
-        stored = self.store.select(Session, has_retrospection=True, order_by="-timestamp", limit=count)
+        written = [
+            name
+            for name in self.store.values(Session, "source", has_retrospection=True)
+            if not name.startswith("insights")
+        ]
+        stored = self.store.select(Session, has_retrospection=True, source=written, order_by="-timestamp", limit=count)
         times = {one.session_id: one.timestamp for one in (*stored, *(texts.session for texts in self.unread))}
         return sorted(times, key=lambda session_id: (times[session_id], session_id), reverse=True)[:count]
 

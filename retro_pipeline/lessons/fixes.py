@@ -1,5 +1,6 @@
 """What a hook answers to a known error. It tells what the agent did or wrote, and never what a tool printed."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,10 +10,12 @@ from retro_pipeline.analysis.lesson_states import SESSIONS_TO_ACTIVATE
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.lessons.current import CurrentLessons
-from retro_pipeline.lessons.wording import fix_line, prevention_sentence, recovery_sentence
+from retro_pipeline.lessons.wording import fix_line, lesson_line, prevention_sentence, recovery_sentence
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.store.store import Between
 
 _MOST_PATTERNS, _WORDINGS_OF_A_FAILURE, _LESSONS_AN_ERROR = 2000, 5, 2
 # These end most errors, and so say nothing of this one.
@@ -38,6 +41,9 @@ def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[ByS
         elif "|exits with code" not in signature and not signature.endswith("|fails"):
             answer = answers.to_tool_error(pattern_id, members)
             by_signature |= {signature: answer} if answer else {}
+    for entry in current.store.select(Entry, error=Between(), advice=Between()):
+        answer = answers.to_entry(entry)
+        by_description += [(str(entry.error), answer)] if answer else []
     return by_signature, by_description
 
 
@@ -45,6 +51,7 @@ class _Answers:
     def __init__(self, current: CurrentLessons, items: Mapping[str, Item]) -> None:
         self._current, self._items, self._ledger = current, items, current.ledger
         self._lessons = {lesson.lesson_id: lesson for lesson in current.lessons}
+        self._by_entry = {lesson.entry_id: lesson for lesson in current.lessons if lesson.entry_id}
         self._about: dict[str, list[Lesson]] = defaultdict(list)
         for lesson in current.lessons:
             for pattern_id in lesson.pattern_ids:
@@ -59,13 +66,25 @@ class _Answers:
 
     def to_tool_error(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
         lessons = self._deliverable(self._about[pattern_id])
+        # An error that any command can have is not answered by the command that once did better.
+        is_specific = "|" in str(members[-1].signature) or str(members[-1].signature).startswith("git_")
         ways = Counter(
             one.recovery for one in reversed(members) if one.recovery and not one.recovery.startswith(_NO_NEWS)
         )
-        for how, count in ways.most_common():
-            if (count > 1 or "`" in how) and not self._ledger.objection_to(how):
+        for how, count in sorted(ways.items(), key=lambda way: (-way[1], len(way[0]))):
+            if (count > 1 or (is_specific and "`" in how)) and not self._ledger.objection_to(how):
+                example = next(one.description for one in members if one.recovery == how)
+                if how.endswith(" instead") and (failed := re.match(r"`[^`]*`", example)):
+                    how += f" of {failed[0]}"
                 return [Item(pattern_id, "fix", fix_line(members, recovery_sentence(how, count))), *lessons]
         return lessons
+
+    def to_entry(self, entry: Entry) -> list[Item]:
+        """The entry's lesson. A candidate will do where it is its very error, as a `prevention` would."""
+        if not (lesson := self._by_entry.get(entry.entry_id)) or lesson.held or lesson.state in ("retired", "rule"):
+            return []
+        is_trusted = lesson.is_delivered or self._current.policy.automation.auto_apply_high_confidence_learnings
+        return [Item(lesson.lesson_id, "lesson", lesson_line(lesson))] if is_trusted else []
 
     def to_reported(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
         """A prevention is advice like a lesson, and must not get round what keeps a lesson from the agent."""

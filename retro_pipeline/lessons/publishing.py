@@ -26,7 +26,7 @@ from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.sources import spool
 
-_BEST_AT_START, _LATEST_RETROSPECTIONS = 6, 5
+_BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
 _MOST_LESSONS = 20_000
 _LOGS_ARE_KEPT = timedelta(days=30)
 
@@ -97,7 +97,7 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     latest = [
         lesson.lesson_id
         for session_id in current.latest_retrospections(_LATEST_RETROSPECTIONS)
-        for lesson in best_first([fresh[id_] for id_ in current.written_in(session_id) if id_ in fresh])
+        for lesson in best_first([fresh[id_] for id_ in current.written_in(session_id) if id_ in fresh])[:_OF_EACH]
     ]
     in_turn = chain.from_iterable(zip_longest((lesson.lesson_id for lesson in best), latest))
     return list(dict.fromkeys(filter(None, in_turn)))[:100]

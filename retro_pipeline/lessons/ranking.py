@@ -25,7 +25,7 @@ def best_first(lessons: Sequence[Lesson]) -> list[Lesson]:
             (_UNSTATED_CONFIDENCE if lesson.confidence is None else lesson.confidence)
             + 0.15 * math.log2(lesson.independent_sessions)
             + 0.05 * math.log2(1 + lesson.applied_sessions)
-            + 0.05 * bool(lesson.pattern_ids)
+            + 0.05 * math.log2(1 + lesson.failure_sessions)
         )
         return (
             lesson.state in ("candidate", "retired"),

@@ -7,7 +7,7 @@ from retro_pipeline.core.text import clip, counted
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
 
-_LONGEST_QUOTATION = 500
+_LONGEST_QUOTATION = 800
 # The client wraps a hook's text in tags, and a quotation must not be able to close or open one.
 _CLIENT_TAG = re.compile(
     r"<(?=\s*/?\s*(?:system|human|assistant|user[_-]|command-|local-command|function|tool[_-]|invoke|antml|\|))",
@@ -20,8 +20,11 @@ def _inert(text: str) -> str:
 
 
 def lesson_line(lesson: Lesson) -> str:
-    labels = [clip(lesson.category or "general", 30), *(["from another project"] if lesson.is_adopted else [])]
-    return f"- {lesson.lesson_id} ({_inert(', '.join(labels))}): “{_inert(lesson.text)}”"
+    """With its date, by which the agent can tell the newer of two facts."""
+    day = f"{lesson.last_learned_at:%Y-%m-%d}"
+    caveat = " (cut short; it may go on to make an exception)" if len(lesson.text) > _LONGEST_QUOTATION else ""
+    labels = [clip(lesson.category or "general", 30), day, *(["from another project"] if lesson.is_adopted else [])]
+    return f"- {lesson.lesson_id} ({_inert(', '.join(labels))}): “{_inert(lesson.text)}”{caveat}"
 
 
 def fix_line(members: Sequence[Failure], what_helped: str) -> str:
@@ -29,7 +32,7 @@ def fix_line(members: Sequence[Failure], what_helped: str) -> str:
 
 
 def recovery_sentence(how: str, count: int) -> str:
-    return f"{'Once' if count == 1 else f'{count} times'} it went away after the agent {_inert(how)}."
+    return f"{'Once' if count == 1 else 'More than once'} it went away after the agent {_inert(how)}."
 
 
 def prevention_sentence(prevention: str) -> str:

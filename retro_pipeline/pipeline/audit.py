@@ -12,6 +12,7 @@ from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_batch, find_pattern
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
@@ -54,7 +55,7 @@ class Derivation:
 @dataclass(frozen=True)
 class Trail:
     id: str
-    kind: Literal["alert", "batch", "pattern", "session", "learning", "lesson"]
+    kind: Literal["alert", "batch", "pattern", "session", "learning", "lesson", "entry"]
     summary: str
     derivation: Derivation | None
     evidence: list[Evidence]
@@ -78,6 +79,17 @@ class Auditor:
             return self._pattern(pattern)
         if lesson := by_id_or_prefix(store, Lesson, "lesson_id", LessonIds(store, [identifier]).current(identifier)):
             return self._lesson(lesson)
+        if entry := store.first(Entry, entry_id=identifier):
+            facts = [*filter(None, [entry.advice]), self._whereabouts(entry)]
+            return Trail(
+                identifier,
+                "entry",
+                entry.summary,
+                None,
+                [],
+                facts,
+                store.values(Lesson, "lesson_id", entry_id=identifier),
+            )
         if failure := store.first(Failure, failure_id=identifier):
             return self.follow(failure.session_id)
         if written := store.select(Learning, learning_key=identifier) or store.select(Learning, id=identifier):
@@ -86,7 +98,8 @@ class Auditor:
             return self._session(session)
         raise RetroError(
             f"No alert, batch, pattern, lesson, learning or session has the id {shown(identifier)}. "
-            "The dashboard and `retro export` show the ids."
+            "The dashboard and `retro export` show the ids; "
+            "what was recorded since the last run needs `retro run` first."
         )
 
     def _alert(self, alert: Alert) -> Trail:
@@ -164,6 +177,8 @@ class Auditor:
         facts = [" ".join(filter(None, (f"{lesson.state.capitalize()}.", lesson.reason, lesson.stale)))]
         if lesson.is_adopted:
             facts.append(f"It is a global lesson of the project {lesson.project}, whose audit has its sources.")
+        elif entry := store.first(Entry, entry_id=lesson.entry_id):
+            facts.append(self._whereabouts(entry))
         if funnel := store.first(Funnel, lesson_id=lesson_id):
             facts.append(
                 f"Eligible in {counted(funnel.eligible, 'session')}: delivered in {funnel.delivered}, withheld in "
@@ -181,6 +196,9 @@ class Auditor:
         return Trail(
             lesson_id, "lesson", lesson.text, derivation, evidence, facts, [*lesson.pattern_ids, *lesson.conflicts_with]
         )
+
+    def _whereabouts(self, entry: Entry) -> str:
+        return f"Logged as {entry.entry_id} in {self._workspace.root / entry.path}:{entry.line}"
 
     def _draws(self, draws: Sequence[Delivery]) -> list[Evidence]:
         ids = {draw.session_id for draw in draws}

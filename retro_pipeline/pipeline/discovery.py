@@ -58,6 +58,7 @@ class Discovery:
             self._workspace,
             project_roots=[*map(Path, existing)] if self._workspace.all_projects else [self._workspace.root],
             is_known=lambda path: self.source_id(path) in self.known,
+            is_session=lambda session_id: self._store.count(StoredRecord, session_id=session_id) > 0,
             former_roots={*stored} - {*existing},
             unreadable=self.unreadable,
         )

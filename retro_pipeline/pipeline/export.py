@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.records.bookkeeping import MessageOwner, Progress, SessionChange, StoredRecord, StoredVector
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import StoredMeta
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.loose import shown
@@ -19,7 +20,9 @@ from retro_pipeline.store.store import Store
 
 _INTERNAL = (MessageOwner, Progress, SessionChange, StoredRecord, StoredVector, StoredMeta)
 EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
+_ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
+    "entries": "logged_at",
     "sessions": "timestamp",
     "patterns": "-cost -session_count -last_position",
     "sources": "path",
@@ -49,7 +52,24 @@ def export_rows(store: Store, table: str) -> list[dict[str, Any]]:
         rows = [row for row in rows if row.session_id in times]
         rows.sort(key=lambda row: (times[row.session_id], row.session_id, row.ordinal))
     exported: list[dict[str, Any]] = to_jsonable_python([row.document for row in rows] if table == "batches" else rows)
+    if table in _ENTRY_KINDS:
+        blank = dict.fromkeys(column_names(table))
+        logged = store.select(Entry, kind=_ENTRY_KINDS[table], order_by="logged_at")
+        exported += [
+            blank | {name: value for name, value in _as_written(one).items() if name in blank} for one in logged
+        ]
     return exported
+
+
+def _as_written(entry: Entry) -> dict[str, Any]:
+    """An entry under the column names of learnings and failures. It has no session."""
+    as_learning = {"learning_key": entry.entry_id, "id": entry.entry_id, "insight": entry.summary, "applied": False}
+    as_failure = {"failure_id": entry.entry_id, "origin": "reported", "description": entry.summary, "mode": entry.mode}
+    return (
+        as_learning
+        | as_failure
+        | {"category": entry.area, "prevention": entry.advice, "path": entry.path, "line": entry.line}
+    )
 
 
 def as_csv(columns: list[str], rows: list[dict[str, Any]]) -> str:

@@ -21,6 +21,7 @@ from retro_pipeline.pipeline.skipped import Skipped, account_for_files
 from retro_pipeline.pipeline.step import done_by
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.meta import MetaRetrospection
@@ -65,6 +66,7 @@ class Findings:
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
     nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
     missed_learnings: list[Learning]
+    entries: list[Entry]
     lessons: LessonFindings
     experiments: list[PhaseComparison]
     factors: list[SuccessFactor]
@@ -125,6 +127,7 @@ def gather_findings(
         missed_learnings=sorted(
             store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
         ),
+        entries=store.select(Entry, order_by="-logged_at"),
         lessons=gather_lessons(store),
         experiments=store.select(PhaseComparison),
         factors=store.select(SuccessFactor, order_by="q_value"),

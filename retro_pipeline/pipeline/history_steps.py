@@ -7,11 +7,12 @@ from retro_pipeline.analysis.merging import Account, merge_failures, merge_learn
 from retro_pipeline.analysis.modes import classify_modes
 from retro_pipeline.core.text import digest
 from retro_pipeline.pipeline.ingest import ingested_sources
-from retro_pipeline.pipeline.loading import load_accounts, load_texts
+from retro_pipeline.pipeline.loading import load_accounts, load_records, load_texts
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_session
-from retro_pipeline.records.bookkeeping import Source, StoredRecord, StoredVector
+from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.lessons import Delivery
 
@@ -60,21 +61,41 @@ def failures(run: Run, session_ids: list[str]) -> None:
     run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_failures(accounts)])
 
 
+@per_session(sessions, tables=(Entry,), basis=_naming)
+def entries(run: Run, entry_ids: list[str]) -> None:
+    """One row per entry of a .learnings folder. It names no session, so it counts as none, but it can be a lesson."""
+    rows = {}
+    for account in load_records(run.store, entry_ids, "entry"):
+        record = account.record
+        if content := record.entry:
+            rows[record.session_id] = Entry(
+                entry_id=record.session_id,
+                project=_project(run, [account]),
+                logged_at=record.timestamp,
+                mode=classify_modes([f"{content.summary} {content.error or ''}"])[0]
+                if content.kind == "error"
+                else None,
+                path=account.path,
+                line=record.line,
+                **content.model_dump(),
+            )
+    run.store.delete(Entry, entry_id=entry_ids)
+    run.store.insert(list(rows.values()))
+
+
 @per_session(sessions, tables=(Delivery,))
 def deliveries(run: Run, session_ids: list[str]) -> None:
     """One row per session and lesson or fix that a hook chose for it: delivered or withheld, and with what chance."""
     store = run.store
-    logs = store.select(StoredRecord, session_id=session_ids, kind="hooks")
-    paths = dict(store.values(Source, "source_id path", source_id=[log.source_id for log in logs]))
     rows = {
-        (log.session_id, draw.id): Delivery(
-            session_id=log.session_id,
+        (log.record.session_id, draw.id): Delivery(
+            session_id=log.record.session_id,
             item_id=draw.id,
             drawn_at=draw.at,
-            path=paths[log.source_id],
+            path=log.path,
             **draw.model_dump(exclude={"id", "at"}),
         )
-        for log in logs
+        for log in load_records(store, session_ids, "hooks")
         for draw in log.record.draws
     }
     store.delete(Delivery, session_id=session_ids)
@@ -85,7 +106,7 @@ def _model_names(run: Run) -> str:
     return " + ".join(run.models.names)
 
 
-@per_session(learnings, failures, policy, tables=(StoredVector,), basis=_model_names)
+@per_session(learnings, failures, entries, policy, tables=(StoredVector,), basis=_model_names)
 def embeddings(run: Run, session_ids: list[str]) -> None:
     """One row per distinct goal, learning or reported failure, and model. A history of transcripts alone needs none."""
     if run.models.knows_meaning:

@@ -26,7 +26,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 
 @step(policy, tables=(Source, StoredRecord))
 def ingested_sources(run: Run) -> int:
-    """One row per input file: retrospections, traces.db and transcripts. Only new and changed files are read, none is
+    """One row per input file: transcripts, retrospections and other logs. Only new and changed files are read, none is
     written to, and secrets are masked on the way in."""
     discovery = Discovery(run.workspace, run.store, run.policy.timezone)
     found: set[int] = set()

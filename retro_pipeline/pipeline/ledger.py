@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property, partial
+from typing import Any
 
+from retro_pipeline.analysis.entry_lessons import lesson_of_entry
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
 from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, describe_lesson, staleness
@@ -18,6 +20,7 @@ from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Citation
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonSource
@@ -65,25 +68,29 @@ class LessonLedger:
         self._workspace, self._store, self._policy, self._models = workspace, store, policy, models
 
     def all_lessons(self) -> list[Lesson]:
-        """The project's own, and other projects' global ones."""
+        """Those that its sessions wrote, and those from elsewhere."""
         sources = self._store.select(LessonSource, order_by="number")
         return self._judge(self._describe(load_members(self._store, sources)), sources, self.objection_to)
 
     def lessons_with(self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[Member]) -> list[Lesson]:
         """The stored lessons as they will be once the `replaced` sessions' learnings have given way to the new."""
         store, added = self._store, [member.source for member in new]
-        own = {lesson.lesson_id: lesson for lesson in stored if not lesson.is_adopted}
+        own = {lesson.lesson_id: lesson for lesson in stored if not (lesson.is_adopted or lesson.entry_id)}
         touched = {*store.values(LessonSource, "lesson_id", session_id=set(replaced)), *(s.lesson_id for s in added)}
         sources = store.select(LessonSource, lesson_id=touched, order_by="number")
         # While a run derives the sources afresh, a stored lesson has none, and knows more than its newest learnings.
         touched -= own.keys() - {source.lesson_id for source in sources}
         members = [*load_members(store, [one for one in sources if one.session_id not in replaced]), *new]
         redone = self._describe([member for member in members if member.source.lesson_id in touched])
-        for lesson in redone:
-            lesson.verdict = own.get(lesson.lesson_id, lesson).verdict
         lessons = [*(lesson for lesson in own.values() if lesson.lesson_id not in touched), *redone]
         opposing = [*store.select(LessonSource, opposes=Between()), *added]
-        return self._judge(lessons, opposing, self._remembering(stored))
+        judged, verdicts = (
+            self._judge(lessons, opposing, self._remembering(stored)),
+            {o.lesson_id: o.verdict for o in stored},
+        )
+        for lesson in judged:
+            lesson.verdict = verdicts.get(lesson.lesson_id, lesson.verdict)
+        return judged
 
     def objection_to(self, advice: str) -> str | None:
         return objection(advice, self._policy.intent.constraints, self._models.contradicts)
@@ -116,7 +123,13 @@ class LessonLedger:
         pattern_of = dict(self._store.values(Failure, "failure_id pattern_id", failure_id=failure_ids))
         usage = self._usage(members)
         lessons = [describe_lesson(own, usage[lesson_id], pattern_of) for lesson_id, own in by_lesson.items()]
+        met_in: dict[str, set[str]] = defaultdict(set)
+        for pattern_id, session_id in self._store.values(
+            Failure, "pattern_id session_id", pattern_id={*pattern_of.values()} - {None}
+        ):
+            met_in[pattern_id].add(session_id)
         for lesson in lessons:
+            lesson.failure_sessions = len({one for pattern_id in lesson.pattern_ids for one in met_in[pattern_id]})
             lesson.stale = staleness(
                 lesson, usage[lesson.lesson_id], self._session_times, partial(is_gone, self._workspace)
             )
@@ -148,22 +161,29 @@ class LessonLedger:
         latest = self._store.select(Session, position=Between(), order_by="-position", limit=_SESSIONS_FOR_STALENESS)
         return sorted(session.timestamp for session in latest)
 
+    def _from_elsewhere(self) -> list[Lesson]:
+        """Lessons that no session of this project wrote: its logged entries, and other projects' global ones."""
+        entries = self._store.select(Entry, order_by="-recurrences logged_at")
+        logged = [lesson for entry in entries if (lesson := lesson_of_entry(entry))]
+        # What another project's trial and patterns say is not this project's evidence.
+        blank: dict[str, Any] = {
+            "verdict": "too_early",
+            "pattern_ids": [],
+            "failure_sessions": 0,
+            "applied_sessions": 0,
+        }
+        return [*logged, *(replace(one, is_adopted=True, **blank) for one in global_lessons_of_others(self._workspace))]
+
     def _adopt(self, own: Sequence[Lesson]) -> tuple[list[Lesson], list[tuple[str, str]]]:
-        """Other projects' global lessons that this one has not learned itself, and which lessons they oppose."""
-        offered, own_ids = (
-            grouped_by(global_lessons_of_others(self._workspace), "lesson_id"),
-            {one.lesson_id for one in own},
-        )
+        """Those that the sessions have not learned themselves, and which lessons they oppose."""
+        offered, own_ids = grouped_by(self._from_elsewhere(), "lesson_id"), {one.lesson_id for one in own}
         if not (foreign := [copies[0] for lesson_id, copies in offered.items() if lesson_id not in own_ids]):
             return [], []
         matcher, adopted, opposed = self.matcher_of(own, room=len(foreign)), [], []
         for lesson in foreign:
             seed = self.seed_of(lesson.text, lesson.lesson_id)
             if (placement := matcher.place(seed, 0)).seed is seed:
-                # What another project's trial and patterns say is not this project's evidence.
-                adopted.append(
-                    replace(lesson, is_adopted=True, verdict="too_early", pattern_ids=[], applied_sessions=0)
-                )
+                adopted.append(lesson)
                 opposed += [(lesson.lesson_id, other) for other in placement.opposes]
         return adopted, opposed
 

@@ -26,7 +26,7 @@ TRIAL_LOOK_BACK = 5000  # sessions
 
 def _circumstances(run: Run) -> object:
     store = run.store
-    logged = store.first(Progress, step="deliveries")
+    logged = store.select(Progress, step=["deliveries", "entries", "embeddings"])
     shared = global_lessons_of_others(run.workspace)
     named = {name for text in store.values(Lesson, "text") for name in files_named(text)}
     gone = sorted(name for name in named if is_gone(run.workspace, name))

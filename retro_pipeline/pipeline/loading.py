@@ -11,6 +11,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.session_record import RecordKind
 from retro_pipeline.store.store import Between, Store
 
 
@@ -53,11 +54,16 @@ def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
     ]
 
 
+def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[Account]:
+    """What the files say under these ids; with `kinds`, only records of those."""
+    records = store.select(StoredRecord, session_id=session_ids, kind=list(kinds) or Between(), order_by="session_id")
+    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
+    return [Account(row.record, paths[row.source_id]) for row in records]
+
+
 def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
     """For each of these that is a session, what the files say of it."""
-    records = store.select(StoredRecord, session_id=session_ids, order_by="session_id")
-    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
     accounts = defaultdict(list)
-    for row in records:
-        accounts[row.session_id].append(Account(row.record, paths[row.source_id]))
+    for account in load_records(store, session_ids):
+        accounts[account.record.session_id].append(account)
     return [ranked for own in accounts.values() if (ranked := by_authority(own))]

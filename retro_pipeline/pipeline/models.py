@@ -16,6 +16,7 @@ from retro_pipeline.embedding.inference import InferenceCheck
 from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Learning
 from retro_pipeline.records.policy import DEFAULT_MODEL, Embedding
 from retro_pipeline.store.store import Store
@@ -27,7 +28,7 @@ _VECTORS_IN_MEMORY = 30_000
 
 def has_prose(store: Store) -> bool:
     """Whether there is anything that only a model can compare. Tool errors go by their signatures."""
-    return bool(store.first(Learning) or store.first(Failure, origin="reported"))
+    return bool(store.first(Learning) or store.first(Entry) or store.first(Failure, origin="reported"))
 
 
 class Models:

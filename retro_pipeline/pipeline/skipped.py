@@ -7,9 +7,11 @@ from datetime import UTC, datetime, timedelta
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Session
-from retro_pipeline.sources import claude_code, spool
+from retro_pipeline.sources import insights, spool, transcripts
 from retro_pipeline.store.queries import orphaned_subagent_paths, sessions_told_twice
 from retro_pipeline.store.store import Between, Store
+
+_CLIENTS_OWN = (transcripts.FORMAT.name, insights.FORMAT.name)
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def account_for_files(store: Store) -> FileCounts:
 
 
 def _is_yours_to_fix(source: Source) -> bool:
-    return source.format != spool.FORMAT.name and (source.format != claude_code.FORMAT.name or not source.records)
+    return source.format != spool.FORMAT.name and (source.format not in _CLIENTS_OWN or not source.records)
 
 
 def _doubts(store: Store) -> Iterator[Skipped]:

@@ -18,6 +18,7 @@ HISTORY = (
     history_steps.sessions,
     history_steps.learnings,
     history_steps.failures,
+    history_steps.entries,
     history_steps.deliveries,
     history_steps.embeddings,
     history_steps.failure_modes,

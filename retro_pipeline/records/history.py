@@ -15,11 +15,13 @@ class Session(Row):
     """One row per session. Sub-agents count toward their parent."""
 
     session_id: str = column("The agent's id for the session.", key=True)
-    source: str = column("retrospection, tracer or claude-code; several are joined with +.")
+    source: str = column("retrospection, tracer, insights, claude-code or codex; several are joined with +.")
     project: str = column("The project's folder name; with --all-projects its git remote, folder or alias.")
     timestamp: datetime = column("The retrospection's time, else the session's start. UTC.", index=True)
     timestamp_is_file_time: bool = column("No time was stated, so the file's was taken.", default=False)
-    has_retrospection: bool = column("Whether someone wrote one, and so could report failures.", default=False)
+    has_retrospection: bool = column(
+        "Whether it has one or an /insights facet, which can report failures.", default=False
+    )
     intent: str | None = column("The stated goal, else the first request.", default=None)
     outcome: Outcome = column("How it ended.", default="unknown")
     outcome_source: Literal["reported", "evidence", "model"] | None = column("Who says so.", default=None)
@@ -77,7 +79,7 @@ class Session(Row):
 
 @table("learnings")
 class Learning(Row):
-    """One row per learning, as written."""
+    """One row per learning, as written. An export adds those of `entries`, with no session."""
 
     learning_key: str = column("Unique, which authors' ids are not.", key=True)
     id: str = column("The author's id, else derived from the insight.", index=True)
@@ -97,7 +99,7 @@ class Learning(Row):
 
 @table("failures")
 class Failure(Row):
-    """One row per failure that an author reported or a transcript shows."""
+    """One row per failure that an author reported or a transcript shows. An export adds the errors of `entries`."""
 
     failure_id: str = column("Derived from the session and the order.", key=True)
     session_id: str = column("The session.", index=True, references=_SESSION)

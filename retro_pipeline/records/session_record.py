@@ -6,7 +6,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from retro_pipeline.records.retrospection import Outcome, Scope
 
-RecordKind = Literal["retrospection", "trace", "transcript", "subagent", "hooks"]
+RecordKind = Literal["retrospection", "trace", "insight", "transcript", "subagent", "hooks", "entry"]
+EntryKind = Literal["learning", "error"]
 DrawKind = Literal["lesson", "fix"]
 Verification = Literal["passed", "failed", "changed_since", "not_run"]
 
@@ -54,6 +55,24 @@ class DrawRecord(BaseModel):
     line: int
 
 
+class EntryRecord(BaseModel):
+    """An entry of a `.learnings` folder."""
+
+    kind: EntryKind
+    label: str | None
+    summary: str
+    details: str | None
+    error: str | None
+    advice: str | None
+    resolution: str | None
+    status: str | None
+    priority: str | None
+    area: str | None
+    tags: list[str]
+    pattern_key: str | None
+    recurrences: int
+
+
 class Activity(BaseModel):
     """What a transcript counts."""
 
@@ -86,6 +105,7 @@ class SessionRecord(BaseModel):
     habits: dict[str, bool] = {}
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
+    entry: EntryRecord | None = None
     draws: list[DrawRecord] = []
     learnings_applied: list[str] | None = None
     time_spent_minutes: float | None = None

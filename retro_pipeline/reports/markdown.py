@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from retro_pipeline.core.text import clip, counted, listed, printable
+from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Learning, Session
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
@@ -38,7 +39,7 @@ def code(value: object) -> str:
     return f"`{str(value).replace('`', chr(39))}`"
 
 
-def place(row: Session | Failure | Learning) -> str:
+def place(row: Session | Failure | Learning | Entry) -> str:
     """File name and line; `retro audit` gives the whole path."""
     return code(f"{PurePath(row.path).name}:{row.line}")
 

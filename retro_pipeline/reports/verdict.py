@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from retro_pipeline.analysis.trend_wording import describe_change
 from retro_pipeline.core.text import counted
-from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects
+from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
@@ -23,7 +23,10 @@ class Answer:
 
 def scope_line(findings: Findings) -> str:
     if not findings.sessions or not findings.first_session_at:
-        return "No sessions yet."
+        logged = (
+            f" Read from .learnings: {counted(len(findings.entries), 'entry', 'entries')}." if findings.entries else ""
+        )
+        return f"No sessions yet.{logged}"
     zone = findings.policy.zone
     first, last = (
         f"{one.astimezone(zone):%Y-%m-%d}" for one in (findings.first_session_at, findings.sessions[-1].timestamp)
@@ -70,7 +73,7 @@ def _progress(findings: Findings, trend: Trend) -> str:
 
 def _basis_of_outcomes(findings: Findings) -> str:
     sources = [session.outcome_source for session in findings.sessions]
-    basis = "" if "reported" in sources else " where a test run or a commit tells"
+    basis = "" if {"reported", "model"} & {*sources} else " where a test run or a commit tells"
     return basis + (f"; unknown in {counted(sources.count(None), 'session')}" if None in sources else "")
 
 
@@ -90,6 +93,8 @@ def _mistakes(findings: Findings) -> Answer:
 
 
 def _lessons(findings: Findings) -> str:
+    if not findings.learning_count and findings.entries:
+        return f"Unknown: no session cites the {counted(len(findings.entries), 'entry', 'entries')} in .learnings."
     if not findings.learning_count:
         return "It has written none down. After `retro init`, /retrospect at the end of a session does that."
     recent = findings.history[-1].application.recent
@@ -139,12 +144,15 @@ def _awaits_init(findings: Findings) -> bool:
 def _how_to_get_data(findings: Findings) -> list[str]:
     whose = "" if findings.workspace.all_projects else " for this project"
     steps = [
-        f"Work with Claude Code, then run again. There is no usable transcript{whose} in {claude_projects()}.",
+        f"Work with Claude Code or Codex, then run again. There is no usable transcript{whose} in {claude_projects()} "
+        f"or {codex_folders()[0]}.",
         "For transcripts kept elsewhere, run `retro run --transcripts DIR`"
         + ("." if findings.workspace.all_projects else "; for all your projects, `retro run --all-projects`."),
         f"Or save retrospections as JSON files in `{RETROSPECTIONS.as_posix()}/`.",
         "`retro demo` shows the findings for a synthetic history.",
     ]
-    if findings.files_found:
+    if findings.entries:
+        steps.insert(0, "Run `retro init`, so that Claude Code gets the logged fixes when their errors come back.")
+    elif findings.files_found:
         steps.insert(0, f"Look under Skipped: {counted(findings.files_found, 'file')} found, and none gave a session.")
     return steps

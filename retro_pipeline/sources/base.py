@@ -20,6 +20,8 @@ class Search:
     workspace: Workspace
     project_roots: Sequence[Path]
     is_known: Callable[[Path], bool]
+    # Whether a file that was read before this format's tells of a session with this id.
+    is_session: Callable[[str], bool]
     # Folders that stored sessions worked in and that are gone: where the project was before it moved.
     former_roots: Set[str] = frozenset()
     # Folders that could not be listed, with the cause; finders add to it.
@@ -85,11 +87,10 @@ class Format:
     read: Callable[[Path, ReadContext], Reading]
     uses_timezone: bool = False
     # Files beside the main one that hold part of its content.
-    companion_suffixes: tuple[str, ...] = ()
+    companions: Callable[[Path], Iterable[Path]] = lambda path: ()
 
     def fingerprint(self, path: Path, timezone: str | None) -> str:
-        companions = (path.with_name(path.name + suffix) for suffix in self.companion_suffixes)
-        stats = [path.stat(), *(companion.stat() for companion in companions if companion.exists())]
+        stats = [path.stat(), *(companion.stat() for companion in self.companions(path) if companion.exists())]
         parts = [f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for stat in stats]
         return " ".join([f"v{self.version}", *parts, *([timezone] if timezone and self.uses_timezone else [])])
 

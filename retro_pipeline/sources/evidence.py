@@ -21,6 +21,7 @@ _FINDING = re.compile(
 )
 _FILE_AND_LINE = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w{1,6})(?::\d+|\(\d+,|$(?=\n\s+\d+:\d+\s))", re.MULTILINE)
 _TEST_FILE = re.compile(r"(?<![\w./-])(?=[\w./-]*(?:test|spec))[\w./-]+\.(?:py|[jt]sx?|rb|php)\b(?<!manage\.py)")
+_MISSING_FILE = re.compile(r"([^\s':]+)'?(?: for reading)?: No such file")
 _FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
 
 
@@ -159,8 +160,11 @@ def _failure(
 def _details(call: ToolCall, diagnosis: Diagnosis) -> list[str]:
     if diagnosis.signature.startswith("lint|"):
         return broken_rules(mask(call.output))
-    name = file_name(mask(call.target))
-    return [clip(name, 80).replace("`", "'")] if diagnosis.signature == "guessed_path" and name else []
+    if diagnosis.signature != "guessed_path":
+        return []
+    missing = _MISSING_FILE.search(diagnosis.line) if call.action == "shell" else None
+    name = file_name(missing[1] if missing else "" if call.action == "shell" else mask(call.target))
+    return [clip(name, 80).replace("`", "'")] if name else []
 
 
 def _subject(call: ToolCall) -> str:

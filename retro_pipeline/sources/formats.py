@@ -1,6 +1,13 @@
 """The input formats, in the order in which they are read."""
 
-from retro_pipeline.sources import claude_code, retrospections, spool, traces
+from retro_pipeline.sources import insights, learnings_folder, retrospections, spool, traces, transcripts
 
 # Transcripts come first: with --all-projects they tell where the projects, and so the other files, are.
-FORMATS = (claude_code.FORMAT, retrospections.FORMAT, traces.FORMAT, spool.FORMAT)
+FORMATS = (
+    transcripts.FORMAT,
+    insights.FORMAT,
+    retrospections.FORMAT,
+    traces.FORMAT,
+    learnings_folder.FORMAT,
+    spool.FORMAT,
+)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from retro_pipeline.sources.tool_calls import ToolCall
 
+READ_FIRST = "read before editing"
+
 
 def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bool]:
     """Each habit with whether the session had it. A session that edits nothing has no occasion for any."""
@@ -13,6 +15,6 @@ def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bo
     before = {call.action for call in calls[:first_edit]}
     edited_unread = any(call.status == "error" and "has not been read yet" in call.output[:80] for call in calls)
     return {
-        "read before editing": "read" in before and not edited_unread,
+        READ_FIRST: "read" in before and not edited_unread,
         "planned first": was_given_a_plan or "plan" in before,
     }

@@ -1,6 +1,6 @@
 """A tool call in the terms that the evidence needs, whichever agent made it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -19,5 +19,6 @@ class ToolCall:
     minute: float  # on the session's clock of active time
     status: Status = "pending"
     output: str = ""  # kept for errors and shell commands only
+    other_targets: list[str] = field(default_factory=list)  # of a patch that changes several files
     made_at: datetime | None = None
     in_background: bool = False

@@ -124,4 +124,6 @@ def _retrospection(row: dict[str, Any], path: Path, context: ReadContext, starts
     return record
 
 
-FORMAT = Format("tracer", version=1, find=find, read=read, uses_timezone=True, companion_suffixes=("-wal",))
+FORMAT = Format(
+    "tracer", version=1, find=find, read=read, uses_timezone=True, companions=lambda path: [Path(f"{path}-wal")]
+)

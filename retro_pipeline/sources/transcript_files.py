@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from retro_pipeline.core.projects import lies_in, project_root
-from retro_pipeline.core.workspace import claude_projects
+from retro_pipeline.core.workspace import claude_projects, codex_folders
 from retro_pipeline.sources.base import Search
 
 _WORKING_DIRECTORY = re.compile(rb'(?<!\\)"cwd"\s*:\s*("(?:[^"\\]|\\.)*")')
@@ -29,7 +29,9 @@ def find_transcripts(search: Search) -> Iterator[Path]:
         lambda directory: lies_in(directory, workspace.root) or project_root(directory) in search.former_roots
     )
     own_folder = re.sub(r"[^A-Za-z0-9]", "-", str(workspace.root))
-    for path in search.files_under(claude_projects(), (".jsonl",)):
+    for path in (
+        path for folder in (claude_projects(), *codex_folders()) for path in search.files_under(folder, (".jsonl",))
+    ):
         if workspace.all_projects or search.is_known(path):
             yield path
             continue

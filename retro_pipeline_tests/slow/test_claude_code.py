@@ -63,7 +63,7 @@ def test_all_the_way_round(client, project):
     project.retro("run")
     second = client.session("Tidy up", tool("Bash", command="git show --no-stat"), options=MAY_USE_GIT)
     lesson_id = project.lesson(LESSON)["lesson_id"]
-    assert f"{lesson_id} (understanding): “{LESSON}”" in text_of(second.requests[0])
+    assert re.search(rf"{lesson_id} \(understanding, [\d-]+\): “{re.escape(LESSON)}”", text_of(second.requests[0]))
     assert "--no-patch" not in text_of(second.requests[0])
     assert "it went away after the agent ran `git show --no-patch HEAD` instead" in second.seen
     resumed = client.session("Are cart totals rounded after tax?", options=("--resume", second.session_id))

@@ -1,4 +1,4 @@
-"""Lessons, deliveries and trials."""
+"""Lessons, deliveries, trials and logged entries."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -32,12 +32,14 @@ def upgrade() -> None:
         sa.Column("scope", sa.Text, nullable=False),
         sa.Column("agent_id", sa.Text),
         sa.Column("project", sa.Text, nullable=False),
+        sa.Column("entry_id", sa.Text),
         sa.Column("is_adopted", sa.Boolean, nullable=False),
         sa.Column("confidence", sa.Double),
         sa.Column("session_count", sa.BigInteger, nullable=False),
         sa.Column("independent_sessions", sa.BigInteger, nullable=False),
         sa.Column("applied_sessions", sa.BigInteger, nullable=False),
         sa.Column("pattern_ids", sa.Text, nullable=False),
+        sa.Column("failure_sessions", sa.BigInteger, nullable=False),
         sa.Column("first_learned_at", sa.DateTime, nullable=False),
         sa.Column("last_learned_at", sa.DateTime, nullable=False),
         sa.Column("last_session_id", sa.Text, nullable=False),
@@ -99,4 +101,26 @@ def upgrade() -> None:
         sa.Column("decision", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
         sa.Column("decided_at", sa.DateTime, nullable=False),
+    )
+    op.create_table(
+        "entries",
+        sa.Column("entry_id", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("project", sa.Text, nullable=False),
+        sa.Column("logged_at", sa.DateTime, nullable=False),
+        sa.Column("label", sa.Text),
+        sa.Column("summary", sa.Text, nullable=False),
+        sa.Column("details", sa.Text),
+        sa.Column("error", sa.Text),
+        sa.Column("advice", sa.Text),
+        sa.Column("resolution", sa.Text),
+        sa.Column("mode", sa.Text),
+        sa.Column("status", sa.Text),
+        sa.Column("priority", sa.Text),
+        sa.Column("area", sa.Text),
+        sa.Column("tags", sa.Text, nullable=False),
+        sa.Column("pattern_key", sa.Text),
+        sa.Column("recurrences", sa.BigInteger, nullable=False),
+        sa.Column("path", sa.Text, nullable=False),
+        sa.Column("line", sa.BigInteger, nullable=False),
     )

@@ -1,0 +1,90 @@
+"""What happened in a transcript, whichever agent wrote it, and the session record that follows from it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from retro_pipeline.core.masking import mask
+from retro_pipeline.core.projects import project_root
+from retro_pipeline.core.text import printable
+from retro_pipeline.records.session_record import Activity, SessionRecord
+from retro_pipeline.sources.base import file_time
+from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
+from retro_pipeline.sources.evidence import weigh
+from retro_pipeline.sources.habits import habits_of
+from retro_pipeline.sources.tool_calls import ToolCall
+
+_IDLE_CAP_MINUTES = 5
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Whose transcript it is."""
+
+    session_id: str  # for a sub-agent, its parent's
+    is_subagent: bool
+    source: str
+    line: int
+    directory: str
+    client_version: str
+
+
+@dataclass
+class Conversation:
+    """A reader fills it, message by message. Its texts are not masked yet."""
+
+    prompts: list[str] = field(default_factory=list)
+    calls: dict[str, ToolCall] = field(default_factory=dict)
+    # Results whose call is in another file: they count as events, but not as calls.
+    stray_results: dict[str, ToolCall] = field(default_factory=dict)
+    tokens_by_reply: dict[str, int] = field(default_factory=dict)
+    model_by_reply: dict[str, str] = field(default_factory=dict)
+    interrupts: int = 0
+    minute: float = 0
+    earliest: datetime | None = None
+    latest: datetime | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.prompts or self.calls or self.tokens_by_reply)
+
+    def pass_time(self, at: datetime | None) -> None:
+        if at and (self.latest is None or at > self.latest):
+            self.minute += min((at - (self.latest or at)).total_seconds() / 60, _IDLE_CAP_MINUTES)
+            self.latest = at
+        if at and (self.earliest is None or at < self.earliest):
+            self.earliest = at
+
+    def session_record(self, heading: Heading, path: Path) -> SessionRecord:
+        calls = list(self.calls.values())
+        statuses = Counter(call.status for call in (*calls, *self.stray_results.values()))
+        evidence = weigh(calls, heading.directory, is_whole_session=not heading.is_subagent)
+        models = Counter(self.model_by_reply.values()).most_common(1)
+        return SessionRecord(
+            session_id=printable(heading.session_id)[:300],
+            kind="subagent" if heading.is_subagent else "transcript",
+            source=heading.source,
+            line=heading.line,
+            timestamp=self.earliest or file_time(path),
+            timestamp_is_file_time=self.earliest is None,
+            last_active_at=self.latest or file_time(path),
+            project_root=project_root(printable(heading.directory)) if heading.directory else None,
+            intent=intent_of(self.prompts),
+            outcome=evidence.outcome,
+            verification=evidence.verification,
+            verification_line=evidence.verification_line,
+            failures=evidence.failures,
+            habits=habits_of(calls, any(map(opens_with_plan, self.prompts[:3]))),
+            model=mask(models[0][0]) if models else None,
+            client_version=mask(heading.client_version) or None,
+            activity=Activity(
+                prompts=len(self.prompts),
+                tool_calls=len(calls),
+                tool_errors=statuses["error"],
+                rejections=statuses["rejected"],
+                interrupts=self.interrupts,
+                output_tokens=sum(self.tokens_by_reply.values()),
+                active_minutes=round(self.minute, 2),
+            ),
+        )
