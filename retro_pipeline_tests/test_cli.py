@@ -50,6 +50,7 @@ def test_from_transcripts_to_an_alert_and_back_to_its_lines(project, tmp_path):
     assert (project.workspace.state / ".gitignore").read_text() == "*\n"
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_for_the_first(project):
     with open_run(project.workspace):
         second = subprocess.Popen(project.command("run", "--json"), stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -98,6 +98,7 @@ def test_assets_show_counts_and_previews_and_an_alert_only_warns(project, execut
     assert failed == [("no_new_recurring_issue", dg.AssetCheckSeverity.WARN)]
 
 
+@pytest.mark.slow
 def test_a_broken_contract_stops_what_follows_and_a_rebuild_mends_it(project, execute):
     project.retrospect(0)
     project.run()
@@ -163,7 +164,7 @@ def test_a_run_that_died_does_not_block_the_sensor(project, tick, instance, monk
 
 def test_the_sensor_finishes_what_a_killed_command_began(project, tick):
     project.retrospect(0)
-    project.run(ALL_STEPS[:9])
+    project.run(ALL_STEPS[: list(GRAPH).index("batches") + 1])
     assert isinstance(tick(), dg.RunRequest)
 
 

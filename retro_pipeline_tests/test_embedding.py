@@ -21,6 +21,7 @@ def test_a_vector_does_not_depend_on_its_neighbours():
     np.testing.assert_allclose(model.embed(TEXTS), [model.embed([text])[0] for text in TEXTS], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_offline_without_the_model_falls_back_says_so_and_redoes_the_figures_later(project, tmp_path):
     for number in range(3):
         project.retrospect(number, intent="Add a column", failures=[STALE_SCHEMA_WORDINGS[number]])

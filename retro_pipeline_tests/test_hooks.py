@@ -269,6 +269,7 @@ def test_when_the_end_starts_no_run(hindrance, project):
     assert not (project.workspace.state / BACKGROUND_LOG).exists()
 
 
+@pytest.mark.slow
 def test_the_nth_end_starts_one_run(project):
     project.set_policy("automation.meta_retrospect_every_n_sessions: 2")
     project.run()

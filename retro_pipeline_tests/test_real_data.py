@@ -3,6 +3,8 @@
 import csv
 import shutil
 
+import pytest
+
 from retro_pipeline.core.workspace import retro_home
 from retro_pipeline_tests.project import Project
 
@@ -56,6 +58,7 @@ def test_one_teams_retrospections(project, data):
     assert "drift" not in project.column("alerts", "kind")
 
 
+@pytest.mark.slow
 def test_a_history_without_a_trend_shows_none(project, data):
     shutil.copytree(data / "retrospections/mbpp-python", project.retrospections)
     findings = run_twice(project)

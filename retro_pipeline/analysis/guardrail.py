@@ -23,7 +23,7 @@ _WARNS_DIRECTLY = re.compile(
 _TELLS_OF_A_FAULT = re.compile(r"\b(?:(?:incorrect|wrong|failed|fails|broke) because|(?:bug|mistake|cause) was)\b")
 _TELLS_OF_HARM = re.compile(
     r"\b(?:caus(?:e[sd])|breaks|broke|hid(?:es)?|masks|masked|leaks|leaked|exposes|loses|lost"
-    r"|lets|corrupts|destroy(?:s|ed)|fixes nothing|fails|wast(?:es|ed)|led to|leads to|risks"
+    r"|lets|corrupts|destroy(?:s|ed)|fixes nothing|(?<!never )fails|wast(?:es|ed)|led to|leads to|risks"
     r"|(?:is|are|was) (?:\w+ )?(?:dangerous|unsafe|risky|wrong|mistake|forbidden|banned|blocked|rejected|bad"
     r"|not (?:allowed|ok|okay|acceptable|enough))|(?:must|should) (?:not|never)"
     r"|(?:requires|needs) (?:\w+ ){0,2}(?:confirmation|approval|permission))\b"

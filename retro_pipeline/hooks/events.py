@@ -97,7 +97,7 @@ def for_prompt(prompt: str, index: Index) -> list[Item]:
 
 
 def _for_failure(event: _Event, index: Index) -> list[Item]:
-    if event.fields.get("is_interrupt") or not index.sizes["signatures"] + index.sizes[ERRORS]:
+    if event.fields.get("is_interrupt") or not any(index.sizes.values()):
         return []
     from retro_pipeline.core.signatures import diagnose
 

@@ -1,18 +1,21 @@
 """What the UI shows of an asset: its columns, its size and its first rows."""
 
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from pydantic_core import to_json
 
 from retro_pipeline.core.text import clip
+from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import Step
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.dashboard import dashboard
-from retro_pipeline.reports.markdown import cell
+from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.period_report import weekly_report, written_reports
 
 _PREVIEW_ROWS = 5
@@ -39,7 +42,7 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
         row = step.tables[0]
         return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(_preview(run, row))}
     if step is lesson_index:
-        return {"path": dg.MetadataValue.path(run.workspace.index)} if run.workspace.index.exists() else {}
+        return _index_metadata(run.workspace.index)
     reports = written_reports(run.workspace)
     path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
     counts = {"files": len(reports) if step is weekly_report else 1}
@@ -49,6 +52,15 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
     # Cut between lines: half a line could leave an agent's text outside its backticks.
     shown = text[: text.rfind("\n", 0, _LONGEST_DOCUMENT)]
     return counts | {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}
+
+
+def _index_metadata(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {"preview": dg.MetadataValue.md("There is none: hooks read only each project's own index.")}
+    with closing(Index(str(path))) as index:
+        lines = [f"- {escape(item.line.removeprefix('- '))}" for item in index.opening[:_PREVIEW_ROWS]]
+        preview = dg.MetadataValue.md("\n".join(lines) or "No lesson comes at a session's start.")
+        return {"path": dg.MetadataValue.path(path), "lessons": index.lessons, "preview": preview}
 
 
 def _preview(run: Run, row: type[Row]) -> str:
