@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from retro_pipeline.embedding.embedder import choose_embedder
 from retro_pipeline.embedding.onnx import OnnxEmbedder

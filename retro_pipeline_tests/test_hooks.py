@@ -59,6 +59,17 @@ def test_the_start_brings_the_best_and_the_latest_with_id_and_category(project):
     assert set(quoted(context)) == {*SHOP[:6], *SHOP[11:15]}
 
 
+def test_one_failure_does_not_take_every_place_at_the_start(project):
+    failures = [{"description": "The editor showed stale diagnostics"}]
+    for number in range(8):
+        project.learn(number, f"Stale editor diagnostics go away after {number + 2} seconds", failures=failures)
+    project.learn(8, SHOP[0], 0.8)
+    for number in range(9, 14):
+        project.retrospect(number)
+    project.run()
+    assert [text[:5] for text in quoted(project.hook("SessionStart"))] == ["Stale", "Cart "]
+
+
 def test_a_prompt_brings_what_bears_on_it_and_nothing_twice(shop):
     assert quoted(shop.hook("UserPromptSubmit", prompt=ROUNDING)) == [SHOP[0]]
     for prompt in (ROUNDING, "Update the README", "yes", "", "/retrospect the login cookie and the redirect"):

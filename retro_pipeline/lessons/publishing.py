@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from filelock import FileLock
 
@@ -93,7 +93,7 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     """The best and the latest in turn, so that trimming to size costs neither all its places."""
     fresh = {lesson.lesson_id: lesson for lesson in lessons if not lesson.stale}
     by_reader = grouped_by(fresh.values(), "agent_id")
-    best = best_first([lesson for own in by_reader.values() for lesson in own[:_BEST_AT_START]])
+    best = best_first([lesson for own in by_reader.values() for lesson in islice(_varied(own), _BEST_AT_START)])
     latest = [
         lesson.lesson_id
         for session_id in current.latest_retrospections(_LATEST_RETROSPECTIONS)
@@ -101,6 +101,15 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     ]
     in_turn = chain.from_iterable(zip_longest((lesson.lesson_id for lesson in best), latest))
     return list(dict.fromkeys(filter(None, in_turn)))[:100]
+
+
+def _varied(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
+    """One lesson a pattern: the commonest failure has the most lessons, and would take every place."""
+    covered: set[str] = set()
+    for lesson in lessons:
+        if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):
+            covered.update(lesson.pattern_ids)
+            yield lesson
 
 
 def _tidy_spool(run: Run) -> None:
