@@ -106,9 +106,23 @@ def test_damage_and_orphans_are_listed(project):
         ("Exit code: 3\nWall time: 1 seconds\nOutput:\nboom", "error", "boom"),
         ('{"output": "boom", "metadata": {"exit_code": 1}}', "error", "boom"),
         ("apply_patch verification failed: Failed to find expected lines", "error", None),
+        (f"Command: cat <<E\nOutput:\nE\n{exited(2, 'boom')}", "error", "boom"),
+        ("2 tests failed last week", "ok", None),
         ('{"status": "the review failed"}', "ok", None),
         ("Wall time: 2 seconds\naborted by user", "interrupted", None),
     ],
 )
 def test_how_a_call_ended(output, status, text):
     assert (read_result(output).status, read_result(output).text) == (status, text or output)
+
+
+def test_a_copy_counts_once_also_when_one_of_them_grows(project):
+    rollout = Rollout(project).turn("Fix the cart").call("exec_command", exited(0), cmd="ls").tokens(50)
+    path, archive = rollout.save(), codex_folders()[1]
+    archive.mkdir()
+    (archive / path.name).write_bytes(path.read_bytes())
+    project.run()
+    assert counts(project, "prompts", "tool_calls", "output_tokens") == [(1, 1, 50)]
+    rollout.turn("And the tax").tokens(80).save()
+    project.run()
+    assert counts(project, "prompts", "tool_calls", "output_tokens") == [(2, 1, 80)]

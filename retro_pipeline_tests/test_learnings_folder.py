@@ -94,3 +94,42 @@ def test_a_fence_that_never_closes_is_named(project):
     log(project, "LEARNINGS.md", LEARNINGS.replace("## [LRN-20260106", "```\n## [LRN-20260106"))
     (skipped,) = project.run().skipped
     assert skipped.reason.startswith("line 5: a code fence is never closed")
+
+
+def test_a_deleted_entry_goes_though_another_has_a_problem(project):
+    undated = LEARNINGS.replace("**Area**: tests", "**Logged**: last Tuesday")
+    log(project, "LEARNINGS.md", undated)
+    project.run()
+    log(project, "LEARNINGS.md", undated.partition("## [LRN-20260106")[0])
+    project.run()
+    assert project.column("entries", "entry_id") == ["LRN-20260107-001"]
+    log(project, "LEARNINGS.md", "# Learnings\n")
+    project.run()
+    assert project.rows("entries") == project.rows("lessons") == []
+
+
+def test_headings_that_are_no_sections_or_entries(project):
+    text = (
+        "## ERR-20260102-001: build\n### Summary\nA\n### Error\n# some-package\nB\n### Suggested Fix\n#### First\nC\n"
+    )
+    others = "### [FEAT-20260102-001] wish\n### Summary\nD\n<!--\n## [ERR-20260102-002]\n### Summary\nE\n-->\n"
+    log(project, "ERRORS.md", text + others)
+    project.run()
+    (entry,) = project.rows("entries")
+    assert (entry["summary"], entry["error"], entry["advice"]) == ("A", "# some-package B", "#### First C")
+
+
+def test_an_entry_keeps_its_id_through_an_edit_and_adds_to_a_session_that_agrees(project):
+    log(project, "ERRORS.md", ERRORS)
+    project.run()
+    first = project.column("lessons", "lesson_id")
+    log(
+        project,
+        "ERRORS.md",
+        ERRORS.replace("The release commit failed with password=hunter2hunter2", "Git had no identity"),
+    )
+    project.run()
+    assert project.column("lessons", "lesson_id") == first
+    project.learn(0, "Git had no identity. Pass the author with `--author`.", 0.5)
+    project.run()
+    assert [(row["state"], row["logged_as"]) for row in project.rows("lessons")] == [("active", ["ERR-20260105-001"])]

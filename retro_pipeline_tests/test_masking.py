@@ -75,3 +75,15 @@ def test_no_file_that_a_run_makes_holds_a_secret(project):
     assert [path for path in made if path.is_file() and BODY.encode() in path.read_bytes()] == []
     assert BODY not in result.stdout + result.stderr
     assert f"Leaked {API_KEY}" in project.column("patterns", "title")
+
+
+@pytest.mark.parametrize(
+    "text", ["password: `{}`", "**Password**: {}", "- **Password:** {}", "`API_KEY`: `{}`", "**Token:** `{}` is old"]
+)
+def test_secrets_in_markdown(text):
+    assert "ub4dor" not in mask(text.format("Tr0ub4dor3x"))
+    assert mask(mask(text.format("Tr0ub4dor3x"))) == mask(text.format("Tr0ub4dor3x"))
+
+
+def test_a_name_in_backticks_is_no_secret():
+    assert mask("The token: `GITHUB_TOKEN` is read first") == "The token: `GITHUB_TOKEN` is read first"

@@ -1,10 +1,8 @@
 """The lesson that a `.learnings` entry gives."""
 
-from retro_pipeline.analysis.merging import lesson_id_of
-from retro_pipeline.core.text import clip, sentence
+from retro_pipeline.core.text import clip, digest, sentence
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.records.session_record import LearningRecord
 
 _LONGEST_TEXT = 2000
 
@@ -16,7 +14,7 @@ def lesson_of_entry(entry: Entry) -> Lesson | None:
     parts = [entry.advice] if entry.summary == entry.error else [entry.summary, entry.advice]
     text = clip(" ".join(sentence(part) for part in parts if part), _LONGEST_TEXT)
     return Lesson(
-        lesson_id=lesson_id_of(LearningRecord(id=entry.entry_id, insight=text, line=entry.line), None),
+        lesson_id=f"les-{digest(entry.entry_id)}",  # not by its text, since entries are edited in place
         text=text,
         state="candidate",
         reason="",
@@ -24,6 +22,7 @@ def lesson_of_entry(entry: Entry) -> Lesson | None:
         category=entry.area,
         project=entry.project,
         entry_id=entry.entry_id,
+        logged_as=[entry.entry_id],
         session_count=entry.recurrences,
         independent_sessions=entry.recurrences,
         applied_sessions=0,

@@ -45,9 +45,11 @@ _SPOKEN = re.compile(
     re.IGNORECASE,
 )
 _NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|secret|token|(?:api|access|secret|private)[_-]?key"
-_VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|[^\s"'`,;&)}\]][^\s"'`]*)"""
+_VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|`[^`\s]*\d[^`\s]*`|[^\s"'`,;&)}\]][^\s"'`]*)"""
 _ASSIGNMENT = re.compile(
-    rf"(?P<name>{_NAME})(?:\\?[\"'])?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*)\\?{_VALUE}", re.IGNORECASE
+    rf"(?P<name>{_NAME})(?:\\?[\"']|`|\*\*)?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*)"
+    rf"(?:\*\*[ \t]+)?\\?{_VALUE}",
+    re.IGNORECASE,
 )
 _FLAG = re.compile(rf"--[a-z-]{{0,20}}?(?P<name>{_NAME})(?P<sign> +)(?!-){_VALUE}", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\$[{(A-Z]|\*\*\*|<|\{|(?:none|null|nil|true|false|str|string)\W*$", re.IGNORECASE)
@@ -79,7 +81,7 @@ def mask_values(value: Any, key: str = "") -> Any:
 
 def _mask_value(match: re.Match[str]) -> str:
     value = match["value"]
-    quote = value[0] if value[0] in "\"'" else ""
+    quote = value[0] if value[0] in "\"'`" else ""
     secret = value[1:-1] if quote else value.rstrip(".,;)}]")
     is_password = match["name"].lower().startswith(("pass", "pwd"))
     if not secret or _PLACEHOLDER.match(secret):

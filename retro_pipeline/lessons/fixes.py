@@ -51,7 +51,7 @@ class _Answers:
     def __init__(self, current: CurrentLessons, items: Mapping[str, Item]) -> None:
         self._current, self._items, self._ledger = current, items, current.ledger
         self._lessons = {lesson.lesson_id: lesson for lesson in current.lessons}
-        self._by_entry = {lesson.entry_id: lesson for lesson in current.lessons if lesson.entry_id}
+        self._by_entry = {entry_id: lesson for lesson in current.lessons for entry_id in lesson.logged_as or ()}
         self._about: dict[str, list[Lesson]] = defaultdict(list)
         for lesson in current.lessons:
             for pattern_id in lesson.pattern_ids:
@@ -100,6 +100,12 @@ class _Answers:
         about = [*about, *([self._lessons[same.lesson_id]] if same else [])]
         if lessons := self._deliverable(about):
             return lessons
-        if opposed or any(one.held or one.state == "retired" for one in about) or self._ledger.objection_to(prevention):
+        is_doubted = same and self._lessons[same.lesson_id].confidence is not None  # and too low to be active
+        if (
+            is_doubted
+            or opposed
+            or any(one.held or one.state == "retired" for one in about)
+            or self._ledger.objection_to(prevention)
+        ):
             return []
         return [Item(pattern_id, "fix", fix_line(members, prevention_sentence(prevention)))]

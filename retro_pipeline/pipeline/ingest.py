@@ -115,7 +115,7 @@ class _Ingest:
         self._supersede([record for record in records if record.activity is None])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
         # A file that is caught half written, or was damaged, must not take its sessions with it.
-        is_damaged = bool(reading.problems) or not (records or reading.repeats_others)
+        is_damaged = not reading.is_whole and bool(reading.problems or not records)
         kept = [record for record in old if is_damaged and record.session_id not in named]
         self._replace_records(file.source_id, old, [*records, *kept])
         store.save([self._source(file, reading, len(kept))])
@@ -147,6 +147,8 @@ class _Ingest:
 
     def _is_another_projects_id(self, record: SessionRecord) -> bool:
         """Any project may have a `session-001`. A UUID names one session wherever it turns up."""
+        if record.kind == "entry":
+            return True  # every project numbers its entries by the day
         if _UUID.search(record.session_id):
             return False
         others = self._store.select(StoredRecord, session_id=record.session_id)

@@ -13,7 +13,6 @@ from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
 from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, describe_lesson, staleness
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import decode_text
-from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.workspace import RULES, Workspace
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
 from retro_pipeline.pipeline.lesson_placing import LessonIds
@@ -165,6 +164,8 @@ class LessonLedger:
         """Lessons that no session of this project wrote: its logged entries, and other projects' global ones."""
         entries = self._store.select(Entry, order_by="-recurrences logged_at")
         logged = [lesson for entry in entries if (lesson := lesson_of_entry(entry))]
+        for lesson in logged:
+            lesson.stale = staleness(lesson, Usage(), self._session_times, partial(is_gone, self._workspace))
         # What another project's trial and patterns say is not this project's evidence.
         blank: dict[str, Any] = {
             "verdict": "too_early",
@@ -176,15 +177,22 @@ class LessonLedger:
 
     def _adopt(self, own: Sequence[Lesson]) -> tuple[list[Lesson], list[tuple[str, str]]]:
         """Those that the sessions have not learned themselves, and which lessons they oppose."""
-        offered, own_ids = grouped_by(self._from_elsewhere(), "lesson_id"), {one.lesson_id for one in own}
-        if not (foreign := [copies[0] for lesson_id, copies in offered.items() if lesson_id not in own_ids]):
+        for lesson in own:
+            lesson.logged_as = None
+        known = {lesson.lesson_id: lesson for lesson in own}
+        if not (foreign := [one for one in self._from_elsewhere() if one.lesson_id not in known]):
             return [], []
         matcher, adopted, opposed = self.matcher_of(own, room=len(foreign)), [], []
-        for lesson in foreign:
+        for lesson in (one for one in foreign if one.lesson_id not in known):
             seed = self.seed_of(lesson.text, lesson.lesson_id)
             if (placement := matcher.place(seed, 0)).seed is seed:
-                adopted.append(lesson)
+                adopted.append(known.setdefault(lesson.lesson_id, lesson))
                 opposed += [(lesson.lesson_id, other) for other in placement.opposes]
+            elif lesson.entry_id:
+                same = known[placement.seed.lesson_id]
+                same.logged_as = [*(same.logged_as or ()), lesson.entry_id]
+                # The entry may be counting these very sessions, so the two are not added.
+                same.independent_sessions = max(same.independent_sessions, lesson.independent_sessions)
         return adopted, opposed
 
     def _decisions(self, lessons: Sequence[Lesson]) -> dict[str, LessonDecision]:
@@ -197,7 +205,11 @@ class LessonLedger:
         decisions = {}
         for decision in decided:
             lesson_id = ids.current(decision.lesson_id)
-            if lesson_id not in present and (same := matcher().compare(self.seed_of(decision.text), 0)[0]):
+            if (
+                lesson_id not in present
+                and decision.text
+                and (same := matcher().compare(self.seed_of(decision.text), 0)[0])
+            ):
                 lesson_id = same.lesson_id
             decisions[lesson_id] = decision
         return decisions

@@ -21,7 +21,7 @@ class LessonDecision(Row):
     """One row per lesson that a person has kept or retired."""
 
     lesson_id: str = column("The lesson's id at the time.", key=True)
-    text: str = column("Its text then, by which it is known if its id changes.")
+    text: str | None = column("Its text then, by which it is known if its id changes; null if it is private.")
     decision: Literal["kept", "retired"] = column("Deliver it, or never deliver it.")
     reason: str | None = column("The person's own words.", default=None)
     decided_at: datetime = column("When.")

@@ -36,6 +36,7 @@ class Lesson(Row):
     agent_id: str | None = column("The agent that a private lesson is for; null for the main one.", default=None)
     project: str = column("Where it was learned.")
     entry_id: str | None = column("The `.learnings` entry that it is, if no session wrote it.", default=None)
+    logged_as: list[str] | None = column("Every `.learnings` entry that says it.", default=None)
     is_adopted: bool = column("Whether it is another project's global lesson.", default=False)
     confidence: float | None = column("The highest that an author stated.", default=None, between=SHARE)
     session_count: int = column("Sessions that wrote it down.", between=(1, None))

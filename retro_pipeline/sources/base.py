@@ -65,7 +65,8 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     unused_reason: str | None = None
     ends_at: datetime | None = None
-    repeats_others: bool = False
+    # What it no longer has was removed on purpose, though it may have a problem or no record left.
+    is_whole: bool = False
     # The problem may go away without the file changing, so the next run tries again.
     may_pass: bool = False
 

@@ -45,7 +45,8 @@ def read(path: Path, context: ReadContext) -> Reading:
     for message in own:
         tally.add(message)
     if tally.is_empty:
-        only_repeats = reading.repeats_others = len(own) < len(messages)
+        only_repeats = len(own) < len(messages)
+        reading.is_whole = only_repeats and not reading.problems
         reading.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"
     else:
         reading.records.append(tally.session_record(_heading(path, own), path))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from retro_pipeline.core.locations import file_stem
-from retro_pipeline.sources.base import Reading
+from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.codex_results import read_result
 from retro_pipeline.sources.conversation import Conversation, Heading
 from retro_pipeline.sources.habits import READ_FIRST
@@ -47,19 +47,24 @@ def is_rollout(path: Path) -> bool:
     return any("payload" in record and as_string(record.get("type")) in _RECORD_TYPES for record in opening)
 
 
-def read(path: Path) -> Reading:
+def read(path: Path, context: ReadContext) -> Reading:
     records = list(_records(lines := JsonLines(path)))
     reading = Reading(problems=lines.problems)
     meta = next((record for record in records if record.kind == "session_meta"), None)
     if not (meta and as_string(meta.payload.get("id"))):
         reading.problems.append("it is a Codex rollout without the `session_meta` that names its session")
         return reading
-    own_start = _end_of_replay(records, meta)
+    # A copy of the file, or an earlier state of it, has the same records on the same lines.
+    reading.ends_at = max((record.at for record in records if record.at), default=None) or file_time(path)
+    places = {f"{meta.payload['id']}:{record.line}": index for index, record in enumerate(records)}
+    repeated = context.claim_messages(list(places), reading.ends_at)
+    own_start = max([_end_of_replay(records, meta), *(places[place] + 1 for place in repeated)])
     is_subagent = _is_subagent(meta.payload)
     rollout = _Rollout(is_typed=not is_subagent, tokens_so_far=max(map(_total_tokens, records[:own_start]), default=0))
     for record in records[own_start:]:
         rollout.add(record)
     if rollout.is_empty:
+        reading.is_whole = bool(own_start) and not reading.problems
         reading.unused_reason = "only repeats another transcript" if own_start else "no request and no reply in it"
         return reading
     heading = Heading(

@@ -9,7 +9,7 @@ from retro_pipeline.sources.tool_calls import Status
 _END_OF_HEADER = re.compile(r"^Output:\n?", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session(?: ID)? (\S+)", re.MULTILINE)
-_FAILED = re.compile(r"(?:[\w/]+ ){0,2}failed\b|unsupported call\b")
+_FAILED = re.compile(r"(?:\w+[_/]\w+ (?:\w+ )?|collab \w+ )?failed\b|unsupported call\b|(?:execution|tool call) error:")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ def read_result(output: str) -> Result:
     if document and isinstance(code := as_object(document.get("metadata")).get("exit_code"), int):
         return Result("error" if code else "ok", as_string(document.get("output")), code)
     # Only the header counts: what the command printed may hold the same words.
-    header, *printed = _END_OF_HEADER.split(output, maxsplit=1)
+    # Some versions first echo the command, which may hold them too.
+    after_command = max(0, output.find("\nChunk ID: ")) if output.startswith("Command: ") else 0
+    header, *printed = _END_OF_HEADER.split(output[after_command:], maxsplit=1)
     if printed and (running := _RUNNING.search(header)):
         return Result("pending", printed[0], process=running[1])
     if exited := _EXIT_CODE.search(header if printed else header[:300]):

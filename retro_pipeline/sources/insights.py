@@ -92,13 +92,18 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def _counted_kinds(counts: Any) -> list[str]:
+    if isinstance(counts, list):
+        return [snake_case(str(kind)) for kind in counts]
     return [snake_case(kind) for kind, count in as_object(counts).items() if count not in (0, "0", None)]
 
 
 def _friction(facet: dict[str, Any], document: Document) -> list[FailureRecord]:
     """Where nothing was counted, the detail only says so, in ever other words."""
-    kinds, detail = _counted_kinds(facet.get("friction_counts")), as_string(facet.get("friction_detail"))
-    if not (kinds and list_items(detail)):
+    kinds, detail = (
+        _counted_kinds(facet.get("friction_counts")),
+        "; ".join(map(str, list_items(facet.get("friction_detail")))),
+    )
+    if not (kinds and detail):
         return []
     mode = _MODES.get(kinds[0]) if len(kinds) == 1 else None
     return [FailureRecord(description=mask(detail).strip(), mode=mode, line=document.line_of(detail, document.line))]

@@ -8,17 +8,22 @@ from pathlib import Path
 
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.text import clip
+from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.session_record import EntryRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 
 _FILES = ("learnings.md", "errors.md")
-_ENTRY = re.compile(r" {0,3}#{1,3}\s*\[(?P<id>(?P<kind>LRN|ERR)-[\w-]{1,40})\]:?\s*(?P<label>.*)", re.IGNORECASE)
+_ENTRY = re.compile(
+    r" {0,3}#{1,3}\s*\[?(?P<id>[A-Z]{3,4}-(?:\d{6}|YYYY)[\w-]{0,40}|(?:LRN|ERR)-[\w-]{1,40})\]?:?\s*(?P<label>.*)",
+    re.IGNORECASE,
+)
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _LABELLED = re.compile(r"\s*(?:[-*+]\s+)?(?:\*\*)?([A-Za-z][\w -]{1,24}?)(?:\*\*)?\s*:(?:\*\*)?\s+(.*)")
+_SECTIONS = frozenset("summary details context error suggested_action suggested_fix metadata resolution".split())
+_COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
 _LONGEST_TEXT = 2000
 
 
@@ -48,6 +53,7 @@ def _entries(text: str, problems: list[str]) -> list[_Entry]:
     entries: list[_Entry] = []
     section: list[str] | None = None
     fence, fence_line = "", 0
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     for number, line in enumerate(text.split("\n"), 1):
         mark = _FENCE.fullmatch(line)
         if mark and not fence and mark[1][0] not in mark[2]:
@@ -57,9 +63,8 @@ def _entries(text: str, problems: list[str]) -> list[_Entry]:
         elif not fence and (heading := _ENTRY.fullmatch(line)):
             entries.append(_Entry(number, heading))
             section = entries[-1].sections[""]
-        elif not fence and (title := _HEADING.fullmatch(line)):
-            is_within = section is not None and len(title[1]) > 2
-            section = entries[-1].sections.setdefault(snake_case(title[2]), []) if is_within else None
+        elif entries and not fence and (title := _HEADING.fullmatch(line)) and _opens_a_section(title):
+            section = entries[-1].sections.setdefault(snake_case(title[2]), [])
         elif section is not None:
             section.append(line)
     if fence:
@@ -67,16 +72,23 @@ def _entries(text: str, problems: list[str]) -> list[_Entry]:
     return entries
 
 
+def _opens_a_section(title: re.Match[str]) -> bool:
+    """A deeper heading belongs to its section, and a line with one `#` is likelier an error's text."""
+    return snake_case(title[2]) in _SECTIONS or len(title[1]) in (2, 3)
+
+
 def read(path: Path, context: ReadContext) -> Reading:
     reading, seen = Reading(), Counter[str]()
     try:
-        entries = _entries(decode_text(path.read_bytes()), reading.problems)
+        text = printable(decode_text(path.read_bytes()))
     except ValueError as error:
         return Reading(problems=[str(error)])
+    entries = _entries(text, reading.problems)
+    reading.is_whole = bool(text.strip()) and not reading.problems
     for entry in entries:
         written_id = entry.heading["id"].upper()
-        if "YYYY" in written_id:
-            continue  # the template
+        if "YYYY" in written_id or not written_id.startswith(("LRN-", "ERR-")):
+            continue  # the template, or a feature request
         if not (content := _content(entry)):
             reading.problems.append(f"line {entry.line}: {written_id} has no summary")
             continue
@@ -108,7 +120,7 @@ def _content(entry: _Entry) -> EntryRecord | None:
         return None
     count = re.match(r"\d{1,6}", labels.get("recurrence_count", ""))
     return EntryRecord(
-        kind="error" if entry.heading["kind"].upper() == "ERR" else "learning",
+        kind="error" if entry.heading["id"].upper().startswith("ERR") else "learning",
         label=clip(mask(entry.heading["label"]), 100) or None,
         summary=summary,
         details=entry.text("details", "context"),

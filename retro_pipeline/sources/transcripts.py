@@ -8,7 +8,7 @@ from retro_pipeline.sources.transcript_files import find_transcripts
 
 
 def read(path: Path, context: ReadContext) -> Reading:
-    return codex.read(path) if codex.is_rollout(path) else claude_code.read(path, context)
+    return codex.read(path, context) if codex.is_rollout(path) else claude_code.read(path, context)
 
 
 FORMAT = Format("transcript", version=3, find=find_transcripts, read=read)

@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("agent_id", sa.Text),
         sa.Column("project", sa.Text, nullable=False),
         sa.Column("entry_id", sa.Text),
+        sa.Column("logged_as", sa.Text),
         sa.Column("is_adopted", sa.Boolean, nullable=False),
         sa.Column("confidence", sa.Double),
         sa.Column("session_count", sa.BigInteger, nullable=False),
@@ -97,7 +98,7 @@ def upgrade() -> None:
     op.create_table(
         "lesson_decisions",
         sa.Column("lesson_id", sa.Text, primary_key=True),
-        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("text", sa.Text),
         sa.Column("decision", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
         sa.Column("decided_at", sa.DateTime, nullable=False),
