@@ -12,6 +12,7 @@ from retro_pipeline.simulation.transcript import UNREAD, Transcript
 from retro_pipeline_tests.project import ALL_STEPS, hour
 
 
+@pytest.mark.slow
 def test_from_transcripts_to_an_alert_and_back_to_its_lines(project, tmp_path):
     folder = tmp_path / "exported"
     for number in range(3):

@@ -106,9 +106,9 @@ class LessonMatcher:
             if _differ_in_a_particular(seed.text, other.text):
                 continue
             if swapped := _swapped_words(seed.text, other.text):
-                opposes += (
-                    [other.lesson_id] if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text) else []
-                )
+                # "Increase it" and "never decrease it" agree.
+                if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text):
+                    opposes.append(other.lesson_id)
             elif meaning < _SAME_SUBJECT:
                 continue
             elif self._are_opposed(seed.text, other.text):

@@ -83,10 +83,8 @@ class LessonLedger:
         redone = self._describe([member for member in members if member.source.lesson_id in touched])
         lessons = [*(lesson for lesson in own.values() if lesson.lesson_id not in touched), *redone]
         opposing = [*store.select(LessonSource, opposes=Between()), *added]
-        judged, verdicts = (
-            self._judge(lessons, opposing, self._remembering(stored)),
-            {o.lesson_id: o.verdict for o in stored},
-        )
+        judged = self._judge(lessons, opposing, self._remembering(stored))
+        verdicts = {lesson.lesson_id: lesson.verdict for lesson in stored}
         for lesson in judged:
             lesson.verdict = verdicts.get(lesson.lesson_id, lesson.verdict)
         return judged
@@ -123,9 +121,8 @@ class LessonLedger:
         usage = self._usage(members)
         lessons = [describe_lesson(own, usage[lesson_id], pattern_of) for lesson_id, own in by_lesson.items()]
         met_in: dict[str, set[str]] = defaultdict(set)
-        for pattern_id, session_id in self._store.values(
-            Failure, "pattern_id session_id", pattern_id={*pattern_of.values()} - {None}
-        ):
+        pattern_ids = {*pattern_of.values()} - {None}
+        for pattern_id, session_id in self._store.values(Failure, "pattern_id session_id", pattern_id=pattern_ids):
             met_in[pattern_id].add(session_id)
         for lesson in lessons:
             lesson.failure_sessions = len({one for pattern_id in lesson.pattern_ids for one in met_in[pattern_id]})
@@ -141,9 +138,8 @@ class LessonLedger:
         projects = {member.session.session_id: member.source.project for member in members}
         drawn: dict[str, set[str]] = defaultdict(set)
         shown: dict[str, set[str]] = defaultdict(set)
-        for session_id, item_id, withheld in store.values(
-            Delivery, "session_id item_id withheld", session_id={*projects}
-        ):
+        draws = store.values(Delivery, "session_id item_id withheld", session_id={*projects})
+        for session_id, item_id, withheld in draws:
             if lesson_id := by_id.get((projects[session_id], item_id)):
                 drawn[lesson_id].add(session_id)
                 shown[lesson_id].update(() if withheld else [session_id])
@@ -198,19 +194,14 @@ class LessonLedger:
     def _decisions(self, lessons: Sequence[Lesson]) -> dict[str, LessonDecision]:
         """By the present id of the lesson. One whose first learning is gone is known again by its text."""
         decided, present = self._store.select(LessonDecision, order_by="decided_at"), {one.lesson_id for one in lessons}
-        ids, matcher = (
-            LessonIds(self._store, [one.lesson_id for one in decided]),
-            cache(lambda: self.matcher_of(lessons)),
-        )
+        ids = LessonIds(self._store, [one.lesson_id for one in decided])
+        matcher = cache(lambda: self.matcher_of(lessons))
         decisions = {}
         for decision in decided:
             lesson_id = ids.current(decision.lesson_id)
-            if (
-                lesson_id not in present
-                and decision.text
-                and (same := matcher().compare(self.seed_of(decision.text), 0)[0])
-            ):
-                lesson_id = same.lesson_id
+            if lesson_id not in present and decision.text:
+                same, _ = matcher().compare(self.seed_of(decision.text), 0)
+                lesson_id = same.lesson_id if same else lesson_id
             decisions[lesson_id] = decision
         return decisions
 
