@@ -2,9 +2,7 @@
 
 from retro_pipeline.core.text import clip, digest, sentence
 from retro_pipeline.records.entries import Entry
-from retro_pipeline.records.lessons import Lesson
-
-_LONGEST_TEXT = 2000
+from retro_pipeline.records.lessons import LONGEST_LESSON, Lesson
 
 
 def lesson_of_entry(entry: Entry) -> Lesson | None:
@@ -12,7 +10,7 @@ def lesson_of_entry(entry: Entry) -> Lesson | None:
     if entry.is_set_aside or (entry.kind == "error" and not entry.advice):
         return None
     parts = [entry.advice] if entry.summary == entry.error else [entry.summary, entry.advice]
-    text = clip(" ".join(sentence(part) for part in parts if part), _LONGEST_TEXT)
+    text = clip(" ".join(sentence(part) for part in parts if part), LONGEST_LESSON)
     return Lesson(
         lesson_id=f"les-{digest(entry.entry_id)}",  # not by its text, since entries are edited in place
         text=text,

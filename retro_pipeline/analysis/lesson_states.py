@@ -10,12 +10,11 @@ from retro_pipeline.analysis.independence import independent_sessions
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.history import Learning, Session
-from retro_pipeline.records.lessons import Hold, Lesson, LessonSource, LessonState
+from retro_pipeline.records.lessons import LONGEST_LESSON, Hold, Lesson, LessonSource, LessonState
 from retro_pipeline.records.policy import Automation
 
 BELIEF_CONFIDENCE = 0.85
 SESSIONS_TO_ACTIVATE = 3
-_LONGEST_TEXT = 2000
 _UNUSED_FOR, _UNUSED_IN_SESSIONS = timedelta(days=90), 50
 _FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\b")
 
@@ -52,7 +51,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
     patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
     return Lesson(
         lesson_id=first.source.lesson_id,
-        text=clip(first.learning.insight, _LONGEST_TEXT),
+        text=clip(first.learning.insight, LONGEST_LESSON),
         state="candidate",
         reason="",
         from_tool_output=not trusted,

@@ -9,6 +9,10 @@ CHECK_ANSWER = "retro-hook works"
 _USAGE = "retro-hook is called by Claude Code, with an event on standard input. `retro doctor` checks the set-up."
 
 
+def is_switched_off() -> bool:
+    return os.environ.get(OFF_SWITCH, "") not in ("", "0")
+
+
 def main() -> None:
     # Exit code 2 would discard the user's prompt, and any other would put an error in front of them.
     try:
@@ -17,7 +21,7 @@ def main() -> None:
             print(CHECK_ANSWER, flush=True)
         elif sys.stdin.isatty():
             print(_USAGE, file=sys.stderr)
-        elif os.environ.get(OFF_SWITCH, "") in ("", "0"):
+        elif not is_switched_off():
             from retro_pipeline.hooks.events import answer
 
             event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))

@@ -1,6 +1,5 @@
 """`retro doctor`: checks each link of the loop, and changes nothing."""
 
-import os
 import shlex
 import shutil
 import subprocess
@@ -15,7 +14,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.core.workspace import CACHE, Workspace, claude_projects
-from retro_pipeline.hooks.entry import CHECK_ANSWER, OFF_SWITCH
+from retro_pipeline.hooks.entry import CHECK_ANSWER, OFF_SWITCH, is_switched_off
 from retro_pipeline.hooks.events import EVENTS
 from retro_pipeline.hooks.index import ERRORS, Index
 from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_COMMAND, our_handlers, parse_settings
@@ -85,7 +84,7 @@ def _hooks(workspace: Workspace) -> _Findings:
     deciding = [path for path, one in settings.items() if "disableAllHooks" in one]
     if deciding and settings[deciding[-1]]["disableAllHooks"]:
         yield "problem", f"`disableAllHooks` in {deciding[-1]} turns them off."
-    if os.environ.get(OFF_SWITCH, "") not in ("", "0"):
+    if is_switched_off():
         yield "problem", f"{OFF_SWITCH} is set, which turns them off."
     for command in sorted({handler[3] for handler in handlers} or {SHARED_COMMAND}):
         yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])

@@ -54,9 +54,7 @@ def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None) ->
     _add_policy(plan, holdout_rate)
     if plan.text_of(_CACHE_IGNORE) is None:
         _create(plan, _CACHE_IGNORE, _IGNORE_ALL, "keeps retrospections out of git")
-    folders = {str(folder) for name in (*plan.changes, f"{STATE}/.") for folder in PurePosixPath(name).parents} | {
-        STATE
-    }
+    folders = {STATE, *(str(folder) for name in (*plan.changes, STATE) for folder in PurePosixPath(name).parents)}
     missing = {folder for folder in folders if not (workspace.root / folder).exists()}
     plan.receipt.folders = sorted(missing | {*plan.receipt.folders})
     return plan
@@ -122,7 +120,7 @@ def plan_uninstall(workspace: Workspace) -> Plan:
     for name in (PERSONAL, SHARED):
         remove_hooks(plan, name)
     # What stays behind must stay out of git too.
-    stays = {_CACHE_IGNORE} if any(one.name != ".gitignore" for one in (workspace.root / CACHE).glob("*")) else set()
+    stays = {_CACHE_IGNORE} if _has_cache(workspace) else set()
     stays |= {_GIT_EXCLUDE} if plan.text_of(PERSONAL) is not None else set()
     for name in SKILLS:
         if (text := plan.text_of(skill_path(name))) and is_ours_and_unedited(text):
@@ -151,6 +149,10 @@ def _remove_if_unchanged(plan: Plan, name: str) -> None:
         plan.notes.append(f"{name} was edited, and stays.")
 
 
+def _has_cache(workspace: Workspace) -> bool:
+    return any(one.name != ".gitignore" for one in (workspace.root / CACHE).glob("*"))
+
+
 def _has_history(workspace: Workspace) -> bool:
     ours = {
         ".gitignore",
@@ -159,8 +161,7 @@ def _has_history(workspace: Workspace) -> bool:
         workspace.index.name,
         workspace.index_lock.name,
     }
-    has_cache = any(one.name != ".gitignore" for one in (workspace.root / CACHE).glob("*"))
-    return has_cache or any(one.name not in ours for one in workspace.state.glob("*"))
+    return _has_cache(workspace) or any(one.name not in ours for one in workspace.state.glob("*"))
 
 
 def apply_uninstall(plan: Plan) -> None:

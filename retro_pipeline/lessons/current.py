@@ -120,5 +120,5 @@ class CurrentLessons:
 def open_lessons(workspace: Workspace, offline: bool = True) -> Iterator[CurrentLessons]:
     """Creates no store where there is none. By default it downloads no model, since an agent may be waiting."""
     policy = read_policy(workspace.policy).policy
-    with Store(workspace.database if workspace.database.exists() else "sqlite://") as store:
+    with Store.existing_or_empty(workspace.database) as store:
         yield CurrentLessons(workspace, store, policy, Models(store, policy.embedding, offline, on_the_side=True))

@@ -4,11 +4,11 @@ from typing import Literal
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.text import clip, listed
+from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import RULES
 from retro_pipeline.lessons.current import CurrentLessons
 from retro_pipeline.pipeline.lesson_placing import LessonIds
-from retro_pipeline.pipeline.lookup import SHORTEST_PREFIX
+from retro_pipeline.pipeline.lookup import SHORTEST_PREFIX, only_match
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.lessons import Lesson
@@ -20,13 +20,9 @@ def find_lesson(current: CurrentLessons, identifier: str) -> Lesson:
     found = [one for one in current.lessons if one.lesson_id == wanted]
     if not found and len(wanted) >= SHORTEST_PREFIX:
         found = [one for one in current.lessons if one.lesson_id.startswith(wanted)]
-    if not found:
+    if not (lesson := only_match(found, "lesson_id", identifier)):
         raise RetroError(f"No lesson has the id {shown(identifier)}. `retro lessons` lists them.")
-    if found[1:]:
-        raise RetroError(
-            f"{identifier} is the start of several ids, such as {listed([f.lesson_id for f in found[:4]])}."
-        )
-    return found[0]
+    return lesson
 
 
 def decide(run: Run, lesson: Lesson, decision: Literal["kept", "retired"], reason: str | None, undo: bool) -> None:

@@ -45,8 +45,7 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     if is_running(workspace) or _has_live_run(instance, ours):
         return dg.SkipReason("A run is under way.")
     policy = read_policy(workspace.policy).policy
-    # Looking must not create a store in a project that has none yet.
-    with Store(workspace.database if workspace.database.exists() else "sqlite://") as store:
+    with Store.existing_or_empty(workspace.database) as store:
         backlog = measure_backlog(workspace, store, policy, datetime.now(UTC))
     last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
     failed = last if last and last.status == dg.DagsterRunStatus.FAILURE else None

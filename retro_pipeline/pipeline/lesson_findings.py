@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from retro_pipeline.analysis.lesson_effects import weightiest
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.records.lessons import ALL_LESSONS, Delivery, Funnel, Lesson, LessonEffect
+from retro_pipeline.records.lessons import ALL_LESSONS, DELIVERED_STATES, Delivery, Funnel, Lesson, LessonEffect
 from retro_pipeline.store.store import Between, Store
 
 _TRIED_IN_FULL = 12
@@ -35,11 +35,11 @@ class LessonFindings:
 
     @property
     def deliverable(self) -> int:
-        return self.states["active"] + self.states["belief"]
+        return sum(self.states[state] for state in DELIVERED_STATES)
 
 
 def gather_lessons(store: Store) -> LessonFindings:
-    delivered = ["active", "belief"]
+    delivered = list(DELIVERED_STATES)
     effects = grouped_by(store.select(LessonEffect), "lesson_id")
     funnels = {funnel.lesson_id: funnel for funnel in store.select(Funnel)}
     tried = [

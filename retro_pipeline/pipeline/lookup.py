@@ -11,6 +11,7 @@ from retro_pipeline.records.schema import RowT
 from retro_pipeline.store.store import Between, StartsWith, Store
 
 SHORTEST_PREFIX = 6
+_EXAMPLES = 4
 
 
 def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) -> RowT | None:
@@ -18,11 +19,14 @@ def by_id_or_prefix(store: Store, row: type[RowT], key: str, identifier: str) ->
         return exact[0]
     if len(identifier) < SHORTEST_PREFIX:
         return None
-    found: Sequence[RowT] = store.select(row, order_by="", limit=4, **{key: StartsWith(identifier)})
+    found: Sequence[RowT] = store.select(row, order_by="", limit=_EXAMPLES, **{key: StartsWith(identifier)})
+    return only_match(found, key, identifier)
+
+
+def only_match(found: Sequence[RowT], key: str, identifier: str) -> RowT | None:
     if len(found) > 1:
-        raise RetroError(
-            f"{identifier} is the start of several ids, such as {listed([getattr(f, key) for f in found])}."
-        )
+        examples = [getattr(row, key) for row in found[:_EXAMPLES]]
+        raise RetroError(f"{identifier} is the start of several ids, such as {listed(examples)}.")
     return found[0] if found else None
 
 

@@ -13,6 +13,8 @@ LessonVerdict = Literal["helps", "hurts", "no_clear_effect", "too_early"]
 Hold = Literal["guardrail", "conflict", "tool_output"]
 Measure = Literal["failure", "friction", "success"]
 ALL_LESSONS = "all"
+DELIVERED_STATES = ("active", "belief")
+LONGEST_LESSON = 2000  # characters
 
 _BATCH = "batch_plan.batch_number"
 
@@ -52,7 +54,7 @@ class Lesson(Row):
 
     @property
     def is_delivered(self) -> bool:
-        return self.state in ("active", "belief")
+        return self.state in DELIVERED_STATES
 
 
 @table("lesson_sources")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.claude_prompts import INTERRUPT, typed_prompt
-from retro_pipeline.sources.conversation import Conversation, Heading
+from retro_pipeline.sources.conversation import Conversation, Heading, note_empty_conversation
 from retro_pipeline.sources.json_lines import JsonLines, as_object, as_string, as_time, content_blocks, content_text
 from retro_pipeline.sources.tool_calls import Action, Status, ToolCall
 
@@ -45,9 +45,7 @@ def read(path: Path, context: ReadContext) -> Reading:
     for message in own:
         tally.add(message)
     if tally.is_empty:
-        only_repeats = len(own) < len(messages)
-        reading.is_whole = only_repeats and not reading.problems
-        reading.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"
+        note_empty_conversation(reading, only_repeats=len(own) < len(messages))
     else:
         reading.records.append(tally.session_record(_heading(path, own), path))
     return reading
@@ -148,10 +146,7 @@ class _Tally(Conversation):
             self.prompts.append("\n".join(typed))
 
     def _result(self, block: dict[str, Any], line: int) -> None:
-        call_id = as_string(block.get("tool_use_id"))
-        call = self.calls.get(call_id) or self.stray_results.setdefault(
-            call_id, ToolCall("A tool", "other", "", line, self.minute)
-        )
+        call = self.answered_call(as_string(block.get("tool_use_id")), line)
         call.line, call.minute, call.status = line, self.minute, "ok"
         if block.get("is_error") or call.action == "shell":
             call.output = content_text(block.get("content"))

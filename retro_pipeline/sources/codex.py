@@ -12,7 +12,7 @@ from typing import Any
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.codex_results import read_result
-from retro_pipeline.sources.conversation import Conversation, Heading
+from retro_pipeline.sources.conversation import Conversation, Heading, note_empty_conversation
 from retro_pipeline.sources.habits import READ_FIRST
 from retro_pipeline.sources.json_lines import JsonLines, as_object, as_string, as_time, content_text, parse_object
 from retro_pipeline.sources.tool_calls import Action, ToolCall
@@ -64,8 +64,7 @@ def read(path: Path, context: ReadContext) -> Reading:
     for record in records[own_start:]:
         rollout.add(record)
     if rollout.is_empty:
-        reading.is_whole = bool(own_start) and not reading.problems
-        reading.unused_reason = "only repeats another transcript" if own_start else "no request and no reply in it"
+        note_empty_conversation(reading, only_repeats=own_start > 0)
         return reading
     heading = Heading(
         session_id=_topmost_session(path, meta.payload),
@@ -191,9 +190,7 @@ class _Rollout(Conversation):
 
     def _result(self, record: _Record) -> None:
         call_id, output = as_string(record.payload.get("call_id")), record.payload.get("output")
-        call = self.calls.get(call_id) or self.stray_results.setdefault(
-            call_id, ToolCall("A tool", "other", "", record.line, self.minute)
-        )
+        call = self.answered_call(call_id, record.line)
         result = read_result(content_text(as_object(output).get("content", output)))
         poll = self.polls.get(call_id, {})
         if result.is_of_a_process and (command := self.running.get(str(poll.get("session_id")))):

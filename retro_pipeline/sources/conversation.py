@@ -9,7 +9,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import printable
 from retro_pipeline.records.session_record import Activity, SessionRecord
-from retro_pipeline.sources.base import file_time
+from retro_pipeline.sources.base import Reading, file_time
 from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
 from retro_pipeline.sources.evidence import weigh
 from retro_pipeline.sources.habits import habits_of
@@ -56,6 +56,12 @@ class Conversation:
         if at and (self.earliest is None or at < self.earliest):
             self.earliest = at
 
+    def answered_call(self, call_id: str, line: int) -> ToolCall:
+        """The call that a result belongs to, or a stand-in if it is in another file."""
+        return self.calls.get(call_id) or self.stray_results.setdefault(
+            call_id, ToolCall("A tool", "other", "", line, self.minute)
+        )
+
     def session_record(self, heading: Heading, path: Path) -> SessionRecord:
         calls = list(self.calls.values())
         statuses = Counter(call.status for call in (*calls, *self.stray_results.values()))
@@ -88,3 +94,8 @@ class Conversation:
                 active_minutes=round(self.minute, 2),
             ),
         )
+
+
+def note_empty_conversation(reading: Reading, only_repeats: bool) -> None:
+    reading.is_whole = only_repeats and not reading.problems
+    reading.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"

@@ -41,11 +41,19 @@ def read_yaml(text: str) -> Any:
     lines = tidy_yaml(text).split("\n")
     try:
         return YAML(typ="base", pure=True).load("\n".join(_with_prose_quoted(lines)))
-    except MarkedYAMLError as error:
-        line = (error.problem_mark or error.context_mark).line + 1
-        raise ValueError(f"line {line}: not valid YAML: {mask(str(error.problem))}") from None
     except (YAMLError, RecursionError) as error:
-        raise ValueError(f"not valid YAML: {mask(str(error).splitlines()[0])}") from None
+        raise ValueError(yaml_problem(error)) from None
+
+
+def yaml_problem(error: YAMLError | RecursionError, *place: str) -> str:
+    """The message for a parser's error: the `place` given, the line if it is known, and the cause."""
+    if isinstance(error, MarkedYAMLError):
+        place = (*place, f"line {(error.problem_mark or error.context_mark).line + 1}")
+        cause = str(error.problem)
+    else:
+        cause = str(error).splitlines()[0]
+    problem = f"not valid YAML: {mask(cause)}"
+    return f"{', '.join(place)}: {problem}" if place else problem
 
 
 def _with_prose_quoted(lines: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from retro_pipeline.core.errors import RetroError
@@ -16,7 +16,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.policy import Policy, Section
-from retro_pipeline.sources.loose_yaml import tidy_yaml
+from retro_pipeline.sources.loose_yaml import tidy_yaml, yaml_problem
 
 _KeyPath = tuple[str, ...]
 
@@ -64,11 +64,8 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
             raise walk.error(documents[1], "a second YAML document; the policy is one")
         values = walk.section(documents[0], ()) if documents else {}
         return PolicyFile(Policy.model_validate(values), exists=True, warnings=walk.warnings, lines=walk.lines)
-    except MarkedYAMLError as error:
-        line = (error.problem_mark or error.context_mark).line + 1
-        raise RetroError(f"{path}, line {line}: not valid YAML: {mask(str(error.problem))}") from None
     except (YAMLError, RecursionError) as error:
-        raise RetroError(f"{path}: not valid YAML: {mask(str(error).splitlines()[0])}") from None
+        raise RetroError(yaml_problem(error, str(path))) from None
     except ValidationError as error:
         problem = error.errors()[0]
         key = tuple(map(str, problem["loc"][:2]))

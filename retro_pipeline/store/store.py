@@ -53,6 +53,11 @@ class Store:
             name = location if isinstance(location, Path) else url.render_as_string()
             raise RetroError(f"The store {name} cannot be opened: {error.orig}.{_IF_DAMAGED * is_damaged}") from None
 
+    @classmethod
+    def existing_or_empty(cls, path: Path) -> Self:
+        """For looking, which must not create a store in a project that has none yet."""
+        return cls(path if path.exists() else "sqlite://")
+
     def __enter__(self) -> Self:
         return self
 
