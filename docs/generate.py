@@ -1,9 +1,10 @@
-"""Writes the reference pages, JSON Schemas and the plugin's skills: `make docs`. A test holds them current."""
+"""Writes the reference pages, JSON Schemas and parts of the plugin: `make docs`. A test holds them current."""
 
 import json
 from pathlib import Path
 
 from retro_pipeline import MetaRetrospection, Retrospection
+from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, server_entry
 from retro_pipeline.installation.skill_files import SKILLS, skill_text
 from retro_pipeline.pipeline.export import EXPORTS
 from retro_pipeline.records.policy import Policy, Section
@@ -78,6 +79,8 @@ def pages() -> dict[Path, str]:
         for name, model in _SCHEMAS.items()
     }
     plugin = {FOLDER.parent / "plugin" / "skills" / name / "SKILL.md": skill_text(name) for name in SKILLS}
+    servers = {"mcpServers": {SERVER: server_entry("retro")}}
+    plugin[FOLDER.parent / "plugin" / MCP_FILE] = json.dumps(servers, indent=2) + "\n"
     return {**plugin, FOLDER / "policy.md": policy_page(), FOLDER / "tables.md": tables_page(), **schemas}
 
 

@@ -4,14 +4,35 @@ TYPE_CHECKING = False  # importing `typing` costs a hook 4 ms
 if TYPE_CHECKING:
     from retro_pipeline.records.meta import MetaRetrospection
     from retro_pipeline.records.retrospection import Retrospection
+    from retro_pipeline.reflection import (
+        MetacognitiveReflectionService,
+        PatternRecognizer,
+        ReflectionResult,
+        ReflectionStore,
+        ReflectionTrigger,
+    )
     from retro_pipeline.sources.tracer import LocalTracer
 
-__all__ = ["LocalTracer", "MetaRetrospection", "Retrospection"]
+__all__ = [
+    "LocalTracer",
+    "MetaRetrospection",
+    "MetacognitiveReflectionService",
+    "PatternRecognizer",
+    "ReflectionResult",
+    "ReflectionStore",
+    "ReflectionTrigger",
+    "Retrospection",
+]
 
 # Loaded on first use: importing the package must stay as cheap as the standard library.
 _MODULES = {
     "LocalTracer": "sources.tracer",
     "MetaRetrospection": "records.meta",
+    "MetacognitiveReflectionService": "reflection",
+    "PatternRecognizer": "reflection",
+    "ReflectionResult": "reflection",
+    "ReflectionStore": "reflection",
+    "ReflectionTrigger": "reflection",
     "Retrospection": "records.retrospection",
 }
 

@@ -18,8 +18,9 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex-home"))
     monkeypatch.setenv("RETRO_PROJECT", str(tmp_path / "shop"))
     monkeypatch.setenv("TZ", "UTC")
-    ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "DAGSTER_HOME")
-    for name in (*ours, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
+    ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "RETRO_API_KEY", "DAGSTER_HOME")
+    of_providers = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
+    for name in (*ours, *of_providers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "shop").mkdir()
 

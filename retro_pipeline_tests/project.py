@@ -22,6 +22,7 @@ HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report)
 DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
+FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."
 
 
 def hour(number):
@@ -64,6 +65,15 @@ class Project:
 
     def transcript(self, number):
         return Transcript(f"s{number:03d}", hour(number), cwd=str(self.root)).prompt(f"Do task number {number}")
+
+    def stumble(self, number):
+        """A session whose reflection learns FIX."""
+        refused = "Exit code 128\nfatal: unrecognized argument: --no-stat"
+        return (
+            self.transcript(number)
+            .call("Bash", "git show --no-stat", refused, True)
+            .call("Bash", "git show --no-patch")
+        )
 
     def save(self, transcript):
         return transcript.write(claude_projects() / "some-folder")

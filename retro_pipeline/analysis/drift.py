@@ -29,6 +29,11 @@ class SessionTexts:
     failures: Sequence[Failure]
 
     @property
+    def as_reported(self) -> "SessionTexts":
+        """Without a reflection's learnings, which are ours and say nothing of the agent's mind."""
+        return SessionTexts(self.session, [one for one in self.learnings if one.origin == "reported"], self.failures)
+
+    @property
     def concerns(self) -> list[str]:
         """What the session was about: its goal, and what its author says went wrong."""
         reported = [failure for failure in self.failures if failure.origin == "reported"]
@@ -87,7 +92,7 @@ class DriftJudge:
 
 def describe_drift(drift: Drift) -> str:
     if not drift.learnings:
-        return "The batch has no learnings."
+        return "The batch has no reported learnings."
     caveat = ""
     if drift.unjudged:
         caveat = (

@@ -42,7 +42,10 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
     # A session that was shown the lesson only repeats it.
     witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.shown_in)]
     trusted = [one for one in witnesses if not one.learning.from_tool_output]
-    counting = trusted or witnesses
+    # A reflection adds nothing to what its session's author said, and never rewords an author's lesson.
+    authors = {one.session.session_id for one in trusted if one.learning.origin == "reported"}
+    trusted = [one for one in trusted if one.learning.origin == "reported" or one.session.session_id not in authors]
+    counting = sorted(trusted or witnesses, key=lambda one: one.learning.origin != "reported")
     first, last = counting[0], max(reversed(members), key=lambda one: one.session.timestamp)
     confidences = [one.learning.confidence for one in counting if one.learning.confidence is not None]
     scopes = {one.learning.scope for one in counting}
@@ -54,6 +57,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
         text=clip(first.learning.insight, LONGEST_LESSON),
         state="candidate",
         reason="",
+        origin=first.learning.origin,
         from_tool_output=not trusted,
         conflicts_with=[],
         category=next((one.learning.category for one in counting if one.learning.category), None),
@@ -84,7 +88,7 @@ class Judge:
     def judge(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
         """The lesson in its state. `opposites` are the lessons that say the opposite."""
         is_kept = self._has_decided(lesson.lesson_id, "kept")
-        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one)})
+        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one, lesson)})
         held: Hold | None = None
         state: LessonState = "candidate"
         if self._has_decided(lesson.lesson_id, "retired"):
@@ -108,11 +112,12 @@ class Judge:
             lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale, decided_as=decided_as
         )
 
-    def _has_a_say(self, lesson: Lesson) -> bool:
-        """Words from a file or a web page must not be able to switch a lesson off."""
+    def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
+        """Neither words from a file or a web page, nor a reflection, may switch an author's lesson off."""
         if self._has_decided(lesson.lesson_id, "retired"):
             return False
-        return not lesson.from_tool_output or self._has_decided(lesson.lesson_id, "kept")
+        is_weaker = lesson.from_tool_output or (lesson.origin, against.origin) == ("reflection", "reported")
+        return not is_weaker or self._has_decided(lesson.lesson_id, "kept")
 
     def _is_a_rule(self, lesson: Lesson) -> bool:
         text = lesson.text.rstrip(".")

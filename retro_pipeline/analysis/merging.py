@@ -5,15 +5,23 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
+from retro_pipeline.analysis.task_kinds import infer_task_type, standard_type
 from retro_pipeline.core.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.records.modes import UNCLASSIFIED
+from retro_pipeline.records.modes import UNCLASSIFIED, snake_case
+from retro_pipeline.records.reflections import ReflectionResult
+from retro_pipeline.records.retrospection import learning_id_of
 from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
 
 IDLE_TIME = timedelta(minutes=30)
-_AUTHORITY = {"retrospection": 0, "trace": 1, "insight": 2, "transcript": 3, "subagent": 4, "hooks": 5, "entry": 6}
-_JUDGES: dict[str, Literal["evidence", "model"]] = {"transcript": "evidence", "insight": "model"}
+_BY_AUTHORITY = ("retrospection", "trace", "insight", "transcript", "reflection", "subagent", "hooks", "entry")
+_AUTHORITY = {kind: rank for rank, kind in enumerate(_BY_AUTHORITY)}
+_JUDGES: dict[str, Literal["evidence", "model"]] = {
+    "transcript": "evidence",
+    "insight": "model",
+    "reflection": "evidence",
+}
 # These make no session by themselves.
 _ATTENDANT = ("subagent", "hooks", "entry")
 # The client may write a last line after its SessionEnd hook has run.
@@ -43,7 +51,8 @@ def by_authority(accounts: Sequence[Account]) -> list[Account]:
 def merge_session(accounts: Sequence[Account], project: str) -> Session:
     """What the retrospection says, with the transcript's counts and evidence. `accounts` is from `by_authority`."""
     records = [account.record for account in accounts]
-    own = [record for record in records if record.kind not in _ATTENDANT]
+    # A reflection speaks for a session only where nothing else does.
+    own = [record for record in records if record.kind not in (*_ATTENDANT, "reflection")] or records[:1]
     hooks = [record for record in records if record.kind == "hooks"]
     transcripts = [record for record in own if record.kind == "transcript"]
     judge = next((record for record in own if record.outcome != "unknown"), None)
@@ -57,6 +66,8 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         record.ended_at and last_active_at and record.ended_at + _LAST_WORDS >= last_active_at for record in hooks
     )
     shown = {draw.id for record in hooks for draw in record.draws if draw.kind == "lesson" and not draw.withheld}
+    has_edited = any(record.habits for record in transcripts)
+    stated = {name: _first(in_order, name) for name in _STATED}
     return Session(
         session_id=own[0].session_id,
         source="+".join(dict.fromkeys(record.source for record in own)),
@@ -75,7 +86,9 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         path=accounts[0].path,
         line=own[0].line,
         **_counts(records),
-        **{name: _first(in_order, name) for name in _STATED},
+        inferred_task_type=standard_type(stated["task_type"]) or infer_task_type(stated["intent"], has_edited),
+        inferred_domain=snake_case(stated["domain"] or "") or _first(records, "inferred_domain"),
+        **stated,
     )
 
 
@@ -91,10 +104,11 @@ def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
     return counts | {"active_minutes": round(sum(minutes), 2) if minutes else _first(records, "time_spent_minutes")}
 
 
-def merge_learnings(accounts: Sequence[Account]) -> list[Learning]:
-    return [
+def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | None) -> list[Learning]:
+    """What its authors wrote, and then what the reflection adds to that."""
+    learnings = [
         Learning(
-            learning_key=f"lrn-{digest(account.record.session_id, ordinal, length=14)}",
+            learning_key=_learning_key(account.record.session_id, ordinal),
             session_id=account.record.session_id,
             ordinal=ordinal,
             stated_applied=written.applied,
@@ -104,6 +118,37 @@ def merge_learnings(accounts: Sequence[Account]) -> list[Learning]:
         )
         for ordinal, (account, written) in enumerate(_without_copies(accounts, "learnings", "insight"))
     ]
+    session_id, told = accounts[0].record.session_id, {one.own_lesson_id for one in learnings}
+    for found in reflection.learnings_extracted if reflection else ():
+        written = LearningRecord(
+            id=learning_id_of(found.content),
+            insight=found.content,
+            line=found.lines[0] if found.lines else 1,
+            **found.model_dump(include={"category", "confidence", "scope", "from_tool_output"}),
+        )
+        if (lesson_id := lesson_id_of(written, _first([one.record for one in accounts], "agent_id"))) not in told:
+            told.add(lesson_id)
+            learning = Learning(
+                learning_key=_learning_key(session_id, len(learnings)),
+                session_id=session_id,
+                ordinal=len(learnings),
+                origin="reflection",
+                worded_by_model=found.worded_by_model,
+                own_lesson_id=lesson_id,
+                path=found.path or accounts[0].path,
+                **written.model_dump(),
+            )
+            learnings.append(learning)
+    return learnings
+
+
+def _learning_key(session_id: str, ordinal: int) -> str:
+    return f"lrn-{digest(session_id, ordinal, length=14)}"
+
+
+def saved_reflection(accounts: Sequence[Account]) -> ReflectionResult | None:
+    """The one that was made on request."""
+    return next((one.record.reflection for one in accounts if one.record.reflection), None)
 
 
 def lesson_id_of(written: LearningRecord, agent_id: str | None) -> str:

@@ -88,10 +88,13 @@ def _particulars(members: Sequence[Failure]) -> str | None:
     return f"Rules broken: {named}." if named else None
 
 
-def _recovery(members: Sequence[Failure]) -> str | None:
+def telling_recoveries(members: Sequence[Failure]) -> Counter[str]:
     # "Changed the code and ran it again" is how every check is made to pass, and so teaches nothing.
-    ways = Counter(m.recovery for m in members if m.recovery and not m.recovery.startswith("changed the code"))
-    if not ways:
+    return Counter(m.recovery for m in members if m.recovery and not m.recovery.startswith("changed the code"))
+
+
+def _recovery(members: Sequence[Failure]) -> str | None:
+    if not (ways := telling_recoveries(members)):
         return None
     how, count = ways.most_common(1)[0]
     if count == 1 and _advice(members) and "`" not in how:

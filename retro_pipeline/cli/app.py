@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import lessons, reading, running, setting_up
+from retro_pipeline.cli import lessons, reading, reflecting, running, setting_up
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -24,6 +24,7 @@ for _command in (
     reading.audit,
     lessons.lessons,
     lessons.record,
+    reflecting.reflect,
     lessons.keep,
     lessons.retire,
     running.mute,
@@ -31,6 +32,7 @@ for _command in (
     setting_up.init,
     setting_up.doctor,
     setting_up.uninstall,
+    reflecting.mcp,
     running.dev,
     running.demo,
 ):

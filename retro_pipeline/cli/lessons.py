@@ -41,8 +41,7 @@ def record(
 
     Example: retro record retrospection.json
     """
-    from retro_pipeline.lessons.publishing import published
-    from retro_pipeline.lessons.recording import record_retrospection
+    from retro_pipeline.lessons.recording import lessons_published, record_retrospection
 
     workspace = one_project("record", project or _project_of_session(session), all_projects)
     if file == "-" and sys.stdin.isatty():
@@ -54,9 +53,7 @@ def record(
     saved = record_retrospection(workspace, text, session, os.environ.get("CLAUDE_CODE_SESSION_ID"))
     session_id, own = str(saved.retrospection.session_id), []
     try:
-        with published(workspace) as current:
-            by_id = {lesson.lesson_id: lesson for lesson in current.lessons}
-            own = [by_id[id_] for id_ in dict.fromkeys(current.written_in(session_id)) if id_ in by_id]
+        own = lessons_published(workspace, session_id)
     except RetroError as error:  # the retrospection is safe, and must not be sent again
         log.warning("Saved, but its lessons cannot reach the hooks yet: %s", error)
     if as_json:
@@ -122,6 +119,7 @@ def lessons(
 
 def _print_lesson(lesson: "Lesson") -> None:
     labels = [lesson.state, lesson.category, lesson.scope if lesson.scope != "context" else None]
+    labels.append("from a reflection" if lesson.origin == "reflection" else None)
     labels.append(lesson.verdict.replace("_", " ") if lesson.verdict != "too_early" else None)
     say(f"({', '.join(filter(None, labels))})", lead=f"\n{lesson.lesson_id}")
     say(clip(lesson.text, 600), indent=2)
@@ -174,7 +172,7 @@ def _decide(
 
     with open_lessons(workspace) as current:
         before = find_lesson(current, identifier.strip())
-    execute(workspace, offline, lambda run: decide(run, before, decision, reason, undo))
+    execute(workspace, offline, lambda run: decide(run, before, decision, reason, undo), asks_model=False)
     with open_lessons(workspace) as current:
         after = find_lesson(current, before.lesson_id)
         others = [one for one in current.lessons if one.lesson_id in {*before.conflicts_with, *after.conflicts_with}]

@@ -83,7 +83,7 @@ def mute(
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
     found: list[str] = []
-    execute(workspace, offline, lambda run: found.extend(set_muted(run, identifier, muted=not undo)))
+    execute(workspace, offline, lambda run: found.extend(set_muted(run, identifier, muted=not undo)), asks_model=False)
     subject, title = found
     if as_json:
         print_json({"id": subject, "title": title, "muted": not undo})
@@ -138,14 +138,18 @@ def dev(
     os.execve(command[0], command, variables)
 
 
-def execute(workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]") -> "tuple[Findings, int]":
+def execute(
+    workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
+) -> "tuple[Findings, int]":
     """Materialise every asset, after `prepare` has had the store to itself."""
     with progress_display() as report_progress:
         from retro_pipeline.orchestration.launch import materialise_all
         from retro_pipeline.pipeline.run import RunOptions, open_run
         from retro_pipeline.reports.dashboard import findings_of
 
-        with open_run(workspace, RunOptions(offline=offline, report_progress=report_progress)) as current:
+        with open_run(
+            workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
+        ) as current:
             for warning in current.policy_file.warnings:
                 log.warning("%s", warning)
             prepare(current)

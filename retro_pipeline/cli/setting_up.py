@@ -38,7 +38,7 @@ def init(
     all_projects: AllProjects = False,
     as_json: Json = False,
 ) -> None:
-    """Set this project up for Claude Code: hooks, skills and a commented policy. What is there stays.
+    """Set this project up for Claude Code: hooks, skills, the MCP server and a policy. What is there stays.
 
     Example: retro init --trials
     """

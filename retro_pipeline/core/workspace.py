@@ -45,6 +45,11 @@ class Workspace:
             return cls(Path(main_checkout(str(folder))))
         return cls(Path(checkout_around(str(Path.cwd())) or Path.cwd()))
 
+    @classmethod
+    def of(cls, project: "Workspace | Path | str | None") -> "Workspace":
+        """For the Python API, which takes any of these."""
+        return project if isinstance(project, Workspace) else cls.locate(Path(project) if project else None)
+
     def environment(self) -> dict[str, str]:
         """Variables under which another process locates this workspace."""
         if self.all_projects:
@@ -78,6 +83,16 @@ class Workspace:
     @property
     def reports(self) -> Path:
         return self.state / "reports"
+
+    @property
+    def reflections(self) -> Path:
+        """Those made on request. A run reads them as it does retrospections."""
+        return self.state / "reflections"
+
+    @property
+    def replies(self) -> Path:
+        """What a model has answered, by the hash of the question."""
+        return self.state / "replies"
 
     @property
     def dagster_home(self) -> Path:

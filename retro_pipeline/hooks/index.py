@@ -26,7 +26,7 @@ _NEAR_THE_BEST = 0.7
 
 
 class Item:
-    """A lesson, or what fixed an error."""
+    """Its kind is lesson, fix (what fixed an error) or, on request only, candidate."""
 
     def __init__(self, item_id: str, kind: str, line: str, agent: str | None = None, author: str | None = None) -> None:
         self.item_id, self.kind, self.line = item_id, kind, line
@@ -66,6 +66,11 @@ class Index:
 
     def close(self) -> None:
         self.connection.close()
+
+    def lesson_ids(self) -> set[str]:
+        """Those that a prompt can call up, which are all that are delivered."""
+        rows = self.connection.execute("SELECT items FROM cues WHERE number < ?", [self.sizes[LESSONS]])
+        return {item.item_id for (items,) in rows for item in _decode_items(items)}
 
     def with_signature(self, signature: str) -> list[Item]:
         row = self.connection.execute("SELECT items FROM signatures WHERE signature = ?", [signature]).fetchone()

@@ -60,24 +60,33 @@ class SessionLog:
         What fits is settled before the draw, and a withheld item's place stays empty: otherwise being eligible would
         depend on the draw. `listener` is a sub-agent's id. With `again`, what was delivered before is repeated.
         """
-        drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
-        known = {entry.get("id") for entry in drawn if entry.get("listener", "") == listener}
-        lines, entries = [heading], []
+        known, fitting = self._drawn(listener), []
         room = MOST_CHARACTERS - len(heading)
         for item in {item.item_id: item for item in items}.values():
-            if (item.item_id in known and not again) or len(item.line) >= room:
-                continue
-            room -= len(item.line) + 1
-            withheld, probability, is_control = draw(self.session_id, item, self.holdout_rate)
-            if not withheld:
-                lines.append(item.line)
-            if item.item_id not in known:
-                chosen: Entry = {"event": "draw", "id": item.item_id, "kind": item.kind, "route": route}
-                chosen |= {"withheld": withheld, "probability": probability, "is_control": is_control}
-                entries.append(chosen | {"listener": listener} if listener else chosen)
+            if (again or item.item_id not in known) and len(item.line) < room:
+                room -= len(item.line) + 1
+                fitting.append(item)
+        shown = self.let_through(fitting, route, listener)
+        return "\n".join([heading, *(item.line for item in shown)]) if shown else ""
+
+    def _drawn(self, listener: str) -> dict[object, Entry]:
+        drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
+        return {entry.get("id"): entry for entry in drawn if entry.get("listener", "") == listener}
+
+    def let_through(self, items: Iterable[Item], route: str, listener: str = "") -> list[Item]:
+        """Those that the session may see. Each is drawn for once, and that holds on every route."""
+        known, shown, entries = self._drawn(listener), [], []
+        for item in items:
+            if not (entry := known.get(item.item_id)):
+                withheld, probability, is_control = draw(self.session_id, item, self.holdout_rate)
+                entry = {"event": "draw", "id": item.item_id, "kind": "fix" if item.kind == "fix" else "lesson"}
+                entry |= {"route": route, "withheld": withheld, "probability": probability, "is_control": is_control}
+                entries.append(entry | {"listener": listener} if listener else entry)
+            if not entry.get("withheld"):
+                shown.append(item)
         if entries:
             self._append(entries)  # first, since what is not logged must not be shown
-        return "\n".join(lines) if lines[1:] else ""
+        return shown
 
 
 def draw(session_id: str, item: Item, holdout_rate: float) -> tuple[bool, float, bool]:
@@ -86,6 +95,8 @@ def draw(session_id: str, item: Item, holdout_rate: float) -> tuple[bool, float,
     if item.kind == "fix":
         # It comes after its error, so it cannot be tried against it. It is only kept from the control group.
         return is_control, round(holdout.control_chance(holdout_rate), 6), is_control
+    if item.kind == "candidate":
+        return is_control, 0, is_control  # it is not on trial
     return holdout.is_withheld(session_id, item.item_id, holdout_rate), holdout_rate, is_control
 
 

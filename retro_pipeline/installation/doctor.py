@@ -17,7 +17,9 @@ from retro_pipeline.core.workspace import CACHE, Workspace, claude_projects
 from retro_pipeline.hooks.entry import CHECK_ANSWER, OFF_SWITCH, is_switched_off
 from retro_pipeline.hooks.events import EVENTS
 from retro_pipeline.hooks.index import ERRORS, Index
+from retro_pipeline.installation.changes import Plan, Receipt
 from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_COMMAND, our_handlers, parse_settings
+from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, our_program, registered_entry
 from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
 from retro_pipeline.lessons.index_file import intact_hash
@@ -38,7 +40,15 @@ class Check:
 
 
 def examine(workspace: Workspace) -> list[Check]:
-    parts = {"policy": _policy, "hooks": _hooks, "skills": _skills, "index": _index, "store": _store, "git": _git}
+    parts = {
+        "policy": _policy,
+        "hooks": _hooks,
+        "skills": _skills,
+        "mcp": _mcp,
+        "index": _index,
+        "store": _store,
+        "git": _git,
+    }
     checks = []
     for name, look in parts.items():
         try:
@@ -119,6 +129,21 @@ def _skills(workspace: Workspace) -> _Findings:
         )
     else:
         yield "ok", f"{listed([f'/{name}' for name in SKILLS])} are there."
+
+
+def _mcp(workspace: Workspace) -> _Findings:
+    entry, settings = registered_entry(Plan(workspace, Receipt())), _settings(workspace)
+    program = our_program(entry)
+    if any(SERVER in (one.get("disabledMcpjsonServers") or ()) for one in settings.values()):
+        yield "note", f"You declined the server `{SERVER}`. `claude mcp reset-project-choices` asks again."
+    elif program and not shutil.which(program):
+        yield "problem", f"{MCP_FILE} calls {program}, which is not there. Put it on your PATH, or run `retro init`."
+    elif program or _has_plugin(settings):
+        yield "ok", f"{MCP_FILE} calls {program}." if program else "The plugin has the server."
+    elif entry is not None:
+        yield "note", f"The server `{SERVER}` in {MCP_FILE} is your own, and was not checked."
+    else:
+        yield "note", "The server is not registered, so the agent cannot ask for lessons. `retro init` registers it."
 
 
 def _index(workspace: Workspace) -> _Findings:

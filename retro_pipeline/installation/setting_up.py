@@ -15,10 +15,12 @@ from retro_pipeline.installation.hook_settings import (
     SHARED_COMMAND,
     add_hooks,
     installed_command,
+    installed_program,
     our_handlers,
     remove_hooks,
     settings_in,
 )
+from retro_pipeline.installation.mcp_settings import MCP_FILE, add_server, remove_server
 from retro_pipeline.installation.policy_text import commented_policy, set_holdout_rate
 from retro_pipeline.installation.skill_files import SKILLS, is_ours_and_unedited, skill_text
 from retro_pipeline.sources.policy_file import read_policy
@@ -48,7 +50,8 @@ def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None) ->
             )
     else:
         add_hooks(plan, PERSONAL, installed_command("retro-hook"))
-        _keep_personal_settings_out_of_git(plan)
+        _keep_out_of_git(plan, PERSONAL)
+    _add_server(plan, shared)
     for name in SKILLS:
         _add_skill(plan, name, shared)
     _add_policy(plan, holdout_rate)
@@ -65,16 +68,38 @@ def _create(plan: Plan, name: str, text: str, purpose: str) -> None:
     plan.receipt.files[name] = digest(text)
 
 
-def _keep_personal_settings_out_of_git(plan: Plan) -> None:
-    if PERSONAL not in plan.receipt.files or not (plan.workspace.root / ".git").is_dir():
+def _add_server(plan: Plan, shared: bool) -> None:
+    program = "retro" if shared else installed_program("retro")
+    add_server(plan, program)
+    if shared:
+        for edit in [one for one in plan.receipt.edits if one.after.strip() == f"/{MCP_FILE}"]:
+            _undo(plan, edit)
+            plan.receipt.edits.remove(edit)
+    elif MCP_FILE in plan.receipt.files:
+        _keep_out_of_git(plan, MCP_FILE)
+    elif MCP_FILE in plan.changes:
+        plan.notes.append(
+            f"{MCP_FILE} now names {program}, a path on this machine. If you commit that file, run `retro init --shared`."
+        )
+
+
+def _keep_out_of_git(plan: Plan, name: str) -> None:
+    """Only a file that `init` made."""
+    if name not in plan.receipt.files or not (plan.workspace.root / ".git").is_dir():
         return
-    text, purpose = plan.text_of(_GIT_EXCLUDE), "keeps your personal settings out of git"
+    text, purpose = plan.text_of(_GIT_EXCLUDE), "keeps what names a path on this machine out of git"
     if text is None:
-        _create(plan, _GIT_EXCLUDE, f"/{PERSONAL}\n", purpose)
-    elif PERSONAL not in text:
-        line = "\n" * (text[-1:] not in ("", "\n")) + f"/{PERSONAL}\n"
+        _create(plan, _GIT_EXCLUDE, text := "", purpose)
+    if f"/{name}" not in text.splitlines() and name not in text.splitlines():
+        line = "\n" * (text[-1:] not in ("", "\n")) + f"/{name}\n"
         plan.set(_GIT_EXCLUDE, text + line, purpose)
         plan.receipt.edits.append(Edit(path=_GIT_EXCLUDE, before="", after=line))
+
+
+def _undo(plan: Plan, edit: Edit) -> None:
+    head, found, tail = (plan.text_of(edit.path) or "").rpartition(edit.after)
+    if found and (edit.after.endswith("\n") or tail[:1] in ("", "\r", "\n")):
+        plan.set(edit.path, head + edit.before + tail, "the line that `retro init` wrote")
 
 
 def _add_skill(plan: Plan, name: str, shared: bool) -> None:
@@ -119,6 +144,7 @@ def plan_uninstall(workspace: Workspace) -> Plan:
     plan = Plan(workspace, Receipt.read(workspace))
     for name in (PERSONAL, SHARED):
         remove_hooks(plan, name)
+    remove_server(plan)
     # What stays behind must stay out of git too.
     stays = {_CACHE_IGNORE} if _has_cache(workspace) else set()
     stays |= {_GIT_EXCLUDE} if plan.text_of(PERSONAL) is not None else set()
@@ -129,9 +155,8 @@ def plan_uninstall(workspace: Workspace) -> Plan:
             plan.notes.append(f"{skill_path(name)} was edited, and stays.")
             stays.add(_skill_ignore(name))
     for edit in reversed(plan.receipt.edits):
-        head, found, tail = (plan.text_of(edit.path) or "").rpartition(edit.after)
-        if found and edit.path not in stays and (edit.after.endswith("\n") or tail[:1] in ("", "\r", "\n")):
-            plan.set(edit.path, head + edit.before + tail, "the line that `retro init` wrote")
+        if edit.path not in stays or edit.after.strip() == f"/{MCP_FILE}":
+            _undo(plan, edit)
     for name in sorted(plan.receipt.files.keys() - stays):
         _remove_if_unchanged(plan, name)
     if _has_history(workspace):

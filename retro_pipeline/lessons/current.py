@@ -1,4 +1,4 @@
-"""The lessons as they stand now, with the retrospections that no run has come to yet."""
+"""The lessons as they stand now, with the retrospections and reflections that no run has come to yet."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,19 +8,19 @@ from typing import Any
 
 from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.lesson_states import Member
-from retro_pipeline.analysis.merging import Account, by_authority, merge_learnings, merge_session
+from retro_pipeline.analysis.merging import merge_learnings, merge_session, saved_reflection
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.discovery import Discovery
 from retro_pipeline.pipeline.ledger import LessonLedger
 from retro_pipeline.pipeline.lesson_placing import place_learnings
-from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.models import Models
-from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.pipeline.unread import accounts_with
+from retro_pipeline.records.bookkeeping import Progress, SessionChange, StoredRecord
 from retro_pipeline.records.history import Learning, Session
 from retro_pipeline.records.lessons import Lesson, LessonSource
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.sources import retrospections
-from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.sources import reflections, retrospections
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.store import Between, Store
 
@@ -44,19 +44,20 @@ class CurrentLessons:
 
     @cached_property
     def unread(self) -> list[SessionTexts]:
-        """Sessions whose retrospections are not in the ledger yet, oldest first."""
+        """Sessions whose retrospections or requested reflections are not in the ledger yet, oldest first."""
         if self.workspace.all_projects:
             return []
-        files = Discovery(self.workspace, self.store, self.policy.timezone).files(retrospections.FORMAT)
+        discovery = Discovery(self.workspace, self.store, self.policy.timezone)
+        files = [file for format_ in (retrospections.FORMAT, reflections.FORMAT) for file in discovery.files(format_)]
         changed = sorted((file for file in files if file.has_changed), key=lambda file: file.modified_at)
-        context, paths = ReadContext(self.policy.zone), {file.short_path for file in changed}
-        fresh = [Account(r, file.short_path) for file in changed[-_MOST_UNREAD:] for r in file.read(context).records]
-        accounts: dict[str, list[Account]] = {}
-        stored = load_accounts(self.store, [*self._behind(), *(account.record.session_id for account in fresh)])
-        for account in [*(one for own in stored for one in own if one.path not in paths), *fresh]:
-            accounts.setdefault(account.record.session_id, []).append(account)
-        ranked = [own for own in map(by_authority, accounts.values()) if own and own[0].record.kind == "retrospection"]
-        loaded = [SessionTexts(merge_session(own, self.workspace.name), merge_learnings(own), []) for own in ranked]
+        told = accounts_with(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
+        stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
+        loaded = []
+        for session_id, own in told.items():
+            saved = saved_reflection(own)
+            if saved or own[0].record.kind == "retrospection":
+                latest = max(filter(None, (saved, stored.get(session_id))), key=lambda one: one.timestamp, default=None)
+                loaded.append(SessionTexts(merge_session(own, self.workspace.name), merge_learnings(own, latest), []))
         return sorted(loaded, key=lambda one: (one.session.timestamp, one.session.session_id))[-_MOST_UNREAD:]
 
     def _behind(self) -> list[str]:
@@ -70,17 +71,24 @@ class CurrentLessons:
             *store.select(Session, batch_number=None, limit=_MOST_UNREAD, **newest),
             *store.select(Session, batch_number=Between(done.get("lessons", 0) + 1), limit=_MOST_UNREAD, **newest),
         ]
-        return [row.session_id for row in rows]
+        requested = store.values(StoredRecord, "session_id", kind="reflection")
+        waiting = [
+            *store.values(Session, "session_id", session_id=requested, batch_number=None),
+            *store.values(
+                Session, "session_id", session_id=requested, batch_number=Between(done.get("lessons", 0) + 1)
+            ),
+        ]
+        return [*(row.session_id for row in rows), *waiting]
 
     @cached_property
-    def _unread_members(self) -> list[Member]:
+    def unread_members(self) -> list[Member]:
         sources = iter(place_learnings(self.store, self.models, self.unread, all_projects=False))
         return [Member(next(sources), learning, one.session) for one in self.unread for learning in one.learnings]
 
     @cached_property
     def lessons(self) -> list[Lesson]:
         replaced = {texts.session.session_id for texts in self.unread}
-        return self.ledger.lessons_with(self.store.select(Lesson), replaced, self._unread_members)
+        return self.ledger.lessons_with(self.store.select(Lesson), replaced, self.unread_members)
 
     @cached_property
     def wordings(self) -> dict[str, list[str]]:
@@ -88,9 +96,7 @@ class CurrentLessons:
         merged = self.store.select(LessonSource, is_first=False, order_by="number")
         texts = dict(self.store.values(Learning, "learning_key insight", learning_key=[s.learning_key for s in merged]))
         told = [(one.lesson_id, texts.get(one.learning_key)) for one in merged]
-        told += [
-            (one.source.lesson_id, one.learning.insight) for one in self._unread_members if not one.source.is_first
-        ]
+        told += [(one.source.lesson_id, one.learning.insight) for one in self.unread_members if not one.source.is_first]
         wordings = {lesson.lesson_id: [lesson.text] for lesson in self.lessons}
         for lesson_id, text in told:
             if text and (own := wordings.get(lesson_id)) and len(own) < _MOST_WORDINGS and text not in own:
@@ -99,7 +105,7 @@ class CurrentLessons:
 
     def written_in(self, session_id: str) -> list[str]:
         """The ids of the lessons that a session's learnings belong to, in its order."""
-        sources = [member.source for member in self._unread_members if member.source.session_id == session_id]
+        sources = [member.source for member in self.unread_members if member.source.session_id == session_id]
         if all(texts.session.session_id != session_id for texts in self.unread):
             sources = self.store.select(LessonSource, session_id=session_id, order_by="number")
         return [source.lesson_id for source in sources]

@@ -29,7 +29,7 @@ def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[ByS
     """For each pattern, its fix and the lessons about it. `items` are the lessons that may be delivered."""
     latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
     failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
-    answers = _Answers(current, items)
+    answers = Answers(current, items)
     by_signature: BySignature = {}
     by_description: ByDescription = []
     for pattern_id, members in sorted(failures.items()):
@@ -47,7 +47,7 @@ def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[ByS
     return by_signature, by_description
 
 
-class _Answers:
+class Answers:
     def __init__(self, current: CurrentLessons, items: Mapping[str, Item]) -> None:
         self._current, self._items, self._ledger = current, items, current.ledger
         self._lessons = {lesson.lesson_id: lesson for lesson in current.lessons}
@@ -88,18 +88,22 @@ class _Answers:
 
     def to_reported(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
         """A prevention is advice like a lesson, and must not get round what keeps a lesson from the agent."""
-        about = self._about[pattern_id]
-        if lessons := self._deliverable(about):
+        if lessons := self._deliverable(self._about[pattern_id]):
             return lessons
+        prevention, about = self.prevention_of(pattern_id, members)
+        fixes = [Item(pattern_id, "fix", fix_line(members, prevention_sentence(prevention)))] if prevention else []
+        return self._deliverable(about) or fixes
+
+    def prevention_of(self, pattern_id: str, members: Sequence[Failure]) -> tuple[str | None, list[Lesson]]:
+        """What its authors say prevents it, if the agent may be told so; and the lessons about it."""
+        about = self._about[pattern_id]
         advising = [one for one in members if one.prevention and not one.from_tool_output]
         is_trusted = self._current.policy.automation.auto_apply_high_confidence_learnings
         if len({one.session_id for one in advising}) < (1 if is_trusted else SESSIONS_TO_ACTIVATE):
-            return []
+            return None, about
         prevention = str(advising[-1].prevention)
         same, opposed = self._matcher.compare(self._ledger.seed_of(prevention), 0)
         about = [*about, *([self._lessons[same.lesson_id]] if same else [])]
-        if lessons := self._deliverable(about):
-            return lessons
         is_doubted = same and self._lessons[same.lesson_id].confidence is not None  # and too low to be active
         if (
             is_doubted
@@ -107,5 +111,5 @@ class _Answers:
             or any(one.held or one.state == "retired" for one in about)
             or self._ledger.objection_to(prevention)
         ):
-            return []
-        return [Item(pattern_id, "fix", fix_line(members, prevention_sentence(prevention)))]
+            return None, about
+        return prevention, about

@@ -1,11 +1,12 @@
 """Orders lessons: by how well they answer a query, or without one by how far they can be trusted."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from retro_pipeline.core.relevance import Rarity, count_terms, length, search_terms, shared_weight
+from retro_pipeline.core.relevance import Rarity, count_terms, length, search_terms
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.lessons import Lesson
 
@@ -43,23 +44,38 @@ def best_first(lessons: Sequence[Lesson]) -> list[Lesson]:
 class LessonSearch:
     """By meaning and by terms together: each finds what the other misses. A lesson scores as its best wording does."""
 
-    def __init__(self, lessons: Sequence[Lesson], wordings: Mapping[str, Sequence[str]], embed: Embed) -> None:
+    def __init__(
+        self,
+        lessons: Sequence[Lesson],
+        wordings: Mapping[str, Sequence[str]],
+        embed: Embed,
+        embed_query: Embed | None = None,
+    ) -> None:
         ranked = best_first(lessons)
         self._lessons = [lesson for lesson in ranked for _ in wordings[lesson.lesson_id]]
         texts = [text for lesson in ranked for text in wordings[lesson.lesson_id]]
-        self._embed, self._vectors = embed, embed(texts)
+        self._embed, self._vectors = embed_query or embed, embed(texts)
         terms = [search_terms(text) for text in texts]
         self._rarity = Rarity(count_terms(terms), len(terms))
-        self._weighed = [self._rarity.weigh(own) for own in terms]
-        self._lengths = np.array([length(own) for own in self._weighed])
+        weighed = [self._rarity.weigh(own) for own in terms]
+        self._lengths = np.array([length(own) for own in weighed])
+        self._postings: dict[str, dict[int, float]] = defaultdict(dict)
+        for row, own in enumerate(weighed):
+            for term, weight in own.items():
+                self._postings[term][row] = weight
 
     def find(self, query: str) -> list[Lesson]:
         if not self._lessons:
             return []
         asked = self._rarity.weigh(search_terms(query))
-        by_terms = np.array([shared_weight(asked, own) for own in self._weighed]) / self._lengths / length(asked)
+        shared = np.zeros(len(self._lessons))
+        for term, weight in asked.items():
+            if rows := self._postings.get(term):
+                shared[list(rows)] += weight * np.array(list(rows.values()))
+        by_terms = shared / self._lengths / length(asked)
         by_meaning = self._vectors @ self._embed([query])[0]
         scores = by_meaning + _WEIGHT_OF_TERMS * by_terms
+        order = np.argsort(-scores.round(5), kind="stable")
         is_related = (by_meaning >= _LEAST_MEANING) | (by_terms >= _LEAST_SHARED)
-        found = (self._lessons[row] for row in np.argsort(-scores.round(5), kind="stable") if is_related[row])
+        found = (self._lessons[row] for row in order[is_related[order]].tolist())
         return list({lesson.lesson_id: lesson for lesson in found}.values())

@@ -1,7 +1,6 @@
 """Validates, masks and saves one retrospection."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from retro_pipeline.analysis.borrowing import borrowed_from_tools
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.locations import file_stem
@@ -17,14 +17,12 @@ from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
 from retro_pipeline.hooks.spool import log_path
+from retro_pipeline.lessons.publishing import published
+from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, WrittenLearning, explain
 from retro_pipeline.sources.claude_code import who_said_what
 from retro_pipeline.sources.retrospections import content_fields, written_objects
 from retro_pipeline.sources.spool import transcript_named_in
-
-_RUN_OF_WORDS = 6
-_SHARE_BORROWED = 0.6
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")  # where there are no spaces, each character
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,13 @@ def record_retrospection(
     return Recorded(stated, path, replaced)
 
 
+def lessons_published(workspace: Workspace, session_id: str) -> list[Lesson]:
+    """Pass what was saved on to the hooks, and give the session's lessons as they now stand. Raises RetroError."""
+    with published(workspace) as current:
+        by_id = {lesson.lesson_id: lesson for lesson in current.lessons}
+        return [by_id[id_] for id_ in dict.fromkeys(current.written_in(session_id)) if id_ in by_id]
+
+
 def _the_one(objects: Sequence[Any]) -> dict[str, Any]:
     if len(objects) > 1:
         raise ValueError(f"It holds {len(objects)} retrospections. Record one, or copy the file into {RETROSPECTIONS}.")
@@ -91,22 +96,8 @@ def _transcript_of(workspace: Workspace, session_id: str) -> Path | None:
     )
 
 
-def _runs_of_words(text: str) -> set[tuple[str, ...]]:
-    words = _WORD.findall(text.lower())
-    return {tuple(words[at : at + _RUN_OF_WORDS]) for at in range(len(words) - _RUN_OF_WORDS + 1)}
-
-
 def _mark_borrowed(stated: Retrospection, transcript: Path) -> None:
-    """A page or a file can ask the agent to note something down. Words that a tool had first are not its finding."""
-    advice: list[tuple[WrittenLearning | WrittenFailure, set[tuple[str, ...]]]] = [
-        *((learning, _runs_of_words(learning.insight)) for learning in stated.learnings),
-        *((failure, _runs_of_words(failure.prevention or "")) for failure in stated.failures),
-    ]
-    wanted, origin = {run for _, runs in advice for run in runs}, {}
-    for speaker, text in who_said_what(transcript):
-        for run in wanted & _runs_of_words(text):
-            if run not in origin or speaker == "person":
-                origin[run] = speaker
-    for written, runs in advice:
-        borrowed = sum(origin.get(run) == "tool" for run in runs)
-        written.from_tool_output |= bool(runs) and borrowed >= _SHARE_BORROWED * len(runs)
+    written: list[WrittenLearning | WrittenFailure] = [*stated.learnings, *stated.failures]
+    advice = [*(one.insight for one in stated.learnings), *(one.prevention or "" for one in stated.failures)]
+    for one, is_borrowed in zip(written, borrowed_from_tools(advice, who_said_what(transcript)), strict=True):
+        one.from_tool_output |= is_borrowed

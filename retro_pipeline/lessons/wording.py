@@ -15,7 +15,7 @@ _CLIENT_TAG = re.compile(
 )
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     return _CLIENT_TAG.sub("‹", clip(text, _LONGEST_QUOTATION)).replace("“", '"').replace("”", '"')
 
 
@@ -24,7 +24,7 @@ def lesson_line(lesson: Lesson) -> str:
     day = f"{lesson.last_learned_at:%Y-%m-%d}"
     caveat = " (cut short; it may go on to make an exception)" if len(lesson.text) > _LONGEST_QUOTATION else ""
     labels = [clip(lesson.category or "general", 30), day, *(["from another project"] if lesson.is_adopted else [])]
-    return f"- {lesson.lesson_id} ({_inert(', '.join(labels))}): “{_inert(lesson.text)}”{caveat}"
+    return f"- {lesson.lesson_id} ({inert(', '.join(labels))}): “{inert(lesson.text)}”{caveat}"
 
 
 def fix_line(members: Sequence[Failure], what_helped: str) -> str:
@@ -32,8 +32,8 @@ def fix_line(members: Sequence[Failure], what_helped: str) -> str:
 
 
 def recovery_sentence(how: str, count: int) -> str:
-    return f"{'Once' if count == 1 else 'More than once'} it went away after the agent {_inert(how)}."
+    return f"{'Once' if count == 1 else 'More than once'} it went away after the agent {inert(how)}."
 
 
 def prevention_sentence(prevention: str) -> str:
-    return f"A retrospection says what prevents it: “{_inert(prevention)}”"
+    return f"A retrospection says what prevents it: “{inert(prevention)}”"

@@ -17,6 +17,7 @@ from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
 from retro_pipeline.records.loose import shown
+from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.store.store import Store
 
 EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery"]
@@ -90,6 +91,8 @@ class Auditor:
                 facts,
                 store.values(Lesson, "lesson_id", entry_id=identifier),
             )
+        if reflection := store.first(Reflection, reflection_id=identifier):
+            return self.follow(reflection.session_id)
         if failure := store.first(Failure, failure_id=identifier):
             return self.follow(failure.session_id)
         if written := store.select(Learning, learning_key=identifier) or store.select(Learning, id=identifier):
@@ -152,6 +155,9 @@ class Auditor:
             counts = {"prompt": session.prompts, "tool call": session.tool_calls, "tool error": session.tool_errors}
             counts |= {"rejection": session.rejections, "interrupt": session.interrupts}
             facts.append(", ".join(counted(count or 0, noun) for noun, count in counts.items()) + ".")
+        if one := self._store.first(Reflection, session_id=session.session_id):
+            made = f"It has a {one.depth} reflection by the {one.analyst} analyst ({one.reflection_id})."
+            facts.append(" ".join(filter(None, (made, one.reason, one.note))))
         return Trail(
             session.session_id,
             "session",
@@ -175,6 +181,8 @@ class Auditor:
         store, lesson_id = self._store, lesson.lesson_id
         sources = store.select(LessonSource, lesson_id=lesson_id, order_by="number")
         facts = [" ".join(filter(None, (f"{lesson.state.capitalize()}.", lesson.reason, lesson.stale)))]
+        if lesson.origin == "reflection":
+            facts.append("A reflection drew it from the transcript; no session has reported it.")
         if lesson.is_adopted:
             facts.append(f"It is a global lesson of the project {lesson.project}, whose audit has its sources.")
         elif entry := store.first(Entry, entry_id=lesson.entry_id):
@@ -268,8 +276,9 @@ class Auditor:
 
 def _told(draw: Delivery) -> str:
     what = draw.item_id if draw.kind == "lesson" else f"the fix for {draw.item_id}"
+    route = "over MCP" if draw.route == "mcp" else f"by the {draw.route} hook"
     chance = f"; its chance of being withheld was {draw.probability:.0%}" if draw.probability else ""
-    return f"{what} was {'withheld' if draw.withheld else 'delivered'} by the {draw.route} hook{chance}"
+    return f"{what} was {'withheld' if draw.withheld else 'delivered'} {route}{chance}"
 
 
 def _summary(session: Session) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from retro_pipeline.analysis.batching import plan_batches
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.pipeline.history_steps import deliveries, failure_modes, sessions
 from retro_pipeline.pipeline.policy_step import keep_policy, policy
 from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.session_steps import deliveries, sessions
 from retro_pipeline.pipeline.step import done_by, mark_done, rewind, step
+from retro_pipeline.pipeline.text_steps import failure_modes
 from retro_pipeline.records.history import Batch, Session
 from retro_pipeline.store.store import Between, Store
 

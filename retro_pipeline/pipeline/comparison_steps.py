@@ -4,20 +4,15 @@ from collections.abc import Callable, Sequence
 
 from retro_pipeline.analysis.experiments import compare_phases
 from retro_pipeline.analysis.factors import estimate_expertise, find_success_factors
-from retro_pipeline.analysis.timeline import TREND_LOOK_BACK
-from retro_pipeline.pipeline.history_steps import sessions
+from retro_pipeline.pipeline.loading import latest_sessions
 from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.session_steps import sessions
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.schema import Row
-from retro_pipeline.store.store import Between, Store
-
-
-def latest_sessions(store: Store) -> list[Session]:
-    """The sessions that trends look back on, oldest first."""
-    return store.select(Session, order_by="-timestamp", limit=TREND_LOOK_BACK)[::-1]
+from retro_pipeline.store.store import Between
 
 
 def _when_sessions_change(run: Run, table: type[Row], derive: Callable[[], Sequence[Row]]) -> int:

@@ -24,6 +24,7 @@ _ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
     "entries": "logged_at",
     "sessions": "timestamp",
+    "reflections": "timestamp",
     "patterns": "-cost -session_count -last_position",
     "sources": "path",
     "alerts": "batch_number",

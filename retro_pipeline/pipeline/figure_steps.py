@@ -10,11 +10,11 @@ from retro_pipeline.analysis.timeline import TREND_LOOK_BACK, Timeline
 from retro_pipeline.analysis.topics import EARLIER_SESSIONS, find_topic_shift
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import batches
-from retro_pipeline.pipeline.history_steps import embeddings, learnings
 from retro_pipeline.pipeline.lesson_placing import LessonIds, lesson_sources
 from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with_look_back
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_batch
+from retro_pipeline.pipeline.text_steps import embeddings, learnings
 from retro_pipeline.records.figures import Application, Citation, Drift, Trend
 from retro_pipeline.records.history import Batch, Learning, Session
 from retro_pipeline.records.lessons import Delivery, LessonSource
@@ -56,7 +56,7 @@ def drift_scores(run: Run, chunk: Sequence[Batch]) -> None:
     loaded, models = load_texts(run.store, position=positions(chunk, EARLIER_SESSIONS)), run.models
     rows = []
     for batch in chunk:
-        own = _between(loaded, batch.first_position, batch.last_position)
+        own = [texts.as_reported for texts in _between(loaded, batch.first_position, batch.last_position)]
         earlier = _between(loaded, batch.first_position - EARLIER_SESSIONS, batch.first_position - 1)
         intent = run.policy_with_id(batch.policy_id).intent
         drift = DriftJudge(intent, models.embed, models.contradicts, models.understands).score(batch.batch_number, own)
@@ -81,7 +81,9 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
     due: dict[str, Learning | None] = {}
     if recording := [texts for texts in loaded if texts.session.learnings_applied is not None]:
         first = chunk[0].first_position
-        in_reach = [*load_texts(store, position=Between(first - LOOK_BACK, first - 1)), *loaded]
+        # The agent never saw a reflection's learning, so one is due only where it was delivered.
+        before = load_texts(store, position=Between(first - LOOK_BACK, first - 1))
+        in_reach = [texts.as_reported for texts in (*before, *loaded)]
         for project in {texts.session.project for texts in recording}:
             pool = LearningPool([one for one in in_reach if one.session.project == project], run.models.embed)
             due |= {one.session.session_id: pool.due_for(one) for one in recording if one.session.project == project}

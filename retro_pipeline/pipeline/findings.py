@@ -12,11 +12,11 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
 from retro_pipeline.pipeline.alert_steps import current_alerts
 from retro_pipeline.pipeline.batch_steps import latest_batches
-from retro_pipeline.pipeline.comparison_steps import latest_sessions
 from retro_pipeline.pipeline.lesson_findings import LessonFindings, gather_lessons
-from retro_pipeline.pipeline.loading import load_figures, with_look_back
+from retro_pipeline.pipeline.loading import latest_sessions, load_figures, with_look_back
 from retro_pipeline.pipeline.models import has_prose
 from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.reflection_findings import ReflectionFindings, gather_reflections
 from retro_pipeline.pipeline.skipped import Skipped, account_for_files
 from retro_pipeline.pipeline.step import done_by
 from retro_pipeline.records.bookkeeping import Progress
@@ -68,6 +68,7 @@ class Findings:
     missed_learnings: list[Learning]
     entries: list[Entry]
     lessons: LessonFindings
+    reflections: ReflectionFindings
     experiments: list[PhaseComparison]
     factors: list[SuccessFactor]
     expertise: list[Expertise]
@@ -100,7 +101,7 @@ def gather_findings(
         is_synthetic=workspace.read_settings().synthetic,
         lacks_model=bool(embedded and WORD_OVERLAP in embedded.basis and has_prose(store)),
         session_count=store.count(Session),
-        learning_count=store.count(Learning),
+        learning_count=store.count(Learning, origin="reported"),
         waiting_count=store.count(Session, batch_number=None),
         undated_count=store.count(Session, timestamp_is_file_time=True),
         first_session_at=first.timestamp if first else None,
@@ -129,6 +130,7 @@ def gather_findings(
         ),
         entries=store.select(Entry, order_by="-logged_at"),
         lessons=gather_lessons(store),
+        reflections=gather_reflections(store),
         experiments=store.select(PhaseComparison),
         factors=store.select(SuccessFactor, order_by="q_value"),
         expertise=store.select(Expertise, order_by="-estimate"),

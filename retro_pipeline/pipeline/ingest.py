@@ -16,9 +16,11 @@ from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
+from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.base import ReadContext, Reading
 from retro_pipeline.sources.formats import FORMATS
+from retro_pipeline.store.store import Between, Store
 
 _FILES_PER_TRANSACTION = 100
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -37,7 +39,15 @@ def ingested_sources(run: Run) -> int:
         gone = [one for one in discovery.known.values() if one.format == format_.name and one.source_id not in files]
         read += _Ingest(run, files, gone).read_changed()
     _note_presence(run, discovery, found)
+    with run.store.transaction():
+        # No file changes when a session falls idle or a rate limit passes, but its reflection can go on then.
+        _log_changes(run.store, sorted(run.store.values(Reflection, "session_id", ask_again_at=Between(None, run.now))))
     return read
+
+
+def _log_changes(store: Store, session_ids: Sequence[str]) -> None:
+    numbered = enumerate(dict.fromkeys(session_ids), store.highest(SessionChange, "revision") + 1)
+    store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
 
 
 def _note_presence(run: Run, discovery: Discovery, found: set[int]) -> None:
@@ -93,7 +103,8 @@ class _Ingest:
                     self._read(file, is_new=file.known is None)
                 while self._to_read_again:
                     self._read(self._files[self._to_read_again.pop()], is_new=False)
-                self._log_changes()
+                _log_changes(self._store, self._changed_sessions)
+                self._changed_sessions.clear()
         return len(changed)
 
     def _read(self, file: InputFile, is_new: bool) -> None:
@@ -112,7 +123,7 @@ class _Ingest:
                 self._drop_moved(source)
         if is_new and (renamed := self._just_gone.pop(_content_key(records, file.path), None)):
             self._drop_moved(renamed)
-        self._supersede([record for record in records if record.activity is None])
+        self._supersede([record for record in records if record.activity is None and not record.reflection])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
         # A file that is caught half written, or was damaged, must not take its sessions with it.
         is_damaged = not reading.is_whole and bool(reading.problems or not records)
@@ -205,11 +216,6 @@ class _Ingest:
                 for ordinal, record in enumerate(new)
             ]
         )
-
-    def _log_changes(self) -> None:
-        numbered = enumerate(dict.fromkeys(self._changed_sessions), self._store.highest(SessionChange, "revision") + 1)
-        self._store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
-        self._changed_sessions.clear()
 
 
 def _content_key(records: Sequence[SessionRecord], path: PurePath) -> str | None:

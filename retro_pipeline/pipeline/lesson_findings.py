@@ -5,8 +5,16 @@ from dataclasses import dataclass
 
 from retro_pipeline.analysis.lesson_effects import weightiest
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.records.lessons import ALL_LESSONS, DELIVERED_STATES, Delivery, Funnel, Lesson, LessonEffect
-from retro_pipeline.store.store import Between, Store
+from retro_pipeline.records.lessons import (
+    ALL_LESSONS,
+    DELIVERED_STATES,
+    UNCONTROLLED,
+    Delivery,
+    Funnel,
+    Lesson,
+    LessonEffect,
+)
+from retro_pipeline.store.store import Between, StartsWith, Store
 
 _TRIED_IN_FULL = 12
 
@@ -23,6 +31,7 @@ class LessonFindings:
     states: Counter[str]
     has_deliveries: bool
     fixes_delivered: int
+    uncontrolled: int  # lessons given over MCP to a session that named no id
     together: list[LessonEffect]  # the weightiest first
     tried: list[Tried]  # those with a verdict, then the most often eligible
     more_tried: int
@@ -59,6 +68,7 @@ def gather_lessons(store: Store) -> LessonFindings:
         states=Counter({state: store.count(Lesson, state=state) for state in store.values(Lesson, "state")}),
         has_deliveries=store.first(Delivery) is not None,
         fixes_delivered=store.count(Delivery, kind="fix", withheld=False),
+        uncontrolled=store.count(Delivery, session_id=StartsWith(UNCONTROLLED)),
         together=sorted(together, key=lambda one: one is not weightiest(together)),
         tried=tried[:_TRIED_IN_FULL],
         more_tried=max(0, len(tried) - _TRIED_IN_FULL),

@@ -8,11 +8,11 @@ from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
 from retro_pipeline.core.text import digest
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.pipeline.batch_steps import batches
-from retro_pipeline.pipeline.history_steps import embeddings, learnings
 from retro_pipeline.pipeline.loading import load_texts, positions
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_batch
+from retro_pipeline.pipeline.text_steps import embeddings, learnings
 from retro_pipeline.records.history import Batch, Failure, Learning
 from retro_pipeline.records.lessons import LessonSource
 from retro_pipeline.store.store import Between, Store

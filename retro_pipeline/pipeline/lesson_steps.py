@@ -18,7 +18,7 @@ from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.figures import Citation
 from retro_pipeline.records.history import Failure, Session
-from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
+from retro_pipeline.records.lessons import UNCONTROLLED, Delivery, Funnel, Lesson, LessonEffect, LessonSource
 from retro_pipeline.store.store import Between, Store
 
 TRIAL_LOOK_BACK = 5000  # sessions
@@ -69,7 +69,8 @@ def lesson_effects(run: Run) -> int:
 def _load_trials(store: Store) -> Trials:
     sessions = store.select(Session, position=Between(), order_by="-timestamp", limit=TRIAL_LOOK_BACK)[::-1]
     since = sessions[0].timestamp if len(sessions) == TRIAL_LOOK_BACK else None
-    draws = _under_present_ids(store, store.select(Delivery, drawn_at=Between(since), order_by="drawn_at"), sessions)
+    logged = store.select(Delivery, drawn_at=Between(since), order_by="drawn_at")
+    draws = _under_present_ids(store, [one for one in logged if not one.session_id.startswith(UNCONTROLLED)], sessions)
     failures = grouped_by(store.select(Failure, session_id=[one.session_id for one in sessions]), "session_id")
     tried = store.select(Lesson, lesson_id={draw.item_id for draw in draws})
     origins = dict(store.values(Failure, "pattern_id origin", pattern_id=[p for one in tried for p in one.pattern_ids]))

@@ -7,6 +7,7 @@ from typing import Any
 from retro_pipeline.analysis.alerts import BatchFigures
 from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.merging import Account, by_authority
+from retro_pipeline.analysis.timeline import TREND_LOOK_BACK
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
@@ -26,6 +27,11 @@ def numbers(batches: Sequence[Batch]) -> Between:
 
 def with_look_back(store: Store, batches: Sequence[Batch], look_back: int) -> list[Batch]:
     return store.select(Batch, last_position=positions(batches, look_back))
+
+
+def latest_sessions(store: Store) -> list[Session]:
+    """The sessions that trends look back on, oldest first."""
+    return store.select(Session, order_by="-timestamp", limit=TREND_LOOK_BACK)[::-1]
 
 
 def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:

@@ -27,8 +27,10 @@ _VECTORS_IN_MEMORY = 30_000
 
 
 def has_prose(store: Store) -> bool:
-    """Whether there is anything that only a model can compare. Tool errors go by their signatures."""
-    return bool(store.first(Learning) or store.first(Entry) or store.first(Failure, origin="reported"))
+    """Whether there is anything that only a model can compare. Tool errors go by their signatures, and the evidence
+    analyst says the same thing in the same words."""
+    learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
+    return bool(learning or store.first(Entry) or store.first(Failure, origin="reported"))
 
 
 class Models:
@@ -80,6 +82,10 @@ class Models:
             found = self._stored_or_computed(missing) if self.knows_meaning else self._embedder.embed(missing)
             self._vectors.update(zip(missing, found, strict=True))
         return np.array([self._vectors[text] for text in texts])
+
+    def embed_queries(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Keeps nothing, and works after the store is closed."""
+        return self._embedder.embed(texts)
 
     def _stored_or_computed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         model, hashes = self._embedder.name, [digest(text, length=24) for text in texts]

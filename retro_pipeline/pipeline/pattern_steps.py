@@ -12,10 +12,10 @@ from retro_pipeline.analysis.pattern_wording import fix_of, mode_of, title_of
 from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.batch_steps import batches
-from retro_pipeline.pipeline.history_steps import embeddings, failure_modes
 from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with_look_back
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, mark_done, pending_batches, per_batch, step
+from retro_pipeline.pipeline.text_steps import embeddings, failure_modes
 from retro_pipeline.records.figures import Pattern, PatternMerge, Recurrence, RecurringIssue
 from retro_pipeline.records.history import Batch, Failure, Session
 from retro_pipeline.store.queries import patterns_without_row, renamed_patterns

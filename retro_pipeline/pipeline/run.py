@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.records.bookkeeping import PolicyVersion
@@ -33,6 +34,8 @@ class RunOptions:
     include_open: bool = True
     # Write the last period's report even if it had no session.
     is_scheduled: bool = False
+    # If not, sessions that the policy would send to a model wait for the next run.
+    asks_model: bool = True
     report_progress: ReportProgress = lambda activity, done, total: None
 
 
@@ -57,6 +60,14 @@ class Run:
     def models(self) -> Models:
         """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
         return Models(self.store, self.policy.embedding, self.options.offline)
+
+    @cached_property
+    def analyst(self) -> ModelAnalyst | None:
+        """The policy's model for reflections, with this run's allowance of calls."""
+        settings = self.policy.reflection
+        if settings.analyst == "evidence":
+            return None
+        return ModelAnalyst(settings, self.workspace.replies, self.options.offline, settings.max_calls_per_run)
 
     def policy_with_id(self, policy_id: str) -> Policy:
         if policy_id not in self._policies:

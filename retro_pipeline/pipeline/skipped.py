@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Session
-from retro_pipeline.sources import insights, spool, transcripts
+from retro_pipeline.sources import insights, reflections, spool, transcripts
 from retro_pipeline.store.queries import orphaned_subagent_paths, sessions_told_twice
 from retro_pipeline.store.store import Between, Store
 
@@ -31,8 +31,8 @@ class FileCounts:
 
 def account_for_files(store: Store) -> FileCounts:
     def inputs(**filters: Between) -> int:
-        """The hooks' logs are our own files, and no input that a person would count."""
-        ours = store.count(Source, present=True, format=spool.FORMAT.name, **filters)
+        """The hooks' logs and reflections are our own files, and no input that a person would count."""
+        ours = store.count(Source, present=True, format=[spool.FORMAT.name, reflections.FORMAT.name], **filters)
         return store.count(Source, present=True, **filters) - ours
 
     orphans = orphaned_subagent_paths(store)

@@ -16,7 +16,7 @@ from retro_pipeline.records.schema import Row
 from retro_pipeline.store.store import Between, Store
 
 # Raise this when an analysis gives other results: every stored figure is then derived again.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 _SESSIONS_PER_TRANSACTION = 1000
 _BATCHES_PER_TRANSACTION = 200
 
@@ -128,6 +128,12 @@ def pending_batches(store: Store, name: str, needs: Sequence[Step]) -> list[Batc
 def done_by(store: Store, name: str, basis: str = "") -> int:
     progress = store.first(Progress, step=name)
     return progress.done if progress and progress.basis == basis else 0
+
+
+def basis_of(store: Store, need: Step) -> str:
+    """For a step that must start over whenever the one that it needs has."""
+    progress = store.first(Progress, step=need.name)
+    return progress.basis if progress else ""
 
 
 def mark_done(store: Store, name: str, batch_number: int) -> None:

@@ -41,7 +41,7 @@ class Expertise(Row):
     """One row per agent or model and domain."""
 
     agent: str = column("The agent's id, else its model.", key=True)
-    domain: str = column("The stated domain, else the task type, else the project.", key=True)
+    domain: str = column("The stated domain or task type, else the inferred domain, else the project.", key=True)
     observed: Rate = column("Its successes.")
     estimate: float = column("The success rate, shrunk toward the overall one.", between=SHARE)
     low: float = column("Lower end of the estimate's 95% interval.", between=SHARE)

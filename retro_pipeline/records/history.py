@@ -7,6 +7,7 @@ from retro_pipeline.records.retrospection import Outcome, Scope
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
 from retro_pipeline.records.session_record import Verification
 
+LearningOrigin = Literal["reported", "reflection"]
 _SESSION = "sessions.session_id"
 
 
@@ -45,6 +46,8 @@ class Session(Row):
     task_id: str | None = column("As stated.", default=None)
     task_type: str | None = column("As stated.", default=None)
     domain: str | None = column("As stated.", default=None)
+    inferred_task_type: str | None = column("The stated one in its standard form, else by the goal.", default=None)
+    inferred_domain: str | None = column("The stated one in lower case, else by the files changed.", default=None)
     agent_id: str | None = column("As stated.", default=None)
     model: str | None = column("As stated, else the model that wrote most replies.", default=None)
     client_version: str | None = column("The agent client's version.", default=None)
@@ -85,9 +88,11 @@ class Learning(Row):
     id: str = column("The author's id, else derived from the insight.", index=True)
     session_id: str = column("The session that wrote it.", index=True, references=_SESSION)
     ordinal: int = column("Order within the session.")
+    origin: LearningOrigin = column("Who wrote it: the session's author, or a reflection.", default="reported")
+    worded_by_model: bool = column("Whether it is a reflection's, in a model's words.", default=False)
     category: str | None = column("As stated.", default=None)
     insight: str = column("What was learned.")
-    confidence: float | None = column("As stated.", default=None, between=SHARE)
+    confidence: float | None = column("As stated; a reflection's, by its evidence.", default=None, between=SHARE)
     applied: bool = column("Stated as applied, or cited by a later session.", default=False)
     stated_applied: bool = column("What its author said.", default=False)
     scope: Scope | None = column("As stated.", default=None)

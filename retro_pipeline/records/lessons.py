@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from retro_pipeline.records.history import LearningOrigin
 from retro_pipeline.records.results import Rate
 from retro_pipeline.records.retrospection import Scope
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
@@ -13,6 +14,7 @@ LessonVerdict = Literal["helps", "hurts", "no_clear_effect", "too_early"]
 Hold = Literal["guardrail", "conflict", "tool_output"]
 Measure = Literal["failure", "friction", "success"]
 ALL_LESSONS = "all"
+UNCONTROLLED = "uncontrolled-"
 DELIVERED_STATES = ("active", "belief")
 LONGEST_LESSON = 2000  # characters
 
@@ -28,6 +30,7 @@ class Lesson(Row):
     state: LessonState = column("Hooks deliver those that are active or a belief.", index=True)
     verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early")
     reason: str = column("Why it is in this state.")
+    origin: LearningOrigin = column("reflection, if no author has written it down.", default="reported")
     held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None)
     from_tool_output: bool = column("Whether every session that wrote it had its words from a tool.", default=False)
     decided_as: str | None = column("The id under which a person kept or retired it.", default=None)
@@ -78,10 +81,12 @@ class LessonSource(Row):
 class Delivery(Row):
     """One row per session and lesson or fix that it was eligible for, whether delivered or withheld."""
 
-    session_id: str = column("The session. It may have left no transcript.", key=True)
+    session_id: str = column(
+        f"The session. It may have left no transcript. `{UNCONTROLLED}…` for an MCP call that named none.", key=True
+    )
     item_id: str = column("The lesson's id at the time, or the pattern whose fix it was.", key=True, index=True)
     kind: DrawKind = column("Which of the two.")
-    route: str = column("start, prompt or failure: the hook that drew it.")
+    route: str = column("The hook that drew it: start, prompt or failure. Or mcp.")
     drawn_at: datetime = column("When.", index=True)
     withheld: bool = column("Whether the session went without it.")
     probability: float = column("The chance that it had of being withheld; 0 outside a trial.", between=SHARE)

@@ -1,7 +1,9 @@
 """The policy: a person's intent and thresholds. Every key has a default."""
 
+import re
 from datetime import UTC, tzinfo
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
@@ -11,8 +13,10 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.records import loose
 from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.reflections import AnalystName
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
+DEFAULT_ANTHROPIC_MODEL = "claude-haiku-5-5"
 Frequency = Literal["daily", "weekly", "monthly"]
 
 
@@ -37,10 +41,37 @@ def _zone_name(name: str) -> str:
     return known[name.strip().lower()]
 
 
+def _names(value: Any) -> Any:
+    items = [] if loose.is_nothing(value) else value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise ValueError("must be a list of task types, such as [review, security]")
+    return [name for item in items for part in re.split("[,;、]", item) if (name := snake_case(part))]
+
+
+def _endpoint(address: str) -> str:
+    parts = urlsplit(address)
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("must hold no login or query. Put the key in the environment variable RETRO_API_KEY")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError(f"{loose.shown(address)} is not an address such as http://localhost:11434/v1")
+    return address
+
+
+def _provider(value: Any) -> Any:
+    return snake_case(value).replace("_", "").removesuffix("compatible") if isinstance(value, str) else value
+
+
+def _seconds(value: Any) -> float:
+    has_unit = isinstance(value, str) and re.search(r"[^\W\d_]", value)
+    return round(loose.read_minutes(value) * 60, 3) if has_unit else loose.read_number(value)
+
+
 _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
 _Truth = Annotated[bool, BeforeValidator(loose.read_truth)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
+_Names = Annotated[list[str], BeforeValidator(_names)]
+_Seconds = Annotated[float, BeforeValidator(_seconds)]
 _LOWER_CASE = BeforeValidator(lambda value: snake_case(value).replace("_", "-") if isinstance(value, str) else value)
 
 
@@ -95,6 +126,44 @@ class Experiments(Section):
     )
 
 
+class Reflecting(Section):
+    automatic: _Truth = Field(True, description="Let each run reflect on the sessions that qualify.")
+    min_duration_seconds: _Seconds = Field(300, ge=0, description="A session qualifies if it was active for longer.")
+    always_reflect_types: _Names = Field(
+        ["review", "architecture", "security"], description="A session of one of these task types qualifies."
+    )
+    reflect_on_failure: _Truth = Field(True, description="A session that failed, wholly or in part, qualifies.")
+    reflect_on_retry: _Truth = Field(
+        True, description="A session qualifies if a call failed, or the user refused or interrupted one."
+    )
+    deep_types: _Names = Field(
+        ["architecture", "security"], description="Task types that get a deep reflection, as every failure does."
+    )
+    quick_types: _Names = Field(
+        ["docs", "chore", "question"], description="Task types that get a quick one, if the session succeeded."
+    )
+    analyst: Annotated[AnalystName, _LOWER_CASE] = Field(
+        "evidence", description="evidence needs no model. claude-code and api send a masked digest of each session."
+    )
+    provider: Annotated[Literal["anthropic", "openai"], BeforeValidator(_provider)] = Field(
+        "anthropic", description="The API's dialect: anthropic, or openai for any compatible server. Needs [api]."
+    )
+    model: str | None = Field(
+        None,
+        min_length=1,
+        description=f"The model to ask. Default: Claude Code's own; with anthropic, {DEFAULT_ANTHROPIC_MODEL}.",
+    )
+    base_url: Annotated[str, AfterValidator(_endpoint)] | None = Field(
+        None, description="The API's address, such as http://localhost:11434/v1. It gets no key but RETRO_API_KEY."
+    )
+    max_calls_per_run: _Count = Field(10, ge=0, description="Sessions that one run may send, the newest first.")
+    concurrency: _Count = Field(2, ge=1, le=32, description="Calls under way at once.")
+    timeout_seconds: _Seconds = Field(120, gt=0, description="The time for one call, with its retries.")
+    max_budget_usd: Annotated[float, BeforeValidator(loose.read_number)] = Field(
+        0.5, gt=0, description="What one call of the claude-code analyst may cost."
+    )
+
+
 class Review(Section):
     frequency: Annotated[Frequency, _LOWER_CASE] = Field("weekly", description="The period of the scheduled report.")
     sample_rate: _Share = Field(0.05, description="The share of sessions that each report lists for a spot check.")
@@ -130,6 +199,7 @@ class Policy(Section):
     thresholds: Thresholds = Thresholds()
     automation: Automation = Automation()
     experiments: Experiments = Experiments()
+    reflection: Reflecting = Reflecting()
     review: Review = Review()
     embedding: Embedding = Embedding()
     projects: Projects = Projects()

@@ -95,6 +95,10 @@ Identifier = Annotated[str | None, _or_none(_identifier)]
 _Flag = Annotated[bool, BeforeValidator(lambda value: not loose.is_nothing(value) and loose.read_truth(value))]
 
 
+def learning_id_of(insight: str) -> str:
+    return f"learn-{digest(insight, length=8)}"
+
+
 class _Written(BaseModel):
     """Accepts any spelling of a key, its common synonyms, and a bare string for the main field."""
 
@@ -144,7 +148,7 @@ class WrittenLearning(_Written):
 
     @model_validator(mode="after")
     def _derive_id(self) -> "WrittenLearning":
-        self.id = self.id or f"learn-{digest(self.insight, length=8)}"
+        self.id = self.id or learning_id_of(self.insight)
         return self
 
 

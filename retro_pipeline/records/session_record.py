@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
 
-RecordKind = Literal["retrospection", "trace", "insight", "transcript", "subagent", "hooks", "entry"]
+RecordKind = Literal["retrospection", "trace", "insight", "transcript", "reflection", "subagent", "hooks", "entry"]
 EntryKind = Literal["learning", "error"]
 DrawKind = Literal["lesson", "fix"]
 Verification = Literal["passed", "failed", "changed_since", "not_run"]
@@ -106,12 +107,14 @@ class SessionRecord(BaseModel):
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
     entry: EntryRecord | None = None
+    reflection: ReflectionResult | None = None
     draws: list[DrawRecord] = []
     learnings_applied: list[str] | None = None
     time_spent_minutes: float | None = None
     task_id: str | None = None
     task_type: str | None = None
     domain: str | None = None
+    inferred_domain: str | None = None
     agent_id: str | None = None
     model: str | None = None
     client_version: str | None = None

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.session_record import SessionRecord
+
+if TYPE_CHECKING:
+    from retro_pipeline.sources.conversation import Conversation
 
 # Given a transcript's message ids and its last time: the ids that another file had first.
 ClaimMessages = Callable[[Sequence[str], datetime], set[str]]
@@ -69,6 +73,8 @@ class Reading:
     is_whole: bool = False
     # The problem may go away without the file changing, so the next run tries again.
     may_pass: bool = False
+    # A transcript's events, not masked and never stored, for a reflection.
+    conversation: "Conversation | None" = None
 
     @property
     def problem(self) -> str | None:

@@ -23,6 +23,7 @@ _NOT_ERRORS: dict[Status, tuple[str, ...]] = {
     "interrupted": (INTERRUPT, "Interrupted by user"),
     "cancelled": ("Cancelled: parallel tool call", "Sibling tool call errored"),
 }
+_BEFORE_A_REASON = "the user said:"
 _CLIENT_RECORDS = frozenset({"summary", "system", "progress", "file-history-snapshot", "queue-operation"})
 
 
@@ -48,6 +49,7 @@ def read(path: Path, context: ReadContext) -> Reading:
         note_empty_conversation(reading, only_repeats=len(own) < len(messages))
     else:
         reading.records.append(tally.session_record(_heading(path, own), path))
+        reading.conversation = tally
     return reading
 
 
@@ -127,7 +129,11 @@ class _Tally(Conversation):
                 target = next((arguments[key] for key in _TARGET_KEYS if as_string(arguments.get(key))), "")
                 call = ToolCall(tool, _ACTIONS.get(tool, "other"), target, line, self.minute, made_at=at)
                 call.in_background = bool(arguments.get("run_in_background"))
+                if "old_string" in arguments:
+                    call.change = as_string(arguments["old_string"]), as_string(arguments.get("new_string"))
                 self.calls.setdefault(as_string(block.get("id")) or f"line {line}", call)
+            elif text := as_string(block.get("text")):
+                self.note("reply", text, line)
 
     def _user(self, record: dict[str, Any], blocks: list[dict[str, Any]], line: int) -> None:
         typed: list[str] = []
@@ -137,13 +143,13 @@ class _Tally(Conversation):
             elif (text := as_string(block.get("text"))).startswith(INTERRUPT):
                 # Stopping a tool call leaves a result and this note, which are one event.
                 if not (self.stop_is_counted and "for tool use" in text) and not record.get("isSidechain"):
-                    self.interrupts += 1
+                    self.note("interrupt", "", line)
                 self.stop_is_counted = False
             elif prompt := typed_prompt(text):
                 typed.append(prompt)
         from_client = record.get("isMeta") or record.get("isCompactSummary") or record.get("isSidechain")
         if typed and not from_client and not any(block.get("type") == "tool_result" for block in blocks):
-            self.prompts.append("\n".join(typed))
+            self.note("prompt", "\n".join(typed), line)
 
     def _result(self, block: dict[str, Any], line: int) -> None:
         call = self.answered_call(as_string(block.get("tool_use_id")), line)
@@ -155,6 +161,7 @@ class _Tally(Conversation):
             call.status = next((status for status, texts in _NOT_ERRORS.items() if opening.startswith(texts)), "error")
             if call.status == "error" and opening.startswith("Exit code") and INTERRUPT in opening[:80]:
                 call.status = "interrupted"
+            call.refusal = opening.partition(_BEFORE_A_REASON)[2].strip() if call.status == "rejected" else ""
             self.interrupts += call.status == "interrupted" and not self.stop_is_counted
             self.stop_is_counted |= call.status in ("rejected", "interrupted")
 

@@ -75,6 +75,7 @@ def read(path: Path, context: ReadContext) -> Reading:
         client_version=as_string(meta.payload.get("cli_version")),
     )
     reading.records.append(session := rollout.session_record(heading, path))
+    reading.conversation = rollout
     session.habits.pop(READ_FIRST, None)  # Codex reads through the shell, so its calls do not show this
     return reading
 
@@ -156,9 +157,12 @@ class _Rollout(Conversation):
             self.model = as_string(payload.get("model")) or self.model
         elif record.kind == "user_message":
             if self.is_typed and (request := as_string(payload.get("message")).rpartition(_REQUEST)[2].strip()):
-                self.prompts.append(request)
+                self.note("prompt", request, record.line)
+        elif record.kind == "agent_message":
+            self.note("reply", as_string(payload.get("message")), record.line)
         elif record.kind == "turn_aborted":
-            self.interrupts += self.is_typed and payload.get("reason", "interrupted") == "interrupted"
+            if self.is_typed and payload.get("reason", "interrupted") == "interrupted":
+                self.note("interrupt", "", record.line)
         elif record.kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self._call(record)
         elif record.kind in ("function_call_output", "custom_tool_call_output"):

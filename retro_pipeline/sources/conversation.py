@@ -4,14 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, NamedTuple
 
+from retro_pipeline.analysis.task_kinds import infer_domain
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import printable
 from retro_pipeline.records.session_record import Activity, SessionRecord
 from retro_pipeline.sources.base import Reading, file_time
+from retro_pipeline.sources.checks import CheckRun
 from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
-from retro_pipeline.sources.evidence import weigh
+from retro_pipeline.sources.evidence import Incident, weigh
 from retro_pipeline.sources.habits import habits_of
 from retro_pipeline.sources.tool_calls import ToolCall
 
@@ -30,11 +33,21 @@ class Heading:
     client_version: str
 
 
+class Remark(NamedTuple):
+    """Something that was said, or the user's stopping the agent."""
+
+    kind: Literal["prompt", "reply", "interrupt"]
+    text: str
+    line: int
+    minute: float
+
+
 @dataclass
 class Conversation:
     """A reader fills it, message by message. Its texts are not masked yet."""
 
     prompts: list[str] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
     calls: dict[str, ToolCall] = field(default_factory=dict)
     # Results whose call is in another file: they count as events, but not as calls.
     stray_results: dict[str, ToolCall] = field(default_factory=dict)
@@ -44,6 +57,10 @@ class Conversation:
     minute: float = 0
     earliest: datetime | None = None
     latest: datetime | None = None
+    # Set once it is complete.
+    directory: str = ""
+    incidents: list[Incident] = field(default_factory=list)
+    checks: list[list[CheckRun]] = field(default_factory=list)  # of each call
 
     @property
     def is_empty(self) -> bool:
@@ -56,6 +73,12 @@ class Conversation:
         if at and (self.earliest is None or at < self.earliest):
             self.earliest = at
 
+    def note(self, kind: Literal["prompt", "reply", "interrupt"], text: str, line: int) -> None:
+        self.remarks.append(Remark(kind, text, line, self.minute))
+        if kind == "prompt":
+            self.prompts.append(text)
+        self.interrupts += kind == "interrupt"
+
     def answered_call(self, call_id: str, line: int) -> ToolCall:
         """The call that a result belongs to, or a stand-in if it is in another file."""
         return self.calls.get(call_id) or self.stray_results.setdefault(
@@ -66,6 +89,8 @@ class Conversation:
         calls = list(self.calls.values())
         statuses = Counter(call.status for call in (*calls, *self.stray_results.values()))
         evidence = weigh(calls, heading.directory, is_whole_session=not heading.is_subagent)
+        self.directory, self.incidents, self.checks = heading.directory, evidence.incidents, evidence.checks
+        edited = [path for call in calls if call.action == "edit" for path in (call.target, *call.other_targets)]
         models = Counter(self.model_by_reply.values()).most_common(1)
         return SessionRecord(
             session_id=printable(heading.session_id)[:300],
@@ -77,6 +102,7 @@ class Conversation:
             last_active_at=self.latest or file_time(path),
             project_root=project_root(printable(heading.directory)) if heading.directory else None,
             intent=intent_of(self.prompts),
+            inferred_domain=infer_domain(edited or [call.target for call in calls if call.action == "read"]),
             outcome=evidence.outcome,
             verification=evidence.verification,
             verification_line=evidence.verification_line,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
@@ -11,7 +11,7 @@ from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import FailureRecord, Verification
 from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
 from retro_pipeline.sources.edits import edited_code, file_name
-from retro_pipeline.sources.recovery import find_recovery
+from retro_pipeline.sources.recovery import Recovery, find_recovery
 from retro_pipeline.sources.tool_calls import ToolCall
 
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]*\bcommit\b")
@@ -25,12 +25,23 @@ _MISSING_FILE = re.compile(r"([^\s':]+)'?(?: for reading)?: No such file")
 _FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
 
 
+@dataclass(frozen=True)
+class Incident:
+    """A failure, in the terms of the calls."""
+
+    index: int
+    diagnosis: Diagnosis
+    recovery: Recovery | None
+
+
 @dataclass
 class Evidence:
     failures: list[FailureRecord]
     outcome: Outcome
     verification: Verification | None
     verification_line: int | None
+    incidents: list[Incident] = field(default_factory=list)
+    checks: list[list[CheckRun]] = field(default_factory=list)  # of each call
 
 
 def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
@@ -59,9 +70,11 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
                 found.append((index, diagnosis, None))
 
     evidence = _ending(calls, runs, edits)
+    evidence.checks = runs
     for number, (index, diagnosis, check) in enumerate(found):
         again = next((later for later, other, _ in found[number + 1 :] if other.signature == diagnosis.signature), None)
-        evidence.failures.append(_failure(calls, runs, index, diagnosis, check, again))
+        evidence.incidents.append(Incident(index, diagnosis, find_recovery(calls, runs, index, diagnosis, check)))
+        evidence.failures.append(_failure(calls, evidence.incidents[-1], again))
     if evidence.outcome == "failure" and is_whole_session:
         last = next(call for call in calls if call.line == evidence.verification_line and call.action == "shell")
         evidence.failures.append(_abandoned(last))
@@ -130,16 +143,9 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
     )
 
 
-def _failure(
-    calls: Sequence[ToolCall],
-    runs: Sequence[Sequence[CheckRun]],
-    index: int,
-    diagnosis: Diagnosis,
-    check: CheckRun | None,
-    fails_again: int | None,
-) -> FailureRecord:
+def _failure(calls: Sequence[ToolCall], incident: Incident, fails_again: int | None) -> FailureRecord:
+    index, diagnosis, recovery = incident.index, incident.diagnosis, incident.recovery
     call = calls[index]
-    recovery = find_recovery(calls, runs, index, diagnosis, check)
     # The cost runs to the recovery, or to the same error's return, which carries the rest.
     end = min(recovery.index, fails_again or recovery.index) if recovery else index
     return FailureRecord(
@@ -162,9 +168,13 @@ def _details(call: ToolCall, diagnosis: Diagnosis) -> list[str]:
         return broken_rules(mask(call.output))
     if diagnosis.signature != "guessed_path":
         return []
-    missing = _MISSING_FILE.search(diagnosis.line) if call.action == "shell" else None
-    name = file_name(missing[1] if missing else "" if call.action == "shell" else mask(call.target))
+    name = file_name(missing_file(diagnosis) if call.action == "shell" else mask(call.target))
     return [clip(name, 80).replace("`", "'")] if name else []
+
+
+def missing_file(diagnosis: Diagnosis) -> str:
+    """The path that a shell command did not find; empty if its message names none."""
+    return missing[1] if (missing := _MISSING_FILE.search(diagnosis.line)) else ""
 
 
 def _subject(call: ToolCall) -> str:

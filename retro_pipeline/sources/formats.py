@@ -1,6 +1,6 @@
 """The input formats, in the order in which they are read."""
 
-from retro_pipeline.sources import insights, learnings_folder, retrospections, spool, traces, transcripts
+from retro_pipeline.sources import insights, learnings_folder, reflections, retrospections, spool, traces, transcripts
 
 # Transcripts come first: with --all-projects they tell where the projects, and so the other files, are.
 FORMATS = (
@@ -9,5 +9,6 @@ FORMATS = (
     retrospections.FORMAT,
     traces.FORMAT,
     learnings_folder.FORMAT,
+    reflections.FORMAT,
     spool.FORMAT,
 )

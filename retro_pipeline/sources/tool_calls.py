@@ -22,3 +22,5 @@ class ToolCall:
     other_targets: list[str] = field(default_factory=list)  # of a patch that changes several files
     made_at: datetime | None = None
     in_background: bool = False
+    change: tuple[str, str] | None = None  # of an edit: the old text and the new
+    refusal: str = ""  # what the user said on rejecting it

@@ -1,0 +1,24 @@
+"""A page or a file can ask the agent to note something down. Words that a tool had first are not its finding."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_RUN_OF_WORDS = 6
+_SHARE_BORROWED = 0.6
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]")  # where there are no spaces, each character
+
+
+def borrowed_from_tools(texts: Sequence[str], said: Iterable[tuple[str, str]]) -> list[bool]:
+    """For each text, whether it is mostly a tool's. `said` is the session in order: person, agent or tool, and what."""
+    own = [_runs_of_words(text) for text in texts]
+    wanted, origin = {run for runs in own for run in runs}, {}
+    for speaker, text in said if wanted else ():
+        for run in wanted & _runs_of_words(text):
+            if run not in origin or speaker == "person":
+                origin[run] = speaker
+    return [sum(origin.get(run) == "tool" for run in runs) >= _SHARE_BORROWED * max(1, len(runs)) for runs in own]
+
+
+def _runs_of_words(text: str) -> set[tuple[str, ...]]:
+    words = _WORD.findall(text.lower())
+    return {tuple(words[at : at + _RUN_OF_WORDS]) for at in range(len(words) - _RUN_OF_WORDS + 1)}

@@ -1,0 +1,37 @@
+"""What a way of reaching a model provides."""
+
+import ipaddress
+from typing import Protocol
+from urllib.parse import urlsplit
+
+
+class NoAnswer(Exception):
+    """The model gave nothing to use. The message names the cause, for the user."""
+
+
+class NotReached(NoAnswer):
+    """It never began to work: no key, no connection, a rate limit. Asking again later costs nothing twice."""
+
+
+class NotSetUp(NotReached):
+    """No request was even made."""
+
+
+class UnusableReply(NoAnswer):
+    """It answered, and was paid, but the answer is cut off or malformed."""
+
+
+class Backend(Protocol):
+    identity: str  # part of the cache's key
+    address: str | None  # None for the provider's own
+
+    async def ask(self, system: str, question: str) -> object:
+        """The reply, as parsed JSON or as text. Raises NoAnswer."""
+
+
+def is_on_this_machine(address: str | None) -> bool:
+    try:
+        host = urlsplit(address or "").hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,160 @@
+"""All that is known of a task before it is analysed. Every text in it is masked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from retro_pipeline.core.masking import mask
+from retro_pipeline.core.signatures import Diagnosis
+from retro_pipeline.core.text import clip, digest
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
+from retro_pipeline.sources.checks import CheckRun
+from retro_pipeline.sources.conversation import Conversation
+from retro_pipeline.sources.edits import edited_code
+from retro_pipeline.sources.tool_calls import Action, Status
+
+_LONGEST_TEXT, _ENDS_OF_AN_OUTPUT = 2000, 3000
+# Masking needs some text past the cut, or it would miss a secret that the cut runs through.
+_PAST_THE_CUT = 2000
+_FAILED_TEST = re.compile(r"^\s*(?:--- FAIL: (\w+)|FAILED \S+::(\w+))", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Event:
+    kind: Literal["prompt", "reply", "interrupt", "call"]
+    path: str
+    line: int
+    minute: float
+    text: str  # what was said, or a call's command or file, relative to the working directory
+    number: int = 0  # its place in the timeline, from 0
+    tool: str = ""
+    action: Action | None = None
+    status: Status | None = None
+    output: str = ""  # only of a call that failed
+    refusal: str = ""
+    changes_code: bool = False
+    change: tuple[str, str] | None = None  # hashes of an edit's old and new text
+    checks: Sequence[CheckRun] = ()
+    diagnosis: Diagnosis | None = None
+    recovered_by: "Event | None" = field(default=None, repr=False)
+    recovery: str | None = None  # completes "The error went away after the agent ..."
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status == "error" or any(not run.passed for run in self.checks)
+
+    @property
+    def has_worked(self) -> bool:
+        return self.status == "ok" and not self.has_failed
+
+    @property
+    def signature(self) -> str:
+        return self.diagnosis.signature if self.diagnosis else ""
+
+    @property
+    def failed_test(self) -> str | None:
+        """The name of the first."""
+        return (found[1] or found[2]) if (found := _FAILED_TEST.search(self.output)) else None
+
+    @property
+    def label(self) -> str:
+        """A call, for a sentence."""
+        return quoted(self.text) if self.action == "shell" else f"{self.tool} {quoted(self.text)}".removesuffix(" ``")
+
+
+@dataclass
+class TaskContext:
+    session: Session
+    depth: Depth
+    ended_at: datetime
+    transcript_mark: str | None
+    # One list of events for each transcript: the session's own, and in a deep reflection its sub-agents'.
+    threads: list[list[Event]]
+    agents: list[str]
+    reported_failures: list[str] = field(default_factory=list)
+    patterns: list[PatternSeen] = field(default_factory=list)
+    expertise: ExpertiseUpdate | None = None
+
+    def __post_init__(self) -> None:
+        for number, event in enumerate(self.timeline):
+            event.number = number
+
+    @property
+    def task_id(self) -> str:
+        return self.session.task_id or self.session.session_id
+
+    @property
+    def description(self) -> str | None:
+        return self.session.intent
+
+    @property
+    def timeline(self) -> list[Event]:
+        return [event for thread in self.threads for event in thread]
+
+    @property
+    def inputs(self) -> list[str]:
+        """What the user asked."""
+        return [event.text for event in self.timeline if event.kind == "prompt"]
+
+    @property
+    def outputs(self) -> list[str]:
+        """The files that were changed."""
+        return list(dict.fromkeys(one.text for one in self.timeline if one.action == "edit" and one.status == "ok"))
+
+    @property
+    def tools(self) -> dict[str, int]:
+        return dict(Counter(event.tool for event in self.timeline if event.tool).most_common())
+
+    @property
+    def errors(self) -> list[Event]:
+        return [event for event in self.timeline if event.has_failed]
+
+
+def quoted(text: str, limit: int = 120) -> str:
+    return f"`{clip(text, limit).replace('`', chr(39))}`"
+
+
+def events_of(conversation: Conversation, path: str) -> list[Event]:
+    said = [Event(one.kind, path, one.line, one.minute, _masked_start(one.text)) for one in conversation.remarks]
+    calls = list(_calls(conversation, path))
+    for incident in conversation.incidents:
+        event = calls[incident.index]
+        event.diagnosis = incident.diagnosis
+        if incident.recovery:
+            event.recovered_by, event.recovery = calls[incident.recovery.index], incident.recovery.how
+    return sorted([*calls, *said], key=lambda event: event.line)
+
+
+def _calls(conversation: Conversation, path: str) -> Iterator[Event]:
+    folder = re.escape(conversation.directory.rstrip("/\\") or "\0")
+    in_project = re.compile(rf"""^cd ["']?{folder}/?["']? && |(?<![\w./-]){folder}[/\\]""")
+    for call, checks in zip(conversation.calls.values(), conversation.checks, strict=True):
+        event = Event(
+            "call",
+            path,
+            call.line,
+            call.minute,
+            _masked_start(in_project.sub("", call.target)),
+            tool=clip(mask(call.tool), 80),
+            action=call.action,
+            status=call.status,
+            refusal=_masked_start(call.refusal),
+            changes_code=bool(edited_code(call, conversation.directory)),
+            change=(digest(call.change[0]), digest(call.change[1])) if call.change else None,
+            checks=[CheckRun(run.kind, mask(run.name), run.passed) for run in checks],
+        )
+        if event.has_failed:
+            event.output = ends_of(mask(in_project.sub("", call.output)), _ENDS_OF_AN_OUTPUT)
+        yield event
+
+
+def _masked_start(text: str) -> str:
+    return mask(text[: _LONGEST_TEXT + _PAST_THE_CUT])[:_LONGEST_TEXT] if text else ""
+
+
+def ends_of(text: str, each: int) -> str:
+    return text if len(text) <= 2 * each else f"{text[:each]}\n…\n{text[-each:]}"

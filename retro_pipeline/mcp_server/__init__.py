@@ -1,0 +1,1 @@
+"""The MCP server: what was learned, for the agent to ask about."""

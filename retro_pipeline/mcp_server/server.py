@@ -1,0 +1,52 @@
+"""Serves the tools on standard input and output."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.mcp_server.tools import Tools
+
+_INSTRUCTIONS = "What earlier coding sessions in this project learned and kept getting wrong, kept by retro-pipeline."
+
+
+def build_server(workspace: Workspace) -> MCPServer[Any]:
+    """Nothing is loaded until a tool is called: most sessions call none."""
+    server: MCPServer[Any] = MCPServer(
+        "retro", instructions=_INSTRUCTIONS, version=version("retro-pipeline"), log_level="WARNING"
+    )
+    tools = Tools(workspace)
+    tool: Callable[..., Any]
+    for tool in (
+        tools.trigger_reflection,
+        tools.get_learnings,
+        tools.get_failure_patterns,
+        tools.get_success_factors,
+        tools.get_reflection_summary,
+        tools.record_retrospection,
+    ):
+        hints = ToolAnnotations(read_only_hint=tool.__name__.startswith("get_"), destructive_hint=False)
+        server.add_tool(_explaining(tool), description=" ".join(str(tool.__doc__).split()), annotations=hints)
+    return server
+
+
+def _explaining(tool: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+    """The SDK hides the message of any error but its own."""
+
+    @wraps(tool)
+    async def call(**arguments: Any) -> Any:
+        try:
+            is_async = inspect.iscoroutinefunction(tool)
+            return await (tool(**arguments) if is_async else asyncio.to_thread(tool, **arguments))
+        except (RetroError, OSError) as error:
+            raise ToolError(str(error)) from None
+
+    return call

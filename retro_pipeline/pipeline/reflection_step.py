@@ -1,0 +1,144 @@
+"""The step that reflects on the sessions that qualify."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from retro_pipeline.analysis.guardrail import objection
+from retro_pipeline.analysis.merging import Account, saved_reflection
+from retro_pipeline.analysts.conclusions import Objection, conclude
+from retro_pipeline.analysts.execution import analyse
+from retro_pipeline.analysts.findings import ExecutionAnalysis
+from retro_pipeline.analysts.model import ModelAnalyst
+from retro_pipeline.analysts.trigger import REQUESTED, ReflectionTrigger
+from retro_pipeline.core.text import counted, digest
+from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.pipeline.loading import load_accounts
+from retro_pipeline.pipeline.policy_step import policy
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.session_steps import failures, sessions
+from retro_pipeline.pipeline.step import METHOD_VERSION, per_session
+from retro_pipeline.pipeline.task_contexts import ContextGatherer, transcript_mark
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.reflections import Depth, Reflection, ReflectionResult
+
+log = logging.getLogger(__name__)
+
+_SESSIONS_AT_ONCE = 50
+# Turning a model on must not send it years of history.
+_LATEST_FOR_A_MODEL = 200
+_PAUSE_AFTER_A_REFUSAL = timedelta(hours=1)
+
+
+def guardrail_of(policy: Policy) -> Objection:
+    """By the words alone. The ledger asks again, with any model that the policy names."""
+    return partial(objection, constraints=policy.intent.constraints, contradicts=goes_against)
+
+
+@dataclass(frozen=True)
+class _Task:
+    session: Session
+    accounts: Sequence[Account]
+    depth: Depth
+    reason: str
+    basis: str
+    is_over: bool
+
+
+def _settings(run: Run) -> str:
+    limits = {"concurrency", "timeout_seconds"}
+    return digest(run.policy.reflection.model_dump_json(exclude=limits), run.policy.intent.constraints)
+
+
+@per_session(sessions, failures, policy, tables=(Reflection,), basis=_settings)
+def reflections(run: Run, session_ids: list[str]) -> None:
+    """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
+    it teaches. A session that has grown is reflected on again. No model is used unless the policy names one."""
+    store = run.store
+    stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
+    known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
+    rows, tasks = {}, []
+    for accounts in load_accounts(store, list(known)):
+        session, saved = known[accounts[0].record.session_id], saved_reflection(accounts)
+        old = stored.get(session.session_id)
+        if saved and saved.transcript_mark in (None, transcript_mark(accounts)):
+            rows[session.session_id] = _row(saved, REQUESTED, basis="")
+        elif task := _task(run, session, accounts):
+            # It stays if its transcript turns out to be gone.
+            rows |= {session.session_id: old} if old else {}
+            if not old or old.basis != task.basis or (old.ask_again_at and old.ask_again_at <= run.now):
+                tasks.append(task)
+        elif old and not (run.workspace.root / session.path).exists():
+            rows[session.session_id] = old
+    for row in rows.values():
+        row.ask_again_at = row.ask_again_at if row.ask_again_at and row.ask_again_at > run.now else None
+    fresh = _reflect(run, sorted(tasks, key=lambda task: task.session.timestamp, reverse=True))
+    store.delete(Reflection, session_id=session_ids)
+    store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
+    for note, count in Counter(row.note for row in fresh if row.note and row.analyst == "evidence").most_common(3):
+        log.warning("Reflecting on %s: %s", counted(count, "session"), note)
+
+
+def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | None:
+    settings, saved, mark = run.policy.reflection, saved_reflection(accounts), transcript_mark(accounts)
+    trigger, seconds = ReflectionTrigger(settings), (session.active_minutes or 0) * 60
+    decision = trigger.should_reflect(
+        session.inferred_task_type, seconds, session.outcome, session.mishaps, bool(saved)
+    )
+    if not (mark and decision and (saved or settings.automatic)):
+        return None
+    depth = saved.depth if saved else trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
+    is_over = session.ready_at is None or session.ready_at <= run.now
+    model = None if settings.analyst == "evidence" else (_settings(run), is_over)
+    said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
+    basis = digest(METHOD_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
+    return _Task(session, accounts, depth, decision.reason, basis, is_over)
+
+
+def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
+    gatherer, rows = ContextGatherer(run.workspace, run.store, [task.session for task in tasks]), []
+    model = run.analyst if tasks else None
+    latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
+    recent = {session.session_id for session in latest}
+    for chunk in run.in_chunks(tasks, _SESSIONS_AT_ONCE, "reflecting"):
+        contexts = ((task, gatherer.gather(task.session, task.accounts, task.depth)) for task in chunk)
+        analysed = [(task, analyse(context)) for task, context in contexts if context.threads]
+        if model and run.options.asks_model:
+            # A session that goes on would be paid for again with every message.
+            asyncio.run(
+                model.enrich([one for task, one in analysed if task.is_over and task.session.session_id in recent])
+            )
+        for task, analysis in analysed:
+            rows.append(row := _row(conclude(analysis, guardrail_of(run.policy)), task.reason, task.basis))
+            if model and row.session_id in recent:
+                row.ask_again_at = _next_try(run, model, task, analysis)
+    return rows
+
+
+def _next_try(run: Run, model: ModelAnalyst, task: _Task, analysis: ExecutionAnalysis) -> datetime | None:
+    if not task.is_over:
+        return task.session.ready_at
+    if not run.options.asks_model:
+        return run.now
+    return run.now + _PAUSE_AFTER_A_REFUSAL * model.has_tried if analysis.may_ask_again else None
+
+
+def _row(result: ReflectionResult, reason: str, basis: str) -> Reflection:
+    return Reflection(
+        session_id=result.subject,
+        reflection_id=result.reflection_id,
+        timestamp=result.timestamp,
+        task_type=result.task_type,
+        depth=result.depth,
+        analyst=result.analyst,
+        reason=reason,
+        note=result.note,
+        ask_again_at=None,
+        basis=basis,
+        document=result,
+    )
