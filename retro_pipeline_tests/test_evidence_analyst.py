@@ -100,7 +100,7 @@ def test_an_error_is_paired_with_what_fixed_it(project, calls, learning):
         [("Bash", "./shop --dry", "Exit code 2\nunknown flag: --dry"), ("Bash", "./shop")],
         [("Bash", "./seed.sh", "Exit code 1\nerror: bad row"), ("Edit", "seed.py"), ("Bash", "./seed.sh")],
         [("Bash", "git checkout tax", "Exit code 128\nfatal: 'tax' is already used by worktree at '/w'")],
-        [("Bash", "ruff check .", "Exit code 1\nshop/a.py:3:1: F821 Undefined name `x`\nFound 1 error.")],
+        [("Edit", "shop/a.py"), ("Bash", "ruff check .", "Exit code 1\nshop/a.py:3:1: F821 Undefined name `x`")],
     ],
 )
 def test_what_will_not_hold_next_time_is_no_learning(project, calls):

@@ -133,12 +133,28 @@ def test_only_what_is_shared_shows_in_git_and_names_no_path(project, tmp_path):
     project.learn(0, "Use pnpm")
     assert untracked() == {POLICY}
     init(project, shared=True)
-    assert untracked() == {POLICY, SHARED, skill_path("retrospect"), skill_path("meta-retrospect")}
+    assert untracked() == {POLICY, SHARED, ".mcp.json", skill_path("retrospect"), skill_path("meta-retrospect")}
     assert not [name for name in untracked() if "/bin/" in (project.root / name).read_text()]
     assert (init(project).changes, (project.root / PERSONAL).exists()) == ({}, False)
     shutil.rmtree(project.workspace.state)  # as in a colleague's clone
     uninstall(project)
-    assert (settings(project, SHARED), untracked()) == ({}, {POLICY, SHARED})
+    assert (settings(project, SHARED), untracked()) == ({}, {POLICY, SHARED, ".mcp.json"})
+
+
+def test_our_server_joins_the_others_and_one_of_the_same_name_stays(project):
+    put(project, ".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
+    assert "a path on this machine" in init(project).notes[0]
+    servers = settings(project, ".mcp.json")["mcpServers"]
+    assert (list(servers), servers["retro"]["args"]) == (["theirs", "retro"], ["mcp"])
+    put(project, ".mcp.json", '{"mcpServers": {"retro": {"command": "/gone/retro", "args": ["mcp"]}}}')
+    assert problems(project) == ["mcp"]
+    init(project)
+    assert problems(project) == []
+
+    put(project, ".mcp.json", own := '{"mcpServers": {"retro": {"command": "uvx", "args": ["retro", "mcp"]}}}')
+    assert "stays as it is" in init(project).notes[0]
+    uninstall(project)
+    assert snapshot(project)[".mcp.json"] == own.encode()
 
 
 @pytest.mark.parametrize(
@@ -146,6 +162,7 @@ def test_only_what_is_shared_shows_in_git_and_names_no_path(project, tmp_path):
     [
         (PERSONAL, '{\n// mine\n"a": 1}', "line 2: not valid JSON"),
         (PERSONAL, '{"hooks": {"SessionEnd": "x"}}', "maps each event to a list"),
+        (".mcp.json", '{"mcpServers": []}', "must be an object"),
         (POLICY, "review.frequency: hourly", "line 1: review.frequency"),
         (POLICY, "{version: 1}", "by hand"),
     ],

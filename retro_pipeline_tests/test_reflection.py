@@ -61,10 +61,10 @@ def test_a_run_reflects_on_the_sessions_that_qualify(project):
     ]
     assert [(row["insight"], row["origin"]) for row in project.rows("learnings")] == [(FIX, "reflection")]
     assert project.lesson(FIX)["state"] == "belief"
-    assert FIX in project.hook("SessionStart")
     assert FIX in project.dashboard.partition("## Reflections")[2]
     project.run()
     assert project.work_done["reflections"] == 0
+    assert FIX in project.hook("SessionStart")
 
     project.set_policy("reflection.automatic: no")
     project.run()

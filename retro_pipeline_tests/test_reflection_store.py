@@ -39,7 +39,8 @@ def test_what_was_saved_is_found_by_id_meaning_and_task_type(project, store, has
     assert run(store.get_reflection("r1")).description == "Restyle the login button"
     assert run(store.get_reflection("r9")) is None
     assert run(store.search_reflections("database performance", limit=1))[0].reflection_id == "r0"
-    assert [one.reflection_id for one in run(store.search_reflections("database", task_type="review"))] == ["r2"]
+    of_reviews = run(store.search_reflections("database schema", task_type="review"))
+    assert [one.reflection_id for one in of_reviews] == ["r2"]
     assert run(store.search_reflections("medieval poetry")) == []
     assert [one.text for one in run(store.get_learnings_for_task_type("feature"))] == [
         "Colours come from the theme file"

@@ -67,9 +67,11 @@ def test_the_pipeline_finds_the_demos_story(project):
         "Trends",
         "Recurring issues",
         "Lessons",
+        "Reflections",
         "Drift",
         "Application of learnings",
         "What goes with success",
+        "Expertise",
         "Spot check",
         "Skipped",
     ]

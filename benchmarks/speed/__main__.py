@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-_PARTS = ("hooks",)
+_PARTS = ("hooks", "mcp")
 
 
 def main() -> None:

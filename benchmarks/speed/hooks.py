@@ -15,31 +15,16 @@ from statistics import median
 
 import retro_pipeline
 from benchmarks.quality.common import START, Record, Table, scratch
+from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.publishing import published
-from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, TOPICS
 from retro_pipeline.simulation.transcript import Transcript
 
-_LESSONS, _ROUNDS = 10_000, 60
+_ROUNDS = 60
 _POLICY = "experiments.holdout_rate: 0.3\nautomation.meta_retrospect_every_n_sessions: 1000\n"
 _REFUSED = "Exit code 128\nfatal: unrecognized argument: --no-stat"
 _PROSE_ERROR = "sqlite3.OperationalError: no such column: orders.discount_code"
-
-
-def _history(chance: random.Random) -> list[Record]:
-    """Words follow Zipf's law, so that common ones have long lists in the index. A number keeps each lesson apart."""
-    sentences = [*ONE_OFF_FAILURES, *(text for topic in TOPICS for text in topic.learnings)]
-    words = list(dict.fromkeys(" ".join(sentences).lower().split()))
-    words += ["".join(chance.choices("bdfgklmnprstvaeiou", k=7)) for _ in range(8000)]
-    weights = [1 / rank for rank in range(1, len(words) + 1)]
-    texts = [f"{' '.join(chance.choices(words, weights, k=22))} {number}" for number in range(_LESSONS)]
-    history: list[Record] = [
-        {"learnings": [{"insight": text, "confidence": 0.9} for text in texts[start : start + 5]]}
-        for start in range(0, _LESSONS, 5)
-    ]
-    history[-1]["failures"] = [{"description": _PROSE_ERROR, "prevention": "Run `make migrate` first"}]
-    return history
 
 
 def _failure(command: str, error: str) -> Record:
@@ -67,7 +52,8 @@ def measure() -> Iterator[Table]:
     # As pip does when it installs; an editable install may not have done so.
     compileall.compile_dir(Path(retro_pipeline.__file__).parent, quiet=1)
     hook, baseline = [str(Path(sys.executable).with_name("retro-hook"))], [sys.executable, "-c", "import json, sqlite3"]
-    history = _history(random.Random(0))
+    history = many_lessons(random.Random(0))
+    history[-1]["failures"] = [{"description": _PROSE_ERROR, "prevention": "Run `make migrate` first"}]
     with scratch(_POLICY) as project:
         workspace, root = project.workspace, project.workspace.root
         transcript = Transcript("t", START).prompt("Show the commit").call("Bash", "git show --no-stat", _REFUSED, True)

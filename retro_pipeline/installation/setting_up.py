@@ -79,7 +79,8 @@ def _add_server(plan: Plan, shared: bool) -> None:
         _keep_out_of_git(plan, MCP_FILE)
     elif MCP_FILE in plan.changes:
         plan.notes.append(
-            f"{MCP_FILE} now names {program}, a path on this machine. If you commit that file, run `retro init --shared`."
+            f"{MCP_FILE} now names {program}, a path on this machine. "
+            "If you commit that file, run `retro init --shared`."
         )
 
 

@@ -96,7 +96,8 @@ def _lessons(findings: Findings) -> str:
     if not findings.learning_count and findings.entries:
         return f"Unknown: no session cites the {counted(len(findings.entries), 'entry', 'entries')} in .learnings."
     if not findings.learning_count and (drawn := findings.reflections.lesson_count):
-        return f"Unknown: reflections drew {counted(drawn, 'lesson')} from the transcripts, but no session says which it applied."
+        lessons = counted(drawn, "lesson")
+        return f"Unknown: reflections drew {lessons} from the transcripts, but no session says which it applied."
     if not findings.learning_count:
         return "It has written none down. After `retro init`, /retrospect at the end of a session does that."
     recent = findings.history[-1].application.recent

@@ -117,11 +117,16 @@ class Client:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
+    def expect(self, *script):
+        """What the model does next, whoever starts the client. Returns the list that its requests go into."""
+        self._server.requests, self._server.script = [], list(script)
+        return self._server.requests
+
     def session(self, prompt, *script, options=()):
         """One session. Each item of the script is the model's next tool call, or makes one from the request."""
-        self._server.requests, self._server.script = [], list(script)
+        requests = self.expect(*script)
         result = json.loads(self.call("-p", prompt, "--output-format", "json", *options))
-        return Conversation(result["session_id"], self._server.requests, result)
+        return Conversation(result["session_id"], requests, result)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The whole loop through the real Claude Code client. It proves the wiring, not what a model would choose."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,8 +8,11 @@ import subprocess
 import pytest
 
 from retro_pipeline.core.locations import RUN_REQUESTED
+from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.pipeline.run import is_running
-from retro_pipeline_tests.project import CHECKOUT
+from retro_pipeline_tests.mcp_calls import EVERY_TOOL, fill
+from retro_pipeline_tests.model_mock import ANSWER, CLAIM, SECRET
+from retro_pipeline_tests.project import CHECKOUT, FIX
 from retro_pipeline_tests.slow.claude_client import client_with_mock, install_client, text_of, tool
 from retro_pipeline_tests.slow.servers import wait_for
 
@@ -99,6 +103,10 @@ def test_the_plugin(client, project):
     assert client.session("/retro-pipeline:retrospect", do_as_the_skill_says).result["permission_denials"] == []
     assert client.session("Tidy up").seen.count(LESSON) == 1
 
+    asked = tool("mcp__plugin_retro-pipeline_retro__get_learnings", query="cart totals")
+    (result,) = results_of(client.session("Hello", asked, options=("--allowedTools", asked["name"])))
+    assert LESSON in str(result)
+
     project.retro("init")  # now every hook runs twice
     assert client.session("Tidy up").seen.count(LESSON) == 1
     assert "Both the plugin and the settings" in project.retro("doctor").stdout
@@ -107,3 +115,59 @@ def test_the_plugin(client, project):
     client.variables["PATH"] = os.defpath
     without_commands = client.session("Tidy up")
     assert (without_commands.result["is_error"], LESSON in without_commands.seen) == (False, False)
+
+
+def results_of(conversation):
+    blocks = (block for message in conversation.requests[-1]["messages"] for block in message["content"])
+    return [block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"]
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_the_client_calls_every_mcp_tool(client, project, is_full):
+    client.variables["PATH"] = os.defpath
+    project.set_policy("automation.run_after_sessions: false")
+    if is_full:
+        fill(project)
+    project.retro("init")
+    conversation = client.session(
+        "Hello",
+        *(tool(f"mcp__retro__{name}", **arguments) for name, arguments in EVERY_TOOL.items()),
+        options=("--allowedTools", "mcp__retro"),
+    )
+    results = dict(zip(EVERY_TOOL, results_of(conversation), strict=True))
+    assert [result for result in results.values() if result.get("is_error")] == []
+    assert (FIX in str(results["get_learnings"]), "--no-patch" in str(results["get_failure_patterns"])) == (
+        is_full,
+    ) * 2
+    assert (project.retrospections / f"{conversation.session_id}.json").exists()
+
+
+def test_the_headless_analyst_fires_no_hook_and_saves_no_session(client, program, project, tmp_path):
+    fired = tmp_path / "fired"
+    hook = [{"hooks": [{"type": "command", "command": f"touch {fired}"}]}]
+    hooks = json.dumps({"hooks": dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"), hook)})
+    transcript = project.save(project.stumble(0).prompt(f"The key is {SECRET}"))
+    project.set_policy("reflection.analyst: claude-code")
+    project.retro("init")
+    for settings in (claude_projects().parent, project.root / ".claude"):
+        (settings / "settings.json").write_text(hooks)
+    variables = client.variables | {"PATH": f"{program.parent}{os.pathsep}{os.defpath}"}
+
+    requests = client.expect(tool("StructuredOutput", **ANSWER))
+    reflection = project.json("reflect", **variables)
+    assert (reflection["analyst"], reflection["note"]) == ("claude-code", None)
+    assert CLAIM in [one["content"] for one in reflection["learnings_extracted"]]
+    assert [one["name"] for one in requests[0]["tools"]] == ["StructuredOutput"]
+    assert ("The key is" in text_of(requests[0]), SECRET in json.dumps(requests)) == (True, False)
+
+    requests = client.expect()  # from now on the model only says "Done."
+    assert (project.json("reflect", **variables)["analyst"], requests) == ("claude-code", [])
+    reflection = project.json("reflect", "--again", **variables)
+    assert "no `structured_output`" in reflection["note"]
+    assert [one["content"] for one in reflection["learnings_extracted"]] == [FIX]
+
+    assert list(claude_projects().rglob("*.jsonl")) == [transcript]
+    assert not fired.exists()
+    assert not list(project.workspace.state.glob("spool/*"))
+    client.session("Hello")
+    assert fired.exists()
