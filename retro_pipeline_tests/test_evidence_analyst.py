@@ -51,8 +51,8 @@ def learned(project, *calls):
                 ("Bash", "git checkout main", "Exit code 128\nfatal: 'main' is already used by worktree at '/w'"),
                 ("Bash", "git checkout -b tax origin/main"),
             ],
-            "`main` is checked out in another worktree, so it cannot be checked out here; branch from it with "
-            "`git checkout -b NAME origin/main`.",
+            "This project is worked on in git worktrees, and checking out `main` fails while another has it; branch "
+            "from it with `git checkout -b NAME origin/main`.",
         ),
         (
             [("Bash", "make e2e", "Command timed out after 2m 0s")],
@@ -107,6 +107,28 @@ def test_what_will_not_hold_next_time_is_no_learning(project, calls):
     reflection = reflect(project, session(project, *calls))
     assert reflection.what_didnt_work
     assert reflection.learnings_extracted == []
+
+
+def test_a_rule_that_was_switched_off_is_told_as_such(project):
+    objection = "Exit code 1\nshop/a.py:3:1: T201 `print` found\nshop/a.py:1:1: F401 `os` unused\nFound 2 errors."
+    transcript = session(project, ("Bash", "ruff check .", objection), ("Edit", "shop/a.py"), ("Bash", "ruff check ."))
+    change = {"old_string": "print(x)", "new_string": "print(x)  # noqa: T201"}
+    transcript.records[3]["message"]["content"][0]["input"] |= change
+    reflection = reflect(project, transcript)
+    (learning,) = reflection.learnings_extracted
+    assert ("no `print`" in learning.content, "`# noqa: T201`" in learning.content) == (True, True)
+    assert "which added `# noqa: T201`" in reflection.what_worked[0]
+
+
+def test_a_call_made_in_parallel_is_no_way_out_and_the_users_wrong_path_no_learning(project):
+    transcript = session(project, ("Read", "a.py", NO_FILE), ("Read", "b.py"))
+    assert reflect(project, transcript).what_worked
+    transcript.records[2:4] = transcript.records[3:1:-1]
+    assert not reflect(project, transcript).what_worked
+    told = (
+        project.transcript(1).prompt("See cart.py").call("Read", "cart.py", NO_FILE, True).call("Read", "shop/cart.py")
+    )
+    assert reflect(project, told).learnings_extracted == []
 
 
 def test_a_test_is_flaky_only_if_nothing_changed(project):

@@ -12,7 +12,7 @@ from retro_pipeline.core.signatures import Diagnosis
 from retro_pipeline.core.text import clip, digest
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
-from retro_pipeline.sources.checks import CheckRun
+from retro_pipeline.sources.checks import CheckRun, added_exemptions
 from retro_pipeline.sources.conversation import Conversation
 from retro_pipeline.sources.edits import edited_code
 from retro_pipeline.sources.tool_calls import Action, Status
@@ -38,6 +38,7 @@ class Event:
     refusal: str = ""
     changes_code: bool = False
     change: tuple[str, str] | None = None  # hashes of an edit's old and new text
+    exemptions: Sequence[str] = ()  # comments that an edit adds to switch lint rules off
     checks: Sequence[CheckRun] = ()
     diagnosis: Diagnosis | None = None
     recovered_by: "Event | None" = field(default=None, repr=False)
@@ -145,6 +146,7 @@ def _calls(conversation: Conversation, path: str) -> Iterator[Event]:
             refusal=_masked_start(call.refusal),
             changes_code=bool(edited_code(call, conversation.directory)),
             change=(digest(call.change[0]), digest(call.change[1])) if call.change else None,
+            exemptions=[clip(mask(one), 100) for one in added_exemptions(*call.change)] if call.change else (),
             checks=[CheckRun(run.kind, mask(run.name), run.passed) for run in checks],
         )
         if event.has_failed:

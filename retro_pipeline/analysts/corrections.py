@@ -66,5 +66,5 @@ def standing_wishes(thread: Sequence[Event]) -> Iterator[Takeaway]:
                 break
             if is_own_thought and _STANDING.search(plain):
                 yield Takeaway(f"The user said: “{clip(statement, 300)}”", [event], 0.75, "process")
-            elif event.refusal and _THIS_NOT_THAT.search(plain):
+            elif is_own_thought and event.refusal and _THIS_NOT_THAT.search(plain):
                 yield Takeaway(f"The user refused a step and said: “{clip(statement, 300)}”", [event], 0.6, "process")

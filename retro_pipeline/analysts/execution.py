@@ -1,5 +1,6 @@
 """What a session's events show: what worked and what did not, where it changed course, and where it was held up."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -13,6 +14,7 @@ from retro_pipeline.sources.edits import file_name
 
 _TRIES_OF_A_LOOP = 3
 _EDITS_OF_A_CHURN, _READS_OF_A_CHURN, _MINUTES_OF_A_WAIT = 8, 5, 2
+_CHOOSES_TESTS = re.compile(r" (?:--?run|-k|-t|--grep|--filter)[ =]|::test")
 _HAS_NO_TESTS = ("ci", "configuration", "docs", "infrastructure")
 
 
@@ -61,7 +63,9 @@ def _recoveries(calls: Sequence[Event]) -> Iterator[Finding]:
             yield Finding(f"After {call.label} failed, it {way}", [call, end])
         elif files := _files_edited(between):
             what = f"{quoted(failed.name)} failed" + (f" on {quoted(call.failed_test)}" if call.failed_test else "")
-            yield Finding(f"{what}, and passed after edits to {_some(files)}", [call, end])
+            exempted = list(dict.fromkeys(quoted(text) for one in between for text in one.exemptions))
+            how = f", which added {listed(exempted[:3])}" if exempted and failed.kind == "lint" else ""
+            yield Finding(f"{what}, and passed after edits to {_some(files)}{how}", [call, end])
 
 
 def _files_edited(calls: Sequence[Event]) -> list[str]:
@@ -118,6 +122,7 @@ def _churn(calls: Sequence[Event]) -> Iterator[Finding]:
 
 def _waits(thread: Sequence[Event]) -> Iterator[Finding]:
     gaps = [(one.minute - earlier.minute, one) for earlier, one in pairwise(thread) if one.action == "shell"]
+    gaps = [(minutes, one) for minutes, one in gaps if not one.diagnosis]  # a refused command ends at once
     if gaps and (longest := max(gaps, key=lambda gap: gap[0]))[0] >= _MINUTES_OF_A_WAIT:
         minutes, call = longest
         yield Finding(f"{call.label} took {int(minutes)} minutes or more, with any wait for permission", [call])
@@ -144,4 +149,5 @@ def _judge_ending(analysis: ExecutionAnalysis) -> None:
     elif verification == "failed" and not run.passed and context.outputs:
         analysis.failures.append(Finding(f"It ended with {name} failing", [last], advice))
     elif verification == "passed" and run.passed and context.outputs:
-        analysis.successes.append(Finding(f"{name} passed after its last change to the code", [last]))
+        which = f"The tests that it chose from {name}" if _CHOOSES_TESTS.search(last.text) else name
+        analysis.successes.append(Finding(f"{which} passed after its last change to the code", [last]))

@@ -45,6 +45,8 @@ def _real_path(event: Event, before: Sequence[Event], later: Sequence[Event]) ->
     wrong = missing_file(event.diagnosis) if event.action == "shell" and event.diagnosis else event.text
     if not _is_in_project(wrong) or any(one.has_worked and one.text == wrong for one in later):
         return None  # it was made later
+    if any(one.kind == "prompt" and "/".join(PurePosixPath(wrong).parts[-2:]) in one.text for one in before):
+        return None  # it was the user's slip, which the agent has no cause to repeat
     guess = PurePosixPath(wrong.replace("\\", "/"))
     known = {one.text for one in before if one.has_worked}
     for one in (one for one in later[:_REACH] if one.has_worked and one.action in ("read", "search", "shell")):
@@ -107,7 +109,9 @@ def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Even
 def _branch_in_worktree(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
     if not (branch := re.search(r"'(main|master|develop|trunk)'", event.output)):
         return None  # any other branch is gone next week
-    fact = f"{quoted(branch[1])} is checked out in another worktree, so it cannot be checked out here"
+    fact = (
+        f"This project is worked on in git worktrees, and checking out {quoted(branch[1])} fails while another has it"
+    )
     for one in later[:_REACH]:
         if one.has_worked and re.search(rf"\bgit (?:checkout -b|switch -c) \S+ origin/{branch[1]}\b", one.text):
             way = f"branch from it with `git checkout -b NAME origin/{branch[1]}`"

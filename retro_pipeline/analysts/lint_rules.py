@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import Takeaway
@@ -21,13 +22,14 @@ _GLOSSES = {
     "goconst": "a string literal that is repeated must be a constant, and an existing constant must be used",
     "dupl": "near-identical blocks are refused, so share a helper or use a table",
     "unparam": "no function may have a parameter or result that is unused or always the same",
-    "unused": "remove a function, constant or field once nothing uses it",
-    "ineffassign": "no assignment may go unread",
     "ireturn": "functions return concrete types, not interfaces",
     "noctx": "use the variant that takes a context, such as `exec.CommandContext` or `http.NewRequestWithContext`",
     "nolintlint": "a `//nolint` must name its linter, give a reason and be needed",
     "perfsprint": "use `errors.New`, `strconv` or `+` where `fmt.Errorf` or `fmt.Sprintf` would format next to nothing",
-    "usetesting": "tests use `t.TempDir`, `t.Setenv`, `t.Chdir` and `t.Context`, not their `os` and `context` forms",
+    "usetesting Chdir": "tests use `t.Chdir`, not `os.Chdir`",
+    "usetesting Setenv": "tests use `t.Setenv`, not `os.Setenv`",
+    "usetesting TempDir": "tests use `t.TempDir` for a scratch folder",
+    "usetesting Context": "tests use `t.Context`, not `context.Background`",
     "thelper": "a test helper begins with `t.Helper()`",
     "intrange": "write a counting loop as `for i := range n`",
     "forcetypeassert": "check the second result of a type assertion",
@@ -40,7 +42,7 @@ _GLOSSES = {
     "lll": "keep lines within the length limit",
     "gofmt": "run the formatter before the lint",
     "goimports": "run `goimports` before the lint",
-    "gosec G104": "handle every returned error, that of `Close` too",
+    "gosec G104": "a returned error, even that of `Close`, must not be dropped silently",
     "gosec G115": "check the range before an integer conversion that can overflow",
     "gosec G204": "a subprocess with variable arguments is refused, unless the line is exempted with a reason",
     "gosec G301": "create directories with mode 0750 or less",
@@ -50,7 +52,6 @@ _GLOSSES = {
     "revive unused-parameter": "name an unused parameter `_`",
     "revive context-as-argument": "`context.Context` is the first parameter",
     "gocritic ifElseChain": "write a chain of `if` and `else if` as a switch",
-    "staticcheck S1023": "no bare `return` at the end of a function",
     "staticcheck ST1005": "error strings begin in lower case and end without punctuation",
     "staticcheck SA1019": "deprecated functions are refused",
     # ruff, flake8, mypy
@@ -58,9 +59,6 @@ _GLOSSES = {
     "E402": "imports go at the top of the file",
     "E722": "no bare `except`",
     "E731": "use `def`, not a lambda assigned to a name",
-    "F401": "remove an import once nothing uses it",
-    "F541": "no f-string without a placeholder",
-    "F841": "no local variable may go unread",
     "I001": "keep imports sorted",
     "B006": "no mutable default argument",
     "B904": "inside `except`, raise with `from`",
@@ -72,7 +70,6 @@ _GLOSSES = {
     "no-untyped-def": "every function needs type annotations",
     "type-arg": "a generic type needs its parameters, as in `dict[str, int]`",
     # eslint
-    "no-unused-vars": "remove a variable or import once nothing uses it",
     "no-explicit-any": "no `any`; give the type, or `unknown`",
     "no-floating-promises": "await or handle every promise",
     "no-non-null-assertion": "no `!` assertions",
@@ -88,12 +85,13 @@ _GLOSSES = {
     "uninlined_format_args": "put variables inside the format string",
     "collapsible_if": "join nested `if`s into one",
 }
-# These say that the code is wrong, not that the project has a convention.
+# These say that the code is wrong or has leftovers, not that the project has a convention.
 _NO_CONVENTION = re.compile(
-    r"typecheck|govet|F82\d|F811|E9\d\d|no-undef|report[A-Z]\w+|.*(?:-type|-defined|-attr(?:ibute)?|-value|-arg(?:ument)?"
-    r"|-import|-reference|-found|-assignment)(?<!^type-arg)|assignment|operator|index|misc"
+    r"unused|ineffassign|(?:.*/)?no-unused-vars|F401|F541|F841|S1\d{3}|SA(?!1019)\d{4}"
+    r"|typecheck|govet|F82\d|F811|E9\d\d|no-undef|report[A-Z]\w+|.*(?:-type|-defined|-attr(?:ibute)?|-value|-arg(?:ument)?"
+    r"|-import|-callable|-reference|-found|-assignment)(?<!^type-arg)|assignment|operator|index|misc"
 )
-_SUB_RULE = re.compile(r":\d+: ([A-Z]{1,2}\d{3,4}|[a-z][\w-]+): ")
+_SUB_RULE = re.compile(r":\d+: ([A-Z]{1,2}\d{3,4}|[a-z][\w-]+): |could be replaced by \w+\.(\w+)")
 _PLACE = re.compile(r"^(?:\[[\w:-]+\] )?\S+:\d+(?::\d+)?:? |^\s+\d+:\d+\s+error\s+")
 
 
@@ -103,9 +101,22 @@ def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
             continue
         clean = (one for one in thread[index + 1 :] if any(run.kind == "lint" and run.passed for run in one.checks))
         support = [event, *filter(None, [next(clean, None)])]
-        for rule in broken_rules(event.output):
-            if not _NO_CONVENTION.fullmatch(rule):
-                yield from _explained(rule, event.output.splitlines(), support)
+        mending = [one for one in thread[index + 1 :] if one.has_worked and one.number < support[-1].number]
+        for rule in (one for one in broken_rules(event.output) if not _NO_CONVENTION.fullmatch(one)):
+            found = list({one.content: one for one in _explained(rule, event.output.splitlines(), support)}.values())
+            # Of several findings of one linter, a comment does not say which it is for.
+            yield from [_with_exemption(found[0], rule, mending)] if len(found) == 1 else found
+
+
+def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> Takeaway:
+    """Where the rule was switched off and not followed, the gloss alone would misstate how the project works."""
+    for edit in mending:
+        for comment in (one for one in edit.exemptions if rule in re.findall(r"[\w@-][\w@/-]*", one)):
+            content = (
+                f"{takeaway.content} Where breaking it was intended, `{comment}` on the line got the lint to pass."
+            )
+            return replace(takeaway, content=content, events=[takeaway.events[0], edit, takeaway.events[-1]])
+    return takeaway
 
 
 def _explained(rule: str, lines: Sequence[str], support: Sequence[Event]) -> Iterator[Takeaway]:
@@ -114,7 +125,9 @@ def _explained(rule: str, lines: Sequence[str], support: Sequence[Event]) -> Ite
     for line, source in zip(lines, [*lines[1:], ""], strict=True):
         if not mentions.search(line) or re.search(r"\* \S+: \d+$", line):
             continue
-        sub_rule = found[1] if (found := _SUB_RULE.search(line)) else None
+        sub_rule = (found[1] or found[2]) if (found := _SUB_RULE.search(line)) else None
+        if sub_rule and _NO_CONVENTION.fullmatch(sub_rule):
+            continue
         is_blank = rule == "errcheck" and re.search(r"\b_ :?= ", source)
         keys = [f"{rule} {'blank' if is_blank else sub_rule}", rule.rpartition("/")[2]]
         name = f"`{rule}` ({sub_rule})" if sub_rule and keys[0] in _GLOSSES else f"`{rule}`"

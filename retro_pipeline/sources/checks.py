@@ -62,6 +62,10 @@ _RULES = re.compile(
     r"|: error: .*\[([a-z-]+)\]$|^error\[([a-z-]+)\]|\((report[A-Z]\w+)\)|clippy::(\w+)",  # mypy, ty, pyright, clippy
     re.MULTILINE,
 )
+_EXEMPTION = re.compile(
+    r"(?://\s*nolint:|#\s*noqa:|#\s*type: ignore\[|eslint-disable(?:-next-line|-line)? |#\[allow\(clippy::)"
+    r" ?(?:[\w@/-]+(?:, ?[\w@/-]+)*)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +102,11 @@ def check_runs(call: ToolCall) -> list[CheckRun]:
 def broken_rules(output: str) -> list[str]:
     """The names of the lint rules in a linter's output."""
     return sorted({name for groups in _RULES.findall(output) for name in groups if name})[:20]
+
+
+def added_exemptions(old: str, new: str) -> list[str]:
+    """The comments that an edit adds to switch lint rules off, such as `//nolint:dupl`."""
+    return [one + "]" * ("ignore[" in one) for one in _EXEMPTION.findall(new) if new.count(one) > old.count(one)]
 
 
 def _kind(step: Invocation) -> CheckKind | None:

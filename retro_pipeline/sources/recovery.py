@@ -30,6 +30,8 @@ def find_recovery(
     failed = calls[index]
     for later in range(index + 1, min(len(calls), index + 1 + (_REACH_OF_CHECKS if check else _REACH))):
         call, between = calls[later], [other for other in calls[index + 1 : later] if other.status == "ok"]
+        if call.asked_on < failed.line:
+            continue  # made in parallel, before the error was seen
         if check:
             passed = any(run.passed and run.kind == check.kind for run in runs[later])
             how = _reran(between) if passed else None

@@ -24,3 +24,7 @@ class ToolCall:
     in_background: bool = False
     change: tuple[str, str] | None = None  # of an edit: the old text and the new
     refusal: str = ""  # what the user said on rejecting it
+    asked_on: int = field(init=False)  # the line of the call itself
+
+    def __post_init__(self) -> None:
+        self.asked_on = self.line
