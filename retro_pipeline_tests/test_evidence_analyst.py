@@ -131,6 +131,12 @@ def test_a_call_made_in_parallel_is_no_way_out_and_the_users_wrong_path_no_learn
     assert reflect(project, told).learnings_extracted == []
 
 
+def test_a_dead_end_is_a_learning_only_if_it_is_tried_again(project):
+    missing = ("Bash", "jq . a.json", "Exit code 127\nbash: jq: command not found")
+    assert learned(project, missing) == []
+    assert learned(project, missing, missing) == ["`jq` is not on the path here."]
+
+
 def test_a_test_is_flaky_only_if_nothing_changed(project):
     flaky = reflect(project, project.transcript(0).run_tests(False).run_tests(True))
     assert "`test_change` is flaky" in flaky.learnings_extracted[0].content
@@ -219,7 +225,7 @@ def test_an_untested_ending_is_named(project, steps, finding):
 def test_each_depth_finds_more(project):
     transcript = session(project, *[("Read", "big.py")] * 5, ("Edit", "a.py"), ("Bash", "git restore a.py"))
     transcript.run_tests(False).run_tests(False).run_tests(False)
-    helper = project.transcript(0).call("Bash", "git show --no-stat", REFUSED, True)
+    helper = project.stumble(0)
     for record in helper.records:
         record |= {"uuid": f"helper-{record['uuid']}", "isSidechain": True, "agentId": "a1"}
         record["message"] |= {"id": f"helper-{record['uuid']}"}

@@ -28,7 +28,8 @@ Objection = Callable[[str], str | None]
 def extract_learnings(analysis: ExecutionAnalysis, objection: Objection) -> list[ExtractedLearning]:
     """The surest first. Many a session teaches nothing that will hold next time, and then there are none."""
     context, distinct = analysis.context, dict[str, Takeaway]()
-    found = (one for own in context.threads for find in (standing_wishes, lasting_fixes) for one in find(own))
+    elsewhere = {pattern.title for pattern in context.patterns}
+    found = (one for own in context.threads for one in (*standing_wishes(own), *lasting_fixes(own, elsewhere)))
     rules = (one for thread in context.threads for one in enforced_rules(thread))
     for takeaway in sorted([*found, *analysis.takeaways, *rules], key=lambda one: -one.confidence):
         # "X is refused." adds nothing to "X is refused; Y works."

@@ -1,7 +1,7 @@
 """Pairs an error with what fixed it, where that would spare a later session the error."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import PurePosixPath, PureWindowsPath
 
 from retro_pipeline.analysts.context import Event, quoted
@@ -27,13 +27,21 @@ _OUR_OWN = re.compile(r"\bretro(?:-hook)? ")
 _Rule = Callable[[Event, Sequence[Event], Sequence[Event]], Takeaway | None]
 
 
-def lasting_fixes(thread: Sequence[Event]) -> Iterator[Takeaway]:
-    """Slips such as editing an unread file are left out: the client's own message says all there is to say."""
+def lasting_fixes(thread: Sequence[Event], met_elsewhere: Collection[str]) -> Iterator[Takeaway]:
+    """Slips such as editing an unread file are left out: the client's own message says all there is to say.
+
+    `met_elsewhere` are the titles of the errors that other sessions have had.
+    """
     steps = [event for event in thread if event.kind in ("call", "prompt")]
     for index, event in enumerate(steps):
         if event.has_failed and not _OUR_OWN.search(event.text):
             rule = _RULES.get(event.signature.partition("|")[0], _other_command)
-            if found := rule(event, steps[:index], steps[index + 1 :]):
+            if not (found := rule(event, steps[:index], steps[index + 1 :])):
+                continue
+            # That something is not there, with no way round it, is worth knowing only if it is tried again.
+            is_dead_end = rule in (_refused_option, _missing_program, _not_available) and not found.events[1:]
+            is_repeated = sum(one.signature == event.signature for one in steps) > 1
+            if not is_dead_end or is_repeated or (event.diagnosis and event.diagnosis.title in met_elsewhere):
                 yield found
 
 
