@@ -20,7 +20,7 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "RETRO_API_KEY", "DAGSTER_HOME")
     of_providers = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
-    for name in (*ours, *of_providers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
+    for name in (*ours, *of_providers, "RETRO_TRUSTED_HOSTS", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "shop").mkdir()
 

@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from retro_pipeline.analysts.prompt import SECTIONS
+from retro_pipeline.analysts.prompt import SCHEMA
 
 SECRET = "ghp_" + "a1B2" * 9
 CLAIM = "Inspect a commit's message with `git log` in this repository."
 # In `Project.stumble`, e1 is the call that fails and e2 the one that works.
-ANSWER = {name: [] for name in SECTIONS} | {"learnings": [{"text": CLAIM, "events": ["e1", "e2"]}]}
+ANSWER = {name: [] for name in SCHEMA["required"]} | {"learnings": [{"text": CLAIM, "events": ["e1", "e2"]}]}
 _ENDINGS = {
     "anthropic": {"done": "end_turn", "limit": "max_tokens", "declined": "refusal"},
     "openai": {"done": "stop", "limit": "length", "declined": "content_filter"},

@@ -14,6 +14,7 @@ from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.reports.dashboard import dashboard, findings_of
 from retro_pipeline.reports.period_report import weekly_report
+from retro_pipeline.review import deciding
 from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline.store.store import Store
 
@@ -22,6 +23,7 @@ HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report)
 DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
+MIGRATE = "Run `make migrate` after changing a model"
 FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."
 
 
@@ -75,6 +77,16 @@ class Project:
             .call("Bash", "git show --no-patch")
         )
 
+    def miss_migration(self, numbers):
+        """Independent sessions with one reported failure, which MIGRATE prevents."""
+        failure = {
+            "description": "The tests failed on a missing column",
+            "root_cause": "The migration was not applied",
+            "prevention": MIGRATE,
+        }
+        for number in numbers:
+            self.retrospect(3 * number, failures=[failure])
+
     def save(self, transcript):
         return transcript.write(claude_projects() / "some-folder")
 
@@ -88,6 +100,31 @@ class Project:
             run.now = now or run.now
             self.work_done = {step.name: step.compute(run) for step in steps}
             return findings_of(run)
+
+    def put(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_bytes(text.encode())
+        return self.root / name
+
+    def files(self):
+        """Everything in the project but the pipeline's own state and cache."""
+        paths = {path.relative_to(self.root).as_posix(): path for path in self.root.rglob("*")}
+        ours = (".claude/retro/", ".claude/cache/")
+        return {
+            name: path.is_file() and path.read_bytes()
+            for name, path in paths.items()
+            if not f"{name}/".startswith(ours)
+        }
+
+    def proposals(self, state="open", type_=None):
+        return [row for row in self.rows("proposals") if row["state"] == state and type_ in (None, row["type"])]
+
+    def decide(self, action, proposal_id, text=None, **options):
+        """As `retro approve`, `reject` and `undo` do, with the run that follows."""
+        with open_run(self.workspace) as run:
+            proposal = deciding.proposal_named(run.store, proposal_id)
+            getattr(deciding, action)(run, deciding.reworded(proposal, text) if text else proposal, **options)
+        self.run()
 
     def store(self):
         return Store(self.workspace.database)

@@ -18,7 +18,9 @@ GRAPH = {
     "learnings": "reflections sessions",
     "entries": "sessions",
     "deliveries": "sessions",
-    "embeddings": "entries failures learnings policy",
+    "preference_signals": "reflections sessions",
+    "instructions": "sessions",
+    "embeddings": "entries failures instructions learnings policy preference_signals",
     "failure_modes": "embeddings failures",
     "batches": "deliveries failure_modes policy sessions",
     "lesson_sources": "batches embeddings learnings",
@@ -36,7 +38,9 @@ GRAPH = {
     "lessons": "application_rates lesson_sources pattern_clusters",
     "lesson_effects": "lessons",
     "lesson_index": "lesson_effects patterns",
-    "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons success_factors",
+    "preferences": "batches embeddings preference_signals",
+    "proposals": "instructions lesson_effects patterns preferences success_factors",
+    "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons proposals success_factors",
     "weekly_report": "meta_retrospections patterns",
 }
 

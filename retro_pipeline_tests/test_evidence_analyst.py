@@ -9,6 +9,7 @@ from retro_pipeline.simulation.transcript import REJECTION, UNREAD
 
 NO_FILE = "<tool_use_error>File does not exist.</tool_use_error>"
 REFUSED = "Exit code 128\nfatal: unrecognized argument: --no-stat"
+NO_CARGO = "Exit code 127\nbash: cargo: command not found"
 CHANGED = "<tool_use_error>File has been modified since read, either by the user or by a linter.</tool_use_error>"
 
 
@@ -55,6 +56,10 @@ def learned(project, *calls):
             "from it with `git checkout -b NAME origin/main`.",
         ),
         (
+            [("Bash", "cargo fmt", NO_CARGO), ("Bash", "(source .env && cargo fmt)")],
+            "`cargo` is not on the path here; `source .env && cargo` works.",
+        ),
+        (
             [("Bash", "make e2e", "Command timed out after 2m 0s")],
             "`make e2e` runs past the tool's time limit; run it in the background or with a longer one.",
         ),
@@ -96,6 +101,9 @@ def test_an_error_is_paired_with_what_fixed_it(project, calls, learning):
     [
         [("Edit", "a.py", UNREAD), ("Read", "a.py"), ("Edit", "a.py")],
         [("Read", "new.py", NO_FILE), ("Write", "new.py"), ("Read", "tests/new.py")],
+        [("Bash", "cargo --version", NO_CARGO), ("Bash", "node --version")],
+        [("Bash", "cargo fmt", NO_CARGO), ("Bash", "brew install rust && cargo fmt")],
+        [("Bash", "rm -r build", "Exit code 1\nrm: build: Permission denied"), ("Bash", "sudo rm -r build")],
         [("Read", "cart/utils.py", NO_FILE), ("Read", "tax/utils.py")],
         [("Bash", "./shop --dry", "Exit code 2\nunknown flag: --dry"), ("Bash", "./shop")],
         [("Bash", "./seed.sh", "Exit code 1\nerror: bad row"), ("Edit", "seed.py"), ("Bash", "./seed.sh")],
@@ -168,6 +176,9 @@ def test_a_learning_cites_its_lines_and_only_a_verified_one_is_a_belief(project)
         ("We should use the strong types wherever we can.", True),
         ("今後はコミットの前にテストを実行してください。", True),
         ("Why do we always retry here?", False),
+        ("Never seen this before.", False),
+        ("Always fails on the second click.", False),
+        ("The modal should close every time I press escape.", False),
         ("Never mind, carry on.", False),
         ("Never touch the lock file, for now.", False),
         ("Never do that again.", False),

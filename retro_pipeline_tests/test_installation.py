@@ -33,11 +33,6 @@ def snapshot(project):
     }
 
 
-def put(project, name, text):
-    (project.root / name).parent.mkdir(parents=True, exist_ok=True)
-    (project.root / name).write_bytes(text.encode())
-
-
 def init(project, shared=False, rate=None):
     apply_init(plan := plan_init(project.workspace, shared, rate))
     with published(project.workspace):
@@ -73,11 +68,11 @@ def problems(project):
 )
 def test_init_keeps_what_is_there_twice_is_once_and_uninstall_restores_every_byte(text, shared, project):
     name = SHARED if shared else PERSONAL
-    put(project, ".git/info/exclude", "*.log")
+    project.put(".git/info/exclude", "*.log")
     if text is not None:
-        put(project, name, text)
-        put(project, ".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
-        put(project, POLICY, "# mine\nversion: 7")
+        project.put(name, text)
+        project.put(".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
+        project.put(POLICY, "# mine\nversion: 7")
     before, theirs = snapshot(project), json_text.parse((text or "").strip("\ufeff") or "{}")
     init(project, shared, rate=0.3)
     once, merged = snapshot(project), settings(project, name)
@@ -107,9 +102,9 @@ def test_uninstall_keeps_later_edits_and_the_history(project):
     init(project)
     changed = settings(project) | {"permissions": {"allow": ["Bash(ls)"]}}
     changed["hooks"]["SessionEnd"][0]["hooks"].append(THEIRS["hooks"][0])
-    put(project, PERSONAL, json.dumps(changed))
+    project.put(PERSONAL, json.dumps(changed))
     for name in (POLICY, skill_path("retrospect")):
-        put(project, name, "# mine\n" + (project.root / name).read_text())
+        project.put(name, "# mine\n" + (project.root / name).read_text())
     project.learn(0, "Use pnpm")
     project.run()
     assert "stays as it is" in init(project).notes[0]
@@ -142,16 +137,16 @@ def test_only_what_is_shared_shows_in_git_and_names_no_path(project, tmp_path):
 
 
 def test_our_server_joins_the_others_and_one_of_the_same_name_stays(project):
-    put(project, ".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
+    project.put(".mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
     assert "a path on this machine" in init(project).notes[0]
     servers = settings(project, ".mcp.json")["mcpServers"]
     assert (list(servers), servers["retro"]["args"]) == (["theirs", "retro"], ["mcp"])
-    put(project, ".mcp.json", '{"mcpServers": {"retro": {"command": "/gone/retro", "args": ["mcp"]}}}')
+    project.put(".mcp.json", '{"mcpServers": {"retro": {"command": "/gone/retro", "args": ["mcp"]}}}')
     assert problems(project) == ["mcp"]
     init(project)
     assert problems(project) == []
 
-    put(project, ".mcp.json", own := '{"mcpServers": {"retro": {"command": "uvx", "args": ["retro", "mcp"]}}}')
+    project.put(".mcp.json", own := '{"mcpServers": {"retro": {"command": "uvx", "args": ["retro", "mcp"]}}}')
     assert "stays as it is" in init(project).notes[0]
     uninstall(project)
     assert snapshot(project)[".mcp.json"] == own.encode()
@@ -168,7 +163,7 @@ def test_our_server_joins_the_others_and_one_of_the_same_name_stays(project):
     ],
 )
 def test_what_cannot_be_merged_stops_init_before_it_changes_anything(name, text, cause, project):
-    put(project, name, text)
+    project.put(name, text)
     before = snapshot(project)
     with pytest.raises(RetroError, match=cause):
         init(project, rate=0.3)
@@ -180,7 +175,7 @@ def test_what_cannot_be_merged_stops_init_before_it_changes_anything(name, text,
     ["experiments:\r\n  holdout_rate: 0  # for now\r\nversion: 2", "experiments:\nversion: 2\n", commented_policy()],
 )
 def test_trials_change_one_line_of_the_policy(text, project):
-    put(project, POLICY, text)
+    project.put(POLICY, text)
     assert len(init(project, rate=0.3).changes[POLICY].diff) <= 2
     assert read_policy(project.workspace.policy).policy.experiments.holdout_rate == 0.3
     init(project, rate=0)
@@ -210,13 +205,13 @@ def test_the_doctor_names_what_is_broken_and_init_mends_it(project):
     assert problems(project) == ["hooks", "skills", "index"]
     init(project)
     assert problems(project) == []
-    put(project, PERSONAL, re.sub(r'"[^"]*retro-hook.?"', '"/gone/retro-hook"', (project.root / PERSONAL).read_text()))
+    project.put(PERSONAL, re.sub(r'"[^"]*retro-hook.?"', '"/gone/retro-hook"', (project.root / PERSONAL).read_text()))
     project.workspace.index.write_text("damaged")
     assert problems(project) == ["hooks", "index"]
     init(project)
     assert (problems(project), len(settings(project)["hooks"]["SessionEnd"])) == ([], 1)
-    put(project, SHARED, '{"disableAllHooks": true}')
-    put(project, POLICY, "timezone: Mars")
+    project.put(SHARED, '{"disableAllHooks": true}')
+    project.put(POLICY, "timezone: Mars")
     assert problems(project)[:2] == ["policy", "hooks"]
 
 

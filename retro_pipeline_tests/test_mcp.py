@@ -66,7 +66,7 @@ def test_a_full_project_answers_every_tool(project):
     assert (learning["content"], learning["source_task"], learning["confidence"]) == (FIX, "s057", 0.85)
     assert learning["id"] == project.lesson(FIX)["lesson_id"]
     (pattern,) = results["get_failure_patterns"]["patterns"]
-    assert (pattern["frequency"], "--no-patch" in pattern["suggested_mitigations"][0]) == (20, True)
+    assert (pattern["frequency"], "--no-patch" in pattern["suggested_mitigations"][1]) == (20, True)
     assert "tests" in results["get_success_factors"]["factors"][0]["factor"]
     summary = results["get_reflection_summary"]
     assert (summary["total_reflections"], summary["top_patterns"], summary["key_learnings"]) == (

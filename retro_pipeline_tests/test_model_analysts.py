@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from retro_pipeline import MetacognitiveReflectionService
-from retro_pipeline.analysts.backend import is_on_this_machine
+from retro_pipeline.analysts.backend import is_on_this_machine, is_trusted
 from retro_pipeline.analysts.model import EVIDENCE_STANDS
 from retro_pipeline.analysts.prompt import DIGEST_CHARACTERS
 from retro_pipeline_tests.model_mock import ANSWER, CLAIM, SECRET, Reply, mock_api
@@ -60,7 +60,9 @@ def test_a_reply_adds_to_the_evidence_and_is_paid_for_once(project, api, provide
     assert (first.learnings_extracted[1].lines, api.requests[0]["model"]) == ([3, 5], "example")
     assert (reflect(project), len(api.requests)) == (first, 2)
     reflect(project, again=True)
-    assert len(api.requests) == 3
+    api.script = [Reply("{")]
+    assert "not saved" in reflect(project, again=True).note
+    assert (reflect(project), len(api.requests)) == (first, 4)
 
 
 @both_providers
@@ -170,6 +172,8 @@ def test_a_run_keeps_to_its_limits_and_a_second_makes_no_call(project, api, conc
     assert project.column("reflections", "analyst") == ["evidence", "api", "api", "api"]
     assert "max_calls_per_run" in project.dashboard
     project.run()
+    configure(project, api, max_calls_per_run=3, min_duration_seconds=301)
+    project.run()
     assert (len(api.requests), api.most_at_once) == (3, concurrency)
 
 
@@ -193,6 +197,22 @@ def test_a_session_is_sent_only_once_it_is_over(project, api):
     assert (api.requests, project.column("reflections", "analyst")) == ([], ["evidence"])
     project.run(now=hour(1))
     assert (len(api.requests), project.column("reflections", "analyst")) == (1, ["api"])
+
+
+def test_a_request_that_did_not_get_through_is_made_again_by_a_run_which_says_so(project, api, caplog):
+    configure(project, api)
+    project.save(project.stumble(0))
+    api.script = [Reply(status=401), Reply()]
+    reflect(project)
+    project.run()
+    assert project.column("reflections", "analyst") == ["api"]
+    assert f"Asking {api.address('anthropic')}" in caplog.text
+
+
+def test_an_address_on_another_machine_needs_the_users_own_word(monkeypatch):
+    addresses = ["http://127.0.0.1:1", "https://ours.example/v1", "https://theirs.example/v1"]
+    monkeypatch.setenv("RETRO_TRUSTED_HOSTS", "other.example, Ours.example")
+    assert [is_trusted(address) for address in addresses] == [True, True, False]
 
 
 def test_offline_allows_only_a_model_on_this_machine(project, api, claude):

@@ -67,8 +67,23 @@ def test_a_run_reflects_on_the_sessions_that_qualify(project):
     assert FIX in project.hook("SessionStart")
 
     project.set_policy("reflection.automatic: no")
+    project.save(project.stumble(2))
     project.run()
-    assert project.rows("reflections") == project.rows("lessons") == []
+    assert (project.column("reflections", "session_id"), project.column("lessons", "text")) == (["s000"], [FIX])
+
+
+def test_a_requested_reflection_follows_its_session_and_a_shallower_one_takes_nothing_away(project):
+    transcript = project.transcript(0)
+    for name in "abcde":
+        transcript.call("Read", f"{name}.yml", "File does not exist.", True).call("Read", f"{name}.yaml")
+    project.save(transcript)
+    service = MetacognitiveReflectionService(project.root)
+    asyncio.run(service.reflect_on_task())
+    assert "not saved" in asyncio.run(service.reflect_on_task(depth="quick")).note
+    project.retrospect(0, outcome="failure")
+    project.run()
+    (reflection,) = project.column("reflections", "document")
+    assert (reflection["outcome"], reflection["depth"], len(project.rows("lessons"))) == ("failure", "deep", 5)
 
 
 def test_a_history_of_transcripts_needs_no_embedding_model(project, tmp_path):

@@ -85,7 +85,7 @@ def test_the_recognizer_tells_the_pipelines_own_patterns(project, recognizer):
     (found,) = run(recognizer.detect_failure_patterns("bug fix"))
     assert (found.pattern_id, found.pattern, found.frequency) == (stored["pattern_id"], stored["title"], 20)
     assert (found.severity, "--no-stat" in found.common_causes[0]) == ("high", True)
-    assert "git show --no-patch" in found.suggested_mitigations[0]
+    assert "git show --no-patch" in found.suggested_mitigations[1]
     assert run(recognizer.detect_failure_patterns("feature")) == []
 
     recurring = run(recognizer.find_recurring_patterns("go"))

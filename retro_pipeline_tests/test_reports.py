@@ -64,6 +64,7 @@ def test_the_pipeline_finds_the_demos_story(project):
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [
         "What to do next",
         "Alerts",
+        "Proposals",
         "Trends",
         "Recurring issues",
         "Lessons",

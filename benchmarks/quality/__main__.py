@@ -6,7 +6,18 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_PARTS = ("trends", "drift", "recurring", "grouping", "modes", "application", "ledger", "retrieval", "trials")
+_PARTS = (
+    "trends",
+    "drift",
+    "recurring",
+    "grouping",
+    "modes",
+    "application",
+    "ledger",
+    "retrieval",
+    "trials",
+    "signals",
+)
 
 
 def main() -> None:

@@ -20,7 +20,9 @@ _CONDITION = re.compile(r"\W*(?:if|when(?:ever)?|before|after|unless|since|becau
 _WARNS_DIRECTLY = re.compile(
     r"\b(?:never|do not|don't|avoid|instead of|rather than)(?: (?:just|ever|us(?:e|ing)|pass|set|git|commit|push))* `?$"
 )
-_TELLS_OF_A_FAULT = re.compile(r"\b(?:(?:incorrect|wrong|failed|fails|broke) because|(?:bug|mistake|cause) was)\b")
+_TELLS_OF_A_FAULT = re.compile(
+    r"\b(?:(?:incorrect|wrong|failed|fails|broke) because|(?:bug|mistake|cause) was|incorrectly|wrongly|mistakenly)\b"
+)
 _TELLS_OF_HARM = re.compile(
     r"\b(?:caus(?:e[sd])|breaks|broke|hid(?:es)?|masks|masked|leaks|leaked|exposes|loses|lost"
     r"|lets|corrupts|destroy(?:s|ed)|fixes nothing|(?<!never )fails|wast(?:es|ed)|led to|leads to|risks"

@@ -2,18 +2,28 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from itertools import takewhile
 
 from retro_pipeline.records.history import Session
 
 _APART = timedelta(hours=2)
 
 
-def independent_sessions(sessions: Iterable[Session]) -> list[Session]:
+def independent_groups(sessions: Iterable[Session]) -> list[list[Session]]:
     """Sessions are independent if two hours apart or of different task types; those that are not count as one."""
-    counted: list[Session] = []
+    groups: list[list[Session]] = []
     for session in sorted({one.session_id: one for one in sessions}.values(), key=lambda one: one.timestamp):
-        near = takewhile(lambda other: session.timestamp - other.timestamp < _APART, reversed(counted))  # noqa: B023
-        if all(session.task_type and other.task_type and session.task_type != other.task_type for other in near):
-            counted.append(session)
-    return counted
+        if group := _group_of(session, groups):
+            group.append(session)
+        else:
+            groups.append([session])
+    return groups
+
+
+def _group_of(session: Session, groups: list[list[Session]]) -> list[Session] | None:
+    for group in reversed(groups):
+        first = group[0]
+        if session.timestamp - first.timestamp >= _APART:
+            break
+        if not (session.task_type and first.task_type and session.task_type != first.task_type):
+            return group
+    return None

@@ -103,9 +103,9 @@ class LessonMatcher:
             other = self._seeds[row]
             shared = subject_overlap(seed.text, other.text)
             meaning = max(float(cosines[row]), shared)
-            if _differ_in_a_particular(seed.text, other.text):
+            if differ_in_a_particular(seed.text, other.text):
                 continue
-            if swapped := _swapped_words(seed.text, other.text):
+            if swapped := swapped_words(seed.text, other.text):
                 # "Increase it" and "never decrease it" agree.
                 if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text):
                     opposes.append(other.lesson_id)
@@ -142,7 +142,7 @@ def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: 
     return shared >= _SAME_WORDS or (shared >= _SAME_IDEA and closeness >= (_CLOSE if is_within else _VERY_CLOSE))
 
 
-def _swapped_words(one: str, other: str) -> tuple[str, str] | None:
+def swapped_words(one: str, other: str) -> tuple[str, str] | None:
     """The words, if they are all that differs, as in "the staging (production) database is read-only"."""
     ours, theirs = neutral_subjects(one), neutral_subjects(other)
     edits = [edit for edit in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes() if edit[0] != "equal"]
@@ -153,7 +153,7 @@ def _swapped_words(one: str, other: str) -> tuple[str, str] | None:
     return (" ".join(ours[start:end]), " ".join(theirs[other_start:other_end])) if is_short else None
 
 
-def _differ_in_a_particular(one: str, other: str) -> bool:
+def differ_in_a_particular(one: str, other: str) -> bool:
     """Each gives a number, or a name from the code, that the other lacks."""
     for pattern in (_NUMBER, _NAME):
         ours, theirs = ({name.strip("`").lower() for name in pattern.findall(text)} for text in (one, other))

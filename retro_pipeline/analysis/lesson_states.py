@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from retro_pipeline.analysis.independence import independent_sessions
+from retro_pipeline.analysis.independence import independent_groups
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.history import Learning, Session
@@ -66,7 +66,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
         project=first.session.project,
         confidence=max(confidences, default=None),
         session_count=len({one.session.session_id for one in members}),
-        independent_sessions=len(independent_sessions(one.session for one in counting)),
+        independent_sessions=len(independent_groups(one.session for one in counting)),
         applied_sessions=len(usage.applied_at),
         pattern_ids=sorted({pattern_id for pattern_id in patterns if pattern_id}),
         first_learned_at=min(one.session.timestamp for one in members),

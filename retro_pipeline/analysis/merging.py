@@ -10,6 +10,7 @@ from retro_pipeline.core.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.modes import UNCLASSIFIED, snake_case
+from retro_pipeline.records.preferences import Signal, SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import learning_id_of
 from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
@@ -79,6 +80,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         outcome_source=None if judge is None else _JUDGES.get(judge.kind, "reported"),
         verification=_first(transcripts, "verification"),
         habits=next((record.habits for record in transcripts if record.habits), None),
+        procedure=next((record.procedure for record in transcripts if record.procedure), None),
         learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,
         lessons_delivered=len(shown) if hooks else None,
         traced_success=None if traced == "unknown" else traced == "success",
@@ -177,6 +179,30 @@ def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
             )
         )
     return failures
+
+
+def merge_signals(accounts: Sequence[Account], reflection: ReflectionResult | None) -> list[Signal]:
+    """A model's reading of a message takes the place of the detector's."""
+    session_id, modelled = accounts[0].record.session_id, reflection.preference_signals if reflection else []
+    transcript = next((one.path for one in accounts if one.record.kind == "transcript"), accounts[0].path)
+    read_by_model = {one.line for one in modelled}
+    found: list[tuple[Literal["reported", "transcript", "model"], str, SignalRecord]] = [
+        ("transcript" if account.record.kind == "transcript" else "reported", account.path, signal)
+        for account, signal in _without_copies(accounts, "signals", "statement")
+        if not (account.path == transcript and signal.line in read_by_model)
+    ]
+    found += [("model", transcript, signal) for signal in modelled]
+    return [
+        Signal(
+            signal_id=f"sig-{digest(session_id, ordinal, length=14)}",
+            session_id=session_id,
+            ordinal=ordinal,
+            origin=origin,
+            path=path,
+            **signal.model_dump(),
+        )
+        for ordinal, (origin, path, signal) in enumerate(found)
+    ]
 
 
 def _wording(description: str) -> str:

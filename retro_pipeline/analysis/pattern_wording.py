@@ -30,7 +30,7 @@ def title_of(members: Sequence[Failure]) -> str:
     if members[-1].title:
         return members[-1].title
     texts = [_first_statement(member.description) for member in members[-_LATEST:]]
-    title = clip(_most_typical(texts), _TITLE_LENGTH)
+    title = clip(most_typical(texts), _TITLE_LENGTH)
     return title.rstrip(".") or title
 
 
@@ -45,12 +45,12 @@ def fix_of(members: Sequence[Failure]) -> str:
     """The authors' own prevention; else what transcripts show; else what the same sessions learned."""
     latest = members[-_LATEST:]
     if preventions := [member.prevention for member in latest if member.prevention]:
-        return sentence(clip(_most_typical(preventions), 400))
+        return sentence(clip(most_typical(preventions), 400))
     if parts := [*filter(None, (_advice(latest), _particulars(members), _recovery(members)))]:
         return " ".join(parts)
     if lessons := [text for member in latest if (text := _beyond_the_failure(member))]:
         advising = [lesson for lesson in lessons if _ADVISES.search(lesson)]
-        lesson = _most_typical(advising or lessons, [member.description for member in latest])
+        lesson = most_typical(advising or lessons, [member.description for member in latest])
         lead = (
             "Have the agent follow what a session learned"
             if advising
@@ -111,7 +111,7 @@ def _first_statement(description: str) -> str:
     return text[0].upper() + text[1:] if first_word.isalpha() and first_word.islower() and text != description else text
 
 
-def _most_typical(texts: Sequence[str], context: Sequence[str] = ()) -> str:
+def most_typical(texts: Sequence[str], context: Sequence[str] = ()) -> str:
     """The text that shares most terms with the others and the context; of equals, the shortest."""
     common: Counter[str] = Counter()
     for text in (*texts, *context):

@@ -13,7 +13,8 @@ _TASK_TYPES = (
     r"|(?:sql|command|shell) injection|path traversal)\b|security-review|脆弱性|セキュリティ"),
     ("bugfix", r"\b(?:address|fix|resolve|got|have)\b.{0,40}\b(?:comments?|feedback|review)\b"),
     ("review", r"^/\S*review|\b(?:review|audit|double.check|proofread)\b(?! (?:comments?|feedback))|レビュー"),
-    ("architecture", r"\b(?:architect\w+|re-?design|design (?:an?|the|doc)|adr|trade-?offs?)\b|設計|アーキテクチャ"),
+    ("architecture", r"\b(?:(?<!/)architect\w+|re-?design|design (?:an?|the|doc)|adr|trade-?offs?)\b"
+    r"|設計|アーキテクチャ"),
     ("chore", r"\b(?:merge conflicts?|rebase|cherry.pick|bump|lint(?:er|ing)?|(?:merged?|pull) (?:in |from )?"
     r"(?:origin|main|master)|(?:update|upgrade) (?:the |all )?dep\w+)\b|^(?:please )?(?:commit|push|release)\b"),
     ("test", r"\b(?:add|write|create)(?: \w+){0,3} tests?\b|\btest coverage\b|テストを(?:追加|書)"),
@@ -38,6 +39,7 @@ _SYNONYMS = {
 }
 _STANDARD_TYPE = {word: name for name, words in _SYNONYMS.items() for word in words.split()}
 
+DOMAINS_WITHOUT_TESTS = ("ci", "configuration", "docs", "infrastructure")
 _AREAS = {
     "ci": re.compile(r"\.github/workflows/|\.gitlab-ci|\.circleci/|Jenkinsfile"),
     "infrastructure": re.compile(r"Dockerfile|compose\.ya?ml$|\.tf$|(?:^|/)(?:helm|k8s)/"),

@@ -1,8 +1,11 @@
 """What a way of reaching a model provides."""
 
 import ipaddress
+import os
 from typing import Protocol
 from urllib.parse import urlsplit
+
+TRUSTED = "RETRO_TRUSTED_HOSTS"
 
 
 class NoAnswer(Exception):
@@ -35,3 +38,9 @@ def is_on_this_machine(address: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def is_trusted(address: str) -> bool:
+    """A policy comes with a repository, so its word alone must not send sessions off the machine."""
+    hosts = os.environ.get(TRUSTED, "").lower().replace(",", " ").split()
+    return is_on_this_machine(address) or urlsplit(address).hostname in hosts

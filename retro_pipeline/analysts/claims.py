@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from html import unescape
 from typing import Any
 
+from pydantic import ValidationError
+
 from retro_pipeline.analysis.borrowing import borrowed_from_tools
+from retro_pipeline.analysis.preferences.detection import typed_sentences
+from retro_pipeline.analysis.preferences.speech import ONLY_NOW, is_declaration, plain
 from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import ExecutionAnalysis, Finding, Takeaway
-from retro_pipeline.analysts.prompt import SECTIONS, Question
+from retro_pipeline.analysts.prompt import SECTIONS, SIGNALS, Question
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, counted, sentence
+from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import Cause, Insight
+from retro_pipeline.records.retrospection import WrittenSignal
 
-_LONGEST_CLAIM = 500
+_LONGEST_CLAIM, _MOST_SIGNALS = 500, 12
 # Both are under the default threshold of auto-apply: a model's word alone puts nothing before the agent.
 _BORNE_OUT, _ASSERTED = 0.7, 0.5
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)*%?")
@@ -21,7 +28,7 @@ _MARKUP = re.compile(r"<[^>]*>")
 
 
 def is_an_answer(reply: Any) -> bool:
-    return isinstance(reply, dict) and any(isinstance(reply.get(name), list) for name in SECTIONS)
+    return isinstance(reply, dict) and any(isinstance(reply.get(name), list) for name in (*SECTIONS, SIGNALS))
 
 
 def add_claims(analysis: ExecutionAnalysis, question: Question, reply: dict[str, Any]) -> None:
@@ -41,6 +48,7 @@ def add_claims(analysis: ExecutionAnalysis, question: Question, reply: dict[str,
     for one in kept["causes"]:
         failed = next(event for event in one.events if event.has_failed)
         analysis.causes.append(Cause(path=failed.path, line=failed.line, cause=one.content))
+    analysis.signals = list(_signals(reply.get(SIGNALS), question, figures, main_path))
     advice = [*kept["learnings"], *kept["recommendations"]]
     flags = borrowed_from_tools([one.content for one in advice], _who_said_what(analysis.context.timeline))
     borrowed = {one.content for one, flag in zip(advice, flags, strict=True) if flag}
@@ -60,6 +68,23 @@ def _supported(items: Sequence[Any], question: Question, figures: set[str]) -> I
         events = [question.events[id_] for id_ in ids if id_ in question.events]
         if events and figures.issuperset(_FIGURE.findall(text)):
             yield Finding(sentence(clip(mask(text), _LONGEST_CLAIM)), events)
+
+
+def _signals(items: Any, question: Question, figures: set[str], main_path: str) -> Iterator[SignalRecord]:
+    """Each must cite something that the user typed. Whether that is for always, or just for now, is read off it."""
+    for item in items[:_MOST_SIGNALS] if isinstance(items, list) else ():
+        for claim in _supported([item], question, figures):
+            typed = [one for one in claim.events if one.path == main_path and (one.kind == "prompt" or one.refusal)]
+            with suppress(ValidationError, IndexError):
+                said = typed[0].refusal or typed[0].text
+                written = WrittenSignal.model_validate(item | {"statement": claim.content})
+                is_temporary = bool(ONLY_NOW.search(plain(said)))
+                yield SignalRecord(
+                    **written.model_dump(include={"kind", "cluster", "topic", "statement"}),
+                    line=typed[0].line,
+                    explicit=not is_temporary and any(map(is_declaration, typed_sentences(said))),
+                    temporary=is_temporary,
+                )
 
 
 def _confidence(claim: Finding) -> float:

@@ -105,5 +105,6 @@ def conclude(analysis: ExecutionAnalysis, objection: Objection) -> ReflectionRes
         expertise_updates=expertise_updates(context),
         future_recommendations=recommend(analysis, objection),
         causes=analysis.causes[: 2 * most],
+        preference_signals=analysis.signals,
         transcript_mark=context.transcript_mark,
     )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from retro_pipeline.analysis.task_kinds import DOMAINS_WITHOUT_TESTS
 from retro_pipeline.analysts.context import Event, TaskContext, quoted
 from retro_pipeline.analysts.corrections import find_corrections
 from retro_pipeline.analysts.findings import ExecutionAnalysis, Finding
@@ -15,7 +16,6 @@ from retro_pipeline.sources.edits import file_name
 _TRIES_OF_A_LOOP = 3
 _EDITS_OF_A_CHURN, _READS_OF_A_CHURN, _MINUTES_OF_A_WAIT = 8, 5, 2
 _CHOOSES_TESTS = re.compile(r" (?:--?run|-k|-t|--grep|--filter)[ =]|::test")
-_HAS_NO_TESTS = ("ci", "configuration", "docs", "infrastructure")
 
 
 def analyse(context: TaskContext) -> ExecutionAnalysis:
@@ -137,7 +137,7 @@ def _judge_ending(analysis: ExecutionAnalysis) -> None:
     files = _some(_files_edited(since)) or "code"
     verification = context.session.verification
     if not proofs:
-        if verification == "not_run" and since and context.session.inferred_domain not in _HAS_NO_TESTS:
+        if verification == "not_run" and since and context.session.inferred_domain not in DOMAINS_WITHOUT_TESTS:
             advice = "Say in CLAUDE.md how the tests are run, and to run them before calling a change done."
             analysis.failures.append(Finding(f"It changed {files} and ran no test or build", since[-1:], advice))
         return

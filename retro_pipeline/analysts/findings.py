@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from retro_pipeline.analysts.context import Event, TaskContext
 from retro_pipeline.core.text import counted, sentence
+from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import AnalystName, Cause, Insight
 
 
@@ -54,6 +55,7 @@ class ExecutionAnalysis:
     insights: list[Insight] = field(default_factory=list)
     recommendations: list[str] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
+    signals: list[SignalRecord] = field(default_factory=list)
 
 
 def lines_of(events: Sequence[Event]) -> list[int]:

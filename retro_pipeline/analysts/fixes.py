@@ -14,14 +14,11 @@ from retro_pipeline.sources.evidence import missing_file
 _PROVEN, _LIKELY = 0.85, 0.7
 _REACH = 8  # calls
 _LONGEST_COMMAND, _MOST_NEW_WORDS = 120, 4
-_ONLY_LOOKS = re.compile(
-    r"(?:ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|sed|nl|sleep|stat|file|tree|ps|lsof)$"
-    r"|git (?:status|diff|log|show|branch|remote|rev-parse|grep|ls-files)$"
-)
 _FORMATS = re.compile(r"\b(?:fmt|gofmt|format|prettier|black|isort|goimports)\b|--fix\b")
 _IN_MANY_FOLDERS = frozenset(
     "index main mod lib __init__ types utils util common config client README package page route setup models".split()
 )
+_INSTALLS = re.compile(r"\b(?:install|(?:uv|yarn|pnpm|apk|poetry) add|npm i)\b")
 _OUR_OWN = re.compile(r"\bretro(?:-hook)? ")
 
 _Rule = Callable[[Event, Sequence[Event], Sequence[Event]], Takeaway | None]
@@ -101,17 +98,28 @@ def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Even
     program = event.signature.partition("|")[2]
     if not any(step.program == program for step in invocations(event.text)):
         return None  # a script's, or a stray word
-    for one in (one for one in later[:_REACH] if one.has_worked and one.action == "shell"):
-        theirs, ours = one.text.split(), event.text.split()
+    commands = [one for one in later if one.has_worked and one.action == "shell"]
+    if any(_INSTALLS.search(one.text) or _essence(one.text) == _essence(event.text) for one in commands):
+        return _other_command(event, before, later)  # it is there now
+    ours = re.findall(r"[^\s()]+", event.text)
+    for one in (one for one in commands if one in later[:_REACH]):
+        theirs = re.findall(r"[^\s()]+", one.text)
         new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
-        if new and len(new) <= _MOST_NEW_WORDS and gone in ([], [program]) and len(ours) > len(gone):
+        # The same program under another name, as `python3` or `.venv/bin/python`, or in another environment.
+        is_renamed = gone == [program] and bool(new) and _is_named_alike(program, new[0])
+        is_wrapped = not gone and any(step.program == program for step in invocations(one.text))
+        if (is_renamed or is_wrapped) and 0 < len(new) <= _MOST_NEW_WORDS:
             way = " ".join([*new, *([] if gone else [program])])
             shown = way if way in one.text else one.text
             content = f"{quoted(program)} is not on the path here; {quoted(shown)} works."
             return Takeaway(content, [event, one], _PROVEN, "process")
-    if any(one.has_worked and _steps_named(one, program) for one in later):
-        return _other_command(event, before, later)
+    if any(_steps_named(one, program) for one in commands):
+        return None
     return Takeaway(f"{quoted(program)} is not on the path here.", [event], _LIKELY, "process")
+
+
+def _is_named_alike(program: str, other: str) -> bool:
+    return re.split(r"[-\d]", program)[0] == re.split(r"[-\d]", other.rpartition("/")[2])[0]
 
 
 def _branch_in_worktree(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
@@ -174,7 +182,7 @@ def _other_command(event: Event, before: Sequence[Event], later: Sequence[Event]
         if not prepared and _is_variant(event, one):
             content = f"{quoted(event.text)} fails here, and {quoted(one.text, 160)} works."
             return Takeaway(content, [event, one], _LIKELY, "process")
-        if not all(_ONLY_LOOKS.match(step.name) for step in invocations(one.text)):
+        if not all(step.only_looks for step in invocations(one.text)):
             prepared.append(one)
     return None
 
@@ -188,7 +196,7 @@ def _is_variant(failed: Event, worked: Event) -> bool:
     """It differs in how it runs, not in what it runs on: another file or test would teach nothing."""
     ours, theirs = _essence(failed.text), _essence(worked.text)
     new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
-    if not new or len(new) > _MOST_NEW_WORDS or len(gone) >= len(ours) / 2 or {"||", "|", "true"} & {*new}:
+    if not new or len(new) > _MOST_NEW_WORDS or len(gone) >= len(ours) / 2 or {"||", "|", "true", "sudo"} & {*new}:
         return False
     if failed.checks and (not worked.checks or {"-k", "-run", "--run", "-t", "--deselect", "--ignore"} & {*new}):
         return False

@@ -2,22 +2,34 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from retro_pipeline.analysts.api import Api
-from retro_pipeline.analysts.backend import Backend, NoAnswer, NotReached, NotSetUp, UnusableReply, is_on_this_machine
+from retro_pipeline.analysts.backend import (
+    TRUSTED,
+    Backend,
+    NoAnswer,
+    NotReached,
+    NotSetUp,
+    UnusableReply,
+    is_on_this_machine,
+    is_trusted,
+)
 from retro_pipeline.analysts.claims import add_claims, is_an_answer
 from retro_pipeline.analysts.findings import ExecutionAnalysis
 from retro_pipeline.analysts.headless import HeadlessClaude
 from retro_pipeline.analysts.prompt import SCHEMA, SYSTEM, build_question
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.core.masking import mask_values
+from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest, sentence
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.sources.json_lines import parse_object
 from retro_pipeline.sources.loose_json import find_documents
+
+log = logging.getLogger(__name__)
 
 EVIDENCE_STANDS = "The evidence analyst's result stands."
 
@@ -32,10 +44,7 @@ class ModelAnalyst:
         self._calls_left = calls
         # Once a call has not got through, the others would only add to the load.
         self._obstacle: NotReached | None = None
-
-    @property
-    def identity(self) -> str:
-        return self._backend.identity
+        self._has_announced = False
 
     @property
     def has_tried(self) -> bool:
@@ -59,9 +68,10 @@ class ModelAnalyst:
             add_claims(analysis, question, reply)
 
     async def _reply_to(self, question: str, turns: asyncio.Semaphore) -> dict[str, Any]:
-        path = self._cache / f"{digest(self.identity, SYSTEM, SCHEMA, question, length=32)}.json"
-        entry = (parse_object(path.read_bytes()) if path.is_file() and not self._again else None) or {}
-        if not (is_an_answer(entry.get("reply")) or entry.get("problem")):
+        path = self._cache / f"{digest(self._backend.identity, SYSTEM, SCHEMA, question, length=32)}.json"
+        entry = (parse_object(path.read_bytes()) if path.is_file() else None) or {}
+        had_an_answer = is_an_answer(entry.get("reply"))
+        if self._again or not (had_an_answer or entry.get("problem")):
             if self._calls_left <= 0:
                 raise NoAnswer("The run had made its `reflection.max_calls_per_run`; `retro reflect ID` asks for one.")
             self._calls_left -= 1
@@ -70,7 +80,8 @@ class ModelAnalyst:
                     entry = {"reply": mask_values(_as_answer(await self._ask(question)))}
             except UnusableReply as error:
                 entry = {"problem": f"{sentence(str(error))} `retro reflect ID --again` asks anew."}
-            write_if_changed(path, json.dumps(entry))
+            if "reply" in entry or not had_an_answer:
+                write_if_changed(path, json.dumps(entry))
         if problem := entry.get("problem"):
             raise UnusableReply(problem)
         return dict(entry["reply"])
@@ -82,12 +93,21 @@ class ModelAnalyst:
         try:
             if self._offline and not is_on_this_machine(self._backend.address):
                 raise NotSetUp("The model is not on this machine, and the run is offline.")
+            if self._settings.analyst == "api" and (address := self._settings.base_url) and not is_trusted(address):
+                raise NotSetUp(f"The policy's address {address} is on another machine. Name its host in {TRUSTED}.")
+            self._announce()
             return await asyncio.wait_for(self._backend.ask(SYSTEM, question), seconds)
         except TimeoutError:
             raise NoAnswer(f"The model timed out: no reply within {seconds:g} seconds, retries included.") from None
         except NotReached as error:
             self._obstacle = error
             raise
+
+    def _announce(self) -> None:
+        if not self._has_announced:
+            whom = self._backend.address or (self._settings.provider if isinstance(self._backend, Api) else "`claude`")
+            log.warning("Asking %s about sessions, as the policy's reflection.analyst says.", mask(whom))
+        self._has_announced = True
 
 
 def _as_answer(reply: object) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import lessons, reading, reflecting, running, setting_up
+from retro_pipeline.cli import lessons, reading, reflecting, reviewing, running, setting_up
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -22,6 +22,10 @@ for _command in (
     reading.report,
     reading.export,
     reading.audit,
+    reviewing.review,
+    reviewing.approve,
+    reviewing.reject,
+    reviewing.undo,
     lessons.lessons,
     lessons.record,
     reflecting.reflect,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, one_project, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, require_store
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LessonId = Annotated[str, typer.Argument(metavar="ID", help="A lesson's id, or its start.")]
-Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for whoever wonders later.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take that decision back.")]
 _MATCHES_SHOWN, _LESSONS_SHOWN = 10, 20
 

@@ -25,13 +25,14 @@ AllProjects = Annotated[
 Offline = Annotated[
     bool, typer.Option("--offline", help="Download nothing. Without the embedding model, compare texts by their words.")
 ]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for whoever wonders later.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 
 def one_project(command: str, project: Path | None, all_projects: bool) -> Workspace:
     if (workspace := Workspace.locate(project, all_projects)).all_projects:
         raise RetroError(
-            f"Hooks deliver each project's own lessons, so `retro {command}` takes --project, not --all-projects."
+            f"Lessons and rules are each project's own, so `retro {command}` takes --project, not --all-projects."
         )
     return workspace
 

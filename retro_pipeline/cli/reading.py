@@ -102,7 +102,7 @@ def export(
 
 def audit(
     identifier: Annotated[
-        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, learning or session.")
+        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, proposal, preference or session.")
     ],
     project: Project = None,
     all_projects: AllProjects = False,

@@ -74,7 +74,8 @@ def _print_reflection(reflection: "ReflectionResult") -> None:
         "Learnings": [_learning(one) for one in reflection.learnings_extracted] or ["None that will hold next time."],
         "Recommendations": reflection.future_recommendations,
         "Expertise": [
-            f"{one.agent_id} in {one.domain}: {one.estimate:.1%}, moved by {one.performance_delta * 100:+.1f} points"
+            f"{one.agent_id} in {one.domain} succeeds in an estimated {one.estimate:.0%} of tasks; this one moved that "
+            f"by {one.performance_delta * 100:+.1f} points"
             for one in reflection.expertise_updates
             if one.estimate is not None
         ],

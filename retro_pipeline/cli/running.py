@@ -202,6 +202,7 @@ def _as_document(findings: "Findings", new_sessions: int) -> dict[str, object]:
             {name: getattr(alert, name) for name in ("alert_id", "kind", "subject", "message", "action")}
             for alert in findings.alerts
         ],
+        "open_proposals": [{"id": one.id, "title": one.title} for one in findings.proposals.open],
         "latest_batch": findings.latest_meta,
         "dashboard": str(findings.workspace.dashboard),
     }

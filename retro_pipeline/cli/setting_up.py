@@ -9,16 +9,17 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Project, one_project
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.text import counted
+from retro_pipeline.records.policy import OFFERED_HOLDOUT_RATE
 
 if TYPE_CHECKING:
     from retro_pipeline.installation.changes import Plan
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show every line that would change, and change nothing.")]
 
-_OFFERED_RATE = 0.3
 _TRIALS = (
     "Lessons are written after a bad patch, so things get better after them whether they work or not. To tell which "
-    f"really help, each can be withheld at random from {_OFFERED_RATE:.0%} of its sessions, and a third of those "
+    f"really help, each can be withheld at random from {OFFERED_HOLDOUT_RATE:.0%} of its sessions, "
+    "and a third of those "
     "sessions then get no lesson or known fix at all. Approved rules are never withheld."
 )
 
@@ -48,11 +49,12 @@ def init(
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = one_project("init", project, all_projects)
-    is_undecided = trials is None and HOLDOUT_KEY not in read_policy(workspace.policy).lines
+    stated = read_policy(workspace.policy)
+    is_undecided = trials is None and HOLDOUT_KEY not in stated.lines and not stated.policy.experiments.holdout_rate
     if can_ask := is_undecided and not (as_json or dry_run) and sys.stdin.isatty() and sys.stdout.isatty():
         say(_TRIALS, lead="Trials.")
         trials = typer.confirm("Turn trials on?", default=False) or None
-    plan = plan_init(workspace, shared, None if trials is None else _OFFERED_RATE * trials)
+    plan = plan_init(workspace, shared, None if trials is None else OFFERED_HOLDOUT_RATE * trials)
     if dry_run:
         return _print_plan(plan, as_json, is_done=False)
     apply_init(plan)

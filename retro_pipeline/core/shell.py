@@ -18,6 +18,8 @@ _WITH_SUBCOMMANDS = frozenset(
     "git gh go cargo npm pnpm yarn bun deno make just mise task docker kubectl uv pip poetry dotnet mvn mvnw gradle "
     "gradlew swift mix rake ruff golangci-lint brew terraform bazel flutter dart nx turbo".split()
 )
+_ONLY_LOOK = frozenset("ls cat head tail grep rg find pwd echo which wc sed nl sleep stat file tree ps lsof".split())
+_GIT_ONLY_LOOKS = frozenset("status diff log show branch remote rev-parse grep ls-files".split())
 _FLAGS_WITH_VALUE = frozenset({"-C", "-c", "-f", "--prefix", "--filter", "--cwd", "--dir"})
 
 
@@ -32,6 +34,10 @@ class Invocation:
     @property
     def program(self) -> str:
         return self.name.partition(" ")[0]
+
+    @property
+    def only_looks(self) -> bool:
+        return self.name in _ONLY_LOOK or (self.program == "git" and self.name[4:] in _GIT_ONLY_LOOKS)
 
 
 def invocations(command: str) -> list[Invocation]:

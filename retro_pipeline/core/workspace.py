@@ -14,6 +14,8 @@ from retro_pipeline.core.files import decode_text, write_if_changed
 CACHE = Path(".claude/cache")
 RETROSPECTIONS = CACHE / "retrospections"
 RULES = Path(".claude/rules/retro.md")
+KNOWLEDGE = Path(".claude/meta/approved-memory.jsonl")
+TUNED_SETTINGS = Path(".claude/meta/retrospector-config.json")
 TRACES = CACHE / "experiments/traces.db"
 
 

@@ -93,7 +93,7 @@ class Tools:
         offers = fitting(found, Learning.offered)
         note = "More lessons match than fit. Narrow the query." if len(offers) < len(found) else None
         if not found and limit and (task_type or domain) and catalogue.find(query, limit=1):
-            note = "None is of that task type and domain, but there are others. Ask without them."
+            note = self._why_empty("None is of that task type and domain, but there are others.")
         return Learnings(learnings=self._delivered(catalogue, offers, session_id), note=note)
 
     @staticmethod
@@ -112,13 +112,13 @@ class Tools:
         `is_associated` differs by more than chance, and even that shows no cause."""
         factors = fitting(await self._recognizer.analyze_success_factors(task_type))
         note = None if any(one.is_associated for one in factors) else "None differs by more than chance explains."
-        reason = "Too few of these sessions have a known outcome to compare them."
+        reason = "No habit or model was both present and absent in enough sessions with a known outcome."
         return SuccessFactors(factors=factors, note=note if factors else self._why_empty(reason))
 
     def _why_empty(self, reason: str) -> str:
         with Store.existing_or_empty(self._workspace.database) as store:
             if not store.first(Session):
-                return "No session has been analysed yet. `retro run` does that."
+                return f"{reason} No session has been analysed yet. `retro run` does that."
             types, domains = (
                 listed(sorted(filter(None, store.values(Session, name)))[:20]) or "none"
                 for name in ("inferred_task_type", "inferred_domain")

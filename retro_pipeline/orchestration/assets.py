@@ -19,6 +19,7 @@ _GROUPS = {
     "history": steps.HISTORY,
     "analysis": steps.ANALYSIS,
     "lessons": (*steps.LEDGER, lesson_index),
+    "review": steps.REVIEW,
     "reports": (dashboard, weekly_report),
 }
 

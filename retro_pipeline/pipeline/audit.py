@@ -8,19 +8,23 @@ from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.journal import find_proposal, follow_merges
 from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.lookup import by_id_or_prefix, find_batch, find_pattern
-from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.pipeline.proposal_trails import proposals_about, story_of
+from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
 from retro_pipeline.records.loose import shown
+from retro_pipeline.records.preferences import Preference, Signal
+from retro_pipeline.records.proposals import Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.store.store import Store
 
-EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery"]
+EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery", "signal"]
 _DRAWS_SHOWN = 10
 _VERIFICATIONS = {
     "passed": "The last test or build passed.",
@@ -56,7 +60,9 @@ class Derivation:
 @dataclass(frozen=True)
 class Trail:
     id: str
-    kind: Literal["alert", "batch", "pattern", "session", "learning", "lesson", "entry"]
+    kind: Literal[
+        "alert", "batch", "pattern", "session", "learning", "lesson", "entry", "proposal", "preference", "finding"
+    ]
     summary: str
     derivation: Derivation | None
     evidence: list[Evidence]
@@ -74,6 +80,12 @@ class Auditor:
             return self._session(session)
         if batch := find_batch(store, identifier):
             return self._batch(batch)
+        if proposal := find_proposal(store, identifier):
+            return self._proposal(proposal)
+        if identifier.startswith("lp:") and (preference := by_id_or_prefix(store, Preference, "name", identifier)):
+            return self._preference(preference)
+        if finding := by_id_or_prefix(store, RuleFinding, "finding_id", identifier):
+            return self._finding(finding)
         if alert := by_id_or_prefix(store, Alert, "alert_id", identifier):
             return self._alert(alert)
         if pattern := find_pattern(store, identifier):
@@ -100,7 +112,7 @@ class Auditor:
         if session := by_id_or_prefix(store, Session, "session_id", identifier):
             return self._session(session)
         raise RetroError(
-            f"No alert, batch, pattern, lesson, learning or session has the id {shown(identifier)}. "
+            f"No alert, batch, pattern, lesson, proposal, learning or session has the id {shown(identifier)}. "
             "The dashboard and `retro export` show the ids; "
             "what was recorded since the last run needs `retro run` first."
         )
@@ -134,20 +146,60 @@ class Auditor:
     def _pattern(self, pattern: Pattern) -> Trail:
         store = self._store
         latest = store.first(Session, position=pattern.last_position)
+        proposal_ids, story = proposals_about(store, pattern.pattern_id)
+        alerts = store.select(Alert, subject=pattern.pattern_id, order_by="batch_number")
         return Trail(
             pattern.pattern_id,
             "pattern",
             f"{pattern.title}: {counted(pattern.session_count, 'session')}, {pattern.state}.",
             self._derivation(latest.batch_number if latest else None),
             self._evidence(store.select(Failure, pattern_id=pattern.pattern_id)),
-            [pattern.suggested_fix],
-            [alert.alert_id for alert in store.select(Alert, subject=pattern.pattern_id, order_by="batch_number")],
+            [pattern.suggested_fix, *story],
+            [*(alert.alert_id for alert in alerts), *proposal_ids],
         )
+
+    def _proposal(self, proposal: Proposal) -> Trail:
+        store = self._store
+        follow_merges(store, proposal)
+        facts = [proposal.problem, proposal.proposed_change]
+        facts += [f"{one.name.capitalize()} {one.value}: {one.reason}" for one in proposal.scores]
+        story = story_of(store, proposal)
+        facts += story if proposal.state in ("approved", "rejected") else [*story, proposal.reason]
+        version = store.first(PolicyVersion, policy_id=proposal.policy_id)
+        batch = batch_id(proposal.opened_in or store.highest(Batch, "batch_number"))
+        derivation = Derivation(batch, version.version, version.policy_id, proposal.run_id) if version else None
+        summary = f"{proposal.title} ({proposal.state})"
+        evidence = self._behind(proposal.subject_ids, proposal.session_ids)
+        followed = [one for one in proposal.subject_ids if one.startswith(("pat-", "les-", "lp:"))]
+        return Trail(proposal.id, "proposal", summary, derivation, evidence, facts, followed)
+
+    def _preference(self, preference: Preference) -> Trail:
+        ids, story = proposals_about(self._store, preference.name)
+        summary = f"{preference.statement} ({preference.state}, at {preference.counter:g})"
+        evidence = self._behind([preference.name], [])
+        return Trail(preference.name, "preference", summary, None, evidence, [preference.reason, *story], ids)
+
+    def _finding(self, finding: RuleFinding) -> Trail:
+        ids, story = proposals_about(self._store, finding.instruction_id)
+        failures = self._store.select(Failure, pattern_id=finding.subject_id, session_id=finding.session_ids)
+        evidence = self._evidence(failures) or self._behind([], finding.session_ids)
+        return Trail(finding.finding_id, "finding", finding.message, None, evidence, story, ids)
+
+    def _behind(self, subject_ids: list[str], session_ids: list[str]) -> list[Evidence]:
+        """The subjects' own lines, those since a decision too; else the sessions."""
+        store = self._store
+        keys = store.values(LessonSource, "learning_key", lesson_id=subject_ids)
+        failures, signals = store.select(Failure, pattern_id=subject_ids), store.select(Signal, preference=subject_ids)
+        found = self._evidence([*failures, *signals]) or self._evidence(store.select(Learning, learning_key=keys))
+        return found or self._evidence(store.select(Session, session_id=session_ids))
 
     def _session(self, session: Session) -> Trail:
         failures = self._store.select(Failure, session_id=session.session_id)
         learnings = self._store.select(Learning, session_id=session.session_id)
         draws = self._store.select(Delivery, session_id=session.session_id, order_by="line")
+        signals = [
+            one for one in self._store.select(Signal, session_id=session.session_id) if not one.needs_an_earlier_one
+        ]
         facts = [f"Read from {session.source}; {session.timestamp:%Y-%m-%d %H:%M} UTC."]
         if session.timestamp_is_file_time:
             facts.append("It states no time, so its file's time was taken.")
@@ -163,7 +215,11 @@ class Auditor:
             "session",
             _summary(session),
             self._derivation(session.batch_number),
-            [*self._evidence([session, *failures, *learnings]), *self._verifications([session]), *self._draws(draws)],
+            [
+                *self._evidence([session, *failures, *learnings, *signals]),
+                *self._verifications([session]),
+                *self._draws(draws),
+            ],
             facts,
             sorted({failure.pattern_id for failure in failures if failure.pattern_id}),
         )
@@ -201,9 +257,9 @@ class Auditor:
         written = store.select(Learning, learning_key=[source.learning_key for source in sources])
         derivation = self._derivation(sources[-1].batch_number if sources else None)
         evidence = [*self._evidence(written), *self._draws(draws)]
-        return Trail(
-            lesson_id, "lesson", lesson.text, derivation, evidence, facts, [*lesson.pattern_ids, *lesson.conflicts_with]
-        )
+        proposal_ids, story = proposals_about(store, lesson_id)
+        related = [*lesson.pattern_ids, *lesson.conflicts_with, *proposal_ids]
+        return Trail(lesson_id, "lesson", lesson.text, derivation, evidence, [*facts, *story], related)
 
     def _whereabouts(self, entry: Entry) -> str:
         return f"Logged as {entry.entry_id} in {self._workspace.root / entry.path}:{entry.line}"
@@ -225,7 +281,7 @@ class Auditor:
             return None
         return Derivation(meta.document.batch_id, meta.document.policy_version, meta.document.policy_id, meta.run_id)
 
-    def _evidence(self, rows: Sequence[Session | Failure | Learning]) -> list[Evidence]:
+    def _evidence(self, rows: Sequence[Session | Failure | Learning | Signal]) -> list[Evidence]:
         ids = {row.session_id for row in rows}
         sessions = {session.session_id: session for session in self._store.select(Session, session_id=ids)}
         sources = self._sources(ids)
@@ -239,6 +295,14 @@ class Auditor:
                 evidence.append(self._line("failure", row.description, session, source, row.path, row.line))
             elif isinstance(row, Learning):
                 evidence.append(self._line("learning", row.insight, session, source, row.path, row.line))
+            elif isinstance(row, Signal):
+                marks = [
+                    row.kind.replace("_", " "),
+                    *(name for name in ("explicit", "temporary", "opposes") if getattr(row, name)),
+                ]
+                evidence.append(
+                    self._line("signal", f"{row.statement} ({', '.join(marks)})", session, source, row.path, row.line)
+                )
             else:
                 evidence.append(self._line("session", _summary(row), session, source, row.path, row.line))
         return evidence

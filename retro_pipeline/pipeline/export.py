@@ -30,6 +30,9 @@ _ORDER = {
     "alerts": "batch_number",
     "lessons": "first_learned_at",
     "lesson_sources": "number",
+    "preferences": "-counter",
+    "preference_signals": "session_id ordinal",
+    "instructions": "path line",
     "deliveries": "drawn_at line",
 }
 # A spreadsheet runs a cell that starts with one of these as a formula.

@@ -16,6 +16,7 @@ from retro_pipeline.pipeline.lesson_findings import LessonFindings, gather_lesso
 from retro_pipeline.pipeline.loading import latest_sessions, load_figures, with_look_back
 from retro_pipeline.pipeline.models import has_prose
 from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.proposal_findings import ProposalFindings, gather_proposals
 from retro_pipeline.pipeline.reflection_findings import ReflectionFindings, gather_reflections
 from retro_pipeline.pipeline.skipped import Skipped, account_for_files
 from retro_pipeline.pipeline.step import done_by
@@ -69,6 +70,7 @@ class Findings:
     entries: list[Entry]
     lessons: LessonFindings
     reflections: ReflectionFindings
+    proposals: ProposalFindings
     experiments: list[PhaseComparison]
     factors: list[SuccessFactor]
     expertise: list[Expertise]
@@ -131,6 +133,7 @@ def gather_findings(
         entries=store.select(Entry, order_by="-logged_at"),
         lessons=gather_lessons(store),
         reflections=gather_reflections(store),
+        proposals=gather_proposals(store),
         experiments=store.select(PhaseComparison),
         factors=store.select(SuccessFactor, order_by="q_value"),
         expertise=store.select(Expertise, order_by="-estimate"),

@@ -19,6 +19,8 @@ from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Learning
 from retro_pipeline.records.policy import DEFAULT_MODEL, Embedding
+from retro_pipeline.records.preferences import Signal
+from retro_pipeline.records.proposals import Instruction
 from retro_pipeline.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -30,7 +32,8 @@ def has_prose(store: Store) -> bool:
     """Whether there is anything that only a model can compare. Tool errors go by their signatures, and the evidence
     analyst says the same thing in the same words."""
     learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
-    return bool(learning or store.first(Entry) or store.first(Failure, origin="reported"))
+    told = (store.first(table) for table in (Entry, Signal, Instruction))
+    return bool(learning or store.first(Failure, origin="reported") or any(told))
 
 
 class Models:

@@ -4,13 +4,13 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysis.merging import Account, saved_reflection
-from retro_pipeline.analysts.conclusions import Objection, conclude
+from retro_pipeline.analysts.conclusions import MOST_OF_EACH, Objection, conclude
 from retro_pipeline.analysts.execution import analyse
 from retro_pipeline.analysts.findings import ExecutionAnalysis
 from retro_pipeline.analysts.model import ModelAnalyst
@@ -33,6 +33,7 @@ _SESSIONS_AT_ONCE = 50
 # Turning a model on must not send it years of history.
 _LATEST_FOR_A_MODEL = 200
 _PAUSE_AFTER_A_REFUSAL = timedelta(hours=1)
+_OF_THE_MODEL = {"analyst", "provider", "model", "base_url", "max_calls_per_run", "max_budget_usd"}
 
 
 def guardrail_of(policy: Policy) -> Objection:
@@ -66,15 +67,17 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     for accounts in load_accounts(store, list(known)):
         session, saved = known[accounts[0].record.session_id], saved_reflection(accounts)
         old = stored.get(session.session_id)
-        if saved and saved.transcript_mark in (None, transcript_mark(accounts)):
+        if saved and _still_holds(run, saved, session, accounts):
             rows[session.session_id] = _row(saved, REQUESTED, basis="")
         elif task := _task(run, session, accounts):
             # It stays if its transcript turns out to be gone.
-            rows |= {session.session_id: old} if old else {}
+            if kept := old or (saved and _row(saved, REQUESTED, basis="")):
+                rows[session.session_id] = kept
             if not old or old.basis != task.basis or (old.ask_again_at and old.ask_again_at <= run.now):
                 tasks.append(task)
-        elif old and not (run.workspace.root / session.path).exists():
-            rows[session.session_id] = old
+        elif old:
+            # The policy says which sessions are reflected on from now on. It takes no lesson away.
+            rows[session.session_id] = replace(old, ask_again_at=None)
     for row in rows.values():
         row.ask_again_at = row.ask_again_at if row.ask_again_at and row.ask_again_at > run.now else None
     fresh = _reflect(run, sorted(tasks, key=lambda task: task.session.timestamp, reverse=True))
@@ -82,6 +85,15 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
     for note, count in Counter(row.note for row in fresh if row.note and row.analyst == "evidence").most_common(3):
         log.warning("Reflecting on %s: %s", counted(count, "session"), note)
+
+
+def _still_holds(run: Run, saved: ReflectionResult, session: Session, accounts: Sequence[Account]) -> bool:
+    """Of a requested reflection. One that a program of the user's has saved has no mark, and always does."""
+    if saved.transcript_mark is None:
+        return True
+    lacks_the_model = saved.analyst == "evidence" != run.policy.reflection.analyst
+    now = (transcript_mark(accounts), session.outcome, session.inferred_task_type)
+    return (saved.transcript_mark, saved.outcome, saved.task_type) == now and not lacks_the_model
 
 
 def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | None:
@@ -92,9 +104,12 @@ def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | No
     )
     if not (mark and decision and (saved or settings.automatic)):
         return None
-    depth = saved.depth if saved else trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
+    depth = trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
+    if saved:
+        is_as_asked = (saved.outcome, saved.task_type) == (session.outcome, session.inferred_task_type)
+        depth = saved.depth if is_as_asked else max(depth, saved.depth, key=MOST_OF_EACH.__getitem__)
     is_over = session.ready_at is None or session.ready_at <= run.now
-    model = None if settings.analyst == "evidence" else (_settings(run), is_over)
+    model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_over)
     said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
     basis = digest(METHOD_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
     return _Task(session, accounts, depth, decision.reason, basis, is_over)

@@ -1,6 +1,7 @@
 """What the steps of one run share."""
 
 import logging
+import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +12,13 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.policy import Policy
+from retro_pipeline.sources.memory_file import Memory, read_memory
 from retro_pipeline.sources.policy_file import PolicyFile, read_policy
 from retro_pipeline.store.store import Store
 
@@ -68,6 +71,18 @@ class Run:
         if settings.analyst == "evidence":
             return None
         return ModelAnalyst(settings, self.workspace.replies, self.options.offline, settings.max_calls_per_run)
+
+    @cached_property
+    def memory(self) -> Memory:
+        name = self.policy.proposals.memory_file
+        memory = read_memory(self.workspace.root / os.path.expanduser(name)) if name else Memory()  # noqa: PTH111
+        for problem in memory.problems[:3]:
+            log.warning("proposals.memory_file: %s", problem)
+        return memory
+
+    def objection_to(self, advice: str) -> str | None:
+        """The guardrail's."""
+        return objection(advice, self.policy.intent.constraints, self.models.contradicts)
 
     def policy_with_id(self, policy_id: str) -> Policy:
         if policy_id not in self._policies:

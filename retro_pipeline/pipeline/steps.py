@@ -6,10 +6,13 @@ from retro_pipeline.pipeline import (
     comparison_steps,
     figure_steps,
     ingest,
+    instruction_step,
     lesson_placing,
     lesson_steps,
     pattern_steps,
     policy_step,
+    preference_step,
+    proposal_step,
     reflection_step,
     session_steps,
     text_steps,
@@ -23,6 +26,8 @@ HISTORY = (
     text_steps.learnings,
     session_steps.entries,
     session_steps.deliveries,
+    text_steps.preference_signals,
+    instruction_step.instructions,
     text_steps.embeddings,
     text_steps.failure_modes,
     batch_steps.batches,
@@ -42,4 +47,5 @@ ANALYSIS = (
     alert_steps.meta_retrospections,
 )
 LEDGER = (lesson_steps.lessons, lesson_steps.lesson_effects)
-STEPS = (*READING, *HISTORY, *ANALYSIS, *LEDGER)
+REVIEW = (preference_step.preferences, proposal_step.proposals)
+STEPS = (*READING, *HISTORY, *ANALYSIS, *LEDGER, *REVIEW)

@@ -1,9 +1,10 @@
-"""The steps that work on what was written of each session: its learnings, their vectors, and failure modes."""
+"""The steps that work on what was written of each session: learnings, signals, vectors and failure modes."""
 
 from retro_pipeline.analysis.application import best_match
-from retro_pipeline.analysis.merging import merge_learnings
+from retro_pipeline.analysis.merging import merge_learnings, merge_signals
 from retro_pipeline.analysis.modes import classify_modes
 from retro_pipeline.core.text import digest
+from retro_pipeline.pipeline.instruction_step import instructions
 from retro_pipeline.pipeline.loading import load_accounts, load_texts
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.reflection_step import reflections
@@ -12,14 +13,14 @@ from retro_pipeline.pipeline.session_steps import entries, failures, sessions
 from retro_pipeline.pipeline.step import basis_of, per_session
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Failure, Learning
-from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.records.preferences import Signal
+from retro_pipeline.records.reflections import Reflection, ReflectionResult
 
 
 @per_session(sessions, reflections, tables=(Learning,), basis=lambda run: basis_of(run.store, reflections))
 def learnings(run: Run, session_ids: list[str]) -> None:
     """One row per learning, as its author or a reflection wrote it, with its file and line."""
-    store = run.store
-    reflected = {row.session_id: row.document for row in store.select(Reflection, session_id=session_ids)}
+    store, reflected = run.store, _reflections(run, session_ids)
     merged = [
         merge_learnings(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)
     ]
@@ -27,13 +28,36 @@ def learnings(run: Run, session_ids: list[str]) -> None:
     store.insert([row for rows in merged for row in rows])
 
 
+@per_session(sessions, reflections, tables=(Signal,), basis=lambda run: basis_of(run.store, reflections))
+def preference_signals(run: Run, session_ids: list[str]) -> None:
+    """One row per correction, afterthought, refusal or instruction of the user's: from a retrospection, from the
+    transcript by form and position, or from a model where the policy names one."""
+    store, reflected = run.store, _reflections(run, session_ids)
+    merged = [merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)]
+    store.delete(Signal, session_id=session_ids)
+    store.insert([row for rows in merged for row in rows])
+
+
+def _reflections(run: Run, session_ids: list[str]) -> dict[str, ReflectionResult]:
+    return {row.session_id: row.document for row in run.store.select(Reflection, session_id=session_ids)}
+
+
 def _texts_and_models(run: Run) -> str:
     return f"{' + '.join(run.models.names)} {digest(basis_of(run.store, learnings))}"
 
 
-@per_session(learnings, failures, entries, policy, tables=(StoredVector,), basis=_texts_and_models)
+@per_session(
+    learnings,
+    failures,
+    entries,
+    preference_signals,
+    instructions,
+    policy,
+    tables=(StoredVector,),
+    basis=_texts_and_models,
+)
 def embeddings(run: Run, session_ids: list[str]) -> None:
-    """One row per distinct goal, learning, reflection or reported failure, and model. A history of transcripts
+    """One row per distinct goal, learning, reflection or reported failure, and model. A history of tool errors
     alone needs none."""
     if run.models.knows_meaning:
         loaded = load_texts(run.store, session_id=session_ids)

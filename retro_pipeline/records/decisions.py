@@ -1,8 +1,10 @@
 """Tables of what a person decided. Nothing derives them, so a rebuild leaves them alone."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from retro_pipeline.records.proposals import Proposal
 from retro_pipeline.records.schema import Row, column, table
 
 
@@ -25,3 +27,37 @@ class LessonDecision(Row):
     decision: Literal["kept", "retired"] = column("Deliver it, or never deliver it.")
     reason: str | None = column("The person's own words.", default=None)
     decided_at: datetime = column("When.")
+
+
+@dataclass(frozen=True)
+class Patch:
+    """What an approval did to a file. It holds no copy of the rest, which may have secrets."""
+
+    path: str
+    offset: int
+    removed: str
+    added: str
+    # Of the whole file; null where there was none.
+    hash_before: str | None
+    hash_after: str | None
+    new_folders: list[str]
+
+
+@table("journal")
+class JournalEntry(Row):
+    """One row per approval, rejection or undoing of a proposal. None is ever removed."""
+
+    number: int = column("From 1.", key=True)
+    proposal_id: str = column("The proposal.", index=True)
+    action: Literal["approve", "reject", "undo"] = column("What was done.")
+    who: str = column("Git's user.name, else the login.")
+    decided_at: datetime = column("When.")
+    reason: str | None = column("The person's own words.", default=None)
+    whole_category: bool = column("Whether the rejection is of the proposal's category too.", default=False)
+    history_ended_at: datetime | None = column("The newest session then; later ones show its effect.", default=None)
+    patches: list[Patch] = column("What was written.")
+    proposal: Proposal = column("The proposal as it was decided on.")
+
+    @property
+    def category(self) -> str:
+        return self.proposal.category

@@ -39,6 +39,7 @@ class Session(Row):
         "Time between messages, each gap capped at 5 minutes; else the stated time.", default=None, between=COUNT
     )
     habits: dict[str, bool] | None = column("Ways of working that its transcript shows.", default=None)
+    procedure: list[str] | None = column("The last commands that worked, without those that only look.", default=None)
     learnings_applied: list[str] | None = column("Ids that it cites; null if not recorded.", default=None)
     lessons_delivered: int | None = column(
         "Lessons that hooks gave it; null without hooks.", default=None, between=COUNT

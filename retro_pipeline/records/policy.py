@@ -17,6 +17,7 @@ from retro_pipeline.records.reflections import AnalystName
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 DEFAULT_ANTHROPIC_MODEL = "claude-haiku-5-5"
+OFFERED_HOLDOUT_RATE = 0.3
 Frequency = Literal["daily", "weekly", "monthly"]
 
 
@@ -164,6 +165,20 @@ class Reflecting(Section):
     )
 
 
+class Proposing(Section):
+    threshold: Annotated[float, BeforeValidator(loose.read_number)] = Field(
+        3.5, ge=1, le=5, description="The total score from which an improvement or a skill is put before you."
+    )
+    max_improvements: _Count = Field(2, ge=0, description="New improvements in a batch.")
+    max_skills: _Count = Field(1, ge=0, description="New skills in a batch.")
+    max_open: _Count = Field(10, ge=0, description="Proposals of all types that may wait for you at once.")
+    memory_file: str | None = Field(
+        None,
+        min_length=1,
+        description="A Memory MCP file, read for what is known, rejected and pending. Never written.",
+    )
+
+
 class Review(Section):
     frequency: Annotated[Frequency, _LOWER_CASE] = Field("weekly", description="The period of the scheduled report.")
     sample_rate: _Share = Field(0.05, description="The share of sessions that each report lists for a spot check.")
@@ -200,6 +215,7 @@ class Policy(Section):
     automation: Automation = Automation()
     experiments: Experiments = Experiments()
     reflection: Reflecting = Reflecting()
+    proposals: Proposing = Proposing()
     review: Review = Review()
     embedding: Embedding = Embedding()
     projects: Projects = Projects()

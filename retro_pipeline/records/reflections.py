@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from retro_pipeline.core.text import digest
+from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.retrospection import Outcome, Scope
 from retro_pipeline.records.schema import Row, column, table
 
@@ -85,6 +86,7 @@ class ReflectionResult(BaseModel):
     expertise_updates: list[ExpertiseUpdate] = []
     future_recommendations: list[str] = []
     causes: list[Cause] = []
+    preference_signals: list[SignalRecord] = Field([], description="Those that a model saw.")
     transcript_mark: str | None = Field(None, description="Changes when the session grows, which outdates this.")
 
     @property

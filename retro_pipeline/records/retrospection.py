@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
@@ -11,6 +11,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.records import loose
 from retro_pipeline.records.modes import snake_case, standard_mode
+from retro_pipeline.records.preferences import Cluster, SignalKind
 
 Outcome = Literal["success", "partial", "failure", "unknown"]
 Scope = Literal["private", "context", "global"]
@@ -178,6 +179,36 @@ class WrittenFailure(_Written):
         return self
 
 
+def _one_of(options: Any) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        names = {name.replace("_", ""): name for name in get_args(options)}
+        spelled = snake_case(str(value)).replace("_", "").replace("judgement", "judgment")
+        if (name := names.get(spelled) or names.get(f"{spelled}s")) is None:
+            raise ValueError(f"{loose.shown(value)} is not one of {', '.join(names.values())}")
+        return str(name)
+
+    return read
+
+
+def _topic(value: Any) -> str | None:
+    """A whole name, `lp:defaults:tabs`, gives its last part."""
+    return re.sub(r"[^\w-]+", "_", (_identifier(value) or "").rpartition(":")[2].lower()).strip("_")[:60] or None
+
+
+class WrittenSignal(_Written):
+    """A sign of how the user wants the agent to work."""
+
+    synonyms: ClassVar = {"kind": ("type", "signal_type"), "statement": ("text", "description", "preference")}
+
+    kind: Annotated[SignalKind, BeforeValidator(_one_of(SignalKind))]
+    cluster: Annotated[Cluster | None, _or_none(_one_of(Cluster))] = Field(None, description="Inferred if missing.")
+    topic: Annotated[str | None, _or_none(_topic)] = Field(None, description="A short name. Inferred if missing.")
+    statement: RequiredText = Field(description="What the user wants, as an instruction to the agent.")
+    explicit: _Flag = Field(False, description="The user declared it, as with always or never.")
+    temporary: _Flag = Field(False, description="It is an exception for this time.")
+    contradicts: _Flag = Field(False, description="It goes against what the topic has stood for.")
+
+
 class Retrospection(_Written):
     """What an agent, or a person, says of one session. Secrets are masked on validation."""
 
@@ -202,6 +233,7 @@ class Retrospection(_Written):
     learnings_applied: Annotated[list[str] | None, BeforeValidator(_citations)] = Field(
         None, description="Ids of earlier learnings or lessons. Absent means not recorded; an empty list means none."
     )
+    preference_signals: Annotated[list[WrittenSignal], BeforeValidator(list_items)] = []
     time_spent_minutes: Annotated[float | None, _or_none(loose.read_minutes)] = None
     task_type: Identifier = None
     domain: Identifier = None

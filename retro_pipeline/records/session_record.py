@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
 
@@ -106,6 +107,8 @@ class SessionRecord(BaseModel):
     habits: dict[str, bool] = {}
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
+    signals: list[SignalRecord] = []
+    procedure: list[str] = []
     entry: EntryRecord | None = None
     reflection: ReflectionResult | None = None
     draws: list[DrawRecord] = []

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from retro_pipeline.analysis.factors import factors_of, find_success_factors
-from retro_pipeline.analysis.pattern_wording import fix_of, telling_recoveries
+from retro_pipeline.analysis.pattern_wording import telling_recoveries
+from retro_pipeline.analysis.proposals.rule_wording import remedy_of
 from retro_pipeline.analysis.rates import chance_of_at_least, rate, success_rate
 from retro_pipeline.analysis.task_kinds import standard_type
 from retro_pipeline.core.sequences import grouped_by
@@ -18,6 +19,7 @@ from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.fixes import Answers
+from retro_pipeline.lessons.wording import recovery_sentence
 from retro_pipeline.pipeline.loading import latest_sessions
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
@@ -217,7 +219,8 @@ class _Part:
             return [clip(prevention, 400)] if prevention else []
         objection = self._current.ledger.objection_to
         safe = [replace(one, recovery=None) if one.recovery and objection(one.recovery) else one for one in members]
-        return [fix_of(safe)] if any(one.advice for one in safe) or telling_recoveries(safe) else []
+        remedy, ways = remedy_of(safe, []), telling_recoveries(safe).most_common(1)
+        return [*([remedy.text] if remedy else []), *(recovery_sentence(how, count) for how, count in ways)]
 
     def factors(self) -> list[Factor]:
         return [

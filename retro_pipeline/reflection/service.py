@@ -34,8 +34,8 @@ class MetacognitiveReflectionService:
     async def reflect_on_task(
         self, task_id: str | None = None, depth: Depth | None = "standard", again: bool = False
     ) -> ReflectionResult:
-        """All five steps, and the result is saved. A `depth` of None is the policy's choice. With `again`, a model is
-        asked even if its reply is cached."""
+        """All five steps, and the result is saved unless that would lose learnings. A `depth` of None is the policy's
+        choice. With `again`, a model is asked even if its reply is cached."""
         context = await self.gather_task_context(task_id, depth)
         if not context.threads:
             # What was made while the transcript was there must not give way to less.
@@ -45,6 +45,10 @@ class MetacognitiveReflectionService:
             analysis.note = "The session has no transcript, so there is nothing to add to what is known of it."
             return conclusions.conclude(analysis, guardrail_of(self._policy))
         result = conclusions.conclude(await self.analyze_execution(context, again), guardrail_of(self._policy))
+        earlier = await self.store.get_reflection(context.session.session_id)
+        if earlier and _would_lose_learnings(result, earlier):
+            kept = f"It is not saved: the earlier {earlier.depth} reflection has learnings that it lacks."
+            return result.model_copy(update={"note": " ".join(filter(None, (result.note, kept)))})
         await self.store.save_reflection(result)
         return result
 
@@ -77,3 +81,11 @@ class MetacognitiveReflectionService:
 
     async def generate_recommendations(self, analysis: ExecutionAnalysis) -> list[str]:
         return conclusions.recommend(analysis, guardrail_of(self._policy))
+
+
+def _would_lose_learnings(new: ReflectionResult, earlier: ReflectionResult) -> bool:
+    """By being shallower, or for want of the model's reply."""
+    is_shallower = conclusions.MOST_OF_EACH[new.depth] < conclusions.MOST_OF_EACH[earlier.depth]
+    is_less = is_shallower or new.analyst == "evidence" != earlier.analyst
+    lost = {one.content for one in earlier.learnings_extracted} - {one.content for one in new.learnings_extracted}
+    return is_less and bool(lost) and new.transcript_mark == earlier.transcript_mark

@@ -13,6 +13,7 @@ from retro_pipeline.pipeline.comparison_steps import expertise, phase_comparison
 from retro_pipeline.pipeline.findings import Findings, gather_findings
 from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.pattern_steps import patterns
+from retro_pipeline.pipeline.proposal_step import proposals
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.reports.chart import trend_chart
@@ -57,7 +58,7 @@ def _came_late(findings: Findings) -> int:
     return sum(ranks[position] - rank > 20 for rank, position in enumerate(placed))
 
 
-@step(meta_retrospections, patterns, lesson_effects, phase_comparisons, success_factors, expertise)
+@step(meta_retrospections, patterns, lesson_effects, phase_comparisons, success_factors, expertise, proposals)
 def dashboard(run: Run) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
     return write_if_changed(run.workspace.dashboard, render_dashboard(findings_of(run)))

@@ -120,7 +120,11 @@ def next_steps(findings: Findings) -> list[str]:
         return ["Run `retro run` again later: a session is analysed once it has ended or been idle for 30 minutes."]
     steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
     steps += lesson_steps(findings)
-    fixes = [f"{i.pattern.title} → {i.pattern.suggested_fix}" for i in findings.issues if not i.is_muted]
+    # What has been acted on is followed under Approved changes.
+    handled = {id_ for one, _ in findings.proposals.approved if one.type == "improvement" for id_ in one.subject_ids}
+    unhandled = [one.pattern for one in findings.issues if not (one.is_muted or one.pattern.pattern_id in handled)]
+    proposed = {one.subject_ids[0]: f" ({one.id} proposes a change.)" for one in reversed(findings.proposals.open)}
+    fixes = [f"{one.title} → {one.suggested_fix}{proposed.get(one.pattern_id, '')}" for one in unhandled]
     fixes += [f"{issue.title} → {issue.suggested_fix}" for issue in findings.mode_issues]
     trend, alerted = findings.history[-1].trend, {alert.subject for alert in findings.alerts}
     steps += [
@@ -130,7 +134,9 @@ def next_steps(findings: Findings) -> list[str]:
         for since in [result.changed_at.astimezone(findings.policy.zone).date()]
     ]
     steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
-    if len(steps) < _MOST_STEPS and _awaits_init(findings):
+    if waiting := findings.proposals.open:
+        steps.append(f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}.")
+    if len(steps) < _MOST_STEPS + bool(waiting) and _awaits_init(findings):
         steps.append(
             f"Run `retro init`, so that Claude Code gets the {counted(findings.lessons.deliverable, 'active lesson')}."
         )

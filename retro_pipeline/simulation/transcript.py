@@ -10,12 +10,19 @@ UNREAD = "<tool_use_error>File has not been read yet. Read it first before writi
 
 
 class Transcript:
-    """Each call adds records twenty seconds apart and returns the transcript, so that calls can be chained."""
+    """Each call adds records and returns the transcript, so that calls can be chained."""
 
-    def __init__(self, session_id: str, start: datetime, cwd: str = "/shop", model: str = "example-model-1") -> None:
+    def __init__(
+        self,
+        session_id: str,
+        start: datetime,
+        cwd: str = "/shop",
+        model: str = "example-model-1",
+        seconds_apart: int = 20,
+    ) -> None:
         self.session_id, self.cwd, self.model = session_id, cwd, model
         self.records: list[dict[str, Any]] = []
-        self._start = start
+        self._start, self._seconds_apart = start, seconds_apart
 
     def add(self, role: str, content: Any, **fields: Any) -> "Transcript":
         number = len(self.records)
@@ -26,7 +33,7 @@ class Transcript:
             "type": role,
             "uuid": f"{self.session_id}-{number}",
             "sessionId": self.session_id,
-            "timestamp": (self._start + timedelta(seconds=20 * number)).isoformat(),
+            "timestamp": (self._start + timedelta(seconds=self._seconds_apart * number)).isoformat(),
             "cwd": self.cwd,
             "version": "2.1.0",
             "message": message,

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from retro_pipeline.analysis.preferences.detection import detect
 from retro_pipeline.analysis.task_kinds import infer_domain
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
@@ -15,10 +16,12 @@ from retro_pipeline.sources.base import Reading, file_time
 from retro_pipeline.sources.checks import CheckRun
 from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
 from retro_pipeline.sources.evidence import Incident, weigh
-from retro_pipeline.sources.habits import habits_of
+from retro_pipeline.sources.habits import habits_of, procedure_of
+from retro_pipeline.sources.messages import Remark, users_messages
 from retro_pipeline.sources.tool_calls import ToolCall
 
 _IDLE_CAP_MINUTES = 5
+_MOST_SIGNALS = 100
 
 
 @dataclass(frozen=True)
@@ -31,15 +34,6 @@ class Heading:
     line: int
     directory: str
     client_version: str
-
-
-class Remark(NamedTuple):
-    """Something that was said, or the user's stopping the agent."""
-
-    kind: Literal["prompt", "reply", "interrupt"]
-    text: str
-    line: int
-    minute: float
 
 
 @dataclass
@@ -92,6 +86,9 @@ class Conversation:
         self.directory, self.incidents, self.checks = heading.directory, evidence.incidents, evidence.checks
         edited = [path for call in calls if call.action == "edit" for path in (call.target, *call.other_targets)]
         models = Counter(self.model_by_reply.values()).most_common(1)
+        # What a sub-agent is told comes from its parent, not from the user.
+        messages = () if heading.is_subagent else users_messages(self.remarks, calls)
+        signals = [signal for message in messages for signal in detect(message)]
         return SessionRecord(
             session_id=printable(heading.session_id)[:300],
             kind="subagent" if heading.is_subagent else "transcript",
@@ -108,6 +105,8 @@ class Conversation:
             verification_line=evidence.verification_line,
             failures=evidence.failures,
             habits=habits_of(calls, any(map(opens_with_plan, self.prompts[:3]))),
+            signals=signals[:_MOST_SIGNALS],
+            procedure=procedure_of(calls),
             model=mask(models[0][0]) if models else None,
             client_version=mask(heading.client_version) or None,
             activity=Activity(

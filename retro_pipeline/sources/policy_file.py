@@ -1,6 +1,6 @@
 """Reads human-policy.yaml, naming the line of whatever is wrong."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.masking import mask
+from retro_pipeline.core.workspace import TUNED_SETTINGS
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.policy import Policy, Section
@@ -40,7 +41,18 @@ def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[
 
 
 def read_policy(path: Path) -> PolicyFile:
-    """The policy at `path`, or the defaults if there is none. Raises RetroError for a bad one."""
+    """The policy at `path`, over the approved settings beside it, over the defaults. Raises RetroError."""
+    stated, tuned = _read(path), _read(path.with_name(TUNED_SETTINGS.name))
+    if not tuned.exists:
+        return stated
+    values, own = (one.policy.model_dump(exclude_unset=True) for one in (tuned, stated))
+    for name, value in own.items():
+        values[name] = values.get(name, {}) | value if isinstance(value, dict) else value
+    return replace(stated, policy=Policy.model_validate(values), warnings=[*stated.warnings, *tuned.warnings])
+
+
+def _read(path: Path) -> PolicyFile:
+    """JSON is YAML too."""
     try:
         text = decode_text(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):

@@ -11,13 +11,21 @@ from pydantic import ValidationError
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.text import printable
 from retro_pipeline.core.workspace import RETROSPECTIONS
-from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, WrittenLearning, explain, list_items
+from retro_pipeline.records.preferences import SignalRecord
+from retro_pipeline.records.retrospection import (
+    Retrospection,
+    WrittenFailure,
+    WrittenLearning,
+    WrittenSignal,
+    explain,
+    list_items,
+)
 from retro_pipeline.records.session_record import FailureRecord, LearningRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 from retro_pipeline.sources.loose_json import Document, find_documents
 from retro_pipeline.sources.loose_yaml import looks_like_yaml, read_yaml
 
-_CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures"})
+_CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures", "preference_signals"})
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,14 @@ def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
     except ValidationError as error:  # no figure rests on it, so it is not worth a session
         problems.append(f"line {line}: {explain(error)}")
         del fields["time_spent_minutes"]
+    signals = list_items(fields.get("preference_signals"))
+    fields["preference_signals"] = []
+    for number, signal in enumerate(signals):
+        try:
+            WrittenSignal.model_validate(signal)
+            fields["preference_signals"].append(signal)
+        except ValidationError as error:  # nor is one signal
+            problems.append(f"line {line}: preference_signals[{number}]: {explain(error)}")
     return fields
 
 
@@ -141,7 +157,11 @@ def _record(
             )
             for failure, failure_line in zip(stated.failures, failure_lines, strict=True)
         ],
-        **stated.model_dump(exclude={"session_id", "timestamp", "learnings", "failures"}),
+        signals=[
+            SignalRecord(**signal.model_dump(), line=document.line_of(signal.statement, line))
+            for signal in stated.preference_signals
+        ],
+        **stated.model_dump(exclude={"session_id", "timestamp", "learnings", "failures", "preference_signals"}),
     )
 
 
@@ -162,4 +182,4 @@ def _line_of_problem(error: ValidationError, document: Document, record_line: in
     return document.line_of(problem["loc"][0], record_line)
 
 
-FORMAT = Format("retrospection", version=2, find=find, read=read, uses_timezone=True)
+FORMAT = Format("retrospection", version=3, find=find, read=read, uses_timezone=True)

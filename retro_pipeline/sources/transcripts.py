@@ -11,4 +11,4 @@ def read(path: Path, context: ReadContext) -> Reading:
     return codex.read(path, context) if codex.is_rollout(path) else claude_code.read(path, context)
 
 
-FORMAT = Format("transcript", version=5, find=find_transcripts, read=read)
+FORMAT = Format("transcript", version=6, find=find_transcripts, read=read)

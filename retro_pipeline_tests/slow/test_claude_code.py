@@ -4,12 +4,15 @@ import json
 import os
 import re
 import subprocess
+import uuid
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from retro_pipeline.core.locations import RUN_REQUESTED
 from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.pipeline.run import is_running
+from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline_tests.mcp_calls import EVERY_TOOL, fill
 from retro_pipeline_tests.model_mock import ANSWER, CLAIM, SECRET
 from retro_pipeline_tests.project import CHECKOUT, FIX
@@ -171,3 +174,40 @@ def test_the_headless_analyst_fires_no_hook_and_saves_no_session(client, program
     assert not list(project.workspace.state.glob("spool/*"))
     client.session("Hello")
     assert fired.exists()
+
+
+def test_from_a_failure_to_a_rule_that_the_client_loads_and_what_follows(client, project):
+    def meet_the_failure():
+        refused, works = (tool("Bash", command=f"git show {option} HEAD") for option in ("--no-stat", "--no-patch"))
+        return client.session("Show the last commit", refused, works, options=MAY_USE_GIT)
+
+    def later(count):
+        for _ in range(count):
+            quiet = Transcript(str(uuid.uuid4()), datetime.now(UTC), cwd=str(project.root), seconds_apart=0)
+            project.save(quiet.prompt("Read the cart").call("Read", "cart.py"))
+        run()
+
+    def run():
+        project.run(now=datetime.now(UTC) + timedelta(hours=1))  # by then every session is over
+
+    rule = "Do not pass `--no-stat` to `git show`"
+    theirs = project.put(".claude/rules/retro.md", "\ufeff# Ours\r\n\r\n- Prices are integer cents")
+    before = theirs.read_bytes()
+    assert not any(rule in meet_the_failure().seen for _ in range(4))
+    run()
+    (proposal,) = project.proposals(type_="improvement")
+    assert (theirs.read_bytes(), rule in project.retro("review").stdout) == (before, True)
+
+    project.retro("approve", proposal["id"], "--reason", "It keeps happening")
+    assert rule in text_of(client.session("Hello").requests[0])
+    later(25)
+    assert "0 of 26 sessions since, against 4 of 4 before. The pattern is resolved." in project.dashboard
+    meet_the_failure()
+    run()
+    assert "The pattern has regressed" in project.dashboard
+    trail = project.json("audit", proposal["id"])
+    assert all(part in " ".join(trail["facts"]) for part in ("It keeps happening", "retro.md:4", "regressed"))
+    assert [line["kind"] for line in trail["evidence"]] == ["failure"] * 5
+
+    project.retro("undo", proposal["id"])
+    assert (theirs.read_bytes(), rule in client.session("Hello").seen) == (before, False)

@@ -1,0 +1,63 @@
+"""The detector of preference signals, on real prompts and on synthetic Japanese ones."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.quality.common import Table, out_of, read_lines
+from retro_pipeline.analysis.preferences.detection import Message, detect
+from retro_pipeline.sources import claude_code
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.sources.messages import users_messages
+
+_OWN = Path(__file__).with_name("data")
+_KEYWORDS = re.compile(
+    r"\b(?:no|not|don't|stop|wrong|instead|actually|always|never|revert|undo)\b|いや|違|やめ|ないで|いつも|必ず|戻して",
+    re.I,
+)
+Labelled = list[tuple[Message, bool]]
+
+
+def is_detected(message: Message) -> bool:
+    """A plain instruction is no signal until another session repeats it."""
+    return any(one.explicit or one.kind != "repeated_specification" for one in detect(message))
+
+
+def real_messages(data: Path, split: str) -> Labelled:
+    signals = {(row["session_id"], row["line"]) for row in read_lines(_OWN / "signal_labels.jsonl")}
+    messages = []
+    for path in sorted((data / "transcripts" / "claude-one-project").rglob("*.jsonl")):
+        half = ("dev", "test")[int(hashlib.md5(path.name.encode()).hexdigest(), 16) % 2]
+        if half == split and (talk := claude_code.read(path, ReadContext()).conversation):
+            own = {one.line: one for one in users_messages(talk.remarks, talk.calls.values())}
+            # A signal in a message that the reader passes over is a miss too.
+            own |= {line: Message("", "first") for id_, line in signals if id_ == path.stem and line not in own}
+            messages += [(message, (path.stem, line) in signals) for line, message in own.items()]
+    return messages
+
+
+def japanese_messages(split: str) -> Labelled:
+    rows = (row for row in read_lines(_OWN / "japanese_signals.jsonl") if row["split"] == split)
+    return [(Message(row["text"], row["position"], agent_said=row["agent"]), row["kind"] != "none") for row in rows]
+
+
+def measure(data: Path | None, split: str) -> Iterator[Table]:
+    sets = {"Real prompts": real_messages(data, split)} if data else {}
+    sets["Synthetic Japanese"] = japanese_messages(split)
+    methods: dict[str, Callable[[Message], bool]] = {
+        "Ours": is_detected,
+        "Keywords": lambda message: bool(_KEYWORDS.search(message.text)),
+        "Position": lambda message: message.position in ("refusal", "after_interrupt"),
+    }
+    rows = [
+        [
+            f"{name}, {len(messages)}",
+            method,
+            out_of([is_signal for message, is_signal in messages if finds(message)]),
+            out_of([finds(message) for message, is_signal in messages if is_signal]),
+        ]
+        for name, messages in sets.items()
+        for method, finds in methods.items()
+    ]
+    yield Table("Preference signals", ["Messages", "Method", "Precision", "Recall"], rows)

@@ -1,0 +1,1 @@
+"""From what users say to the preferences that it shows."""

@@ -1,0 +1,103 @@
+"""What a sentence does, by its form: it objects, takes back, reminds or lays down a rule. English and Japanese.
+
+The patterns match text from `plain`. None decides alone; `detection` weighs them with the message's position.
+"""
+
+import re
+import unicodedata
+
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_LEAD = r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah)\b[,:]? )*"
+# In its plain form: "never seen this" and "always fails" report something.
+_A_VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|the|an?|when|\w+(?:[^su]s|[^e]ed|\w\wing))\b)\S"
+_JAPANESE_REQUEST = (
+    r"(?:[てで](?:ね|よ|ください|下さい|ほしい|欲しい|おいて)?|こと|お願い(?:します)?|禁止|で|に)[。!]?$"
+)
+
+_STANDING = re.compile(
+    rf"{_LEAD}(?:(?:you|we) (?:should|must|need to) |let's )?(?:always|never|don't ever|do not ever) {_A_VERB}"
+    rf"|{_LEAD}(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)"
+    r"|don't use|prefer)\b"
+    r"|\b(?:from now on|going forward|as a rule|in general,|next time,)|^in (?:the )?future,? (?:please|use|do|run)"
+    r"|\b(?:(?:we|you) should|^use|please|make sure|prefer)\b.*\b(?:wherever|whenever|where possible|every time|each time)\b"
+    rf"|(?:いつも|いつでも|必ず|今後|これからは|次からは?|次回から|以後|以降は|常に|二度と|毎回"
+    rf"|どんなときも|絶対に?|原則|例外なく|基本的に).*{_JAPANESE_REQUEST}|ルールに(?:して|しよう|します)|は禁止"
+)
+# Then "always" describes the program that is asked for, and not the agent's way of working.
+_SPECIFIES = re.compile(
+    r"(?:機能|api|処理|画面|ボタン|関数|仕様)[をに](?:追加|実装|作|書|し)|ようにして|「.*」の|調べて|見て(?:もら|くだ|ほし)"
+)
+ONLY_NOW = re.compile(r"\b(?:this time|for now|just this once|here only|for this one)\b|今回|今だけ|今は|一旦|いったん")
+_NEEDS_ITS_CONTEXT = re.compile(r"\b(?:do|did|doing) (?:it|that|this|so)\b")
+
+TAKES_BACK = re.compile(
+    rf"{_LEAD}(?:(?:can|could) (?:you|we) |let's )?(?:revert|undo|roll (?:\w+ )?back|(?:put|change) \w+ back)\b"
+    r"|\bi (?:didn't|did not|never) (?:ask|tell|say|want)"
+    r"|元に戻して|巻き戻し|(?:変更|修正|それ|さっきの|今の).{0,12}(?:戻して|取り消|消して)|なかったことに|^revert|リバート"
+    r"|(?:いらない|要らない|不要).{0,6}(?:消し|削除)|(?:とは言って|頼んで|お願いして)(?:い?ない|い?ません)|勝手に|前の(?:ほう|方)が"
+)
+REDIRECTS = re.compile(
+    r"\binstead\b|\brather than\b|\bi(?:'d| would) (?:rather|prefer)\b|\buse \S+(?: \S+)?,? (?:and )?not \w"
+    r"|\b(?:that's|that is|this is|it's) (?:not (?:what|how|right|correct|the)|wrong|overkill)"
+    r"|\bwrong (?:file|place|one)|\bi told you|\bi (?:already )?said|\bi asked (?:for|you)"
+    r"|\b(?:i meant|my point (?:is|was)|what i (?:meant|want) (?:is|was))"
+    rf"|{_LEAD}(?:let's not|don't|do not|stop(?= \w+ing\b)) (?!know|see|understand|worry|forget|mind|have\b|think)\w"
+    r"|\b(?:we|you) (?:don't|do not) (?:need|want)\b|\bno need (?:to|for)\b|\b(?:we|you) (?:shouldn't|should not)\b"
+    r"|\bi (?:don't|do not) (?:like|want|think (?:we|you|that's|this is))\b"
+    r"|\bwhy (?:did you|are you|would you|not\b|can't we|don't we|do we need)"
+    r"|\b(?:can't|couldn't|shouldn't) (?:we|you)\b"
+    r"|\bwouldn't it be\b|\btoo (?:complex|complicated|verbose|clever|much)\b|\bover-?(?:engineer|complicat)"
+    r"|(?:では|じゃ)なく|(?:そう|それ|これ)(?:では|じゃ)な[いく]|[がは]違(?:う|い)|^(?:いやいや|違う|ちがう|違います)"
+    r"|ないで(?:$|[^す])|せずに|(?:やめて|止めて|控えて)(?:ほし|欲し|くだ)|なくて(?:いい|よい|良い)|べき(?:だ|で|じゃ)"
+    r"|考え直|見直して|やり直して|ほしかった|欲しかった|それだと|そのやり方|済む|だけで(?:いい|よい|十分)|過剰|やりすぎ|[す過]ぎ(?:る|です|ます)"
+    r"|たくないので|は困る|(?:ほう|方)が(?:いい|良い|よい|正しい)|代わりに"
+)
+_OMITTED = r"(?:tests?|docs?|documentation|readme|changelog|lint(?:er)?|formatter|migrations?|types?|comments?)"
+REMINDS = re.compile(
+    r"\byou (?:forgot|missed|didn't|did not|haven't|left out)\b|\bdon't forget\b|\bdid you (?:run|update|add|test)\b"
+    rf"|\b(?:add|write|needs?|missing) (?:\w+ ){{0,2}}tests?\b|\b(?:what|how) about (?:the )?{_OMITTED}\b"
+    rf"|\balso\b.{{0,30}}\b{_OMITTED}\b|\b{_OMITTED} (?:too|as well)\b"
+    r"|忘れ(?:て|ず|ない)|抜けて|漏れて|っぱなし|当然|もちろん.*も|のつもり|も(?:合わせて|併せて|一緒に)|足りな"
+    r"|(?:入って|通して|やって|書いて|更新して|直って|されて)い?(?:ない|ません)|(?:かけた|通した|流した|書いた|実行した|更新した)の?\?"
+    r"|^[^、。]{2,12}は\?$"
+)
+# The user takes the blame, agrees, or only wants the work to go on.
+EXCUSES = re.compile(
+    r"\b(?:by (?:accident|mistake)|accidentally|mis-?click|my (?:bad|mistake|typo|fault)|typo)\b"
+    r"|^(?:yes|yeah|yep|ok|okay|sure|sorry)?[,. ]*(?:continue|go on|go ahead|carry on|proceed|resume|keep going|lgtm)\b"
+    r"|押し間違|誤って|間違えて|間違えまし|私の(?:ミス|間違|勘違)|再開して|続けて|そのまま(?:進|実行|続)"
+)
+ASKS_FOR_FACTS = re.compile(
+    rf"{_LEAD}(?:what|where|when|which|who|how(?! about)|is|are|does|do)\b.*\?$|(?:どの|どこ|いつ|何|なに|どう).*\?$"
+)
+_INSTRUCTS = re.compile(
+    rf"{_LEAD}(?:use|prefer|keep|avoid|make sure|don't|do not|(?:write|answer|reply|respond) (?:\w+ ){{0,3}}in)\b"
+    rf"|{_LEAD}\w+ (?:\w+ ){{1,4}}before (?:you |each |every )?(?:commit|push|finish)"
+    r"|(?:を使って|を使用して|ないで|で書いて|で答えて|で返して|に統一して|前に.+して)(?:ください|下さい|ね)?[。!]?$"
+)
+_NO_INSTRUCTION = re.compile(r"\b(?:don't|do not) (?:know|see|understand|worry)|\bkeep (?:going|it up)\b")
+
+
+def plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("dont ", "don't ").split())
+
+
+def sentences(text: str) -> list[str]:
+    return [stripped for found in _SENTENCE.findall(text) if (stripped := re.sub(r"^\s*[-*•] ", "", found).strip())]
+
+
+def stands_alone(sentence: str) -> bool:
+    """It is no question, and does not point at something that was said before."""
+    return not (plain(sentence).endswith("?") or _NEEDS_ITS_CONTEXT.search(plain(sentence)))
+
+
+def is_declaration(sentence: str) -> bool:
+    """It lays down how to work from now on."""
+    said = plain(sentence)
+    return bool(_STANDING.search(said)) and stands_alone(sentence) and not _SPECIFIES.search(said)
+
+
+def is_instruction(sentence: str) -> bool:
+    """It says how to work, and not what to work on."""
+    said = plain(sentence)
+    return bool(_INSTRUCTS.search(said)) and stands_alone(sentence) and not _NO_INSTRUCTION.search(said)

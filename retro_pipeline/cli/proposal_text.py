@@ -1,0 +1,97 @@
+"""Proposals as the terminal shows them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from retro_pipeline.cli.terminal import say
+from retro_pipeline.core.changes import Change
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import counted
+from retro_pipeline.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro_pipeline.pipeline.proposal_findings import ProposalFindings
+    from retro_pipeline.records.proposals import Proposal
+
+_HELD_SHOWN = 10
+
+
+def _would_change(workspace: Workspace, proposal: "Proposal") -> tuple[list[Change], str | None]:
+    """The changes, or what is in their way."""
+    from retro_pipeline.review.editing import planned
+
+    try:
+        is_undecided = proposal.state in ("open", "held")
+        return list(planned(workspace.root, proposal)[0].changes.values()) if is_undecided else [], None
+    except (RetroError, OSError) as error:
+        return [], str(error)
+
+
+def as_document(workspace: Workspace, proposal: "Proposal", made: Sequence[Change] | None = None) -> dict[str, object]:
+    changes, obstacle = _would_change(workspace, proposal) if made is None else (made, None)
+    rows = [{"path": one.path, "action": one.action, "diff": one.diff} for one in changes]
+    return asdict(proposal) | {"changes": rows, "obstacle": obstacle}
+
+
+def print_changes(changes: Sequence[Change]) -> None:
+    for change in changes:
+        say(
+            f"{change.path}{' (new)' * (change.action == 'create')}{' (removed)' * (change.after is None)}",
+            indent=2,
+            style="bold",
+        )
+        for line in change.diff:
+            say(line, indent=4, style="green" if line[0] == "+" else "red")
+
+
+def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") -> None:
+    say(f"{proposal.title} {place}".strip(), lead=f"\n{proposal.id}")
+    changes, obstacle = _would_change(workspace, proposal)
+    facts = {
+        "Problem" if proposal.type == "improvement" else "Evidence": proposal.problem,
+        "Cause": proposal.root_cause,
+        "Scope": proposal.details.get("scope"),
+        "Priority": proposal.details.get("priority"),
+        # A diff says it better, unless there is more to say.
+        "Change": proposal.proposed_change if not changes or proposal.key.startswith("reword") else None,
+        "Expect": proposal.expected_impact,
+        "In the way": obstacle,
+    }
+    for label, text in facts.items():
+        if text:
+            say(text, lead=f"{label}:", indent=2)
+    if proposal.scores:
+        say(f"{proposal.total:g}", lead="Score:", indent=2)
+    for score in proposal.scores:
+        say(f"{score.name} {score.value}: {score.reason}", indent=4, style="dim")
+    print_changes(changes)
+
+
+def print_the_rest(found: "ProposalFindings", everything: Sequence["Proposal"]) -> None:
+    others = [one for one in everything if one.state not in ("open", "held")]
+    lines = {
+        "Held": [_line(one) for one in found.held[: None if everything else _HELD_SHOWN]],
+        **{
+            state.capitalize(): [_line(one) for one in others if one.state == state]
+            for state in ("approved", "rejected", "dropped")
+        },
+        "Rules that contradict each other": [one.message for one in found.rules if one.kind == "contradiction"],
+    }
+    for heading, items in lines.items():
+        if items:
+            say(lead=f"\n{heading}")
+        for item in items:
+            say(f"- {item}", indent=2)
+    if found.dropped and not everything:
+        alike = f", {found.like_rejected_ones} for resembling what you rejected" if found.like_rejected_ones else ""
+        say(f"\nDropped: {counted(len(found.dropped), 'draft')}{alike}. `retro review --all` says why.")
+    if found.open or found.held:
+        say("\nDecide with `retro approve ID` or `retro reject ID --reason TEXT`. `retro audit ID` shows the evidence.")
+
+
+def _line(proposal: "Proposal") -> str:
+    total = f" ({proposal.total:g})" if proposal.total else ""
+    return " ".join(
+        filter(None, (f"{proposal.id}{total} {proposal.title.rstrip('.')}.", proposal.reason, proposal.since))
+    )

@@ -1,0 +1,100 @@
+"""The step that proposes changes. It writes to the store alone."""
+
+from dataclasses import replace
+
+from retro_pipeline.analysis.lesson_states import files_named
+from retro_pipeline.analysis.proposals.drafts import Draft
+from retro_pipeline.analysis.proposals.rejections import Rejections
+from retro_pipeline.analysis.proposals.sifting import Background, sift
+from retro_pipeline.analysis.proposals.written_rules import WrittenRules
+from retro_pipeline.core.workspace import KNOWLEDGE
+from retro_pipeline.pipeline.comparison_steps import success_factors
+from retro_pipeline.pipeline.follow_up import since_approval
+from retro_pipeline.pipeline.instruction_step import instructions
+from retro_pipeline.pipeline.journal import decisions_in_force, follow_merges
+from retro_pipeline.pipeline.ledger import is_gone
+from retro_pipeline.pipeline.lesson_steps import lesson_effects
+from retro_pipeline.pipeline.loading import latest_sessions
+from retro_pipeline.pipeline.pattern_steps import patterns
+from retro_pipeline.pipeline.preference_step import preferences
+from retro_pipeline.pipeline.proposal_drafts import Drafter
+from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.step import all_at_once
+from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.decisions import Mute
+from retro_pipeline.records.history import Batch
+from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
+from retro_pipeline.sources.memory_file import read_memory
+
+
+def _remembered(run: Run) -> list[tuple[str, str]]:
+    exported = run.workspace.root / KNOWLEDGE
+    return [*run.memory.known, *(read_memory(exported).known if exported.exists() else ())]
+
+
+def _circumstances(run: Run) -> object:
+    store = run.store
+    written, upstream = store.select(Instruction), store.select(Progress, step=[one.name for one in proposals.needs])
+    gone = [
+        name for one in written if one.proposal_id for name in files_named(one.text) if is_gone(run.workspace, name)
+    ]
+    rejected = (run.memory.rejected, sorted(run.memory.rejected_categories))
+    return upstream, written, gone, store.select(Mute), _remembered(run), rejected, sorted(run.policy_file.lines)
+
+
+@all_at_once(
+    patterns,
+    success_factors,
+    lesson_effects,
+    preferences,
+    instructions,
+    tables=(Proposal, RuleFinding),
+    basis=_circumstances,
+)
+def proposals(run: Run) -> int:
+    """One row per proposed change: from patterns, broken rules, success factors, trials, preferences and the
+    pipeline's own settings. Each is scored, filtered and limited. Nothing is written until a person approves."""
+    store = run.store
+    if run.workspace.all_projects:
+        return 0  # a change is to one project's files
+    earlier, decisions, sessions = store.select(Proposal), decisions_in_force(store), latest_sessions(store)
+    for proposal in earlier:
+        follow_merges(store, proposal)
+    rules = WrittenRules(store.select(Instruction, order_by="path line"), run.models)
+    batch_number, approved = store.highest(Batch, "batch_number"), [one for one in decisions if one.action == "approve"]
+    found = list(Drafter(run, sessions, rules, [one.proposal for one in approved], batch_number).draft_all())
+    background = Background(
+        settings=run.policy.proposals,
+        reader=run.models,
+        objection=run.objection_to,
+        rules=rules,
+        remembered=_remembered(run),
+        rejections=Rejections(decisions, run.models, run.memory.rejected, run.memory.rejected_categories),
+        batch_number=batch_number,
+        earlier=earlier,
+        taken_ids=[one.proposal_id for one in rules.all if one.proposal_id],
+    )
+    current = {one.id: one for one in sift([one for one in found if isinstance(one, Draft)], background)}
+    since = {entry.proposal_id: since_approval(store, entry, sessions) for entry in approved}
+    rows = list(({one.id: _without_a_draft(one, since.get(one.id)) for one in earlier} | current).values())
+    store.save(_changed(run, rows, {one.id: one for one in store.select(Proposal)}))
+    store.delete(RuleFinding)
+    store.insert(list({one.finding_id: one for one in found if isinstance(one, RuleFinding)}.values()))
+    return len(rows)
+
+
+def _without_a_draft(proposal: Proposal, since: str | None) -> Proposal:
+    if proposal.state in ("approved", "rejected"):
+        return replace(proposal, since=since)
+    return replace(proposal, state="dropped", reason="The evidence no longer calls for it.")
+
+
+def _changed(run: Run, rows: list[Proposal], stored: dict[str, Proposal]) -> list[Proposal]:
+    def is_the_same(row: Proposal) -> bool:
+        return (old := stored.get(row.id)) is not None and old == replace(
+            row, run_id=old.run_id, policy_id=old.policy_id
+        )
+
+    return [
+        replace(row, run_id=run.options.run_id, policy_id=run.policy.policy_id) for row in rows if not is_the_same(row)
+    ]

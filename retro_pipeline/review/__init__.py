@@ -1,0 +1,1 @@
+"""A person's decisions on proposals: what each writes, the journal, and undoing."""

@@ -1,0 +1,92 @@
+"""Works a proposal's edits out against the files as they are. It writes nothing."""
+
+import json
+import re
+from pathlib import Path
+
+from retro_pipeline.core.changes import Changes
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import digest
+from retro_pipeline.records.decisions import Patch
+from retro_pipeline.records.proposals import Edit, Proposal
+from retro_pipeline.sources.json_lines import parse_object
+
+RULES_HEADER = "# Rules approved with retro-pipeline\n\n"
+
+# Where in the text, what goes, and what comes in its place.
+Splice = tuple[int, str, str]
+
+
+def hash_of(text: str | None) -> str | None:
+    return None if text is None else digest(text, length=24)
+
+
+def planned(root: Path, proposal: Proposal) -> tuple[Changes, list[Patch]]:
+    changes, patches = Changes(root), []
+    for edit in proposal.edits:
+        if not (name := edit.path):
+            continue
+        if not (root / name).resolve().is_relative_to(root.resolve()):
+            raise RetroError(f"{root / name} is a link to a file outside the project. Nothing was changed.")
+        before = changes.text_of(name)
+        text = RULES_HEADER if before is None and edit.operation == "add_rule" else before or ""
+        if splice := _splice(edit, proposal.id, text, exists=before is not None):
+            offset, removed, added = splice
+            changes.set(name, after := text[:offset] + added + text[offset + len(removed) :])
+            new = [one.as_posix() for one in Path(name).parents if not (root / one).exists()]
+            patches.append(Patch(name, offset, removed, added, hash_of(before), hash_of(after), new))
+    return changes, patches
+
+
+def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | None:
+    match edit.operation:
+        case "add_rule":
+            line = f"- {edit.content} <!-- {' '.join(filter(None, (proposal_id, edit.subject)))} -->"
+            # It is there already if an approval was cut off before it reached the journal.
+            return None if line in text else _appending(text, line)
+        case "remove_rule":
+            return _removing(text, rf"[^\r\n]*<!-- {re.escape(edit.subject)} [^\r\n]*")
+        case "add_entity":
+            return None if edit.content in text else _appending(text, edit.content)
+        case "remove_entity":
+            lines = (one for one in text.split("\n") if (parse_object(one.encode()) or {}).get("name") == edit.subject)
+            return _removing(text, re.escape(line.rstrip("\r"))) if (line := next(lines, "")) else None
+        case "extend_line":
+            return _extending(edit, text, f" {edit.content} <!-- {proposal_id} -->")
+        case "set_setting":
+            return 0, text, _with_setting(edit, text)
+    if exists and text != edit.content:
+        raise RetroError(f"{edit.path} exists already, and is not overwritten.")
+    return None if exists else (0, "", edit.content)
+
+
+def _appending(text: str, line: str) -> Splice:
+    """A file without a last line end stays so, and then any of our lines can be taken out again exactly."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return len(text), "", line + newline if text.lstrip("\ufeff")[-1:] in ("", "\n") else newline + line
+
+
+def _removing(text: str, line: str) -> Splice | None:
+    found = re.search(rf"(?m)^{line}(?:\r?\n|\Z)", text)
+    return found and (found.start(), found[0], "")
+
+
+def _extending(edit: Edit, text: str, addition: str) -> Splice:
+    line = re.escape(edit.subject.rstrip())
+    if len(found := list(re.finditer(rf"(?m)^\ufeff?{line}(?=[ \t]*\r?$)", text))) != 1:
+        raise RetroError(
+            f"{edit.path} has been edited since, or has the rule's line twice, and is not overwritten. "
+            "`retro run` makes the proposal afresh."
+        )
+    return found[0].end(), "", addition if edit.subject.rstrip().endswith(tuple(".!?。:")) else f".{addition}"
+
+
+def _with_setting(edit: Edit, text: str) -> str:
+    section, _, name = edit.subject.partition(".")
+    try:
+        settings = json.loads(text.lstrip("\ufeff") or "{}")
+        settings.pop(edit.subject, None)
+        settings.setdefault(section, {})[name] = json.loads(edit.content)
+    except (ValueError, TypeError, AttributeError):
+        raise RetroError(f"{edit.path} is not a JSON object of sections. Correct or delete it first.") from None
+    return json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
