@@ -1,10 +1,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline_tests.project import CHECKOUT, Project
+
+_VECTORS = {}
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,18 +42,21 @@ def data():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def each_vector_once(request, monkeypatch):
+    """The real model, which every new store would else ask for the same texts. Its own tests get it as it is."""
+
+    def remembering(model, texts):
+        if missing := [text for text in dict.fromkeys(texts) if text not in _VECTORS]:
+            _VECTORS.update(zip(missing, compute(model, missing), strict=True))
+        return np.array([_VECTORS[text] for text in texts])
+
+    compute = OnnxEmbedder.embed
+    if request.path.name != "test_embedding.py":
+        monkeypatch.setattr(OnnxEmbedder, "embed", remembering)
+
+
 @pytest.fixture(scope="session")
 def embed():
-    """The real default model, with each vector computed once."""
-    import numpy as np
-
-    from retro_pipeline.embedding.onnx import OnnxEmbedder
-
-    model, vectors = OnnxEmbedder(), {}
-
-    def cached(texts):
-        missing = [text for text in dict.fromkeys(texts) if text not in vectors]
-        vectors.update(zip(missing, model.embed(missing), strict=True))
-        return np.array([vectors[text] for text in texts])
-
-    return cached
+    model = OnnxEmbedder()
+    return lambda texts: model.embed(texts)

@@ -48,6 +48,7 @@ def test_transcripts_alone_need_no_model(project):
     assert "word overlap" not in project.dashboard
 
 
+@pytest.mark.slow
 def test_english_and_japanese_group_under_the_multilingual_model_and_old_ids_still_lead_somewhere(project):
     wordings = [
         "The tests failed because the database migration had not been applied",

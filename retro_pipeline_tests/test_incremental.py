@@ -1,6 +1,7 @@
 """Work is not done twice, and the order of runs does not matter."""
 
 import random
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -58,7 +59,9 @@ def test_a_history_fed_in_parts_gives_the_same_as_in_one_go(at_a_time, project, 
         write_history(in_parts.workspace, sessions[start : start + at_a_time])
         in_parts.run()
     assert in_parts.derived() == project.derived()
-    assert in_parts.dashboard == project.dashboard
+    # Proposals are numbered and rationed as they come up, so those alone depend on when the runs were.
+    of_proposals = re.compile(r"(?s)## Proposals\n.*?(?=\n## )|[A-Z]{3}-\d+|\d+ proposals?")
+    assert of_proposals.sub("", in_parts.dashboard) == of_proposals.sub("", project.dashboard)
     assert {"drift", "recurring_issue"} <= set(project.column("alerts", "kind"))
 
 

@@ -60,6 +60,7 @@ def test_only_advice_goes_against_a_constraint(learning, is_against):
     assert any(goes_against(learning, rule) for rule in Intent().constraints) == is_against
 
 
+@pytest.mark.slow
 def test_the_nli_model_tells_opposites_too():
     check = InferenceCheck(NLI_MODEL)
     assert check.are_opposed(*OPPOSED[0])

@@ -86,6 +86,7 @@ def test_a_requested_reflection_follows_its_session_and_a_shallower_one_takes_no
     assert (reflection["outcome"], reflection["depth"], len(project.rows("lessons"))) == ("failure", "deep", 5)
 
 
+@pytest.mark.slow
 def test_a_history_of_transcripts_needs_no_embedding_model(project, tmp_path):
     project.save(project.stumble(0))
     result = project.retro("run", HF_HOME=str(tmp_path / "no-models"), HF_HUB_OFFLINE="1")
@@ -107,6 +108,7 @@ def test_a_session_that_grew_is_reflected_on_again(project, is_requested):
     assert len(project.rows("learnings")) == 2
 
 
+@pytest.mark.slow
 def test_a_reflection_outlives_its_transcript(project):
     path = project.save(project.stumble(0))
     project.run()
@@ -122,7 +124,8 @@ def test_a_reflection_outlives_its_transcript(project):
 def test_a_sessions_own_account_is_never_overridden(project):
     project.save(project.stumble(0).call("Edit", f"{project.root}/a.py").run_tests(False))
     project.learn(0, "Tax is rounded once", intent="Round the tax", outcome="success", task_type="Design", domain="tax")
-    project.retro("reflect")
+    asyncio.run(MetacognitiveReflectionService(project.root).reflect_on_task(depth=None))
+    project.run()
     (session,) = project.rows("sessions")
     assert (session["outcome"], session["outcome_source"], session["intent"]) == (
         "success",
@@ -168,6 +171,7 @@ def test_a_request_does_not_wait_for_a_run(project):
     assert (reflection.task_id, reflection.timestamp.date()) == ("s000", hour(0).date())
 
 
+@pytest.mark.slow
 def test_the_command_takes_the_latest_session_and_names_what_others_met(project):
     for number in range(3):
         project.save(project.stumble(number))
@@ -193,6 +197,6 @@ def test_a_damaged_reflection_is_skipped_with_its_cause(project):
     asyncio.run(MetacognitiveReflectionService(project.root).reflect_on_task())
     (path,) = project.workspace.reflections.iterdir()
     path.write_text(json.dumps(json.loads(path.read_text()) | {"depth": "thorough"}))
-    (skipped,) = project.json("run")["skipped"]
-    assert "depth" in skipped["reason"]
+    (skipped,) = project.run().skipped
+    assert "depth" in skipped.reason
     assert project.column("lessons", "text") == [FIX]

@@ -131,6 +131,7 @@ def test_the_commands_and_the_trail(project):
         assert [part for part in chain if part not in trail] == []
 
 
+@pytest.mark.slow
 def test_review_in_a_terminal_asks_about_each(project):
     ours, theirs = pty.openpty()
     process = subprocess.Popen(project.command("review"), stdin=theirs, stdout=theirs, stderr=subprocess.DEVNULL)

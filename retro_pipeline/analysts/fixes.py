@@ -196,7 +196,12 @@ def _is_variant(failed: Event, worked: Event) -> bool:
     """It differs in how it runs, not in what it runs on: another file or test would teach nothing."""
     ours, theirs = _essence(failed.text), _essence(worked.text)
     new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
-    if not new or len(new) > _MOST_NEW_WORDS or len(gone) >= len(ours) / 2 or {"||", "|", "true", "sudo"} & {*new}:
+    if (
+        not new
+        or len(new) > _MOST_NEW_WORDS
+        or len(gone) >= len(ours) / 2
+        or {"||", "|", "true", "sudo", "install"} & {*new}
+    ):
         return False
     if failed.checks and (not worked.checks or {"-k", "-run", "--run", "-t", "--deselect", "--ignore"} & {*new}):
         return False

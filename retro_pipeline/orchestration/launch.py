@@ -1,9 +1,13 @@
 """Runs the job in this process, for the CLI."""
 
+import re
+from pathlib import Path
+
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.orchestration.assets import JOB_NAME
+from retro_pipeline.orchestration.event_log import KeptOpenEventLog
 from retro_pipeline.orchestration.factory import build_definitions, log_level
 from retro_pipeline.orchestration.instance import prepare_instance
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
@@ -12,7 +16,7 @@ from retro_pipeline.pipeline.run import Run
 
 def materialise_all(run: Run) -> None:
     """Materialise every asset with this run as the resource. Raises RetroError if a step fails."""
-    with dg.DagsterInstance.from_config(str(prepare_instance(run.workspace))) as instance:
+    with _instance(prepare_instance(run.workspace)) as instance:
         result = (
             build_definitions()
             .resolve_job_def(JOB_NAME)
@@ -27,6 +31,15 @@ def materialise_all(run: Run) -> None:
         )
     if not result.success:
         raise RetroError(_explain(result))
+
+
+def _instance(home: Path) -> dg.DagsterInstance:
+    """The files are the same either way, so the UI shows these runs. A storage of the user's choice is left alone."""
+    if re.search(rb"(?m)^\W*(?:event_log_)?storage\b", (home / "dagster.yaml").read_bytes()):
+        return dg.DagsterInstance.from_config(str(home))
+    log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
+    config = {"base_dir": str(home / "history" / "runs")}
+    return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": log | {"config": config}})
 
 
 def _explain(result: dg.ExecuteInProcessResult) -> str:

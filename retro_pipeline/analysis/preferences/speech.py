@@ -19,7 +19,8 @@ _STANDING = re.compile(
     rf"|{_LEAD}(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)"
     r"|don't use|prefer)\b"
     r"|\b(?:from now on|going forward|as a rule|in general,|next time,)|^in (?:the )?future,? (?:please|use|do|run)"
-    r"|\b(?:(?:we|you) should|^use|please|make sure|prefer)\b.*\b(?:wherever|whenever|where possible|every time|each time)\b"
+    r"|\b(?:(?:we|you) should|^use|please|make sure|prefer)\b"
+    r".*\b(?:wherever|whenever|where possible|every time|each time)\b"
     rf"|(?:いつも|いつでも|必ず|今後|これからは|次からは?|次回から|以後|以降は|常に|二度と|毎回"
     rf"|どんなときも|絶対に?|原則|例外なく|基本的に).*{_JAPANESE_REQUEST}|ルールに(?:して|しよう|します)|は禁止"
 )
