@@ -60,6 +60,7 @@ def test_a_second_run_waits_for_the_first(project):
     assert json.loads(second.communicate()[0])["sessions"] == 1
 
 
+@pytest.mark.slow
 def test_report_and_export(project, tmp_path):
     for number in (0, 24 * 8, 24 * 9):
         project.retrospect(number, learnings=[{"id": "tip", "insight": "Prices are in cents"}])
@@ -98,6 +99,7 @@ def test_a_bad_policy_stops_the_run_with_its_line(project):
     assert "human-policy.yaml, line 2: review.sample_rate" in project.retro("run", code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_step_that_fails_is_named_without_a_traceback(project):
     project.workspace.dashboard.mkdir(parents=True)
     assert "The step dashboard failed: IsADirectoryError" in project.retro("run", code=2).stderr

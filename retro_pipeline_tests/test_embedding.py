@@ -11,6 +11,7 @@ from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_WORDI
 TEXTS = [*ONE_OFF_FAILURES, "", "長い文。" * 400, "word " * 600]
 
 
+@pytest.mark.slow
 def test_both_back_ends_give_the_same_vectors():
     onnx, torch = (choose_embedder(Embedding(backend=name), False) for name in ("auto", "sentence-transformers"))
     assert (type(onnx), type(torch)) == (OnnxEmbedder, TransformersEmbedder)

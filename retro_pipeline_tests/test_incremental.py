@@ -214,6 +214,7 @@ def test_a_renamed_retrospection_is_still_its_sessions_one_record(project):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_any_course_of_edits_and_partial_runs_ends_like_a_fresh_derivation(seed, project, monkeypatch):
     # Shrunk, so that a short history crosses the ends of look-backs and of transactions.
     small = {"LOOK_BACK": 12, "TREND_LOOK_BACK": 30, "_SHORTEST_QUIET": 4, "_BATCHES_PER_TRANSACTION": 2}

@@ -215,6 +215,7 @@ def test_the_doctor_names_what_is_broken_and_init_mends_it(project):
     assert problems(project)[:2] == ["policy", "hooks"]
 
 
+@pytest.mark.slow
 def test_the_commands(project):
     assert "+" in project.retro("init", "--dry-run").stdout
     assert snapshot(project) == {}

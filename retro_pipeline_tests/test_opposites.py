@@ -69,6 +69,7 @@ def test_the_nli_model_tells_opposites_too():
     assert not check.are_opposed("Keep functions short", "The invoice export streams its rows")
 
 
+@pytest.mark.slow
 def test_the_policy_turns_the_nli_model_on(project):
     project.retrospect(0, intent="Tidy up the functions", learnings=["Keep functions long"])
     constraint = "intent:\n  constraints: [Keep functions short]\n"

@@ -17,6 +17,7 @@ def run_twice(project):
     return findings
 
 
+@pytest.mark.slow
 def test_one_teams_transcripts(project, data):
     project.workspace.remember_transcripts([data / "transcripts/claude-one-project"])
     findings = run_twice(project)

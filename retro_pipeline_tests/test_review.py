@@ -104,6 +104,7 @@ def test_a_decision_is_made_once(project):
         project.decide("approve", "IMP-099")
 
 
+@pytest.mark.slow
 def test_the_commands_and_the_trail(project):
     before = project.files()
     assert f"+- {MIGRATE}." in project.retro("review").stdout

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,12 +42,8 @@ class Store:
     def __init__(self, location: Path | str) -> None:
         """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
-        self._engine = sa.create_engine(url, poolclass=sa.NullPool)
-        if self._engine.dialect.name == "sqlite":
-            sa.event.listen(self._engine, "connect", _set_up_sqlite)
-            sa.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
         try:
-            self.connection = self._engine.connect()
+            self.connection = _engine(url).connect()
             migrate(self.connection)
         except sa.exc.DBAPIError as error:
             is_damaged = not isinstance(error, sa.exc.OperationalError)
@@ -63,7 +60,6 @@ class Store:
 
     def __exit__(self, *exception: object) -> None:
         self.connection.close()
-        self._engine.dispose()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -139,6 +135,16 @@ class Store:
         table = table_of(row)
         for where in _conditions(table, filters):
             self.connection.execute(table.delete().where(*where))
+
+
+@lru_cache(maxsize=8)
+def _engine(url: sa.URL) -> sa.Engine:
+    """It holds no connection, only the compiled statements, which a server that opens the store often can use again."""
+    engine = sa.create_engine(url, poolclass=sa.NullPool)
+    if engine.dialect.name == "sqlite":
+        sa.event.listen(engine, "connect", _set_up_sqlite)
+        sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    return engine
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:
