@@ -16,7 +16,7 @@ from retro_pipeline.records.retrospection import learning_id_of
 from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
 
 IDLE_TIME = timedelta(minutes=30)
-_BY_AUTHORITY = ("retrospection", "trace", "insight", "transcript", "reflection", "subagent", "hooks", "entry")
+_BY_AUTHORITY = ("retrospection", "trace", "crew", "insight", "transcript", "reflection", "subagent", "hooks", "entry")
 _AUTHORITY = {kind: rank for rank, kind in enumerate(_BY_AUTHORITY)}
 _JUDGES: dict[str, Literal["evidence", "model"]] = {
     "transcript": "evidence",
@@ -115,8 +115,8 @@ def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | 
             ordinal=ordinal,
             stated_applied=written.applied,
             own_lesson_id=lesson_id_of(written, account.record.agent_id),
-            path=account.path,
-            **written.model_dump(),
+            path=_inside(account, written.file),
+            **written.model_dump(exclude={"file"}),
         )
         for ordinal, (account, written) in enumerate(_without_copies(accounts, "learnings", "insight"))
     ]
@@ -138,7 +138,7 @@ def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | 
                 worded_by_model=found.worded_by_model,
                 own_lesson_id=lesson_id,
                 path=found.path or accounts[0].path,
-                **written.model_dump(),
+                **written.model_dump(exclude={"file"}),
             )
             learnings.append(learning)
     return learnings
@@ -169,13 +169,13 @@ def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
                 failure_id=f"fail-{digest(account.record.session_id, ordinal, length=14)}",
                 session_id=account.record.session_id,
                 ordinal=ordinal,
-                origin="evidence" if found.signature else "reported",
+                origin="crew" if account.record.crew else "evidence" if found.signature else "reported",
                 mode=found.mode or UNCLASSIFIED,
                 mode_source=mode_source,
-                own_pattern_id=f"pat-{digest(found.signature or _wording(found.description))}",
+                own_pattern_id=pattern_id_of(found.signature or _wording(found.description)),
                 details=found.details or None,
-                path=account.path,
-                **found.model_dump(exclude={"mode", "details"}),
+                path=_inside(account, found.file),
+                **found.model_dump(exclude={"mode", "details", "file"}),
             )
         )
     return failures
@@ -187,7 +187,11 @@ def merge_signals(accounts: Sequence[Account], reflection: ReflectionResult | No
     transcript = next((one.path for one in accounts if one.record.kind == "transcript"), accounts[0].path)
     read_by_model = {one.line for one in modelled}
     found: list[tuple[Literal["reported", "transcript", "model"], str, SignalRecord]] = [
-        ("transcript" if account.record.kind == "transcript" else "reported", account.path, signal)
+        (
+            "transcript" if account.record.kind in ("transcript", "crew") else "reported",
+            _inside(account, "request.md" if account.record.crew else None),
+            signal,
+        )
         for account, signal in _without_copies(accounts, "signals", "statement")
         if not (account.path == transcript and signal.line in read_by_model)
     ]
@@ -203,6 +207,14 @@ def merge_signals(accounts: Sequence[Account], reflection: ReflectionResult | No
         )
         for ordinal, (origin, path, signal) in enumerate(found)
     ]
+
+
+def pattern_id_of(signature: str) -> str:
+    return f"pat-{digest(signature)}"
+
+
+def _inside(account: Account, file: str | None) -> str:
+    return f"{account.path}/{file}" if file else account.path
 
 
 def _wording(description: str) -> str:

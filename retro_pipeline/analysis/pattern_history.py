@@ -21,9 +21,10 @@ class Clock:
 
     with_retrospection: Sequence[int]  # positions, ascending
     with_transcript: Sequence[int]
+    crew_runs: Sequence[int] = ()
 
     def read(self, origin: str, positions: Iterable[int]) -> list[int]:
-        witnesses = self.with_retrospection if origin == "reported" else self.with_transcript
+        witnesses = {"reported": self.with_retrospection, "crew": self.crew_runs}.get(origin, self.with_transcript)
         return [bisect_right(witnesses, position) for position in positions]
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import lessons, reading, reflecting, reviewing, running, setting_up
+from retro_pipeline.cli import crew, lessons, reading, reflecting, reviewing, running, setting_up
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -29,6 +29,7 @@ for _command in (
     lessons.lessons,
     lessons.record,
     reflecting.reflect,
+    crew.crew,
     lessons.keep,
     lessons.retire,
     running.mute,

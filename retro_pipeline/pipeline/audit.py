@@ -169,8 +169,8 @@ class Auditor:
         batch = batch_id(proposal.opened_in or store.highest(Batch, "batch_number"))
         derivation = Derivation(batch, version.version, version.policy_id, proposal.run_id) if version else None
         summary = f"{proposal.title} ({proposal.state})"
-        evidence = self._behind(proposal.subject_ids, proposal.session_ids)
-        followed = [one for one in proposal.subject_ids if one.startswith(("pat-", "les-", "lp:"))]
+        evidence = self._behind(proposal.followed_ids, proposal.session_ids)
+        followed = [one for one in proposal.followed_ids if one.startswith(("pat-", "les-", "lp:"))]
         return Trail(proposal.id, "proposal", summary, derivation, evidence, facts, followed)
 
     def _preference(self, preference: Preference) -> Trail:

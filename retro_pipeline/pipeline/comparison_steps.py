@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from retro_pipeline.analysis.experiments import compare_phases
 from retro_pipeline.analysis.factors import estimate_expertise, find_success_factors
+from retro_pipeline.pipeline.crew_runs import crew_tasks, with_tasks
 from retro_pipeline.pipeline.loading import latest_sessions
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.session_steps import sessions
-from retro_pipeline.pipeline.step import step
+from retro_pipeline.pipeline.step import Step, step
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
 from retro_pipeline.records.history import Session
@@ -15,9 +16,11 @@ from retro_pipeline.records.schema import Row
 from retro_pipeline.store.store import Between
 
 
-def _when_sessions_change(run: Run, table: type[Row], derive: Callable[[], Sequence[Row]]) -> int:
+def _when_sessions_change(
+    run: Run, table: type[Row], derive: Callable[[], Sequence[Row]], after: Step = crew_tasks
+) -> int:
     store = run.store
-    upstream, own = (store.first(Progress, step=name) for name in (sessions.name, table.table_name))
+    upstream, own = (store.first(Progress, step=name) for name in (after.name, table.table_name))
     if not upstream or (own and (own.done, own.basis) == (upstream.done, upstream.basis)):
         return 0
     with store.transaction():
@@ -27,21 +30,25 @@ def _when_sessions_change(run: Run, table: type[Row], derive: Callable[[], Seque
     return len(rows)
 
 
+def _latest(run: Run) -> list[Session]:
+    return with_tasks(run.store, latest_sessions(run.store))
+
+
 @step(sessions, tables=(PhaseComparison,))
 def phase_comparisons(run: Run) -> int:
     """One row per phase of a traced experiment, beside its first phase, paired by task where tasks repeat."""
     return _when_sessions_change(
-        run, PhaseComparison, lambda: compare_phases(run.store.select(Session, experiment_id=Between()))
+        run, PhaseComparison, lambda: compare_phases(run.store.select(Session, experiment_id=Between())), sessions
     )
 
 
-@step(sessions, tables=(SuccessFactor,))
+@step(sessions, crew_tasks, tables=(SuccessFactor,))
 def success_factors(run: Run) -> int:
     """One row per habit or model, with how success differs with and without it, under false-discovery control."""
-    return _when_sessions_change(run, SuccessFactor, lambda: find_success_factors(latest_sessions(run.store)))
+    return _when_sessions_change(run, SuccessFactor, lambda: find_success_factors(_latest(run)))
 
 
-@step(sessions, tables=(Expertise,))
+@step(sessions, crew_tasks, tables=(Expertise,))
 def expertise(run: Run) -> int:
     """One row per agent or model and domain: its success rate, shrunk toward the overall one."""
-    return _when_sessions_change(run, Expertise, lambda: estimate_expertise(latest_sessions(run.store)))
+    return _when_sessions_change(run, Expertise, lambda: estimate_expertise(_latest(run)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from retro_pipeline.analysis.proposals.drafts import RULES_FILE
 from retro_pipeline.analysis.proposals.troubles import could_show, had_the_habit
 from retro_pipeline.core.text import counted
 from retro_pipeline.records.decisions import JournalEntry
@@ -23,12 +24,12 @@ def since_approval(store: Store, entry: JournalEntry, sessions: Sequence[Session
 
 def _news(store: Store, entry: JournalEntry, sessions: Sequence[Session]) -> Iterator[str]:
     proposal, end = entry.proposal, entry.history_ended_at or entry.decided_at
-    if any(edit.operation == "add_rule" for edit in proposal.edits) and not store.first(
+    if any((edit.operation, edit.path) == ("add_rule", RULES_FILE) for edit in proposal.edits) and not store.first(
         Instruction, proposal_id=proposal.id
     ):
         yield "Its rule is no longer in the file."
     later = {one.session_id for one in sessions if one.timestamp > end}
-    for subject in proposal.subject_ids:
+    for subject in proposal.followed_ids:
         if pattern := store.first(Pattern, pattern_id=subject):
             met = dict(store.values(Failure, "session_id origin", pattern_id=subject))
             witnesses = could_show(min(met.values(), default="evidence"), sessions)

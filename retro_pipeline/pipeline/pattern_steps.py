@@ -68,6 +68,7 @@ def _clock(store: Store, span: Between) -> Clock:
     return Clock(
         sorted(store.values(Session, "position", position=span, has_retrospection=True)),
         sorted(store.values(Session, "position", position=span, tool_calls=Between())),
+        sorted(store.values(Session, "position", position=span, source=["crew", "retrospection+crew"])),
     )
 
 

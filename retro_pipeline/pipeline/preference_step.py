@@ -1,5 +1,7 @@
 """The step that adds up what the user has shown of their preferences."""
 
+from collections.abc import Mapping, Sequence
+
 from retro_pipeline.analysis.preferences.counter import Standing, describe_preference
 from retro_pipeline.analysis.preferences.topics import Topics, statement_of
 from retro_pipeline.core.sequences import grouped_by
@@ -13,6 +15,7 @@ from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.preferences import Preference, PreferenceState, Signal
+from retro_pipeline.store.store import Store
 
 
 def _circumstances(run: Run) -> object:
@@ -29,29 +32,39 @@ def preferences(run: Run) -> int:
     # The run that follows a decision is the first to have read every session before it.
     for entry in store.select(JournalEntry, history_ended_at=None):
         store.update(JournalEntry, {"history_ended_at": history_end(run, entry.decided_at)}, number=entry.number)
-    signals, standings = store.select(Signal), _standings(run)
+    signals, sessions = stored_signals(store)
+    found = count_preferences(run, signals, sessions)
+    store.update_columns(signals, "preference opposes")
+    store.delete(Preference)
+    store.insert(found)
+    return len(signals)
+
+
+def stored_signals(store: Store) -> tuple[list[Signal], dict[str, Session]]:
+    signals = store.select(Signal)
     sessions = {one.session_id: one for one in store.select(Session, session_id={s.session_id for s in signals})}
-    signals = [one for one in signals if one.session_id in sessions]
-    signals.sort(key=lambda one: (sessions[one.session_id].timestamp, one.session_id, one.ordinal))
+    return [one for one in signals if one.session_id in sessions], sessions
+
+
+def count_preferences(run: Run, signals: Sequence[Signal], sessions: Mapping[str, Session]) -> list[Preference]:
+    """It also gives each signal its topic."""
+    standings = _standings(run)
+    signals = sorted(signals, key=lambda one: (sessions[one.session_id].timestamp, one.session_id, one.ordinal))
     run.models.embed([statement_of(one) for one in signals])  # in one go
     topics = Topics(run.models, {name: one.statement for name, one in standings.items()})
     for signal in signals:
         topics.place(signal)
-    store.update_columns(signals, "preference opposes")
     by_topic = grouped_by([one for one in signals if one.preference], "preference")
     found = [
         describe_preference(name, by_topic[name], sessions, standings.get(name), run.objection_to)
         for name in {**by_topic, **standings}
     ]
     # An instruction that was given once is no topic yet.
-    shown = [
+    return [
         one
         for one in found
         if one.counter or not all(s.needs_an_earlier_one for s in by_topic[one.name]) or one.name in standings
     ]
-    store.delete(Preference)
-    store.insert(shown)
-    return len(signals)
 
 
 def _standings(run: Run) -> dict[str, Standing]:

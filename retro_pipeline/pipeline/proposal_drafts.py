@@ -12,6 +12,7 @@ from retro_pipeline.analysis.proposals.skills import skill_drafts
 from retro_pipeline.analysis.proposals.troubles import trouble_of_pattern, troubles_of_habits
 from retro_pipeline.analysis.proposals.written_rules import WrittenRules
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.pipeline.crew_runs import crew_drafts
 from retro_pipeline.pipeline.ledger import is_gone
 from retro_pipeline.pipeline.muting import muted_subjects
 from retro_pipeline.pipeline.run import Run
@@ -48,7 +49,9 @@ class Drafter:
         yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))
         yield from self._from_settings()
         yield from skill_drafts(self._sessions)
-        yield from self._from_preferences()
+        yield from crew_drafts(self._run, self._sessions)
+        ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
+        yield from from_preferences.preference_drafts(ripe, self._approved)
         yield from self._from_lessons()
 
     def _among(self, session_ids: Sequence[str]) -> list[Session]:
@@ -77,6 +80,8 @@ class Drafter:
                 )
             ):
                 continue
+            if members[-1].origin == "crew":
+                continue  # its causes are drafted, run by run
             drawn = self._drawn_from(members)
             about = [one for one in lessons if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
             if not (trouble := trouble_of_pattern(pattern, members, about, self._sessions)).affected:
@@ -110,14 +115,6 @@ class Drafter:
         drafts = better_settings(self._run.policy, self._sessions, lessons, recurring, self._muted)
         return (one for one in drafts if one.proposal.subject_ids[0] not in stated)
 
-    def _from_preferences(self) -> Iterator[Draft]:
-        written = {one.subject_ids[0]: one for one in self._approved if one.type == "preference"}
-        for one in self._store.select(Preference, state=["candidate", "blocked", "approved"]):
-            if one.state != "approved":
-                yield from_preferences.from_preference(one)
-            elif one.update:
-                yield from_preferences.update_of(one, written.get(one.name))
-
     def _from_lessons(self) -> Iterator[Draft]:
         lessons = self._store.select(
             Lesson,
@@ -133,6 +130,6 @@ class Drafter:
         sources = grouped_by(
             self._store.select(LessonSource, lesson_id=[one.lesson_id for one in lessons]), "lesson_id"
         )
-        # What the user said is a preference's matter.
-        for lesson in (one for one in lessons if not one.text.startswith("The user ")):
+        # What the user said is a preference's matter, and a crew worker's note is drafted with its run.
+        for lesson in (one for one in lessons if not one.text.startswith(("The user ", "[What]"))):
             yield knowledge.from_lesson(lesson, self._among([one.session_id for one in sources[lesson.lesson_id]]))

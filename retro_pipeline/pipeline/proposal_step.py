@@ -9,6 +9,7 @@ from retro_pipeline.analysis.proposals.sifting import Background, sift
 from retro_pipeline.analysis.proposals.written_rules import WrittenRules
 from retro_pipeline.core.workspace import KNOWLEDGE
 from retro_pipeline.pipeline.comparison_steps import success_factors
+from retro_pipeline.pipeline.crew_runs import crew_setup
 from retro_pipeline.pipeline.follow_up import since_approval
 from retro_pipeline.pipeline.instruction_step import instructions
 from retro_pipeline.pipeline.journal import decisions_in_force, follow_merges
@@ -21,6 +22,7 @@ from retro_pipeline.pipeline.proposal_drafts import Drafter
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import all_at_once
 from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.crew import CrewTask
 from retro_pipeline.records.decisions import Mute
 from retro_pipeline.records.history import Batch
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
@@ -32,6 +34,24 @@ def _remembered(run: Run) -> list[tuple[str, str]]:
     return [*run.memory.known, *(read_memory(exported).known if exported.exists() else ())]
 
 
+def background_of(run: Run) -> Background:
+    store, memory = run.store, run.memory
+    earlier, rules = store.select(Proposal), WrittenRules(store.select(Instruction, order_by="path line"), run.models)
+    for proposal in earlier:
+        follow_merges(store, proposal)
+    return Background(
+        settings=run.policy.proposals,
+        reader=run.models,
+        objection=run.objection_to,
+        rules=rules,
+        remembered=_remembered(run),
+        rejections=Rejections(decisions_in_force(store), run.models, memory.rejected, memory.rejected_categories),
+        batch_number=store.highest(Batch, "batch_number"),
+        earlier=earlier,
+        taken_ids=[one.proposal_id for one in rules.all if one.proposal_id],
+    )
+
+
 def _circumstances(run: Run) -> object:
     store = run.store
     written, upstream = store.select(Instruction), store.select(Progress, step=[one.name for one in proposals.needs])
@@ -39,7 +59,20 @@ def _circumstances(run: Run) -> object:
         name for one in written if one.proposal_id for name in files_named(one.text) if is_gone(run.workspace, name)
     ]
     rejected = (run.memory.rejected, sorted(run.memory.rejected_categories))
-    return upstream, written, gone, store.select(Mute), _remembered(run), rejected, sorted(run.policy_file.lines)
+    # `retro crew` stores proposals too, under the limits of its run alone.
+    from_crew = sorted(store.values(Proposal, "id", run_id=""))
+    crew = crew_setup(run.workspace.root) if store.first(CrewTask) else None
+    return (
+        upstream,
+        from_crew,
+        crew,
+        written,
+        gone,
+        store.select(Mute),
+        _remembered(run),
+        rejected,
+        sorted(run.policy_file.lines),
+    )
 
 
 @all_at_once(
@@ -57,23 +90,10 @@ def proposals(run: Run) -> int:
     store = run.store
     if run.workspace.all_projects:
         return 0  # a change is to one project's files
-    earlier, decisions, sessions = store.select(Proposal), decisions_in_force(store), latest_sessions(store)
-    for proposal in earlier:
-        follow_merges(store, proposal)
-    rules = WrittenRules(store.select(Instruction, order_by="path line"), run.models)
-    batch_number, approved = store.highest(Batch, "batch_number"), [one for one in decisions if one.action == "approve"]
-    found = list(Drafter(run, sessions, rules, [one.proposal for one in approved], batch_number).draft_all())
-    background = Background(
-        settings=run.policy.proposals,
-        reader=run.models,
-        objection=run.objection_to,
-        rules=rules,
-        remembered=_remembered(run),
-        rejections=Rejections(decisions, run.models, run.memory.rejected, run.memory.rejected_categories),
-        batch_number=batch_number,
-        earlier=earlier,
-        taken_ids=[one.proposal_id for one in rules.all if one.proposal_id],
-    )
+    background, sessions = background_of(run), latest_sessions(store)
+    earlier, approved = background.earlier, [one for one in decisions_in_force(store) if one.action == "approve"]
+    drafter = Drafter(run, sessions, background.rules, [one.proposal for one in approved], background.batch_number)
+    found = list(drafter.draft_all())
     current = {one.id: one for one in sift([one for one in found if isinstance(one, Draft)], background)}
     since = {entry.proposal_id: since_approval(store, entry, sessions) for entry in approved}
     rows = list(({one.id: _without_a_draft(one, since.get(one.id)) for one in earlier} | current).values())
@@ -91,8 +111,10 @@ def _without_a_draft(proposal: Proposal, since: str | None) -> Proposal:
 
 def _changed(run: Run, rows: list[Proposal], stored: dict[str, Proposal]) -> list[Proposal]:
     def is_the_same(row: Proposal) -> bool:
-        return (old := stored.get(row.id)) is not None and old == replace(
-            row, run_id=old.run_id, policy_id=old.policy_id
+        return (
+            (old := stored.get(row.id)) is not None
+            and bool(old.run_id)
+            and old == replace(row, run_id=old.run_id, policy_id=old.policy_id)
         )
 
     return [

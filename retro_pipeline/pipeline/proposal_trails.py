@@ -30,6 +30,6 @@ def proposals_about(store: Store, subject_id: str) -> tuple[list[str], list[str]
     proposals = [one for one in store.select(Proposal) if one.state != "dropped"]
     for proposal in proposals:
         follow_merges(store, proposal)
-    own = [one for one in proposals if subject_id in one.subject_ids]
+    own = [one for one in proposals if subject_id in one.followed_ids]
     facts = [" ".join([f"{one.id} ({one.state}): {one.title.rstrip('.')}.", *story_of(store, one)]) for one in own]
     return [one.id for one in own], facts

@@ -16,7 +16,7 @@ class Session(Row):
     """One row per session. Sub-agents count toward their parent."""
 
     session_id: str = column("The agent's id for the session.", key=True)
-    source: str = column("retrospection, tracer, insights, claude-code or codex; several are joined with +.")
+    source: str = column("retrospection, tracer, crew, insights, claude-code or codex; several are joined with +.")
     project: str = column("The project's folder name; with --all-projects its git remote, folder or alias.")
     timestamp: datetime = column("The retrospection's time, else the session's start. UTC.", index=True)
     timestamp_is_file_time: bool = column("No time was stated, so the file's was taken.", default=False)
@@ -67,6 +67,10 @@ class Session(Row):
         return None if self.outcome == "unknown" else self.outcome == "success"
 
     @property
+    def is_a_crew_run(self) -> bool:
+        return "crew" in self.source.split("+")
+
+    @property
     def mishaps(self) -> int:
         return (self.tool_errors or 0) + (self.rejections or 0) + (self.interrupts or 0)
 
@@ -110,7 +114,7 @@ class Failure(Row):
     failure_id: str = column("Derived from the session and the order.", key=True)
     session_id: str = column("The session.", index=True, references=_SESSION)
     ordinal: int = column("Order within the session.")
-    origin: Literal["reported", "evidence"] = column("From a retrospection, or from a transcript.")
+    origin: Literal["reported", "evidence", "crew"] = column("From a retrospection, a transcript or a crew run.")
     mode: str = column("The failure mode, or unclassified.")
     mode_source: Literal["stated", "signature", "classified"] = column("Who chose the mode.", default="classified")
     description: str = column("The author's words, or the call and the line that tells what went wrong.")

@@ -10,8 +10,8 @@ ProposalType = Literal["improvement", "skill", "preference", "knowledge"]
 ProposalState = Literal["open", "held", "dropped", "approved", "rejected"]
 ScoreName = Literal["recurrence", "impact", "generality", "feasibility"]
 Operation = Literal[
-    "add_rule", "remove_rule", "extend_line", "create_file", "set_setting", "add_entity", "remove_entity",
-    "retire_lesson",
+    "add_rule", "remove_rule", "extend_line", "replace_text", "create_file", "set_setting", "add_entity",
+    "remove_entity", "retire_lesson",
 ]  # fmt: skip
 
 
@@ -59,6 +59,11 @@ class Proposal(Row):
     since: str | None = column("What has happened since it was approved.", default=None)
     policy_id: str = column("The policy under which it was last weighed.", default="")
     run_id: str = column("The Dagster run that last changed it.", default="")
+
+    @property
+    def followed_ids(self) -> list[str]:
+        """A crew proposal is about a cause, and shows its effect in a pattern."""
+        return [*self.subject_ids, *filter(None, [self.details.get("pattern_id")])]
 
 
 @table("instructions")

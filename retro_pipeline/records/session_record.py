@@ -4,11 +4,14 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
 
-RecordKind = Literal["retrospection", "trace", "insight", "transcript", "reflection", "subagent", "hooks", "entry"]
+RecordKind = Literal[
+    "retrospection", "trace", "crew", "insight", "transcript", "reflection", "subagent", "hooks", "entry"
+]
 EntryKind = Literal["learning", "error"]
 DrawKind = Literal["lesson", "fix"]
 Verification = Literal["passed", "failed", "changed_since", "not_run"]
@@ -23,6 +26,7 @@ class LearningRecord(BaseModel):
     scope: Scope | None = None
     from_tool_output: bool = False
     line: int
+    file: str | None = None  # where the source is a folder
 
 
 class FailureRecord(BaseModel):
@@ -32,6 +36,7 @@ class FailureRecord(BaseModel):
     root_cause: str | None = None
     prevention: str | None = None
     from_tool_output: bool = False
+    file: str | None = None  # where the source is a folder
     # The rest is known only of failures that a transcript shows.
     occurred_at: AwareDatetime | None = None
     signature: str | None = None
@@ -110,6 +115,7 @@ class SessionRecord(BaseModel):
     signals: list[SignalRecord] = []
     procedure: list[str] = []
     entry: EntryRecord | None = None
+    crew: CrewRun | None = None
     reflection: ReflectionResult | None = None
     draws: list[DrawRecord] = []
     learnings_applied: list[str] | None = None

@@ -3,6 +3,7 @@
 from retro_pipeline.records import (
     bookkeeping,
     comparisons,
+    crew,
     decisions,
     entries,
     figures,
@@ -17,6 +18,7 @@ from retro_pipeline.records.schema import Row
 _MODULES = (
     history,
     reflections,
+    crew,
     entries,
     figures,
     comparisons,

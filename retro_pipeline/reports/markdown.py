@@ -35,6 +35,11 @@ def cell(value: object) -> Markup:
     return Markup(re.sub(r"\\.|\|", lambda found: r"\|" if found[0] == "|" else found[0], escape(value)))
 
 
+def verbatim(value: object) -> Markup:
+    """One line for a program to read, so without backslashes. It can still hold no HTML, link or image."""
+    return Markup(" ".join(printable(str(value)).split()).replace("<", "‹").replace("](", "] (").replace("][", "] ["))
+
+
 def code(value: object) -> str:
     return f"`{str(value).replace('`', chr(39))}`"
 
@@ -60,6 +65,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         cell=cell, code=code, place=place, percent=percent, counted=counted, listed=listed, clip=clip, day=_day
     )
+    environment.filters["verbatim"] = verbatim
     environment.filters["markup"] = Markup  # for a macro's result, whose values are escaped already
     return environment
 

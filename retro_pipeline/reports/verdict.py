@@ -121,9 +121,11 @@ def next_steps(findings: Findings) -> list[str]:
     steps = [alert.action for alert in findings.alerts if not alert.kind.startswith("recurring")]
     steps += lesson_steps(findings)
     # What has been acted on is followed under Approved changes.
-    handled = {id_ for one, _ in findings.proposals.approved if one.type == "improvement" for id_ in one.subject_ids}
+    handled = {id_ for one, _ in findings.proposals.approved if one.type == "improvement" for id_ in one.followed_ids}
     unhandled = [one.pattern for one in findings.issues if not (one.is_muted or one.pattern.pattern_id in handled)]
-    proposed = {one.subject_ids[0]: f" ({one.id} proposes a change.)" for one in reversed(findings.proposals.open)}
+    proposed = {
+        id_: f" ({one.id} proposes a change.)" for one in reversed(findings.proposals.open) for id_ in one.followed_ids
+    }
     fixes = [f"{one.title} → {one.suggested_fix}{proposed.get(one.pattern_id, '')}" for one in unhandled]
     fixes += [f"{issue.title} → {issue.suggested_fix}" for issue in findings.mode_issues]
     trend, alerted = findings.history[-1].trend, {alert.subject for alert in findings.alerts}

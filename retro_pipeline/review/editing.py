@@ -53,6 +53,10 @@ def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | N
             return _removing(text, re.escape(line.rstrip("\r"))) if (line := next(lines, "")) else None
         case "extend_line":
             return _extending(edit, text, f" {edit.content} <!-- {proposal_id} -->")
+        case "replace_text":
+            if not (found := re.search(rf"(?m)^\ufeff?({re.escape(edit.subject)})\b", text)):
+                raise RetroError(f"{edit.path} no longer has `{edit.subject}`, and is not overwritten.")
+            return found.start(1), edit.subject, edit.content
         case "set_setting":
             return 0, text, _with_setting(edit, text)
     if exists and text != edit.content:

@@ -7,6 +7,7 @@ from typing import get_args
 
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.masking import mask
+from retro_pipeline.core.tagged import tagged_parts
 from retro_pipeline.core.text import clip
 from retro_pipeline.records.preferences import Cluster
 from retro_pipeline.sources.json_lines import as_string, parse_object
@@ -16,7 +17,6 @@ _CATEGORIES = {"template_modification": "template_update"}
 _TOPIC = re.compile(rf"(?:lp:)?((?:{'|'.join(get_args(Cluster))}):[\w-]+)")
 _BARE_TOPIC = re.compile(r"topic\W+([\w-]+)", re.IGNORECASE)
 _COUNTER = re.compile(r"counter\W+(\d{1,3}(?:\.\d+)?)", re.IGNORECASE)
-_TAG = re.compile(r"\[([A-Za-z_]+)\]")
 _LABEL = re.compile(r"^(?:proposal(?: type)?|title)\s*:\s*", re.IGNORECASE)
 
 
@@ -73,6 +73,5 @@ def _add_pending(memory: Memory, observation: str) -> bool:
 
 def _gist(observation: str) -> str:
     """What a tagged observation says to do, without its evidence and scope."""
-    _, *parts = _TAG.split(observation)
-    tagged = {tag.lower(): text.strip() for tag, text in zip(parts[::2], parts[1::2], strict=True)}
+    tagged = tagged_parts(observation)
     return tagged.get("action") or tagged.get("what") or observation

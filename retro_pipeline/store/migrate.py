@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from retro_pipeline.core.errors import RetroError
 
 # Known here so that opening a current store does not have to import Alembic. A test holds it to the scripts.
-HEAD = "0004"
+HEAD = "0005"
 SCRIPTS = Path(__file__).with_name("migrations")
 
 

@@ -1,5 +1,7 @@
 """Drafts of learned preferences, and of updates to approved ones."""
 
+from collections.abc import Iterable, Iterator
+
 from retro_pipeline.analysis.proposals.drafts import (
     KNOWLEDGE_FILE,
     RULES_FILE,
@@ -22,7 +24,17 @@ def _writing(preference: Preference, text: str) -> list[Edit]:
     return [add_rule(text), add_entity(preference.name, "learned_preference", observed)]
 
 
-def from_preference(preference: Preference) -> Draft:
+def preference_drafts(preferences: Iterable[Preference], approved: Iterable[Proposal]) -> Iterator[Draft]:
+    """`approved` are in the order of their approval."""
+    written = {one.subject_ids[0]: one for one in approved if one.type == "preference"}
+    for one in preferences:
+        if one.state in ("candidate", "blocked"):
+            yield _new(one)
+        elif one.update:
+            yield _update(one, written.get(one.name))
+
+
+def _new(preference: Preference) -> Draft:
     text, (_, cluster, topic) = as_one_line(preference.statement), preference.name.split(":", 2)
     proposal = draft_proposal(
         "preference",
@@ -47,7 +59,7 @@ def from_preference(preference: Preference) -> Draft:
     return Draft(proposal, "LP", advice=text, flaw=flaw, rank=preference.counter)
 
 
-def update_of(preference: Preference, approved: Proposal | None) -> Draft:
+def _update(preference: Preference, approved: Proposal | None) -> Draft:
     """`approved` is what wrote the preference; None if it comes from a Memory MCP file."""
     text, kind = as_one_line(preference.updated_statement or ""), str(preference.update)
     edits = (

@@ -79,8 +79,9 @@ def knowledge_draft(
     sessions: Sequence[Session],
     subject_id: str,
     caveat: str | None = None,
+    scope: str | None = None,
 ) -> Draft:
-    observed = observation(what, evidence, _scope(sessions), caveat)
+    observed = observation(what, evidence, scope or _scope(sessions), caveat)
     proposal = draft_proposal(
         "knowledge",
         f"keep {subject_id}",

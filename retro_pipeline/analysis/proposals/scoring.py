@@ -23,13 +23,13 @@ _SMALLEST_HISTORY = 20
 _SESSIONS_OF_A_TYPE = 3
 
 
-def recurrence(affected: Sequence[Session], structural: str | None = None) -> Score:
+def recurrence(affected: Sequence[Session], structural: str | None = None, unit: str = "session") -> Score:
     """`structural` says why it will go on by itself, if it will."""
     count = len(affected)
     if structural or count >= _STRUCTURAL:
-        return Score("recurrence", 5, f"Structural: {structural or f'it came up in {count} sessions'}.")
+        return Score("recurrence", 5, f"Structural: {structural or f'it came up in {counted(count, unit)}'}.")
     if count != 2:
-        return Score("recurrence", 4 if count > 2 else 1, f"It came up in {counted(count, 'session')}.")
+        return Score("recurrence", 4 if count > 2 else 1, f"It came up in {counted(count, unit)}.")
     is_alike = len({(one.inferred_task_type, one.inferred_domain) for one in affected}) == 1
     return Score("recurrence", 2 + is_alike, f"It came up twice, in {'like' if is_alike else 'unlike'} tasks.")
 
@@ -46,7 +46,7 @@ def impact_on_sessions(count: int, total: int) -> Score:
 
 def generality(affected: Sequence[Session], everyone: Sequence[Session]) -> Score:
     if len(affected) < 2:
-        return Score("generality", 1, "Only one session shows it.")
+        return Score("generality", 1, "It has come up only once.")
     own = {one.inferred_task_type for one in affected if one.inferred_task_type}
     if not own:
         return Score("generality", 3, "It is tied to no known task type.")

@@ -14,7 +14,6 @@ from retro_pipeline.records.proposals import Proposal, ProposalState, ProposalTy
 HELD_FROM = 2.5
 # Every session pays for every rule.
 LONGEST_RULE, MOST_RULES = 500, 30
-_KNOWLEDGE_A_BATCH = 2
 _ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowledge")
 
 
@@ -29,6 +28,7 @@ class Background:
     batch_number: int
     earlier: Sequence[Proposal]
     taken_ids: Collection[str] = ()  # beside the earlier proposals'
+    most_knowledge: int = 2  # new in a batch
 
 
 def sift(drafts: Sequence[Draft], background: Background) -> list[Proposal]:
@@ -122,7 +122,8 @@ class _Sieve:
         if operations & {"add_rule", "extend_line"} and len(proposal.text) > LONGEST_RULE:
             return f"It would bloat the agent's context: it is over {LONGEST_RULE} characters."
         ours = {one.line for one in self._background.rules.all if one.path == RULES_FILE}
-        if "add_rule" in operations and "remove_rule" not in operations and len(ours) >= MOST_RULES:
+        adds_one = proposal.target_file == RULES_FILE and "add_rule" in operations and "remove_rule" not in operations
+        if adds_one and len(ours) >= MOST_RULES:
             return f"It would bloat the agent's context: {RULES_FILE} has {MOST_RULES} rules already."
         return None
 
@@ -139,14 +140,14 @@ class _Sieve:
         limits = {
             "improvement": settings.max_improvements,
             "skill": settings.max_skills,
-            "knowledge": _KNOWLEDGE_A_BATCH,
+            "knowledge": self._background.most_knowledge,
         }
         if (
             proposal.opened_in is None
             and proposal.type in limits
             and self._opened[proposal.type] >= limits[proposal.type]
         ):
-            return f"It waits for a later batch: the limit of new ones of its type is {limits[proposal.type]}."
+            return f"It is past the limit: that of new ones of its type is {limits[proposal.type]}."
         if self._open_count >= settings.max_open:
             return f"It waits for room: the limit of open proposals is {settings.max_open}."
         return None

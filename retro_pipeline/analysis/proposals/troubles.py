@@ -24,6 +24,8 @@ _HABITS = {
 
 
 def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
+    if origin == "crew":
+        return [one for one in sessions if one.is_a_crew_run]
     return [one for one in sessions if (one.has_retrospection if origin == "reported" else one.tool_calls is not None)]
 
 
