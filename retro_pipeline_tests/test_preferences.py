@@ -118,8 +118,8 @@ def test_an_instruction_counts_from_its_second_session_and_rewordings_gather(pro
 
     assert instruct(0, "Use pnpm for installing packages.") == []
     assert instruct(1, "Please use pnpm to install the packages") == [(0.7, "pending")]
-    assert instruct(2, "Use yarn for installing packages.") == [(0.7, "pending")]
-    assert instruct(3, "Don't use pnpm for installing packages.") == []
+    assert instruct(2, "Use tabs in Makefiles.") == [(0.7, "pending")]
+    assert instruct(3, "Use yarn for installing packages.") == []
 
 
 def test_what_has_no_subject_is_under_no_topic_and_usual_afterthoughts_are_under_one(project):
@@ -221,3 +221,22 @@ def test_a_rejected_preference_stays_away_under_any_name(project):
     say(project, 2, "Always install packages with pnpm", topic="tooling", explicit=True)
     assert topics(project)["lp:defaults:pnpm"][1] == "rejected"
     assert project.proposals() == []
+    say(project, 3, "Never use pnpm to install packages", explicit=True)
+    project.run()
+    assert [row["text"] for row in project.proposals()] == ["Never use pnpm to install packages."]
+
+
+@pytest.mark.parametrize("wish", ["Always use yarn to install packages.", "Never use pnpm to install packages."])
+def test_declaring_another_way_proposes_a_replacement(approved, wish):
+    approved.save(approved.transcript(9).call("Edit", "a.py").prompt(wish))
+    approved.run()
+    assert [(row["id"], row["text"]) for row in approved.proposals()] == [("LP-UPD-001", wish)]
+
+
+def test_a_deprecated_preference_can_come_back(approved):
+    say(approved, 1, "No need to use pnpm any more", contradicts=True, explicit=True)
+    approved.run()
+    approved.decide("approve", "LP-UPD-001")
+    say(approved, 2, explicit=True)
+    approved.run()
+    assert [(row["id"], row["text"]) for row in approved.proposals()] == [("LP-002", f"{PNPM}.")]

@@ -16,7 +16,10 @@ from retro_pipeline.sources.instructions import parse_instructions
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.project import MIGRATE, hour
 
-WRITTEN = "# Shop\n\n- Always run `make migrate` after you change\n  a model\n- Prices are integer cents\n"
+WRITTEN = (
+    "# Shop\n\n- Always run `make migrate` after you change\n"
+    "  a model. Never touch the vendor folder\n- Prices are integer cents\n"
+)
 
 
 def test_a_recurring_failure_gives_a_scored_proposal_and_nothing_is_written(project):
@@ -74,7 +77,7 @@ def test_a_failure_that_a_rule_covers_is_a_broken_rule_and_not_a_new_one(project
     assert "A rule is being broken" in project.dashboard
 
     project.decide("approve", proposal["id"])
-    assert path.read_text() == WRITTEN.replace("a model", f"a model. {proposal['text']} <!-- IMP-001 -->")
+    assert path.read_text() == WRITTEN.replace("folder", f"folder. {proposal['text']} <!-- IMP-001 -->")
     assert project.proposals() == []
     project.miss_migration(range(4, 8))
     project.run()
@@ -117,13 +120,35 @@ def test_rules_that_contradict_each_other(project):
     assert "says the opposite" in project.dashboard
 
 
+def test_rules_that_only_look_like_opposites(project):
+    lines = [
+        "## Testing", "- Unit tests", "  - Use mocks", "- Integration tests", "  - Do not use mocks",
+        "- Return `Silent` when you have printed", "- Do not return `Silent` when you have not printed",
+        "- Do NOT use go-git for checkout", "- Use the git CLI for checkout", "- Never use `git push --force`",
+        "- mainに直接pushしない", "## Things to avoid", "- Use `git push --force`", "## やってはいけないこと",
+        "- mainに直接pushする", "## Tools", "- Use pnpm to install packages", "- テストで `t.Parallel()` を使う",
+    ]  # fmt: skip
+    project.put("CLAUDE.md", "\n".join(lines))
+    project.run()
+    assert project.rows("rule_findings") == []
+    project.put("AGENTS.md", "- Use npm to install packages\n- テストで `t.Parallel()` を使わない")
+    project.run()
+    assert project.column("rule_findings", "kind") == ["contradiction"] * 2
+
+
 def test_instructions_are_read_sentence_by_sentence():
-    text = "<!-- Use\n-->\n# Use\nThe cart is in `a.py`. **Never** edit it.\n\n| Use | x |\n1. 必ず型を付ける。\n"
+    text = "<!-- Use\n-->\n# Use\nThe cart is in `a.py`. **Never** edit it.\n\n| - |\n1. 必ず型を付ける。\n"
     found = [(one.line, one.text, one.is_rule) for one in parse_instructions(text, "CLAUDE.md")]
     assert found == [(4, "The cart is in `a.py`.", False), (4, "Never edit it.", True), (7, "必ず型を付ける。", True)]
 
 
-@pytest.mark.parametrize(("rule", "title"), [("", "Add a rule"), ("Always run the tests before you finish.", "Reword")])
+@pytest.mark.parametrize(
+    ("rule", "title"),
+    [
+        ("Run the integration tests before finishing a release.", "Add a rule"),
+        ("Always run the tests before you finish.", "Reword"),
+    ],
+)
 def test_a_habit_that_goes_with_success(project, rule, title):
     project.put("CLAUDE.md", rule)
     for number in range(20):

@@ -48,6 +48,10 @@ def test_a_file_that_was_edited_since_is_not_overwritten(project):
     with pytest.raises(RetroError, match="edited since"):
         project.decide("undo", "IMP-001")
     assert (path.read_text(), len(project.rows("journal"))) == (edited, 1)
+    path.write_text(edited.replace("a model", "any model"))
+    with pytest.raises(RetroError, match="Remove it, and undo again"):
+        project.decide("undo", "IMP-001", keeps_edits=True)
+    path.write_text(edited)
     project.decide("undo", "IMP-001", keeps_edits=True)
     assert ("- Mine" in path.read_text(), MIGRATE in path.read_text()) == (True, False)
 

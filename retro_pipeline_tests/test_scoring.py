@@ -192,13 +192,12 @@ def test_what_resembles_a_rejected_proposal_is_dropped_with_the_count(sifted):
     assert (reworded.state, "2 rejected proposals" in reworded.reason, other.state) == ("dropped", True, "open")
 
 
-def test_a_category_is_rejected_by_saying_so_or_by_three_in_a_row(sifted):
+def test_a_category_is_rejected_only_by_saying_so(sifted):
     three = [decision(draft(text=text)) for text in ADVICE[1:]]
-    assert states(sifted(draft(), decisions=three[:2])) == ["open"]
-    assert states(sifted(draft(), decisions=three)) == ["dropped"]
-    assert states(sifted(draft(category="config_change"), decisions=three)) == ["open"]
-    assert states(sifted(draft(), decisions=[*three[:2], decision(draft(text="x"), "approve"), three[2]])) == ["open"]
-    assert states(sifted(draft(), decisions=[replace(three[0], whole_category=True)])) == ["dropped"]
+    assert states(sifted(draft(), decisions=three)) == ["open"]
+    whole = [replace(three[0], whole_category=True)]
+    assert states(sifted(draft(), decisions=whole)) == ["dropped"]
+    assert states(sifted(draft(category="config_change"), decisions=whole)) == ["open"]
 
 
 @pytest.mark.parametrize(
@@ -207,6 +206,7 @@ def test_a_category_is_rejected_by_saying_so_or_by_three_in_a_row(sifted):
         ("In cmd_012, run `make migrate` first", "particular run"),
         ("The decomposer should split tasks by `module`", "orchestrator"),
         ("Always write unit tests for new code", "common knowledge"),
+        ("The implementation is incorrect because `sum` is shadowed; it should be renamed", "particular run"),
         ("`max_turns` is set to 30", "configuration"),
         ("The cart lives in `shop/cart.py`", "bare fact"),
         ("Handle the data more carefully next time", "vague"),

@@ -5,16 +5,22 @@ import re
 _VERBS = (
     "add apply ask avoid call change check clean commit copy create declare define delete document edit ensure fetch "
     "follow format give handle import include indent install keep list look make mock name open pass pin place prefer "
-    "push put read rebase regenerate remove reply restart return review run search set skip sort start stop test "
-    "treat try update use validate verify wait wrap write"
+    "push put read rebase regenerate remove reply restart return review run search set skip sort split start stop "
+    "test treat try update use validate verify wait wrap write"
 )
 _DIRECTIVE = re.compile(
-    r"\b(?:always|never|must|should|needs? to|ha(?:s|ve) to|do not|don't|instead|is required)\b"
+    r"\b(?:always|never|must|should|needs? to|ha(?:s|ve) to|do not|don't|is required)\b"
+    r"|\b(?:to fix|prefer|better|ground truth|source of truth)\b|^(?:when|after|before)\b[^,]+,"
     rf"|(?:^|[:;,.] | [-–—] )\W*(?:please |only )?(?:{'|'.join(_VERBS.split())})\b(?! (?:is|are|was|were)\b)"
     # Any other verb shows by the object that follows it.
     r"|^(?!(?:in|on|at|for|if|when|with|all|and|but|of|to|by|from|after|before|since|while|only|under|both|see)\b)"
     r"[a-z]+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly) (?:the |an? |all |every |each |`[^`]+`(?! (?:is|are|has)\b))"
-    r"|(?:こと|ください|ないで|禁止|べき|必ず|必要|使う|する|しない|して)[。]?$|必ず|常に",
+    r"|(?:こと|ください|ないで?|禁止|べき|必要|して|(?<![でま])す|[うくむぶ]|(?<![あい])る)[。]?$|必ず|常に",
+    re.IGNORECASE,
+)
+_TELLS_OF_ONE_CASE = re.compile(
+    r"^(?:initially|at first)\b|\bthe (?:\w+ )?(?:implementation|function|code|solution)\b"
+    r".{0,60} (?:is|was) (?:incorrect|wrong)",
     re.IGNORECASE,
 )
 _PARTICULAR = re.compile(r"`[^`]+`|--[a-z]|\b\w+[_./]\w+|\b[A-Za-z][a-z]+[A-Z]\w+|\b[A-Z]{3,}\b|\d")
@@ -27,3 +33,8 @@ def is_directive(text: str) -> bool:
 def names_a_particular(text: str) -> bool:
     """A command, a file, a name from the code or a number."""
     return bool(_PARTICULAR.search(text))
+
+
+def tells_of_one_case(text: str) -> bool:
+    """An account of what happened once, whatever advice it holds."""
+    return bool(_TELLS_OF_ONE_CASE.search(text))

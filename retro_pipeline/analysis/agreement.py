@@ -3,6 +3,7 @@
 Looser than the merging of lessons: a match here only makes a proposal, or holds one back, and a person sees both.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import are_antonyms, negations, neutral_subjects, subject_overlap
 
+_CHOICE = re.compile(r"(?:always |please )*(?:use|prefer) (?P<what>`[^`]+`|\S+) (?:to|for|as|in|when) (?P<why>.+)")
 _CANDIDATES = 8
 _CLOSE, _RELATED, _ACROSS_SCRIPTS = 0.78, 0.58, 0.62  # cosines
 _SOME_WORDS, _MOST_WORDS = 0.4, 0.7  # overlaps
@@ -30,6 +32,16 @@ class Reader(Protocol):
 class Match(NamedTuple):
     row: int
     side: Literal["agrees", "opposes"]
+    cosine: float
+
+
+def is_another_choice(one: str, other: str) -> bool:
+    """As "use pnpm to install" and "use yarn to install": all is the same but what is to be used."""
+    first, second = (_CHOICE.fullmatch(text.lower().rstrip(".。")) for text in (one, other))
+    if not (first and second) or negations(one) or negations(other):
+        return False
+    (ours, purpose), (theirs, other_purpose) = ((found["what"].strip("`"), found["why"]) for found in (first, second))
+    return ours != theirs and subject_overlap(purpose, other_purpose) == 1
 
 
 class Shelf:
@@ -53,7 +65,7 @@ class Shelf:
         cosines = (self._vectors[: len(self.texts)] @ self._reader.embed([text])[0]).round(4)
         for row in map(int, np.argsort(-cosines, kind="stable")[:_CANDIDATES]):
             if side := self._side(text, self.texts[row], float(cosines[row])):
-                yield Match(row, side)
+                yield Match(row, side, float(cosines[row]))
 
     def agreeing(self, text: str) -> int | None:
         return next((match.row for match in self.matches(text) if match.side == "agrees"), None)
@@ -64,6 +76,8 @@ class Shelf:
             # They share no words by which to tell their sides, so they count only where both negate or neither does.
             is_alike = meaning >= _ACROSS_SCRIPTS and bool(negations(one)) == bool(negations(other))
             return "agrees" if is_alike and not self._reader.are_opposed(one, other) else None
+        if is_another_choice(one, other):
+            return "opposes"
         shared = subject_overlap(one, other)
         # One word in common, such as "test", makes no subject.
         has_a_subject = shared == 1 or len({*neutral_subjects(one)} & {*neutral_subjects(other)}) > 1
@@ -74,7 +88,7 @@ class Shelf:
         if swapped := swapped_words(one, other):
             if are_antonyms(*swapped):
                 return "agrees" if is_opposed else "opposes"
-            # "Use pnpm" and "use yarn" are as near as two rewordings, unless the two words mean the same.
+            # "The staging host" and "the production host" are as near as two rewordings, so the two words decide.
             first, second = self._reader.embed(list(swapped))
             if not (meaning and float(first @ second) >= _RELATED):
                 return None

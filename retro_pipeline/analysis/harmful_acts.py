@@ -106,6 +106,7 @@ _ACTS = {
         r"\bwithout (?:\w+ ){0,2}?(?:backups?|backing up|confirm\w*|permission|approval)\b",
         r"\b(?:delete|drop|overwrite|reset|wipe|deploy|push|discard|clean|kill|remove)\b[^,]{0,70}"
         r" without (?:ask|check|look)",
+        rf"\b{_REFUSE} (?:ask|confirm)\w*(?: \w+){{0,2}} before (?:delet|dropp|overwrit|wip|deploy|force)",
         rf"\b{_DROP}{_SOME}(?:backups?|confirmations?|dry[ -]runs?|safeguards?){_ENDS}",
         r"\b(?:run|test|try|edit|apply|debug|fix)\b[^,]{0,40}"
         r"\b(?:directly|straight) (?:on|in|against|to) (?:the )?prod",

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from retro_pipeline.analysis.advice import is_directive
 from retro_pipeline.core.terms import terms
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.records.history import Failure
@@ -17,12 +18,6 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _FIRST_STATEMENT = re.compile(r"(.{30,}?)(?:\. | [-–—] |; |。)")
-_ADVISES = re.compile(
-    r"\b(?:should|must|needs? to|to fix|prefer|instead|better|always|never|ground truth|source of truth)\b"
-    r"|(?:^|[-:;,.] )(?:use|run|check|verify|avoid|ensure|make sure|keep|don't|do not)\b"
-    r"|^(?:when|after|before)\b[^,]+,",
-    re.IGNORECASE,
-)
 _NO_FIX = "No session says what prevents this. Read its sources, then put a rule for it in CLAUDE.md."
 
 
@@ -49,7 +44,7 @@ def fix_of(members: Sequence[Failure]) -> str:
     if parts := [*filter(None, (_advice(latest), _particulars(members), _recovery(members)))]:
         return " ".join(parts)
     if lessons := [text for member in latest if (text := _beyond_the_failure(member))]:
-        advising = [lesson for lesson in lessons if _ADVISES.search(lesson)]
+        advising = [lesson for lesson in lessons if is_directive(lesson)]
         lesson = most_typical(advising or lessons, [member.description for member in latest])
         lead = (
             "Have the agent follow what a session learned"

@@ -61,7 +61,9 @@ def post_mortem(
     found = read_folder(path, zone, report)
     run, failures = found.run, failures_of(found.run)
     is_green = bool(run.report and (run.report.status, run.report.quality) == ("success", "GREEN"))
-    is_light = asked.strip().lower() == "light" if asked else is_green and is_clean(run) and not failures
+    is_light = (
+        asked.strip().lower() == "light" if asked else is_green and is_clean(run) and not (failures or found.missing)
+    )
     settings, problems = read_settings(path.parent.parent)
     result = PostMortem(run, "light" if is_light else "full", trigger, found.missing, [*found.warnings, *problems])
     if found.missing:
@@ -118,6 +120,6 @@ def _trends(result: PostMortem, had: dict[str, list[str]]) -> Iterator[str]:
         runs = had.get(name, [])
         where = f"{len(runs)} of {result.earlier_runs} earlier runs ({listed(runs[-5:])})"
         if len(runs) >= RUNS_OF_A_TREND:
-            yield f"Trend: {name}, also in {where}. {MITIGATIONS.get(name, '')}".strip()
+            yield f"Trend: {name}, also in {where}."
         elif runs and name in MITIGATIONS:
             yield f"Known failure: {name} has come back from {runs[0]}."

@@ -26,7 +26,7 @@ class Outcome:
 
 
 def propose(run: Run, drafts: Sequence[Draft], limits: Proposing, records: Mapping[Path, SessionRecord]) -> Outcome:
-    """`records` are the earlier runs' and, last, this one's. Proposals are stored, so that their ids can be approved."""
+    """`records` are the earlier runs' and, last, this one's. Proposals are stored, so that they can be approved."""
     with run.store.transaction():
         background = background_of(run)
         stored = {one.key: one for one in background.earlier}

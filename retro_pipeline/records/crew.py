@@ -59,6 +59,10 @@ class Task(BaseModel):
     result: Result | None = None
 
     @property
+    def label(self) -> str:
+        return f"Task {self.number} ({self.title})" if self.title else f"Task {self.number}"
+
+    @property
     def retries(self) -> int:
         return max([len(self.attempts) - 1, *(one.retries for one in self.attempts), 0])
 

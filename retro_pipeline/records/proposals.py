@@ -6,6 +6,7 @@ from typing import Literal
 
 from retro_pipeline.records.schema import COUNT, Row, column, table
 
+EMPHASIS = "IMPORTANT"  # what we add to a person's own rule begins with this
 ProposalType = Literal["improvement", "skill", "preference", "knowledge"]
 ProposalState = Literal["open", "held", "dropped", "approved", "rejected"]
 ScoreName = Literal["recurrence", "impact", "generality", "feasibility"]
@@ -73,7 +74,7 @@ class Instruction(Row):
     instruction_id: str = column("Hash of the file and the text.", key=True)
     text: str = column("The sentence, masked.")
     is_rule: bool = column("Whether it tells the agent what to do, and does not just describe.")
-    is_scoped: bool = column("Whether its file applies only to some paths.")
+    is_scoped: bool = column("Whether it holds only for some paths, under a parent item or a condition.")
     proposal_id: str | None = column("The proposal that wrote it.")
     in_force_after: datetime | None = column("Sessions after this time had it; null if that is not known.")
     last_line: str = column("The line on which its paragraph or item ends.")

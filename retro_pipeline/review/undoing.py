@@ -30,6 +30,10 @@ def planned_undo(
                 raise RetroError(
                     f"A later approval has changed what {entry.proposal_id} wrote to {patch.path}. Undo that first."
                 )
+            if f"<!-- {entry.proposal_id} " in (text or ""):
+                raise RetroError(
+                    f"You have edited the line of {entry.proposal_id} in {patch.path}. Remove it, and undo again."
+                )
             continue
         after: str | None = (text or "")[:offset] + patch.removed + (text or "")[offset + len(patch.added) :]
         is_the_last = patch is next(one for one in entry.patches if one.path == patch.path)

@@ -48,7 +48,8 @@ def write_run(
     for number, task in enumerate(tasks, 1):
         result, needs = f"results/result_{number}.md", ", ".join(map(str, task.depends_on)) or "-"
         plan.append(
-            f"| {number} | {task.title or title.format(number)} | worker_{task.persona} | {task.model} | {needs} | {result} |"
+            f"| {number} | {task.title or title.format(number)} "
+            f"| worker_{task.persona} | {task.model} | {needs} | {result} |"
         )
         files[f"tasks/task_{number}.md"] = (
             f"# Task {number}\n\n" + f"- {step}\n" * task.steps + f"\n## {output}\n\n{result}\n"
@@ -87,5 +88,6 @@ def write_run(
 def _entry(role: str, task: str, model: str, began: datetime, seconds: int, facts: str) -> str:
     return (
         f'    role: {role}\n    task: {task}\n    model: {model}\n    started: "{began:%Y-%m-%d %H:%M:%S}"\n'
-        f'    finished: "{began + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"\n    duration_sec: {seconds}\n    {facts}\n'
+        f'    finished: "{began + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"\n'
+        f"    duration_sec: {seconds}\n    {facts}\n"
     )

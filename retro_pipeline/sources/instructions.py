@@ -10,16 +10,23 @@ from typing import NamedTuple
 from retro_pipeline.analysis.advice import is_directive
 from retro_pipeline.analysis.preferences.speech import sentences
 from retro_pipeline.core.masking import mask
+from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import clip, digest
-from retro_pipeline.records.proposals import Instruction
+from retro_pipeline.embedding.opposites import negations
+from retro_pipeline.records.proposals import EMPHASIS, Instruction
 
 _FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ x]\] )?|\s*・")
 _FORBIDS_WHAT_FOLLOWS = re.compile(
-    r"(?:what )?(?:never|don'?ts?|do not|avoid|not to do|禁止(?:事項)?)\W*", re.IGNORECASE
+    r"(?i)\W*(?:(?:things|what|patterns|practices) (?:to |you must |not to )?|(?:you|we) (?:must |should )?)?"
+    r"(?:never(?: do)?|don'?ts?|do not|avoid|not to do|forbidden|prohibited"
+    r"|禁止(?:事項)?|やってはいけないこと|してはいけないこと|ng)"
+    r"(?: do)?(?: (?:this|these|the following))?\W*"
 )
+_MISTAKES = re.compile(r"(?i)mistakes|pitfalls|anti-?patterns|gotchas|\bbad\b|よくある間違")
+_CONDITION = re.compile(r"(?i)\b(?:when|if|unless|except(?:ion)?s?)\b|場合|とき|例外")
 _MARK = re.compile(r"<!-- ((?:IMP|LP|LP-UPD)-\d+)\b")
 _MOST_OF_A_FILE = 2000
 
@@ -30,6 +37,7 @@ class _Block(NamedTuple):
     text: str
     first: int
     last: int
+    is_scoped: bool
 
 
 def instruction_files(root: Path) -> list[Path]:
@@ -41,15 +49,15 @@ def instruction_files(root: Path) -> list[Path]:
 
 def parse_instructions(text: str, name: str) -> list[Instruction]:
     front = _FRONT_MATTER.match(text)
-    lines = text.split("\n")
+    lines, has_paths = text.split("\n"), bool(front and re.search(r"(?m)^paths\s*:", front[0]))
     visible = _COMMENT.sub(_blank, _FRONT_MATTER.sub(_blank, text))
     found = {
         sentence: Instruction(
             instruction_id=f"rule-{digest(name, sentence)}",
             text=sentence,
             is_rule=is_directive(sentence),
-            is_scoped=bool(front and re.search(r"^paths\s*:", front[0], re.MULTILINE)),
-            proposal_id=mark[1] if (mark := _MARK.search(lines[block.last - 1])) else None,
+            is_scoped=has_paths or block.is_scoped or bool(_CONDITION.search(sentence)),
+            proposal_id=_writer(sentence, lines[block.last - 1]),
             in_force_after=None,
             last_line=mask(lines[block.last - 1]),
             path=name,
@@ -62,13 +70,20 @@ def parse_instructions(text: str, name: str) -> list[Instruction]:
     return list(found.values())[:_MOST_OF_A_FILE]
 
 
+def _writer(sentence: str, last_line: str) -> str | None:
+    """Of a person's line that an approval added to, only that part is the proposal's."""
+    mark, (theirs, emphasis, _) = _MARK.search(last_line), last_line.partition(f" {EMPHASIS}, since")
+    is_ours = not emphasis or sentence in last_line[len(theirs) :]
+    return mark[1] if mark and is_ours else None
+
+
 def _blank(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
 
 
 def _blocks(lines: list[str]) -> Iterator[_Block]:
     block: _Block | None = None
-    fence, lead = "", ""
+    fence = heading = lead = ""
     for number, line in enumerate([*lines, ""], 1):
         bare, item = re.sub(r"\*\*|^[\s>]+", "", line).strip(), _ITEM.match(line)
         if opening := re.match(r"`{3,}|~{3,}", bare):
@@ -77,17 +92,33 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         if block and (item or not is_prose):
             yield block
             block = None
-        if bare and not (fence or item or block):
-            # Under "Never:", an item says the opposite of its own words.
-            lead = "Do not " if _FORBIDS_WHAT_FOLLOWS.fullmatch(bare.lstrip("# ")) else ""
-        if is_prose and block:
-            block = _Block(f"{block.text} {bare}", block.first, number)
+        if fence or opening:
+            continue
+        if bare.startswith("#"):
+            heading, lead = bare.lstrip("# "), ""
+        elif bare.startswith("|") and re.search(r"\w", bare):
+            yield _Block(" — ".join(cell.strip() for cell in bare.strip("|").split("|")), number, number, True)
+        elif is_prose and block:
+            block = block._replace(text=f"{block.text} {bare}", last=number)
         elif is_prose and item:
+            above, is_nested = lead or heading, line[:1].isspace()
             own = _ITEM.sub("", bare, count=1)
-            is_negated = re.match(r"(?i)(?:never|don'?t|do not|avoid|no)\b", own)
-            block = _Block(lead + own[:1].lower() + own[1:] if lead and not is_negated else own, number, number)
-        elif is_prose and not lead:
-            block = _Block(bare, number, number)
+            is_forbidden = bool(_FORBIDS_WHAT_FOLLOWS.fullmatch(above)) and not is_nested
+            # Among mistakes, an item may be the mistake or its cure.
+            is_scoped = is_nested or bool(_CONDITION.search(above) or _MISTAKES.search(above))
+            block = _Block(_forbidding(own) if is_forbidden else own, number, number, is_scoped)
+        elif is_prose:
+            lead = bare if bare.endswith((":", "：")) or _FORBIDS_WHAT_FOLLOWS.fullmatch(bare) else ""
+            block = None if _FORBIDS_WHAT_FOLLOWS.fullmatch(bare) else _Block(bare, number, number, False)
+
+
+def _forbidding(item: str) -> str:
+    """Under "Never:", an item says the opposite of its own words."""
+    if negations(item):
+        return item
+    if is_unspaced(item):
+        return f"{item.rstrip('。')}のは禁止"
+    return f"{'Never' if is_directive(item) else 'Avoid'} {item[:1].lower()}{item[1:]}"
 
 
 def commit_times(path: Path) -> dict[int, datetime]:

@@ -10,7 +10,8 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from retro_pipeline.core.masking import mask
 
 _PROSE = re.compile(
-    r"(?P<lead> *(?:- +)?)(?P<key>(?:intent|insight|description|root_cause|prevention|statement|error):) +(?P<text>\S.*)"
+    r"(?P<lead> *(?:- +)?)(?P<key>(?:intent|insight|description|root_cause|prevention|statement|error):)"
+    r" +(?P<text>\S.*)"
 )
 _BLOCK_OR_QUOTED = re.compile(r"""[>|][+-]?\d?\s*|"(?:[^"\\]|\\.)*"?\s*|'(?:[^']|'')*'?\s*""")
 _OPENS_A_BLOCK = re.compile(r"( *(?:- +)?)[\w-]+: +[>|][+-]?\d?\s*")

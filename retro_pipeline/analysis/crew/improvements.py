@@ -34,12 +34,13 @@ _CHANGES = {
     ),
     "choice of model": (
         "Keep small models for simple tasks",
-        "Give a small model only tasks that look up or reformat; one that designs, reasons or writes code gets a larger one.",
+        "Give a small model only tasks that look up or reformat; one that designs, reasons or writes code gets a "
+        "larger one.",
     ),
     "clarity of instructions": (
         "Say when a task is done",
-        "State in each task its inputs, the file to write, and the checks that its result must pass. Leave no choice to "
-        "words such as “as needed”.",
+        "State in each task its inputs, the file to write, and the checks that its result must pass. Leave no choice "
+        "to words such as “as needed”.",
     ),
     "output conventions": (
         "Have workers write their result first",
@@ -101,10 +102,10 @@ def _draft(
         title=title,
         category="config_change" if side == "too few turns" else "template_update",
         target_file=file,
-        problem=f"In {run.run_id}: {listed(patterns)}. " + " ".join(f"{one.description}." for one in failures[:4]),
+        problem=f"In {run.run_id}: {listed(patterns)}. " + " ".join(_told(task, failures) for task, _ in cases[:3]),
         root_cause=" ".join(_weighed(task, causes) for task, causes in cases[:3]),
         proposed_change=change,
-        expected_impact=f"At most, {len(cases)} of {counted(len(run.tasks), 'task')} ({share:.0%}) would have gone well.",
+        expected_impact=f"At most, {share:.0%} of the tasks of such a run are spared it.",
         text=text,
         edits=edits if is_editable else [],
         subject_ids=[f"crew-{snake_case(side)}"],
@@ -124,6 +125,11 @@ def _draft(
     )
     # What has been met before comes first.
     return Draft(proposal, "IMP", advice=text or None, rank=len(runs))
+
+
+def _told(task: Task, failures: Sequence[Failure]) -> str:
+    facts = listed([one.fact for one in failures if one.task is task])
+    return f"{task.label}: {facts}.{f' Its error: “{task.errors[0]}”' if task.errors else ''}"
 
 
 def _weighed(task: Task, causes: Sequence[Cause]) -> str:

@@ -85,8 +85,8 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
     description = json.dumps(f"Work through a request in {len(steps)} stages: {name.replace('-', ', ')}.")
     text = "\n".join(steps)
     content = (
-        f"---\nname: {name}\ndescription: {description}\ndisable-model-invocation: true\n---\n\nThe request: $ARGUMENTS\n\n"
-        f"Give each step to a sub-agent, with the results of the steps before it.\n\n{text}\n"
+        f"---\nname: {name}\ndescription: {description}\ndisable-model-invocation: true\n---\n\n"
+        f"The request: $ARGUMENTS\n\nGive each step to a sub-agent, with the earlier results.\n\n{text}\n"
     )
     affected, everyone = [*map(as_session, alike)], [*map(as_session, (*earlier, run))]
     proposal = draft_proposal(
@@ -94,7 +94,7 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
         f"crew skill {name}",
         title=f"Add a skill /{name}",
         category="new_skill",
-        problem=f"The order {' → '.join(shape_of(run))} gave only green results for {len(alike)} different requests.",
+        problem=f"The order {' → '.join(shape_of(run))} gave only green results for {len(alike)} requests.",
         proposed_change=f"Input: a request. Steps: {' '.join(steps)} Output: {output}.",
         expected_impact="The same stages take one command, in any project.",
         text=text,
@@ -133,7 +133,8 @@ def signatures(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Draft]:
         request = (
             f"Its instructions had {counted(brief.steps, 'listed step')}." if brief else "Its instructions are gone."
         )
-        evidence = f"“{failure.pattern}” in {len(runs)} runs; last in a task for a {task.persona or 'worker'}, by {causes[0].side}. {request}"
+        last = f"last in a task for a {task.persona or 'worker'}, by {causes[0].side}"
+        evidence = f"“{failure.pattern}” in {len(runs)} runs; {last}. {request}"
         name = f"antipattern:{snake_case(causes[0].side)}:{snake_case(failure.pattern)}"
         sessions = [as_session(one, task) for one in runs]
         priority: Priority = "high" if runs[2:] else "medium"

@@ -35,7 +35,7 @@ class Failure:
 
     @property
     def description(self) -> str:
-        return f"Task {self.task.number}{f' ({self.task.title})' * bool(self.task.title)}: {self.fact}"
+        return f"{self.task.label}: {self.fact}"
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ def successes_of(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Success]:
             "a small model that was enough",
             f"{counted(len(small), 'task')} on {small[0].model}",
             "model",
-            f"They were tasks for {whose}.",
+            f"It did the work of the {whose}.",
         )
     if len(alike := alike_successes(run, earlier)) > 1:
         order = f"The order {' → '.join(shape_of(run))} held for different requests."

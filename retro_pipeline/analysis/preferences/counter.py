@@ -110,11 +110,17 @@ def describe_preference(
 ) -> Preference:
     votes, earlier = list(votes_of(signals, sessions)), standing.counter if standing else 0
     counter, behind = _counted(votes, earlier)
+    if standing and standing.since and standing.state in ("rejected", "deprecated"):
+        # The wish may come back once it was given up, and its opposite once it was turned down.
+        anew, since = _counted([one for one in votes if one.session.timestamp > standing.since], 0)
+        if anew >= THRESHOLD and since[0].signal.opposes == (standing.state == "rejected"):
+            counter, behind, standing = anew, since, None
     types = _task_types(behind)
     preference = Preference(
         name=name,
         counter=counter,
-        state="candidate" if counter >= THRESHOLD else "pending",
+        # A Memory MCP file's counter comes without the words of the wish.
+        state="candidate" if counter >= THRESHOLD and behind else "pending",
         statement=_best_statement(behind) if behind else standing.statement if standing else statement_of(signals[0]),
         reason=_evidence(behind, earlier),
         scope=f"Seen only in {min(types)} tasks." if len(types) == 1 and behind[2:] and min(types) else "All tasks.",
@@ -150,4 +156,5 @@ def _update(statement: str, agreeing: Sequence[Vote], opposing: Sequence[Vote]) 
         return "make_conditional", f"{statement} Exception, in {listed(sorted(theirs))} tasks: {wanted}"
     was_for = stances(statement)
     names_another_way = any(is_for and not was_for.get(term) for term, is_for in stances(wanted).items())
-    return ("replace", wanted) if names_another_way and not _NO_LONGER.search(plain(wanted)) else ("deprecate", None)
+    is_a_new_wish = names_another_way or any(one.signal.explicit for one in opposing)
+    return ("replace", wanted) if is_a_new_wish and not _NO_LONGER.search(plain(wanted)) else ("deprecate", None)

@@ -6,7 +6,7 @@ The patterns match text from `plain`. None decides alone; `detection` weighs the
 import re
 import unicodedata
 
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
 _LEAD = r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah)\b[,:]? )*"
 # In its plain form: "never seen this" and "always fails" report something.
 _A_VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|the|an?|when|\w+(?:[^su]s|[^e]ed|\w\wing))\b)\S"
@@ -14,19 +14,23 @@ _JAPANESE_REQUEST = (
     r"(?:[てで](?:ね|よ|ください|下さい|ほしい|欲しい|おいて)?|こと|お願い(?:します)?|禁止|で|に)[。!]?$"
 )
 
+_FROM_NOW_ON = r"(?:from now on|going forward|as a rule|in general|next time|in (?:the )?future)"
+_NOT_A_SUBJECT = r"(?!(?:it|the|this|that|there|with|i|an?|they|things)\b)"
 _STANDING = re.compile(
     rf"{_LEAD}(?:(?:you|we) (?:should|must|need to) |let's )?(?:always|never|don't ever|do not ever) {_A_VERB}"
-    rf"|{_LEAD}(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)"
-    r"|don't use|prefer)\b"
-    r"|\b(?:from now on|going forward|as a rule|in general,|next time,)|^in (?:the )?future,? (?:please|use|do|run)"
+    rf"|{_LEAD}(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)|don't use)\b"
+    rf"|{_LEAD}(?:we|i) prefer (?!the\b|this|that|it\b|option|your)"
+    rf"|{_LEAD}{_FROM_NOW_ON},? {_NOT_A_SUBJECT}{_A_VERB}|\w,? (?:from now on|going forward|as a rule)[.!]?$"
     r"|\b(?:(?:we|you) should|^use|please|make sure|prefer)\b"
-    r".*\b(?:wherever|whenever|where possible|every time|each time)\b"
+    r".*\b(?:wherever|whenever|where|every time|each time) (?:possible|we can|you\b)"
     rf"|(?:いつも|いつでも|必ず|今後|これからは|次からは?|次回から|以後|以降は|常に|二度と|毎回"
-    rf"|どんなときも|絶対に?|原則|例外なく|基本的に).*{_JAPANESE_REQUEST}|ルールに(?:して|しよう|します)|は禁止"
+    rf"|どんなときも|絶対に?|原則|例外なく|基本的に)(?:(?!ので|ありがと|すみません).)*{_JAPANESE_REQUEST}"
+    r"|ルールに(?:して|しよう|します)|は禁止"
 )
-# Then "always" describes the program that is asked for, and not the agent's way of working.
+# Then "always" is about the program that is asked for, or the thing at hand, and not the agent's way of working.
 _SPECIFIES = re.compile(
     r"(?:機能|api|処理|画面|ボタン|関数|仕様)[をに](?:追加|実装|作|書|し)|ようにして|「.*」の|調べて|見て(?:もら|くだ|ほし)"
+    r"|までに|[こそ]の(?!プロジェクト|リポ)|\b(?:in|for|from|on) (?:this|that) (?!repo|project|codebase)"
 )
 ONLY_NOW = re.compile(r"\b(?:this time|for now|just this once|here only|for this one)\b|今回|今だけ|今は|一旦|いったん")
 _NEEDS_ITS_CONTEXT = re.compile(r"\b(?:do|did|doing) (?:it|that|this|so)\b")

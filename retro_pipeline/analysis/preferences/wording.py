@@ -45,19 +45,17 @@ _COURTESY = re.compile(
     r"|going forward|(?:can|could|would) (?:you|we)|(?:we|you) (?:should|must|need to)(?! (?:not|be)\b))\b[,:.]? +)+",
     re.IGNORECASE,
 )
+_FILE = (
+    r"\.?([\w-]+)\.(?:md|py|go|rs|tsx?|jsx?(?<!node\.js)(?<!next\.js)(?<!vue\.js)|json|ya?ml|toml|txt|sh|sql|java|rb"
+    r"|css|html|lock)\b(?::\d+)*`?(?: file)?"
+)
+# Only what tells of an occasion goes. "After 17:00" is part of a rule.
 _PARTICULARS = (
     (r"https?://\S+", "the link"),
-    (r"(?: (?:on|at|since))? ?\b(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?|yesterday|today)\b", ""),
-    (
-        r"(?:\bthe )?`?(?:[\w.~-]*/)*\.?([\w-]+)\.(?:md|py|go|rs|tsx?|jsx?(?<!node\.js)(?<!next\.js)(?<!vue\.js)|json"
-        r"|ya?ml|toml|txt|sh|sql|java|rb|css|html|lock)\b(?::\d+)*`?(?: file)?",
-        r"the \1 file",
-    ),
-    (
-        r"(?: (?:in|for|from|of|as in))? ?(?:(?:pr|issue) )?"
-        r"(?:#\d+|\b(?:cmd|task)_\d+\b|\b(?=[a-f-]*\d)[0-9a-f-]{7,}\b)",
-        "",
-    ),
+    (r" (?:on|since|from) \d{4}-\d\d-\d\d\b|(?<=said) at \d\d?:\d\d\b| (?:yesterday|today)\b", ""),
+    (rf"(?:\bthe )?`?(?:[\w.~-]*/)*([\w.-]+)/{_FILE}", r"the \2 file in \1"),
+    (rf"(?:\bthe )?`?{_FILE}", r"the \1 file"),
+    (r" (?:as in|like|in|for|from|of) (?:(?:pr|issue) ?#?\d+|(?:cmd|task)_\d+|(?:commit|session) [0-9a-f-]{7,})\b", ""),
 )
 _SAYS_NOTHING = frozenset(
     map(
@@ -105,4 +103,4 @@ def slug_of(text: str, words: int = 4) -> str:
         found = [
             one for one in found if neutral_subjects(one) and not negations(one) and stem(one) not in _SAYS_NOTHING
         ]
-    return "_".join(list(dict.fromkeys(found))[:words])[:60] or "other"
+    return "_".join(list(dict.fromkeys(found))[:words])[:60] or "_".join(re.findall(r"\w+", plain(text))[:words])[:60]

@@ -11,6 +11,7 @@ from retro_pipeline.analysis.proposals.drafts import (
     as_one_line,
     draft_proposal,
 )
+from retro_pipeline.core.text import digest
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Edit, Proposal
 
@@ -29,16 +30,17 @@ def preference_drafts(preferences: Iterable[Preference], approved: Iterable[Prop
     written = {one.subject_ids[0]: one for one in approved if one.type == "preference"}
     for one in preferences:
         if one.state in ("candidate", "blocked"):
-            yield _new(one)
+            yield _new(one, written.get(one.name))
         elif one.update:
             yield _update(one, written.get(one.name))
 
 
-def _new(preference: Preference) -> Draft:
-    text, (_, cluster, topic) = as_one_line(preference.statement), preference.name.split(":", 2)
+def _new(preference: Preference, deprecated_by: Proposal | None) -> Draft:
+    text, cluster = as_one_line(preference.statement), preference.name.split(":")[1]
     proposal = draft_proposal(
         "preference",
-        f"prefer {preference.name}",
+        # Other words are another proposal, so that an id that has been read never comes to mean the opposite.
+        f"prefer {preference.name} {digest(text, deprecated_by.id if deprecated_by else '')}",
         title=f"Learn a preference: {text}",
         category=cluster,
         problem=preference.reason,
@@ -47,7 +49,7 @@ def _new(preference: Preference) -> Draft:
         edits=_writing(preference, text),
         details={
             "name": preference.name,
-            "what": f"A standing wish on {topic.replace('_', ' ').replace('-', ' ')}.",
+            "what": f"The user wants this unasked: {text}",
             "evidence": preference.reason,
             "scope": preference.scope,
             "action": text,

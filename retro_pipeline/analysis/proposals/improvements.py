@@ -1,6 +1,6 @@
 """Drafts against what goes wrong: a new rule, or a sharper one where a written rule is being broken."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.proposals.drafts import RULES_FILE, Draft, add_rule, as_one_line, draft_proposal
@@ -10,7 +10,7 @@ from retro_pipeline.analysis.proposals.written_rules import WrittenRules, cited,
 from retro_pipeline.core.masking import API_KEY, PASSWORD
 from retro_pipeline.core.text import clip, counted, digest, sentence
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.proposals import Edit, Instruction, Proposal, RuleFinding, Score
+from retro_pipeline.records.proposals import EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
 
 # One lapse is no finding.
 _FEWEST_BREAKING = 2
@@ -35,14 +35,20 @@ class Trouble:
     measured: Score | None = None
     # If not, it matters only where a written rule is against it.
     calls_for_a_rule: bool = True
+    # Where likeness is not enough to tell a written rule against it.
+    is_its_rule: Callable[[str], bool] | None = None
 
 
 def improvements_for(
     trouble: Trouble, rules: WrittenRules, approved: Sequence[Proposal]
 ) -> Iterator[Draft | RuleFinding]:
     """`approved` are the improvements on this subject that a person has accepted."""
-    point = trouble.remedy.point if trouble.remedy else None
-    rule = rules.written_by([one.id for one in approved]) or rules.against_failure(point, trouble.description)
+    points = [trouble.remedy.point, *trouble.remedy.other_points] if trouble.remedy else []
+    rule = rules.written_by([one.id for one in approved])
+    if trouble.is_its_rule:
+        rule = rule or next((one for one in rules.all if one.is_rule and trouble.is_its_rule(one.text)), None)
+    else:
+        rule = rule or rules.against_failure(points, trouble.description)
     breaking = under(rule, trouble.affected) if rule else []
     if rule and len(breaking) >= _FEWEST_BREAKING:
         yield (finding := _broken(trouble, rule, breaking))
@@ -71,7 +77,7 @@ def _new_rule(trouble: Trouble, remedy: Remedy) -> Draft:
         sessions=trouble.affected,
         scores=scores_of(trouble.affected, trouble.witnesses, "a few lines", structural, trouble.measured),
     )
-    draft = Draft(proposal, "IMP", advice=remedy.point)
+    draft = Draft(proposal, "IMP", advice=remedy.point, is_new_advice=not trouble.is_its_rule)
     if remedy.is_general and proposal.scores[1].value < _WORTH_GENERAL_ADVICE:
         draft.flaw = (
             "It is superficial: general advice, with nothing of this project's, for a failure that is not common."
@@ -107,9 +113,9 @@ def _enforcement(
 ) -> Draft:
     """First sharper words; if words have been tried, a hook, which is the person's to write."""
     witnesses = under(rule, trouble.witnesses)
-    remedy = trouble.remedy.text if trouble.remedy else ""
-    adds_something = remedy.casefold().rstrip(".") not in rule.text.casefold()
-    text = as_one_line(f"IMPORTANT: this keeps being missed ({clip(trouble.title, 120)}). {remedy * adds_something}")
+    # It stands alone, since other sentences may come between it and the rule.
+    remedy = trouble.remedy.text if trouble.remedy and not trouble.is_its_rule else sentence(rule.text)
+    text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(trouble.title, 120)}): {remedy}")
     # The stored line is masked, and so would not be found in the file.
     rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
     hook = "enforce it with a hook that checks for this and blocks the step (PreToolUse, or Stop for a last check)"

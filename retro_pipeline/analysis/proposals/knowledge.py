@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from retro_pipeline.analysis.advice import is_directive, names_a_particular
+from retro_pipeline.analysis.advice import is_directive, names_a_particular, tells_of_one_case
 from retro_pipeline.analysis.preferences.wording import slug_of
 from retro_pipeline.analysis.proposals.drafts import KNOWLEDGE_FILE, Draft, add_entity, draft_proposal
 from retro_pipeline.analysis.proposals.improvements import Trouble
@@ -40,7 +40,7 @@ _VAGUE = re.compile(
     r"\b(?:be (?:more )?careful|carefully|properly|appropriately|pay (?:more )?attention|think about|keep in mind"
     r"|best practices|as needed)\b|注意する|気をつけ|適切に"
 )
-_HAS_A_CONSEQUENCE = re.compile(r"\b(?:fails?|breaks?|refuses?|works?|worked|unless|otherwise|or else)\b|ないと|すると")
+_HAS_A_CONSEQUENCE = re.compile(r"\b(?:fails?|breaks?|refuses?|works?|worked|unless|otherwise|without)\b|ないと|すると")
 _DECIDES = re.compile(r"\b(?:instead of|rather than|chose|decided|prefer)\b|ではなく")
 _WARNS = re.compile(r"\b(?:fails?|failed|breaks?|refuses?)\b|失敗")
 
@@ -48,7 +48,7 @@ _WARNS = re.compile(r"\b(?:fails?|failed|breaks?|refuses?)\b|失敗")
 def refusal_of(what: str) -> str | None:
     """Why a statement is no knowledge worth keeping. It must change what an agent does, and be concrete."""
     said, is_concrete = what.lower(), names_a_particular(what)
-    if _A_RUN.search(said):
+    if _A_RUN.search(said) or tells_of_one_case(what):
         return "It names a particular run."
     if _ORCHESTRATOR.search(said):
         return "It describes the orchestrator's insides."

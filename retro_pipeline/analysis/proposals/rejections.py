@@ -1,16 +1,13 @@
 """The memory of what a person has turned down."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 
 from retro_pipeline.analysis.agreement import Reader, Shelf
 from retro_pipeline.analysis.proposals.drafts import Draft
-from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.proposals import Proposal
 
-_IN_A_ROW = 3
 _TAKES_AWAY = ("retire_lesson", "remove_rule")
 
 
@@ -32,14 +29,7 @@ class Rejections:
         worded += [("an entry of the Memory MCP file", text) for text in texts]
         self._names, self._shelf = [name for name, _ in worded], Shelf(reader, [text for _, text in worded])
         self._categories = dict.fromkeys(categories, "in the Memory MCP file")
-        for category, own in grouped_by(decisions, "category").items():
-            streak = list(takewhile(lambda one: one.action == "reject", reversed(own)))
-            # Preferences are the user's own words, and turning some down says nothing of the next.
-            if any(one.whole_category for one in own) or (
-                len(streak) >= _IN_A_ROW and own[0].proposal.type != "preference"
-            ):
-                ids = [one.proposal_id for one in own if one.whole_category or one in streak]
-                self._categories[category] = f"with {listed(ids)}"
+        self._categories |= {one.category: f"with {one.proposal_id}" for one in decisions if one.whole_category}
 
     def against(self, draft: Draft) -> str | None:
         proposal = draft.proposal

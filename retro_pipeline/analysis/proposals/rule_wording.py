@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from retro_pipeline.analysis.advice import is_directive
+from retro_pipeline.analysis.advice import is_directive, tells_of_one_case
 from retro_pipeline.analysis.pattern_wording import most_typical, telling_recoveries
 from retro_pipeline.core.known_errors import RULES_AGAINST
 from retro_pipeline.core.shell import invocations
@@ -24,6 +24,7 @@ class Remedy:
     point: str
     is_general: bool = False  # it is our own advice, with nothing from this project
     lesson_ids: list[str] = field(default_factory=list)  # that it says in full
+    other_points: list[str] = field(default_factory=list)
 
 
 def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy | None:
@@ -43,9 +44,14 @@ def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy |
         facts = [sentence(one.text) for one in repeated if not one.text.endswith("it worked without it.")]
         text = " ".join([general, *facts])
         return Remedy(text, general, not (subjects or repeated), [one.lesson_id for one in repeated])
-    if advising := [one for one in lessons if one.origin == "reflection" or is_directive(one.text)]:
-        text = sentence(advising[0].text)
-        return Remedy(text, text, lesson_ids=[advising[0].lesson_id])
+    advising = {
+        one.text: one.lesson_id
+        for one in lessons
+        if one.origin == "reflection" or (is_directive(one.text) and not tells_of_one_case(one.text))
+    }
+    if advising:
+        best = most_typical(list(advising), [one.description for one in latest])
+        return Remedy(sentence(best), sentence(best), lesson_ids=[advising[best]])
     for how, count in telling_recoveries(members).most_common(1):
         if count > 1 and (way := re.fullmatch(r"ran (`.+`) (first|instead)", how)):
             text = f"Run {way[1]} {'before' if way[2] == 'first' else 'in place of'} `{name}`, which fails otherwise."
@@ -75,8 +81,8 @@ def _for_lint(command: str, members: Sequence[Failure], lessons: Sequence[Lesson
     lead = f"Write code that passes `{command}` the first time."
     if chosen:
         told = [f"`{name}`: {meanings[name]}." for name in chosen]
-        return Remedy(" ".join([lead, *told]), meanings[chosen[0]])
+        return Remedy(" ".join([lead, *told]), lead, other_points=[meanings[name] for name in chosen])
     if not (names := sorted(broken, key=lambda name: (-broken[name], name))[:_MOST_LINT_RULES]):
         return None
     text = f"{lead} Mind its rules {listed([f'`{name}`' for name in names])}."
-    return Remedy(text, f"Follow the lint rules {listed(names)}")
+    return Remedy(text, lead)

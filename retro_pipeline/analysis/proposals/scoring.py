@@ -54,8 +54,9 @@ def generality(affected: Sequence[Session], everyone: Sequence[Session]) -> Scor
         return Score("generality", 2, f"It was seen only in {min(own)} tasks.")
     counts = Counter(one.inferred_task_type for one in everyone if one.inferred_task_type)
     usual = own | {name for name, count in counts.items() if count >= _SESSIONS_OF_A_TYPE}
+    others = f"not in {listed(sorted(usual - own))}" if usual - own else "there are no other usual ones"
     value = 3 if len(own) < 3 or 2 * len(own) <= len(usual) else 4 if own != usual else 5
-    return Score("generality", value, f"It was seen in {len(own)} of {len(usual)} task types: {listed(sorted(own))}.")
+    return Score("generality", value, f"It was seen in {listed(sorted(own))} tasks; {others}.")
 
 
 def feasibility(effort: Effort) -> Score:

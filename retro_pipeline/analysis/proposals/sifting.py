@@ -76,18 +76,18 @@ class _Sieve:
         proposal, settings = draft.proposal, self._background.settings
         if flaw := self._flaw(draft):
             return "dropped", flaw
-        total = proposal.total
+        total, double = proposal.total, self._double(draft)
+        if draft.advice and not double and (total is None or total >= HELD_FROM):
+            self._ahead.append(proposal)
+            self._advice_ahead.add(draft.advice)
         if total is not None and total < settings.threshold:
             is_held = total >= HELD_FROM
             return (
                 "held" if is_held else "dropped",
                 f"Its total is under {settings.threshold if is_held else HELD_FROM:g}.",
             )
-        if doubt := draft.doubt or self._double(draft):
+        if doubt := draft.doubt or double:
             return "held", doubt
-        if draft.advice:
-            self._ahead.append(proposal)
-            self._advice_ahead.add(draft.advice)
         if limit := self._limit(proposal):
             return "held", limit
         self._open_count += 1

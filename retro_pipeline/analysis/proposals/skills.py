@@ -85,4 +85,4 @@ def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -
         scores=scores_of(affected, sessions, "one file"),
     )
     flaw = "It is superficial: these are everyday commands." if _is_everyday(steps) else None
-    return Draft(proposal, "SKL", advice=summary, flaw=flaw)
+    return Draft(proposal, "SKL", advice=summary, is_new_advice=False, flaw=flaw)

@@ -1,5 +1,6 @@
 """Patterns and missing habits, in the one form that improvements are drafted from."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -21,6 +22,10 @@ _HABITS = {
     "read before editing": ("Edits without having read the code", "Read a file before editing it."),
     "planned first": ("Begins to edit without a plan", "Write a short plan before the first edit."),
 }
+_RUN_TESTS = re.compile(r"(?i)^(?=.*\b(?:before|after)\b).*\brun\b.*test|(?:前|後)に.*テスト.*(?:実行|流|通)")
+_NARROWS = re.compile(
+    r"(?i)\b(?:not|never|don't|integration|e2e|end-to-end|slow|releas\w+|deploy\w*|if|when|only)\b|リリース|ない"
+)
 
 
 def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
@@ -60,6 +65,11 @@ def had_the_habit(subject_id: str, session: Session) -> bool | None:
     return session.verification in ("passed", "failed")
 
 
+def _asks_for_tests(rule: str) -> bool:
+    """After every change, and not just some tests on some occasion."""
+    return bool(_RUN_TESTS.search(rule)) and not _NARROWS.search(rule)
+
+
 def habit_id(name: str) -> str:
     return f"habit-{snake_case(name)}"
 
@@ -88,4 +98,5 @@ def troubles_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Sess
             evidence,
             measured=measured,
             calls_for_a_rule=bool(factor),
+            is_its_rule=_asks_for_tests if name == _TESTED else None,
         )

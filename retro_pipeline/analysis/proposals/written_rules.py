@@ -2,57 +2,78 @@
 
 from collections.abc import Iterator, Sequence
 
-from retro_pipeline.analysis.agreement import Reader, Shelf
-from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
+from retro_pipeline.analysis.agreement import Reader, Shelf, is_another_choice
+from retro_pipeline.analysis.lesson_merging import swapped_words
 from retro_pipeline.core.text import clip, digest
+from retro_pipeline.embedding.opposites import are_antonyms, neutral_subjects, subject_overlap, swaps_roles
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction, RuleFinding
+
+_THE_SAME = 0.88  # a cosine, or an overlap
 
 
 class WrittenRules:
     def __init__(self, instructions: Sequence[Instruction], reader: Reader) -> None:
-        self.all, self._reader = list(instructions), reader
+        self.all = list(instructions)
         self._shelf = Shelf(reader, [one.text for one in instructions])
 
+    def _saying(self, advice: str) -> Iterator[Instruction]:
+        """One that only shares a command or a few words with the advice does not say it."""
+        wanted = {*neutral_subjects(advice)}
+        for match in (one for one in self._shelf.matches(advice) if one.side == "agrees"):
+            rule = self.all[match.row]
+            if match.cosine >= _THE_SAME or 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted):
+                yield rule
+
     def saying(self, advice: str) -> Instruction | None:
-        return next((self.all[one.row] for one in self._shelf.matches(advice) if one.side == "agrees"), None)
+        return next(self._saying(advice), None)
 
     def opposing(self, advice: str) -> Instruction | None:
         found = (self.all[one.row] for one in self._shelf.matches(advice) if one.side == "opposes")
-        return next((one for one in found if one.is_rule and self._conflict(advice, one.text)), None)
+        return next((one for one in found if one.is_rule and not one.is_scoped and _clash(advice, one.text)), None)
 
-    def against_failure(self, remedy: str | None, description: str) -> Instruction | None:
+    def against_failure(self, remedies: Sequence[str], description: str) -> Instruction | None:
         """The rule that should have prevented it. An account of a failure takes no side that could be compared."""
-        rows = [one.row for one in self._shelf.matches(remedy) if one.side == "agrees"] if remedy else []
-        rows += [one.row for one in self._shelf.matches(description)]
-        return next((self.all[row] for row in rows if self.all[row].is_rule), None)
+        found = [rule for remedy in remedies for rule in self._saying(remedy)]
+        found += [self.all[one.row] for one in self._shelf.matches(description)] if description else []
+        return next((one for one in found if one.is_rule), None)
 
     def written_by(self, proposal_ids: Sequence[str]) -> Instruction | None:
         return next((one for one in self.all if one.proposal_id in proposal_ids), None)
 
-    def _conflict(self, one: str, other: str) -> bool:
-        matcher = LessonMatcher([(_seed("", other), 0)], self._reader.embed, self._reader.are_opposed, 0)
-        return bool(matcher.compare(_seed("new", one), 0)[1])
-
     def contradictions(self) -> Iterator[RuleFinding]:
-        """A rule for some paths only may well be an exception to a general one."""
-        rules = {one.instruction_id: one for one in self.all if one.is_rule and not one.is_scoped}
-        matcher = LessonMatcher([], self._reader.embed, self._reader.are_opposed, len(rules))
-        for id_, rule in rules.items():
-            for other in (rules[one] for one in matcher.place(_seed(id_, rule.text), 0).opposes):
-                if other.place != rule.place:
+        """A rule with a scope may well be an exception to a general one."""
+        for row, rule in ((row, one) for row, one in enumerate(self.all) if one.is_rule and not one.is_scoped):
+            for other in (
+                self.all[one.row] for one in self._shelf.matches(rule.text) if one.side == "opposes" and one.row < row
+            ):
+                # In one file, two choices are likelier under two headings, for two parts of the project.
+                is_apart = other.place == rule.place or (
+                    other.path == rule.path and is_another_choice(rule.text, other.text)
+                )
+                if other.is_rule and not (other.is_scoped or is_apart) and _clash(rule.text, other.text):
                     yield RuleFinding(
-                        finding_id=f"conflict-{digest(other.instruction_id, id_)}",
+                        finding_id=f"conflict-{digest(other.instruction_id, rule.instruction_id)}",
                         kind="contradiction",
                         message=f"{cited(other)} says the opposite of {cited(rule)}.",
                         instruction_id=other.instruction_id,
-                        subject_id=id_,
+                        subject_id=rule.instruction_id,
                         session_ids=[],
                     )
 
 
-def _seed(id_: str, text: str) -> Seed:
-    return Seed(id_, text, pool=None, session_id=id_)
+def _clash(one: str, other: str) -> bool:
+    """Of two that take different sides. "Do not use A for X" and "Use B for X" do so too, and agree."""
+    return (
+        subject_overlap(one, other) >= _THE_SAME
+        or swaps_roles(one, other)
+        or is_another_choice(one, other)
+        or _are_antonyms(one, other)
+    )
+
+
+def _are_antonyms(one: str, other: str) -> bool:
+    return (swapped := swapped_words(one, other)) is not None and are_antonyms(*swapped)
 
 
 def cited(rule: Instruction) -> str:

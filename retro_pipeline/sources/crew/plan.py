@@ -14,7 +14,7 @@ _COLUMNS = {
     "model": ("model", "モデル"),
     "depends_on": ("depends_on", "depends", "dependencies", "依存", "依存関係"),
 }
-_WAVE = re.compile(r"(?:wave|ウェーブ)\s*(\d+)\s*(?:[(（][^)）]*[)）])?\W*?[:：](.*)", re.IGNORECASE)
+_WAVE = re.compile(r"(?:wave|ウェーブ)\s*(\d+)[\s*]*(?:[(（][^)）]*[)）])?\W*?[:：](.*)", re.IGNORECASE)
 _STEP = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s", re.MULTILINE)
 _OUTPUT = re.compile(r"output|result|deliver|write .* to|出力|成果物", re.IGNORECASE)
 _VAGUE = re.compile(

@@ -7,8 +7,7 @@ from typing import Any
 
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import CrewSettings
-from retro_pipeline.records.modes import snake_case
-from retro_pipeline.sources.crew.values import Folder, as_count
+from retro_pipeline.sources.crew.values import Folder, as_count, keyed
 
 CONFIG = "config.yaml"
 
@@ -48,6 +47,8 @@ def read_settings(root: Path) -> tuple[CrewSettings, list[str]]:
 def _flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in fields.items():
-        name = prefix + ".".join(map(snake_case, str(key).split(".")))
-        flat |= _flattened(value, f"{name}.") if isinstance(value, dict) and name.count(".") < 3 else {name: value}
+        name = prefix + key
+        flat |= (
+            _flattened(keyed(value), f"{name}.") if isinstance(value, dict) and name.count(".") < 3 else {name: value}
+        )
     return flat

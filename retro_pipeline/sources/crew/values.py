@@ -13,6 +13,7 @@ from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import Quality, Status
 from retro_pipeline.records.modes import snake_case
+from retro_pipeline.sources.json_lines import as_object
 from retro_pipeline.sources.loose_yaml import read_yaml
 
 Value = TypeVar("Value")
@@ -68,7 +69,7 @@ def is_blank(value: Any) -> bool:
 
 
 def keyed(value: Any) -> dict[str, Any]:
-    return {snake_case(str(key)): item for key, item in value.items()} if isinstance(value, dict) else {}
+    return {".".join(map(snake_case, str(key).split("."))): item for key, item in as_object(value).items()}
 
 
 def as_text(value: Any) -> str:
