@@ -87,6 +87,7 @@ def test_report_and_export(project, tmp_path):
         (["report", "--since", "2026-02-01", "--until", "2026-01-01"], "is after"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_gets_one_clear_message(arguments, message, project):
     project.run()
     result = project.retro(*arguments, code=2)

@@ -64,6 +64,7 @@ def test_moving_on_to_other_work_is_a_shift_of_topic_and_no_drift(project):
     assert (findings.latest_meta.drift_score, findings.alerts) == (0, [])
 
 
+@pytest.mark.slow
 def test_healthy_batches_stay_quiet_and_planted_ones_alert(project):
     write_history(project.workspace, simulate(Scenario(sessions=200, stray_learnings=jump(0, 1, at=150))))
     project.run()

@@ -49,7 +49,8 @@ def test_a_second_run_does_nothing(project):
     assert {path: path.stat().st_mtime_ns for path in files} == files
 
 
-@pytest.mark.parametrize("at_a_time", [5, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("at_a_time", [5, 3])
 def test_a_history_fed_in_parts_gives_the_same_as_in_one_go(at_a_time, project, tmp_path):
     sessions = simulate(SHORT_STORY)
     write_history(project.workspace, sessions)

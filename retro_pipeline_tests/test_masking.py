@@ -60,6 +60,7 @@ def test_masked_text_can_be_stored_and_printed(text):
     assert "\x1b" not in mask(text)
 
 
+@pytest.mark.slow
 def test_no_file_that_a_run_makes_holds_a_secret(project):
     key = KEYS[0]
     tracer = LocalTracer(project.root / TRACES)

@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+from retro_pipeline.hooks.index import Item
+from retro_pipeline.hooks.spool import SessionLog
+from retro_pipeline.lessons.deciding import decide
 from retro_pipeline.pipeline.muting import set_muted
 from retro_pipeline.pipeline.proposal_step import proposals
 from retro_pipeline.pipeline.run import open_run
@@ -126,7 +129,8 @@ def test_rules_that_only_look_like_opposites(project):
         "- Return `Silent` when you have printed", "- Do not return `Silent` when you have not printed",
         "- Do NOT use go-git for checkout", "- Use the git CLI for checkout", "- Never use `git push --force`",
         "- mainに直接pushしない", "## Things to avoid", "- Use `git push --force`", "## やってはいけないこと",
-        "- mainに直接pushする", "## Tools", "- Use pnpm to install packages", "- テストで `t.Parallel()` を使う",
+        "- mainに直接pushする", "## Don't", "- Skip the hook", "## Hooks", "- Do not skip the hook",
+        "## Tools", "- Use pnpm to install packages", "- テストで `t.Parallel()` を使う",
     ]  # fmt: skip
     project.put("CLAUDE.md", "\n".join(lines))
     project.run()
@@ -240,6 +244,28 @@ def test_an_approved_setting_takes_effect_and_the_policy_wins(project):
     assert project.proposals() == []
     project.put(".claude/meta/retrospector-config.json", '{"thresholds": {"alert_on_recurring_issues": 9}}')
     assert read_policy(project.workspace.policy).policy.thresholds.alert_on_recurring_issues == 3
+
+
+def test_trials_are_proposed_once_lessons_have_long_gone_untried(project):
+    project.learn(0, MIGRATE)
+    project.run()
+    for number in range(1, 41):
+        project.retrospect(number)
+        with SessionLog(str(project.workspace.state), f"s{number:03d}", 0) as log:
+            log.let_through([Item(project.lesson(MIGRATE)["lesson_id"], "lesson", "")], "start")
+        if number == 39:
+            assert project.run().proposals.open == []
+    assert [one.title for one in project.run().proposals.open] == ["Set experiments.holdout_rate to 0.3"]
+
+
+def test_a_higher_threshold_is_proposed_when_confident_lessons_keep_being_retired(project):
+    for number, text in enumerate(["Round tax once", "Quote shell variables", "Restart the queue", "Pin the linter"]):
+        project.learn(number, text, 0.8)
+    project.run()
+    with open_run(project.workspace) as run:
+        for lesson in run.store.select(Lesson, limit=3):
+            decide(run, lesson, "retired", None, undo=False)
+    assert [one.title for one in project.run().proposals.open] == ["Set automation.high_confidence_threshold to 0.85"]
 
 
 def test_a_lesson_of_many_sessions_is_a_knowledge_candidate(project):

@@ -41,6 +41,7 @@ def test_one_teams_transcripts(project, data):
     assert {"Edits a file before reading it", "Writes code that fails the lint run `mise run lint`"} <= set(titles)
 
 
+@pytest.mark.slow
 def test_a_whole_claude_home(data, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(data / "transcripts/claude-home"))
     findings = run_twice(Project(retro_home(), all_projects=True))
@@ -49,6 +50,7 @@ def test_a_whole_claude_home(data, monkeypatch):
     assert findings.alerts == []
 
 
+@pytest.mark.slow
 def test_one_teams_retrospections(project, data):
     shutil.copytree(data / "retrospections/go-cli", project.retrospections)
     findings = run_twice(project)

@@ -183,6 +183,7 @@ def test_the_command_takes_the_latest_session_and_names_what_others_met(project)
     assert "It was requested." in project.retro("audit", reflection["reflection_id"]).stdout
 
 
+@pytest.mark.slow
 def test_a_mistake_is_named_and_leaves_nothing_behind(project):
     assert "has no session to reflect on" in project.retro("reflect", code=2).stderr
     project.save(project.stumble(0))

@@ -69,12 +69,8 @@ def learning(key, **fields):
     return Learning(learning_key=key, id=key, session_id="s", ordinal=0, insight="x", path="p", line=1, **fields)
 
 
-def test_the_migrations_give_the_declared_tables(store):
+def test_a_store_of_the_first_format_is_migrated_to_the_declared_tables_and_keeps_its_rows(location):
     assert ScriptDirectory(str(SCRIPTS)).get_current_head() == HEAD
-    assert compare_metadata(MigrationContext.configure(store.connection), METADATA) == []
-
-
-def test_a_store_of_the_first_format_keeps_its_rows(location):
     engine = sa.create_engine(
         location if isinstance(location, str) else sa.URL.create("sqlite", database=str(location))
     )
@@ -90,6 +86,7 @@ def test_a_store_of_the_first_format_keeps_its_rows(location):
     engine.dispose()
     with Store(location) as store:
         assert store.select(Learning) == [learning("a")]
+        assert compare_metadata(MigrationContext.configure(store.connection), METADATA) == []
 
 
 def test_a_store_from_a_newer_version_is_refused(store, location):

@@ -49,6 +49,7 @@ def test_a_helpful_lesson_is_found_and_a_harmful_one_flagged():
 
 
 @pytest.mark.parametrize("truth", [USELESS, TrueEffect(*[jump(0.6, 0.2, at=15)] * 2)], ids=["steady", "bad patch"])
+@pytest.mark.slow
 def test_useless_lessons_stay_unflagged(truth):
     assert sum(bool(verdicts([truth] * 20, seed, every=50, before=20)) for seed in range(20)) <= 2
 

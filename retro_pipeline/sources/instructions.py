@@ -12,7 +12,6 @@ from retro_pipeline.analysis.preferences.speech import sentences
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import clip, digest
-from retro_pipeline.embedding.opposites import negations
 from retro_pipeline.records.proposals import EMPHASIS, Instruction
 
 _FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
@@ -114,7 +113,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
 
 def _forbidding(item: str) -> str:
     """Under "Never:", an item says the opposite of its own words."""
-    if negations(item):
+    if re.search(r"(?i)^(?:never|don'?t|do not|avoid|no)\b|(?:ない|禁止)。?$", item):
         return item
     if is_unspaced(item):
         return f"{item.rstrip('。')}のは禁止"

@@ -71,14 +71,16 @@ def test_all_the_way_round(client, project):
     second = client.session("Tidy up", tool("Bash", command="git show --no-stat"), options=MAY_USE_GIT)
     lesson_id = project.lesson(LESSON)["lesson_id"]
     assert re.search(rf"{lesson_id} \(understanding, [\d-]+\): “{re.escape(LESSON)}”", text_of(second.requests[0]))
-    assert "--no-patch" not in text_of(second.requests[0])
+    assert "it went away" not in text_of(second.requests[0])
     assert "it went away after the agent ran `git show --no-patch HEAD` instead" in second.seen
     resumed = client.session("Are cart totals rounded after tax?", options=("--resume", second.session_id))
     assert resumed.seen.count(lesson_id) == 1
 
     project.retro("run")
     delivered = [(row["session_id"], row["kind"], row["route"], row["withheld"]) for row in project.rows("deliveries")]
-    assert delivered == [(second.session_id, "lesson", "start", False), (second.session_id, "fix", "failure", False)]
+    # The second lesson is the one that a reflection drew from the first session.
+    at_start = [(second.session_id, "lesson", "start", False)] * 2
+    assert delivered == [*at_start, (second.session_id, "fix", "failure", False)]
     assert project.json("doctor")["ok"]
 
     def run_the_pipeline(request):
