@@ -78,9 +78,13 @@ def test_a_failure_over_three_runs_scores_higher_is_a_trend_and_reaches_the_dash
     project.run()
     assert project.column("sessions", "source") == ["crew"] * 3
     assert "In crew runs: timeout (3 sessions" in project.dashboard
+    assert len(project.rows("patterns")) == 1
+    post_mortem(project.root / "work/cmd_001")
     assert [row["id"] for row in project.proposals(type_="improvement")] == ["IMP-001"]
     project.decide("approve", "IMP-001")
     assert config.read_text() == "# ours\nworker_max_turns: 45  # each\n"
+    assert post_mortem(project.root / "work/cmd_003").head["improvements_accepted"] == 0
+    assert project.proposals(type_="improvement") == []
     add_run(project, 4, CHAIN)
     for number in range(200, 230):  # sessions of another kind say nothing of it
         project.save(project.transcript(number).call("Read", "a.py"))
@@ -114,6 +118,21 @@ def test_the_configuration_sets_threshold_and_limits_and_the_highest_stay(projec
         True,
         True,
     )
+
+
+def test_an_old_runs_proposal_can_still_be_approved(project):
+    post_mortem(add_run(project, 1, [Task(logged="timeout"), Task("writer", logged="timeout")]))
+    for number in range(2, 7):
+        add_run(project, number, CHAIN[:1])
+    project.run()
+    assert [(row["id"], "last 5 runs" in row["reason"]) for row in project.proposals("held")] == [("IMP-001", True)]
+
+
+def test_a_report_that_disputes_the_results_is_named(project):
+    folder = add_run(project, 1, CHAIN)
+    (folder / "report.md").write_text("---\nstatus: failure\ntask_count: 6\nfailed_tasks: [2]\n---\n")
+    summary = post_mortem(folder).sections["Execution Summary"]
+    assert all(part in summary for part in ("states no quality", "counts 6 tasks", "task 2 failed"))
 
 
 def test_modes(project):

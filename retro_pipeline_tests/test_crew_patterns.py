@@ -113,6 +113,45 @@ def test_each_of_the_seven_sides_can_be_the_cause(run_of):
         assert (found, file_for(found, run.tasks[1])) == (side, file)
 
 
+@pytest.mark.parametrize("error", ["正規表現のパターンが一致しない", "原因不明のエラー", "column id is ambiguous"])
+def test_a_word_in_an_error_is_no_cause(run_of, error):
+    run = run_of([Task(status="failure", error=error)])
+    assert max(one.weight for one in causes_of(run.tasks[0], failures_of(run), run)) < 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "depends_on"),
+    [("1 (RFC 6749)", [1]), ("なし (Wave 1)", []), ("Wave 2", [2]), ("All", [1, 2]), ("Task 1 and Task 2", [1, 2])],
+)
+def test_dependencies_as_they_are_written(tmp_path, cell, depends_on):
+    folder = write_run(tmp_path / "cmd_001", [Task()] * 3, hour(0))
+    rows = [
+        "| # | 内容 | Role |",
+        "| 1 | x | y |",
+        "## Tasks",
+        "| # | Task | Persona | 依存先 |",
+        "| 1 | a | coder | - |",
+    ]
+    rows += ["| 2 | `a | b` | coder | 1 |", f"| 3 | c | coder | {cell} |", "Wave 1: Task 1 の1つを3並列 → Wave 2: 2"]
+    (folder / "plan.md").write_text("\n".join(rows))
+    found = read_folder(folder, UTC)
+    assert [(one.depends_on, one.wave) for one in found.run.tasks] == [([], 1), ([1], 2), (depends_on, None)]
+    assert found.warnings == []
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "| name | type | observation |\n|-|-|-|\n| a:b:c | tech_decision | Use WAL |",
+        "1. `name`: a:b:c\n   `type`: tech_decision\n   `observation`: Use WAL",
+        '- name: "a:b:c"\n  entityType: tech_decision\n  observations:\n    - "Use WAL"',
+    ],
+)
+def test_notes_as_they_are_written(run_of, notes):
+    run = run_of([Task(body=f"## Memory MCP追加候補\n{notes}")])
+    assert [(one.name, one.type, one.observation) for one in run.notes] == [("a:b:c", "tech_decision", "Use WAL")]
+
+
 def test_a_task_that_was_skipped_for_another_has_no_cause_of_its_own(run_of):
     run = run_of([Task(status="failure"), Task(depends_on=[1], status=None, logged="skipped")])
     assert (("result missing", 2) in failures(run), causes_of(run.tasks[1], failures_of(run), run)) == (True, [])

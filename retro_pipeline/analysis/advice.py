@@ -3,7 +3,8 @@
 import re
 
 _VERBS = (
-    "add apply ask avoid call change check clean commit copy create declare define delete document edit ensure fetch "
+    "add apply ask avoid call change check clean commit copy create declare define delete disable document edit enable "
+    "cache ensure fetch limit lock log retry "
     "follow format give handle import include indent install keep list look make mock name open pass pin place prefer "
     "push put read rebase regenerate remove reply restart return review run search set skip sort split start stop "
     "test treat try update use validate verify wait wrap write"
@@ -15,7 +16,7 @@ _DIRECTIVE = re.compile(
     # Any other verb shows by the object that follows it.
     r"|^(?!(?:in|on|at|for|if|when|with|all|and|but|of|to|by|from|after|before|since|while|only|under|both|see)\b)"
     r"[a-z]+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly) (?:the |an? |all |every |each |`[^`]+`(?! (?:is|are|has)\b))"
-    r"|(?:こと|ください|ないで?|禁止|べき|必要|して|(?<![でま])す|[うくむぶ]|(?<![あい])る)[。]?$|必ず|常に",
+    r"|(?:こと|ください|ないで?|禁止|べき|必要|して|(?<![でま])す|[うくむぶ]|(?<![あい])る)(?:。|$)|必ず|常に",
     re.IGNORECASE,
 )
 _TELLS_OF_ONE_CASE = re.compile(

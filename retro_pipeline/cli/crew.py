@@ -42,6 +42,10 @@ def crew(
     if not (project or os.environ.get("RETRO_PROJECT")) and folder.parent.name == "work" and folder.parent.is_dir():
         project = folder.parent.parent
     target = (output or folder / "retrospective.md").expanduser()
+    if folder.is_file() and not output:
+        raise RetroError(f"{folder} is a file; name the run's folder.")
+    if target.is_dir():
+        raise RetroError(f"--output: {target} is a folder; name a file.")
     if target.resolve() in {
         one.resolve() for one in (*input_files(folder), folder.parent.parent / "config.yaml", report or folder)
     }:

@@ -71,7 +71,6 @@ def post_mortem(
     before = _earlier(path, zone)
     earlier = [one.run for one in before.values() if one.run.tasks and not one.run.is_under_way]
     _add_findings(result, [] if is_light else failures, earlier)
-    editable = crew_setup(workspace.root)[1] if path.parent.parent == workspace.root else []
     limits = Proposing(
         threshold=settings.threshold,
         max_improvements=settings.max_improvements,
@@ -81,8 +80,10 @@ def post_mortem(
     records = {own: session_record(one, own) for own, one in (*before.items(), (path, found))}
 
     def complete(current: Run) -> None:
-        drafts = list(drafts_of(run, earlier, result.mode, settings, editable))
-        result.outcome = propose(current, drafts, limits, records)
+        drafts = [one for _, one in drafts_of([*earlier, run], result.mode, crew_setup(current, path.parent.parent))]
+        result.outcome = propose(
+            current, drafts, limits, records, is_the_latest=runs_in(path.parent)[-1:] in ([], [path])
+        )
         if not is_light and (note := add_models_causes(current, run, result.outcome.proposals, offline)):
             warnings.append(note)
 
@@ -118,7 +119,9 @@ def _add_findings(result: PostMortem, failures: Sequence[Failure], earlier: Sequ
 def _trends(result: PostMortem, had: dict[str, list[str]]) -> Iterator[str]:
     for name in dict.fromkeys([*(one.pattern for one in result.failures), *(one.pattern for one in result.successes)]):
         runs = had.get(name, [])
-        where = f"{len(runs)} of {result.earlier_runs} earlier runs ({listed(runs[-5:])})"
+        where = (
+            f"{len(runs)} of {result.earlier_runs} earlier runs ({listed([*['others'] * bool(runs[5:]), *runs[-5:]])})"
+        )
         if len(runs) >= RUNS_OF_A_TREND:
             yield f"Trend: {name}, also in {where}."
         elif runs and name in MITIGATIONS:

@@ -25,7 +25,9 @@ class Outcome:
     moved: list[tuple[Preference, float]] = field(default_factory=list)  # each with its counter before
 
 
-def propose(run: Run, drafts: Sequence[Draft], limits: Proposing, records: Mapping[Path, SessionRecord]) -> Outcome:
+def propose(
+    run: Run, drafts: Sequence[Draft], limits: Proposing, records: Mapping[Path, SessionRecord], is_the_latest: bool
+) -> Outcome:
     """`records` are the earlier runs' and, last, this one's. Proposals are stored, so that they can be approved."""
     with run.store.transaction():
         background = background_of(run)
@@ -40,8 +42,10 @@ def propose(run: Run, drafts: Sequence[Draft], limits: Proposing, records: Mappi
         # Its limits are for one run, whatever else is open.
         earlier = [replace(one, opened_in=None) for one in background.earlier]
         found = sift(drafts, replace(background, settings=limits, earlier=earlier, most_knowledge=limits.max_open))
+        # What a later run has shown of the same change stands.
+        fresh = [one for one in found if is_the_latest or one.key not in stored]
         run.store.save(
-            [replace(one, opened_in=old.opened_in if (old := stored.get(one.key)) else None) for one in found]
+            [replace(one, opened_in=old.opened_in if (old := stored.get(one.key)) else None) for one in fresh]
         )
     own = (stored.get(one.proposal.key) for one in drafts)
     return Outcome(

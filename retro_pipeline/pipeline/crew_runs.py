@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from retro_pipeline.analysis.crew.drafting import EARLIER_RUNS, drafts_of
+from retro_pipeline.analysis.crew.improvements import Setup
 from retro_pipeline.analysis.crew.tasks import as_sessions, task_rows
 from retro_pipeline.analysis.proposals.drafts import Draft
+from retro_pipeline.pipeline.journal import decisions_in_force
 from retro_pipeline.pipeline.loading import load_records
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.session_steps import sessions
 from retro_pipeline.pipeline.step import basis_of, per_session
-from retro_pipeline.records.crew import CrewSettings, CrewTask
+from retro_pipeline.records.crew import CrewTask
 from retro_pipeline.records.history import Session
 from retro_pipeline.sources.crew.settings import CONFIG, read_settings
 from retro_pipeline.store.store import Store
 
-_RUNS_WITH_PROPOSALS = 5
+_RUNS_UNTIL_IT_IS_OVER = 5
 
 
 @per_session(sessions, tables=(CrewTask,), basis=lambda run: basis_of(run.store, sessions))
@@ -33,16 +35,22 @@ def with_tasks(store: Store, latest: Sequence[Session]) -> list[Session]:
     return sorted([*(one for one in latest if not one.is_a_crew_run), *tasks], key=lambda one: one.timestamp)
 
 
-def crew_setup(root: Path) -> tuple[CrewSettings, list[str]]:
-    """Its settings, and those of its files that an approval could change."""
-    files = (path for path in (root / CONFIG, *sorted(root.glob("templates/*.md"))) if path.is_file())
-    return read_settings(root)[0], [path.relative_to(root).as_posix() for path in files]
+def crew_setup(run: Run, root: Path) -> Setup:
+    """Of the crew in the folder `root`."""
+    files = (root / CONFIG, *sorted(root.glob("templates/*.md"))) if root == run.workspace.root else ()
+    editable = [path.relative_to(root).as_posix() for path in files if path.is_file()]
+    return Setup(
+        read_settings(root)[0], editable, [one for one in decisions_in_force(run.store) if one.action == "approve"]
+    )
 
 
 def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
-    """Of the last few runs. Where two draft the same change, the later one's stands."""
-    ids = [one.session_id for one in latest if one.is_a_crew_run][-EARLIER_RUNS:]
+    """Where two runs draft the same change, the later one's stands."""
+    if not (ids := [one.session_id for one in latest if one.is_a_crew_run][-EARLIER_RUNS:]):
+        return
     found = {one.record.session_id: one.record.crew for one in load_records(run.store, ids, "crew")}
     runs = [crew for id_ in ids if (crew := found.get(id_)) and not crew.is_under_way]
-    for place in range(len(runs))[-_RUNS_WITH_PROPOSALS:]:
-        yield from drafts_of(runs[place], runs[:place], "full", *crew_setup(run.workspace.root))
+    for age, draft in drafts_of(runs, "full", crew_setup(run, run.workspace.root), first=0):
+        if age >= _RUNS_UNTIL_IT_IS_OVER and draft.proposal.type == "improvement":
+            draft.doubt = f"The last {age} runs have not had it."
+        yield draft

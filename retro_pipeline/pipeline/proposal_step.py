@@ -61,7 +61,7 @@ def _circumstances(run: Run) -> object:
     rejected = (run.memory.rejected, sorted(run.memory.rejected_categories))
     # `retro crew` stores proposals too, under the limits of its run alone.
     from_crew = sorted(store.values(Proposal, "id", run_id=""))
-    crew = crew_setup(run.workspace.root) if store.first(CrewTask) else None
+    crew = crew_setup(run, run.workspace.root) if store.first(CrewTask) else None
     return (
         upstream,
         from_crew,

@@ -40,7 +40,7 @@ class Attempt(BaseModel):
 class Brief(BaseModel):
     """What can be said of a task's instructions without keeping them."""
 
-    characters: int
+    size: int  # bytes, so that Japanese weighs about as much as English
     steps: int
     names_its_output: bool
     vague_words: list[str]
@@ -100,7 +100,6 @@ class CrewRun(BaseModel):
     timestamp: AwareDatetime
     request: str | None = None
     report: Verdict | None = None
-    has_a_log: bool = False
     is_under_way: bool = False
     minutes: float | None = None
     tasks: list[Task] = []

@@ -46,7 +46,10 @@ def code(value: object) -> str:
 
 def place(row: Session | Failure | Learning | Entry) -> str:
     """File name and line; `retro audit` gives the whole path."""
-    return code(f"{PurePath(row.path).name}:{row.line}")
+    path = PurePath(row.path)
+    # Every crew run has files of the same names.
+    name = row.path.removeprefix("work/") if row.path.startswith("work/cmd_") else path.name
+    return code(f"{name}:{row.line}")
 
 
 def percent(share: float | None) -> str:

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
-from retro_pipeline.analysis.crew.causes import SIDES, Cause, causes_of, file_for
-from retro_pipeline.analysis.crew.patterns import Failure, failures_of, signature_of
+from retro_pipeline.analysis.crew.causes import SIDES, Case, file_for
+from retro_pipeline.analysis.crew.patterns import signature_of
 from retro_pipeline.analysis.crew.tasks import as_session
 from retro_pipeline.analysis.merging import pattern_id_of
 from retro_pipeline.analysis.proposals import scoring
 from retro_pipeline.analysis.proposals.drafts import Draft, draft_proposal
 from retro_pipeline.core.text import counted, listed
-from retro_pipeline.records.crew import CrewRun, CrewSettings, Task
+from retro_pipeline.records.crew import CrewRun, CrewSettings
+from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.proposals import Edit
 
@@ -51,88 +53,87 @@ _CHANGES = {
 }
 
 
+@dataclass(frozen=True)
+class Setup:
+    settings: CrewSettings
+    editable: Collection[str]  # the crew's files that are in the project; a change to any other is the person's to make
+    approved: Sequence[JournalEntry]
+
+
 def improvement_drafts(
-    run: CrewRun, earlier: Sequence[CrewRun], settings: CrewSettings, editable: Collection[str]
+    cases: Sequence[Case], past: Sequence[Case], runs: Sequence[CrewRun], setup: Setup
 ) -> Iterator[Draft]:
-    """`editable` are the crew's files that are in the project. A change to any other is the person's to make."""
-    failures = failures_of(run)
-    by_side: dict[tuple[str, str], list[tuple[Task, list[Cause]]]] = defaultdict(list)
-    for task in run.tasks:
-        if causes := causes_of(task, failures, run):
-            by_side[causes[0].side, file_for(causes[0].side, task)].append((task, causes))
-    past = [(one, failure) for one in earlier for failure in failures_of(one)]
-    for (side, file), cases in by_side.items():
-        own = [one for one in failures if any(one.task is task for task, _ in cases)]
-        yield _draft(run, side, file, cases, own, past, earlier, settings, file in editable)
+    """`cases` are those of the last of the `runs`, and `past` those of the others."""
+    by_cause: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    for case in cases:
+        by_cause[case.side, file_for(case.side, case.task)].append(case)
+    for (side, file), own in by_cause.items():
+        key, before = f"crew {side} {file}", [one for one in past if one.side == side]
+        if last := next((one for one in reversed(setup.approved) if one.proposal.key.startswith(key)), None):
+            # Only what has happened since speaks of the crew as it is now. Turns can be raised again; a line is there.
+            end = last.history_ended_at or last.decided_at
+            is_anew = side == "too few turns" and runs[-1].timestamp > end
+            key = f"{key} after {last.proposal_id}" if is_anew else last.proposal.key
+            before = [one for one in before if one.run.timestamp > end]
+        yield _draft(key, file, own, before, runs, setup)
+
+
+def _change(side: str, file: str, settings: CrewSettings) -> tuple[str, list[Edit]]:
+    if text := _CHANGES[side][1]:
+        return f"Add to {file}: “{text}”", [Edit("add_rule", file, content=text)]
+    if not (turns := settings.worker_max_turns):
+        return "Raise `worker_max_turns` by half.", []
+    more, line = turns + max(5, turns // 2), settings.turns_line
+    edits = [Edit("replace_text", file, line, line.replace(str(turns), str(more)))] if line else []
+    return f"Raise `worker_max_turns` from {turns} to {more}.", edits
 
 
 def _draft(
-    run: CrewRun,
-    side: str,
-    file: str,
-    cases: Sequence[tuple[Task, list[Cause]]],
-    failures: Sequence[Failure],
-    past: Sequence[tuple[CrewRun, Failure]],
-    earlier: Sequence[CrewRun],
-    settings: CrewSettings,
-    is_editable: bool,
+    key: str, file: str, cases: Sequence[Case], before: Sequence[Case], runs: Sequence[CrewRun], setup: Setup
 ) -> Draft:
-    patterns = list(dict.fromkeys(one.pattern for one in failures))
-    # The pattern that has come up in most runs stands for the others, which are often its symptoms.
-    lead = max(reversed(patterns), key=lambda name: len({one.run_id for one, f in past if f.pattern == name}))
-    before = [(one, failure.task) for one, failure in past if failure.pattern == lead]
-    affected = [as_session(*case) for case in (*before, *((run, task) for task, _ in cases))]
-    runs = list(dict.fromkeys(one.session_id for one in affected))
-    title, text = _CHANGES[side]
-    change, edits = f"Add to {file}: “{text}”", [Edit("add_rule", file, content=text)]
-    if side == "too few turns":
-        turns = settings.worker_max_turns
-        more = f"from {turns} to {turns + max(5, turns // 2)}" if turns else "by half"
-        change = f"Raise `worker_max_turns` {more}."
-        edits = (
-            [Edit("replace_text", file, line, f"worker_max_turns: {more.split()[-1]}")]
-            if (line := settings.turns_line)
-            else []
-        )
-    share = len(cases) / len(run.tasks)
-    is_a_trend = len(runs) > RUNS_OF_A_TREND
+    run, side = runs[-1], cases[0].side
+    patterns = list(dict.fromkeys(one.pattern for case in cases for one in case.failures))
+    affected = [as_session(one.run, one.task) for one in (*before, *cases)]
+    run_ids = list(dict.fromkeys(one.session_id for one in affected))
+    (title, text), (change, edits) = _CHANGES[side], _change(side, file, setup.settings)
+    share, touched = len(cases) / len(run.tasks), f"{len(cases)} of {counted(len(run.tasks), 'task')}"
+    trend = f"it is a trend, over {len(run_ids)} runs" if len(run_ids) > RUNS_OF_A_TREND else None
+    is_a_guess = all(one.causes[0].weight <= _A_GUESS for one in cases)
+    told = [f"In {run.run_id}: {listed(patterns)}.", *map(_told, cases[:3])]
     proposal = draft_proposal(
         "improvement",
-        f"crew {side} {file}" + (f" {settings.worker_max_turns}" if side == "too few turns" else ""),
+        key,
         title=title,
         category="config_change" if side == "too few turns" else "template_update",
         target_file=file,
-        problem=f"In {run.run_id}: {listed(patterns)}. " + " ".join(_told(task, failures) for task, _ in cases[:3]),
-        root_cause=" ".join(_weighed(task, causes) for task, causes in cases[:3]),
+        problem=" ".join([*told, *["The cause is a guess: nothing in the files points to one."] * is_a_guess]),
+        root_cause=" ".join(map(_weighed, cases[:3])),
         proposed_change=change,
-        expected_impact=f"At most, {share:.0%} of the tasks of such a run are spared it.",
+        expected_impact=f"In a run like this one, up to {touched} would not fail.",
         text=text,
-        edits=edits if is_editable else [],
+        edits=edits if file in setup.editable else [],
         subject_ids=[f"crew-{snake_case(side)}"],
         details={
-            "pattern_id": pattern_id_of(signature_of(lead)),
-            "tasks": " ".join(str(task.number) for task, _ in cases),
+            "pattern_id": pattern_id_of(signature_of(cases[0].pattern)),
+            "tasks": " ".join(str(one.task.number) for one in cases),
         },
-        sessions=runs,
+        sessions=run_ids,
         scores=[
-            scoring.recurrence(
-                affected[:9], f"“{lead}” is a trend, over {len(runs)} runs" if is_a_trend else None, "task"
-            ),
-            scoring.impact(share, f"It touches {len(cases)} of {counted(len(run.tasks), 'task')} ({share:.0%})."),
-            scoring.generality(affected, [as_session(one, task) for one in (*earlier, run) for task in one.tasks]),
+            scoring.recurrence(affected[:9], trend, "task"),  # many tasks of one run are no trend
+            scoring.impact(share, f"It touches {touched} ({share:.0%})."),
+            scoring.generality(affected, [as_session(one, task) for one in runs for task in one.tasks]),
             scoring.feasibility("a few lines"),
         ],
     )
     # What has been met before comes first.
-    return Draft(proposal, "IMP", advice=text or None, rank=len(runs))
+    return Draft(proposal, "IMP", advice=text or None, rank=len(run_ids))
 
 
-def _told(task: Task, failures: Sequence[Failure]) -> str:
-    facts = listed([one.fact for one in failures if one.task is task])
-    return f"{task.label}: {facts}.{f' Its error: “{task.errors[0]}”' if task.errors else ''}"
+def _told(case: Case) -> str:
+    error = f" Its error: “{case.task.errors[0]}”" if case.task.errors else ""
+    return f"{case.task.label}: {listed([one.fact for one in case.failures])}.{error}"
 
 
-def _weighed(task: Task, causes: Sequence[Cause]) -> str:
-    told = "; ".join(f"{one.side} ({one.weight:g} of 3), since {one.reason}" for one in causes)
-    doubt = " That is a guess: nothing else in the files points anywhere." if causes[0].weight <= _A_GUESS else ""
-    return f"Task {task.number}: {told}. Nothing points to the other {len(SIDES) - len(causes)} sides.{doubt}"
+def _weighed(case: Case) -> str:
+    told = "; ".join(f"{one.side} ({one.weight:g} of 3), since {one.reason}" for one in case.causes)
+    return f"Task {case.task.number}: {told}. Nothing points to the other {len(SIDES) - len(case.causes)} sides."

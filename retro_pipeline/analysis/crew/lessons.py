@@ -6,13 +6,19 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import get_args
 
-from retro_pipeline.analysis.crew.causes import causes_of
-from retro_pipeline.analysis.crew.patterns import MITIGATIONS, alike_successes, failures_of, shape_of, waves_of
+from retro_pipeline.analysis.crew.causes import Case
+from retro_pipeline.analysis.crew.patterns import MITIGATIONS, alike_successes, shape_of, waves_of
 from retro_pipeline.analysis.crew.tasks import as_session
 from retro_pipeline.analysis.preferences.wording import slug_of
 from retro_pipeline.analysis.proposals import scoring
 from retro_pipeline.analysis.proposals.drafts import Draft, draft_proposal
-from retro_pipeline.analysis.proposals.knowledge import KnowledgeType, Priority, knowledge_draft, refusal_of
+from retro_pipeline.analysis.proposals.knowledge import (
+    KnowledgeType,
+    Priority,
+    knowledge_draft,
+    tells_of_the_crew,
+    tie_to_its_run,
+)
 from retro_pipeline.core.tagged import tagged_parts
 from retro_pipeline.core.text import counted, digest, listed
 from retro_pipeline.records.crew import CrewRun, Note
@@ -44,9 +50,7 @@ def from_shape(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Draft]:
     span = max(one.timestamp for one in alike) - min(one.timestamp for one in alike)
     # So many gaps in that time; a burst on one day says nothing of a month, and counts as a week's.
     a_month = (len(alike) - 1) * _MONTH / max(span, timedelta(days=7))
-    is_about_the_crew = any(
-        refusal_of(one.request or "") == "It describes the orchestrator's insides." for one in alike
-    )
+    is_about_the_crew = any(tells_of_the_crew(one.request or "") for one in alike)
     is_general = all(one.persona in _ROLES for one in run.tasks) and not is_about_the_crew
     skill = (
         _skill(run, alike, earlier, a_month)
@@ -120,39 +124,26 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
     return Draft(proposal, "SKL", advice=f"Work in the stages {name.replace('-', ', ')}", flaw=flaw)
 
 
-def signatures(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Draft]:
-    """Of the failures that are likely to come back: those that an earlier run had too."""
-    failures, past = failures_of(run), [(one, {f.pattern for f in failures_of(one)}) for one in earlier]
-    told: set[int] = set()
-    for failure in reversed(failures):  # a time-out before its symptoms
-        task, runs = failure.task, [*(one for one, patterns in past if failure.pattern in patterns), run]
-        if task.number in told or not runs[1:] or not (causes := causes_of(task, failures, run)):
+def signatures(cases: Sequence[Case], past: Sequence[Case]) -> Iterator[Draft]:
+    """Of the failures that are likely to come back: those that an earlier run had too, for the same cause."""
+    for case in cases:
+        alike = {one.run.run_id: one for one in (*past, case) if (one.pattern, one.side) == (case.pattern, case.side)}
+        if len(alike) < 2:
             continue
-        told.add(task.number)
-        brief = task.brief
-        request = (
-            f"Its instructions had {counted(brief.steps, 'listed step')}." if brief else "Its instructions are gone."
-        )
-        last = f"last in a task for a {task.persona or 'worker'}, by {causes[0].side}"
-        evidence = f"“{failure.pattern}” in {len(runs)} runs; {last}. {request}"
-        name = f"antipattern:{snake_case(causes[0].side)}:{snake_case(failure.pattern)}"
-        sessions = [as_session(one, task) for one in runs]
-        priority: Priority = "high" if runs[2:] else "medium"
-        draft = knowledge_draft(
-            name,
-            "anti_pattern",
-            priority,
-            MITIGATIONS[failure.pattern],
-            evidence,
-            sessions,
-            f"signature-{snake_case(failure.pattern)}",
-        )
+        task, mitigation = case.task, MITIGATIONS[case.pattern]
+        request = f"Its instructions had {counted(task.brief.steps, 'list item')}." if task.brief else ""
+        last = f"last in a task for a {task.persona or 'worker'}"
+        evidence = f"“{case.pattern}” in {len(alike)} runs, {last}; the cause: {case.side}. {request}".strip()
+        name = f"antipattern:{snake_case(case.side)}:{snake_case(case.pattern)}"
+        sessions = [as_session(one.run, one.task) for one in alike.values()]
+        priority: Priority = "high" if len(alike) > 2 else "medium"
+        draft = knowledge_draft(name, "anti_pattern", priority, mitigation, evidence, sessions, name)
         draft.proposal.details |= {
             "task_type": task.persona or "any",
-            "error_pattern": failure.pattern,
-            "request": request,
-            "root_cause": f"{causes[0].side}: {causes[0].reason}",
-            "mitigation": MITIGATIONS[failure.pattern],
+            "error_pattern": case.pattern,
+            "request": request or "Not known.",
+            "root_cause": f"{case.side}: {case.causes[0].reason}",
+            "mitigation": mitigation,
         }
         yield draft
 
@@ -177,6 +168,5 @@ def from_note(note: Note, run: CrewRun, earlier: Sequence[CrewRun]) -> Draft:
         parts.get("caveat"),
         parts.get("scope"),
     )
-    of_the_rest = refusal_of(f"{name.replace(':', ' ')} {note.observation}") or ""
-    draft.flaw = draft.flaw or (of_the_rest if re.search("particular run|orchestrator", of_the_rest) else None)
+    draft.flaw = draft.flaw or tie_to_its_run(f"{name.replace(':', ' ')} {note.observation}")
     return draft

@@ -19,6 +19,8 @@ MITIGATIONS = {
     "dependency problem": "Start a task only when all that it depends on has finished, and refuse a plan with a cycle.",
 }
 MODES: dict[str, str | None] = dict.fromkeys(MITIGATIONS) | {"timeout": "timeout", "incomplete": "incomplete_fix"}
+_ROOTS = ("dependency problem", "timeout", "excessive retries", "result missing")
+_SYMPTOMS = ("abnormal status", "degraded quality", "incomplete")
 SMALL_MODELS = ("haiku", "mini", "flash")
 _GREEN_ENOUGH, _TASKS_A_WAVE = 0.8, 2
 _TIMES_THE_USUAL, _TOO_QUICK_SECONDS = 3, 5
@@ -62,6 +64,15 @@ def failures_of(run: CrewRun) -> list[Failure]:
     return sorted(found, key=lambda one: list(MITIGATIONS).index(one.pattern))
 
 
+def main_failures(failures: Sequence[Failure]) -> list[Failure]:
+    """The likeliest root first, and without a task's symptoms where it has another failure to explain them."""
+    found: list[Failure] = []
+    for failure in sorted(failures, key=lambda one: (*_ROOTS, *_SYMPTOMS).index(one.pattern)):
+        if failure.pattern in _ROOTS or not any(one.task is failure.task for one in found):
+            found.append(failure)
+    return found
+
+
 def _of_result(task: Task) -> Iterator[Failure]:
     if not (result := task.result):
         logged = f", and the log says {task.logged_status}" if task.logged_status else ""
@@ -81,7 +92,7 @@ def _of_log(task: Task) -> Iterator[Failure]:
     if task.retries:
         yield Failure("excessive retries", task, f"it took {task.retries + 1} attempts", "execution_log.yaml")
     if any(one.status == "timeout" for one in task.attempts):
-        yield Failure("timeout", task, "the log says that it ran out of turns", "execution_log.yaml")
+        yield Failure("timeout", task, "it timed out", "execution_log.yaml")
 
 
 def _of_dependencies(run: CrewRun) -> Iterator[Failure]:
@@ -144,7 +155,8 @@ def shape_of(run: CrewRun) -> Shape:
 
 
 def is_clean(run: CrewRun) -> bool:
-    return bool(run.tasks) and all(one.is_done and one.is_green for one in run.tasks)
+    is_disputed = run.report is not None and run.report.status not in (None, "success")
+    return bool(run.tasks) and all(one.is_done and one.is_green for one in run.tasks) and not is_disputed
 
 
 def alike_successes(run: CrewRun, earlier: Sequence[CrewRun]) -> list[CrewRun]:
@@ -197,7 +209,7 @@ def successes_of(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Success]:
             "a small model that was enough",
             f"{counted(len(small), 'task')} on {small[0].model}",
             "model",
-            f"It did the work of the {whose}.",
+            f"The small model was given only tasks for a {whose}.",
         )
     if len(alike := alike_successes(run, earlier)) > 1:
         order = f"The order {' → '.join(shape_of(run))} held for different requests."

@@ -45,13 +45,22 @@ _DECIDES = re.compile(r"\b(?:instead of|rather than|chose|decided|prefer)\b|で�
 _WARNS = re.compile(r"\b(?:fails?|failed|breaks?|refuses?)\b|失敗")
 
 
+def tells_of_the_crew(text: str) -> bool:
+    return bool(_ORCHESTRATOR.search(text.lower()))
+
+
+def tie_to_its_run(text: str) -> str | None:
+    """Why it would mean nothing elsewhere."""
+    if _A_RUN.search(text.lower()) or tells_of_one_case(text):
+        return "It names a particular run."
+    return "It describes the orchestrator's insides." if tells_of_the_crew(text) else None
+
+
 def refusal_of(what: str) -> str | None:
     """Why a statement is no knowledge worth keeping. It must change what an agent does, and be concrete."""
     said, is_concrete = what.lower(), names_a_particular(what)
-    if _A_RUN.search(said) or tells_of_one_case(what):
-        return "It names a particular run."
-    if _ORCHESTRATOR.search(said):
-        return "It describes the orchestrator's insides."
+    if tie := tie_to_its_run(what):
+        return tie
     if not is_concrete and _COMMON_KNOWLEDGE.search(said):
         return "It is common knowledge."
     if _CONFIGURATION.search(said):

@@ -147,7 +147,7 @@ class _Sieve:
             and proposal.type in limits
             and self._opened[proposal.type] >= limits[proposal.type]
         ):
-            return f"It is past the limit: that of new ones of its type is {limits[proposal.type]}."
+            return f"It is past the limit of {limits[proposal.type]} new ones of its type."
         if self._open_count >= settings.max_open:
             return f"It waits for room: the limit of open proposals is {settings.max_open}."
         return None

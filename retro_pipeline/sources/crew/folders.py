@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import Any
 
-from retro_pipeline.analysis.crew.patterns import MITIGATIONS, MODES, failures_of, signature_of
+from retro_pipeline.analysis.crew.patterns import MITIGATIONS, MODES, failures_of, main_failures, signature_of
 from retro_pipeline.analysis.preferences.detection import Message, detect
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.text import clip, printable
+from retro_pipeline.core.text import clip, listed, printable
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import UNDER_WAY, CrewRun, Task
 from retro_pipeline.records.preferences import SignalRecord
@@ -19,9 +20,10 @@ from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, fi
 from retro_pipeline.sources.crew.log import LOG, Log, read_log
 from retro_pipeline.sources.crew.plan import brief_of, read_plan
 from retro_pipeline.sources.crew.results import front_matter, notes_in, result_of, verdict_of
-from retro_pipeline.sources.crew.values import Folder, task_numbers
+from retro_pipeline.sources.crew.values import Folder, is_blank, task_numbers
 
 REQUEST, PLAN = "request.md", "plan.md"
+_NO_LOG = f"{LOG} is missing, so retries, time-outs and the order are not known"
 _REPORTS = ("report.md", "report_summary.md")
 _OUTCOMES: dict[str | None, Outcome] = {
     "success": "success",
@@ -54,6 +56,10 @@ def input_files(path: Path) -> list[Path]:
     return [*named, *_numbered(path / "tasks", "task").values(), *_numbered(path / "results", "result").values()]
 
 
+def _file_times(path: Path) -> list[datetime]:
+    return [file_time(one) for one in filter(Path.is_file, input_files(path))] or [file_time(path)]
+
+
 def read_folder(path: Path, zone: tzinfo, report: Path | None = None) -> WorkFolder:
     folder, missing = Folder(path), list[str]()
     run = CrewRun(run_id=clip(mask(printable(path.name)), 100), timestamp=datetime.now(zone))
@@ -69,12 +75,11 @@ def read_folder(path: Path, zone: tzinfo, report: Path | None = None) -> WorkFol
     if not any(task.result for task in run.tasks):
         missing.append("Every result is missing: there is no results/result_N.md.")
     dated = _add_report(folder, run, report, zone, missing)
-    run.has_a_log = log is not None
     run.is_under_way = run.report is None and (log is None or log.status in UNDER_WAY)
     if log and log.started and log.finished and log.finished >= log.started:
         run.minutes = round((log.finished - log.started).total_seconds() / 60, 2)
     began = (log and log.started) or dated
-    run.timestamp = began or min(map(file_time, [path, *filter(Path.is_file, input_files(path))]))
+    run.timestamp = began or min(_file_times(path))
     request = folder.text(REQUEST) or ""
     run.request = (
         clip(
@@ -85,7 +90,7 @@ def read_folder(path: Path, zone: tzinfo, report: Path | None = None) -> WorkFol
     )
     lines = enumerate(request.split("\n"), 1)
     signals = [one for number, line in lines for one in detect(Message(line, "first", number))]
-    absent = [] if (path / LOG).exists() else [f"{LOG} is missing, so retries, time-outs and the order are not known"]
+    absent = [] if (path / LOG).exists() else [_NO_LOG]
     return WorkFolder(run, missing, [*absent, *dict.fromkeys(folder.problems)], began is None, signals[:20])
 
 
@@ -93,7 +98,7 @@ def _add_log_and_results(folder: Folder, run: CrewRun, tasks: dict[int, Task], l
     results, briefs = _numbered(folder.path / "results", "result"), _numbered(folder.path / "tasks", "task")
     logged = log.attempts if log else {}
     if unplanned := sorted({*results, *logged} - tasks.keys()):
-        folder.problems += [f"Task {unplanned[0]} is not in the plan"] if tasks else []
+        folder.problems += [f"The plan lacks task {listed([*map(str, unplanned)])}"] if tasks else []
     if log and (unlogged := sorted(results.keys() - logged.keys())):
         folder.problems.append(f"{LOG} has no entry for task {unlogged[0]}")
     for number in sorted({*tasks, *unplanned}):
@@ -106,7 +111,7 @@ def _add_log_and_results(folder: Folder, run: CrewRun, tasks: dict[int, Task], l
         name = f"results/{results[number].name}" if number in results else None
         if name and (text := folder.text(name)) and text.strip():
             task.result = result_of(folder, text, name)
-            run.notes += list(notes_in(text, name))[:10]
+            run.notes += notes_in(folder, text, name)[:10]
         run.tasks.append(task)
 
 
@@ -119,8 +124,23 @@ def _add_report(folder: Folder, run: CrewRun, named: Path | None, zone: tzinfo, 
         missing.append(f"The report {name} has no front matter that can be read.")
     else:
         run.report = verdict_of(folder, fields, name)
+        folder.problems += _disagreements(run, fields, name)
         return folder.value(fields, "date", lambda value: in_utc(loose.read_time(value), zone), name)
     return None
+
+
+def _disagreements(run: CrewRun, report: dict[str, Any], name: str) -> Iterator[str]:
+    """The patterns go by the results, so what speaks against those is worth knowing."""
+    if lacking := [key for key in ("status", "quality") if is_blank(report.get(key))]:
+        yield f"{name} states no {' and no '.join(lacking)}"
+    if (count := task_numbers(report.get("task_count", ""))) and count != [len(run.tasks)]:
+        yield f"{name} counts {count[0]} tasks, and the folder has {len(run.tasks)}"
+    failed = task_numbers(report.get("failed_tasks", "")) if isinstance(report.get("failed_tasks"), list) else []
+    failed += [one.number for one in run.tasks if one.logged_status == "failure"]
+    if disputed := [str(one.number) for one in run.tasks if one.is_done and one.number in failed]:
+        yield f"The report or the log says that task {listed(disputed)} failed, and the result says success"
+    elif run.report and run.report.status == "failure" and run.tasks and all(one.is_done for one in run.tasks):
+        yield f"{name} says failure, and every result says success"
 
 
 def session_record(found: WorkFolder, path: Path) -> SessionRecord:
@@ -132,9 +152,7 @@ def session_record(found: WorkFolder, path: Path) -> SessionRecord:
         line=1,
         timestamp=run.timestamp,
         timestamp_is_file_time=found.is_undated,
-        last_active_at=max(map(file_time, [path, *filter(Path.is_file, input_files(path))]))
-        if run.is_under_way
-        else None,
+        last_active_at=max(_file_times(path)) if run.is_under_way else None,
         project_root=str(path.parent.parent),
         intent=run.request,
         outcome=_OUTCOMES.get(run.report.status if run.report else None, "unknown"),
@@ -155,7 +173,7 @@ def session_record(found: WorkFolder, path: Path) -> SessionRecord:
                 file=one.file,
                 line=one.task.line if one.file == PLAN else 1,
             )
-            for one in failures_of(run)
+            for one in main_failures(failures_of(run))
         ],
     )
 
@@ -173,12 +191,9 @@ def _find(search: Search) -> Iterator[Path]:
 
 def _read(path: Path, context: ReadContext) -> Reading:
     found = read_folder(path, context.zone)
+    problems = [one for one in found.warnings if one != _NO_LOG]
     if not (found.run.tasks or found.run.report):
-        return Reading(
-            problems=[one for one in found.warnings if "is missing" not in one],
-            unused_reason="no plan and no report in it",
-        )
-    problems = [one for one in found.warnings if not one.startswith(f"{LOG} is missing")]
+        return Reading(problems=problems, unused_reason="no plan and no report in it")
     lacks = [] if found.run.is_under_way else [one.rstrip(".") for one in found.missing]
     return Reading([session_record(found, path)], [*lacks, *problems])
 

@@ -1,10 +1,12 @@
 """The plan of a run: plan.md, and wave_plan.json where there is one."""
 
 import re
+import unicodedata
 
 from retro_pipeline.records.crew import Brief, Task
+from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
-from retro_pipeline.sources.crew.values import Folder, as_name, as_text, is_blank, keyed, task_numbers
+from retro_pipeline.sources.crew.values import Folder, as_name, as_text, is_blank, keyed, task_numbers, without_remarks
 from retro_pipeline.sources.loose_json import find_documents
 
 _COLUMNS = {
@@ -12,9 +14,12 @@ _COLUMNS = {
     "title": ("task", "タスク", "内容"),
     "persona": ("persona", "role", "ペルソナ"),
     "model": ("model", "モデル"),
-    "depends_on": ("depends_on", "depends", "dependencies", "依存", "依存関係"),
+    "depends_on": ("depends_on", "depends", "dependencies", "dependency", "deps", "依存", "依存先", "依存関係"),
 }
-_WAVE = re.compile(r"(?:wave|ウェーブ)\s*(\d+)[\s*]*(?:[(（][^)）]*[)）])?\W*?[:：](.*)", re.IGNORECASE)
+_TASKS_HEADING = re.compile(r"(?im)^#+ *(?:tasks|タスク(?:一覧)?) *$")
+_WAVE = re.compile(r"(?i)(?:wave|ウェーブ)\s*(\d+)[\s*]*(?:[(（][^)）]*[)）])?\W*?[:：]((?:(?!wave\s*\d|ウェーブ).)*)")
+_NUMBER = r"(?:(?:task|タスク)[_ ]?|[#t])?\d+"
+_LIST = re.compile(rf"(?i){_NUMBER}(?:\s*(?:[,、&+/・~〜–-]|and|と|, and|\s)\s*{_NUMBER}(?![\dつ個並]))*")
 _STEP = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s", re.MULTILINE)
 _OUTPUT = re.compile(r"output|result|deliver|write .* to|出力|成果物", re.IGNORECASE)
 _VAGUE = re.compile(
@@ -23,51 +28,77 @@ _VAGUE = re.compile(
 
 
 def read_plan(folder: Folder, text: str) -> dict[int, Task]:
-    tasks = _table(folder, text)
+    heading = _TASKS_HEADING.search(text)
+    rows = _rows(folder, text, text.count("\n", 0, heading.start()) if heading else 0)
+    tasks = {
+        number: Task(
+            number=number,
+            title=as_text(row.get("title", "")),
+            persona=folder.value(row, "persona", as_name, "plan.md"),
+            model=folder.value(row, "model", as_name, "plan.md"),
+            line=line,
+        )
+        for number, (line, row) in rows.items()
+    }
     for found in _WAVE.finditer(text):
-        # "Task 3 (needs 1 and 2)" puts only the third into this wave.
-        for number in task_numbers(
-            re.split(r"←|<-| [-–—] |[(（]?(?:depends|after)", re.sub(r"[(（].*?[)）]", "", found[2]))[0]
-        ):
-            if number in tasks and tasks[number].wave is None:
-                tasks[number].wave = int(found[1])
+        for number in (one for one in _listed_tasks(found[2]) if one in tasks and tasks[one].wave is None):
+            tasks[number].wave = int(found[1])
+    for number, (line, row) in rows.items():
+        tasks[number].depends_on = _dependencies(folder, row.get("depends_on", ""), number, tasks, line)
     _add_wave_plan(folder, tasks)
     return tasks
 
 
+def _listed_tasks(text: str) -> list[int]:
+    """Those of the first list in it. "Task 3 (needs 1 and 2), run 2 at a time" has only the third."""
+    found = _LIST.search(unicodedata.normalize("NFKC", without_remarks(text)).replace("*", ""))
+    return task_numbers(found[0]) if found else []
+
+
+def _dependencies(folder: Folder, cell: str, own: int, tasks: dict[int, Task], line: int) -> list[int]:
+    if is_blank(cell := without_remarks(cell).strip()):
+        return []
+    if re.match(r"(?i)all\b|全て|すべて|全部|全タスク", cell):
+        return [number for number in tasks if number < own]
+    if wave := re.fullmatch(r"(?i)(?:wave|ウェーブ)\s*(\d+)", cell):
+        found = [number for number, task in tasks.items() if task.wave == int(wave[1])]
+    else:
+        found = _listed_tasks(cell)
+    if not found:
+        folder.problems.append(f"plan.md, line {line}: Depends On: {shown(cell)} names no task")
+    return found
+
+
 def _cells(line: str) -> list[str]:
-    return [cell.strip(" *`").replace("\\|", "|") for cell in re.split(r"(?<!\\)[|｜]", line.strip().strip("|｜"))]
+    cells = re.findall(r"((?:`[^`]*`|\\\||[^|｜])*)(?:[|｜]|$)", line.strip().strip("|｜"))[:-1]
+    return [cell.strip(" *`").replace("\\|", "|") for cell in cells]
 
 
-def _table(folder: Folder, text: str) -> dict[int, Task]:
-    tasks: dict[int, Task] = {}
+def _rows(folder: Folder, text: str, skipped: int) -> dict[int, tuple[int, dict[str, str]]]:
+    """Of the first table of tasks after so many lines: by the task's number, its line and its cells."""
+    rows: dict[int, tuple[int, dict[str, str]]] = {}
     places: dict[str, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    width = 0
+    for number, line in list(enumerate(text.split("\n"), 1))[skipped:]:
         cells = _cells(line)
         if not places:
-            names = [snake_case(cell) for cell in cells]
+            names, width = [snake_case(cell) for cell in cells], len(cells)
             found = {key: names.index(name) for key, own in _COLUMNS.items() for name in own if name in names}
-            places = found if "title" in found and len(found) > 2 else {}
+            if (places := found if "title" in found and len(found) > 2 else {}) and "depends_on" not in places:
+                folder.problems.append(f"plan.md, line {number}: the table has no column Depends On")
         elif len(cells) < 2:
             if line.strip():
                 break
         elif not re.fullmatch(r"[\s|｜:-]+", line):
-            row = {
-                key: cells[place] for key, place in places.items() if place < len(cells) and not is_blank(cells[place])
-            }
-            own = task_numbers(row.get("number", "")) if "number" in places else [len(tasks) + 1]
-            if len(own) != 1 or own[0] in tasks:
+            row = {key: cells[place] for key, place in places.items() if place < len(cells)}
+            own = task_numbers(row.get("number", "")) if "number" in places else [len(rows) + 1]
+            if len(own) != 1 or own[0] in rows:
                 folder.problems.append(f"plan.md, line {number}: the row has no task number of its own")
                 continue
-            tasks[own[0]] = Task(
-                number=own[0],
-                title=as_text(row.get("title", "")),
-                persona=folder.value(row, "persona", as_name, "plan.md"),
-                model=folder.value(row, "model", as_name, "plan.md"),
-                depends_on=task_numbers(row.get("depends_on", "")),
-                line=number,
-            )
-    return tasks
+            if len(cells) > width:
+                folder.problems.append(f"plan.md, line {number}: the row has more cells than the table has columns")
+            rows[own[0]] = (number, row)
+    return rows
 
 
 def _add_wave_plan(folder: Folder, tasks: dict[int, Task]) -> None:
@@ -89,7 +120,7 @@ def _add_wave_plan(folder: Folder, tasks: dict[int, Task]) -> None:
 
 def brief_of(text: str) -> Brief:
     return Brief(
-        characters=len(text.strip().encode()),  # in bytes, so that Japanese weighs about as much as English
+        size=len(text.strip().encode()),
         steps=len(_STEP.findall(text)),
         names_its_output=bool(_OUTPUT.search(text)),
         vague_words=list(dict.fromkeys(word.lower() for word in _VAGUE.findall(text)))[:3],

@@ -1,7 +1,6 @@
 """A run's report and its tasks' results: Markdown with front matter."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from retro_pipeline.core.masking import mask
@@ -12,7 +11,9 @@ from retro_pipeline.sources.crew.values import Folder, as_percent, as_quality, a
 _FRONT_MATTER = re.compile(r"\A\s*(?:```\w*\n)?(?:<!--.*?-->\s*|# .*\n\s*)?--- *\n((?s:.*?))\n--- *(?:\n|\Z)")
 _MARKER = re.compile(r"<!--\s*COMPLETE\s*-->\s*(?:```\s*)?\Z", re.IGNORECASE)
 _NOTES = re.compile(r"^#{1,3} *Memory MCP.*\n", re.MULTILINE | re.IGNORECASE)
-_FIELD = re.compile(r"\W*(name|type|observation)\**\s*[:：]\**\s*(.*)", re.IGNORECASE)
+_FIELD = re.compile(r"(?i)[\W\d]*(?:entity ?)?(name|type|observation)s?[*`\"]*\s*[:：]\**\s*(.*)")
+_WRAPPING = {"name": "\"'`,", "type": "\"'`,", "observation": "\"'"}
+_LONGEST_NONE = 60  # as in "There is none this time."
 
 
 def front_matter(folder: Folder, text: str, name: str) -> dict[str, Any] | None:
@@ -43,30 +44,40 @@ def result_of(folder: Folder, text: str, name: str) -> Result:
     return Result(file=name, is_finished=bool(_MARKER.search(text[-200:])), **dict(verdict))
 
 
-def notes_in(text: str, name: str) -> Iterator[Note]:
+def notes_in(folder: Folder, text: str, name: str) -> list[Note]:
     if not (heading := _NOTES.search(text)):
-        return
-    first = text.count("\n", 0, heading.end()) + 1
-    notes: list[tuple[int, dict[str, str]]] = []
-    key = ""
-    for number, line in enumerate(text[heading.end() :].split("\n"), first):
-        if re.match(r"#{1,2} |<!--", line):
-            break
-        if found := _FIELD.fullmatch(line):
+        return []
+    section = re.split(r"(?m)^(?:#{1,2} |<!--)", text[heading.end() :])[0]
+    notes = [
+        Note(
+            file=name,
+            line=number,
+            **{key: clip(mask(fields.get(key, "")), 1000).strip(marks) for key, marks in _WRAPPING.items()},
+        )
+        for number, fields in _entries(section, text.count("\n", 0, heading.end()) + 1)
+        if fields.get("observation", "").strip()
+    ]
+    if not notes and len(section.strip()) > _LONGEST_NONE:
+        folder.problems.append(f"{name}: nothing under its Memory MCP heading has a name, type and observation")
+    return notes
+
+
+def _entries(section: str, first: int) -> list[tuple[int, dict[str, str]]]:
+    """Lines of `key: value`, or a table's rows; each with its line."""
+    entries: list[tuple[int, dict[str, str]]] = []
+    key, columns = "", list[str]()
+    for number, line in enumerate(section.split("\n"), first):
+        if line.lstrip().startswith("|"):
+            cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+            if columns and re.search(r"\w", line):
+                entries.append((number, dict(zip(columns, cells, strict=False))))
+            columns = columns or [cell.strip("*` ").lower().removesuffix("s") for cell in cells]
+        elif found := _FIELD.fullmatch(line):
             key = found[1].lower()
-            notes += [(number, {})] if not notes or key in notes[-1][1] else []
-            notes[-1][1][key] = found[2].strip().lstrip("|>")
+            entries += [(number, {})] if not entries or key in entries[-1][1] else []
+            entries[-1][1][key] = found[2].strip().lstrip("|>")
         elif key == "observation" and line.startswith("  "):
-            notes[-1][1][key] += f" {line.strip()}"
+            entries[-1][1][key] += f" {line.strip().removeprefix('- ')}"
         else:
             key = ""
-    for number, fields in notes:
-        own = {key: clip(mask(fields.get(key, "")), 1000).strip("\"'") for key in ("name", "type", "observation")}
-        if own["observation"]:
-            yield Note(
-                name=own["name"].strip("`"),
-                type=own["type"].strip("`"),
-                observation=own["observation"],
-                file=name,
-                line=number,
-            )
+    return entries

@@ -82,8 +82,12 @@ def as_name(value: Any) -> str:
     return re.sub(r"^worker[_ -]|[`*]", "", clip(mask(str(value)), 60).lower().strip("`* "))
 
 
+def without_remarks(text: str) -> str:
+    return re.sub(r"[(（][^)）]*[)）]", "", text)
+
+
 def as_status(value: Any) -> Status:
-    if (status := _STATUSES.get(snake_case(str(value)))) is None:
+    if (status := _STATUSES.get(snake_case(without_remarks(str(value))))) is None:
         raise ValueError(f"{loose.shown(value)} is no known status")
     return status
 
