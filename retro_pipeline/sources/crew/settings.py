@@ -39,7 +39,7 @@ def read_settings(root: Path) -> tuple[CrewSettings, list[str]]:
             known for known in _KEYS if known not in flat and known.rpartition(".")[2] == key.rpartition(".")[2]
         ]:
             folder.problems.append(f"{CONFIG}: {key} has no effect; did you mean {' or '.join(places)}?")
-    lines = re.findall(r"(?m)^worker_max_turns:[ \t]*[\"']?\d+(?=[\"']?\s*(?:#|$))", text)
+    lines = re.findall(r"(?m)^worker_max_turns:[^\S\n]*[\"']?\d+(?=[\"']?\s*(?:#|$))", text)
     values["turns_line"] = lines[0] if len(lines) == 1 else None
     return CrewSettings(**{name: value for name, value in values.items() if value is not None}), sorted(folder.problems)
 
