@@ -9,7 +9,7 @@ from typing import Literal
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis
-from retro_pipeline.core.text import clip, digest
+from retro_pipeline.core.text import clip, digest, quoted
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.sources.checks import CheckRun, added_exemptions
@@ -113,10 +113,6 @@ class TaskContext:
     @property
     def errors(self) -> list[Event]:
         return [event for event in self.timeline if event.has_failed]
-
-
-def quoted(text: str, limit: int = 120) -> str:
-    return f"`{clip(text, limit).replace('`', chr(39))}`"
 
 
 def events_of(conversation: Conversation, path: str) -> list[Event]:

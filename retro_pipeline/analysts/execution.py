@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from retro_pipeline.analysis.task_kinds import DOMAINS_WITHOUT_TESTS
-from retro_pipeline.analysts.context import Event, TaskContext, quoted
+from retro_pipeline.analysts.context import Event, TaskContext
 from retro_pipeline.analysts.corrections import find_corrections
 from retro_pipeline.analysts.findings import ExecutionAnalysis, Finding
 from retro_pipeline.core.shell import invocations
-from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.core.text import clip, counted, listed, quoted
 from retro_pipeline.sources.edits import file_name
 
 _TRIES_OF_A_LOOP = 3

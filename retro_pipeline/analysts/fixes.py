@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import PurePosixPath, PureWindowsPath
 
-from retro_pipeline.analysts.context import Event, quoted
+from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import Takeaway
 from retro_pipeline.core.shell import Invocation, invocations
-from retro_pipeline.core.text import listed
+from retro_pipeline.core.text import listed, quoted
 from retro_pipeline.sources.evidence import missing_file
 
 # A fact about the machine that the very next calls bore out; and one that a single session only suggests.

@@ -24,6 +24,10 @@ def clip(text: str, limit: int) -> str:
     return (cut[:space] if space > limit * 0.7 else cut).rstrip(",;:-– ") + "…"
 
 
+def quoted(text: str, limit: int = 120) -> str:
+    return f"`{clip(text, limit).replace('`', chr(39))}`"
+
+
 def digest(*parts: object, length: int = 10) -> str:
     """A hexadecimal hash that is the same on every machine and in every run."""
     import hashlib  # it loads OpenSSL, which most hook calls do not need

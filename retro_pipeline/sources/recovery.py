@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis
-from retro_pipeline.core.text import clip
+from retro_pipeline.core.text import quoted
 from retro_pipeline.sources.checks import CheckRun
 from retro_pipeline.sources.tool_calls import ToolCall
 
@@ -51,7 +51,7 @@ def _reran(between: Sequence[ToolCall]) -> str:
 
 
 def _quoted(call: ToolCall) -> str:
-    return f"`{clip(mask(call.target), 100).replace('`', chr(39))}`"
+    return quoted(mask(call.target), 100)
 
 
 def _shell_recovery(failed: ToolCall, call: ToolCall, between: Sequence[ToolCall], diagnosis: Diagnosis) -> str | None:

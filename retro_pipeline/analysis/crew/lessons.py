@@ -1,6 +1,5 @@
 """What a run's successes and notes are worth keeping as: a skill, or knowledge."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -11,7 +10,7 @@ from retro_pipeline.analysis.crew.patterns import MITIGATIONS, alike_successes, 
 from retro_pipeline.analysis.crew.tasks import as_session
 from retro_pipeline.analysis.preferences.wording import slug_of
 from retro_pipeline.analysis.proposals import scoring
-from retro_pipeline.analysis.proposals.drafts import Draft, draft_proposal
+from retro_pipeline.analysis.proposals.drafts import Draft, add_skill, draft_proposal
 from retro_pipeline.analysis.proposals.knowledge import (
     KnowledgeType,
     Priority,
@@ -23,7 +22,6 @@ from retro_pipeline.core.tagged import tagged_parts
 from retro_pipeline.core.text import counted, digest, listed
 from retro_pipeline.records.crew import CrewRun, Note
 from retro_pipeline.records.modes import snake_case
-from retro_pipeline.records.proposals import Edit
 
 # The personas that any project has: a short name, the step, and what it leaves.
 _ROLES = {
@@ -86,12 +84,9 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
     }
     total = sum(value for value, _ in marks.values())
     verdict = "recommended" if total >= _RECOMMENDED else "conditional" if total >= _CONDITIONAL else "out"
-    description = json.dumps(f"Work through a request in {len(steps)} stages: {name.replace('-', ', ')}.")
+    description = f"Work through a request in {len(steps)} stages: {name.replace('-', ', ')}."
     text = "\n".join(steps)
-    content = (
-        f"---\nname: {name}\ndescription: {description}\ndisable-model-invocation: true\n---\n\n"
-        f"The request: $ARGUMENTS\n\nGive each step to a sub-agent, with the earlier results.\n\n{text}\n"
-    )
+    body = f"The request: $ARGUMENTS\n\nGive each step to a sub-agent, with the earlier results.\n\n{text}"
     affected, everyone = [*map(as_session, alike)], [*map(as_session, (*earlier, run))]
     proposal = draft_proposal(
         "skill",
@@ -102,7 +97,7 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
         proposed_change=f"Input: a request. Steps: {' '.join(steps)} Output: {output}.",
         expected_impact="The same stages take one command, in any project.",
         text=text,
-        edits=[Edit("create_file", f".claude/skills/{name}/SKILL.md", content=content)],
+        edits=[add_skill(name, description, body)],
         subject_ids=[f"shape-{digest(shape_of(run))}"],
         sessions=affected,
         details={

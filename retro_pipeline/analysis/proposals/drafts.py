@@ -85,3 +85,9 @@ def add_rule(text: str, lesson_ids: Sequence[str] = ()) -> Edit:
 def add_entity(name: str, entity_type: str, observation: str) -> Edit:
     entity = {"type": "entity", "name": name, "entityType": entity_type, "observations": [observation]}
     return Edit("add_entity", KNOWLEDGE_FILE, name, json.dumps(entity, ensure_ascii=False))
+
+
+def add_skill(name: str, description: str, body: str) -> Edit:
+    """The skill runs only when a person calls it."""
+    front = f"---\nname: {name}\ndescription: {json.dumps(description)}\ndisable-model-invocation: true\n---\n"
+    return Edit("create_file", f".claude/skills/{name or 'steps'}/SKILL.md", content=f"{front}\n{body}\n")

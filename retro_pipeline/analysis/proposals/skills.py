@@ -1,17 +1,15 @@
 """Drafts of skills, from commands that successful sessions keep running in the same order."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from retro_pipeline.analysis.proposals.drafts import Draft, draft_proposal
+from retro_pipeline.analysis.proposals.drafts import Draft, add_skill, draft_proposal
 from retro_pipeline.analysis.proposals.scoring import scores_of
 from retro_pipeline.core.shell import invocations
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.proposals import Edit
 
 _FEWEST_STEPS, _MOST_STEPS, _FEWEST_SESSIONS, _MOST_DRAFTS = 3, 8, 3, 3
 _EVERYDAY = re.compile(r"(?:git|gh|mkdir|rm|cp|mv|touch|chmod|retro)\b")
@@ -65,11 +63,7 @@ def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -
         )
     summary = f"Run {listed([f'`{step}`' for step in steps])}"
     text = "\n".join(lines)
-    description = json.dumps(f"{summary}, in this order.")
-    front = f"---\nname: {name}\ndescription: {description}\ndisable-model-invocation: true\n---\n"
-    content = (
-        f"{front}\nGo through these in order. If one fails, fix the cause and begin again at the first.\n\n{text}\n"
-    )
+    body = f"Go through these in order. If one fails, fix the cause and begin again at the first.\n\n{text}"
     proposal = draft_proposal(
         "skill",
         f"skill {' | '.join(steps)}",
@@ -79,7 +73,7 @@ def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -
         proposed_change=f"Create the skill /{name}, which runs only when you call it.",
         expected_impact=f"One command takes the place of {len(steps)}, and none is forgotten.",
         text=text,
-        edits=[Edit("create_file", f".claude/skills/{name or 'steps'}/SKILL.md", content=content)],
+        edits=[add_skill(name, f"{summary}, in this order.", body)],
         subject_ids=[f"steps {' | '.join(sorted(steps))}"],
         sessions=affected,
         scores=scores_of(affected, sessions, "one file"),
