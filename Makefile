@@ -38,15 +38,15 @@ $(BIN)/python:
 # Torch goes first, or sentence-transformers picks a build with gigabytes of CUDA.
 .venv/installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet torch==2.13.0
-	$(BIN)/python -m pip install --quiet --editable '.[api,models,test]'
+	$(BIN)/python -m pip install --quiet --editable '.[api,models,qdrant,test]'
 	@touch $@ .venv/installed
 
 .venv/installed-dev: .venv/installed-test
-	$(BIN)/python -m pip install --quiet --editable '.[api,models,test,dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[api,models,qdrant,team,test,dev]'
 	@touch $@
 
 # Otava pins an old numpy and brings clients for databases and Slack; its analysis needs none of that.
 .venv/installed-bench: .venv/installed-test
-	$(BIN)/python -m pip install --quiet --editable '.[api,models,test,bench]'
+	$(BIN)/python -m pip install --quiet --editable '.[api,models,qdrant,test,bench]'
 	$(BIN)/python -m pip install --quiet --no-deps apache-otava==0.8.0
 	@touch $@

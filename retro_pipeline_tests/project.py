@@ -16,7 +16,7 @@ from retro_pipeline.reports.dashboard import dashboard, findings_of
 from retro_pipeline.reports.period_report import weekly_report
 from retro_pipeline.review import deciding
 from retro_pipeline.simulation.transcript import Transcript
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.opening import open_store
 
 CHECKOUT = Path(__file__).parents[1]
 HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
@@ -127,7 +127,7 @@ class Project:
         self.run()
 
     def store(self):
-        return Store(self.workspace.database)
+        return open_store(self.workspace)
 
     def rows(self, table):
         with self.store() as store:

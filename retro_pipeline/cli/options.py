@@ -10,6 +10,7 @@ import typer
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import has_store, open_store
 from retro_pipeline.store.store import Store
 
 Project = Annotated[
@@ -38,7 +39,7 @@ def one_project(command: str, project: Path | None, all_projects: bool) -> Works
 
 
 def require_store(workspace: Workspace) -> None:
-    if not workspace.database.exists():
+    if not has_store(workspace):
         flag = " --all-projects" if workspace.all_projects else ""
         raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro run{flag}` first.")
 
@@ -49,7 +50,7 @@ def reading(workspace: Workspace) -> Iterator[Store]:
     from retro_pipeline.pipeline.backlog import has_unfinished_run
 
     require_store(workspace)
-    with Store(workspace.database) as store:
+    with open_store(workspace) as store:
         if has_unfinished_run(store):
             logging.getLogger(__name__).warning("The last run has not finished, so some figures are missing or old.")
         yield store

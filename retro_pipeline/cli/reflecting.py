@@ -14,6 +14,7 @@ from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import has_store
 
 if TYPE_CHECKING:
     from retro_pipeline.records.reflections import ExtractedLearning, ReflectionResult
@@ -43,7 +44,7 @@ def reflect(
 
     workspace = Workspace.locate(project, all_projects)
     service = MetacognitiveReflectionService(workspace, offline)
-    if not workspace.database.exists():
+    if not has_store(workspace):
         asyncio.run(service.gather_task_context(session))  # a wrong id is told at once, and leaves nothing behind
         execute(workspace, offline, lambda _: None, asks_model=False)  # for what it shares with other sessions
     reflection = asyncio.run(service.reflect_on_task(session, depth, again))

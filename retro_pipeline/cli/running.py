@@ -133,6 +133,7 @@ def dev(
     command, variables = dev_server(workspace, port, offline)
     # Dagster puts its working directory on the import path and reads files there; a user's project must not be it.
     os.chdir(workspace.dagster_home)
+    os.umask(0o077)
     if os.name == "nt":  # Windows cannot replace a process
         raise typer.Exit(subprocess.call(command, env=variables))
     os.execve(command[0], command, variables)

@@ -10,6 +10,7 @@ from retro_pipeline.cli.options import AllProjects, Json, Project, one_project
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.text import counted
 from retro_pipeline.records.policy import OFFERED_HOLDOUT_RATE
+from retro_pipeline.store.opening import has_store
 
 if TYPE_CHECKING:
     from retro_pipeline.installation.changes import Plan
@@ -75,7 +76,7 @@ def init(
             else " The first that meets a learning downloads the embedding model (90 MB) if it is missing."
         )
         say(f"One starts in the background after every {every}.{model}", lead="\nRuns.")
-    if not workspace.database.exists():
+    if not has_store(workspace):
         say("`retro run` reads the history that you already have, and finds what fixed its errors.")
     if rate := policy.experiments.holdout_rate:
         say(f"On: each lesson is withheld from {rate:.0%} of its sessions, at random.", lead="\nTrials.")

@@ -63,4 +63,4 @@ class Changes:
         if text is None:
             (self.root / name).unlink()
         else:
-            write_if_changed(self.root / name, text)
+            write_if_changed(self.root / name, text, is_private=False)  # these are for the team to share

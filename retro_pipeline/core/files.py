@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -49,24 +50,51 @@ def _looks_western(data: bytes) -> bool:
     return longest <= 3 and not damaged_utf8 and not set(data) & {0x00, 0x81, 0x8D, 0x8F, 0x90, 0x9D}
 
 
-def write_if_changed(path: Path, text: str) -> bool:
+def make_private_folder(folder: Path) -> None:
+    """Also those above it that are missing, but for `.claude`, which is the project's."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(0o777 if folder.name == ".claude" else PRIVATE_FOLDER, exist_ok=True)
+
+
+def create_private(path: Path) -> None:
+    """An empty file that only its owner can read, unless there is one."""
+    if not path.exists():
+        make_private_folder(path.parent)
+        path.touch(PRIVATE_FILE)
+
+
+@contextmanager
+def private_by_default() -> Iterator[None]:
+    """For the files that a library creates in the block."""
+    before = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(before)
+
+
+def write_if_changed(path: Path, text: str, is_private: bool = True) -> bool:
     """Replace the file atomically, unless it holds this text already. Returns whether it wrote."""
     data = text.encode("utf-8", "replace")
     if path.is_file() and path.read_bytes() == data:
         return False
-    with replacing(path) as draft:
+    with replacing(path, is_private) as draft:
         draft.write_bytes(data)
     return True
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, is_private: bool = True) -> Iterator[Path]:
     """An empty draft that takes the file's place, and its permissions, once the block has filled it."""
     path = path.resolve()  # a link stays a link
+    if is_private:
+        make_private_folder(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        draft.write_bytes(b"")
+        draft.unlink(missing_ok=True)
+        draft.touch(PRIVATE_FILE if is_private else 0o666)
         if path.exists():
             shutil.copymode(path, draft)
         yield draft

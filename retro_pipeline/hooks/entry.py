@@ -24,6 +24,7 @@ def main() -> None:
         elif not is_switched_off():
             from retro_pipeline.hooks.events import answer
 
+            os.umask(0o077)
             event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
             if context := answer(event):
                 output = {"hookEventName": event["hook_event_name"], "additionalContext": context}

@@ -25,8 +25,8 @@ class SessionLog:
 
     def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
         self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
-        os.makedirs(f"{state}/{SPOOL}", exist_ok=True)
-        self._file = open(log_path(state, session_id), "a+b", buffering=0)  # noqa: SIM115
+        os.makedirs(f"{state}/{SPOOL}", 0o700, exist_ok=True)
+        self._file = open(log_path(state, session_id), "a+b", buffering=0, opener=_open_privately)  # noqa: SIM115
         _lock(self._file.fileno())
         self._file.seek(0)
         content = self._file.read()
@@ -106,6 +106,10 @@ def parse_entry(line: bytes) -> Entry | None:
     except ValueError:
         return None
     return entry if isinstance(entry, dict) else None
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def _lock(descriptor: int) -> None:

@@ -24,10 +24,10 @@ from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
 from retro_pipeline.lessons.index_file import intact_hash
 from retro_pipeline.pipeline.backlog import has_unfinished_run
-from retro_pipeline.pipeline.run import is_running
 from retro_pipeline.records.history import Session
 from retro_pipeline.sources.policy_file import read_policy
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.locking import is_running
+from retro_pipeline.store.opening import has_store, open_store
 
 PLUGIN = "retro-pipeline"
 
@@ -165,10 +165,10 @@ def _store(workspace: Workspace) -> _Findings:
         if errors:
             yield "problem", f"The last background run failed. {clip(errors[-1], 300)} See {log}."
     waiting = f"{counted(len([*(workspace.state / ENDED).glob('*')]), 'session')} ended since"
-    if not workspace.database.exists():
+    if not has_store(workspace):
         yield "note", "No run has read your history yet. `retro run` does, and finds what fixed past errors."
         return
-    with Store(workspace.database) as store:
+    with open_store(workspace) as store:
         yield "ok", f"It holds {counted(store.count(Session), 'session')}; {waiting} the last run."
         if has_unfinished_run(store):
             yield (

@@ -22,6 +22,7 @@ from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources import reflections, retrospections
 from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.store.opening import store_or_empty
 from retro_pipeline.store.store import Between, Store
 
 # A larger backlog is a run's job.
@@ -126,5 +127,5 @@ class CurrentLessons:
 def open_lessons(workspace: Workspace, offline: bool = True) -> Iterator[CurrentLessons]:
     """Creates no store where there is none. By default it downloads no model, since an agent may be waiting."""
     policy = read_policy(workspace.policy).policy
-    with Store.existing_or_empty(workspace.database) as store:
+    with store_or_empty(workspace) as store:
         yield CurrentLessons(workspace, store, policy, Models(store, policy.embedding, offline, on_the_side=True))

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from retro_pipeline.analysis.borrowing import borrowed_from_tools
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import replacing, write_if_changed
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
@@ -79,7 +79,8 @@ def _set_aside(path: Path) -> Path:
     """Under a hidden name, which no run reads."""
     content = path.read_bytes()
     earlier = path.with_name(f".{path.stem}.{digest(content, length=6)}.replaced")
-    earlier.write_bytes(content)
+    with replacing(earlier) as draft:
+        draft.write_bytes(content)
     return earlier
 
 

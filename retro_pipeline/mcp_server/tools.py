@@ -36,7 +36,7 @@ from retro_pipeline.reflection.finding_sessions import NoSessionYet
 from retro_pipeline.reflection.store import current_reflections
 from retro_pipeline.sources import spool
 from retro_pipeline.sources.base import ReadContext
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.opening import store_or_empty
 
 TaskType = Annotated[
     str | None,
@@ -116,7 +116,7 @@ class Tools:
         return SuccessFactors(factors=factors, note=note if factors else self._why_empty(reason))
 
     def _why_empty(self, reason: str) -> str:
-        with Store.existing_or_empty(self._workspace.database) as store:
+        with store_or_empty(self._workspace) as store:
             if not store.first(Session):
                 return f"{reason} No session has been analysed yet. `retro run` does that."
             types, domains = (
@@ -135,7 +135,7 @@ class Tools:
         report = await self._recognizer.generate_pattern_report(time_range_days)
 
         def summarise() -> Summary:
-            with Store.existing_or_empty(self._workspace.database) as store:
+            with store_or_empty(self._workspace) as store:
                 reflections = current_reflections(self._workspace, store, report.since)
             catalogue = self.catalogue()
             recent = [one for one in catalogue.find() if one.lesson.last_learned_at >= report.since]

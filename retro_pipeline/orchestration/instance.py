@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
 
 OFFLINE_VARIABLE = "RETRO_OFFLINE"
@@ -25,10 +26,9 @@ retention:
 
 def prepare_instance(workspace: Workspace) -> Path:
     workspace.prepare()
-    workspace.dagster_home.mkdir(exist_ok=True)
     settings = workspace.dagster_home / "dagster.yaml"
     if not settings.exists():  # from then on it is the user's to edit
-        settings.write_text(_SETTINGS, "utf-8")
+        write_if_changed(settings, _SETTINGS)
     return workspace.dagster_home
 
 

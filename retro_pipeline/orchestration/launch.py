@@ -6,6 +6,7 @@ from pathlib import Path
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import private_by_default
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.event_log import KeptOpenEventLog
 from retro_pipeline.orchestration.factory import build_definitions, log_level
@@ -16,7 +17,7 @@ from retro_pipeline.pipeline.run import Run
 
 def materialise_all(run: Run) -> None:
     """Materialise every asset with this run as the resource. Raises RetroError if a step fails."""
-    with _instance(prepare_instance(run.workspace)) as instance:
+    with private_by_default(), _instance(prepare_instance(run.workspace)) as instance:
         result = (
             build_definitions()
             .resolve_job_def(JOB_NAME)

@@ -7,15 +7,16 @@ from itertools import takewhile
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import PRIVATE_FILE
 from retro_pipeline.core.locations import SENSOR_TICK
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
 from retro_pipeline.pipeline.backlog import measure_backlog
-from retro_pipeline.pipeline.run import is_running
 from retro_pipeline.sources.policy_file import read_policy
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.locking import is_running
+from retro_pipeline.store.opening import store_or_empty
 
 MOST_ATTEMPTS = 3
 _WORK_TAG = "retro/work"
@@ -41,11 +42,11 @@ def new_sessions(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.Skip
 def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest | dg.SkipReason:
     ours = project_tag(workspace)
     if workspace.state.is_dir():
-        (workspace.state / SENSOR_TICK).touch()  # tells the SessionEnd hook to start no run of its own
+        (workspace.state / SENSOR_TICK).touch(PRIVATE_FILE)  # tells the SessionEnd hook to start no run of its own
     if is_running(workspace) or _has_live_run(instance, ours):
         return dg.SkipReason("A run is under way.")
     policy = read_policy(workspace.policy).policy
-    with Store.existing_or_empty(workspace.database) as store:
+    with store_or_empty(workspace) as store:
         backlog = measure_backlog(workspace, store, policy, datetime.now(UTC))
     last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
     failed = last if last and last.status == dg.DagsterRunStatus.FAILURE else None

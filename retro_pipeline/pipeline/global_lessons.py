@@ -31,7 +31,6 @@ def share_global_lessons(workspace: Workspace, lessons: Sequence[Lesson]) -> Non
     ours = [one for one in lessons if one.scope == "global" and not one.is_adopted]
     try:
         if shared := [one for one in ours if one.is_delivered or one.state == "rule"]:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_if_changed(path, _Shared(root=workspace.root, lessons=shared).model_dump_json(indent=2) + "\n")
         else:
             path.unlink(missing_ok=True)

@@ -10,8 +10,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.core.workspace import Workspace
@@ -20,6 +18,8 @@ from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.memory_file import Memory, read_memory
 from retro_pipeline.sources.policy_file import PolicyFile, read_policy
+from retro_pipeline.store.locking import sole_writer
+from retro_pipeline.store.opening import open_store
 from retro_pipeline.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -100,26 +100,7 @@ class Run:
 
 @contextmanager
 def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterator[Run]:
-    """The store, for one writer at a time. The lock ends with its process, however that ends."""
+    """The store, for one writer at a time."""
     workspace.prepare()
-    lock = FileLock(workspace.lock)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        log.warning("Another run is working on %s. Waiting for it to finish.", workspace.name)
-        lock.acquire()
-    try:
-        with Store(workspace.database) as store:
-            yield Run(workspace, store, options or RunOptions())
-    finally:
-        lock.release()
-
-
-def is_running(workspace: Workspace) -> bool:
-    if not workspace.lock.exists():
-        return False
-    try:
-        with FileLock(workspace.lock, timeout=0):
-            return False
-    except Timeout:
-        return True
+    with sole_writer(workspace), open_store(workspace) as store:
+        yield Run(workspace, store, options or RunOptions())

@@ -19,7 +19,7 @@ from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, Extracted
 from retro_pipeline.reflection.finding_sessions import find_session
 from retro_pipeline.reflection.store import ReflectionStore
 from retro_pipeline.sources.policy_file import read_policy
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.opening import store_or_empty
 
 
 class MetacognitiveReflectionService:
@@ -59,7 +59,7 @@ class MetacognitiveReflectionService:
         return await asyncio.to_thread(self._gather, (task_id or "").strip() or None, depth)
 
     def _gather(self, task_id: str | None, depth: Depth | None) -> TaskContext:
-        with Store.existing_or_empty(self._workspace.database) as store:
+        with store_or_empty(self._workspace) as store:
             session, accounts = find_session(self._workspace, store, self._policy, task_id)
             depth = depth or self.trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
             return ContextGatherer(self._workspace, store, [session]).gather(session, accounts, depth)

@@ -24,6 +24,7 @@ from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.reflections import Reflection, ReflectionResult
 from retro_pipeline.sources import reflections
 from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.store.opening import store_or_empty
 from retro_pipeline.store.store import Between, Store
 
 _LEAST_RELATED = 0.2  # cosine, plus half the overlap of terms
@@ -43,7 +44,7 @@ class ReflectionStore:
         """By its id, or by its session's."""
 
         def find() -> ReflectionResult | None:
-            with Store.existing_or_empty(self._workspace.database) as store:
+            with store_or_empty(self._workspace) as store:
                 rows = [store.first(Reflection, **{key: reflection_id}) for key in ("reflection_id", "session_id")]
                 found = _with_unread(self._workspace, store, [row for row in rows if row])
             return next((one for one in found if reflection_id in (one.reflection_id, one.subject)), None)

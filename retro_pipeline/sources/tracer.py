@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from retro_pipeline.core.files import create_private
 from retro_pipeline.core.masking import mask_values
 from retro_pipeline.core.workspace import TRACES
 from retro_pipeline.records.loose import read_time, read_truth
@@ -35,7 +36,7 @@ class LocalTracer:
 
     def __init__(self, db_path: str | PathLike[str] = TRACES) -> None:
         self.db_path = Path(db_path).expanduser().absolute()
-        self.db_path.parent.mkdir(parents=True, exist_ok=True)
+        create_private(self.db_path)
         with self._connect() as database:
             database.executescript(_TABLES)
 

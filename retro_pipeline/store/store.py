@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ import sqlalchemy as sa
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.records.schema import Row, RowT
+from retro_pipeline.store.engines import engine_for
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.migrate import migrate
 
@@ -43,17 +43,12 @@ class Store:
         """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
-            self.connection = _engine(url).connect()
+            self.connection = engine_for(url).connect()
             migrate(self.connection)
         except sa.exc.DBAPIError as error:
             is_damaged = not isinstance(error, sa.exc.OperationalError)
             name = location if isinstance(location, Path) else url.render_as_string()
             raise RetroError(f"The store {name} cannot be opened: {error.orig}.{_IF_DAMAGED * is_damaged}") from None
-
-    @classmethod
-    def existing_or_empty(cls, path: Path) -> Self:
-        """For looking, which must not create a store in a project that has none yet."""
-        return cls(path if path.exists() else "sqlite://")
 
     def __enter__(self) -> Self:
         return self
@@ -135,24 +130,6 @@ class Store:
         table = table_of(row)
         for where in _conditions(table, filters):
             self.connection.execute(table.delete().where(*where))
-
-
-@lru_cache(maxsize=8)
-def _engine(url: sa.URL) -> sa.Engine:
-    """It holds no connection, only the compiled statements, which a server that opens the store often can use again."""
-    engine = sa.create_engine(url, poolclass=sa.NullPool)
-    if engine.dialect.name == "sqlite":
-        sa.event.listen(engine, "connect", _set_up_sqlite)
-        sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
-    return engine
-
-
-def _set_up_sqlite(connection: Any, _record: object) -> None:
-    # The driver's own transactions leave out reads and DDL; SQLAlchemy's, begun explicitly, cover both.
-    connection.isolation_level = None
-    connection.execute("PRAGMA busy_timeout = 60000")
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA synchronous = NORMAL")
 
 
 def _conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[Any]]:

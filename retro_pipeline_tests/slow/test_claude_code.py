@@ -11,8 +11,8 @@ import pytest
 
 from retro_pipeline.core.locations import RUN_REQUESTED
 from retro_pipeline.core.workspace import claude_projects
-from retro_pipeline.pipeline.run import is_running
 from retro_pipeline.simulation.transcript import Transcript
+from retro_pipeline.store.locking import is_running
 from retro_pipeline_tests.mcp_calls import EVERY_TOOL, fill
 from retro_pipeline_tests.model_mock import ANSWER, CLAIM, SECRET
 from retro_pipeline_tests.project import CHECKOUT, FIX

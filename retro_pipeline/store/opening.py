@@ -1,0 +1,20 @@
+"""Finds a workspace's store."""
+
+from retro_pipeline.core.files import create_private
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.store import Store
+
+
+def has_store(workspace: Workspace) -> bool:
+    return workspace.database.exists()
+
+
+def open_store(workspace: Workspace) -> Store:
+    """Creates it if need be."""
+    create_private(workspace.database)  # SQLite gives its log the same permissions
+    return Store(workspace.database)
+
+
+def store_or_empty(workspace: Workspace) -> Store:
+    """For looking, which must not create a store in a project that has none yet."""
+    return open_store(workspace) if has_store(workspace) else Store("sqlite://")
