@@ -1,11 +1,16 @@
 """Synthetic histories that are large."""
 
 import random
+import re
+from functools import partial
+from pathlib import Path
 
 from benchmarks.quality.common import Record
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, TOPICS
 
 _LESSONS = 10_000
+# A UUID, or the id of a reply, request or tool call, up to its last four characters.
+_ID = re.compile(rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{8}|\b(?:msg|req|toolu)_\w{12,}(?=\w{4}\b))\w{4}")
 
 
 def many_lessons(chance: random.Random) -> list[Record]:
@@ -19,3 +24,17 @@ def many_lessons(chance: random.Random) -> list[Record]:
         {"learnings": [{"insight": text, "confidence": 0.9} for text in texts[start : start + 5]]}
         for start in range(0, _LESSONS, 5)
     ]
+
+
+def copy_transcripts(source: Path, target: Path, copies: int) -> list[Path]:
+    """The same sessions several times over, each time with ids of their own."""
+    written = []
+    for path in sorted(source.rglob("*.jsonl")):
+        content = path.read_bytes()
+        for copy in range(copies):
+            renew = partial(_ID.sub, rb"\g<1>%04x" % copy)
+            own = target / f"copy-{copy}" / renew(path.name.encode()).decode()
+            own.parent.mkdir(parents=True, exist_ok=True)
+            own.write_bytes(renew(content))
+            written.append(own)
+    return written
