@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, cached_property, partial
 from typing import Literal
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis
-from retro_pipeline.core.text import clip, digest, quoted
+from retro_pipeline.core.text import clip, quoted
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.sources.checks import CheckRun, added_exemptions
 from retro_pipeline.sources.conversation import Conversation
-from retro_pipeline.sources.edits import edited_code
 from retro_pipeline.sources.tool_calls import Action, Status
 
 _LONGEST_TEXT, _ENDS_OF_AN_OUTPUT = 2000, 3000
@@ -29,7 +29,7 @@ class Event:
     path: str
     line: int
     minute: float
-    text: str  # what was said, or a call's command or file, relative to the working directory
+    wording: str | Callable[[], str] = field(repr=False)  # `text`, or what gives it when it is first asked for
     number: int = 0  # its place in the timeline, from 0
     tool: str = ""
     action: Action | None = None
@@ -37,16 +37,21 @@ class Event:
     output: str = ""  # only of a call that failed
     refusal: str = ""
     changes_code: bool = False
-    change: tuple[str, str] | None = None  # hashes of an edit's old and new text
+    change: tuple[int, int] | None = None  # hashes of an edit's old and new text, to compare within a thread
     exemptions: Sequence[str] = ()  # comments that an edit adds to switch lint rules off
     checks: Sequence[CheckRun] = ()
     diagnosis: Diagnosis | None = None
     recovered_by: "Event | None" = field(default=None, repr=False)
     recovery: str | None = None  # completes "The error went away after the agent ..."
 
+    @cached_property
+    def text(self) -> str:
+        """What was said, or a call's command or file, relative to the working directory."""
+        return self.wording if isinstance(self.wording, str) else self.wording()
+
     @property
     def has_failed(self) -> bool:
-        return self.status == "error" or any(not run.passed for run in self.checks)
+        return self.status == "error" or (bool(self.checks) and not all(run.passed for run in self.checks))
 
     @property
     def has_worked(self) -> bool:
@@ -116,7 +121,8 @@ class TaskContext:
 
 
 def events_of(conversation: Conversation, path: str) -> list[Event]:
-    said = [Event(one.kind, path, one.line, one.minute, _masked_start(one.text)) for one in conversation.remarks]
+    # Only a model reads the agent's replies, which are most of the text.
+    said = [Event(kind, path, line, at, partial(_masked_start, text)) for kind, text, line, at in conversation.remarks]
     calls = list(_calls(conversation, path))
     for incident in conversation.incidents:
         event = calls[incident.index]
@@ -127,26 +133,25 @@ def events_of(conversation: Conversation, path: str) -> list[Event]:
 
 
 def _calls(conversation: Conversation, path: str) -> Iterator[Event]:
-    folder = re.escape(conversation.directory.rstrip("/\\") or "\0")
-    in_project = re.compile(rf"""^cd ["']?{folder}/?["']? && |(?<![\w./-]){folder}[/\\]""")
-    for call, checks in zip(conversation.calls.values(), conversation.checks, strict=True):
-        event = Event(
-            "call",
-            path,
-            call.line,
-            call.minute,
-            _masked_start(in_project.sub("", call.target)),
-            tool=clip(mask(call.tool), 80),
-            action=call.action,
-            status=call.status,
-            refusal=_masked_start(call.refusal),
-            changes_code=bool(edited_code(call, conversation.directory)),
-            change=(digest(call.change[0]), digest(call.change[1])) if call.change else None,
-            exemptions=[clip(mask(one), 100) for one in added_exemptions(*call.change)] if call.change else (),
-            checks=[CheckRun(run.kind, mask(run.name), run.passed) for run in checks],
-        )
+    folder = conversation.directory.rstrip("/\\") or "\0"
+    escaped = re.escape(folder)
+    in_project = re.compile(rf"""^cd ["']?{escaped}/?["']? && |(?<![\w./-]){escaped}[/\\]""")
+    name_of = cache(lambda tool: clip(mask(tool), 80))
+
+    def relative(text: str) -> str:
+        return in_project.sub("", text) if folder in text else text
+
+    for call, checks, files in zip(conversation.calls.values(), conversation.checks, conversation.edited, strict=True):
+        event = Event("call", path, call.line, call.minute, _masked_start(relative(call.target)))
+        event.tool, event.action, event.status = name_of(call.tool), call.action, call.status
+        event.refusal, event.changes_code = _masked_start(call.refusal), bool(files)
+        if call.change:
+            event.change = hash(call.change[0]), hash(call.change[1])
+            event.exemptions = [clip(mask(one), 100) for one in added_exemptions(*call.change)]
+        if checks:
+            event.checks = [CheckRun(run.kind, mask(run.name), run.passed) for run in checks]
         if event.has_failed:
-            event.output = ends_of(mask(in_project.sub("", call.output)), _ENDS_OF_AN_OUTPUT)
+            event.output = ends_of(mask(relative(call.output)), _ENDS_OF_AN_OUTPUT)
         yield event
 
 

@@ -49,7 +49,8 @@ def standing_wishes(thread: Sequence[Event]) -> Iterator[Takeaway]:
     """Most corrections are about the task at hand. Worth keeping is one that is general, or names a better way."""
     for event in thread:
         said = event.text if event.kind == "prompt" else event.refusal
-        for statement in () if ONLY_NOW.search(plain(said)) else typed_sentences(said):
+        statements = typed_sentences(said) if said else ()
+        for statement in statements if statements and not ONLY_NOW.search(plain(said)) else ():
             if is_declaration(statement):
                 yield Takeaway(f"The user said: “{clip(statement, 300)}”", [event], 0.75, "process")
             elif event.refusal and stands_alone(statement) and _THIS_NOT_THAT.search(plain(statement)):

@@ -15,6 +15,7 @@ from retro_pipeline.sources.edits import file_name
 
 _TRIES_OF_A_LOOP = 3
 _EDITS_OF_A_CHURN, _READS_OF_A_CHURN, _MINUTES_OF_A_WAIT = 8, 5, 2
+_MAY_RESTORE = re.compile("checkout|restore")
 _CHOOSES_TESTS = re.compile(r" (?:--?run|-k|-t|--grep|--filter)[ =]|::test")
 
 
@@ -48,6 +49,8 @@ def _errors(calls: Sequence[Event]) -> Iterator[Finding]:
 def _recoveries(calls: Sequence[Event]) -> Iterator[Finding]:
     told: set[int] = set()
     for index, call in enumerate(calls):
+        if not (call.checks or call.recovered_by):
+            continue
         failed = next((run for run in call.checks if not run.passed), None)
         passing = (
             one for one in calls[index:] if any(failed and r.kind == failed.kind and r.passed for r in one.checks)
@@ -81,6 +84,8 @@ def _loops(calls: Sequence[Event]) -> Iterator[Finding]:
     streaks: dict[str, list[Event]] = defaultdict(list)
     ended: list[list[Event]] = []
     for call in calls:
+        if not (call.checks or call.diagnosis or streaks):
+            continue
         passed, failed = ([str(run.kind) for run in call.checks if run.passed is side] for side in (True, False))
         for key in passed or ([call.label] if call.has_worked else []):
             ended.append(streaks.pop(key, []))
@@ -93,7 +98,7 @@ def _loops(calls: Sequence[Event]) -> Iterator[Finding]:
 
 
 def _reverts(calls: Sequence[Event]) -> Iterator[Finding]:
-    made: dict[tuple[str, tuple[str, str]], Event] = {}
+    made: dict[tuple[str, tuple[int, int]], Event] = {}
     edited: dict[str, Event] = {}
     undone: dict[str, list[Event]] = defaultdict(list)
     for call in (call for call in calls if call.status == "ok"):
@@ -103,8 +108,10 @@ def _reverts(calls: Sequence[Event]) -> Iterator[Finding]:
             undone[call.text] += [first, call]
         elif call.change:
             made[call.text, call.change] = call
-        for step in invocations(call.text) if call.action == "shell" and "git " in call.text else ():
-            if step.name in ("git checkout", "git restore") and "--staged" not in step.words:
+        for step in (
+            invocations(call.text) if edited and call.action == "shell" and _MAY_RESTORE.search(call.text) else ()
+        ):
+            if "git " in call.text and step.name in ("git checkout", "git restore") and "--staged" not in step.words:
                 for name in (word for word in step.words if word in edited):
                     undone[name] += [edited.pop(name), call]
     for name, events in undone.items():

@@ -1,8 +1,10 @@
 """Masks secrets. Every text from a source passes through `mask` before it is cut, stored, embedded or logged."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
+from retro_pipeline.core.lazy_re import lazy
 from retro_pipeline.core.text import printable
 
 API_KEY = "***API_KEY***"
@@ -10,59 +12,65 @@ PASSWORD = "***PASSWORD***"
 
 # A key may hold dots, but the full stop after it belongs to the sentence.
 _TAIL = r"(?:\.[\w-]+)*"
-_KEY_SHAPES = (
-    r"sk-(?:ant|proj)-[\w-]{8,}",
-    r"sk-(?=[\w.-]*[0-9A-Z]|[a-z]{20})[\w-][\w.-]{14,}[\w-]",
-    r"[sr]k_(?:live|test)_\w{10,}",
-    r"gh[pousr]_[A-Za-z0-9]{16,}",
-    r"github_pat_\w{16,}",
-    r"glpat-[\w-]{16,}",
-    r"(?:AKIA|ASIA)[A-Z0-9]{16,}",
-    r"AIza[\w-]{20,}",
-    r"(?:hf|npm)_[A-Za-z0-9]{20,}",
-    r"pypi-(?=[\w-]*[0-9A-Z]|[a-z]{20})[\w-]{20,}",
-    r"xox[abeprs]-[\w-]{10,}",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}",
-)
-_KEY = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:{'|'.join(_KEY_SHAPES)}){_TAIL}", re.ASCII)
-_PRIVATE_KEY = re.compile(
+# Each with its cues; see `_RULES`.
+_KEY_SHAPES = {
+    r"sk-(?:ant|proj)-[\w-]{8,}": "sk-",
+    r"sk-(?=[\w.-]*[0-9A-Z]|[a-z]{20})[\w-][\w.-]{14,}[\w-]": "sk-",
+    r"[sr]k_(?:live|test)_\w{10,}": "k_live_ k_test_",
+    r"gh[pousr]_[A-Za-z0-9]{16,}": "ghp_ gho_ ghu_ ghs_ ghr_",
+    r"github_pat_\w{16,}": "github_pat_",
+    r"glpat-[\w-]{16,}": "glpat-",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16,}": "akia asia",
+    r"AIza[\w-]{20,}": "aiza",
+    r"(?:hf|npm)_[A-Za-z0-9]{20,}": "hf_ npm_",
+    r"pypi-(?=[\w-]*[0-9A-Z]|[a-z]{20})[\w-]{20,}": "pypi-",
+    r"xox[abeprs]-[\w-]{10,}": "xox",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}": "eyj",
+}
+_KEY = lazy(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:{'|'.join(_KEY_SHAPES)}){_TAIL}", re.ASCII)
+_PRIVATE_KEY = lazy(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL
 )
-_AUTHORIZATION = re.compile(
+_AUTHORIZATION = lazy(
     r"(authorization[\"']?\s*[:=]\s*[\"']?(?:bearer|basic|token)\s+|\bbearer\s+(?=[\w.~+/-]*\d))"
     r"[\w.~+/-]{7,}[\w~+/-]=*",
     re.IGNORECASE | re.ASCII,
 )
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)[^\s/]+(?=@)")
-_USER_FLAG = re.compile(r"(\bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:)[^\s\"']+")
-_SHORT_FLAG = re.compile(
-    r"(\b(?:mysql\w*|mariadb\w*)\b[^\n|;&]{0,200}?\s-p[\"']?|\bsshpass -p ?[\"']?)[^\s\"'$][^\s\"']*"
-)
+_URL_PASSWORD = lazy(r"(://[^\s/:@]*:)[^\s/]+(?=@)")
+_USER_FLAG = lazy(r"(\bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:)[^\s\"']+")
+_SHORT_FLAG = lazy(r"(\b(?:mysql\w*|mariadb\w*)\b[^\n|;&]{0,200}?\s-p[\"']?|\bsshpass -p ?[\"']?)[^\s\"'$][^\s\"']*")
 # In a sentence, only what does not look like a word is taken for the password.
-_SPOKEN = re.compile(
+_SPOKEN = lazy(
     r"(\b(?:password|passphrase) (?:is|was):? [\"'`]?|パスワード\s*[:：=は]\s*[「\"'`]?)"
     r"(?=[!-~]*\d)[!#-&(-_a-~]{5,}(?<![.,;)])",
     re.IGNORECASE,
 )
 _NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|secret|token|(?:api|access|secret|private)[_-]?key"
 _VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|`[^`\s]*\d[^`\s]*`|[^\s"'`,;&)}\]][^\s"'`]*)"""
-_ASSIGNMENT = re.compile(
-    rf"(?P<name>{_NAME})(?:\\?[\"']|`|\*\*)?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*)"
+_ASSIGNMENT = lazy(
+    rf"(?=[psta])(?P<name>{_NAME})(?:\\?[\"']|`|\*\*)?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*)"
     rf"(?:\*\*[ \t]+)?\\?{_VALUE}",
     re.IGNORECASE,
 )
-_FLAG = re.compile(rf"--[a-z-]{{0,20}}?(?P<name>{_NAME})(?P<sign> +)(?!-){_VALUE}", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\$[{(A-Z]|\*\*\*|<|\{|(?:none|null|nil|true|false|str|string)\W*$", re.IGNORECASE)
+_FLAG = lazy(rf"--[a-z-]{{0,20}}?(?P<name>{_NAME})(?P<sign> +)(?!-){_VALUE}", re.IGNORECASE)
+_PLACEHOLDER = lazy(r"\$[{(A-Z]|\*\*\*|<|\{|(?:none|null|nil|true|false|str|string)\W*$", re.IGNORECASE)
 
 
 def mask(text: str) -> str:
     """The text with keys and passwords replaced by markers, and without control characters."""
-    text = _PRIVATE_KEY.sub(API_KEY, printable(text))
-    text = _KEY.sub(API_KEY, text)
-    text = _AUTHORIZATION.sub(rf"\1{API_KEY}", text)
-    for pattern in (_URL_PASSWORD, _USER_FLAG, _SHORT_FLAG, _SPOKEN):
-        text = pattern.sub(rf"\1{PASSWORD}", text)
-    return _FLAG.sub(_mask_value, _ASSIGNMENT.sub(_mask_value, text))
+    text = printable(text)
+    cues = _cues_in(text)
+    for own_cues, pattern, replacement in _RULES if cues else ():
+        if not own_cues.isdisjoint(cues) and (masked := pattern.sub(replacement, text)) != text:
+            text, cues = masked, _cues_in(masked)
+    return text
+
+
+def _cues_in(text: str) -> list[str]:
+    folded = text.casefold()
+    if len(folded) < _SHORT and not _ANY_CUE.search(folded):
+        return []
+    return [cue for cue in _CUES if cue in folded]
 
 
 def mask_values(value: Any, key: str = "") -> Any:
@@ -96,3 +104,22 @@ def _mask_value(match: re.Match[str]) -> str:
     return match[0][: match.start("value") - match.start()] + value.replace(
         secret, PASSWORD if is_password else API_KEY, 1
     )
+
+
+_NAME_CUES = "passw passphrase _pass _pwd secret token key"
+# In order. A pattern runs only on a text that holds one of its cues in any case, which spares most texts all of them.
+# A pattern that ignores case beyond ASCII needs cues without `i`: Turkish letters match it but fold otherwise.
+_RULES: list[tuple[frozenset[str], re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (frozenset({"-----begin"}), _PRIVATE_KEY, API_KEY),
+    (frozenset(" ".join(_KEY_SHAPES.values()).split()), _KEY, API_KEY),
+    (frozenset({"authorization", "bearer"}), _AUTHORIZATION, rf"\1{API_KEY}"),
+    (frozenset({"://"}), _URL_PASSWORD, rf"\1{PASSWORD}"),
+    (frozenset({"curl"}), _USER_FLAG, rf"\1{PASSWORD}"),
+    (frozenset({"mysql", "mariadb", "sshpass"}), _SHORT_FLAG, rf"\1{PASSWORD}"),
+    (frozenset({"passw", "passphrase", "パスワード"}), _SPOKEN, rf"\1{PASSWORD}"),
+    (frozenset(_NAME_CUES.split()), _ASSIGNMENT, _mask_value),
+    (frozenset(_NAME_CUES.split()), _FLAG, _mask_value),
+]
+_CUES = sorted({cue for cues, _, _ in _RULES for cue in cues})
+# One search is quicker than many on a short text, and slower on a long one.
+_ANY_CUE, _SHORT = lazy("|".join(map(re.escape, _CUES))), 50

@@ -6,7 +6,9 @@ from itertools import pairwise
 from retro_pipeline.core.lazy_re import lazy
 
 _HEREDOC = lazy(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
-_TOKEN = lazy(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()&\\])+""", re.DOTALL)
+_TOKEN = lazy(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:[^\s|;()&\\"']+|"(?:[^"\\]+|\\.)*+"|'[^']*'|\\.|["'])++""", re.DOTALL)
+_SPACE = lazy(r"\s")
+_SUBCOMMAND = lazy(r"[A-Za-z][\w:-]*")
 _SEPARATORS = frozenset({"&&", "||", "|", ";", "\n", "(", ")", "&"})
 _SET_UP = frozenset({"cd", "source", ".", "export", "set", "pushd", "popd", "done", "fi", "for", "#", "}"})
 _WRAPPER = lazy(
@@ -51,7 +53,7 @@ def invocations(command: str) -> list[Invocation]:
         if token not in _SEPARATORS:
             words.append(token)
             continue
-        words = _unwrapped(words)
+        words = words and _unwrapped(words)
         if words and words[0] not in _SET_UP and "=" not in words[0]:
             found.append(Invocation(_name(words), tuple(words), piped=token == "|"))
         words = []
@@ -60,7 +62,9 @@ def invocations(command: str) -> list[Invocation]:
 
 def _unwrapped(words: list[str]) -> list[str]:
     # Quoted words may hold spaces, which must not be mistaken for the ends of words.
-    line = " ".join(re.sub(r"\s", "_", word) for word in words)
+    line = " ".join(words)
+    if line.count(" ") >= len(words) or not line.isprintable():
+        line = " ".join([_SPACE.sub("_", word) for word in words])
     position = 0
     while wrapper := _WRAPPER.match(line, position):
         position = wrapper.end()
@@ -73,7 +77,7 @@ def _name(words: list[str]) -> str:
         for previous, word in pairwise(words):
             if word.startswith("-") or previous in _FLAGS_WITH_VALUE:
                 continue
-            if not re.fullmatch(r"[A-Za-z][\w:-]*", word):
+            if not _SUBCOMMAND.fullmatch(word):
                 break
             name.append(word)
             if word != "run":

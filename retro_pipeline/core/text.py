@@ -11,6 +11,8 @@ _CONTROL = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u20
 
 def printable(text: str) -> str:
     """The text without control characters, and with what UTF-8 cannot encode replaced."""
+    if text.isprintable() or text.replace("\n", " ").replace("\t", " ").isprintable():
+        return text
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
 
 

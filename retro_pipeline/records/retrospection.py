@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
@@ -34,7 +35,14 @@ _SCOPES = {"private": "private", "agent": "private", "global": "global", "contex
 _CONFIDENCE_WORDS = frozenset({"very_high", "high", "medium", "moderate", "low", "very_low"})
 
 
+# Keys, outcomes, categories and modes are the same few words in every file.
+_word = lru_cache(maxsize=512)(snake_case)
+_mode = lru_cache(maxsize=512)(standard_mode)
+
+
 def _text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return mask(value).strip() or None
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "; ".join(value)
     if isinstance(value, dict | list | bool):
@@ -52,12 +60,14 @@ def _identifier(value: Any) -> str | None:
 def _outcome(value: Any) -> Outcome:
     if loose.is_nothing(value):
         return "unknown"
-    if (outcome := _OUTCOMES.get(snake_case(str(value)))) is None:
+    if (outcome := _OUTCOMES.get(_word(str(value)))) is None:
         raise ValueError(f"{loose.shown(value)} is not one of success, partial, failure or unknown")
     return outcome
 
 
 def _confidence(value: Any) -> float | None:
+    if isinstance(value, float) and 0 <= value <= 1:
+        return round(value, 10)
     # "high" is ordinary, but any number for it would be ours and not the author's.
     if snake_case(str(value)) in _CONFIDENCE_WORDS:
         return None
@@ -116,17 +126,32 @@ class _Written(BaseModel):
     @classmethod
     def known_fields(cls, written: dict[Any, Any]) -> dict[str, Any]:
         """The values that this model has a field for, under the field's name."""
+        if written.keys() <= cls._field_names():
+            return dict(written)
         spelled: dict[str, list[Any]] = {}
         for key, value in written.items():
-            spelled.setdefault(snake_case(str(key)).replace("_", ""), []).append(value)
+            spelled.setdefault(_word(str(key)).replace("_", ""), []).append(value)
         fields = {}
-        for name in cls.model_fields:
-            keys = (spelling.replace("_", "") for spelling in (name, *cls.synonyms.get(name, ())))
-            if values := next((spelled[key] for key in keys if key in spelled), None):
+        for name, spellings in cls._spellings():
+            for values in (spelled[key] for key in spellings if key in spelled):
                 if any(value != values[0] for value in values[1:]):
                     raise ValueError(f"{name} is given twice, with different values")
                 fields[name] = values[0]
+                break
         return fields
+
+    @classmethod
+    @cache
+    def _field_names(cls) -> frozenset[str]:
+        return frozenset(cls.model_fields)
+
+    @classmethod
+    @cache
+    def _spellings(cls) -> list[tuple[str, list[str]]]:
+        return [
+            (name, [spelling.replace("_", "") for spelling in (name, *cls.synonyms.get(name, ()))])
+            for name in cls.model_fields
+        ]
 
 
 class WrittenLearning(_Written):
@@ -136,13 +161,13 @@ class WrittenLearning(_Written):
     synonyms: ClassVar = {"insight": ("learning", "lesson", "text", "content", "description"), "id": ("learning_id",)}
 
     id: Identifier = Field(None, description="What later sessions cite. Derived from the insight if missing.")
-    category: Annotated[str | None, _or_none(lambda value: snake_case(_identifier(value) or "") or None)] = Field(
+    category: Annotated[str | None, _or_none(lambda value: _word(_identifier(value) or "") or None)] = Field(
         None, description="understanding, implementation, process, or one of your own."
     )
     insight: RequiredText
     confidence: Annotated[float | None, _or_none(_confidence)] = Field(None, ge=0, le=1)
     applied: _Flag = False
-    scope: Annotated[Scope | None, BeforeValidator(lambda value: _SCOPES.get(snake_case(str(value))))] = Field(
+    scope: Annotated[Scope | None, BeforeValidator(lambda value: _SCOPES.get(_word(str(value))))] = Field(
         None, description="private to the retrospection's agent, context for the project (the default), or global."
     )
     from_tool_output: _Flag = Field(False, description="Its words are a tool's, so it waits for a person.")
@@ -164,7 +189,7 @@ class WrittenFailure(_Written):
         "prevention": ("fix", "mitigation"),
     }
 
-    mode: Annotated[str | None, _or_none(lambda value: standard_mode(_identifier(value) or "") or None)] = Field(
+    mode: Annotated[str | None, _or_none(lambda value: _mode(_identifier(value) or "") or None)] = Field(
         None, description="A standard failure mode or one of your own. Classified if missing."
     )
     description: Text = None

@@ -39,8 +39,8 @@ COMPILE_ERROR = re.compile(
 )
 _FAILED: dict[CheckKind, re.Pattern[str]] = {
     "test": re.compile(
-        r"^\s*(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|failures?)\b|test result: FAILED"
-        r"|^=+ .*\b[1-9]\d* errors? in |^\[test[\w:-]*\] ERROR",
+        r"^(?:[^\S\n]*(?:--- )?FAIL(?:ED)?\b|=+ .*\b[1-9]\d* errors? in |\[test[\w:-]*\] ERROR)"
+        r"|[1-9](?<!\w.)\d* (?:failed|failing|failures?)\b|test result: FAILED",
         re.MULTILINE,
     ),
     "lint": re.compile(
@@ -51,7 +51,7 @@ _FAILED: dict[CheckKind, re.Pattern[str]] = {
     "build": re.compile(rf"{COMPILE_ERROR.pattern}|^\S+\.go:\d+:\d+: |BUILD FAIL", re.MULTILINE),
 }
 _PASSED = re.compile(
-    r"^ok\s|^PASS\b|^OK\b|\b\d+ (?:passed|passing)\b|test result: ok|\b0 (?:issues|errors|failures)\b"
+    r"^(?:ok\s|PASS\b|OK\b)|\b\d+ (?:passed|passing)\b|test result: ok|0(?<!\w.) (?:issues|errors|failures)\b"
     r"|All checks passed|no issues found|BUILD SUCCESS",
     re.MULTILINE,
 )
@@ -106,6 +106,8 @@ def broken_rules(output: str) -> list[str]:
 
 def added_exemptions(old: str, new: str) -> list[str]:
     """The comments that an edit adds to switch lint rules off, such as `//nolint:dupl`."""
+    if not any(cue in new for cue in ("nolint:", "noqa:", "ignore[", "eslint-disable", "clippy::")):
+        return []
     return [one + "]" * ("ignore[" in one) for one in _EXEMPTION.findall(new) if new.count(one) > old.count(one)]
 
 

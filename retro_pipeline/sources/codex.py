@@ -35,7 +35,7 @@ class _Record:
     at: datetime | None
 
 
-def _records(lines: JsonLines) -> Iterator[_Record]:
+def _records(lines: JsonLines[dict[str, Any]]) -> Iterator[_Record]:
     for number, record in lines:
         payload, kind = as_object(record.get("payload")), as_string(record.get("type"))
         if kind in _RECORD_TYPES:
@@ -43,12 +43,12 @@ def _records(lines: JsonLines) -> Iterator[_Record]:
 
 
 def is_rollout(path: Path) -> bool:
-    opening = (record for _, record in islice(JsonLines(path), 3))
+    opening = (record for _, record in islice(JsonLines(path, parse_object), 3))
     return any("payload" in record and as_string(record.get("type")) in _RECORD_TYPES for record in opening)
 
 
 def read(path: Path, context: ReadContext) -> Reading:
-    records = list(_records(lines := JsonLines(path)))
+    records = list(_records(lines := JsonLines(path, parse_object)))
     reading = Reading(problems=lines.problems)
     meta = next((record for record in records if record.kind == "session_meta"), None)
     if not (meta and as_string(meta.payload.get("id"))):
@@ -104,7 +104,7 @@ def _topmost_session(path: Path, meta: dict[str, Any]) -> str:
 def _meta_of(session_id: str, beside: Path) -> dict[str, Any]:
     folder = next((parent for parent in beside.parents[:4] if parent.name == "sessions"), beside.parent)
     for path in folder.rglob(f"*{file_stem(session_id)}.jsonl"):
-        for record in islice(_records(JsonLines(path)), 1):
+        for record in islice(_records(JsonLines(path, parse_object)), 1):
             if record.payload.get("id") == session_id:
                 return record.payload
     return {}

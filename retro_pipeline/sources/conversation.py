@@ -48,23 +48,29 @@ class Conversation:
     tokens_by_reply: dict[str, int] = field(default_factory=dict)
     model_by_reply: dict[str, str] = field(default_factory=dict)
     interrupts: int = 0
-    minute: float = 0
+    minute: float = 0.0
     earliest: datetime | None = None
     latest: datetime | None = None
     # Set once it is complete.
     directory: str = ""
     incidents: list[Incident] = field(default_factory=list)
     checks: list[list[CheckRun]] = field(default_factory=list)  # of each call
+    edited: list[list[str]] = field(default_factory=list)  # the code files of each call
 
     @property
     def is_empty(self) -> bool:
         return not (self.prompts or self.calls or self.tokens_by_reply)
 
     def pass_time(self, at: datetime | None) -> None:
-        if at and (self.latest is None or at > self.latest):
-            self.minute += min((at - (self.latest or at)).total_seconds() / 60, _IDLE_CAP_MINUTES)
+        if at is None:
+            return
+        if self.latest is None or self.earliest is None:
+            self.earliest = self.latest = at
+        elif at > self.latest:
+            minutes = (at - self.latest).total_seconds() / 60
+            self.minute += minutes if minutes < _IDLE_CAP_MINUTES else _IDLE_CAP_MINUTES
             self.latest = at
-        if at and (self.earliest is None or at < self.earliest):
+        elif at < self.earliest:
             self.earliest = at
 
     def note(self, kind: Literal["prompt", "reply", "interrupt"], text: str, line: int) -> None:
@@ -84,6 +90,7 @@ class Conversation:
         statuses = Counter(call.status for call in (*calls, *self.stray_results.values()))
         evidence = weigh(calls, heading.directory, is_whole_session=not heading.is_subagent)
         self.directory, self.incidents, self.checks = heading.directory, evidence.incidents, evidence.checks
+        self.edited = evidence.edited
         edited = [path for call in calls if call.action == "edit" for path in (call.target, *call.other_targets)]
         models = Counter(self.model_by_reply.values()).most_common(1)
         # What a sub-agent is told comes from its parent, not from the user.

@@ -7,11 +7,10 @@ from retro_pipeline.sources.checks import check_runs
 from retro_pipeline.sources.tool_calls import ToolCall
 
 _NOT_CODE = re.compile(
-    r"\.(?:md|mdx|rst|adoc|log|out|diff|patch)$|(?<!CMakeLists)(?<!requirements)\.txt$"
-    r"|(?:^|[/\\])(?:LICENSE|CODEOWNERS|\.gitignore)$"
-    r"|(?:^|[/\\])\.claude[/\\](?!worktrees)|^/tmp/"
+    r"\.(?:md|mdx|rst|adoc|log|out|diff|patch|(?<!CMakeLists\.)(?<!requirements\.)txt)$"
+    r"|[/\\](?:(?:LICENSE|CODEOWNERS|\.gitignore)$|\.claude[/\\](?!worktrees))"
 )
-_MAY_EDIT = re.compile(r"\b(?:sed|perl|cat|tee)\b")
+_MAY_EDIT = re.compile(r"(?:sed|perl|cat|tee)\b")
 _FILE = re.compile(r"[\w./@~-]+\.\w{1,6}")
 
 
@@ -24,11 +23,11 @@ def edited_code(call: ToolCall, working_directory: str) -> list[str]:
     else:
         return []
     inside = (path.removeprefix(f"{working_directory}/") if working_directory else path for path in paths)
-    return [file_name(path) for path in inside if not _NOT_CODE.search(path)]
+    return [file_name(path) for path in inside if not (path.startswith("/tmp/") or _NOT_CODE.search(f"/{path}"))]
 
 
 def file_name(path: str) -> str:
-    return re.split(r"[/\\]", path)[-1]
+    return path.rpartition("/")[2].rpartition("\\")[2]
 
 
 def _written_by(command: str) -> list[str]:

@@ -42,6 +42,7 @@ class Evidence:
     verification_line: int | None
     incidents: list[Incident] = field(default_factory=list)
     checks: list[list[CheckRun]] = field(default_factory=list)  # of each call
+    edited: list[list[str]] = field(default_factory=list)  # the code files of each call
 
 
 def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
@@ -54,6 +55,8 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
     # A check that failed before the agent changed anything is the task, not its mistake, until it passes once.
     inherited: set[CheckKind] = set()
     for index, call in enumerate(calls):
+        if not runs[index] and call.status != "error":
+            continue
         inherited -= {run.kind for run in runs[index] if run.passed}
         failed = next((run for run in runs[index] if not run.passed), None)
         if failed and (obstacle := _obstacle(call)):
@@ -70,7 +73,7 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
                 found.append((index, diagnosis, None))
 
     evidence = _ending(calls, runs, edits)
-    evidence.checks = runs
+    evidence.checks, evidence.edited = runs, files
     for number, (index, diagnosis, check) in enumerate(found):
         again = next((later for later, other, _ in found[number + 1 :] if other.signature == diagnosis.signature), None)
         evidence.incidents.append(Incident(index, diagnosis, find_recovery(calls, runs, index, diagnosis, check)))

@@ -1,28 +1,31 @@
 """Reads a transcript's lines, whose values may be of any type or missing."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import orjson
 
 from retro_pipeline.core.text import counted
 from retro_pipeline.sources.base import in_utc
 
+_Record = TypeVar("_Record")
+_BUFFER_BYTES = 1 << 16  # with the default, a typical line takes several reads
 
-class JsonLines:
-    """Yields each object with its line's number, and notes the lines that are none."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+class JsonLines(Generic[_Record]):
+    """Yields what `parse` makes of each line, with the line's number, and notes the lines that give None."""
+
+    def __init__(self, path: Path, parse: Callable[[bytes], _Record | None]) -> None:
+        self._path, self._parse = path, parse
         self._bad_lines: list[int] = []
 
-    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        with self._path.open("rb") as file:
+    def __iter__(self) -> Iterator[tuple[int, _Record]]:
+        with self._path.open("rb", _BUFFER_BYTES) as file:
             for number, line in enumerate(file, 1):
-                if (record := parse_object(line)) is not None:
+                if (record := self._parse(line)) is not None:
                     yield number, record
                 elif line.strip():
                     self._bad_lines.append(number)
@@ -55,7 +58,8 @@ def as_string(value: Any) -> str:
 
 def as_time(value: Any) -> datetime | None:
     try:
-        moment = in_utc(datetime.fromisoformat(value), UTC)
+        moment = datetime.fromisoformat(value)
+        moment = moment if moment.tzinfo is UTC else in_utc(moment, UTC)
     except (TypeError, ValueError, OverflowError):
         return None
     return moment if 1990 <= moment.year <= 2200 else None

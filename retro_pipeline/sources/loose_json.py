@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     |(?P<key>[A-Za-z_]\w*(?=\s*:))|(?P<word>\b(?:True|False|None)\b)|(?P<comma>,)|(?P<space>\s+)|(?P<other>\w+|.)""",
     re.DOTALL | re.VERBOSE,
 )
+_STRING_OR_NEWLINE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|\n')
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(\'?)')
 
@@ -41,11 +42,13 @@ class Document:
 
 
 def find_documents(text: str) -> Iterator[Document]:
-    position, line = 0, 1
+    position, line, is_strict = 0, 1, True
     while start := _START.search(text, position):
         line += text.count("\n", position, start.start())
         document = Document(line)
-        end = _read(text, start.start(), document)
+        end = _read_strict_object(text, start.start(), document) if is_strict else None
+        if end is None:
+            end, is_strict = _read(text, start.start(), document), False
         yield document
         if document.problem:
             # In JSON Lines the next line starts afresh; in a document over many lines nothing after the break does.
@@ -56,6 +59,24 @@ def find_documents(text: str) -> Iterator[Document]:
                 return
         line += text.count("\n", start.start(), end)
         position = end
+
+
+def _read_strict_object(text: str, start: int, document: Document) -> int | None:
+    """The quick way for what needs no repair. Returns where it ends, or None if it is anything else."""
+    if text[start] != "{":
+        return None
+    try:
+        document.value, end = _STRICT.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return None
+    line = document.line
+    document.object_lines.append(line)
+    for token in _STRING_OR_NEWLINE.findall(text, start, end):
+        if token == "\n":
+            line += 1
+        else:
+            document.string_lines.setdefault(json.loads(token) if "\\" in token else token[1:-1], []).append(line)
+    return end
 
 
 def _read(text: str, start: int, document: Document) -> int:
@@ -119,8 +140,13 @@ def _string_value(kind: str, token: str) -> str:
 
 
 def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
+    if len(members := dict(pairs)) == len(pairs):
+        return members
+    members = {}
     for key, value in pairs:
         if members.setdefault(key, value) is not value and members[key] != value:
             raise ValueError(f"the key {shown(key)} is given twice, with different values")
     return members
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_without_conflicts)

@@ -26,6 +26,9 @@ from retro_pipeline.sources.loose_json import Document, find_documents
 from retro_pipeline.sources.loose_yaml import looks_like_yaml, read_yaml
 
 _CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures", "preference_signals"})
+_TAKEN_AS_STATED = Retrospection.model_fields.keys() - {
+    "session_id", "timestamp", "learnings", "failures", "preference_signals",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -117,11 +120,14 @@ def content_fields(written: Any) -> dict[str, Any]:
 def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
     fields = content_fields(written)
     try:
-        Retrospection(time_spent_minutes=fields.get("time_spent_minutes"))
+        if "time_spent_minutes" in fields:
+            Retrospection(time_spent_minutes=fields["time_spent_minutes"])
     except ValidationError as error:  # no figure rests on it, so it is not worth a session
         problems.append(f"line {line}: {explain(error)}")
         del fields["time_spent_minutes"]
-    signals = list_items(fields.get("preference_signals"))
+    if "preference_signals" not in fields:
+        return fields
+    signals = list_items(fields["preference_signals"])
     fields["preference_signals"] = []
     for number, signal in enumerate(signals):
         try:
@@ -146,12 +152,15 @@ def _record(
         timestamp=in_utc(stated.timestamp or defaults.timestamp, defaults.zone),
         timestamp_is_file_time=stated.timestamp is None,
         learnings=[
-            LearningRecord(**learning.model_dump(), line=learning_line)
+            LearningRecord(**vars(learning), line=learning_line)
             for learning, learning_line in zip(stated.learnings, learning_lines, strict=True)
         ],
         failures=[
             FailureRecord(
-                **failure.model_dump(exclude={"description"}),
+                mode=failure.mode,
+                root_cause=failure.root_cause,
+                prevention=failure.prevention,
+                from_tool_output=failure.from_tool_output,
                 description=failure.description or failure.root_cause or str(failure.mode).replace("_", " "),
                 line=failure_line,
             )
@@ -161,7 +170,7 @@ def _record(
             SignalRecord(**signal.model_dump(), line=document.line_of(signal.statement, line))
             for signal in stated.preference_signals
         ],
-        **stated.model_dump(exclude={"session_id", "timestamp", "learnings", "failures", "preference_signals"}),
+        **{name: getattr(stated, name) for name in _TAKEN_AS_STATED},
     )
 
 

@@ -43,12 +43,13 @@ def detect(message: Message) -> list[SignalRecord]:
     """A plain instruction comes as a `repeated_specification`, which counts only if another session has given it."""
     if not (sentences := typed_sentences(message.text)):
         return []
-    is_temporary = bool(speech.ONLY_NOW.search(speech.plain(message.text)))
     correction = _correction(message, sentences)
     kind: SignalKind = correction[0] if correction else "repeated_specification"
     declared = [one for one in sentences if speech.is_declaration(one)]
-    instructions = [one for one in sentences if speech.is_instruction(one) and not message.is_an_answer]
-    statements = declared or ([correction[1]] if correction else instructions)
+    statements = declared or ([correction[1]] if correction else [])
+    if not (statements or message.is_an_answer):
+        statements = [one for one in sentences if speech.is_instruction(one)]
+    is_temporary = bool(statements and speech.ONLY_NOW.search(speech.plain(message.text)))
     return [
         SignalRecord(
             kind=kind,
@@ -63,21 +64,25 @@ def detect(message: Message) -> list[SignalRecord]:
 
 def _correction(message: Message, sentences: list[str]) -> tuple[SignalKind, str] | None:
     """Its kind, and the words that carry it."""
-    whole = speech.plain(message.text)
-    if message.position == "first" or speech.EXCUSES.search(whole):
+    if message.position == "first":
         return None
-    forms = [
+    whole, plain = speech.plain(message.text), [speech.plain(sentence) for sentence in sentences]
+    forms = (
         (kind, sentence)
         for kind, form in _FORMS.items()
-        for sentence in sentences
-        if form.search(speech.plain(sentence)) and (kind != "afterthought" or message.agent_edited)
-    ]
+        if kind != "afterthought" or message.agent_edited
+        for sentence, said in zip(sentences, plain, strict=True)
+        if form.search(said)
+    )
+    found = next(forms, None)
     if message.position == "after_reply":
         # "No, use the other one instead" only answers a question that the agent has put.
-        if not forms or (message.is_an_answer and len(whole) < _SHORT_ANSWER):
+        if not found or (message.is_an_answer and len(whole) < _SHORT_ANSWER):
             return None
     # Whoever stops the agent and then speaks is correcting it, unless they only ask what is going on.
-    elif not forms and all(speech.ASKS_FOR_FACTS.search(speech.plain(one)) for one in sentences):
+    elif not found and all(map(speech.ASKS_FOR_FACTS.search, plain)):
         return None
-    kind, words = forms[0] if forms else ("course_correction", "")
+    if speech.EXCUSES.search(whole):
+        return None
+    kind, words = found or ("course_correction", "")
     return "rejection" if message.position == "refusal" else kind, words if len(words) > 25 else " ".join(sentences)

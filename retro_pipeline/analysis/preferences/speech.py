@@ -6,7 +6,8 @@ The patterns match text from `plain`. None decides alone; `detection` weighs the
 import re
 import unicodedata
 
-_SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n`eiv]+|[`eiv]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_BULLET = re.compile(r"^\s*[-*•] ")
 _LEAD = r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah)\b[,:]? )*"
 # In its plain form: "never seen this" and "always fails" report something.
 _A_VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|the|an?|when|\w+(?:[^su]s|[^e]ed|\w\wing))\b)\S"
@@ -14,18 +15,21 @@ _JAPANESE_REQUEST = (
     r"(?:[てで](?:ね|よ|ください|下さい|ほしい|欲しい|おいて)?|こと|お願い(?:します)?|禁止|で|に)[。!]?$"
 )
 
+# Alternatives that begin alike share their first test, which spares the rest at most places in a text.
+_JAPANESE = r"(?=[^ -~])"
+
 _FROM_NOW_ON = r"(?:from now on|going forward|as a rule|in general|next time|in (?:the )?future)"
 _NOT_A_SUBJECT = r"(?!(?:it|the|this|that|there|with|i|an?|they|things)\b)"
 _STANDING = re.compile(
-    rf"{_LEAD}(?:(?:you|we) (?:should|must|need to) |let's )?(?:always|never|don't ever|do not ever) {_A_VERB}"
-    rf"|{_LEAD}(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)|don't use)\b"
-    rf"|{_LEAD}(?:we|i) prefer (?!the\b|this|that|it\b|option|your)"
-    rf"|{_LEAD}{_FROM_NOW_ON},? {_NOT_A_SUBJECT}{_A_VERB}|\w,? (?:from now on|going forward|as a rule)[.!]?$"
-    r"|\b(?:(?:we|you) should|^use|please|make sure|prefer)\b"
-    r".*\b(?:wherever|whenever|where|every time|each time) (?:possible|we can|you\b)"
-    rf"|(?:いつも|いつでも|必ず|今後|これからは|次からは?|次回から|以後|以降は|常に|二度と|毎回"
+    rf"{_LEAD}(?:(?:(?:you|we) (?:should|must|need to) |let's )?(?:always|never|don't ever|do not ever) {_A_VERB}"
+    r"|(?:we|i) (?:(?:always|never|generally|usually) (?:use|want|run|put|keep|commit|push)|don't use)\b"
+    r"|(?:we|i) prefer (?!the\b|this|that|it\b|option|your)"
+    rf"|{_FROM_NOW_ON},? {_NOT_A_SUBJECT}{_A_VERB})|\b(?:(?<=\w),? (?:from now on|going forward|as a rule)[.!]?$"
+    r"|(?:(?:we|you) should|^use|please|make sure|prefer)\b"
+    r".*\b(?:wherever|whenever|where|every time|each time) (?:possible|we can|you\b))"
+    rf"|{_JAPANESE}(?:(?:いつも|いつでも|必ず|今後|これからは|次からは?|次回から|以後|以降は|常に|二度と|毎回"
     rf"|どんなときも|絶対に?|原則|例外なく|基本的に)(?:(?!ので|ありがと|すみません).)*{_JAPANESE_REQUEST}"
-    r"|ルールに(?:して|しよう|します)|は禁止"
+    r"|ルールに(?:して|しよう|します)|は禁止)"
 )
 # Then "always" is about the program that is asked for, or the thing at hand, and not the agent's way of working.
 _SPECIFIES = re.compile(
@@ -37,33 +41,33 @@ _NEEDS_ITS_CONTEXT = re.compile(r"\b(?:do|did|doing) (?:it|that|this|so)\b")
 
 TAKES_BACK = re.compile(
     rf"{_LEAD}(?:(?:can|could) (?:you|we) |let's )?(?:revert|undo|roll (?:\w+ )?back|(?:put|change) \w+ back)\b"
-    r"|\bi (?:didn't|did not|never) (?:ask|tell|say|want)"
-    r"|元に戻して|巻き戻し|(?:変更|修正|それ|さっきの|今の).{0,12}(?:戻して|取り消|消して)|なかったことに|^revert|リバート"
-    r"|(?:いらない|要らない|不要).{0,6}(?:消し|削除)|(?:とは言って|頼んで|お願いして)(?:い?ない|い?ません)|勝手に|前の(?:ほう|方)が"
+    r"|^revert|\bi (?:didn't|did not|never) (?:ask|tell|say|want)"
+    rf"|{_JAPANESE}(?:元に戻して|巻き戻し|(?:変更|修正|それ|さっきの|今の).{{0,12}}(?:戻して|取り消|消して)|なかったことに|リバート"
+    r"|(?:いらない|要らない|不要).{0,6}(?:消し|削除)|(?:とは言って|頼んで|お願いして)(?:い?ない|い?ません)|勝手に|前の(?:ほう|方)が)"
 )
 REDIRECTS = re.compile(
-    r"\binstead\b|\brather than\b|\bi(?:'d| would) (?:rather|prefer)\b|\buse \S+(?: \S+)?,? (?:and )?not \w"
-    r"|\b(?:that's|that is|this is|it's) (?:not (?:what|how|right|correct|the)|wrong|overkill)"
-    r"|\bwrong (?:file|place|one)|\bi told you|\bi (?:already )?said|\bi asked (?:for|you)"
-    r"|\b(?:i meant|my point (?:is|was)|what i (?:meant|want) (?:is|was))"
+    r"\b(?:instead\b|rather than\b|i(?:'d| would) (?:rather|prefer)\b|use \S+(?: \S+)?,? (?:and )?not \w"
+    r"|(?:that's|that is|this is|it's) (?:not (?:what|how|right|correct|the)|wrong|overkill)"
+    r"|wrong (?:file|place|one)|i told you|i (?:already )?said|i asked (?:for|you)"
+    r"|i meant|my point (?:is|was)|what i (?:meant|want) (?:is|was)"
+    r"|(?:we|you) (?:don't|do not) (?:need|want)\b|no need (?:to|for)\b|(?:we|you) (?:shouldn't|should not)\b"
+    r"|i (?:don't|do not) (?:like|want|think (?:we|you|that's|this is))\b"
+    r"|why (?:did you|are you|would you|not\b|can't we|don't we|do we need)"
+    r"|(?:can't|couldn't|shouldn't) (?:we|you)\b"
+    r"|wouldn't it be\b|too (?:complex|complicated|verbose|clever|much)\b|over-?(?:engineer|complicat))"
     rf"|{_LEAD}(?:let's not|don't|do not|stop(?= \w+ing\b)) (?!know|see|understand|worry|forget|mind|have\b|think)\w"
-    r"|\b(?:we|you) (?:don't|do not) (?:need|want)\b|\bno need (?:to|for)\b|\b(?:we|you) (?:shouldn't|should not)\b"
-    r"|\bi (?:don't|do not) (?:like|want|think (?:we|you|that's|this is))\b"
-    r"|\bwhy (?:did you|are you|would you|not\b|can't we|don't we|do we need)"
-    r"|\b(?:can't|couldn't|shouldn't) (?:we|you)\b"
-    r"|\bwouldn't it be\b|\btoo (?:complex|complicated|verbose|clever|much)\b|\bover-?(?:engineer|complicat)"
-    r"|(?:では|じゃ)なく|(?:そう|それ|これ)(?:では|じゃ)な[いく]|[がは]違(?:う|い)|^(?:いやいや|違う|ちがう|違います)"
+    rf"|{_JAPANESE}(?:(?:では|じゃ)なく|(?:そう|それ|これ)(?:では|じゃ)な[いく]|[がは]違(?:う|い)|^(?:いやいや|違う|ちがう|違います)"
     r"|ないで(?:$|[^す])|せずに|(?:やめて|止めて|控えて)(?:ほし|欲し|くだ)|なくて(?:いい|よい|良い)|べき(?:だ|で|じゃ)"
     r"|考え直|見直して|やり直して|ほしかった|欲しかった|それだと|そのやり方|済む|だけで(?:いい|よい|十分)|過剰|やりすぎ|[す過]ぎ(?:る|です|ます)"
-    r"|たくないので|は困る|(?:ほう|方)が(?:いい|良い|よい|正しい)|代わりに"
+    r"|たくないので|は困る|(?:ほう|方)が(?:いい|良い|よい|正しい)|代わりに)"
 )
 _OMITTED = r"(?:tests?|docs?|documentation|readme|changelog|lint(?:er)?|formatter|migrations?|types?|comments?)"
 REMINDS = re.compile(
-    r"\byou (?:forgot|missed|didn't|did not|haven't|left out)\b|\bdon't forget\b|\bdid you (?:run|update|add|test)\b"
-    rf"|\b(?:add|write|needs?|missing) (?:\w+ ){{0,2}}tests?\b|\b(?:what|how) about (?:the )?{_OMITTED}\b"
-    rf"|\balso\b.{{0,30}}\b{_OMITTED}\b|\b{_OMITTED} (?:too|as well)\b"
-    r"|忘れ(?:て|ず|ない)|抜けて|漏れて|っぱなし|当然|もちろん.*も|のつもり|も(?:合わせて|併せて|一緒に)|足りな"
-    r"|(?:入って|通して|やって|書いて|更新して|直って|されて)い?(?:ない|ません)|(?:かけた|通した|流した|書いた|実行した|更新した)の?\?"
+    r"\b(?:you (?:forgot|missed|didn't|did not|haven't|left out)\b|don't forget\b|did you (?:run|update|add|test)\b"
+    rf"|(?:add|write|needs?|missing) (?:\w+ ){{0,2}}tests?\b|(?:what|how) about (?:the )?{_OMITTED}\b"
+    rf"|also\b.{{0,30}}\b{_OMITTED}\b|{_OMITTED} (?:too|as well)\b)"
+    rf"|{_JAPANESE}(?:忘れ(?:て|ず|ない)|抜けて|漏れて|っぱなし|当然|もちろん.*も|のつもり|も(?:合わせて|併せて|一緒に)|足りな"
+    r"|(?:入って|通して|やって|書いて|更新して|直って|されて)い?(?:ない|ません)|(?:かけた|通した|流した|書いた|実行した|更新した)の?\?)"
     r"|^[^、。]{2,12}は\?$"
 )
 # The user takes the blame, agrees, or only wants the work to go on.
@@ -78,7 +82,7 @@ ASKS_FOR_FACTS = re.compile(
 _INSTRUCTS = re.compile(
     rf"{_LEAD}(?:use|prefer|keep|avoid|make sure|don't|do not|(?:write|answer|reply|respond) (?:\w+ ){{0,3}}in)\b"
     rf"|{_LEAD}\w+ (?:\w+ ){{1,4}}before (?:you |each |every )?(?:commit|push|finish)"
-    r"|(?:を使って|を使用して|ないで|で書いて|で答えて|で返して|に統一して|前に.+して)(?:ください|下さい|ね)?[。!]?$"
+    rf"|{_JAPANESE}(?:を使って|を使用して|ないで|で書いて|で答えて|で返して|に統一して|前に.+して)(?:ください|下さい|ね)?[。!]?$"
 )
 _NO_INSTRUCTION = re.compile(r"\b(?:don't|do not) (?:know|see|understand|worry)|\bkeep (?:going|it up)\b")
 
@@ -88,7 +92,7 @@ def plain(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [stripped for found in _SENTENCE.findall(text) if (stripped := re.sub(r"^\s*[-*•] ", "", found).strip())]
+    return [stripped for found in _SENTENCE.findall(text) if (stripped := _BULLET.sub("", found).strip())]
 
 
 def stands_alone(sentence: str) -> bool:
