@@ -24,7 +24,8 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "RETRO_API_KEY", "DAGSTER_HOME")
     of_providers = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
-    for name in (*ours, *of_providers, "RETRO_TRUSTED_HOSTS", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
+    of_servers = ("RETRO_TRUSTED_HOSTS", "RETRO_QDRANT_KEY")
+    for name in (*ours, *of_providers, *of_servers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "shop").mkdir()
 

@@ -12,6 +12,7 @@ from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.pipeline.export import export_rows
 from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.pipeline.steps import STEPS
+from retro_pipeline.publishers.steps import PUBLISHERS
 from retro_pipeline.reports.dashboard import dashboard, findings_of
 from retro_pipeline.reports.period_report import weekly_report
 from retro_pipeline.review import deciding
@@ -21,7 +22,7 @@ from retro_pipeline.store.opening import open_store
 CHECKOUT = Path(__file__).parents[1]
 HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
-ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report)
+ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report, *PUBLISHERS)
 DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
 MIGRATE = "Run `make migrate` after changing a model"
 FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."

@@ -43,6 +43,8 @@ GRAPH = {
     "proposals": "instructions lesson_effects patterns preferences success_factors",
     "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons proposals success_factors",
     "weekly_report": "meta_retrospections patterns",
+    "qdrant_vectors": "lesson_effects patterns reflections",
+    "cypher_graph": "lesson_effects patterns reflections",
 }
 
 
@@ -84,7 +86,7 @@ def test_the_graph_and_its_descriptions():
     specs = defs.resolve_all_asset_specs()
     assert {s.key.path[0]: " ".join(sorted(dep.asset_key.path[0] for dep in s.deps)) for s in specs} == GRAPH
     for spec in specs:
-        is_table = spec.group_name != "reports" and spec.key.path != ["lesson_index"]
+        is_table = spec.group_name not in ("reports", "publishing") and spec.key.path != ["lesson_index"]
         assert spec.description.startswith("One row" if is_table else ("The", "One"))
         assert ("dagster/column_schema" in spec.metadata) == is_table
 

@@ -1,11 +1,6 @@
 """What a way of reaching a model provides."""
 
-import ipaddress
-import os
 from typing import Protocol
-from urllib.parse import urlsplit
-
-TRUSTED = "RETRO_TRUSTED_HOSTS"
 
 
 class NoAnswer(Exception):
@@ -30,17 +25,3 @@ class Backend(Protocol):
 
     async def ask(self, system: str, question: str) -> object:
         """The reply, as parsed JSON or as text. Raises NoAnswer."""
-
-
-def is_on_this_machine(address: str | None) -> bool:
-    try:
-        host = urlsplit(address or "").hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
-def is_trusted(address: str) -> bool:
-    """A policy comes with a repository, so its word alone must not send sessions off the machine."""
-    hosts = os.environ.get(TRUSTED, "").lower().replace(",", " ").split()
-    return is_on_this_machine(address) or urlsplit(address).hostname in hosts

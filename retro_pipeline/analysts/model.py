@@ -9,20 +9,18 @@ from typing import Any
 
 from retro_pipeline.analysts.api import Api
 from retro_pipeline.analysts.backend import (
-    TRUSTED,
     Backend,
     NoAnswer,
     NotReached,
     NotSetUp,
     UnusableReply,
-    is_on_this_machine,
-    is_trusted,
 )
 from retro_pipeline.analysts.claims import add_claims, is_an_answer
 from retro_pipeline.analysts.findings import ExecutionAnalysis
 from retro_pipeline.analysts.headless import HeadlessClaude
 from retro_pipeline.analysts.prompt import SCHEMA, SYSTEM, build_question
 from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.hosts import distrust_of, is_on_this_machine
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest, sentence
 from retro_pipeline.records.policy import Reflecting
@@ -93,8 +91,9 @@ class ModelAnalyst:
         try:
             if self._offline and not is_on_this_machine(self._backend.address):
                 raise NotSetUp("The model is not on this machine, and the run is offline.")
-            if self._settings.analyst == "api" and (address := self._settings.base_url) and not is_trusted(address):
-                raise NotSetUp(f"The policy's address {address} is on another machine. Name its host in {TRUSTED}.")
+            address = self._settings.base_url if self._settings.analyst == "api" else None
+            if address and (distrust := distrust_of(address)):
+                raise NotSetUp(distrust)
             self._announce()
             return await asyncio.wait_for(self._backend.ask(SYSTEM, question), seconds)
         except TimeoutError:

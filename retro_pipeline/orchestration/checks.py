@@ -8,6 +8,7 @@ from retro_pipeline.pipeline.alert_steps import alerts, current_alerts
 from retro_pipeline.pipeline.ingest import ingested_sources
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import Step
+from retro_pipeline.publishers.steps import qdrant_vectors
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.results import AlertKind
 from retro_pipeline.reports.markdown import code, escape
@@ -16,6 +17,7 @@ from retro_pipeline.store.store import Between
 
 _CONTRACT = "table_contract"
 _READABLE = "files_are_readable"
+_PUBLISHED = "vectors_are_published"
 _POLICY_CHECKS: dict[AlertKind, tuple[str, str]] = {
     "trend": ("no_trend_for_the_worse", "Neither success nor friction has lately turned for the worse."),
     "drift": ("drift_within_limit", "Drift is at most thresholds.alert_on_drift_score."),
@@ -41,12 +43,16 @@ def check_specs(step: Step) -> Iterator[dg.AssetCheckSpec]:
         yield dg.AssetCheckSpec(_CONTRACT, asset=step.name, description=description, blocking=True)
     if step is ingested_sources:
         yield dg.AssetCheckSpec(_READABLE, asset=step.name, description="Every input file could be read in full.")
+    if step is qdrant_vectors:
+        yield dg.AssetCheckSpec(_PUBLISHED, asset=step.name, description="If the policy names a Qdrant, it is current.")
     if step is alerts:
         for name, description in _POLICY_CHECKS.values():
             yield dg.AssetCheckSpec(name, asset=step.name, description=description)
 
 
-def check_results(step: Step, run: Run) -> Iterator[dg.AssetCheckResult]:
+def check_results(step: Step, run: Run, obstacle: str | None) -> Iterator[dg.AssetCheckResult]:
+    if step is qdrant_vectors:
+        yield _result(_PUBLISHED, [obstacle] if obstacle else [])
     if step.tables:
         broken = [sentence for table in step.tables for sentence in broken_promises(run.store, table)]
         yield _result(_CONTRACT, broken, dg.AssetCheckSeverity.ERROR)

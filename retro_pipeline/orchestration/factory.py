@@ -1,11 +1,14 @@
 """Puts the Dagster definitions together."""
 
+from collections.abc import Collection
+
 import dagster as dg
 
 from retro_pipeline.orchestration.assets import JOB_NAME, build_assets
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, pipeline_resource
 from retro_pipeline.orchestration.schedule import build_schedule
 from retro_pipeline.orchestration.sensor import new_sessions
+from retro_pipeline.pipeline.step import Step
 
 
 def log_level(level: str) -> dict[str, object]:
@@ -13,10 +16,10 @@ def log_level(level: str) -> dict[str, object]:
     return {"loggers": {"console": {"config": {"log_level": level}}}}
 
 
-def build_definitions() -> dg.Definitions:
+def build_definitions(without: Collection[Step] = ()) -> dg.Definitions:
     description = "Reads what is new, updates every figure and writes the reports."
     return dg.Definitions(
-        assets=build_assets(),
+        assets=build_assets(without),
         jobs=[dg.define_asset_job(JOB_NAME, description=description, config=log_level("INFO"))],
         sensors=[new_sessions],
         schedules=[build_schedule()],

@@ -13,13 +13,14 @@ from retro_pipeline.orchestration.factory import build_definitions, log_level
 from retro_pipeline.orchestration.instance import prepare_instance
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
 from retro_pipeline.pipeline.run import Run
+from retro_pipeline.publishers.steps import idle_publishers
 
 
 def materialise_all(run: Run) -> None:
     """Materialise every asset with this run as the resource. Raises RetroError if a step fails."""
     with private_by_default(), _instance(prepare_instance(run.workspace)) as instance:
         result = (
-            build_definitions()
+            build_definitions(without=idle_publishers(run))
             .resolve_job_def(JOB_NAME)
             .execute_in_process(
                 instance=instance,

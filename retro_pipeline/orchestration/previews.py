@@ -12,10 +12,11 @@ from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.publishing import lesson_index
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import Step
+from retro_pipeline.publishers.steps import PUBLISHERS, destination
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.dashboard import dashboard
-from retro_pipeline.reports.markdown import cell, escape
+from retro_pipeline.reports.markdown import cell, code, escape
 from retro_pipeline.reports.period_report import weekly_report, written_reports
 
 _PREVIEW_ROWS = 5
@@ -43,6 +44,9 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
         return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(_preview(run, row))}
     if step is lesson_index:
         return _index_metadata(run.workspace.index)
+    if step in PUBLISHERS:
+        place = destination(step, run)
+        return {"preview": dg.MetadataValue.md(f"Goes to {code(place)}." if place else "It is off in the policy.")}
     reports = written_reports(run.workspace)
     path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
     counts = {"files": len(reports) if step is weekly_report else 1}

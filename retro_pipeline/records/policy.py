@@ -18,6 +18,8 @@ from retro_pipeline.records.reflections import AnalystName
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 DEFAULT_ANTHROPIC_MODEL = "claude-haiku-5-5"
 OFFERED_HOLDOUT_RATE = 0.3
+LOCAL_QDRANT = "local"
+QDRANT_KEY = "RETRO_QDRANT_KEY"
 Frequency = Literal["daily", "weekly", "monthly"]
 
 
@@ -49,13 +51,33 @@ def _names(value: Any) -> Any:
     return [name for item in items for part in re.split("[,;、]", item) if (name := snake_case(part))]
 
 
-def _endpoint(address: str) -> str:
+def _address(address: str, example: str, key_name: str) -> str:
     parts = urlsplit(address)
-    if "@" in parts.netloc or parts.query:
-        raise ValueError("must hold no login or query. Put the key in the environment variable RETRO_API_KEY")
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError(f"{loose.shown(address)} is not an address such as http://localhost:11434/v1")
+    if "@" in parts.netloc or parts.query or mask(address) != address:
+        raise ValueError(f"must hold no login or query. Put the key in the environment variable {key_name}")
+    # With any other character, an HTTP client could find another host in it than the check of trusted hosts does.
+    is_plain = re.fullmatch(r"(?i)https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d+)?(/\S*)?", address)
+    if not is_plain or parts.port == 0:
+        raise ValueError(f"{loose.shown(address)} is not an address such as {example}")
     return address
+
+
+def _endpoint(address: str) -> str:
+    return _address(address, "http://localhost:11434/v1", "RETRO_API_KEY")
+
+
+def _qdrant(place: str) -> str | None:
+    if place.lower() in ("off", "false", "no", "none", ""):
+        return None
+    if place.lower() == LOCAL_QDRANT:
+        return LOCAL_QDRANT
+    return _address(place, f"http://localhost:6333, nor the word {LOCAL_QDRANT}", QDRANT_KEY)
+
+
+def _collection(name: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+        raise ValueError(f"{loose.shown(name)} must be up to 64 letters, digits, hyphens and underscores")
+    return name
 
 
 def _provider(value: Any) -> Any:
@@ -197,6 +219,18 @@ class Embedding(Section):
     )
 
 
+class Publishing(Section):
+    qdrant: Annotated[str, AfterValidator(_qdrant)] | None = Field(
+        None,
+        description="Publish vectors to this Qdrant: an address such as http://localhost:6333, or local for a folder "
+        "in RETRO_HOME. Needs [qdrant].",
+    )
+    qdrant_collection: Annotated[str, AfterValidator(_collection)] = Field(
+        "retro", description="The start of the collection's name. The embedding model's name follows it."
+    )
+    cypher: _Truth = Field(False, description="Write the graph to .claude/retro/graph.cypher, for Neo4j.")
+
+
 class Projects(Section):
     aliases: dict[str, str] = Field(
         {}, description="With --all-projects: a folder or git remote, and the project name to file its sessions under."
@@ -218,6 +252,7 @@ class Policy(Section):
     proposals: Proposing = Proposing()
     review: Review = Review()
     embedding: Embedding = Embedding()
+    publishing: Publishing = Publishing()
     projects: Projects = Projects()
 
     @property

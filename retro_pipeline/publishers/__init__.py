@@ -1,0 +1,1 @@
+"""Optional copies of the store for other systems: vectors for Qdrant, and the graph as Cypher for Neo4j."""
