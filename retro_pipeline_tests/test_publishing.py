@@ -25,6 +25,7 @@ from retro_pipeline.publishers.qdrant import NotPublished, local_folder
 from retro_pipeline.publishers.steps import PUBLISHERS
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.project import FIX, MIGRATE, Project
+from retro_pipeline_tests.test_docs import example as from_manual
 
 COLLECTION = "retro__all-MiniLM-L6-v2"
 LOCAL, CYPHER = "publishing.qdrant: local\n", "publishing.cypher: yes\n"
@@ -75,9 +76,8 @@ class Database:
         return self
 
     def everything(self):
-        return self.ask("MATCH (n) RETURN label(n), n.key"), self.ask(
-            "MATCH (a)-[r]->(b) RETURN a.key, label(r), b.key"
-        )
+        nodes = self.ask("MATCH (n) RETURN label(n), n.key")
+        return nodes, self.ask("MATCH (a)-[r]->(b) RETURN a.key, label(r), b.key")
 
 
 def script(project):
@@ -115,7 +115,8 @@ def small_pages(monkeypatch):
 
 
 def test_off_by_default(project):
-    fill(project, "")
+    project.learn(0, CENTS)
+    project.run()
     assert [project.work_done[step.name] for step in PUBLISHERS] == [0, 0]
     assert not script(project).exists() and not local_folder().exists()
 
@@ -140,6 +141,7 @@ def test_the_graph_has_every_row_and_link_and_loads_twice_as_once(project, small
     assert not script(project).exists()
 
 
+@pytest.mark.slow
 def test_a_later_script_removes_what_is_gone_and_leaves_other_stores_alone(project, tmp_path):
     namesake = Project(tmp_path / "elsewhere" / "shop")
     database = Database()
@@ -207,6 +209,7 @@ def test_vectors_are_found_by_meaning_and_follow_the_store(project, embed, small
     assert len(points()) == len(first) - 2
 
 
+@pytest.mark.slow
 def test_stores_share_a_collection_and_one_that_moves_keeps_its_points(project, tmp_path):
     namesake = Project(tmp_path / "elsewhere" / "shop")
     for one in (project, namesake):
@@ -220,6 +223,7 @@ def test_stores_share_a_collection_and_one_that_moves_keeps_its_points(project, 
     assert texts("Learning") == [CENTS, MIGRATE]
 
 
+@pytest.mark.slow
 def test_transcripts_alone_get_real_vectors(project, embed):
     project.set_policy(LOCAL + "publishing.qdrant_collection: team")
     project.save(project.stumble(0))
@@ -251,6 +255,14 @@ def test_another_model_moves_the_points_to_its_own_collection(project, tmp_path)
     old, new = points(), points(f"retro__{model}")
     assert [[one.payload["project"] for one in held] for held in (old, new)] == [["blog"] * 2, ["shop"] * 2]
     assert np.dot(old[0].vector, new[0].vector) < 0.9
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_work(project, capsys):
+    fill(project, from_manual("publishing.md", "yaml"))
+    exec(from_manual("publishing.md", "python"), {})
+    assert "missing column" in capsys.readouterr().out
+    assert 4 in [sessions for _, _, sessions in Database().load(project).ask(from_manual("publishing.md", "cypher"))]
 
 
 def obstacle(project, place, **options):

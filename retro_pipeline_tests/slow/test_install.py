@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from retro_pipeline.publishers.steps import PUBLISHERS
 from retro_pipeline_tests.project import ALL_STEPS, CHECKOUT
 from retro_pipeline_tests.slow.servers import dagster_ui, graphql
 
@@ -60,4 +61,5 @@ def test_demo_and_dev_work_once_installed(origin, clone, project, tmp_path):
     with dagster_ui([retro, "dev", "--project", demo], project.root, tmp_path / "dev.log") as address:
         nodes = graphql(address, "{ assetNodes { assetMaterializations { runId } } }")["assetNodes"]
     # The UI shows the run that the CLI made.
-    assert [len(node["assetMaterializations"]) for node in nodes] == [1] * len(ALL_STEPS)
+    counts = sorted(len(node["assetMaterializations"]) for node in nodes)
+    assert counts == sorted(int(step not in PUBLISHERS) for step in ALL_STEPS)
