@@ -4,11 +4,13 @@ A wrong merge hides a text from the agent for good, and a missed one only shows 
 """
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.embedding.embedder import Embed
@@ -24,6 +26,7 @@ from retro_pipeline.embedding.opposites import (
 
 # A learning is compared with the lessons of this many learnings before it, so that cost grows linearly.
 REACH = 10_000
+_AT_ONCE = 200
 _CANDIDATES, _WORTH_A_LOOK = 5, 0.45
 # Set by reading the closest pairs among 200 real learnings, and on the dev half of the benchmark's pairs.
 _SAME_SUBJECT = 0.75  # a cosine
@@ -64,6 +67,24 @@ class LessonMatcher:
         self._pools = np.array([*(self._pool(seed) for seed in self._seeds), *[-1] * room])
         self._latest = np.array([*(number for _, number in ordered), *[0] * room])
         self._vectors = embed([seed.text for seed in self._seeds])
+        self._expected: dict[str, int] = {}
+        self._ahead: dict[str, NDArray[np.float32]] = {}
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """Those that will be compared next, in order. Many cosines at once take a tenth of the time."""
+        self._expected = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+
+    def _cosines(self, text: str, count: int) -> NDArray[np.float32]:
+        if text not in self._ahead:
+            place = self._expected.pop(text, None)
+            if place is None:
+                return self._vectors[:count] @ self._embed([text])[0]  # type: ignore[no-any-return]
+            texts = [text, *(one for one, later in self._expected.items() if place < later < place + _AT_ONCE)]
+            self._ahead = dict(zip(texts, self._embed(texts) @ self._vectors[:count].T, strict=True))
+            for one in texts[1:]:
+                del self._expected[one]
+        known = self._ahead[text]
+        return np.append(known, self._vectors[len(known) : count] @ self._embed([text])[0])
 
     def _pool(self, seed: Seed) -> int:
         return self._pool_numbers.setdefault(seed.pool, len(self._pool_numbers))
@@ -92,13 +113,16 @@ class LessonMatcher:
         if not (count := len(self._seeds)):
             return None, []
         in_reach = (self._pools[:count] == self._pool(seed)) & (self._latest[:count] >= number - REACH)
-        cosines = np.where(in_reach, self._vectors[:count] @ self._embed([seed.text])[0], -1).round(4)
-        near = sorted(np.flatnonzero(cosines >= _WORTH_A_LOOK), key=lambda row: (-cosines[row], self._seeds[row].text))
-        if not near:
-            return None, []
-        # Where all lessons are told in the same words, a high cosine says less.
-        usual = float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
-        same, opposes = None, []
+        cosines = np.where(in_reach, self._cosines(seed.text, count), -1).round(4)
+        last_candidate = np.partition(cosines, -_CANDIDATES)[-_CANDIDATES] if count > _CANDIDATES else -1
+        rows = np.flatnonzero(cosines >= max(_WORTH_A_LOOK, last_candidate)).tolist()
+        near = sorted(rows, key=lambda row: (-cosines[row], self._seeds[row].text))
+
+        def usual() -> float:
+            """Where all lessons are told in the same words, a high cosine says less."""
+            return float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
+
+        same, opposes, typical = None, [], cache(usual)
         for row in near[:_CANDIDATES]:
             other = self._seeds[row]
             shared = subject_overlap(seed.text, other.text)
@@ -113,7 +137,7 @@ class LessonMatcher:
                 continue
             elif self._are_opposed(seed.text, other.text):
                 opposes += [other.lesson_id] if _plainly_conflict(seed.text, other.text, shared) else []
-            elif same is None and _say_the_same(seed, other, meaning, shared, usual):
+            elif same is None and _say_the_same(seed, other, meaning, shared, typical):
                 same = other
         return same, opposes
 
@@ -127,24 +151,28 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
     return shared >= _OPPOSITE_SUBJECT or goes_against(one, other) or goes_against(other, one)
 
 
-def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: float) -> bool:
+def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: Callable[[], float]) -> bool:
     if one.session_id == other.session_id and shared < _SAME_WORDS:
         return False  # their author thought them two things
     if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
         return False  # the more a text says, the more a merge can hide
     if bool(_EXCEPTION.search(one.text)) != bool(_EXCEPTION.search(other.text)):
         return False
-    closeness = (meaning - usual) / max(1 - usual, 0.2)
+    if not _SAME_IDEA <= shared < _SAME_WORDS:
+        return shared >= _SAME_WORDS
+    closeness = (meaning - usual()) / max(1 - usual(), 0.2)
     # "Mock the database" and "use a real database" are as close as two rewordings. What tells them apart is that each
     # has words which the other lacks, so one text must say little more than part of the other, or be very close.
     fewer, more = sorted(({*neutral_subjects(seed.text)} for seed in (one, other)), key=len)
     is_within = len(fewer - more) <= _SHARE_OF_OWN_WORDS * len(fewer)
-    return shared >= _SAME_WORDS or (shared >= _SAME_IDEA and closeness >= (_CLOSE if is_within else _VERY_CLOSE))
+    return closeness >= (_CLOSE if is_within else _VERY_CLOSE)
 
 
 def swapped_words(one: str, other: str) -> tuple[str, str] | None:
     """The words, if they are all that differs, as in "the staging (production) database is read-only"."""
     ours, theirs = neutral_subjects(one), neutral_subjects(other)
+    if len({*ours} - {*theirs}) > 2 or len({*theirs} - {*ours}) > 2:
+        return None
     edits = [edit for edit in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes() if edit[0] != "equal"]
     if len(edits) != 1 or edits[0][0] != "replace":
         return None

@@ -1,7 +1,6 @@
 """Makes a lesson of its learnings, and says what state it is in and why."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -35,6 +34,7 @@ class Usage:
     drawn_in: Set[str] = frozenset()  # session ids
     shown_in: Set[str] = frozenset()
     applied_at: Sequence[datetime] = ()
+    last_applied_in: int = 0  # a position
 
 
 def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
@@ -72,6 +72,8 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
         first_learned_at=min(one.session.timestamp for one in members),
         last_learned_at=last.session.timestamp,
         last_session_id=last.session.session_id,
+        last_used_at=max([last.session.timestamp, *usage.applied_at]),
+        last_position=max(usage.last_applied_in, *(one.session.position or 0 for one in members)),
     )
 
 
@@ -108,6 +110,9 @@ class Judge:
                 state = "belief" if (lesson.confidence or 0) >= BELIEF_CONFIDENCE else "active"
         stale = None if is_kept or state == "retired" else lesson.stale
         decided_as = decision.lesson_id if (decision := self.decisions.get(lesson.lesson_id)) else None
+        standing = (lesson.state, lesson.reason, lesson.held, lesson.conflicts_with, lesson.stale, lesson.decided_as)
+        if standing == (state, reason, held, conflicts, stale, decided_as):
+            return lesson
         return replace(
             lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale, decided_as=decided_as
         )
@@ -148,14 +153,18 @@ def files_named(text: str) -> list[str]:
     return _FILE.findall(text) if "/" in text else []
 
 
-def staleness(
-    lesson: Lesson, usage: Usage, session_times: Sequence[datetime], is_gone: Callable[[str], bool]
-) -> str | None:
-    """Why the lesson may be out of date. `session_times` are those of the latest sessions, ascending."""
+def age_limit(session_times: Sequence[datetime]) -> datetime | None:
+    """A lesson that was last used before this is stale. `session_times` are the latest sessions', ascending."""
+    if len(session_times) < _UNUSED_IN_SESSIONS:
+        return None
+    return min(session_times[-_UNUSED_IN_SESSIONS], session_times[-1] - _UNUSED_FOR)
+
+
+def staleness(lesson: Lesson, stale_before: datetime | None, is_gone: Callable[[str], bool]) -> str | None:
+    """Why the lesson may be out of date."""
     if gone := next((name for name in files_named(lesson.text) if is_gone(name)), None):
         return f"It names `{gone}`, which is not in the project."
-    used_at = max([lesson.last_learned_at, *usage.applied_at])
-    later = len(session_times) - bisect_right(session_times, used_at)
-    if later >= _UNUSED_IN_SESSIONS and session_times[-1] - used_at > _UNUSED_FOR:
+    used_at = lesson.last_used_at or lesson.last_learned_at
+    if stale_before and used_at < stale_before:
         return f"No session has applied it or learned it again since {used_at:%Y-%m-%d}."
     return None

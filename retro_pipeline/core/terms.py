@@ -50,8 +50,7 @@ def _unspaced_runs(text: str) -> list[str]:
 
 
 def _stems(text: str) -> list[str]:
-    words = (word.lower() for word in _words(text))
-    return [stem(word) for word in words if len(word) > 1 and word not in _STOP_WORDS]
+    return [stem(word) for word in map(str.lower, _words(text)) if len(word) > 1 and word not in _STOP_WORDS]
 
 
 def _weight(term: str) -> float:
@@ -63,20 +62,27 @@ def _unit_length(weights: dict[str, float]) -> dict[str, float]:
     return {term: weight / length for term, weight in weights.items()}
 
 
+@lru_cache(maxsize=50_000)
+def _weighed_parts(word: str) -> list[tuple[str, float]]:
+    """The parts of one name in camel case together weigh as much as one word."""
+    parts = [term for term in _stems(_CAMEL_HUMP.sub(" ", word)) if not term.isdigit()]
+    return [(term, _weight(term) / math.sqrt(len(parts))) for term in parts]
+
+
 def term_weights(text: str) -> dict[str, float]:
     """Stems, and pairs of characters for Japanese and Chinese, each with a weight of at most 1."""
     weights: dict[str, float] = {}
     for word in _words(text):
-        # The parts of one name in camel case together weigh as much as one word.
-        parts = [term for term in _stems(_CAMEL_HUMP.sub(" ", word)) if not term.isdigit()]
-        weights |= {term: max(weights.get(term, 0), _weight(term) / math.sqrt(len(parts))) for term in parts}
+        for term, weight in _weighed_parts(word):
+            if weight > weights.get(term, 0):
+                weights[term] = weight
     weights |= {run[start : start + 2]: 1 for run in _unspaced_runs(text) for start in range(max(1, len(run) - 1))}
     return weights
 
 
 def phrase_weights(text: str) -> dict[str, float]:
     """Pairs of neighbouring stems, weighted like terms."""
-    return {f"{a} {b}": min(_weight(a), _weight(b)) for a, b in pairwise(_stems(text))}
+    return {f"{a} {b}": _weight(a if a in _COMMONPLACE else b) for a, b in pairwise(_stems(text))}
 
 
 @lru_cache(maxsize=20_000)

@@ -55,8 +55,9 @@ def subjects(text: str) -> list[str]:
     return [term for term in terms(text) if term not in _FILLER]
 
 
+@lru_cache(maxsize=20_000)
 def neutral_subjects(text: str) -> list[str]:
-    """Without the words that negate."""
+    """Without the words that negate. Cached, so read-only."""
     return subjects(_NEGATION.sub(" ", _tidy(text)))
 
 
@@ -89,6 +90,7 @@ def stances(text: str) -> dict[str, bool]:
     return sides
 
 
+@lru_cache(maxsize=4096)
 def _order(text: str) -> tuple[set[str], set[str]]:
     """What the text puts first, and what second."""
     parts = _ORDER.split(text.lower(), maxsplit=1)

@@ -10,19 +10,21 @@ from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.lesson_states import Member
 from retro_pipeline.analysis.merging import merge_learnings, merge_session, saved_reflection
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.discovery import Discovery
+from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.ledger import LessonLedger
+from retro_pipeline.pipeline.ledger_scope import lessons_in_play
 from retro_pipeline.pipeline.lesson_placing import place_learnings
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.pipeline.unread import accounts_with
 from retro_pipeline.records.bookkeeping import Progress, SessionChange, StoredRecord
-from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson, LessonSource
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources import reflections, retrospections
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
+from retro_pipeline.store.queries import placed_learnings
 from retro_pipeline.store.store import Between, Store
 
 # A larger backlog is a run's job.
@@ -38,6 +40,10 @@ class CurrentLessons:
     store: Store
     policy: Policy
     models: Models
+    # Leave out the lessons that have long been of no use, if there are very many.
+    only_in_play: bool = False
+    # False where it is known that a run has read every file.
+    may_have_unread_files: bool = True
 
     @cached_property
     def ledger(self) -> LessonLedger:
@@ -48,9 +54,7 @@ class CurrentLessons:
         """Sessions whose retrospections or requested reflections are not in the ledger yet, oldest first."""
         if self.workspace.all_projects:
             return []
-        discovery = Discovery(self.workspace, self.store, self.policy.timezone)
-        files = [file for format_ in (retrospections.FORMAT, reflections.FORMAT) for file in discovery.files(format_)]
-        changed = sorted((file for file in files if file.has_changed), key=lambda file: file.modified_at)
+        changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
         told = accounts_with(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
         stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
         loaded = []
@@ -60,6 +64,12 @@ class CurrentLessons:
                 latest = max(filter(None, (saved, stored.get(session_id))), key=lambda one: one.timestamp, default=None)
                 loaded.append(SessionTexts(merge_session(own, self.workspace.name), merge_learnings(own, latest), []))
         return sorted(loaded, key=lambda one: (one.session.timestamp, one.session.session_id))[-_MOST_UNREAD:]
+
+    def _changed_files(self) -> Iterator[InputFile]:
+        if self.may_have_unread_files:
+            discovery = Discovery(self.workspace, self.store, self.policy.timezone)
+            yield from discovery.changed_files(retrospections.FORMAT)
+            yield from discovery.changed_files(reflections.FORMAT)
 
     def _behind(self) -> list[str]:
         """Sessions that a run has read, and not yet carried through to the ledger."""
@@ -89,14 +99,15 @@ class CurrentLessons:
     @cached_property
     def lessons(self) -> list[Lesson]:
         replaced = {texts.session.session_id for texts in self.unread}
-        return self.ledger.lessons_with(self.store.select(Lesson), replaced, self.unread_members)
+        stored = lessons_in_play(self.store) if self.only_in_play else self.store.select(Lesson)
+        return self.ledger.lessons_with(stored, replaced, self.unread_members)
 
     @cached_property
     def wordings(self) -> dict[str, list[str]]:
         """Each lesson's own text, and then the other ways in which sessions have put it."""
-        merged = self.store.select(LessonSource, is_first=False, order_by="number")
-        texts = dict(self.store.values(Learning, "learning_key insight", learning_key=[s.learning_key for s in merged]))
-        told = [(one.lesson_id, texts.get(one.learning_key)) for one in merged]
+        # A lesson that one session wrote can have a second wording too, but that is rare and all but the same.
+        retold = [lesson.lesson_id for lesson in self.lessons if lesson.session_count > 1]
+        told = [(lesson_id, text) for lesson_id, *_, text in placed_learnings(self.store, retold, is_first=False)]
         told += [(one.source.lesson_id, one.learning.insight) for one in self.unread_members if not one.source.is_first]
         wordings = {lesson.lesson_id: [lesson.text] for lesson in self.lessons}
         for lesson_id, text in told:
@@ -124,8 +135,9 @@ class CurrentLessons:
 
 
 @contextmanager
-def open_lessons(workspace: Workspace, offline: bool = True) -> Iterator[CurrentLessons]:
+def open_lessons(workspace: Workspace, offline: bool = True, only_in_play: bool = False) -> Iterator[CurrentLessons]:
     """Creates no store where there is none. By default it downloads no model, since an agent may be waiting."""
     policy = read_policy(workspace.policy).policy
     with store_or_empty(workspace) as store:
-        yield CurrentLessons(workspace, store, policy, Models(store, policy.embedding, offline, on_the_side=True))
+        models = Models(store, policy.embedding, offline, on_the_side=True)
+        yield CurrentLessons(workspace, store, policy, models, only_in_play)

@@ -17,6 +17,7 @@ from retro_pipeline.lessons.fixes import known_fixes
 from retro_pipeline.lessons.index_file import IndexContent, write_index
 from retro_pipeline.lessons.ranking import best_first
 from retro_pipeline.lessons.wording import lesson_line
+from retro_pipeline.pipeline.discovery import saving_folders_stamp
 from retro_pipeline.pipeline.global_lessons import share_global_lessons
 from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.models import Models
@@ -28,7 +29,6 @@ from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.sources import spool
 
 _BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
-_MOST_LESSONS = 20_000
 _LOGS_ARE_KEPT = timedelta(days=30)
 
 
@@ -43,7 +43,7 @@ def _sole_publisher(workspace: Workspace) -> Iterator[None]:
 @contextmanager
 def published(workspace: Workspace) -> Iterator[CurrentLessons]:
     """Publish outside a run, and give the lessons as published."""
-    with _sole_publisher(workspace), open_lessons(workspace) as current:
+    with _sole_publisher(workspace), open_lessons(workspace, only_in_play=True) as current:
         _publish(current)
         yield current
 
@@ -61,14 +61,20 @@ def lesson_index(run: Run) -> int:
             if run.models.knows_meaning
             else Models(run.store, run.policy.embedding, offline=True, on_the_side=True)
         )
-        has_written = _publish(CurrentLessons(run.workspace, run.store, run.policy, models))
+        current = CurrentLessons(run.workspace, run.store, run.policy, models, True, _may_have_unread_files(run))
+        has_written = _publish(current)
     _tidy_spool(run)
     return has_written
 
 
+def _may_have_unread_files(run: Run) -> bool:
+    """Recording a retrospection or a reflection changes its folder, which is quicker to ask than all its files."""
+    return run.folders_when_read != saving_folders_stamp(run.workspace)
+
+
 def _publish(current: CurrentLessons) -> bool:
     share_global_lessons(current.workspace, current.lessons)
-    lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])[:_MOST_LESSONS]
+    lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
     items = {lesson.lesson_id: _item(lesson) for lesson in lessons}
     signatures, errors = known_fixes(current, items)
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]

@@ -35,10 +35,10 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
 
     waiting = {session.session_id for session in store.select(Session, batch_number=None) if is_ready(session)}
     discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
-    files = [file for format_ in FORMATS for file in discovery.files(format_)]
+    files = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
     ran_out_of_time = False
     told: dict[str, dict[str, Account]] = defaultdict(dict)
-    for file in (file for file in files if file.has_changed):
+    for file in files:
         if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
             break
         if ran_out_of_time := time.monotonic() > deadline:
@@ -54,7 +54,7 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
             accounts = by_authority(list(told[record.session_id].values()))
             if accounts and placed.get(record.session_id) is None and is_ready(merge_session(accounts, "")):
                 waiting.add(record.session_id)
-    return Backlog(len(waiting), len(files), has_unfinished_run(store), ran_out_of_time)
+    return Backlog(len(waiting), len(discovery.found), has_unfinished_run(store), ran_out_of_time)
 
 
 def has_unfinished_run(store: Store) -> bool:

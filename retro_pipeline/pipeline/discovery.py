@@ -1,11 +1,11 @@
 """Finds a workspace's input files, and tells which of them have to be read."""
 
-from collections.abc import Iterator, Mapping
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from retro_pipeline.core.text import integer_key, printable
-from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 from retro_pipeline.store.store import Between, Store
@@ -18,11 +18,7 @@ class InputFile:
     source_id: int
     short_path: str
     fingerprint: str
-    known: Source | None
-
-    @property
-    def has_changed(self) -> bool:
-        return self.known is None or self.known.fingerprint != self.fingerprint
+    is_new: bool
 
     @property
     def modified_at(self) -> float:
@@ -44,35 +40,57 @@ class InputFile:
 class Discovery:
     def __init__(self, workspace: Workspace, store: Store, timezone: str | None) -> None:
         self._workspace, self._store, self._timezone = workspace, store, timezone
-        self.known: Mapping[int, Source] = {source.source_id: source for source in store.select(Source)}
+        self._inside = os.path.join(workspace.root, "")  # noqa: PTH118
+        # By source id: the files that earlier runs read with their fingerprints, and those seen so far.
+        self._known: dict[int, str] = dict(store.values(Source, "source_id fingerprint"))
+        self.found: dict[int, str] = {}
         # Paths that could not be looked at, with the cause.
         self.unreadable: dict[Path, str] = {}
 
-    def source_id(self, path: Path) -> int:
-        return integer_key(self._workspace.short_path(path))
+    def source_id(self, path: Path | str) -> int:
+        return integer_key(self._short_path(str(path)))
 
-    def files(self, format_: Format) -> Iterator[InputFile]:
+    def _short_path(self, name: str) -> str:
+        """`Workspace.short_path`, without its cost."""
+        return name[len(self._inside) :].replace(os.sep, "/") if name.startswith(self._inside) else name
+
+    def changed_files(self, format_: Format) -> list[InputFile]:
+        """The new ones too. Every file of the format goes into `found`."""
+        changed = {}
+        for name in map(str, format_.find(self._search())):
+            try:
+                fingerprint = format_.fingerprint(name, self._timezone)
+            except FileNotFoundError:
+                continue  # deleted since it was listed
+            except OSError as error:
+                self.unreadable[Path(name)] = f"it cannot be read: {error.strerror}"
+                continue
+            self.found[source_id := self.source_id(name)] = name
+            if self._known.get(source_id) != fingerprint:
+                changed[source_id] = self.file(source_id, format_, fingerprint)
+        return list(changed.values())
+
+    def file(self, source_id: int, format_: Format, fingerprint: str = "") -> InputFile:
+        """One that was found; by default as it was when it was last read."""
+        name, known = self.found[source_id], self._known.get(source_id)
+        short_path = printable(self._short_path(name))
+        return InputFile(Path(name), format_, source_id, short_path, fingerprint or known or "", is_new=known is None)
+
+    def missing(self) -> set[int]:
+        """The files that earlier runs read, and that have not been found so far."""
+        return self._known.keys() - self.found.keys()
+
+    def _search(self) -> Search:
         stored = sorted(self._store.values(StoredRecord, "project_root", project_root=Between()))
         existing = [root for root in stored if _is_folder(Path(root))]
-        search = Search(
+        return Search(
             self._workspace,
             project_roots=[*map(Path, existing)] if self._workspace.all_projects else [self._workspace.root],
-            is_known=lambda path: self.source_id(path) in self.known,
+            is_known=lambda path: self.source_id(path) in self._known,
             is_session=lambda session_id: self._store.count(StoredRecord, session_id=session_id) > 0,
             former_roots={*stored} - {*existing},
             unreadable=self.unreadable,
         )
-        for path in dict.fromkeys(format_.find(search)):
-            try:
-                fingerprint = format_.fingerprint(path, self._timezone)
-            except FileNotFoundError:
-                continue  # deleted since it was listed
-            except OSError as error:
-                self.unreadable[path] = f"it cannot be read: {error.strerror}"
-                continue
-            short_path = self._workspace.short_path(path)
-            source_id = integer_key(short_path)
-            yield InputFile(path, format_, source_id, printable(short_path), fingerprint, self.known.get(source_id))
 
 
 def _is_folder(path: Path) -> bool:
@@ -80,3 +98,9 @@ def _is_folder(path: Path) -> bool:
         return path.is_absolute() and path.is_dir()
     except (OSError, ValueError):
         return False
+
+
+def saving_folders_stamp(workspace: Workspace) -> list[int]:
+    """It changes when a retrospection or a reflection is recorded."""
+    folders = (workspace.root / RETROSPECTIONS, workspace.reflections)
+    return [folder.stat().st_mtime_ns if _is_folder(folder) else 0 for folder in folders]

@@ -11,14 +11,14 @@ from pathlib import Path, PurePath
 from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest, integer_key, printable
-from retro_pipeline.pipeline.discovery import Discovery, InputFile
+from retro_pipeline.pipeline.discovery import Discovery, InputFile, saving_folders_stamp
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.session_record import SessionRecord
-from retro_pipeline.sources.base import ReadContext, Reading
+from retro_pipeline.sources.base import Format, ReadContext, Reading
 from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.store.store import Between, Store
 
@@ -31,14 +31,12 @@ def ingested_sources(run: Run) -> int:
     """One row per input file: transcripts, retrospections and other logs. Only new and changed files are read, none is
     written to, and secrets are masked on the way in."""
     discovery = Discovery(run.workspace, run.store, run.policy.timezone)
-    found: set[int] = set()
+    run.folders_when_read = saving_folders_stamp(run.workspace)
     read = 0
     for format_ in FORMATS:
-        files = {file.source_id: file for file in discovery.files(format_)}
-        found |= files.keys()
-        gone = [one for one in discovery.known.values() if one.format == format_.name and one.source_id not in files]
-        read += _Ingest(run, files, gone).read_changed()
-    _note_presence(run, discovery, found)
+        if changed := discovery.changed_files(format_):
+            read += _Ingest(run, discovery, format_).read(changed)
+    _note_presence(run, discovery)
     with run.store.transaction():
         # No file changes when a session falls idle or a rate limit passes, but its reflection can go on then.
         _log_changes(run.store, sorted(run.store.values(Reflection, "session_id", ask_again_at=Between(None, run.now))))
@@ -50,15 +48,15 @@ def _log_changes(store: Store, session_ids: Sequence[str]) -> None:
     store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
 
 
-def _note_presence(run: Run, discovery: Discovery, found: set[int]) -> None:
+def _note_presence(run: Run, discovery: Discovery) -> None:
     store = run.store
     with store.transaction():
-        was_present = set(store.values(Source, "source_id", present=True))
-        store.update(Source, {"present": False}, source_id=was_present - found)
-        store.update(Source, {"present": True}, source_id=found - was_present)
+        was_gone = set(store.values(Source, "source_id", present=False))
+        store.update(Source, {"present": False}, source_id=discovery.missing() - was_gone)
+        store.update(Source, {"present": True}, source_id=was_gone & discovery.found.keys())
         for path, cause in discovery.unreadable.items():
             source_id = discovery.source_id(path)
-            source = discovery.known.get(source_id) or Source(
+            source = store.first(Source, source_id=source_id) or Source(
                 source_id=source_id,
                 path=printable(run.workspace.short_path(path)),
                 format="unreadable",
@@ -73,8 +71,9 @@ def _note_presence(run: Run, discovery: Discovery, found: set[int]) -> None:
 class _Ingest:
     """Reads one format's files."""
 
-    def __init__(self, run: Run, files: dict[int, InputFile], gone: Sequence[Source]) -> None:
-        self._run, self._store, self._files = run, run.store, files
+    def __init__(self, run: Run, discovery: Discovery, format_: Format) -> None:
+        self._run, self._store, self._discovery, self._format = run, run.store, discovery, format_
+        gone = run.store.select(Source, source_id=discovery.missing(), format=format_.name)
         self._zone = run.policy.zone
         self._project_name = cache(project_name)
         self._gone = {source.source_id for source in gone}
@@ -95,14 +94,15 @@ class _Ingest:
         )
         return {key: source for key, source in zip(keys, self._vanished, strict=True) if key}
 
-    def read_changed(self) -> int:
-        changed = [file for file in self._files.values() if file.has_changed]
+    def read(self, changed: Sequence[InputFile]) -> int:
+        by_id = {file.source_id: file for file in changed}
         for chunk in self._run.in_chunks(changed, _FILES_PER_TRANSACTION, "reading files"):
             with self._store.transaction():
                 for file in chunk:
-                    self._read(file, is_new=file.known is None)
+                    self._read(file, file.is_new)
                 while self._to_read_again:
-                    self._read(self._files[self._to_read_again.pop()], is_new=False)
+                    source_id = self._to_read_again.pop()
+                    self._read(by_id.get(source_id) or self._discovery.file(source_id, self._format), is_new=False)
                 _log_changes(self._store, self._changed_sessions)
                 self._changed_sessions.clear()
         return len(changed)
@@ -174,7 +174,7 @@ class _Ingest:
         losers = {
             rival.source_id
             for rival in rivals
-            if is_new and rival.source_id in self._files and rival.ends_at and rival.ends_at > ends_at
+            if is_new and rival.source_id in self._discovery.found and rival.ends_at and rival.ends_at > ends_at
         }
         self._to_read_again |= losers
         won = [key for key in keys if key not in owners or owners[key] in losers or owners[key] in moved]

@@ -1,20 +1,23 @@
 """The lesson ledger: every lesson with its state, from the learnings, the deliveries and a person's decisions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property, partial
+from heapq import nlargest
 from typing import Any
 
 from retro_pipeline.analysis.entry_lessons import lesson_of_entry
 from retro_pipeline.analysis.guardrail import objection
-from retro_pipeline.analysis.lesson_merging import LessonMatcher, Seed
-from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, describe_lesson, staleness
+from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
+from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, age_limit, describe_lesson, staleness
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import decode_text
 from retro_pipeline.core.workspace import RULES, Workspace
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
+from retro_pipeline.pipeline.ledger_scope import lessons_in_play, with_ties
 from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.models import Models
 from retro_pipeline.records.bookkeeping import Progress
@@ -71,6 +74,18 @@ class LessonLedger:
         sources = self._store.select(LessonSource, order_by="number")
         return self._judge(self._describe(load_members(self._store, sources)), sources, self.objection_to)
 
+    def lessons_after(self, touched: set[str]) -> tuple[list[Lesson], dict[str, Lesson]]:
+        """As `all_lessons`, but only those that can have changed with the touched ones; and the same as stored."""
+        store, touched = self._store, touched | with_ties(self._store)
+        # A lesson from elsewhere, or one that a person decided on, may have to be known again by its words.
+        beside = lessons_in_play(store) if self._from_elsewhere or store.first(LessonDecision) else []
+        touched |= {lesson.lesson_id for lesson in self._from_elsewhere}
+        stored = {lesson.lesson_id: lesson for lesson in (*beside, *store.select(Lesson, lesson_id=touched))}
+        sources = sorted(store.select(LessonSource, lesson_id=touched), key=lambda source: source.number)
+        own = self._describe(load_members(store, sources))
+        kept = [one for one in beside if one.lesson_id not in touched and not (one.is_adopted or one.entry_id)]
+        return self._judge([*map(copy, kept), *own], sources, self._passing(stored.values())), stored
+
     def lessons_with(self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[Member]) -> list[Lesson]:
         """The stored lessons as they will be once the `replaced` sessions' learnings have given way to the new."""
         store, added = self._store, [member.source for member in new]
@@ -99,12 +114,17 @@ class LessonLedger:
         is_current = (
             latest and latest.policy_id == self._policy.policy_id and done.get("lessons") == latest.batch_number
         )
-        passed = {one.text for one in stored if one.state not in ("retired", "rule") and one.held != "guardrail"}
-        return lambda text: None if is_current and text in passed else self.objection_to(text)
+        return self._passing(stored if is_current else ())
+
+    def _passing(self, judged: Iterable[Lesson]) -> Callable[[str], str | None]:
+        passed = {one.text for one in judged if one.state not in ("retired", "rule") and one.held != "guardrail"}
+        return lambda text: None if text in passed else self.objection_to(text)
 
     def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
-        """To ask which of the project's shared lessons says the same as a `seed_of` text."""
+        """To ask which of the project's latest shared lessons says the same as a `seed_of` text."""
         shared = [one for one in lessons if one.scope != "private"]
+        if len(shared) > REACH:
+            shared = nlargest(REACH, shared, key=lambda one: (one.last_used_at or one.last_learned_at, one.lesson_id))
         known = [(self.seed_of(one.text, one.lesson_id), 0) for one in shared]
         return LessonMatcher(known, self._models.embed, self._models.are_opposed, room)
 
@@ -120,15 +140,20 @@ class LessonLedger:
         pattern_of = dict(self._store.values(Failure, "failure_id pattern_id", failure_id=failure_ids))
         usage = self._usage(members)
         lessons = [describe_lesson(own, usage[lesson_id], pattern_of) for lesson_id, own in by_lesson.items()]
-        met_in: dict[str, set[str]] = defaultdict(set)
+        met_in: dict[str, set[int]] = defaultdict(set)
         pattern_ids = {*pattern_of.values()} - {None}
-        for pattern_id, session_id in self._store.values(Failure, "pattern_id session_id", pattern_id=pattern_ids):
-            met_in[pattern_id].add(session_id)
+        for pattern_id, position in self._store.values(Failure, "pattern_id position", pattern_id=pattern_ids):
+            met_in[pattern_id].add(position)
+
+        @cache
+        def count_and_last(*ids: str) -> tuple[int, int]:
+            positions = set[int]().union(*(met_in[pattern_id] for pattern_id in ids))
+            return len(positions), max(positions, default=0)
+
         for lesson in lessons:
-            lesson.failure_sessions = len({one for pattern_id in lesson.pattern_ids for one in met_in[pattern_id]})
-            lesson.stale = staleness(
-                lesson, usage[lesson.lesson_id], self._session_times, partial(is_gone, self._workspace)
-            )
+            lesson.failure_sessions, last_met = count_and_last(*lesson.pattern_ids)
+            lesson.last_position = max(lesson.last_position or 0, last_met)
+            lesson.stale = staleness(lesson, self.stale_before, partial(is_gone, self._workspace))
         return lessons
 
     def _usage(self, members: Sequence[Member]) -> dict[str, Usage]:
@@ -144,30 +169,38 @@ class LessonLedger:
                 drawn[lesson_id].add(session_id)
                 shown[lesson_id].update(() if withheld else [session_id])
         citations = store.values(Citation, "learning_key session_id", learning_key=list(lesson_of))
-        times = dict(store.values(Session, "session_id timestamp", session_id=[citing for _, citing in citations]))
+        told = store.values(Session, "session_id timestamp position", session_id=[citing for _, citing in citations])
+        times, positions = {id_: time for id_, time, _ in told}, {id_: position or 0 for id_, _, position in told}
         applied: dict[str, dict[str, datetime]] = defaultdict(dict)
         for key, citing in citations:
             if citing in times:
                 applied[lesson_of[key]][citing] = times[citing]
-        return {id_: Usage(drawn[id_], shown[id_], [*applied[id_].values()]) for id_ in {*lesson_of.values()}}
+        usage: dict[str, Usage] = defaultdict(Usage)
+        for id_ in {*drawn, *applied}:
+            last = max(map(positions.__getitem__, applied[id_]), default=0)
+            usage[id_] = Usage(drawn[id_], shown[id_], [*applied[id_].values()], last)
+        return usage
 
     @cached_property
-    def _session_times(self) -> list[datetime]:
+    def stale_before(self) -> datetime | None:
         latest = self._store.select(Session, position=Between(), order_by="-position", limit=_SESSIONS_FOR_STALENESS)
-        return sorted(session.timestamp for session in latest)
+        return age_limit(sorted(session.timestamp for session in latest))
 
+    @cached_property
     def _from_elsewhere(self) -> list[Lesson]:
         """Lessons that no session of this project wrote: its logged entries, and other projects' global ones."""
         entries = self._store.select(Entry, order_by="-recurrences logged_at")
         logged = [lesson for entry in entries if (lesson := lesson_of_entry(entry))]
         for lesson in logged:
-            lesson.stale = staleness(lesson, Usage(), self._session_times, partial(is_gone, self._workspace))
+            lesson.last_used_at = lesson.last_learned_at
+            lesson.stale = staleness(lesson, self.stale_before, partial(is_gone, self._workspace))
         # What another project's trial and patterns say is not this project's evidence.
         blank: dict[str, Any] = {
             "verdict": "too_early",
             "pattern_ids": [],
             "failure_sessions": 0,
             "applied_sessions": 0,
+            "last_position": None,
         }
         return [*logged, *(replace(one, is_adopted=True, **blank) for one in global_lessons_of_others(self._workspace))]
 
@@ -176,9 +209,10 @@ class LessonLedger:
         for lesson in own:
             lesson.logged_as = None
         known = {lesson.lesson_id: lesson for lesson in own}
-        if not (foreign := [one for one in self._from_elsewhere() if one.lesson_id not in known]):
+        if not (foreign := [copy(one) for one in self._from_elsewhere if one.lesson_id not in known]):
             return [], []
         matcher, adopted, opposed = self.matcher_of(own, room=len(foreign)), [], []
+        matcher.expect([one.text for one in foreign])
         for lesson in (one for one in foreign if one.lesson_id not in known):
             seed = self.seed_of(lesson.text, lesson.lesson_id)
             if (placement := matcher.place(seed, 0)).seed is seed:

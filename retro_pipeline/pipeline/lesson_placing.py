@@ -15,16 +15,14 @@ from retro_pipeline.pipeline.step import per_batch
 from retro_pipeline.pipeline.text_steps import embeddings, learnings
 from retro_pipeline.records.history import Batch, Failure, Learning
 from retro_pipeline.records.lessons import LessonSource
+from retro_pipeline.store.queries import placed_learnings
 from retro_pipeline.store.store import Between, Store
 
 
 def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
-    firsts = store.select(LessonSource, lesson_id=set(lesson_ids), is_first=True, order_by="number")
-    texts = dict(store.values(Learning, "learning_key insight", learning_key=[one.learning_key for one in firsts]))
     return {
-        one.lesson_id: Seed(one.lesson_id, texts[one.learning_key], (one.project, one.owner), one.session_id)
-        for one in firsts
-        if one.learning_key in texts
+        lesson_id: Seed(lesson_id, text, (project, owner), session_id)
+        for lesson_id, project, owner, session_id, text in placed_learnings(store, lesson_ids, is_first=True)
     }
 
 
@@ -49,6 +47,12 @@ def place_learnings(
     seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
     twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
     models.embed([learning.insight for texts in loaded for learning in texts.learnings])  # all at once is faster
+    matcher.expect(
+        learning.insight
+        for texts in loaded
+        for learning in texts.learnings
+        if (texts.session.project, learning.own_lesson_id) not in twins
+    )
     sources = []
     for texts in loaded:
         session = texts.session

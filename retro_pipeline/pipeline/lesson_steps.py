@@ -3,46 +3,70 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from retro_pipeline.analysis.lesson_effects import Course, Trials, TriedLesson, weightiest
 from retro_pipeline.analysis.lesson_states import files_named
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import digest
 from retro_pipeline.pipeline.figure_steps import application_rates
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
 from retro_pipeline.pipeline.ledger import LessonLedger, is_gone, read_rules
+from retro_pipeline.pipeline.ledger_scope import across_the_age_limit, touched_after
 from retro_pipeline.pipeline.lesson_placing import LessonIds, lesson_sources
 from retro_pipeline.pipeline.pattern_steps import pattern_clusters
 from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import all_at_once
+from retro_pipeline.pipeline.step import METHOD_VERSION, all_at_once, done_by
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.figures import Citation
-from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.history import Batch, Failure, Session
 from retro_pipeline.records.lessons import UNCONTROLLED, Delivery, Funnel, Lesson, LessonEffect, LessonSource
-from retro_pipeline.store.store import Between, Store
+from retro_pipeline.store.store import Between, Contains, Store
 
 TRIAL_LOOK_BACK = 5000  # sessions
+# Marks the last batch whose lessons need no second look.
+_LEDGER = "settled_lessons"
+
+
+def _grounds(run: Run) -> str:
+    """What every lesson's state rests on."""
+    return digest(METHOD_VERSION, run.policy.policy_id, read_rules(run.workspace))
+
+
+def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
+    """For each lesson that names files: the first that is gone, and the one that its stored row says is."""
+    check = cache(partial(is_gone, run.workspace))
+    return {
+        lesson_id: ([*filter(check, names)][:1], files_named(stale or ""))
+        for lesson_id, text, stale in run.store.values(Lesson, "lesson_id text stale", text=Contains("/"))
+        if (names := files_named(text))
+    }
 
 
 def _circumstances(run: Run) -> object:
-    store = run.store
-    logged = store.select(Progress, step=["deliveries", "entries", "embeddings"])
-    shared = global_lessons_of_others(run.workspace)
-    named = {name for text in store.values(Lesson, "text") for name in files_named(text)}
-    gone = sorted(name for name in named if is_gone(run.workspace, name))
-    return run.policy.policy_id, store.select(LessonDecision), read_rules(run.workspace), shared, logged, gone
+    logged = run.store.select(Progress, step=["deliveries", "entries", "embeddings"])
+    gone = sorted({name for names, _ in _gone_files(run).values() for name in names})
+    return _grounds(run), run.store.select(LessonDecision), global_lessons_of_others(run.workspace), logged, gone
 
 
 @all_at_once(lesson_sources, pattern_clusters, application_rates, tables=(Lesson,), basis=_circumstances)
 def lessons(run: Run) -> int:
     """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, and what the guardrail
     objects to, stay candidates."""
-    stored = {lesson.lesson_id: lesson for lesson in run.store.select(Lesson)}
-    derived = LessonLedger(run.workspace, run.store, run.policy, run.models).all_lessons()
+    store, ledger = run.store, LessonLedger(run.workspace, run.store, run.policy, run.models)
+    if settled := store.first(Batch, batch_number=done_by(store, _LEDGER, _grounds(run))):
+        moved = {lesson_id for lesson_id, (gone, as_stored) in _gone_files(run).items() if gone != as_stored}
+        touched = touched_after(store, settled) | across_the_age_limit(store, ledger.stale_before) | moved
+        derived, stored = ledger.lessons_after(touched)
+    else:
+        derived, stored = ledger.all_lessons(), {lesson.lesson_id: lesson for lesson in store.select(Lesson)}
     for lesson in derived:
         lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # the next step's
-    run.store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
-    run.store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
+    store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
+    store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
+    done = min(done_by(store, need.name) for need in lessons.needs)
+    store.save([Progress(step=_LEDGER, unit="batch", done=done, basis=_grounds(run))])
     return len(changed)
 
 

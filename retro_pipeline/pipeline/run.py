@@ -49,6 +49,7 @@ class Run:
     options: RunOptions
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     new_sessions: int = 0
+    folders_when_read: list[int] | None = None
     _policies: dict[str, Policy] = field(default_factory=dict)
 
     @cached_property

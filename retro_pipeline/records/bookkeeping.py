@@ -27,8 +27,8 @@ class Source(Row):
     fingerprint: str = column("Size, times and reader settings; the file is read again when they change.")
     present: bool = column("Whether the last run still found the file. Its sessions stay either way.")
     records: int = column("Session records that it gave.", between=COUNT)
-    problem: str | None = column("What could not be read, and why.", default=None)
-    unused_reason: str | None = column("Why a sound file gave no session.", default=None)
+    problem: str | None = column("What could not be read, and why.", default=None, index=True)
+    unused_reason: str | None = column("Why a sound file gave no session.", default=None, index=True)
     ends_at: datetime | None = column("A transcript's last time; decides who owns repeated messages.", default=None)
     run_id: str = column("The Dagster run that read it.")
 
@@ -40,8 +40,8 @@ class StoredRecord(Row):
     source_id: int = column("The file.", key=True, references="sources.source_id")
     ordinal: int = column("Order within the file.", key=True)
     session_id: str = column("The session.", index=True)
-    kind: RecordKind = column("What sort of record it is.")
-    project_root: str | None = column("The project folder that the session worked in.")
+    kind: RecordKind = column("What sort of record it is.", index=True)
+    project_root: str | None = column("The project folder that the session worked in.", index=True)
     record: SessionRecord = column("All that the file says of the session, masked.")
 
 

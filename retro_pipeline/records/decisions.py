@@ -61,3 +61,11 @@ class JournalEntry(Row):
     @property
     def category(self) -> str:
         return self.proposal.category
+
+
+@table("forgotten_sessions")
+class Forgotten(Row):
+    """One row per session that a person has had removed. No run reads it again."""
+
+    session_id: str = column("The session.", key=True)
+    forgotten_at: datetime = column("When.")

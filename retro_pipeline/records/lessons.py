@@ -28,16 +28,16 @@ class Lesson(Row):
     lesson_id: str = column("Derived from its first learning.", key=True)
     text: str = column("In the words of that learning.")
     state: LessonState = column("Hooks deliver those that are active or a belief.", index=True)
-    verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early")
+    verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early", index=True)
     reason: str = column("Why it is in this state.")
     origin: LearningOrigin = column("reflection, if no author has written it down.", default="reported")
-    held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None)
+    held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None, index=True)
     from_tool_output: bool = column("Whether every session that wrote it had its words from a tool.", default=False)
-    decided_as: str | None = column("The id under which a person kept or retired it.", default=None)
+    decided_as: str | None = column("The id under which a person kept or retired it.", default=None, index=True)
     conflicts_with: list[str] = column("Lessons that say the opposite, until a person settles it.")
-    stale: str | None = column("Why it may be out of date.", default=None)
+    stale: str | None = column("Why it may be out of date.", default=None, index=True)
     category: str | None = column("As stated.", default=None)
-    scope: Scope = column("private to an agent, context for the project, or global.", default="context")
+    scope: Scope = column("private to an agent, context for the project, or global.", default="context", index=True)
     agent_id: str | None = column("The agent that a private lesson is for; null for the main one.", default=None)
     project: str = column("Where it was learned.")
     entry_id: str | None = column("The `.learnings` entry that it is, if no session wrote it.", default=None)
@@ -54,6 +54,10 @@ class Lesson(Row):
     first_learned_at: datetime = column("The time of its first session.")
     last_learned_at: datetime = column("The time of its last session.")
     last_session_id: str = column("That session.")
+    last_used_at: datetime | None = column("When it was last learned or applied.", default=None, index=True)
+    last_position: int | None = column(
+        "The last session that wrote it, cited it or met one of its patterns.", default=None, index=True
+    )
 
     @property
     def is_delivered(self) -> bool:
@@ -72,7 +76,7 @@ class LessonSource(Row):
     owner: str | None = column("The agent, if the learning is private; empty for the main one.")
     number: int = column("Its place among all learnings, from 1.", index=True, between=(1, None))
     is_first: bool = column("Whether it began the lesson.")
-    opposes: list[str] | None = column("If so, the earlier lessons that say the opposite.")
+    opposes: list[str] | None = column("If so, the earlier lessons that say the opposite.", index=True)
     failure_ids: list[str] = column("The failures of its session that it speaks of.")
     batch_number: int = column("Its session's batch.", index=True, references=_BATCH)
 

@@ -29,7 +29,7 @@ def find_session(
     """By its id, the start of that, or its task's id; without one, the session that was active last."""
     discovery, changed = Discovery(workspace, store, policy.timezone), []
     for format_ in (transcripts.FORMAT, retrospections.FORMAT):
-        files = sorted((one for one in discovery.files(format_) if one.has_changed), key=lambda one: -one.modified_at)
+        files = sorted(discovery.changed_files(format_), key=lambda one: -one.modified_at)
         is_named = [one for one in files[_NEWEST:] if identifier and identifier in one.short_path]
         changed += [*files[:_NEWEST], *is_named[:_NEWEST]]
     filters: list[dict[str, Any]] = [

@@ -111,7 +111,7 @@ def current_reflections(workspace: Workspace, store: Store, since: datetime | No
 
 
 def _with_unread(workspace: Workspace, store: Store, rows: list[Reflection]) -> list[ReflectionResult]:
-    files = [file for file in Discovery(workspace, store, None).files(reflections.FORMAT) if file.has_changed]
+    files = Discovery(workspace, store, None).changed_files(reflections.FORMAT)
     unread = [record.reflection for file in files for record in file.read(ReadContext()).records if record.reflection]
     by_session = {one.subject: one for one in (*(row.document for row in rows), *unread)}
     return sorted(by_session.values(), key=lambda one: (one.timestamp, one.subject), reverse=True)

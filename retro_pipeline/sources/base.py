@@ -1,8 +1,10 @@
 """What every input format provides."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,27 +34,37 @@ class Search:
     unreadable: dict[Path, str] = field(default_factory=dict)
 
     def files_under(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        found: list[Path] = []
+        return [Path(name) for name in self.names_under(folder, suffixes)]
+
+    def names_under(self, folder: Path, suffixes: tuple[str, ...]) -> list[str]:
+        """As text, for folders that may be huge: making a `Path` takes longer than asking the disk."""
+        found: list[str] = []
         try:
-            entries = sorted(folder.iterdir())
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=attrgetter("name"))
         except FileNotFoundError:
             return found
         except OSError as error:
             self.unreadable[folder] = f"the folder cannot be listed: {error.strerror}"
             return found
         for entry in entries:
-            if entry.name.startswith("."):
-                # Editors' drafts and macOS resource forks; only Claude Code's own folder is worth entering.
-                if entry.name != ".claude":
-                    continue
-            elif entry.name.lower().endswith(suffixes) and entry.is_file():
-                found.append(entry)
+            # Editors' drafts and macOS resource forks; only Claude Code's own folder is worth entering.
+            if entry.name[0] == "." and entry.name != ".claude":
                 continue
-            if (folder.name, entry.name) == (".claude", "retro"):
-                continue  # our own state, where the demo's synthetic history lies
-            if entry.is_dir() and not (entry.is_symlink() and folder.resolve().is_relative_to(entry.resolve())):
-                found += self.files_under(entry, suffixes)
+            try:
+                if entry.name.lower().endswith(suffixes) and entry.is_file():
+                    found.append(entry.path)
+                elif entry.is_dir() and not _is_ours_or_a_loop(folder, folder / entry.name):
+                    found += self.names_under(folder / entry.name, suffixes)
+            except OSError:
+                continue  # a link that leads to itself
         return found
+
+
+def _is_ours_or_a_loop(folder: Path, inner: Path) -> bool:
+    """Our own state holds the demo's synthetic history."""
+    is_ours = (folder.name, inner.name) == (".claude", "retro")
+    return is_ours or (inner.is_symlink() and folder.resolve().is_relative_to(inner.resolve()))
 
 
 @dataclass(frozen=True)
@@ -90,16 +102,22 @@ class Format:
 
     name: str
     version: int
-    find: Callable[[Search], Iterable[Path]]
+    find: Callable[[Search], Iterable[Path | str]]
     read: Callable[[Path, ReadContext], Reading]
     uses_timezone: bool = False
     # Files beside the main one that hold part of its content.
-    companions: Callable[[Path], Iterable[Path]] = lambda path: ()
+    companions: Callable[[Path], Iterable[Path]] | None = None
 
-    def fingerprint(self, path: Path, timezone: str | None) -> str:
-        stats = [path.stat(), *(companion.stat() for companion in self.companions(path) if companion.exists())]
-        parts = [f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for stat in stats]
-        return " ".join([f"v{self.version}", *parts, *([timezone] if timezone and self.uses_timezone else [])])
+    def fingerprint(self, path: Path | str, timezone: str | None) -> str:
+        parts = f"v{self.version} {_stamp(path)}"
+        for companion in self.companions(Path(path)) if self.companions else ():
+            parts += f" {_stamp(companion)}" if companion.exists() else ""
+        return f"{parts} {timezone}" if timezone and self.uses_timezone else parts
+
+
+def _stamp(path: Path | str) -> str:
+    stat = os.stat(path)  # noqa: PTH116
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 def in_utc(moment: datetime, zone: tzinfo) -> datetime:

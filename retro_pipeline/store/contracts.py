@@ -8,16 +8,21 @@ import sqlalchemy as sa
 from retro_pipeline.core.text import counted
 from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.store.metadata import METADATA, table_of
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.store import MOST_NOTED, Store, first_key
 
 
 def broken_promises(store: Store, row: type[Row]) -> list[str]:
-    """One sentence for each range, set of values or reference that some rows break."""
+    """One sentence for each range, set of values or reference that some rows break.
+
+    Of a large table, only the rows that this connection wrote are checked, unless those are many too.
+    """
     table = table_of(row)
     promises = [promise for column in row.columns for promise in _promises(table.c[column.name], column)]
     if not promises:
         return []
     counts = sa.select(*(sa.func.count(sa.case((is_broken, 1))) for _, is_broken in promises)).select_from(table)
+    if len(written := store.written[row]) <= MOST_NOTED < store.count(row):
+        counts = counts.where(table.c[first_key(row)].in_(sorted(written)))
     return [
         f"{counted(count, 'row')} of {table.name}: {wording}"
         for (wording, _), count in zip(promises, store.connection.execute(counts).one(), strict=True)

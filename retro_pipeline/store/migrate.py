@@ -8,7 +8,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.store.metadata import METADATA
 
 # Known here so that opening a current store does not have to import Alembic. A test holds it to the scripts.
-HEAD = "0005"
+HEAD = "0006"
 SCRIPTS = Path(__file__).with_name("migrations")
 
 

@@ -1,12 +1,15 @@
 """The queries that span tables."""
 
+from collections.abc import Collection
+
 import sqlalchemy as sa
 
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Citation, Pattern
 from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.lessons import LessonSource
 from retro_pipeline.store.metadata import table_of
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.store import Store, conditions
 
 
 def orphaned_subagent_paths(store: Store) -> list[str]:
@@ -81,3 +84,17 @@ def sessions_per_signature(store: Store, pattern_ids: list[str], session_id: str
         .group_by(failures.c.own_pattern_id)
     )
     return {row[0]: row[1] for row in store.connection.execute(statement)} if pattern_ids else {}
+
+
+def placed_learnings(
+    store: Store, lesson_ids: Collection[str], is_first: bool
+) -> list[tuple[str, str, str | None, str, str]]:
+    """The lesson, project, owner, session and text of the learnings that began or joined these lessons, in order."""
+    sources, learnings = table_of(LessonSource), table_of(Learning)
+    names = ("number", "lesson_id", "project", "owner", "session_id")
+    statement = sa.select(*(sources.c[name] for name in names), learnings.c.insight).join(
+        learnings, learnings.c.learning_key == sources.c.learning_key
+    )
+    wanted = conditions(sources, {"lesson_id": set(lesson_ids), "is_first": is_first})
+    rows = [tuple(row) for where in wanted for row in store.connection.execute(statement.where(*where)).all()]
+    return [row[1:] for row in sorted(rows)]

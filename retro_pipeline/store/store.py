@@ -1,8 +1,10 @@
 """The store: typed rows in and out, with SQL that SQLite and PostgreSQL both run."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ from retro_pipeline.store.migrate import migrate
 
 # Below the limit on bound parameters of either database.
 _VALUES_PER_STATEMENT = 10_000
+MOST_NOTED = _VALUES_PER_STATEMENT
 _IF_DAMAGED = " Restore a backup, or move it aside: the next run then reads the files that still exist."
 
 
@@ -32,15 +35,29 @@ class StartsWith:
     prefix: str
 
 
+@dataclass(frozen=True)
+class Contains:
+    part: str
+
+
+@dataclass(frozen=True)
+class Not:
+    """A filter for any value but null and this one."""
+
+    value: Any
+
+
 class Store:
     """One connection to the store.
 
-    Keyword arguments are filters by column: a value, None, a list or set of values, `Between` or `StartsWith`.
+    Keyword arguments are filters by column: a value, None, a list or set of values, or one of the classes above.
     Writes belong inside `transaction()`.
     """
 
     def __init__(self, location: Path | str) -> None:
         """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
+        # For each table, the values of the first key column in the rows that this connection has written.
+        self.written: defaultdict[type[Row], set[Any]] = defaultdict(set)
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
             self.connection = engine_for(url).connect()
@@ -71,27 +88,38 @@ class Store:
         table = table_of(row)
         order = [table.c[name[1:]].desc() if name[0] == "-" else table.c[name] for name in order_by.split()]
         statement = sa.select(table).order_by(*order, *table.primary_key).limit(limit)
-        names = table.c.keys()
-        return [
-            row(**dict(zip(names, values, strict=True)))
-            for where in _conditions(table, filters)
-            for values in self.connection.execute(statement.where(*where))
-        ]
+        names, rows = table.c.keys(), []
+        for where in conditions(table, filters):
+            for values in self.connection.execute(statement.where(*where)).all():
+                rows.append(one := row.__new__(row))  # a third of the time that keyword arguments take
+                one.__dict__.update(zip(names, values, strict=True))
+        return rows
 
     def first(self, row: type[RowT], *, order_by: str = "", **filters: Any) -> RowT | None:
         return next(iter(self.select(row, order_by=order_by, limit=1, **filters)), None)
 
     def values(self, row: type[Row], columns: str, **filters: Any) -> list[Any]:
         """The distinct values of one column, or distinct tuples of several, in no order."""
+        table, names = table_of(row), columns.split()
+        statement = sa.select(*(table.c[name] for name in names))
+        if not {*table.primary_key.columns.keys()} <= {*names}:
+            statement = statement.distinct()
+        found: list[Any] = []
+        for where in conditions(table, filters):
+            result = self.connection.execute(statement.where(*where))
+            found += map(tuple, result.all()) if len(names) > 1 else result.scalars().all()
+        return found
+
+    def values_of_any(self, row: type[Row], column: str, **filters: Any) -> list[Any]:
+        """The values of one column in the rows that pass at least one of the filters."""
         table = table_of(row)
-        statement = sa.select(*(table.c[name] for name in columns.split())).distinct()
-        results = (self.connection.execute(statement.where(*where)) for where in _conditions(table, filters))
-        return [tuple(values) if len(values) > 1 else values[0] for result in results for values in result]
+        options = [where for name in filters for (where,) in conditions(table, {name: filters[name]})]
+        return list(self.connection.scalars(sa.select(table.c[column]).where(sa.or_(*options))))
 
     def count(self, row: type[Row], **filters: Any) -> int:
         table = table_of(row)
         statement = sa.select(sa.func.count()).select_from(table)
-        return sum(self.connection.scalar(statement.where(*where)) or 0 for where in _conditions(table, filters))
+        return sum(self.connection.scalar(statement.where(*where)) or 0 for where in conditions(table, filters))
 
     def highest(self, row: type[Row], column: str) -> int:
         """The largest value of an integer column; 0 in an empty table."""
@@ -100,6 +128,11 @@ class Store:
     def insert(self, rows: Sequence[Row]) -> None:
         if rows:
             self.connection.execute(table_of(type(rows[0])).insert(), [vars(row) for row in rows])
+            self._note_written(rows)
+
+    def _note_written(self, rows: Sequence[Row]) -> None:
+        if len(keys := self.written[type(rows[0])]) <= MOST_NOTED:
+            keys.update(map(attrgetter(first_key(type(rows[0]))), rows))
 
     def save(self, rows: Sequence[Row]) -> None:
         """Insert rows of a table with a one-column key, replacing those with the same key."""
@@ -110,7 +143,7 @@ class Store:
 
     def update(self, row: type[Row], changes: Mapping[str, Any], **filters: Any) -> None:
         table = table_of(row)
-        for where in _conditions(table, filters):
+        for where in conditions(table, filters):
             self.connection.execute(table.update().where(*where).values(dict(changes)))
 
     def update_columns(self, rows: Sequence[Row], columns: str) -> None:
@@ -125,14 +158,19 @@ class Store:
                     for row in rows
                 ],
             )
+            self._note_written(rows)
 
     def delete(self, row: type[Row], **filters: Any) -> None:
         table = table_of(row)
-        for where in _conditions(table, filters):
+        for where in conditions(table, filters):
             self.connection.execute(table.delete().where(*where))
 
 
-def _conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[Any]]:
+def first_key(row: type[Row]) -> str:
+    return next(column.name for column in row.columns if column.key)
+
+
+def conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[Any]]:
     """The WHERE clauses that together cover the filters: several where a list of values is too long for one."""
     clauses: list[list[Any]] = [[]]
     for name, wanted in filters.items():
@@ -146,6 +184,10 @@ def _conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[An
             options = [low if wanted.high is None else sa.and_(low, column <= wanted.high)]  # type: ignore[list-item]
         elif isinstance(wanted, StartsWith):
             options = [column.startswith(wanted.prefix, autoescape=True)]  # type: ignore[list-item]
+        elif isinstance(wanted, Contains):
+            options = [column.contains(wanted.part, autoescape=True)]  # type: ignore[list-item]
+        elif isinstance(wanted, Not):
+            options = [column != wanted.value]
         else:
             options = [column == wanted]
         clauses = [[*clause, option] for clause in clauses for option in options]
