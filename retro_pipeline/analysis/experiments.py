@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from retro_pipeline.analysis.rates import chance_of_at_least, rate_of
+from retro_pipeline.analysis.rates import chance_of_at_least, fisher_p_value, rate_of
 from retro_pipeline.records.comparisons import PhaseComparison
 from retro_pipeline.records.history import Session
 
@@ -45,9 +45,7 @@ def _compare(experiment_id: str, phases: dict[int, list[Session]], first: int, p
     if shared:
         p_value, has_risen = 2 * chance_of_at_least(max(better, worse), better + worse, 0.5), better > worse
     else:
-        from scipy.stats import fisher_exact
-
-        p_value = float(fisher_exact([[one.count, one.total - one.count] for one in (baseline, rate)]).pvalue)
+        p_value = fisher_p_value(baseline, rate)
         has_risen = (rate.value or 0) > (baseline.value or 0)
     p_value = min(1, p_value * (len(phases) - 1))
     direction: Literal["better", "worse"] = "better" if has_risen else "worse"

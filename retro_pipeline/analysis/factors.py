@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from retro_pipeline.analysis.rates import difference, success_rate
+from retro_pipeline.analysis.rates import difference, false_discovery_rates, fisher_p_value, success_rate
 from retro_pipeline.records.comparisons import Expertise, SuccessFactor
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import ExpertiseUpdate
@@ -26,10 +26,7 @@ def find_success_factors(sessions: Sequence[Session]) -> list[SuccessFactor]:
     if not compared:
         return []
 
-    from scipy.stats import false_discovery_control, fisher_exact
-
-    tables = [[[one.count, one.total - one.count] for one in rates] for rates, _ in compared.values()]
-    q_values = false_discovery_control([min(1.0, float(fisher_exact(table).pvalue)) for table in tables])
+    q_values = false_discovery_rates([fisher_p_value(*rates) for rates, _ in compared.values()])
     return [
         SuccessFactor(
             factor=name,

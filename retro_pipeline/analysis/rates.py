@@ -67,3 +67,26 @@ def chance_of_at_least(count: int, trials: int, probability: float) -> float:
     from scipy.special import bdtrc
 
     return float(bdtrc(count - 1, trials, probability)) if count > 0 else 1.0
+
+
+# scipy.stats has these two, but importing it takes a tenth of a whole run. A test holds them to its results.
+def fisher_p_value(one: Rate, other: Rate) -> float:
+    """Of Fisher's exact test, two-sided."""
+
+    def log_ways(total: int, chosen: int) -> float:
+        return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+
+    both = one.count + other.count
+    chances = {
+        count: log_ways(one.total, count)
+        + log_ways(other.total, both - count)
+        - log_ways(one.total + other.total, both)
+        for count in range(max(0, both - other.total), min(one.total, both) + 1)
+    }
+    return min(1.0, sum(math.exp(chance) for chance in chances.values() if chance <= chances[one.count] + 1e-9))
+
+
+def false_discovery_rates(p_values: Sequence[float]) -> list[float]:
+    """The q-values of Benjamini and Hochberg."""
+    scaled = [(p_value, p_value * len(p_values) / rank) for rank, p_value in enumerate(sorted(p_values), 1)]
+    return [min(q_value for other, q_value in scaled if other >= p_value) for p_value in p_values]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from retro_pipeline.analysis.task_kinds import standard_type
 from retro_pipeline.core.text import counted
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.records.reflections import Depth
 
@@ -47,6 +48,10 @@ class ReflectionTrigger:
         if duration_seconds is not None and duration_seconds > limit:
             return Decision(True, f"Its duration of {duration_seconds:,.0f} seconds is over {limit:,g}.")
         return Decision(False, "Neither its duration, its outcome, its errors nor its task type calls for one.")
+
+    def for_session(self, session: Session, requested: bool = False) -> Decision:
+        seconds = (session.active_minutes or 0) * 60
+        return self.should_reflect(session.inferred_task_type, seconds, session.outcome, session.mishaps, requested)
 
     def get_reflection_depth(self, task_type: str | None, outcome: str | None) -> Depth:
         outcome = (outcome or "").lower()

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import crew, lessons, reading, reflecting, reviewing, running, setting_up
+from retro_pipeline.cli import crew, forgetting, lessons, reading, reflecting, reviewing, running, setting_up
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -33,6 +33,7 @@ for _command in (
     lessons.keep,
     lessons.retire,
     running.mute,
+    forgetting.forget,
     running.rebuild,
     setting_up.init,
     setting_up.doctor,

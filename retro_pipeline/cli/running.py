@@ -1,5 +1,6 @@
 """The commands that run the pipeline."""
 
+import gc
 import logging
 import os
 import shutil
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 5
+# At its usual pace, the collector spends a sixth of a run on objects that are all still in use.
+_SELDOM = (200_000, 20, 20)
 
 
 def run(
@@ -143,10 +146,10 @@ def execute(
     workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
 ) -> "tuple[Findings, int]":
     """Materialise every asset, after `prepare` has had the store to itself."""
+    gc.set_threshold(*_SELDOM)
     with progress_display() as report_progress:
-        from retro_pipeline.orchestration.launch import materialise_all
+        from retro_pipeline.pipeline.ingest import begin_reading
         from retro_pipeline.pipeline.run import RunOptions, open_run
-        from retro_pipeline.reports.dashboard import findings_of
 
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
@@ -154,6 +157,11 @@ def execute(
             for warning in current.policy_file.warnings:
                 log.warning("%s", warning)
             prepare(current)
+            begin_reading(current)
+
+            from retro_pipeline.orchestration.launch import materialise_all
+            from retro_pipeline.reports.dashboard import findings_of
+
             materialise_all(current)
             return findings_of(current), current.new_sessions
 

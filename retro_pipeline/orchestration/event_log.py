@@ -4,7 +4,7 @@ Dagster opens a database, compiles its SQL and checkpoints for every event, whic
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 class KeptOpenEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._kept: dict[str | None, Any] = {}
+        self._assets: dict[Any, Any] = {}
         self._turn = threading.Lock()
         super().__init__(base_dir, inst_data)
 
@@ -28,6 +29,19 @@ class KeptOpenEventLog(SqliteEventLogStorage):
     def index_connection(self) -> AbstractContextManager[Any]:
         return self._transaction(None, super().index_connection)
 
+    def get_asset_records(self, asset_keys: Sequence[Any] | None = None) -> Sequence[Any]:
+        """Dagster asks again for each asset that needs one. Only this run changes them, as it holds the lock."""
+        if asset_keys is None:
+            return super().get_asset_records()
+        if missing := [key for key in asset_keys if key not in self._assets]:
+            self._assets |= {record.asset_entry.asset_key: record for record in super().get_asset_records(missing)}
+        return [self._assets[key] for key in asset_keys if key in self._assets]
+
+    def store_event(self, event: Any) -> None:
+        super().store_event(event)
+        if event.dagster_event:
+            self._assets.pop(event.dagster_event.asset_key, None)
+
     @contextmanager
     def _transaction(self, shard: str | None, connect: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
         with self._turn:
@@ -35,6 +49,9 @@ class KeptOpenEventLog(SqliteEventLogStorage):
                 with connect() as first:  # it creates the tables
                     engine = first.engine
                 self._kept[shard] = engine.connect()
+                # With a write-ahead log this risks the last events in a power cut, and never the file.
+                self._kept[shard].exec_driver_sql("PRAGMA synchronous = NORMAL")
+                self._kept[shard].commit()
             with self._kept[shard].begin():
                 yield self._kept[shard]
 

@@ -1,12 +1,12 @@
 """Runs the job in this process, for the CLI."""
 
 import re
-from pathlib import Path
 
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import private_by_default
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.event_log import KeptOpenEventLog
 from retro_pipeline.orchestration.factory import build_definitions, log_level
@@ -18,7 +18,7 @@ from retro_pipeline.publishers.steps import idle_publishers
 
 def materialise_all(run: Run) -> None:
     """Materialise every asset with this run as the resource. Raises RetroError if a step fails."""
-    with private_by_default(), _instance(prepare_instance(run.workspace)) as instance:
+    with private_by_default(), open_instance(run.workspace) as instance:
         result = (
             build_definitions(without=idle_publishers(run))
             .resolve_job_def(JOB_NAME)
@@ -35,8 +35,9 @@ def materialise_all(run: Run) -> None:
         raise RetroError(_explain(result))
 
 
-def _instance(home: Path) -> dg.DagsterInstance:
+def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     """The files are the same either way, so the UI shows these runs. A storage of the user's choice is left alone."""
+    home = prepare_instance(workspace)
     if re.search(rb"(?m)^\W*(?:event_log_)?storage\b", (home / "dagster.yaml").read_bytes()):
         return dg.DagsterInstance.from_config(str(home))
     log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}

@@ -1,12 +1,14 @@
 """Finds a workspace's input files, and tells which of them have to be read."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from retro_pipeline.core.text import integer_key, printable
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 from retro_pipeline.store.store import Between, Store
 
@@ -19,6 +21,7 @@ class InputFile:
     short_path: str
     fingerprint: str
     is_new: bool
+    forgotten: Set[str]  # the sessions that no file may bring back
 
     @property
     def modified_at(self) -> float:
@@ -28,13 +31,25 @@ class InputFile:
             return 0
 
     def read(self, context: ReadContext) -> Reading:
-        """One file that cannot be read costs nothing but itself."""
-        try:
-            return self.format.read(self.path, context)
-        except OSError as error:
-            return Reading(problems=[f"it cannot be read: {error.strerror}"], may_pass=True)
-        except RecursionError:
-            return Reading(problems=["its JSON is nested too deeply"])
+        return self.without_forgotten(read_safely(self.format.read, self.path, context))
+
+    def without_forgotten(self, reading: Reading) -> Reading:
+        kept = [record for record in reading.records if record.session_id not in self.forgotten]
+        if len(kept) == len(reading.records):
+            return reading
+        if not kept:
+            return Reading(unused_reason="you had its session forgotten", ends_at=reading.ends_at, is_whole=True)
+        return replace(reading, records=kept)
+
+
+def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, context: ReadContext) -> Reading:
+    """One file that cannot be read costs nothing but itself."""
+    try:
+        return read(path, context)
+    except OSError as error:
+        return Reading(problems=[f"it cannot be read: {error.strerror}"], may_pass=True)
+    except RecursionError:
+        return Reading(problems=["its JSON is nested too deeply"])
 
 
 class Discovery:
@@ -44,6 +59,7 @@ class Discovery:
         # By source id: the files that earlier runs read with their fingerprints, and those seen so far.
         self._known: dict[int, str] = dict(store.values(Source, "source_id fingerprint"))
         self.found: dict[int, str] = {}
+        self._forgotten = set(store.values(Forgotten, "session_id"))
         # Paths that could not be looked at, with the cause.
         self.unreadable: dict[Path, str] = {}
 
@@ -74,7 +90,9 @@ class Discovery:
         """One that was found; by default as it was when it was last read."""
         name, known = self.found[source_id], self._known.get(source_id)
         short_path = printable(self._short_path(name))
-        return InputFile(Path(name), format_, source_id, short_path, fingerprint or known or "", is_new=known is None)
+        return InputFile(
+            Path(name), format_, source_id, short_path, fingerprint or known or "", known is None, self._forgotten
+        )
 
     def missing(self) -> set[int]:
         """The files that earlier runs read, and that have not been found so far."""

@@ -18,7 +18,7 @@ from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.session_record import SessionRecord
-from retro_pipeline.sources.base import Format, ReadContext, Reading
+from retro_pipeline.sources.base import Format, Reading
 from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.store.store import Between, Store
 
@@ -30,20 +30,32 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 def ingested_sources(run: Run) -> int:
     """One row per input file: transcripts, retrospections and other logs. Only new and changed files are read, none is
     written to, and secrets are masked on the way in."""
-    discovery = Discovery(run.workspace, run.store, run.policy.timezone)
-    run.folders_when_read = saving_folders_stamp(run.workspace)
-    read = 0
-    for format_ in FORMATS:
-        if changed := discovery.changed_files(format_):
-            read += _Ingest(run, discovery, format_).read(changed)
+    (discovery, changed), read = run.head_start or begin_reading(run), 0
+    try:
+        for format_ in FORMATS:
+            if format_ is not FORMATS[0]:
+                run.read_ahead.begin(changed := discovery.changed_files(format_))
+            read += _Ingest(run, discovery, format_).read(changed) if changed else 0
+    finally:
+        run.head_start = None
+        run.read_ahead.stop()
     _note_presence(run, discovery)
     with run.store.transaction():
         # No file changes when a session falls idle or a rate limit passes, but its reflection can go on then.
-        _log_changes(run.store, sorted(run.store.values(Reflection, "session_id", ask_again_at=Between(None, run.now))))
+        log_changes(run.store, sorted(run.store.values(Reflection, "session_id", ask_again_at=Between(None, run.now))))
     return read
 
 
-def _log_changes(store: Store, session_ids: Sequence[str]) -> None:
+def begin_reading(run: Run) -> tuple[Discovery, list[InputFile]]:
+    """Sets other processes to work on the transcripts. Called early, they read while this one still loads Dagster."""
+    run.folders_when_read = saving_folders_stamp(run.workspace)
+    discovery = Discovery(run.workspace, run.store, run.policy.timezone)
+    run.head_start = discovery, discovery.changed_files(FORMATS[0])
+    run.read_ahead.begin(run.head_start[1])
+    return run.head_start
+
+
+def log_changes(store: Store, session_ids: Sequence[str]) -> None:
     numbered = enumerate(dict.fromkeys(session_ids), store.highest(SessionChange, "revision") + 1)
     store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
 
@@ -74,7 +86,6 @@ class _Ingest:
     def __init__(self, run: Run, discovery: Discovery, format_: Format) -> None:
         self._run, self._store, self._discovery, self._format = run, run.store, discovery, format_
         gone = run.store.select(Source, source_id=discovery.missing(), format=format_.name)
-        self._zone = run.policy.zone
         self._project_name = cache(project_name)
         self._gone = {source.source_id for source in gone}
         self._gone_by_name: dict[str, list[Source]] = defaultdict(list)
@@ -103,7 +114,7 @@ class _Ingest:
                 while self._to_read_again:
                     source_id = self._to_read_again.pop()
                     self._read(by_id.get(source_id) or self._discovery.file(source_id, self._format), is_new=False)
-                _log_changes(self._store, self._changed_sessions)
+                log_changes(self._store, self._changed_sessions)
                 self._changed_sessions.clear()
         return len(changed)
 
@@ -114,8 +125,10 @@ class _Ingest:
         def claim(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
             return self._claim(file, message_ids, ends_at, is_new, {source.source_id for source in namesakes})
 
-        reading = file.read(ReadContext(self._zone, claim))
-        records = [self._with_project(record, file.path) for record in reading.records]
+        reading = self._run.read_ahead.read(file, claim)
+        reading.records = [self._with_project(record, file.path) for record in reading.records]
+        reading = file.without_forgotten(reading)  # again, since an id may have got its project's name
+        records = reading.records
         named = {record.session_id for record in records}
         for source in list(namesakes):
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):
@@ -129,7 +142,7 @@ class _Ingest:
         is_damaged = not reading.is_whole and bool(reading.problems or not records)
         kept = [record for record in old if is_damaged and record.session_id not in named]
         self._replace_records(file.source_id, old, [*records, *kept])
-        store.save([self._source(file, reading, len(kept))])
+        (store.insert if is_new else store.save)([self._source(file, reading, len(kept))])
 
     def _source(self, file: InputFile, reading: Reading, kept: int) -> Source:
         problem = reading.problem

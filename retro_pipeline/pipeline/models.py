@@ -25,7 +25,7 @@ from retro_pipeline.store.store import Store
 
 log = logging.getLogger(__name__)
 
-_VECTORS_IN_MEMORY = 30_000
+_VECTORS_IN_MEMORY = 50_000
 
 
 def has_prose(store: Store) -> bool:
@@ -34,6 +34,10 @@ def has_prose(store: Store) -> bool:
     learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
     told = (store.first(table) for table in (Entry, Signal, Instruction))
     return bool(learning or store.first(Failure, origin="reported") or any(told))
+
+
+def text_hash(text: str) -> str:
+    return digest(text, length=24)
 
 
 class Models:
@@ -91,11 +95,11 @@ class Models:
         return self._embedder.embed(texts)
 
     def _stored_or_computed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        model, hashes = self._embedder.name, [digest(text, length=24) for text in texts]
-        stored = {row.text_hash: row.vector for row in self._store.select(StoredVector, model=model, text_hash=hashes)}
-        if new := {text_hash: text for text_hash, text in zip(hashes, texts, strict=True) if text_hash not in stored}:
+        model, hashes = self._embedder.name, [*map(text_hash, texts)]
+        stored = dict(self._store.values(StoredVector, "text_hash vector", model=model, text_hash=hashes))
+        if new := {key: text for key, text in zip(hashes, texts, strict=True) if key not in stored}:
             vectors = self._embedder.embed(list(new.values()))
             stored |= {key: vector.astype("<f4").tobytes() for key, vector in zip(new, vectors, strict=True)}
             if self._keeps_vectors:
                 self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])
-        return [np.frombuffer(stored[text_hash], "<f4") for text_hash in hashes]
+        return [np.frombuffer(stored[key], "<f4") for key in hashes]

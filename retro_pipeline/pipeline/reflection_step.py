@@ -98,10 +98,8 @@ def _still_holds(run: Run, saved: ReflectionResult, session: Session, accounts: 
 
 def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | None:
     settings, saved, mark = run.policy.reflection, saved_reflection(accounts), transcript_mark(accounts)
-    trigger, seconds = ReflectionTrigger(settings), (session.active_minutes or 0) * 60
-    decision = trigger.should_reflect(
-        session.inferred_task_type, seconds, session.outcome, session.mishaps, bool(saved)
-    )
+    trigger = ReflectionTrigger(settings)
+    decision = trigger.for_session(session, requested=bool(saved))
     if not (mark and decision and (saved or settings.automatic)):
         return None
     depth = trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
@@ -116,7 +114,8 @@ def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | No
 
 
 def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
-    gatherer, rows = ContextGatherer(run.workspace, run.store, [task.session for task in tasks]), []
+    sessions, rows = [task.session for task in tasks], []
+    gatherer = ContextGatherer(run.workspace, run.store, sessions, run.read_ahead.take_events)
     model = run.analyst if tasks else None
     latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
     recent = {session.session_id for session in latest}

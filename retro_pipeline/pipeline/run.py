@@ -13,7 +13,9 @@ from typing import TypeVar
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.models import Models
+from retro_pipeline.pipeline.read_ahead import ReadAhead
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.memory_file import Memory, read_memory
@@ -50,6 +52,8 @@ class Run:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     new_sessions: int = 0
     folders_when_read: list[int] | None = None
+    # The search for files, with those of the first format, if it has begun before its step.
+    head_start: tuple[Discovery, list[InputFile]] | None = None
     _policies: dict[str, Policy] = field(default_factory=dict)
 
     @cached_property
@@ -72,6 +76,10 @@ class Run:
         if settings.analyst == "evidence":
             return None
         return ModelAnalyst(settings, self.workspace.replies, self.options.offline, settings.max_calls_per_run)
+
+    @cached_property
+    def read_ahead(self) -> ReadAhead:
+        return ReadAhead(self.policy.zone, self.policy.reflection)
 
     @cached_property
     def memory(self) -> Memory:
@@ -104,4 +112,9 @@ def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterato
     """The store, for one writer at a time."""
     workspace.prepare()
     with sole_writer(workspace), open_store(workspace) as store:
-        yield Run(workspace, store, options or RunOptions())
+        run = Run(workspace, store, options or RunOptions())
+        try:
+            yield run
+        finally:
+            if run.head_start:
+                run.read_ahead.stop()

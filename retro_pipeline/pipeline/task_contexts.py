@@ -1,6 +1,6 @@
 """Gathers what the store and the transcripts know of a session, for a reflection on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -42,9 +42,16 @@ def without_repeats(store: Store, short_path: str) -> ReadContext:
 class ContextGatherer:
     """It only reads."""
 
-    def __init__(self, workspace: Workspace, store: Store, sessions: Sequence[Session]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        sessions: Sequence[Session],
+        already_read: Callable[[str], list[Event] | None] = lambda path: None,
+    ) -> None:
         """`sessions` are those that it will be asked about; they need not be stored."""
         self._workspace, self._store, self._sessions = workspace, store, sessions
+        self._already_read = already_read
         self._sessions_with: dict[str, int] = {}
 
     def gather(self, session: Session, accounts: Sequence[Account], depth: Depth) -> TaskContext:
@@ -72,6 +79,8 @@ class ContextGatherer:
         )
 
     def _read(self, account: Account) -> list[Event]:
+        if events := self._already_read(account.path):
+            return events
         try:
             reading = transcripts.read(self._workspace.root / account.path, without_repeats(self._store, account.path))
         except (OSError, RecursionError):

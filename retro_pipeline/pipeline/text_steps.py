@@ -67,7 +67,7 @@ def embeddings(run: Run, session_ids: list[str]) -> None:
             run.models.embed(chunk)
 
 
-def _what_went_wrong(failure: Failure) -> str:
+def what_went_wrong(failure: Failure) -> str:
     if failure.origin == "evidence":
         return failure.description.split("`: ", 1)[-1]  # the error, without the command's words
     return " ".join(filter(None, (failure.description, failure.root_cause)))
@@ -84,7 +84,7 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
     found = [failure for texts in loaded for failure in texts.failures]
     for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
         unlabelled = [one for one in found if one.origin == origin and one.mode_source == "classified"]
-        accounts = [_what_went_wrong(one) for one in unlabelled]
+        accounts = [what_went_wrong(one) for one in unlabelled]
         for failure, mode in zip(unlabelled, classify_modes(accounts, embed) if accounts else (), strict=True):
             failure.mode = mode
     for texts in loaded:

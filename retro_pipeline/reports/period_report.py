@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from pathlib import Path
+from typing import cast
 
 from retro_pipeline.analysis.rates import difference, friction_rate, success_rate
 from retro_pipeline.analysis.trend_wording import describe_change
@@ -14,7 +15,7 @@ from retro_pipeline.pipeline.periods import Period, changed_days, gather_period,
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, step
 from retro_pipeline.records.bookkeeping import Progress, SessionChange
-from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.policy import Frequency, Policy
 from retro_pipeline.records.results import Rate
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.store.store import Store
@@ -71,6 +72,13 @@ def written_reports(workspace: Workspace) -> dict[Path, date]:
     return reports
 
 
+def _rewrite_all(run: Run, today: date) -> None:
+    """After a rebuild, or once a session is forgotten, any report may say what no longer holds."""
+    for path, first in written_reports(run.workspace).items():
+        period = Period.around(first, cast(Frequency, path.stem.rpartition("-")[2]))
+        write_if_changed(path, render_period(run.workspace, run.store, run.policy, period, is_over=period.last < today))
+
+
 @step(meta_retrospections, patterns)
 def weekly_report(run: Run) -> int:
     """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says), compared with the
@@ -78,6 +86,8 @@ def weekly_report(run: Run) -> int:
     policy, frequency = run.policy, run.policy.review.frequency
     today = run.now.astimezone(policy.zone).date()
     written = written_reports(run.workspace).values()
+    if not run.store.first(Progress, step="weekly_report"):
+        _rewrite_all(run, today)
     due = set(periods_due(run.store, policy, run.now, max(written, default=None)))
     revision = run.store.highest(SessionChange, "revision")
     # A session that was edited or came late changes its own period's report, and the comparison in the next.

@@ -40,9 +40,9 @@ class Defaults:
     zone: tzinfo
 
 
-def find(search: Search) -> Iterator[Path]:
+def find(search: Search) -> Iterator[str]:
     for root in search.project_roots:
-        yield from search.files_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson"))
+        yield from search.names_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson"))
 
 
 def read(path: Path, context: ReadContext) -> Reading:

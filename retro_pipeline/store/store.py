@@ -83,6 +83,12 @@ class Store:
         except sa.exc.OperationalError as error:
             raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
 
+    def empty_log(self) -> None:
+        """SQLite's log keeps old pages, with what has since been deleted."""
+        self.connection.rollback()
+        if self.connection.dialect.name == "sqlite":
+            self.connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def select(self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any) -> list[RowT]:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         table = table_of(row)
@@ -102,7 +108,8 @@ class Store:
         """The distinct values of one column, or distinct tuples of several, in no order."""
         table, names = table_of(row), columns.split()
         statement = sa.select(*(table.c[name] for name in names))
-        if not {*table.primary_key.columns.keys()} <= {*names}:
+        fixed = {name for name, wanted in filters.items() if isinstance(wanted, str | int)}
+        if not {*table.primary_key.columns.keys()} <= {*names, *fixed}:
             statement = statement.distinct()
         found: list[Any] = []
         for where in conditions(table, filters):
