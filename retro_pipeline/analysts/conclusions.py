@@ -8,6 +8,7 @@ from retro_pipeline.analysts.corrections import standing_wishes
 from retro_pipeline.analysts.findings import ExecutionAnalysis, Finding, Takeaway, lines_of
 from retro_pipeline.analysts.fixes import lasting_fixes
 from retro_pipeline.analysts.lint_rules import enforced_rules
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import counted, sentence
 from retro_pipeline.records.reflections import (
     BeliefUpdate,
@@ -27,14 +28,18 @@ Objection = Callable[[str], str | None]
 
 def extract_learnings(analysis: ExecutionAnalysis, objection: Objection) -> list[ExtractedLearning]:
     """The surest first. Many a session teaches nothing that will hold next time, and then there are none."""
-    context, distinct = analysis.context, dict[str, Takeaway]()
+    context, distinct = analysis.context, list[str]()
     elsewhere = {pattern.title for pattern in context.patterns}
     found = (one for own in context.threads for one in (*standing_wishes(own), *lasting_fixes(own, elsewhere)))
     rules = (one for thread in context.threads for one in enforced_rules(thread))
+    kept: list[Takeaway] = []
     for takeaway in sorted([*found, *analysis.takeaways, *rules], key=lambda one: -one.confidence):
         # "X is refused." adds nothing to "X is refused; Y works."
         if not any(known.startswith(takeaway.content.rstrip(".")) for known in distinct):
-            distinct[takeaway.content] = takeaway
+            distinct.append(takeaway.content)
+            kept += [] if objection(takeaway.content) else [takeaway]
+        if len(kept) == MOST_OF_EACH[context.depth] or len(distinct) == MOST_FAILURES_STUDIED:
+            break
     return [
         ExtractedLearning(
             content=one.content,
@@ -46,9 +51,8 @@ def extract_learnings(analysis: ExecutionAnalysis, objection: Objection) -> list
             from_tool_output=one.from_tool_output,
             worded_by_model=one.worded_by_model,
         )
-        for one in distinct.values()
-        if not objection(one.content)
-    ][: MOST_OF_EACH[context.depth]]
+        for one in kept
+    ]
 
 
 def expertise_updates(context: TaskContext) -> list[ExpertiseUpdate]:

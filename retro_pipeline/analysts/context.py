@@ -9,8 +9,9 @@ from functools import cache, cached_property, partial
 from typing import Literal
 
 from retro_pipeline.core.masking import mask
+from retro_pipeline.core.shell import Invocation, invocations
 from retro_pipeline.core.signatures import Diagnosis
-from retro_pipeline.core.text import clip, quoted
+from retro_pipeline.core.text import clip, ends_of, quoted
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.sources.checks import CheckRun, added_exemptions
@@ -20,7 +21,7 @@ from retro_pipeline.sources.tool_calls import Action, Status
 _LONGEST_TEXT, _ENDS_OF_AN_OUTPUT = 2000, 3000
 # Masking needs some text past the cut, or it would miss a secret that the cut runs through.
 _PAST_THE_CUT = 2000
-_FAILED_TEST = re.compile(r"^\s*(?:--- FAIL: (\w+)|FAILED \S+::(\w+))", re.MULTILINE)
+_FAILED_TEST = re.compile(r"^[^\S\n]*(?:--- FAIL: (\w+)|FAILED \S+::(\w+))", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -48,6 +49,11 @@ class Event:
     def text(self) -> str:
         """What was said, or a call's command or file, relative to the working directory."""
         return self.wording if isinstance(self.wording, str) else self.wording()
+
+    @cached_property
+    def steps(self) -> list[Invocation]:
+        """The programs that a shell command runs."""
+        return invocations(self.text) if self.action == "shell" else []
 
     @property
     def has_failed(self) -> bool:
@@ -157,7 +163,3 @@ def _calls(conversation: Conversation, path: str) -> Iterator[Event]:
 
 def _masked_start(text: str) -> str:
     return mask(text[: _LONGEST_TEXT + _PAST_THE_CUT])[:_LONGEST_TEXT] if text else ""
-
-
-def ends_of(text: str, each: int) -> str:
-    return text if len(text) <= 2 * each else f"{text[:each]}\n…\n{text[-each:]}"

@@ -7,6 +7,7 @@ from retro_pipeline.analysis.preferences.detection import typed_sentences
 from retro_pipeline.analysis.preferences.speech import EXCUSES, ONLY_NOW, is_declaration, plain, stands_alone
 from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import Finding, Takeaway
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import clip
 from retro_pipeline.sources.claude_prompts import opens_with_plan
 
@@ -18,9 +19,12 @@ _THIS_NOT_THAT = re.compile(
 def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
     """Refusals and interrupts, with what the user said then."""
     told: set[int] = set()
-    for index, event in enumerate(thread):
-        if event.status not in ("rejected", "interrupted") and event.kind != "interrupt":
-            continue
+    stops = [
+        (index, event)
+        for index, event in enumerate(thread)
+        if event.status in ("rejected", "interrupted") or event.kind == "interrupt"
+    ]
+    for index, event in stops[:MOST_FAILURES_STUDIED]:
         answer = event if event.refusal else _next_prompt(thread[index + 1 :])
         if answer and answer.number in told:
             continue

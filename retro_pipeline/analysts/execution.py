@@ -9,7 +9,7 @@ from retro_pipeline.analysis.task_kinds import DOMAINS_WITHOUT_TESTS
 from retro_pipeline.analysts.context import Event, TaskContext
 from retro_pipeline.analysts.corrections import find_corrections
 from retro_pipeline.analysts.findings import ExecutionAnalysis, Finding
-from retro_pipeline.core.shell import invocations
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import clip, counted, listed, quoted
 from retro_pipeline.sources.edits import file_name
 
@@ -48,9 +48,8 @@ def _errors(calls: Sequence[Event]) -> Iterator[Finding]:
 
 def _recoveries(calls: Sequence[Event]) -> Iterator[Finding]:
     told: set[int] = set()
-    for index, call in enumerate(calls):
-        if not (call.checks or call.recovered_by):
-            continue
+    setbacks = [(index, call) for index, call in enumerate(calls) if call.recovered_by or call.has_failed]
+    for index, call in setbacks[:MOST_FAILURES_STUDIED]:
         failed = next((run for run in call.checks if not run.passed), None)
         passing = (
             one for one in calls[index:] if any(failed and r.kind == failed.kind and r.passed for r in one.checks)
@@ -108,9 +107,7 @@ def _reverts(calls: Sequence[Event]) -> Iterator[Finding]:
             undone[call.text] += [first, call]
         elif call.change:
             made[call.text, call.change] = call
-        for step in (
-            invocations(call.text) if edited and call.action == "shell" and _MAY_RESTORE.search(call.text) else ()
-        ):
+        for step in call.steps if edited and _MAY_RESTORE.search(call.text) else ():
             if "git " in call.text and step.name in ("git checkout", "git restore") and "--staged" not in step.words:
                 for name in (word for word in step.words if word in edited):
                     undone[name] += [edited.pop(name), call]

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import Takeaway
-from retro_pipeline.core.shell import Invocation, invocations
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
+from retro_pipeline.core.shell import Invocation
 from retro_pipeline.core.text import listed, quoted
 from retro_pipeline.sources.evidence import missing_file
 
@@ -30,16 +31,16 @@ def lasting_fixes(thread: Sequence[Event], met_elsewhere: Collection[str]) -> It
     `met_elsewhere` are the titles of the errors that other sessions have had.
     """
     steps = [event for event in thread if event.kind in ("call", "prompt")]
-    for index, event in enumerate(steps):
-        if event.has_failed and not _OUR_OWN.search(event.text):
-            rule = _RULES.get(event.signature.partition("|")[0], _other_command)
-            if not (found := rule(event, steps[:index], steps[index + 1 :])):
-                continue
-            # That something is not there, with no way round it, is worth knowing only if it is tried again.
-            is_dead_end = rule in (_refused_option, _missing_program, _not_available) and not found.events[1:]
-            is_repeated = sum(one.signature == event.signature for one in steps) > 1
-            if not is_dead_end or is_repeated or (event.diagnosis and event.diagnosis.title in met_elsewhere):
-                yield found
+    failed = [(index, one) for index, one in enumerate(steps) if one.has_failed and not _OUR_OWN.search(one.text)]
+    for index, event in failed[:MOST_FAILURES_STUDIED]:
+        rule = _RULES.get(event.signature.partition("|")[0], _other_command)
+        if not (found := rule(event, steps[:index], steps[index + 1 :])):
+            continue
+        # That something is not there, with no way round it, is worth knowing only if it is tried again.
+        is_dead_end = rule in (_refused_option, _missing_program, _not_available) and not found.events[1:]
+        is_repeated = is_dead_end and sum(one.signature == event.signature for one in steps) > 1
+        if not is_dead_end or is_repeated or (event.diagnosis and event.diagnosis.title in met_elsewhere):
+            yield found
 
 
 def _is_in_project(path: str) -> bool:
@@ -69,7 +70,7 @@ def _real_path(event: Event, before: Sequence[Event], later: Sequence[Event]) ->
 
 
 def _steps_named(event: Event, name: str | None) -> list[Invocation]:
-    return [step for step in invocations(event.text) if step.name == name] if event.action == "shell" else []
+    return [step for step in event.steps if step.name == name]
 
 
 def _options(step: Invocation) -> set[str]:
@@ -96,10 +97,11 @@ def _refused_option(event: Event, before: Sequence[Event], later: Sequence[Event
 
 def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
     program = event.signature.partition("|")[2]
-    if not any(step.program == program for step in invocations(event.text)):
+    if not any(step.program == program for step in event.steps):
         return None  # a script's, or a stray word
     commands = [one for one in later if one.has_worked and one.action == "shell"]
-    if any(_INSTALLS.search(one.text) or _essence(one.text) == _essence(event.text) for one in commands):
+    essence = _essence(event.text)
+    if any(_INSTALLS.search(one.text) or (program in one.text and _essence(one.text) == essence) for one in commands):
         return _other_command(event, before, later)  # it is there now
     ours = re.findall(r"[^\s()]+", event.text)
     for one in (one for one in commands if one in later[:_REACH]):
@@ -107,7 +109,7 @@ def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Even
         new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
         # The same program under another name, as `python3` or `.venv/bin/python`, or in another environment.
         is_renamed = gone == [program] and bool(new) and _is_named_alike(program, new[0])
-        is_wrapped = not gone and any(step.program == program for step in invocations(one.text))
+        is_wrapped = not gone and any(step.program == program for step in one.steps)
         if (is_renamed or is_wrapped) and 0 < len(new) <= _MOST_NEW_WORDS:
             way = " ".join([*new, *([] if gone else [program])])
             shown = way if way in one.text else one.text
@@ -160,8 +162,7 @@ def _reformatted(event: Event, before: Sequence[Event], later: Sequence[Event]) 
     for one in reversed(before):
         if one.kind == "prompt" or (one.text == event.text and one.has_worked):
             break  # the user may have changed it, or the agent had seen it since
-        steps = invocations(one.text) if one.action == "shell" else []
-        if formatter := next((step for step in steps if _FORMATS.search(" ".join(step.words[:4]))), None):
+        if formatter := next((step for step in one.steps if _FORMATS.search(" ".join(step.words[:4]))), None):
             content = f"{quoted(formatter.name)} rewrites files; read a file again after it, or the edit is refused."
             return Takeaway(content, [one, event], _LIKELY, "process")
     return None
@@ -182,14 +183,14 @@ def _other_command(event: Event, before: Sequence[Event], later: Sequence[Event]
         if not prepared and _is_variant(event, one):
             content = f"{quoted(event.text)} fails here, and {quoted(one.text, 160)} works."
             return Takeaway(content, [event, one], _LIKELY, "process")
-        if not all(step.only_looks for step in invocations(one.text)):
+        if not all(step.only_looks for step in one.steps):
             prepared.append(one)
     return None
 
 
 def _essence(command: str) -> list[str]:
     """Its words, less what only shapes the output."""
-    return re.sub(r"\s*2>&1|\s*\|\s*(?:head|tail)\b[^|;&]*", "", command).split()
+    return re.sub(r"(?:(?<!\s)\s++)?(?:2>&1|\|\s*(?:head|tail)\b[^|;&]*)", "", command).split()
 
 
 def _is_variant(failed: Event, worked: Event) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from retro_pipeline.analysts.context import Event
 from retro_pipeline.analysts.findings import Takeaway
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import clip
 from retro_pipeline.sources.checks import COMPILE_ERROR, broken_rules
 
@@ -96,16 +97,22 @@ _PLACE = re.compile(r"^(?:\[[\w:-]+\] )?\S+:\d+(?::\d+)?:? |^\s+\d+:\d+\s+error\
 
 
 def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
-    for index, event in enumerate(thread):
-        if not any(run.kind == "lint" and not run.passed for run in event.checks) or COMPILE_ERROR.search(event.output):
+    failed = [(index, one) for index, one in enumerate(thread) if one.checks and _fails_lint(one)]
+    for index, event in failed[:MOST_FAILURES_STUDIED]:
+        if COMPILE_ERROR.search(event.output):
             continue
         clean = (one for one in thread[index + 1 :] if any(run.kind == "lint" and run.passed for run in one.checks))
         support = [event, *filter(None, [next(clean, None)])]
-        mending = [one for one in thread[index + 1 :] if one.has_worked and one.number < support[-1].number]
+        mending = [one for one in thread[index + 1 :] if one.exemptions and one.number < support[-1].number]
+        mending = [one for one in mending if one.has_worked]
         for rule in (one for one in broken_rules(event.output) if not _NO_CONVENTION.fullmatch(one)):
             found = list({one.content: one for one in _explained(rule, event.output.splitlines(), support)}.values())
             # Of several findings of one linter, a comment does not say which it is for.
             yield from [_with_exemption(found[0], rule, mending)] if len(found) == 1 else found
+
+
+def _fails_lint(event: Event) -> bool:
+    return any(run.kind == "lint" and not run.passed for run in event.checks)
 
 
 def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> Takeaway:

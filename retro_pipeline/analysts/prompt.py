@@ -6,8 +6,8 @@ from html import escape
 from typing import Any, get_args
 
 from retro_pipeline.analysts.conclusions import MOST_OF_EACH
-from retro_pipeline.analysts.context import Event, TaskContext, ends_of
-from retro_pipeline.core.text import clip
+from retro_pipeline.analysts.context import Event, TaskContext
+from retro_pipeline.core.text import clip, ends_of
 from retro_pipeline.records.preferences import Cluster, SignalKind
 from retro_pipeline.records.reflections import Depth
 

@@ -12,7 +12,8 @@ from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reas
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import decode_text, read_text
+from retro_pipeline.core.limits import DOCUMENT
 from retro_pipeline.core.text import clip, counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import log_path
@@ -46,7 +47,7 @@ def record(
     if file == "-" and sys.stdin.isatty():
         raise RetroError("Name a file, or pipe a retrospection in: retro record FILE")
     try:
-        text = decode_text(sys.stdin.buffer.read() if file == "-" else Path(file).expanduser().read_bytes())
+        text = _given_text(file)
     except ValueError as error:
         raise RetroError(f"Nothing was saved. {error}") from None
     saved = record_retrospection(workspace, text, session, os.environ.get("CLAUDE_CODE_SESSION_ID"))
@@ -65,6 +66,16 @@ def record(
         say("Its failures, and what prevents them, count from the next run.")
     for lesson in own:
         _print_lesson(lesson)
+
+
+def _given_text(file: str) -> str:
+    """A pipe is welcome here, as in `retro record <(...)`, since the user has named it."""
+    if file == "-":
+        return decode_text(DOCUMENT.read(sys.stdin.buffer))
+    if (path := Path(file).expanduser()).is_file():
+        return read_text(path)
+    with path.open("rb") as stream:
+        return decode_text(DOCUMENT.read(stream))
 
 
 def _project_of_session(session_id: str | None) -> Path | None:

@@ -2,10 +2,13 @@
 
 import codecs
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from retro_pipeline.core import limits
 
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
 _BYTE_ORDER_MARKS = (
@@ -15,6 +18,12 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+def read_text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
+    """An input file's text. Raises ValueError if it is past the limit or is no text, and OSError as `open` does."""
+    with limits.open_input(path, limit) as file:
+        return decode_text(file.read())
 
 
 def decode_text(data: bytes) -> str:
@@ -42,12 +51,8 @@ def _encoding_of(data: bytes) -> str:
 
 def _looks_western(data: bytes) -> bool:
     """Any bytes decode as Windows-1252, so ask for what Western text has: few high bytes, never many in a row."""
-    run = longest = 0
-    for byte in data:
-        run = run + 1 if byte > 127 else 0
-        longest = max(longest, run)
     damaged_utf8 = not data.decode("utf-8", "ignore").isascii()
-    return longest <= 3 and not damaged_utf8 and not set(data) & {0x00, 0x81, 0x8D, 0x8F, 0x90, 0x9D}
+    return not (damaged_utf8 or re.search(rb"[\x80-\xff]{4}|[\x00\x81\x8d\x8f\x90\x9d]", data))
 
 
 def make_private_folder(folder: Path) -> None:

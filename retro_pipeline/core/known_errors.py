@@ -96,7 +96,7 @@ TOOL_ERRORS = (
     ),
     KnownError(
         "not_permitted",
-        r"requested permissions? to|requires? approval|was blocked\. For security|Permission to use .* denied",
+        r"requested permissions? to|requires? approval|was blocked\. For security|^(?>.*?Permission to use ).* denied",
         "setup_failure",
         "Is stopped by a permission that was not granted",
         "Allow the calls that you are content with in the permission settings, and tell the agent to leave the rest.",
@@ -129,7 +129,7 @@ SHELL_ERRORS = (
     ),
     KnownError(
         "shell_syntax",
-        r"^(?:\(eval\)|\S*sh):.*(?:parse error|syntax error|unmatched|unexpected EOF)",
+        r"^(?>\(eval\):|\S*?sh:).*(?:parse error|syntax error|unmatched|unexpected EOF)",
         "syntax_error",
         "Writes a command that the shell cannot parse",
         "Say in CLAUDE.md which shell runs the commands, and ask for short commands or a script file.",

@@ -11,11 +11,11 @@ API_KEY = "***API_KEY***"
 PASSWORD = "***PASSWORD***"
 
 # A key may hold dots, but the full stop after it belongs to the sentence.
-_TAIL = r"(?:\.[\w-]+)*"
+_TAIL = r"(?:\.[\w-]+)*+"
 # Each with its cues; see `_RULES`.
 _KEY_SHAPES = {
     r"sk-(?:ant|proj)-[\w-]{8,}": "sk-",
-    r"sk-(?=[\w.-]*[0-9A-Z]|[a-z]{20})[\w-][\w.-]{14,}[\w-]": "sk-",
+    r"sk-(?=[\w.-]{0,100}[0-9A-Z]|[a-z]{20})[\w-][\w.-]{14,}[\w-]": "sk-",
     r"[sr]k_(?:live|test)_\w{10,}": "k_live_ k_test_",
     r"gh[pousr]_[A-Za-z0-9]{16,}": "ghp_ gho_ ghu_ ghs_ ghr_",
     r"github_pat_\w{16,}": "github_pat_",
@@ -23,14 +23,13 @@ _KEY_SHAPES = {
     r"(?:AKIA|ASIA)[A-Z0-9]{16,}": "akia asia",
     r"AIza[\w-]{20,}": "aiza",
     r"(?:hf|npm)_[A-Za-z0-9]{20,}": "hf_ npm_",
-    r"pypi-(?=[\w-]*[0-9A-Z]|[a-z]{20})[\w-]{20,}": "pypi-",
+    r"pypi-(?=[\w-]{0,100}[0-9A-Z]|[a-z]{20})[\w-]{20,}": "pypi-",
     r"xox[abeprs]-[\w-]{10,}": "xox",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}": "eyj",
+    r"eyJ(?:(?![-_]eyJ)[\w-]){8,}+\.[\w-]{8,}": "eyj",
 }
 _KEY = lazy(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:{'|'.join(_KEY_SHAPES)}){_TAIL}", re.ASCII)
-_PRIVATE_KEY = lazy(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL
-)
+_ARMOUR = r"[A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,40}-----"
+_PRIVATE_KEY = lazy(rf"-----BEGIN {_ARMOUR}.*?(?:-----END {_ARMOUR}|\Z)", re.DOTALL)
 _AUTHORIZATION = lazy(
     r"(authorization[\"']?\s*[:=]\s*[\"']?(?:bearer|basic|token)\s+|\bbearer\s+(?=[\w.~+/-]*\d))"
     r"[\w.~+/-]{7,}[\w~+/-]=*",
@@ -46,7 +45,7 @@ _SPOKEN = lazy(
     re.IGNORECASE,
 )
 _NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|secret|token|(?:api|access|secret|private)[_-]?key"
-_VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|`[^`\s]*\d[^`\s]*`|[^\s"'`,;&)}\]][^\s"'`]*)"""
+_VALUE = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|`[^`\s\d]*+\d[^`\s]*+`|[^\s"'`,;&)}\]][^\s"'`]*)"""
 _ASSIGNMENT = lazy(
     rf"(?=[psta])(?P<name>{_NAME})(?:\\?[\"']|`|\*\*)?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*)"
     rf"(?:\*\*[ \t]+)?\\?{_VALUE}",

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from retro_pipeline.core.lazy_re import lazy
 
-_HEREDOC = lazy(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
+_HEREDOC = lazy(r"<<-?\s*['\"]?(\w++)['\"]?([^\n]*+)(\n.*?(?:^[^\S\n]*+\1\b|\Z))?", re.DOTALL | re.MULTILINE)
 _TOKEN = lazy(r"""\d?>&\d|&&|\|\||[|;\n()&]|(?:[^\s|;()&\\"']+|"(?:[^"\\]+|\\.)*+"|'[^']*'|\\.|["'])++""", re.DOTALL)
 _SPACE = lazy(r"\s")
 _SUBCOMMAND = lazy(r"[A-Za-z][\w:-]*")
@@ -48,7 +48,7 @@ def invocations(command: str) -> list[Invocation]:
     words: list[str] = []
     command = command.replace("\\\n", " ")
     if "<<" in command:
-        command = _HEREDOC.sub(r"\2", command)
+        command = _HEREDOC.sub(lambda found: found[2] if found[3] else found[0], command)
     for token in [*_TOKEN.findall(command), "\n"]:
         if token not in _SEPARATORS:
             words.append(token)

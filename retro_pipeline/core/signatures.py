@@ -26,6 +26,8 @@ _BAD_OPTION = lazy(
 # These answer a question with their exit code: finding nothing is an answer.
 _QUESTIONS = frozenset("grep egrep rg ag find diff cmp test [ [[ which command type pgrep lsof ls".split())
 _SEARCH_FILTERS = frozenset({"head", "tail", "wc", "sort", "uniq", "cut"})
+_MOST_SUSPECTS = 100  # each costs a search of the output
+_SPEAKER = lazy(r"^(.*?): ", re.MULTILINE)
 _MERGE_CONFLICT = lazy(r"^CONFLICT \(", re.MULTILINE)
 
 
@@ -113,11 +115,12 @@ def _refused_option(steps: list[Invocation], text: str) -> Diagnosis | None:
         line = text[text.rfind("\n", 0, named.start()) + 1 :].partition("\n")[0]
         wanted = named[1].lstrip("-")
         suspects = [(step, flag) for step in steps for flag in _flags(step) if flag.lstrip("-") == wanted]
-        suspects.sort(key=lambda suspect: suspect[0].program not in line)
+        suspects = sorted(suspects[:_MOST_SUSPECTS], key=lambda suspect: suspect[0].program not in line)
     elif text.startswith("usage: "):
         # Some programs only print their usage; the option that it does not list is the refused one.
         line = text.partition("\n")[0]
-        suspects = [(step, flag) for step in steps if step.name in line for flag in _flags(step) if flag not in text]
+        flags = [(step, flag) for step in steps[:_MOST_SUSPECTS] if step.name in line for flag in _flags(step)]
+        suspects = [(step, flag) for step, flag in flags[:_MOST_SUSPECTS] if flag not in text]
     else:
         return None
     if not suspects:
@@ -154,8 +157,9 @@ def _culprit(steps: list[Invocation], text: str) -> str:
     """In a chain, the step that the output names; else the last that is not just a filter on a pipe."""
     piped_into = {index + 1 for index, step in enumerate(steps) if step.piped}
     leading = [step for index, step in enumerate(steps) if index not in piped_into and step.program != "echo"]
+    speakers = set(_SPEAKER.findall(text))
     for step in steps:
-        if re.search(rf"^{re.escape(step.program)}: ", text, re.MULTILINE):
+        if step.program in speakers:
             return clip(step.name, 60)
     if len({step.program for step in leading}) == 1 and len({step.name for step in leading}) > 1:
         return clip(leading[0].program, 60)

@@ -26,6 +26,10 @@ def clip(text: str, limit: int) -> str:
     return (cut[:space] if space > limit * 0.7 else cut).rstrip(",;:-– ") + "…"
 
 
+def ends_of(text: str, each: int) -> str:
+    return text if len(text) <= 2 * each else f"{text[:each]}\n…\n{text[-each:]}"
+
+
 def quoted(text: str, limit: int = 120) -> str:
     return f"`{clip(text, limit).replace('`', chr(39))}`"
 

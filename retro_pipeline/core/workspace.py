@@ -9,7 +9,7 @@ from pathlib import Path
 from retro_pipeline.core import locations
 from retro_pipeline.core.checkouts import checkout_around, main_checkout
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import decode_text, write_if_changed
+from retro_pipeline.core.files import read_text, write_if_changed
 
 CACHE = Path(".claude/cache")
 RETROSPECTIONS = CACHE / "retrospections"
@@ -138,7 +138,7 @@ class Workspace:
     def read_settings(self) -> Settings:
         path = self.state / "settings.json"
         try:
-            stored = json.loads(decode_text(path.read_bytes()))
+            stored = json.loads(read_text(path))
             folders = stored.get("transcript_folders", [])
             if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
                 raise ValueError("transcript_folders must be a list of paths")

@@ -22,10 +22,11 @@ def main() -> None:
         elif sys.stdin.isatty():
             print(_USAGE, file=sys.stderr)
         elif not is_switched_off():
+            from retro_pipeline.core.limits import HOOK_EVENT
             from retro_pipeline.hooks.events import answer
 
             os.umask(0o077)
-            event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+            event = json.loads(HOOK_EVENT.read(sys.stdin.buffer).decode("utf-8-sig", "replace"))
             if context := answer(event):
                 output = {"hookEventName": event["hook_event_name"], "additionalContext": context}
                 print(json.dumps({"hookSpecificOutput": output}), flush=True)

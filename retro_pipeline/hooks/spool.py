@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterable
 
-from retro_pipeline.core import holdout
+from retro_pipeline.core import holdout, limits
 from retro_pipeline.core.locations import SPOOL, file_stem
 from retro_pipeline.hooks.index import Item
 
@@ -27,6 +27,7 @@ class SessionLog:
         self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
         os.makedirs(f"{state}/{SPOOL}", 0o700, exist_ok=True)
         self._file = open(log_path(state, session_id), "a+b", buffering=0, opener=_open_privately)  # noqa: SIM115
+        limits.check_file(self._file.fileno(), limits.DOCUMENT)
         _lock(self._file.fileno())
         self._file.seek(0)
         content = self._file.read()
@@ -103,7 +104,7 @@ def draw(session_id: str, item: Item, holdout_rate: float) -> tuple[bool, float,
 def parse_entry(line: bytes) -> Entry | None:
     try:
         entry = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     return entry if isinstance(entry, dict) else None
 

@@ -4,7 +4,7 @@ import logging
 from datetime import datetime
 from pathlib import Path
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.session_steps import sessions
 from retro_pipeline.pipeline.step import step
@@ -38,7 +38,7 @@ def instructions(run: Run) -> int:
 def _read(run: Run, path: Path, stored: dict[str, Instruction], has_looked: bool) -> list[Instruction]:
     name = run.workspace.short_path(path)
     try:
-        found = parse_instructions(decode_text(path.read_bytes()), name)
+        found = parse_instructions(read_text(path), name)
     except (OSError, ValueError) as error:
         log.warning("%s cannot be read, so its rules are as they were: %s", path, getattr(error, "strerror", error))
         return [one for one in stored.values() if one.path == name]

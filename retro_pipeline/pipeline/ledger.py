@@ -14,7 +14,7 @@ from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
 from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, age_limit, describe_lesson, staleness
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.workspace import RULES, Workspace
 from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
 from retro_pipeline.pipeline.ledger_scope import lessons_in_play, with_ties
@@ -35,7 +35,7 @@ _SESSIONS_FOR_STALENESS = 200
 def read_rules(workspace: Workspace) -> str:
     path = workspace.root / RULES
     try:
-        return decode_text(path.read_bytes()) if path.is_file() else ""
+        return read_text(path) if path.is_file() else ""
     except (OSError, ValueError) as error:
         raise RetroError(f"{path} cannot be read: {error}") from None
 

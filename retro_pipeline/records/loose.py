@@ -12,6 +12,7 @@ from dateutil import parser as date_parser
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 
+_LONGEST_VALUE = 200  # of a number, a duration or a time
 _NOTHING = frozenset({"", "-", "n/a", "na", "none", "null", "nil", "nan", "unknown"})
 _TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True, "1.0": True} | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0"), False
@@ -32,7 +33,13 @@ def is_nothing(value: Any) -> bool:
 
 
 def _plain(value: Any) -> str:
-    return unicodedata.normalize("NFKC", str(value)).strip().lower()
+    return unicodedata.normalize("NFKC", _short(value)).strip().lower()
+
+
+def _short(value: Any) -> str:
+    if len(text := str(value).strip()) > _LONGEST_VALUE:
+        raise ValueError(f"{shown(value)} is longer than {_LONGEST_VALUE} characters")
+    return text
 
 
 def read_number(value: Any) -> float:
@@ -89,7 +96,7 @@ def read_truth(value: Any) -> bool:
 
 def read_time(value: Any) -> datetime:
     """A time, with its zone if it names one."""
-    moment = value if isinstance(value, datetime) else _parse_time(str(value).strip())
+    moment = value if isinstance(value, datetime) else _parse_time(_short(value))
     if not 1990 <= moment.year <= 2200:
         raise ValueError(f"{shown(value)} is not a plausible time")
     return moment

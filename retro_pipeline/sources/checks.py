@@ -58,14 +58,16 @@ _PASSED = re.compile(
 _RULES = re.compile(
     r"^(?:\[[\w:-]+\] )?\* ([a-z][\w-]+): \d+$"  # golangci-lint
     r"|^(?:\S+:\d+:\d+: )?([A-Z]{1,5}\d{3,4}) (?!.*\([a-z]+\)$)"  # ruff, flake8
-    r"|^\s+\d+:\d+\s+error\s.*\s([@a-z][\w@/-]+)$"  # eslint
-    r"|: error: .*\[([a-z-]+)\]$|^error\[([a-z-]+)\]|\((report[A-Z]\w+)\)|clippy::(\w+)",  # mypy, ty, pyright, clippy
+    r"|^[^\S\n]+\d+:\d+\s+error\s.*\s([@a-z][\w@/-]+)$"  # eslint
+    r"|: error: (?:(?!: error: ).)*\[([a-z-]+)\]$"  # mypy
+    r"|^error\[([a-z-]+)\]|\((report[A-Z]\w+)\)|clippy::(\w+)",  # ty, pyright, clippy
     re.MULTILINE,
 )
 _EXEMPTION = re.compile(
     r"(?://\s*nolint:|#\s*noqa:|#\s*type: ignore\[|eslint-disable(?:-next-line|-line)? |#\[allow\(clippy::)"
     r" ?(?:[\w@/-]+(?:, ?[\w@/-]+)*)"
 )
+_MOST_EXEMPTIONS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,16 +87,18 @@ def check_runs(call: ToolCall) -> list[CheckRun]:
     # Exit code 0 proves nothing behind a pipe or `|| true`, so the output is asked first.
     hidden = {step for step, _ in checks if step.piped or step is not steps[-1]}
     suspects = [(step, kind) for step, kind in checks if call.status == "error" or step in hidden]
-    failed = next((step for step, kind in suspects if _FAILED[kind].search(call.output)), None)
+    failed_kinds = {kind for kind in {kind for _, kind in suspects} if _FAILED[kind].search(call.output)}
+    failed = next((step for step, kind in suspects if kind in failed_kinds), None)
     if not failed and call.status == "error":
         if len(steps) > 1 and not COMPILE_ERROR.search(call.output):
             return []  # any step of the chain may have failed
         failed = checks[0][0] if checks else None
     runs: list[CheckRun] = []
+    says_passed = not failed and any(step.piped for step, _ in checks) and _PASSED.search(call.output)
     for step, kind in checks:
         if step is failed:
             return [*runs, CheckRun(kind, step.name, passed=False)]
-        if failed or not step.piped or _PASSED.search(call.output):
+        if failed or not step.piped or says_passed:
             runs.append(CheckRun(kind, step.name, passed=True))
     return runs
 
@@ -108,7 +112,8 @@ def added_exemptions(old: str, new: str) -> list[str]:
     """The comments that an edit adds to switch lint rules off, such as `//nolint:dupl`."""
     if not any(cue in new for cue in ("nolint:", "noqa:", "ignore[", "eslint-disable", "clippy::")):
         return []
-    return [one + "]" * ("ignore[" in one) for one in _EXEMPTION.findall(new) if new.count(one) > old.count(one)]
+    found = _EXEMPTION.findall(new)[:_MOST_EXEMPTIONS]
+    return [one + "]" * ("ignore[" in one) for one in found if new.count(one) > old.count(one)]
 
 
 def _kind(step: Invocation) -> CheckKind | None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from retro_pipeline.core.limits import Refused
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.claude_prompts import INTERRUPT, typed_prompt
 from retro_pipeline.sources.claude_records import Block, Message, Record, parse_record
@@ -56,9 +57,12 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool"], str]]:
-    """Every text of a transcript, in order and not masked."""
-    tally = _Tally()
-    for message in _load(path)[0]:
+    """Every text of a transcript, in order and not masked. Nothing if the file is refused."""
+    try:
+        tally, messages = _Tally(), _load(path)[0]
+    except Refused:
+        return
+    for message in messages:
         typed = len(tally.prompts)
         tally.add(message)
         yield from (("person", prompt) for prompt in tally.prompts[typed:])

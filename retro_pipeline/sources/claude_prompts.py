@@ -11,7 +11,7 @@ _NOT_TYPED = (
     "<user-memory-input", "Caveat:", "This session is being continued from a previous", INTERRUPT,
 )  # fmt: skip
 _INJECTED = re.compile(r"<(ide_opened_file|ide_selection|system-reminder)\b.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_COMMAND_PART = re.compile(r"<command-(name|args)>((?:(?!<command-(?:name|args)>).)*?)</command-\1>", re.DOTALL)
 # These act on the client and ask nothing of the agent.
 _CLIENT_COMMANDS = frozenset(
     "add-dir agents clear compact config context cost doctor effort exit export fast help hooks ide login logout mcp "

@@ -2,13 +2,16 @@
 
 import re
 import shlex
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from retro_pipeline.core.limits import Refused
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.codex_results import read_result
@@ -63,6 +66,7 @@ def read(path: Path, context: ReadContext) -> Reading:
     rollout = _Rollout(is_typed=not is_subagent, tokens_so_far=max(map(_total_tokens, records[:own_start]), default=0))
     for record in records[own_start:]:
         rollout.add(record)
+    rollout.join_outputs()
     if rollout.is_empty:
         note_empty_conversation(reading, only_repeats=own_start > 0)
         return reading
@@ -104,9 +108,10 @@ def _topmost_session(path: Path, meta: dict[str, Any]) -> str:
 def _meta_of(session_id: str, beside: Path) -> dict[str, Any]:
     folder = next((parent for parent in beside.parents[:4] if parent.name == "sessions"), beside.parent)
     for path in folder.rglob(f"*{file_stem(session_id)}.jsonl"):
-        for record in islice(_records(JsonLines(path, parse_object)), 1):
-            if record.payload.get("id") == session_id:
-                return record.payload
+        with suppress(OSError, Refused):  # that file's own reading reports it
+            for record in islice(_records(JsonLines(path, parse_object)), 1):
+                if record.payload.get("id") == session_id:
+                    return record.payload
     return {}
 
 
@@ -137,7 +142,7 @@ def _command(arguments: dict[str, Any]) -> str:
     command = arguments.get("cmd") or arguments.get("command")
     if not isinstance(command, list):
         return as_string(command)
-    words = [str(word) for word in command]
+    words = [str(word) for word in command if not isinstance(word, dict | list)]
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
 
 
@@ -149,6 +154,8 @@ class _Rollout(Conversation):
     # Commands that outlived their call, by their process's id; and the calls that ask after them.
     running: dict[str, ToolCall] = field(default_factory=dict)
     polls: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # By the call's identity. A command may be polled thousands of times.
+    outputs: dict[int, deque[str]] = field(default_factory=dict)
 
     def add(self, record: _Record) -> None:
         self.pass_time(record.at)
@@ -189,7 +196,7 @@ class _Rollout(Conversation):
         elif call.action != "shell":
             call.target = as_string(arguments.get("file_path") or arguments.get("path"))
         if tool == "write_stdin":
-            self.polls[call_id] = arguments
+            self.polls[call_id] = {key: one for key, one in arguments.items() if not isinstance(one, dict | list)}
         self.calls.setdefault(call_id, call)
 
     def _result(self, record: _Record) -> None:
@@ -205,9 +212,14 @@ class _Rollout(Conversation):
                 call.status = "cancelled"
                 return
         call.line, call.minute, call.status = record.line, self.minute, result.status
+        pieces = self.outputs.setdefault(id(call), deque())
         if call.action == "shell" or result.status == "error":
-            call.output += result.text
+            pieces.append(result.text)
         if result.process:
             self.running[result.process] = call
         elif result.exit_code and call.action == "shell":
-            call.output = f"Exit code {result.exit_code}\n{call.output}"
+            pieces.appendleft(f"Exit code {result.exit_code}\n")
+
+    def join_outputs(self) -> None:
+        for call in self.calls.values():
+            call.output = "".join(self.outputs.pop(id(call), ()))

@@ -9,7 +9,9 @@ from retro_pipeline.sources.tool_calls import Status
 _END_OF_HEADER = re.compile(r"^Output:\n?", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session(?: ID)? (\S+)", re.MULTILINE)
-_FAILED = re.compile(r"(?:\w+[_/]\w+ (?:\w+ )?|collab \w+ )?failed\b|unsupported call\b|(?:execution|tool call) error:")
+_FAILED = re.compile(
+    r"(?:(?>\w+[_/]\w+) (?:\w+ )?|collab \w+ )?failed\b|unsupported call\b|(?:execution|tool call) error:"
+)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
-from retro_pipeline.core.text import clip
+from retro_pipeline.core.text import clip, ends_of
 from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import FailureRecord, Verification
 from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
@@ -14,15 +14,16 @@ from retro_pipeline.sources.edits import edited_code, file_name
 from retro_pipeline.sources.recovery import Recovery, find_recovery
 from retro_pipeline.sources.tool_calls import ToolCall
 
-_COMMIT = re.compile(r"\bgit\b[^\n|;&]*\bcommit\b")
+_COMMIT = re.compile(r"\bgit\b[^\n|;&]{0,300}\bcommit\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
 _FINDING = re.compile(
-    r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^\s+\d+:\d+\s+error\s.*|^error\b.*|^[A-Z]{1,5}\d{3,4} .*", re.MULTILINE
+    r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^[^\S\n]+\d+:\d+\s+error\s.*|^error\b.*|^[A-Z]{1,5}\d{3,4} .*", re.MULTILINE
 )
 _FILE_AND_LINE = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w{1,6})(?::\d+|\(\d+,|$(?=\n\s+\d+:\d+\s))", re.MULTILINE)
 _TEST_FILE = re.compile(r"(?<![\w./-])(?=[\w./-]*(?:test|spec))[\w./-]+\.(?:py|[jt]sx?|rb|php)\b(?<!manage\.py)")
 _MISSING_FILE = re.compile(r"([^\s':]+)'?(?: for reading)?: No such file")
-_FAILING_TEST = re.compile(r"^\s*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
+_FAILING_TEST = re.compile(r"^[^\S\n]*(?:--- FAIL|FAILED|FAIL)\b.*", re.MULTILINE)
+_MOST_TEST_FILES, _ENDS_OF_A_RUN = 50, 30_000
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,13 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
 
     evidence = _ending(calls, runs, edits)
     evidence.checks, evidence.edited = runs, files
-    for number, (index, diagnosis, check) in enumerate(found):
-        again = next((later for later, other, _ in found[number + 1 :] if other.signature == diagnosis.signature), None)
+    next_time: dict[str, int] = {}
+    for index, diagnosis, check in reversed(found):
         evidence.incidents.append(Incident(index, diagnosis, find_recovery(calls, runs, index, diagnosis, check)))
-        evidence.failures.append(_failure(calls, evidence.incidents[-1], again))
+        evidence.failures.append(_failure(calls, evidence.incidents[-1], next_time.get(diagnosis.signature)))
+        next_time[diagnosis.signature] = index
+    evidence.incidents.reverse()
+    evidence.failures.reverse()
     if evidence.outcome == "failure" and is_whole_session:
         last = next(call for call in calls if call.line == evidence.verification_line and call.action == "shell")
         evidence.failures.append(_abandoned(last))
@@ -91,8 +95,9 @@ def _blames_only_other_files(output: str, edited: set[str]) -> bool:
 
 
 def _runs_other_tests(passing: ToolCall, failing: ToolCall) -> bool:
-    chosen = _TEST_FILE.findall(passing.target)
-    return bool(chosen) and not any(file_name(name) in failing.target + failing.output for name in chosen)
+    chosen = _TEST_FILE.findall(passing.target)[:_MOST_TEST_FILES]
+    said = ends_of(failing.target, _ENDS_OF_A_RUN) + ends_of(failing.output, _ENDS_OF_A_RUN) if chosen else ""
+    return bool(chosen) and not any(file_name(name) in said for name in chosen)
 
 
 def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list[list[CheckRun]]:
@@ -102,11 +107,14 @@ def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list
     failing: ToolCall | None = None
     for call, changed in zip(calls, files, strict=True):
         edited.update(changed)
-        kept = []
+        kept: list[CheckRun] = []
+        is_beside_the_point: bool | None = None
         for run in check_runs(call):
+            if run.kind == "test" and run.passed and failing and is_beside_the_point is None:
+                is_beside_the_point = _runs_other_tests(call, failing)
             if run.kind == "lint" and not run.passed and edited and _blames_only_other_files(call.output, edited):
                 run = replace(run, passed=True)
-            elif run.kind == "test" and run.passed and failing and _runs_other_tests(call, failing):
+            elif run.kind == "test" and run.passed and failing and is_beside_the_point:
                 continue
             if run.kind == "test":
                 failing = None if run.passed else call

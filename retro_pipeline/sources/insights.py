@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import lies_in, project_root
 from retro_pipeline.core.text import clip, printable
@@ -39,7 +39,7 @@ def _meta_path(facet: Path) -> Path:
 def _meta_of(facet: Path) -> dict[str, str]:
     """Some of these files do not parse, so the two fields are picked out of the text."""
     try:
-        pairs = _META_FIELD.findall(decode_text(_meta_path(facet).read_bytes()))
+        pairs = _META_FIELD.findall(read_text(_meta_path(facet)))
     except (OSError, ValueError):
         return {}
     values = ((name, next(find_documents(f'{{"value": {text}}}')).value) for name, text in reversed(pairs))
@@ -62,7 +62,7 @@ def find(search: Search) -> Iterator[Path]:
 
 def read(path: Path, context: ReadContext) -> Reading:
     try:
-        document = next(find_documents(decode_text(path.read_bytes())), Document(1, problem="it holds no JSON object"))
+        document = next(find_documents(read_text(path)), Document(1, problem="it holds no JSON object"))
     except ValueError as error:
         return Reading(problems=[str(error)])
     facet = {snake_case(key): value for key, value in as_object(document.value).items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from retro_pipeline.analysis.advice import is_directive
 from retro_pipeline.analysis.preferences.speech import sentences
+from retro_pipeline.core.limits import LONGEST_INSTRUCTION_LINE, Refused
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import clip, digest
@@ -16,7 +17,7 @@ from retro_pipeline.records.proposals import EMPHASIS, Instruction
 
 _FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ x]\] )?|\s*・")
 _FORBIDS_WHAT_FOLLOWS = re.compile(
     r"(?i)\W*(?:(?:things|what|patterns|practices) (?:to |you must |not to )?|(?:you|we) (?:must |should )?)?"
@@ -27,7 +28,7 @@ _FORBIDS_WHAT_FOLLOWS = re.compile(
 _MISTAKES = re.compile(r"(?i)mistakes|pitfalls|anti-?patterns|gotchas|\bbad\b|よくある間違")
 _CONDITION = re.compile(r"(?i)\b(?:when|if|unless|except(?:ion)?s?)\b|場合|とき|例外")
 _MARK = re.compile(r"<!-- ((?:IMP|LP|LP-UPD)-\d+)\b")
-_MOST_OF_A_FILE = 2000
+_MOST_OF_A_FILE, _LONGEST_LEAD = 2000, 1000
 
 
 class _Block(NamedTuple):
@@ -43,30 +44,35 @@ def instruction_files(root: Path) -> list[Path]:
     """CLAUDE.md is often a link to AGENTS.md, and then counts once."""
     paths = [*(root / name for name in _FILES), *sorted((root / ".claude" / "rules").rglob("*.md"))]
     by_target = {path.resolve(): path for path in sorted(paths, key=lambda one: not one.is_symlink()) if path.is_file()}
-    return [path for path in paths if path in by_target.values()]
+    kept = set(by_target.values())
+    return [path for path in paths if path in kept]
 
 
 def parse_instructions(text: str, name: str) -> list[Instruction]:
+    """Raises Refused."""
     front = _FRONT_MATTER.match(text)
     lines, has_paths = text.split("\n"), bool(front and re.search(r"(?m)^paths\s*:", front[0]))
-    visible = _COMMENT.sub(_blank, _FRONT_MATTER.sub(_blank, text))
-    found = {
-        sentence: Instruction(
-            instruction_id=f"rule-{digest(name, sentence)}",
-            text=sentence,
-            is_rule=is_directive(sentence),
-            is_scoped=has_paths or block.is_scoped or bool(_CONDITION.search(sentence)),
-            proposal_id=_writer(sentence, lines[block.last - 1]),
-            in_force_after=None,
-            last_line=mask(lines[block.last - 1]),
-            path=name,
-            line=block.first,
-        )
-        for block in _blocks(visible.split("\n"))
-        for sentence in (clip(one, 600) for one in sentences(mask(block.text)))
-        if len(sentence) > 5
-    }
-    return list(found.values())[:_MOST_OF_A_FILE]
+    if len(longest := max(lines, key=len)) > LONGEST_INSTRUCTION_LINE:
+        size = f"{len(longest):,} characters, over the limit of {LONGEST_INSTRUCTION_LINE:,}"
+        raise Refused(f"line {lines.index(longest) + 1} has {size}")
+    visible = _COMMENT.sub(lambda found: _blank(found) if found[1] else found[0], _FRONT_MATTER.sub(_blank, text))
+    found: dict[str, Instruction] = {}
+    for block in _blocks(visible.split("\n")):
+        last_line = mask(lines[block.last - 1])
+        for sentence in (clip(one, 600) for one in sentences(mask(block.text))):
+            if len(sentence) > 5 and (len(found) < _MOST_OF_A_FILE or sentence in found):
+                found[sentence] = Instruction(
+                    instruction_id=f"rule-{digest(name, sentence)}",
+                    text=sentence,
+                    is_rule=is_directive(sentence),
+                    is_scoped=has_paths or block.is_scoped or bool(_CONDITION.search(sentence)),
+                    proposal_id=_writer(sentence, lines[block.last - 1]),
+                    in_force_after=None,
+                    last_line=last_line,
+                    path=name,
+                    line=block.first,
+                )
+    return list(found.values())
 
 
 def _writer(sentence: str, last_line: str) -> str | None:
@@ -88,7 +94,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         if opening := re.match(r"`{3,}|~{3,}", bare):
             fence = "" if fence and bare.startswith(fence) else fence or opening[0]
         is_prose = bool(bare) and not (fence or opening or bare.startswith(("#", "|", "---", "===")))
-        if block and (item or not is_prose):
+        if block and (item or not is_prose or len(block.text) > LONGEST_INSTRUCTION_LINE):
             yield block
             block = None
         if fence or opening:
@@ -100,7 +106,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         elif is_prose and block:
             block = block._replace(text=f"{block.text} {bare}", last=number)
         elif is_prose and item:
-            above, is_nested = lead or heading, line[:1].isspace()
+            above, is_nested = (lead or heading)[:_LONGEST_LEAD], line[:1].isspace()
             own = _ITEM.sub("", bare, count=1)
             is_forbidden = bool(_FORBIDS_WHAT_FOLLOWS.fullmatch(above)) and not is_nested
             # Among mistakes, an item may be the mistake or its cure.

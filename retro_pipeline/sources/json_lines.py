@@ -1,6 +1,7 @@
 """Reads a transcript's lines, whose values may be of any type or missing."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,33 +9,47 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.text import counted
 from retro_pipeline.sources.base import in_utc
 
 _Record = TypeVar("_Record")
-_BUFFER_BYTES = 1 << 16  # with the default, a typical line takes several reads
+_LINES_NAMED = 5
 
 
 class JsonLines(Generic[_Record]):
-    """Yields what `parse` makes of each line, with the line's number, and notes the lines that give None."""
+    """Yields what `parse` makes of each line, with the line's number, and notes the lines that give nothing.
+
+    Raises Refused if the file is past the limit.
+    """
 
     def __init__(self, path: Path, parse: Callable[[bytes], _Record | None]) -> None:
         self._path, self._parse = path, parse
-        self._bad_lines: list[int] = []
+        self._counts = Counter[str]()
+        self._places = defaultdict[str, list[str]](list)
 
     def __iter__(self) -> Iterator[tuple[int, _Record]]:
-        with self._path.open("rb", _BUFFER_BYTES) as file:
-            for number, line in enumerate(file, 1):
-                if (record := self._parse(line)) is not None:
+        with limits.open_input(self._path, limits.TRANSCRIPT) as file:
+            for number, line in enumerate(limits.lines_of(file), 1):
+                if isinstance(line, int):
+                    self._note(f"over {limits.LINE}", f"{number} with {line:,} bytes")
+                elif (record := self._parse(line)) is not None:
                     yield number, record
                 elif line.strip():
-                    self._bad_lines.append(number)
+                    is_deep = limits.nests_too_deeply(line.decode("latin-1"))
+                    self._note(limits.TOO_DEEP if is_deep else "not valid JSON", str(number))
+
+    def _note(self, fault: str, place: str) -> None:
+        self._counts[fault] += 1
+        if self._counts[fault] <= _LINES_NAMED + 1:
+            self._places[fault].append(place if self._counts[fault] <= _LINES_NAMED else "…")
 
     @property
     def problems(self) -> list[str]:
-        bad = self._bad_lines
-        shown = ", ".join(map(str, bad[:5])) + (", …" if len(bad) > 5 else "")
-        return [f"{counted(len(bad), 'line is', 'lines are')} not valid JSON (line {shown})"] if bad else []
+        return [
+            f"{counted(count, 'line is', 'lines are')} {fault} (line {', '.join(self._places[fault])})"
+            for fault, count in self._counts.items()
+        ]
 
 
 def parse_object(line: bytes) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
@@ -23,7 +23,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _LABELLED = re.compile(r"\s*(?:[-*+]\s+)?(?:\*\*)?([A-Za-z][\w -]{1,24}?)(?:\*\*)?\s*:(?:\*\*)?\s+(.*)")
 _SECTIONS = frozenset("summary details context error suggested_action suggested_fix metadata resolution".split())
-_COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"^<!--.*?(?:(-->)|\Z)", re.DOTALL | re.MULTILINE)
 _LONGEST_TEXT = 2000
 
 
@@ -53,7 +53,7 @@ def _entries(text: str, problems: list[str]) -> list[_Entry]:
     entries: list[_Entry] = []
     section: list[str] | None = None
     fence, fence_line = "", 0
-    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") if comment[1] else comment[0], text)
     for number, line in enumerate(text.split("\n"), 1):
         mark = _FENCE.fullmatch(line)
         if mark and not fence and mark[1][0] not in mark[2]:
@@ -80,7 +80,7 @@ def _opens_a_section(title: re.Match[str]) -> bool:
 def read(path: Path, context: ReadContext) -> Reading:
     reading, seen = Reading(), Counter[str]()
     try:
-        text = printable(decode_text(path.read_bytes()))
+        text = printable(read_text(path))
     except ValueError as error:
         return Reading(problems=[str(error)])
     entries = _entries(text, reading.problems)

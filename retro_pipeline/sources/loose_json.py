@@ -4,22 +4,26 @@ import ast
 import json
 import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from retro_pipeline.core import limits
 from retro_pipeline.records.loose import shown
 
 _OBJECT_START = r"""\{\s*(?:["'“}]|/[/*]|\w+\s*:)"""
-_START = re.compile(rf"{_OBJECT_START}|\[\s*(?://[^\n]*\s*)*{_OBJECT_START}|\A\s*\[\s*\]")
+_START = re.compile(rf"{_OBJECT_START}|\[\s*+(?://[^\n]{{0,300}}+\n\s*+){{0,30}}+{_OBJECT_START}|\A\s*\[\s*\]")
 _COMMENT = r"//[^\n]*|/\*.*?\*/|\#[^\n]*"
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _TOKEN = re.compile(
-    rf"""(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")|(?P<single>'(?:[^'\\\n]|\\.)*')|(?P<curly>“[^”\n]*”)
-    |(?P<comment>{_COMMENT})|(?P<open>[{{\[])|(?P<close>[}}\]])
+    rf"""(?P<string>{_STRING})|(?P<single>'(?:[^'\\\n]|\\.)*+')|(?P<curly>“[^”\n]*”)
+    |(?P<comment>{_COMMENT})|(?P<unclosed>(?:"|/\*).*|'(?:[^\\\n]|\\.)*+|“[^\n]*)|(?P<open>[{{\[])|(?P<close>[}}\]])
     |(?P<key>[A-Za-z_]\w*(?=\s*:))|(?P<word>\b(?:True|False|None)\b)|(?P<comma>,)|(?P<space>\s+)|(?P<other>\w+|.)""",
     re.DOTALL | re.VERBOSE,
 )
-_STRING_OR_NEWLINE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|\n')
+_STRING_OR_NEWLINE = re.compile(rf"{_STRING}|\n")
+_NEXT_DOCUMENT = re.compile(r"\s*(?:```|\{)")
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(\'?)')
 
@@ -38,26 +42,32 @@ class Document:
     def line_of(self, text: Any, start: int) -> int:
         """The line of a string, at or after line `start`."""
         lines = self.string_lines.get(text, ()) if isinstance(text, str) else ()
-        return next((line for line in lines if line >= start), start)
+        return lines[bisect_left(lines, start)] if lines and lines[-1] >= start else start
 
 
 def find_documents(text: str) -> Iterator[Document]:
-    position, line, is_strict = 0, 1, True
-    while start := _START.search(text, position):
-        line += text.count("\n", position, start.start())
+    position, line, line_end = 0, 1, -1
+    is_strict, has_broken_line = True, False
+    while found := _START.search(text, position):
+        start = found.start()
+        line += text.count("\n", position, start)
+        if line_end < start:
+            line_end = newline if (newline := text.find("\n", start)) >= 0 else len(text)
+        is_one_of_lines = line_end > start + 2 and text.startswith("{", line_end + 1)
         document = Document(line)
-        end = _read_strict_object(text, start.start(), document) if is_strict else None
+        end = _read_strict_object(text, start, document) if is_strict else None
         if end is None:
-            end, is_strict = _read(text, start.start(), document), False
+            # Each broken line would else be read on through all those after it.
+            stop = line_end if has_broken_line and is_one_of_lines else len(text)
+            end, is_strict = _read(text, start, stop, document), False
         yield document
         if document.problem:
             # In JSON Lines the next line starts afresh; in a document over many lines nothing after the break does.
-            line_end = text.find("\n", start.start())
-            if line_end > start.start() + 2 and text.startswith("{", line_end + 1):
-                end = line_end
-            elif not text.startswith("\n", start.start() + 1) or not re.match(r"\s*(?:```|\{)", text[end:]):
+            if is_one_of_lines:
+                end, has_broken_line = line_end, True
+            elif not text.startswith("\n", start + 1) or not _NEXT_DOCUMENT.match(text, end):
                 return
-        line += text.count("\n", start.start(), end)
+        line += text.count("\n", start, end)
         position = end
 
 
@@ -66,10 +76,12 @@ def _read_strict_object(text: str, start: int, document: Document) -> int | None
     if text[start] != "{":
         return None
     try:
-        document.value, end = _STRICT.raw_decode(text, start)
+        value, end = _STRICT.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
-    line = document.line
+    if limits.nests_too_deeply(text[start:end]):
+        return None
+    document.value, line = value, document.line
     document.object_lines.append(line)
     for token in _STRING_OR_NEWLINE.findall(text, start, end):
         if token == "\n":
@@ -79,12 +91,12 @@ def _read_strict_object(text: str, start: int, document: Document) -> int | None
     return end
 
 
-def _read(text: str, start: int, document: Document) -> int:
+def _read(text: str, start: int, stop: int, document: Document) -> int:
     """Rewrite the value at `start` as strict JSON, line for line, and parse it. Returns where it ends."""
     pieces: list[str] = []
-    depth, line, end = 0, document.line, len(text)
+    depth, line, end = 0, document.line, stop
     dangling_comma: int | None = None
-    for token in _TOKEN.finditer(text, start):
+    for token in _TOKEN.finditer(text, start, stop):
         kind, piece = token.lastgroup, token[0]
         if kind in ("space", "comment"):
             pieces.append("\n" * piece.count("\n") or " ")
@@ -95,10 +107,14 @@ def _read(text: str, start: int, document: Document) -> int:
             document.string_lines.setdefault(value, []).append(line)
             piece = json.dumps(value) + "\n" * piece.count("\n")
             line += piece.count("\n")
+        elif kind == "unclosed":
+            piece = piece[0]  # enough to be refused; reading on in it would search for an end again and again
         elif kind == "open":
             if piece == "{" and depth <= (pieces[:1] == ["["]):
                 document.object_lines.append(line)
-            depth += 1
+            if (depth := depth + 1) > limits.DEEPEST_NESTING:
+                document.problem = f"line {line}: the JSON is {limits.TOO_DEEP}"
+                return end
         elif kind == "close":
             depth -= 1
             if dangling_comma is not None:
@@ -116,8 +132,6 @@ def _read(text: str, start: int, document: Document) -> int:
         if strict[error.pos : error.pos + 1] == '"' and strict.count('"', error.pos) == 1:
             cause = "it ends in the middle of a text"
         document.problem = f"line {document.line + error.lineno - 1}: not valid JSON: {cause}"
-    except RecursionError:
-        document.problem = f"line {document.line}: the JSON is nested too deeply"
     except ValueError as error:
         document.problem = f"line {document.line}: {error}"
     return end

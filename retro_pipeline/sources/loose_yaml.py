@@ -4,10 +4,11 @@ import json
 import re
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.masking import mask
+from retro_pipeline.sources.bounded_yaml import bounded_parser
 
 _PROSE = re.compile(
     r"(?P<lead> *(?:- +)?)(?P<key>(?:intent|insight|description|root_cause|prevention|statement|error):)"
@@ -15,11 +16,12 @@ _PROSE = re.compile(
 )
 _BLOCK_OR_QUOTED = re.compile(r"""[>|][+-]?\d?\s*|"(?:[^"\\]|\\.)*"?\s*|'(?:[^']|'')*'?\s*""")
 _OPENS_A_BLOCK = re.compile(r"( *(?:- +)?)[\w-]+: +[>|][+-]?\d?\s*")
+_WIDEST_TAB = 8
 
 
 def looks_like_yaml(text: str) -> bool:
     """Whether it opens with a key, and is not a sentence that leads up to JSON."""
-    body = re.sub(r"\A(?:\s*(?:```ya?ml|---|#.*)\s*\n)*\s*", "", text)
+    body = re.sub(r"\A(?:\s*+(?:```ya?ml|---|#.*+)[^\S\n]*+\n)*+\s*", "", text)
     return bool(re.match(r"[A-Za-z_]+:(?!\s*(?:\{|```))(?:\s|$)", body))
 
 
@@ -27,11 +29,11 @@ def tidy_yaml(text: str) -> str:
     """Undo what editors and chat windows do to YAML, keeping every line in its place."""
     text = re.sub(r"^```\w*[ \t]*$", "", text, flags=re.MULTILINE)
     # Among lines indented with spaces, a tab stands for one level of them.
-    level = min(map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=2)
+    level = min(_WIDEST_TAB, min(map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=2))
     text = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(level)), text, flags=re.M)
     text = re.sub(r"^( *(?:[\w.-]+:|-))[\t\xa0]+", r"\1 ", text, flags=re.MULTILINE)
     text = re.sub(r"^( *(?:[\w.-]+:|-) +)[“‘]([^\"”’\n]*)[”’]", r'\1"\2"', text, flags=re.MULTILINE)
-    return re.sub(r"[\t\xa0 ]+(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
+    return re.sub(r"(?<![\t\xa0 ])[\t\xa0 ]++(?=$|#)", " ", text.rstrip("\x1a\x00"), flags=re.MULTILINE)
 
 
 def read_yaml(text: str) -> Any:
@@ -39,9 +41,10 @@ def read_yaml(text: str) -> Any:
 
     Raises ValueError, which names the line.
     """
+    limits.YAML.check(len(text.encode("utf-8", "replace")))
     lines = tidy_yaml(text).split("\n")
     try:
-        return YAML(typ="base", pure=True).load("\n".join(_with_prose_quoted(lines)))
+        return bounded_parser("base").load("\n".join(_with_prose_quoted(lines)))
     except (YAMLError, RecursionError) as error:
         raise ValueError(yaml_problem(error)) from None
 

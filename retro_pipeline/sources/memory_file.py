@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core import limits
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.tagged import tagged_parts
 from retro_pipeline.core.text import clip
@@ -33,7 +34,7 @@ class Memory:
 def read_memory(path: Path) -> Memory:
     memory = Memory()
     try:
-        lines = decode_text(path.read_bytes()).split("\n")
+        lines = read_text(path, limits.COLLECTION).split("\n")
     except (OSError, ValueError) as error:
         memory.problems.append(f"{path} cannot be read: {getattr(error, 'strerror', error)}")
         return memory

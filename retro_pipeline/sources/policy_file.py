@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.workspace import TUNED_SETTINGS
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.policy import Policy, Section
+from retro_pipeline.sources.bounded_yaml import bounded_parser
 from retro_pipeline.sources.loose_yaml import tidy_yaml, yaml_problem
 
 _KeyPath = tuple[str, ...]
@@ -54,7 +55,7 @@ def read_policy(path: Path) -> PolicyFile:
 def _read(path: Path) -> PolicyFile:
     """JSON is YAML too."""
     try:
-        text = decode_text(path.read_bytes())
+        text = read_text(path, limits.YAML)
     except (FileNotFoundError, NotADirectoryError):
         misnamed = path.with_suffix(".yml")
         warnings = [f"{misnamed} is not read; rename it to {path.name}."] if misnamed.is_file() else []
@@ -71,7 +72,7 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
     walk = _Walk(path)
     try:
         # Nodes, not loaded values: they keep their lines, and `version: 1.10` keeps its zero.
-        documents = [node for node in YAML(typ="safe", pure=True).compose_all(tidy_yaml(text)) if not _is_null(node)]
+        documents = [node for node in bounded_parser("safe").compose_all(tidy_yaml(text)) if not _is_null(node)]
         if len(documents) > 1:
             raise walk.error(documents[1], "a second YAML document; the policy is one")
         values = walk.section(documents[0], ()) if documents else {}

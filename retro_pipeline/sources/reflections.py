@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from retro_pipeline.core.files import decode_text, write_if_changed
+from retro_pipeline.core import limits
+from retro_pipeline.core.files import read_text, write_if_changed
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask_values
 from retro_pipeline.core.workspace import Workspace
@@ -32,7 +33,9 @@ def find(search: Search) -> Iterator[Path]:
 
 def read(path: Path, context: ReadContext) -> Reading:
     try:
-        if (document := parse_object(decode_text(path.read_bytes()).encode())) is None:
+        if limits.nests_too_deeply(text := read_text(path)):
+            raise ValueError(f"the JSON is {limits.TOO_DEEP}")
+        if (document := parse_object(text.encode())) is None:
             raise ValueError("not a JSON object; `retro reflect` writes it afresh")
         reflection = ReflectionResult.model_validate(mask_values(document))
     except ValueError as error:

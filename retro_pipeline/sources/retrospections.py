@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core import limits
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.text import printable
 from retro_pipeline.core.workspace import RETROSPECTIONS
 from retro_pipeline.records.preferences import SignalRecord
@@ -47,14 +48,17 @@ def find(search: Search) -> Iterator[str]:
 
 def read(path: Path, context: ReadContext) -> Reading:
     try:
-        text = decode_text(path.read_bytes())
+        text = read_text(path, limits.COLLECTION)
+        return parse(text, Defaults(printable(path.stem), file_time(path), context.zone))
     except ValueError as error:
         return Reading(problems=[str(error)])
-    return parse(text, Defaults(printable(path.stem), file_time(path), context.zone))
 
 
 def parse(text: str, defaults: Defaults) -> Reading:
-    """Every retrospection in the text. One that is broken or ambiguous is left out, with its cause."""
+    """Every retrospection in the text. One that is broken or ambiguous is left out, with its cause.
+
+    Raises Refused.
+    """
     reading = Reading()
     documents = list(find_documents(text))
     count = 0
@@ -89,7 +93,10 @@ def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
     wrapped = [inner for key, inner in value.items() if key.lower() in ("retrospection", "retrospections", "sessions")]
     if len(wrapped) == 1 and isinstance(wrapped[0], dict | list) and not _CONTENT_FIELDS & value.keys():
         outer = {key: item for key, item in value.items() if item is not wrapped[0]}
-        for item in wrapped[0] if isinstance(wrapped[0], list) else wrapped:
+        items = wrapped[0] if isinstance(wrapped[0], list) else wrapped
+        if len(str(outer)) * len(items) > limits.COLLECTION.size:
+            raise limits.Refused(f"the fields that its records share would expand past {limits.COLLECTION}")
+        for item in items:
             is_object = isinstance(item, dict)
             first = next((text for text in item.values() if isinstance(text, str)), None) if is_object else None
             yield outer | item if is_object else item, document.line_of(first, document.line)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.text import counted, printable
 from retro_pipeline.hooks.spool import parse_entry
@@ -24,11 +25,20 @@ def find(search: Search) -> Iterator[Path]:
         yield from sorted((root / STATE / SPOOL).glob("*.jsonl"))
 
 
+def _lines(path: Path) -> list[bytes]:
+    with limits.open_input(path, limits.DOCUMENT) as file:
+        return file.read().splitlines()
+
+
 def read(path: Path, context: ReadContext) -> Reading:
     entries: list[_Entry] = []
     draws: dict[str, DrawRecord] = {}
     damaged = 0
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+    try:
+        lines = _lines(path)
+    except limits.Refused as refusal:
+        return Reading(problems=[str(refusal)])
+    for number, line in enumerate(lines, 1):
         fields = parse_entry(line) or {}
         try:
             entry = _Entry.model_validate(fields)
@@ -57,8 +67,8 @@ def read(path: Path, context: ReadContext) -> Reading:
 def transcript_named_in(path: Path) -> Path | None:
     """The transcript of the session that this is the log of."""
     try:
-        entries = [parse_entry(line) or {} for line in path.read_bytes().splitlines()]
-    except OSError:
+        entries = [parse_entry(line) or {} for line in _lines(path)]
+    except (OSError, limits.Refused):
         return None
     return next((Path(str(entry["transcript"])) for entry in reversed(entries) if entry.get("transcript")), None)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.workspace import TRACES
 from retro_pipeline.records import loose
@@ -28,6 +29,8 @@ def find(search: Search) -> Iterator[Path]:
 def read(path: Path, context: ReadContext) -> Reading:
     try:
         tables = _load(path)
+    except limits.Refused as refusal:
+        return Reading(problems=[str(refusal)])
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise TimeoutError(None, "another program holds it locked") from None
@@ -58,7 +61,7 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def _load(path: Path) -> dict[str, list[dict[str, Any]]]:
-    with path.open("rb") as file:
+    with limits.open_input(path, limits.TRACES) as file:
         uses_log = file.read(20)[18:19] == b"\x02"
     # Even a read-only connection would create the log's files; with no log there, nobody is writing.
     at_rest = uses_log and not path.with_name(f"{path.name}-wal").exists()

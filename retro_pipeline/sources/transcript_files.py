@@ -8,11 +8,12 @@ from pathlib import Path
 
 import orjson
 
+from retro_pipeline.core import limits
 from retro_pipeline.core.projects import lies_in, project_root
 from retro_pipeline.core.workspace import claude_projects, codex_folders
 from retro_pipeline.sources.base import Search
 
-_WORKING_DIRECTORY = re.compile(rb'(?<!\\)"cwd"\s*:\s*("(?:[^"\\]|\\.)*")')
+_WORKING_DIRECTORY = re.compile(rb'"(?<!\\")cwd"\s*:\s*("(?:[^"\\]|\\.)*+")')
 _LINES_TO_PEEK = 500
 
 
@@ -43,10 +44,11 @@ def find_transcripts(search: Search) -> Iterator[Path]:
 
 def _working_directory(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            for line in islice(file, _LINES_TO_PEEK):
-                if match := _WORKING_DIRECTORY.search(line):
+        # Of any size: its project must hear of a file that is too large.
+        with limits.open_input(path, None) as file:
+            for line in islice(limits.lines_of(file), _LINES_TO_PEEK):
+                if isinstance(line, bytes) and (match := _WORKING_DIRECTORY.search(line)):
                     return str(orjson.loads(match[1]))
-    except (OSError, orjson.JSONDecodeError):
+    except (OSError, ValueError):
         pass
     return None

@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from retro_pipeline.core.limits import Refused
 from retro_pipeline.sources import claude_code, codex
 from retro_pipeline.sources.base import Format, ReadContext, Reading
 from retro_pipeline.sources.transcript_files import find_transcripts
 
 
 def read(path: Path, context: ReadContext) -> Reading:
-    return codex.read(path, context) if codex.is_rollout(path) else claude_code.read(path, context)
+    try:
+        return codex.read(path, context) if codex.is_rollout(path) else claude_code.read(path, context)
+    except Refused as refusal:
+        return Reading(problems=[str(refusal)])
 
 
 FORMAT = Format("transcript", version=6, find=find_transcripts, read=read)

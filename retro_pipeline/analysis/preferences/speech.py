@@ -6,7 +6,7 @@ The patterns match text from `plain`. None decides alone; `detection` weighs the
 import re
 import unicodedata
 
-_SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n`eiv]+|[`eiv]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n`eiv]+|[`eiv]|[.!?](?=[^\s.!?]))++[.!?。！？]*")
 _BULLET = re.compile(r"^\s*[-*•] ")
 _LEAD = r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah)\b[,:]? )*"
 # In its plain form: "never seen this" and "always fails" report something.

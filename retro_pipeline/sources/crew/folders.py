@@ -9,6 +9,7 @@ from typing import Any
 
 from retro_pipeline.analysis.crew.patterns import MITIGATIONS, MODES, failures_of, main_failures, signature_of
 from retro_pipeline.analysis.preferences.detection import Message, detect
+from retro_pipeline.core.limits import MOST_CREW_TASKS
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, listed, printable
 from retro_pipeline.records import loose
@@ -101,7 +102,9 @@ def _add_log_and_results(folder: Folder, run: CrewRun, tasks: dict[int, Task], l
         folder.problems += [f"The plan lacks task {listed([*map(str, unplanned)])}"] if tasks else []
     if log and (unlogged := sorted(results.keys() - logged.keys())):
         folder.problems.append(f"{LOG} has no entry for task {unlogged[0]}")
-    for number in sorted({*tasks, *unplanned}):
+    if len(numbers := sorted({*tasks, *unplanned})) > MOST_CREW_TASKS:
+        folder.problems.append(f"The run has more than the limit of {MOST_CREW_TASKS} tasks, and the rest are left out")
+    for number in numbers[:MOST_CREW_TASKS]:
         task = tasks.get(number) or Task(number=number)
         task.attempts = logged.get(number, [])
         task.persona = task.persona or (log.roles.get(number) if log else None)

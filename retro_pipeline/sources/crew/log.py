@@ -42,6 +42,7 @@ def read_log(folder: Folder, zone: tzinfo) -> Log | None:
         return None
     started, finished = (folder.value(fields, key, as_time, LOG) for key in ("started", "finished"))
     log = Log(started, finished, folder.value(fields, "status", as_status, LOG))
+    seen: set[tuple[int, str]] = set()
     for ordinal, entry in enumerate(map(keyed, entries), 1):
         place, role = f"{LOG}, entry {ordinal}", str(entry.get("role", "")).lower()
         numbers = [] if is_blank(entry.get("task")) else task_numbers(entry["task"])
@@ -64,10 +65,9 @@ def read_log(folder: Folder, zone: tzinfo) -> Log | None:
             retries=folder.value(entry, "retries", as_count, place) or 0,
             error=folder.value(entry, "error", as_text, place),
         )
-        if attempt not in (
-            own := log.attempts.setdefault(numbers[0], [])
-        ):  # an entry that was written twice is no retry
-            own.append(attempt)
+        if (key := (numbers[0], attempt.model_dump_json())) not in seen:  # an entry that was written twice is no retry
+            seen.add(key)
+            log.attempts.setdefault(numbers[0], []).append(attempt)
         log.roles |= {numbers[0]: as_name(role)} if role else {}
     if log.status in ("success", "partial", "failure") and (not entries or "status" not in keyed(entries[-1])):
         folder.problems.append(f"{LOG} ends in the middle of an entry, and may have been cut off")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from retro_pipeline.core.limits import MOST_CREW_TASKS
 from retro_pipeline.records.crew import Brief, Task
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.modes import snake_case
@@ -17,11 +18,13 @@ _COLUMNS = {
     "depends_on": ("depends_on", "depends", "dependencies", "dependency", "deps", "依存", "依存先", "依存関係"),
 }
 _TASKS_HEADING = re.compile(r"(?im)^#+ *(?:tasks|タスク(?:一覧)?) *$")
-_WAVE = re.compile(r"(?i)(?:wave|ウェーブ)\s*(\d+)[\s*]*(?:[(（][^)）]*[)）])?\W*?[:：]((?:(?!wave\s*\d|ウェーブ).)*)")
+_WAVE = re.compile(
+    r"(?i)(?:wave|ウェーブ)\s*(\d{1,9}+)[\s*]*+(?:[(（][^)）]{0,300}+[)）])?\W*?[:：]((?:(?!wave\s*\d|ウェーブ).)*)"
+)
 _NUMBER = r"(?:(?:task|タスク)[_ ]?|[#t])?\d+"
 _LIST = re.compile(rf"(?i){_NUMBER}(?:\s*(?:[,、&+/・~〜–-]|and|と|, and|\s)\s*{_NUMBER}(?![\dつ個並]))*")
-_STEP = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s", re.MULTILINE)
-_OUTPUT = re.compile(r"output|result|deliver|write .* to|出力|成果物", re.IGNORECASE)
+_STEP = re.compile(r"^[^\S\n]*(?:[-*+]|\d+[.)])\s", re.MULTILINE)
+_OUTPUT = re.compile(r"output|result|deliver|write .{0,300} to|出力|成果物", re.IGNORECASE)
 _VAGUE = re.compile(
     r"\b(?:as appropriate|as needed|somehow|and so on|etc|if possible)\b|適宜|いい感じ|適当に|よしなに", re.I
 )
@@ -51,7 +54,8 @@ def read_plan(folder: Folder, text: str) -> dict[int, Task]:
 
 def _listed_tasks(text: str) -> list[int]:
     """Those of the first list in it. "Task 3 (needs 1 and 2), run 2 at a time" has only the third."""
-    found = _LIST.search(unicodedata.normalize("NFKC", without_remarks(text)).replace("*", ""))
+    plain = unicodedata.normalize("NFKC", without_remarks(text)).replace("*", "")
+    found = _LIST.search(re.sub(r"\s{3,}", "  ", plain))
     return task_numbers(found[0]) if found else []
 
 
@@ -60,7 +64,7 @@ def _dependencies(folder: Folder, cell: str, own: int, tasks: dict[int, Task], l
         return []
     if re.match(r"(?i)all\b|全て|すべて|全部|全タスク", cell):
         return [number for number in tasks if number < own]
-    if wave := re.fullmatch(r"(?i)(?:wave|ウェーブ)\s*(\d+)", cell):
+    if wave := re.fullmatch(r"(?i)(?:wave|ウェーブ)\s*(\d{1,9})", cell):
         found = [number for number, task in tasks.items() if task.wave == int(wave[1])]
     else:
         found = _listed_tasks(cell)
@@ -95,6 +99,8 @@ def _rows(folder: Folder, text: str, skipped: int) -> dict[int, tuple[int, dict[
             if len(own) != 1 or own[0] in rows:
                 folder.problems.append(f"plan.md, line {number}: the row has no task number of its own")
                 continue
+            if len(rows) > MOST_CREW_TASKS:
+                break  # one more than the limit is kept, for the run to report
             if len(cells) > width:
                 folder.problems.append(f"plan.md, line {number}: the row has more cells than the table has columns")
             rows[own[0]] = (number, row)

@@ -13,6 +13,7 @@ _MARKER = re.compile(r"<!--\s*COMPLETE\s*-->\s*(?:```\s*)?\Z", re.IGNORECASE)
 _NOTES = re.compile(r"^#{1,3} *Memory MCP.*\n", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"(?i)[\W\d]*(?:entity ?)?(name|type|observation)s?[*`\"]*\s*[:：]\**\s*(.*)")
 _WRAPPING = {"name": "\"'`,", "type": "\"'`,", "observation": "\"'"}
+_LONGEST_FIELD = 1000
 _LONGEST_NONE = 60  # as in "There is none this time."
 
 
@@ -52,7 +53,7 @@ def notes_in(folder: Folder, text: str, name: str) -> list[Note]:
         Note(
             file=name,
             line=number,
-            **{key: clip(mask(fields.get(key, "")), 1000).strip(marks) for key, marks in _WRAPPING.items()},
+            **{key: clip(mask(fields.get(key, "")), _LONGEST_FIELD).strip(marks) for key, marks in _WRAPPING.items()},
         )
         for number, fields in _entries(section, text.count("\n", 0, heading.end()) + 1)
         if fields.get("observation", "").strip()
@@ -77,7 +78,8 @@ def _entries(section: str, first: int) -> list[tuple[int, dict[str, str]]]:
             entries += [(number, {})] if not entries or key in entries[-1][1] else []
             entries[-1][1][key] = found[2].strip().lstrip("|>")
         elif key == "observation" and line.startswith("  "):
-            entries[-1][1][key] += f" {line.strip().removeprefix('- ')}"
+            if len(entries[-1][1][key]) < 2 * _LONGEST_FIELD:
+                entries[-1][1][key] += f" {line.strip().removeprefix('- ')}"
         else:
             key = ""
     return entries

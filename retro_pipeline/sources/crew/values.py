@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from retro_pipeline.core.files import decode_text
+from retro_pipeline.core.files import read_text
+from retro_pipeline.core.limits import MOST_CREW_TASKS
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
@@ -38,7 +39,7 @@ class Folder:
     def text(self, name: str | Path) -> str | None:
         """Not masked yet. None if the file is not there, or cannot be read."""
         try:
-            return printable(decode_text((self.path / name).read_bytes()))
+            return printable(read_text(self.path / name))
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValueError) as error:
@@ -83,7 +84,7 @@ def as_name(value: Any) -> str:
 
 
 def without_remarks(text: str) -> str:
-    return re.sub(r"[(（][^)）]*[)）]", "", text)
+    return re.sub(r"[(（][^)）]{0,300}+[)）]", "", text)
 
 
 def as_status(value: Any) -> Status:
@@ -106,7 +107,7 @@ def as_count(value: Any) -> int:
 
 
 def as_percent(value: Any) -> float:
-    number = loose.read_number(re.sub(r"\s*(?:[%％]|/ ?100)$", "", str(value).strip()))
+    number = loose.read_number(re.sub(r"(?<!\s)\s*+(?:[%％]|/ ?100)$", "", str(value).strip()))
     if not 0 <= number <= 100:
         raise ValueError(f"{loose.shown(value)} is not from 0 to 100")
     # `0.8` and `1.0` are shares: nobody reports less than one per cent.
@@ -116,5 +117,9 @@ def as_percent(value: Any) -> float:
 def task_numbers(value: Any) -> list[int]:
     """`task_1`, `Task 1, 2`, `1-3`, `[1, 2]`, or `-` for none."""
     text = unicodedata.normalize("NFKC", " , ".join(map(str, value)) if isinstance(value, list) else str(value))
-    spans = re.findall(r"(\d{1,4})(?: ?[-–~〜] ?(?:task[_ ]?)?(\d{1,4}))?", text, re.IGNORECASE)
-    return list(dict.fromkeys(n for first, last in spans for n in range(int(first), int(last or first) + 1)))
+    numbers: dict[int, None] = {}
+    for first, last in dict.fromkeys(re.findall(r"(?i)(\d{1,4})(?: ?[-–~〜] ?(?:task[_ ]?)?(\d{1,4}))?", text)):
+        numbers |= dict.fromkeys(range(int(first), int(last or first) + 1)[:MOST_CREW_TASKS])
+        if len(numbers) >= MOST_CREW_TASKS:
+            break
+    return list(numbers)
