@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TEAM ?= .team
 
-.PHONY: demo test test-slow lint docs bench bench-quality
+.PHONY: demo team test test-slow lint docs bench bench-quality
 
 demo: .venv/installed
 	$(BIN)/retro demo
+
+team: .venv/installed-team
+	$(BIN)/retro team up --team "$(TEAM)"
 
 test: .venv/installed-test
 	$(BIN)/pytest -n 2
@@ -21,7 +25,7 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
 
-bench: .venv/installed
+bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.speed
 
 bench-quality: .venv/installed-bench
@@ -34,6 +38,10 @@ $(BIN)/python:
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
+
+.venv/installed-team: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[team]'
+	@touch $@ .venv/installed
 
 # Torch goes first, or sentence-transformers picks a build with gigabytes of CUDA.
 .venv/installed-test: pyproject.toml | $(BIN)/python

@@ -23,9 +23,10 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("RETRO_PROJECT", str(tmp_path / "shop"))
     monkeypatch.setenv("TZ", "UTC")
     ours = ("RETRO_ALL_PROJECTS", "RETRO_OFFLINE", "RETRO_NO_HOOKS", "RETRO_API_KEY", "DAGSTER_HOME")
+    of_teams = ("RETRO_TEAM", "RETRO_BROKER_PASSWORD", "PGPASSWORD")
     of_providers = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
     of_servers = ("RETRO_TRUSTED_HOSTS", "RETRO_QDRANT_KEY")
-    for name in (*ours, *of_providers, *of_servers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
+    for name in (*ours, *of_teams, *of_providers, *of_servers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "shop").mkdir()
 

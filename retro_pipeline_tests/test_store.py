@@ -1,12 +1,6 @@
 """The store on SQLite and, among the slow tests, on a real PostgreSQL."""
 
-import os
-import shutil
-import subprocess
-import tempfile
-import uuid
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -27,36 +21,23 @@ from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.store.contracts import broken_promises
 from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
+from retro_pipeline.store.postgres import prepare_schema
 from retro_pipeline.store.store import Between, StartsWith, Store
 from retro_pipeline_tests.project import ALL_STEPS, DERIVED_TABLES
-from retro_pipeline_tests.slow.servers import free_port
+from retro_pipeline_tests.slow.servers import new_team, team_servers
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
-    port, user = free_port(), "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def call(program, *arguments):
-            subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
-
-        call("initdb", "-A", "trust", "-U", "retro", "-E", "UTF8")
-        call("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "start")
-        yield f"postgresql+psycopg://retro@127.0.0.1:{port}"
-        call("pg_ctl", "-m", "immediate", "stop")
+def servers(tmp_path_factory):
+    with team_servers(tmp_path_factory.mktemp("servers")) as team:
+        yield team
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def location(request, tmp_path):
     if request.param == "sqlite":
         return tmp_path / "a store?.db"
-    server, name = request.getfixturevalue("postgres"), f"test_{uuid.uuid4().hex}"
-    with sa.create_engine(f"{server}/postgres", isolation_level="AUTOCOMMIT", poolclass=sa.NullPool).connect() as admin:
-        admin.exec_driver_sql(f"CREATE DATABASE {name}")
-    return f"{server}/{name}"
+    return prepare_schema(new_team(request.getfixturevalue("servers"), tmp_path / "team"), "projects_shop")
 
 
 @pytest.fixture
@@ -119,7 +100,16 @@ def test_a_reader_neither_blocks_nor_is_blocked(store, location):
         with store.transaction():
             store.insert([learning("a")])
             assert reader.count(Learning) == 0
+        assert reader.count(Learning) == 0, "it goes on seeing one moment of the store"
     assert store.count(Learning) == 1
+
+
+def test_text_sorts_by_its_bytes_and_null_comes_first(store):
+    keys = ["B", "_z", "a", "a-c", "ab", "é"]
+    with store.transaction():
+        store.insert([learning(key, confidence=0.5 if key == "B" else None) for key in reversed(keys)])
+    assert [row.id for row in store.select(Learning, order_by="id")] == keys
+    assert [store.first(Learning, order_by=order).id for order in ("confidence", "-confidence")] == ["_z", "B"]
 
 
 def test_broken_contracts_are_named(store):

@@ -1,6 +1,8 @@
-"""What the quality benchmarks share: their data, a scratch project, and tables."""
+"""What the benchmarks share: their data, a scratch project, and tables."""
 
 import json
+import os
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +30,13 @@ class Table:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
         cells = ([f"{value:.2f}" if isinstance(value, float) else str(value) for value in line] for line in lines)
         return "\n".join([f"### {self.title}", "", *(f"| {' | '.join(line)} |" for line in cells), ""])
+
+
+def data_folder() -> Path | None:
+    data = Path(os.environ.get("RETRO_DATA") or Path(__file__).parents[3] / "shared" / "data").resolve()
+    if not data.is_dir():
+        print("Skipping what needs the public data sets: set RETRO_DATA to their folder.\n", file=sys.stderr)
+    return data if data.is_dir() else None
 
 
 def percent(flags: Sequence[object]) -> str:

@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-_PARTS = ("hooks", "mcp")
+_PARTS = ("hooks", "mcp", "embedding", "first_run", "growth")
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ class ModelAnalyst:
     async def _enrich(self, analysis: ExecutionAnalysis, turns: asyncio.Semaphore) -> None:
         question = build_question(analysis.context)
         try:
-            reply = await self._reply_to(question.text, turns)
+            reply = await self._reply_to(question.text, analysis.context.session.session_id, turns)
         except NoAnswer as error:
             analysis.note = f"{sentence(str(error))} {EVIDENCE_STANDS}"
             analysis.may_ask_again = isinstance(error, NotReached)
@@ -65,7 +65,7 @@ class ModelAnalyst:
             analysis.analyst = self._settings.analyst
             add_claims(analysis, question, reply)
 
-    async def _reply_to(self, question: str, turns: asyncio.Semaphore) -> dict[str, Any]:
+    async def _reply_to(self, question: str, session_id: str, turns: asyncio.Semaphore) -> dict[str, Any]:
         path = self._cache / f"{digest(self._backend.identity, SYSTEM, SCHEMA, question, length=32)}.json"
         entry = (parse_object(path.read_bytes()) if path.is_file() else None) or {}
         had_an_answer = is_an_answer(entry.get("reply"))
@@ -79,7 +79,7 @@ class ModelAnalyst:
             except UnusableReply as error:
                 entry = {"problem": f"{sentence(str(error))} `retro reflect ID --again` asks anew."}
             if "reply" in entry or not had_an_answer:
-                write_if_changed(path, json.dumps(entry))
+                write_if_changed(path, json.dumps(entry | {"session_id": session_id}))  # for `retro forget`
         if problem := entry.get("problem"):
             raise UnusableReply(problem)
         return dict(entry["reply"])

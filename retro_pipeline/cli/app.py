@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli import crew, forgetting, lessons, reading, reflecting, reviewing, running, setting_up
+from retro_pipeline.cli import crew, forgetting, lessons, reading, reflecting, reviewing, running, setting_up, team
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -43,6 +43,7 @@ for _command in (
     running.demo,
 ):
     app.command(short_help=(_command.__doc__ or "").splitlines()[0])(_command)
+app.add_typer(team.app, name="team")
 
 
 def _print_version(is_asked: bool) -> None:

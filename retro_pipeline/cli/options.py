@@ -32,6 +32,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and 
 
 def one_project(command: str, project: Path | None, all_projects: bool) -> Workspace:
     if (workspace := Workspace.locate(project, all_projects)).all_projects:
+        if workspace.team:
+            raise RetroError(
+                f"Lessons and rules are each project's own, so `retro {command}` takes a project's folder."
+            )
         raise RetroError(
             f"Lessons and rules are each project's own, so `retro {command}` takes --project, not --all-projects."
         )
@@ -40,6 +44,8 @@ def one_project(command: str, project: Path | None, all_projects: bool) -> Works
 
 def require_store(workspace: Workspace) -> None:
     if not has_store(workspace):
+        if workspace.team:
+            raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro team run` first.")
         flag = " --all-projects" if workspace.all_projects else ""
         raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro run{flag}` first.")
 

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 5
 # At its usual pace, the collector spends a sixth of a run on objects that are all still in use.
-_SELDOM = (200_000, 20, 20)
+SELDOM = (200_000, 20, 20)
 
 
 def run(
@@ -146,7 +146,7 @@ def execute(
     workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
 ) -> "tuple[Findings, int]":
     """Materialise every asset, after `prepare` has had the store to itself."""
-    gc.set_threshold(*_SELDOM)
+    gc.set_threshold(*SELDOM)
     with progress_display() as report_progress:
         from retro_pipeline.pipeline.ingest import begin_reading
         from retro_pipeline.pipeline.run import RunOptions, open_run

@@ -70,9 +70,9 @@ def create_private(path: Path) -> None:
 
 
 @contextmanager
-def private_by_default() -> Iterator[None]:
+def private_by_default(group_may_read: bool = False) -> Iterator[None]:
     """For the files that a library creates in the block."""
-    before = os.umask(0o077)
+    before = os.umask(0o027 if group_may_read else 0o077)
     try:
         yield
     finally:

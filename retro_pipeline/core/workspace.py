@@ -1,4 +1,4 @@
-"""Where everything lives, for one project or for all of a user's projects."""
+"""Where everything lives, for one project, for all of a user's projects, or for a part of a team."""
 
 import json
 import os
@@ -10,6 +10,8 @@ from retro_pipeline.core import locations
 from retro_pipeline.core.checkouts import checkout_around, main_checkout
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text, write_if_changed
+from retro_pipeline.core.team import EVERYONE, PEOPLE, PROJECTS, SETTINGS, TEAM_VARIABLE, Team, is_workspace_place
+from retro_pipeline.core.text import printable
 
 CACHE = Path(".claude/cache")
 RETROSPECTIONS = CACHE / "retrospections"
@@ -30,10 +32,27 @@ class Settings:
 
 @dataclass(frozen=True)
 class Workspace:
-    """A project's folder or, with `all_projects`, the user's data folder."""
+    """A project's folder or, with `all_projects`, the user's data folder.
+
+    With `team`, it is a folder in the team's: that of a project, of a person, or of everyone.
+    """
 
     root: Path
     all_projects: bool = False
+    team: Team | None = None
+
+    @classmethod
+    def in_team(cls, team: Team, *place: str) -> "Workspace":
+        return cls(team.root.joinpath(*place), all_projects=place[0] != PROJECTS, team=team)
+
+    @classmethod
+    def _of_a_team(cls, folder: Path) -> "Workspace | None":
+        for root in folder.parents[:2]:
+            if is_workspace_place(place := folder.relative_to(root).parts) and (root / SETTINGS).is_file():
+                if Team.named() != Team(root):
+                    raise RetroError(f"{folder} is a team's. If you trust its servers, set {TEAM_VARIABLE}={root}.")
+                return cls.in_team(Team(root), *place)
+        return None
 
     @classmethod
     def locate(cls, project: Path | None = None, all_projects: bool = False) -> "Workspace":
@@ -44,8 +63,8 @@ class Workspace:
             folder = Path(named).expanduser().resolve()
             if not folder.is_dir():
                 raise RetroError(f"The project folder {folder} does not exist.")
-            return cls(Path(main_checkout(str(folder))))
-        return cls(Path(checkout_around(str(Path.cwd())) or Path.cwd()))
+            return cls._of_a_team(folder) or cls(Path(main_checkout(str(folder))))
+        return cls._of_a_team(Path.cwd()) or cls(Path(checkout_around(str(Path.cwd())) or Path.cwd()))
 
     @classmethod
     def of(cls, project: "Workspace | Path | str | None") -> "Workspace":
@@ -54,17 +73,37 @@ class Workspace:
 
     def environment(self) -> dict[str, str]:
         """Variables under which another process locates this workspace."""
+        if self.team:
+            return {"RETRO_ALL_PROJECTS": "", "RETRO_PROJECT": str(self.root), TEAM_VARIABLE: str(self.team.root)}
         if self.all_projects:
             return {"RETRO_ALL_PROJECTS": "1", "RETRO_HOME": str(self.root)}
         return {"RETRO_ALL_PROJECTS": "", "RETRO_PROJECT": str(self.root)}
 
     @property
+    def place(self) -> tuple[str, ...]:
+        """Where it lies in its team's folder."""
+        return self.root.relative_to(self.team.root).parts if self.team else ()
+
+    @property
+    def inboxes(self) -> list[Path]:
+        """The folders of its team's inbox that it reads."""
+        if not self.team:
+            return []
+        return [
+            self.team.inbox.joinpath(*sender)
+            for sender in self.team.senders()
+            if self.place in ((EVERYONE,), (PEOPLE, sender.person), (PROJECTS, sender.project))
+        ]
+
+    @property
     def name(self) -> str:
+        if self.team:
+            return printable(self.root.name)
         return "all projects" if self.all_projects else self.root.name or str(self.root)
 
     @property
     def state(self) -> Path:
-        return self.root if self.all_projects else self.root / locations.STATE
+        return self.root if self.all_projects or self.team else self.root / locations.STATE
 
     @property
     def policy(self) -> Path:
@@ -98,7 +137,7 @@ class Workspace:
 
     @property
     def dagster_home(self) -> Path:
-        return self.state / "dagster"
+        return self.team.dagster_home if self.team else self.state / "dagster"
 
     @property
     def index(self) -> Path:
@@ -162,6 +201,8 @@ class Workspace:
 
     def short_path(self, path: Path) -> str:
         """Relative inside the workspace, so that the project can be moved; `root / short` gives it back."""
+        if self.team and path.is_relative_to(self.team.inbox):
+            return "../" * len(self.place) + path.relative_to(self.team.root).as_posix()
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
 
 

@@ -105,7 +105,9 @@ def _offers(current: CurrentLessons, lessons: Sequence[Lesson]) -> dict[str, Off
 def _stamp(workspace: Workspace) -> list[tuple[int, int] | None]:
     """Changes when a run, a person or another session has changed what there is to offer."""
     log = workspace.database.with_name(f"{workspace.database.name}-wal")
-    paths = (workspace.database, log, workspace.index, workspace.policy, workspace.reflections)
+    # A store on a server has no file to watch, but a run that changes it ends by writing the dashboard.
+    store = (workspace.dashboard,) if workspace.team else (workspace.database, log)
+    paths = (*store, workspace.index, workspace.policy, workspace.reflections)
     stamps: list[tuple[int, int] | None] = []
     for path in (*paths, workspace.root / RETROSPECTIONS, workspace.root / RULES):
         try:

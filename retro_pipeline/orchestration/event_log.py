@@ -1,4 +1,4 @@
-"""Dagster's own SQLite event log, with its files kept open for the length of a command.
+"""Dagster's own event log, with its files or connections kept open for the length of a command.
 
 Dagster opens a database, compiles its SQL and checkpoints for every event, which is half the time of a small run.
 """
@@ -9,7 +9,14 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
+from dagster import DagsterInstance
 from dagster._core.storage.event_log import SqliteEventLogStorage
+
+
+def keep_connections(instance: DagsterInstance) -> DagsterInstance:
+    """For an instance on a database server. This is Dagster's only switch for a pool of connections."""
+    instance.optimize_for_webserver(statement_timeout=0, pool_recycle=300, max_overflow=5)
+    return instance
 
 
 class KeptOpenEventLog(SqliteEventLogStorage):

@@ -8,7 +8,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import private_by_default
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.event_log import KeptOpenEventLog
+from retro_pipeline.orchestration.event_log import KeptOpenEventLog, keep_connections
 from retro_pipeline.orchestration.factory import build_definitions, log_level
 from retro_pipeline.orchestration.instance import prepare_instance
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
@@ -39,7 +39,7 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     """The files are the same either way, so the UI shows these runs. A storage of the user's choice is left alone."""
     home = prepare_instance(workspace)
     if re.search(rb"(?m)^\W*(?:event_log_)?storage\b", (home / "dagster.yaml").read_bytes()):
-        return dg.DagsterInstance.from_config(str(home))
+        return keep_connections(dg.DagsterInstance.from_config(str(home)))
     log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
     config = {"base_dir": str(home / "history" / "runs")}
     return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": log | {"config": config}})

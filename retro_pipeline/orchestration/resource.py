@@ -33,13 +33,13 @@ def pipeline_resource(context: dg.InitResourceContext) -> Iterator[Run]:
         offline=os.environ.get(OFFLINE_VARIABLE) == "1",
         include_open=trigger != "sensor",
         is_scheduled=trigger == "schedule",
-        report_progress=_log_progress(context.log),
+        report_progress=log_progress(context.log),
     )
     with open_run(workspace, options) as run:
         yield run
 
 
-def _log_progress(log: dg.DagsterLogManager) -> ReportProgress:
+def log_progress(log: dg.DagsterLogManager) -> ReportProgress:
     last_logged = time.monotonic()
 
     def report(activity: str, done: int, total: int) -> None:

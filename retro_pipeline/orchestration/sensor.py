@@ -19,7 +19,7 @@ from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import store_or_empty
 
 MOST_ATTEMPTS = 3
-_WORK_TAG = "retro/work"
+WORK_TAG = "retro/work"
 _SECONDS_BETWEEN_TICKS = 30
 # A run that has not taken the store's lock, and has been silent for this long, died with its process.
 _SECONDS_OF_SILENCE = 90
@@ -43,7 +43,7 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     ours = project_tag(workspace)
     if workspace.state.is_dir():
         (workspace.state / SENSOR_TICK).touch(PRIVATE_FILE)  # tells the SessionEnd hook to start no run of its own
-    if is_running(workspace) or _has_live_run(instance, ours):
+    if is_running(workspace) or has_live_run(instance, ours):
         return dg.SkipReason("A run is under way.")
     policy = read_policy(workspace.policy).policy
     with store_or_empty(workspace) as store:
@@ -56,15 +56,15 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
 
     # A failed run uses up its key, so each attempt gets its own. New input or a new policy starts the count afresh.
     work = digest(workspace.root, backlog.files, backlog.waiting, policy.policy_id)
-    attempts = instance.get_runs(dg.RunsFilter(tags={_WORK_TAG: work}), limit=MOST_ATTEMPTS)
+    attempts = instance.get_runs(dg.RunsFilter(tags={WORK_TAG: work}), limit=MOST_ATTEMPTS)
     if failed and len(list(takewhile(lambda run: run.is_failure, attempts))) >= MOST_ATTEMPTS:
         return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. New input tries again.")
-    number = instance.get_runs_count(dg.RunsFilter(tags={_WORK_TAG: work})) + 1
+    number = instance.get_runs_count(dg.RunsFilter(tags={WORK_TAG: work})) + 1
     trigger = failed.tags.get(TRIGGER_TAG, "person") if failed else "sensor"
-    return dg.RunRequest(run_key=f"{work}-{number}", tags={**ours, _WORK_TAG: work, TRIGGER_TAG: trigger})
+    return dg.RunRequest(run_key=f"{work}-{number}", tags={**ours, WORK_TAG: work, TRIGGER_TAG: trigger})
 
 
-def _has_live_run(instance: dg.DagsterInstance, ours: dict[str, str]) -> bool:
+def has_live_run(instance: dg.DagsterInstance, ours: dict[str, str]) -> bool:
     """Called while the lock is free. Marks the runs that were killed as failed, or they would block the queue."""
     is_live = False
     for record in instance.get_run_records(

@@ -68,7 +68,9 @@ class Discovery:
 
     def _short_path(self, name: str) -> str:
         """`Workspace.short_path`, without its cost."""
-        return name[len(self._inside) :].replace(os.sep, "/") if name.startswith(self._inside) else name
+        if name.startswith(self._inside):
+            return name[len(self._inside) :].replace(os.sep, "/")
+        return self._workspace.short_path(Path(name)) if self._workspace.team else name
 
     def changed_files(self, format_: Format) -> list[InputFile]:
         """The new ones too. Every file of the format goes into `found`."""

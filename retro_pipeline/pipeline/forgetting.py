@@ -57,10 +57,8 @@ def _stored(store: Store, identifier: str) -> StoredRecord:
     if record := store.first(StoredRecord, session_id=identifier):
         return record
     session = by_id_or_prefix(store, Session, "session_id", identifier)
-    if not (record := session and store.first(StoredRecord, session_id=session.session_id)):
-        raise RetroError(
-            f"No session has the id {shown(identifier)}. `retro export sessions` lists them; `retro run` reads new ones."
-        )
+    if not (session and (record := store.first(StoredRecord, session_id=session.session_id))):
+        raise RetroError(f"No stored session has the id {shown(identifier)}. `retro export sessions` lists them.")
     return record
 
 
@@ -129,7 +127,7 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _without_words(proposal: Proposal) -> Proposal:
-    """Any of them may quote the session. Those that the rest of the history calls for are drafted again, ids and all."""
+    """Any of them may quote the session. Those that the other sessions call for are drafted again, ids and all."""
     return replace(
         proposal,
         title="Withdrawn when a session was forgotten",

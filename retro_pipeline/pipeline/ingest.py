@@ -1,6 +1,5 @@
 """Reads new and changed files into the store."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from retro_pipeline.core.text import digest, integer_key, printable
 from retro_pipeline.pipeline.discovery import Discovery, InputFile, saving_folders_stamp
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
+from retro_pipeline.pipeline.senders import UUID, as_sent_by
 from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
 from retro_pipeline.records.reflections import Reflection
@@ -23,7 +23,6 @@ from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.store.store import Between, Store
 
 _FILES_PER_TRANSACTION = 100
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @step(policy, tables=(Source, StoredRecord))
@@ -126,7 +125,10 @@ class _Ingest:
             return self._claim(file, message_ids, ends_at, is_new, {source.source_id for source in namesakes})
 
         reading = self._run.read_ahead.read(file, claim)
-        reading.records = [self._with_project(record, file.path) for record in reading.records]
+        if (team := self._run.workspace.team) and (sender := team.sender_of(file.path)):
+            reading.records = as_sent_by(sender, store, file, reading.records)
+        else:
+            reading.records = [self._with_project(record, file.path) for record in reading.records]
         reading = file.without_forgotten(reading)  # again, since an id may have got its project's name
         records = reading.records
         named = {record.session_id for record in records}
@@ -173,7 +175,7 @@ class _Ingest:
         """Any project may have a `session-001`. A UUID names one session wherever it turns up."""
         if record.kind == "entry":
             return True  # every project numbers its entries by the day
-        if _UUID.search(record.session_id):
+        if UUID.search(record.session_id):
             return False
         others = self._store.select(StoredRecord, session_id=record.session_id)
         return any(record.project and row.record.project not in (None, record.project) for row in others)

@@ -149,10 +149,14 @@ def next_steps(findings: Findings) -> list[str]:
 
 def _awaits_init(findings: Findings) -> bool:
     is_connected = findings.lessons.has_deliveries or findings.workspace.receipt.exists()
-    return bool(findings.lessons.deliverable) and not (is_connected or findings.workspace.all_projects)
+    return bool(findings.lessons.deliverable) and not (
+        is_connected or findings.workspace.all_projects or findings.workspace.team
+    )
 
 
 def _how_to_get_data(findings: Findings) -> list[str]:
+    if findings.workspace.team:
+        return ["No file in the team's inbox has given a session yet. `retro team share` sends a laptop's."]
     whose = "" if findings.workspace.all_projects else " for this project"
     steps = [
         f"Work with Claude Code or Codex, then run again. There is no usable transcript{whose} in {claude_projects()} "

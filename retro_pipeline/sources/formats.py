@@ -1,10 +1,20 @@
 """The input formats, in the order in which they are read."""
 
-from retro_pipeline.sources import insights, learnings_folder, reflections, retrospections, spool, traces, transcripts
+from retro_pipeline.sources import (
+    insights,
+    learnings_folder,
+    reflections,
+    retrospections,
+    shared_sessions,
+    spool,
+    traces,
+    transcripts,
+)
 from retro_pipeline.sources.crew import folders as crew_folders
+from retro_pipeline.sources.inbox import with_inbox
 
 # Transcripts come first: with --all-projects they tell where the projects, and so the other files, are.
-FORMATS = (
+_FORMATS = (
     transcripts.FORMAT,
     insights.FORMAT,
     retrospections.FORMAT,
@@ -13,4 +23,6 @@ FORMATS = (
     learnings_folder.FORMAT,
     reflections.FORMAT,
     spool.FORMAT,
+    shared_sessions.FORMAT,
 )
+FORMATS = tuple(map(with_inbox, _FORMATS))

@@ -40,7 +40,11 @@ def read(path: Path, context: ReadContext) -> Reading:
         reflection = ReflectionResult.model_validate(mask_values(document))
     except ValueError as error:
         return Reading(problems=[explain(error) if isinstance(error, ValidationError) else str(error)])
-    record = SessionRecord(
+    return Reading(records=[record_of(reflection)])
+
+
+def record_of(reflection: ReflectionResult) -> SessionRecord:
+    return SessionRecord(
         session_id=reflection.subject,
         kind="reflection",
         source="reflection",
@@ -53,7 +57,6 @@ def read(path: Path, context: ReadContext) -> Reading:
         domain=reflection.domain,
         reflection=reflection,
     )
-    return Reading(records=[record])
 
 
 FORMAT = Format("reflection", version=1, find=find, read=read)

@@ -9,10 +9,13 @@ import sqlalchemy as sa
 @lru_cache(maxsize=8)
 def engine_for(url: sa.URL) -> sa.Engine:
     """It holds no connection, only the compiled statements, which a server that opens the store often can use again."""
+    if url.get_backend_name() == "postgresql":
+        # As on SQLite, a reader sees one moment of the store while a run goes on writing.
+        patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+        return sa.create_engine(url, poolclass=sa.NullPool, isolation_level="REPEATABLE READ", connect_args=patience)
     engine = sa.create_engine(url, poolclass=sa.NullPool)
-    if engine.dialect.name == "sqlite":
-        sa.event.listen(engine, "connect", _set_up_sqlite)
-        sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    sa.event.listen(engine, "connect", _set_up_sqlite)
+    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine
 
 

@@ -1,16 +1,22 @@
 """Finds a workspace's store."""
 
 from retro_pipeline.core.files import create_private
+from retro_pipeline.core.team import schema_of
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store import postgres
 from retro_pipeline.store.store import Store
 
 
 def has_store(workspace: Workspace) -> bool:
+    if workspace.team:
+        return postgres.has_tables(workspace.team, schema_of(workspace.place))
     return workspace.database.exists()
 
 
 def open_store(workspace: Workspace) -> Store:
     """Creates it if need be."""
+    if workspace.team:
+        return Store(postgres.prepare_schema(workspace.team, schema_of(workspace.place)))
     create_private(workspace.database)  # SQLite gives its log the same permissions
     return Store(workspace.database)
 

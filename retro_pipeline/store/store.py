@@ -92,7 +92,7 @@ class Store:
     def select(self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any) -> list[RowT]:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         table = table_of(row)
-        order = [table.c[name[1:]].desc() if name[0] == "-" else table.c[name] for name in order_by.split()]
+        order = [_ordering(table.c[name.lstrip("-")], name[0] == "-") for name in order_by.split()]
         statement = sa.select(table).order_by(*order, *table.primary_key).limit(limit)
         names, rows = table.c.keys(), []
         for where in conditions(table, filters):
@@ -171,6 +171,13 @@ class Store:
         table = table_of(row)
         for where in conditions(table, filters):
             self.connection.execute(table.delete().where(*where))
+
+
+def _ordering(column: sa.Column[Any], is_descending: bool) -> sa.ColumnElement[Any]:
+    """Null is the smallest value, as in SQLite; PostgreSQL has it the other way round."""
+    if not column.nullable:
+        return column.desc() if is_descending else column
+    return column.desc().nulls_last() if is_descending else column.asc().nulls_first()
 
 
 def first_key(row: type[Row]) -> str:

@@ -2,25 +2,57 @@
 
 import json
 import os
+import shutil
 import signal
-import socket
 import subprocess
 import time
 import urllib.request
+import uuid
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from retro_pipeline.core.team import Team
+from retro_pipeline.team.local_servers import free_port, local_servers
+from retro_pipeline.team.setting_up import write_settings
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+@contextmanager
+def team_servers(folder):
+    """PostgreSQL and Redis, as `make team` starts them."""
+    try:
+        with local_servers(team := Team(folder)):
+            yield team
+    finally:
+        remove_database_files(folder)
 
 
-def wait_for(condition, what, seconds=240):
+def remove_database_files(folder):
+    """Under root they lie outside the folder."""
+    shutil.rmtree((folder / "servers" / "postgres").resolve(), ignore_errors=True)
+
+
+def new_team(servers, folder, **settings):
+    """With an empty database of its own, which sorts text as most real ones do, and unlike SQLite."""
+    name = f"test_{uuid.uuid4().hex}"
+    with sa.create_engine(
+        servers.database_url(), isolation_level="AUTOCOMMIT", poolclass=sa.NullPool
+    ).connect() as admin:
+        admin.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+    database = servers.settings.database.replace("/postgres?", f"/{name}?")
+    password = str(servers.root / servers.settings.broker_password_file)
+    write_settings(
+        Team(folder), replace(servers.settings, database=database, broker_password_file=password, **settings)
+    )
+    return Team(folder)
+
+
+def wait_for(condition, what, seconds=240, pause=1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(1)
+        time.sleep(pause)
     return result
 
 

@@ -1,0 +1,75 @@
+"""Sessions as `retro team share` writes them: what a laptop's store holds of each, masked, and no transcript."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from retro_pipeline.core import limits
+from retro_pipeline.core.files import read_text
+from retro_pipeline.core.masking import mask_values
+from retro_pipeline.records.retrospection import explain
+from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.sources.base import Format, ReadContext, Reading
+from retro_pipeline.sources.json_lines import parse_object
+
+_LARGEST_COUNT = 2**53
+_LONGEST_ID = 600
+_TIMES = ("timestamp", "last_active_at", "ended_at", "occurred_at", "at")
+
+
+class SharedRecord(BaseModel):
+    origin: str | None = Field(description="The file on the sender's machine, whose lines the record counts.")
+    record: SessionRecord
+
+
+class SharedSession(BaseModel):
+    """One sender's damaged file must not stop the run that everyone's files are in, so it is checked closely."""
+
+    format: Literal[1]
+    records: list[SharedRecord] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_one_sound_session(self) -> Self:
+        records = [one.record for one in self.records]
+        ids = {one.session_id for one in records} | {one.reflection.subject for one in records if one.reflection}
+        if len(ids) > 1 or not 0 < len(ids.pop()) <= _LONGEST_ID:
+            raise ValueError(f"its records must name one session, in up to {_LONGEST_ID} characters")
+        _check_ranges(self.model_dump(mode="json"))
+        return self
+
+
+def _check_ranges(value: Any, name: str = "") -> None:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _check_ranges(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            _check_ranges(item, name)
+    elif isinstance(value, int | float):
+        lowest = -_LARGEST_COUNT if name in ("performance_delta", "phase") else 0
+        if not lowest <= value <= (1 if name == "confidence" else _LARGEST_COUNT):
+            raise ValueError(f"{name} is out of range")
+    elif value and name in _TIMES and not "1000" < value < "9000":
+        raise ValueError(f"{name} is out of range")
+
+
+def read(path: Path, context: ReadContext) -> Reading:
+    try:
+        if limits.nests_too_deeply(text := read_text(path, limits.COLLECTION)):
+            raise ValueError(f"the JSON is {limits.TOO_DEEP}")
+    except ValueError as error:
+        return Reading(problems=[str(error)])
+    if (document := parse_object(text.encode())) is None or "format" not in document:
+        return Reading(problems=["not a shared session; `retro team share` writes it afresh"])
+    if document["format"] != 1:
+        return Reading(problems=["a newer retro-pipeline wrote it; upgrade the team's"])
+    try:
+        session = SharedSession.model_validate(mask_values(document))
+    except ValidationError as error:
+        return Reading(problems=[explain(error)])
+    return Reading(records=[one.record for one in session.records])
+
+
+# These lie only in a team's inbox, which `sources.inbox` searches.
+FORMAT = Format("shared-session", version=1, find=lambda search: (), read=read)
