@@ -1,0 +1,63 @@
+"""Times a program from its start to its end, and follows the memory of all its processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def program(name: str) -> str:
+    return str(Path(sys.executable).with_name(name))
+
+
+def scratch_homes(folder: Path) -> dict[str, str]:
+    """Variables under which we read nothing of the machine's own history."""
+    return {name: str(folder / name.lower()) for name in ("RETRO_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")}
+
+
+def cost_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> Cost:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        began, peak = time.perf_counter(), 0
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=errors)
+        while process.returncode is None:
+            peak = max(peak, _memory(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_BETWEEN_LOOKS)
+        seconds = time.perf_counter() - began
+        for file in (output, errors):
+            file.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command[0]} failed: {errors.read()}")
+        return Cost(seconds, peak / 2**20, output.read())
+
+
+def retro_run(project: Path, *arguments: str | Path) -> Cost:
+    project.mkdir(exist_ok=True)
+    command = [program("retro"), "run", "--json", "--project", project, *arguments]
+    return cost_of(command, os.environ | scratch_homes(project.parent))
+
+
+def _memory(pid: int) -> int:
+    """Pages that forks share count once, where the system tells."""
+    total = 0
+    with suppress(psutil.Error):
+        for process in (parent := psutil.Process(pid), *parent.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += getattr(memory := process.memory_full_info(), "pss", memory.rss)
+    return total

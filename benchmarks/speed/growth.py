@@ -1,0 +1,62 @@
+"""How the cost of a first run, of five more sessions and of a sensor's tick grows with the history."""
+
+import json
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+import dagster as dg
+
+from benchmarks.quality.common import Table
+from benchmarks.speed.commands import Cost, retro_run, scratch_homes
+from benchmarks.speed.varied import write_retrospections
+from retro_pipeline.orchestration.sensor import new_sessions
+
+_SIZES = (1_000, 10_000, 100_000)
+_ROUNDS, _MORE = 5, 5
+
+
+def _run_with(project: Path, numbers: range) -> Cost:
+    write_retrospections(project, numbers)
+    cost = retro_run(project)
+    if (new := json.loads(cost.output)["new_sessions"]) != len(numbers):
+        raise RuntimeError(f"{len(numbers)} retrospections gave {new} sessions")
+    return cost
+
+
+def _seconds_of_a_tick(project: Path) -> float:
+    variables = scratch_homes(project.parent) | {"RETRO_PROJECT": str(project)}
+    with patch.dict(os.environ, variables), dg.DagsterInstance.ephemeral() as instance:
+        began = time.perf_counter()
+        answer = new_sessions(dg.build_sensor_context(instance=instance))
+        if not (isinstance(answer, dg.SkipReason) and "new sessions so far" in str(answer.skip_message)):
+            raise RuntimeError(answer)
+        return time.perf_counter() - began
+
+
+def measure() -> Iterator[Table]:
+    with tempfile.TemporaryDirectory() as folder:
+        projects = {size: Path(folder) / f"project-{size}" for size in _SIZES}
+        first = {size: _run_with(project, range(size)) for size, project in projects.items()}
+        more: dict[int, list[float]] = {size: [] for size in _SIZES}
+        for start in range(0, _ROUNDS * _MORE, _MORE):
+            for size, project in projects.items():
+                more[size].append(_run_with(project, range(size + start, size + start + _MORE)).seconds)
+        rows = [
+            [
+                f"{size:,}",
+                f"{first[size].seconds:,.0f} s",
+                first[size].seconds / first[_SIZES[1]].seconds,
+                f"{first[size].peak_mb:,.0f} MB",
+                f"{median(more[size]):.1f} s",
+                median(more[size]) / median(more[_SIZES[0]]),
+                f"{_seconds_of_a_tick(project):.2f} s",
+            ]
+            for size, project in projects.items()
+        ]
+    header = ["Sessions", "First run", "Ratio", "Peak memory", "Five more", "Ratio", "Sensor tick"]
+    yield Table(f"Growth: synthetic retrospections; five more is the median of {_ROUNDS}", header, rows)
