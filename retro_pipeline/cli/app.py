@@ -1,5 +1,6 @@
 """The `retro` command."""
 
+import gc
 import io
 import logging
 import os
@@ -82,3 +83,5 @@ def main() -> None:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"Error: {printable(str(cause))}", file=sys.stderr)
         sys.exit(_USAGE_ERROR)
+    finally:
+        gc.freeze()  # or Python's exit goes through every object of every library, which takes a second

@@ -163,7 +163,7 @@ def execute(
             from retro_pipeline.reports.dashboard import findings_of
 
             materialise_all(current)
-            return findings_of(current), current.new_sessions
+            return current.findings or findings_of(current), current.new_sessions
 
 
 def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:

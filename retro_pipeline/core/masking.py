@@ -65,6 +65,11 @@ def mask(text: str) -> str:
     return text
 
 
+def without_private_keys(text: str) -> str:
+    """For a text that is masked piece by piece, since such a key spans lines. The lines keep their numbers."""
+    return _PRIVATE_KEY.sub(lambda found: API_KEY + "\n" * found[0].count("\n"), text)
+
+
 def _cues_in(text: str) -> list[str]:
     folded = text.casefold()
     if len(folded) < _SHORT and not _ANY_CUE.search(folded):

@@ -1,7 +1,9 @@
 """The default model on ONNX Runtime."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +16,7 @@ from retro_pipeline.records.policy import DEFAULT_MODEL
 _REPOSITORY = f"Xenova/{DEFAULT_MODEL}"
 _DIMENSIONS = 384
 _MAX_TOKENS = 256  # as sentence-transformers sets it for this model
-_TOKENS_PER_PASS = 2048
+_TOKENS_PER_PASS, _MOST_THREADS = 512, 8
 
 
 class OnnxEmbedder:
@@ -37,13 +39,14 @@ class OnnxEmbedder:
 
     @cached_property
     def _session(self) -> Any:
+        # Or importing it writes a device id into the home folder, and starts an uploader.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        # Spinning threads would take the cores from the analysis that follows each pass.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1  # a pass for each core is faster than all cores on one pass
         return onnxruntime.InferenceSession(str(self._model_file), options, providers=["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -52,13 +55,19 @@ class OnnxEmbedder:
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             by_length[len(ids)].append(row)
-        vectors = np.zeros((len(texts), _DIMENSIONS), np.float32)
-        for length, rows in by_length.items():
-            step = _TOKENS_PER_PASS // length
-            for start in range(0, len(rows), step):
-                part = rows[start : start + step]
-                ids = np.array([tokens[row] for row in part], np.int64)
-                inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-                vectors[part] = self._session.run(None, inputs)[0].mean(axis=1)
+        passes = [
+            rows[start : start + _TOKENS_PER_PASS // length]
+            for length, rows in by_length.items()
+            for start in range(0, len(rows), _TOKENS_PER_PASS // length)
+        ]
+        session, vectors = self._session, np.zeros((len(texts), _DIMENSIONS), np.float32)
+
+        def compute(rows: list[int]) -> None:
+            ids = np.array([tokens[row] for row in rows], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            vectors[rows] = session.run(None, inputs)[0].mean(axis=1)
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            list(pool.map(compute, passes))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors

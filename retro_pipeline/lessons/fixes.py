@@ -30,6 +30,7 @@ def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[ByS
     latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
     failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
     answers = Answers(current, items)
+    answers.expect(sorted(failures.items()))
     by_signature: BySignature = {}
     by_description: ByDescription = []
     for pattern_id, members in sorted(failures.items()):
@@ -47,6 +48,10 @@ def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[ByS
     return by_signature, by_description
 
 
+def _advising(members: Sequence[Failure]) -> list[Failure]:
+    return [one for one in members if one.prevention and not one.from_tool_output]
+
+
 class Answers:
     def __init__(self, current: CurrentLessons, items: Mapping[str, Item]) -> None:
         self._current, self._items, self._ledger = current, items, current.ledger
@@ -60,6 +65,12 @@ class Answers:
     @cached_property
     def _matcher(self) -> LessonMatcher:
         return self._ledger.matcher_of(self._current.lessons)
+
+    def expect(self, patterns: Sequence[tuple[str, Sequence[Failure]]]) -> None:
+        """The patterns that will be asked about, in order, so that their preventions are compared together."""
+        unanswered = (members for id_, members in patterns if not self._deliverable(self._about[id_]))
+        if preventions := [str(advising[-1].prevention) for advising in map(_advising, unanswered) if advising]:
+            self._matcher.expect(preventions)
 
     def _deliverable(self, lessons: Sequence[Lesson]) -> list[Item]:
         return [self._items[one.lesson_id] for one in lessons if one.lesson_id in self._items][:_LESSONS_AN_ERROR]
@@ -97,7 +108,7 @@ class Answers:
     def prevention_of(self, pattern_id: str, members: Sequence[Failure]) -> tuple[str | None, list[Lesson]]:
         """What its authors say prevents it, if the agent may be told so; and the lessons about it."""
         about = self._about[pattern_id]
-        advising = [one for one in members if one.prevention and not one.from_tool_output]
+        advising = _advising(members)
         is_trusted = self._current.policy.automation.auto_apply_high_confidence_learnings
         if len({one.session_id for one in advising}) < (1 if is_trusted else SESSIONS_TO_ACTIVATE):
             return None, about

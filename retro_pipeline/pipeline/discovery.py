@@ -5,6 +5,8 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from retro_pipeline.core.limits import TOO_DEEP
+from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import integer_key, printable
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
@@ -45,11 +47,14 @@ class InputFile:
 def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, context: ReadContext) -> Reading:
     """One file that cannot be read costs nothing but itself."""
     try:
-        return read(path, context)
+        reading = read(path, context)
     except OSError as error:
         return Reading(problems=[f"it cannot be read: {error.strerror}"], may_pass=True)
     except RecursionError:
-        return Reading(problems=["its JSON is nested too deeply"])
+        return Reading(problems=[f"its JSON is {TOO_DEEP}"])
+    for record in reading.records:
+        record.session_id = mask(record.session_id)  # it may come from the file's name
+    return reading
 
 
 class Discovery:

@@ -10,7 +10,7 @@ from retro_pipeline.records.history import Batch, Failure
 from retro_pipeline.records.lessons import Lesson, LessonSource
 from retro_pipeline.store.store import Between, Not, Store
 
-LATEST_IN_PLAY = 20_000
+LATEST_IN_PLAY = 10_000
 
 
 def lessons_in_play(store: Store) -> list[Lesson]:

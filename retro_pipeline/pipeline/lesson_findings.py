@@ -16,7 +16,7 @@ from retro_pipeline.records.lessons import (
 )
 from retro_pipeline.store.store import Between, StartsWith, Store
 
-_TRIED_IN_FULL = 12
+_TRIED_IN_FULL, _STALE_LISTED = 12, 50
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class LessonFindings:
     harmful: list[Lesson]
     conflicts: list[tuple[Lesson, Lesson]]
     quoting_a_tool: list[Lesson]
-    stale: list[Lesson]  # only those that are delivered: a stale candidate costs nothing
+    stale: list[Lesson]  # the oldest of those that are delivered: a stale candidate costs nothing
     blocked: list[Lesson]
 
     @property
@@ -76,6 +76,6 @@ def gather_lessons(store: Store) -> LessonFindings:
         harmful=store.select(Lesson, verdict="hurts", state=delivered),
         conflicts=list(conflicts.values()),
         quoting_a_tool=[lesson for lesson in held if lesson.held == "tool_output"],
-        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_learned_at"),
+        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_STALE_LISTED),
         blocked=[lesson for lesson in held if lesson.held == "guardrail"],
     )

@@ -14,6 +14,7 @@ from retro_pipeline.analysis.proposals.written_rules import WrittenRules
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.crew_runs import crew_drafts
 from retro_pipeline.pipeline.ledger import is_gone
+from retro_pipeline.pipeline.ledger_scope import about_patterns, lessons_in_play
 from retro_pipeline.pipeline.muting import muted_subjects
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.records.comparisons import SuccessFactor
@@ -71,7 +72,6 @@ class Drafter:
         }
         patterns = store.select(Pattern, is_convincing=True, **going_on)  # type: ignore[arg-type]
         patterns += store.select(Pattern, session_count=Between(2, threshold - 1), **going_on)  # type: ignore[arg-type]
-        lessons = store.select(Lesson, held=None, state=_USABLE, scope=["context", "global"], order_by="-session_count")
         since = Between(min((one.position or 0 for one in self._sessions), default=0))
         for pattern in (one for one in patterns[:_MOST_PATTERNS] if one.pattern_id not in self._muted):
             if not (
@@ -82,13 +82,20 @@ class Drafter:
                 continue
             if members[-1].origin == "crew":
                 continue  # its causes are drafted, run by run
-            drawn = self._drawn_from(members)
-            about = [one for one in lessons if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
+            about = self._lessons_about(pattern, members)
             if not (trouble := trouble_of_pattern(pattern, members, about, self._sessions)).affected:
                 continue
             yield from self._improvements(trouble)
             if trouble.remedy and pattern.is_convincing:
                 yield knowledge.anti_pattern(trouble, trouble.remedy, pattern.mode)
+
+    def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:
+        """Those that nothing holds back, the best founded first."""
+        drawn = self._drawn_from(members)
+        near = self._store.select(Lesson, lesson_id=drawn | about_patterns(self._store, [pattern.pattern_id]))
+        usable = [one for one in near if not one.held and one.state in _USABLE and one.scope != "private"]
+        about = [one for one in usable if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
+        return sorted(about, key=lambda one: (-one.session_count, one.lesson_id))
 
     def _drawn_from(self, members: Sequence[Failure]) -> set[str]:
         """The lessons that reflections drew from these very calls."""
@@ -109,7 +116,7 @@ class Drafter:
 
     def _from_settings(self) -> Iterator[Draft]:
         """The policy wins, so a key that it sets is left alone."""
-        lessons = self._store.select(Lesson, confidence=Between(self._run.policy.automation.high_confidence_threshold))
+        lessons = lessons_in_play(self._store) if self._store.count(Lesson, state="retired") else []
         recurring = self._store.select(Pattern, is_convincing=True)
         stated = {".".join(key) for key in self._run.policy_file.lines}
         drafts = better_settings(self._run.policy, self._sessions, lessons, recurring, self._muted)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysts.model import ModelAnalyst
@@ -23,6 +23,9 @@ from retro_pipeline.sources.policy_file import PolicyFile, read_policy
 from retro_pipeline.store.locking import sole_writer
 from retro_pipeline.store.opening import open_store
 from retro_pipeline.store.store import Store
+
+if TYPE_CHECKING:
+    from retro_pipeline.pipeline.findings import Findings
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +57,7 @@ class Run:
     folders_when_read: list[int] | None = None
     # The search for files, with those of the first format, if it has begun before its step.
     head_start: tuple[Discovery, list[InputFile]] | None = None
+    findings: "Findings | None" = None  # as its dashboard shows them
     _policies: dict[str, Policy] = field(default_factory=dict)
 
     @cached_property

@@ -11,7 +11,7 @@ from retro_pipeline.core.text import clip, digest, integer_key
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.loading import latest_sessions
 from retro_pipeline.records.bookkeeping import MessageOwner
-from retro_pipeline.records.history import Session
+from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.sources import transcripts
 from retro_pipeline.sources.base import ReadContext
@@ -93,11 +93,11 @@ class ContextGatherer:
         self._sessions_with |= sessions_per_signature(
             self._store, [id_ for id_ in ids if id_ not in self._sessions_with]
         )
-        own = sessions_per_signature(self._store, ids, session.session_id)
+        own = set(self._store.values(Failure, "own_pattern_id", session_id=session.session_id))
         seen = [
             PatternSeen(pattern_id=id_, title=str(titles[id_]), other_sessions=others)
             for id_ in ids
-            if (others := self._sessions_with.get(id_, 0) - own.get(id_, 0)) > 0
+            if (others := self._sessions_with.get(id_, 0) - (id_ in own)) > 0
         ]
         return sorted(seen, key=lambda one: -one.other_sessions)
 

@@ -61,4 +61,5 @@ def _came_late(findings: Findings) -> int:
 @step(meta_retrospections, patterns, lesson_effects, phase_comparisons, success_factors, expertise, proposals)
 def dashboard(run: Run) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
-    return write_if_changed(run.workspace.dashboard, render_dashboard(findings_of(run)))
+    run.findings = findings_of(run)
+    return write_if_changed(run.workspace.dashboard, render_dashboard(run.findings))

@@ -28,8 +28,8 @@ def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bo
 def procedure_of(calls: Sequence[ToolCall]) -> list[str]:
     """The last commands that worked and did more than look."""
     worked = [call.target for call in calls if call.action == "shell" and call.status == "ok"]
-    steps = [step for command in worked[-2 * _MOST_STEPS :] for step in _steps(command)]
-    return [mask(step) for step in steps[-_MOST_STEPS:]]
+    steps = [step for command in worked[-2 * _MOST_STEPS :] for step in _steps(mask(command))]
+    return steps[-_MOST_STEPS:]
 
 
 def _steps(command: str) -> Iterator[str]:

@@ -73,7 +73,9 @@ def read(path: Path, context: ReadContext) -> Reading:
         return Reading(unused_reason="a facet of a warm-up, which is no session")
     stated, reading, meta = snake_case(as_string(facet.get("outcome"))), Reading(), _meta_of(path)
     if stated not in _OUTCOMES:
-        reading.problems.append(f"outcome: {shown(stated)} is none that /insights gives, and counts as unknown")
+        reading.problems.append(
+            f"outcome: {shown(facet['outcome'])} is none that /insights gives, and counts as unknown"
+        )
     began_at, directory = as_time(meta.get("start_time")), printable(meta.get("project_path", ""))
     record = SessionRecord(
         session_id=clip(mask(as_string(facet.get("session_id"))), 300) or printable(path.stem),

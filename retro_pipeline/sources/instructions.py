@@ -10,7 +10,7 @@ from typing import NamedTuple
 from retro_pipeline.analysis.advice import is_directive
 from retro_pipeline.analysis.preferences.speech import sentences
 from retro_pipeline.core.limits import LONGEST_INSTRUCTION_LINE, Refused
-from retro_pipeline.core.masking import mask
+from retro_pipeline.core.masking import mask, without_private_keys
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import clip, digest
 from retro_pipeline.records.proposals import EMPHASIS, Instruction
@@ -50,7 +50,7 @@ def instruction_files(root: Path) -> list[Path]:
 
 def parse_instructions(text: str, name: str) -> list[Instruction]:
     """Raises Refused."""
-    front = _FRONT_MATTER.match(text)
+    front = _FRONT_MATTER.match(text := without_private_keys(text))
     lines, has_paths = text.split("\n"), bool(front and re.search(r"(?m)^paths\s*:", front[0]))
     if len(longest := max(lines, key=len)) > LONGEST_INSTRUCTION_LINE:
         size = f"{len(longest):,} characters, over the limit of {LONGEST_INSTRUCTION_LINE:,}"

@@ -48,7 +48,7 @@ class LocalTracer:
         with self._connect() as database:
             database.execute(
                 "INSERT INTO sessions (session_id, experiment_id, phase, task_id, started_at) VALUES (?, ?, ?, ?, ?)",
-                (session_id, experiment_id, int(phase), task_id, _now()),
+                (session_id, mask_values(experiment_id), int(phase), mask_values(task_id), _now()),
             )
         return session_id
 
@@ -76,7 +76,7 @@ class LocalTracer:
             started, total, successes = database.execute(
                 "SELECT COUNT(*), COUNT(success), TOTAL(success = 1) FROM sessions "
                 "WHERE experiment_id = ? AND phase = ?",
-                (experiment_id, phase),
+                (mask_values(experiment_id), phase),
             ).fetchone()
         rate = successes / total if total else None
         return {"total": total, "successes": int(successes), "success_rate": rate, "unfinished": started - total}

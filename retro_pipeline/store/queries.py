@@ -69,18 +69,19 @@ def patterns_without_row(store: Store) -> list[str]:
 def sessions_told_twice(store: Store) -> list[str]:
     """The sessions that have more than one retrospection."""
     records = table_of(StoredRecord)
-    statement = sa.select(records.c.session_id).where(records.c.kind == "retrospection").group_by(records.c.session_id)
-    return list(store.connection.scalars(statement.having(sa.func.count() > 1)))
+    # The inner query needs only an index, and leaves few rows to look at.
+    with_several = sa.select(records.c.session_id).group_by(records.c.session_id).having(sa.func.count() > 1)
+    written = sa.func.count(sa.case((records.c.kind == "retrospection", 1)))
+    statement = sa.select(records.c.session_id).where(records.c.session_id.in_(with_several))
+    return list(store.connection.scalars(statement.group_by(records.c.session_id).having(written > 1)))
 
 
-def sessions_per_signature(store: Store, pattern_ids: list[str], session_id: str | None = None) -> dict[str, int]:
-    """How many sessions have a failure with each of these own pattern ids; with `session_id`, only that one counts."""
+def sessions_per_signature(store: Store, pattern_ids: list[str]) -> dict[str, int]:
+    """How many sessions have a failure with each of these own pattern ids."""
     failures = table_of(Failure)
     statement = (
         sa.select(failures.c.own_pattern_id, sa.func.count(failures.c.session_id.distinct()))
-        .where(
-            failures.c.own_pattern_id.in_(pattern_ids), failures.c.session_id == session_id if session_id else sa.true()
-        )
+        .where(failures.c.own_pattern_id.in_(pattern_ids))
         .group_by(failures.c.own_pattern_id)
     )
     return {row[0]: row[1] for row in store.connection.execute(statement)} if pattern_ids else {}
