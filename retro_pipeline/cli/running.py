@@ -129,6 +129,7 @@ def dev(
     Example: retro dev --port 3001
     """
     from retro_pipeline.orchestration.instance import dev_server
+    from retro_pipeline.orchestration.launch import open_instance
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = Workspace.locate(project, all_projects)
@@ -137,6 +138,8 @@ def dev(
     # Dagster puts its working directory on the import path and reads files there; a user's project must not be it.
     os.chdir(workspace.dagster_home)
     os.umask(0o077)
+    if not workspace.team:
+        open_instance(workspace).dispose()  # creates it whole, or mends what a crash has left
     if os.name == "nt":  # Windows cannot replace a process
         raise typer.Exit(subprocess.call(command, env=variables))
     os.execve(command[0], command, variables)

@@ -63,4 +63,5 @@ class Changes:
         if text is None:
             (self.root / name).unlink()
         else:
-            write_if_changed(self.root / name, text, is_private=False)  # these are for the team to share
+            # Not private, since these are for the team to share.
+            write_if_changed(self.root / name, text, is_private=False, is_only_copy=True)

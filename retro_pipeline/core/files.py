@@ -79,19 +79,22 @@ def private_by_default(group_may_read: bool = False) -> Iterator[None]:
         os.umask(before)
 
 
-def write_if_changed(path: Path, text: str, is_private: bool = True) -> bool:
+def write_if_changed(path: Path, text: str, is_private: bool = True, is_only_copy: bool = False) -> bool:
     """Replace the file atomically, unless it holds this text already. Returns whether it wrote."""
     data = text.encode("utf-8", "replace")
     if path.is_file() and path.read_bytes() == data:
         return False
-    with replacing(path, is_private) as draft:
+    with replacing(path, is_private, is_only_copy) as draft:
         draft.write_bytes(data)
     return True
 
 
 @contextmanager
-def replacing(path: Path, is_private: bool = True) -> Iterator[Path]:
-    """An empty draft that takes the file's place, and its permissions, once the block has filled it."""
+def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -> Iterator[Path]:
+    """An empty draft that takes the file's place, and its permissions, once the block has filled it.
+
+    What no run could write again is flushed to the disk first, so that a power cut cannot leave it empty.
+    """
     path = path.resolve()  # a link stays a link
     if is_private:
         make_private_folder(path.parent)
@@ -103,6 +106,15 @@ def replacing(path: Path, is_private: bool = True) -> Iterator[Path]:
         if path.exists():
             shutil.copymode(path, draft)
         yield draft
+        if is_only_copy:
+            with draft.open("ab") as file:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, name: str = "*") -> None:
+    """Those that a killed process has left. The caller must hold the lock under which these files are written."""
+    for draft in folder.glob(f".{name}.*.tmp"):
         draft.unlink(missing_ok=True)

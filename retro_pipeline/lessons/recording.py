@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from retro_pipeline.analysis.borrowing import borrowed_from_tools
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import replacing, write_if_changed
+from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
@@ -55,10 +56,12 @@ def record_retrospection(
     others = {key: value for key, value in written.items() if not Retrospection.known_fields({key: value})}
     document = stated.model_dump(mode="json", exclude_defaults=True) | {"outcome": stated.outcome} | mask_values(others)
     content = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    workspace.prepare_cache()
     path = workspace.root / RETROSPECTIONS / f"{file_stem(stated.session_id)}.json"
-    replaced = _set_aside(path) if path.exists() and path.read_bytes() != content.encode("utf-8", "replace") else None
-    write_if_changed(path, content)
+    with naming_a_full_disk(path.parent):
+        workspace.prepare_cache()
+        differs = path.exists() and path.read_bytes() != content.encode("utf-8", "replace")
+        replaced = _set_aside(path) if differs else None
+        write_if_changed(path, content, is_only_copy=True)
     return Recorded(stated, path, replaced)
 
 
@@ -79,7 +82,7 @@ def _set_aside(path: Path) -> Path:
     """Under a hidden name, which no run reads."""
     content = path.read_bytes()
     earlier = path.with_name(f".{path.stem}.{digest(content, length=6)}.replaced")
-    with replacing(earlier) as draft:
+    with replacing(earlier, is_only_copy=True) as draft:
         draft.write_bytes(content)
     return earlier
 

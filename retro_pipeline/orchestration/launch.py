@@ -1,11 +1,16 @@
 """Runs the job in this process, for the CLI."""
 
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
+from filelock import FileLock
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import private_by_default
+from retro_pipeline.core.files import PRIVATE_FILE, private_by_default
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.event_log import KeptOpenEventLog, keep_connections
@@ -42,7 +47,22 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
         return keep_connections(dg.DagsterInstance.from_config(str(home)))
     log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
     config = {"base_dir": str(home / "history" / "runs")}
-    return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": log | {"config": config}})
+    with _made_whole(home):
+        return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": log | {"config": config}})
+
+
+@contextmanager
+def _made_whole(home: Path) -> Iterator[None]:
+    """Dagster creates its tables outside a transaction, and mistakes half-made ones for an old format."""
+    unfinished, folders = home / "unfinished", (home / "history", home / "schedules")
+    with FileLock(home / "lock", mode=PRIVATE_FILE):
+        if unfinished.exists():
+            for folder in filter(Path.exists, folders):
+                shutil.rmtree(folder)
+        if not any(map(Path.exists, folders)):
+            unfinished.touch()
+        yield
+        unfinished.unlink(missing_ok=True)
 
 
 def _explain(result: dg.ExecuteInProcessResult) -> str:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from retro_pipeline.analysis.guardrail import objection
 from retro_pipeline.analysts.model import ModelAnalyst
+from retro_pipeline.core.files import remove_drafts
+from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.models import Models
@@ -114,11 +116,15 @@ class Run:
 @contextmanager
 def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterator[Run]:
     """The store, for one writer at a time."""
-    workspace.prepare()
-    with sole_writer(workspace), open_store(workspace) as store:
-        run = Run(workspace, store, options or RunOptions())
-        try:
-            yield run
-        finally:
-            if run.head_start:
-                run.read_ahead.stop()
+    with naming_a_full_disk(workspace.state):
+        workspace.prepare()
+        with sole_writer(workspace), open_store(workspace) as store:
+            remove_drafts(workspace.dashboard.parent, workspace.dashboard.name)
+            for folder in (workspace.reports, workspace.meta_retrospections):
+                remove_drafts(folder)
+            run = Run(workspace, store, options or RunOptions())
+            try:
+                yield run
+            finally:
+                if run.head_start:
+                    run.read_ahead.stop()

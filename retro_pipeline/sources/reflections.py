@@ -22,7 +22,7 @@ def save(workspace: Workspace, reflection: ReflectionResult) -> Path:
     masked = ReflectionResult.model_validate(mask_values(reflection.model_dump(mode="json")))
     workspace.prepare()
     path = workspace.reflections / f"{file_stem(masked.subject)}.json"
-    write_if_changed(path, masked.model_dump_json(indent=2) + "\n")
+    write_if_changed(path, masked.model_dump_json(indent=2) + "\n", is_only_copy=True)
     return path
 
 

@@ -9,12 +9,14 @@ from pathlib import Path
 import orjson
 
 from retro_pipeline.core import limits
+from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.projects import lies_in, project_root
-from retro_pipeline.core.workspace import claude_projects, codex_folders
+from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.sources.base import Search
 
 _WORKING_DIRECTORY = re.compile(rb'"(?<!\\")cwd"\s*:\s*("(?:[^"\\]|\\.)*+")')
 _LINES_TO_PEEK = 500
+_OF_OTHER_FORMATS = (f"/{RETROSPECTIONS.as_posix()}/", f"/{STATE}/{SPOOL}/")
 
 
 def find_transcripts(search: Search) -> Iterator[Path]:
@@ -23,7 +25,9 @@ def find_transcripts(search: Search) -> Iterator[Path]:
     for name in settings.transcript_folders:
         if not (workspace.root / name).exists():
             search.unreadable[workspace.root / name] = "this folder of transcripts is gone; its sessions are kept"
-        yield from search.files_under(workspace.root / name, (".jsonl",))
+        # The folder may hold a project, and with it files that other formats read.
+        found = search.files_under(workspace.root / name, (".jsonl",))
+        yield from (path for path in found if not any(folder in path.as_posix() for folder in _OF_OTHER_FORMATS))
     if settings.synthetic:
         return
     is_ours = cache(
