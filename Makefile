@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TEAM ?= .team
+FUZZ_SECONDS ?= 600
 
-.PHONY: demo team test test-slow lint docs bench bench-quality
+.PHONY: demo team test test-slow fuzz lint docs bench bench-quality
 
 demo: .venv/installed
 	$(BIN)/retro demo
@@ -15,6 +16,10 @@ test: .venv/installed-test
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow -n 2 --dist loadfile
+
+fuzz: .venv/installed-test
+	$(BIN)/python -m pip install --quiet --editable '.[fuzz]'
+	$(BIN)/python -m retro_pipeline_tests.fuzz -max_total_time=$(FUZZ_SECONDS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
 from retro_pipeline.lessons.publishing import lesson_index
-from retro_pipeline.pipeline.export import export_rows
+from retro_pipeline.pipeline.export import EXPORTS, export_rows
 from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.publishers.steps import PUBLISHERS
@@ -30,6 +30,15 @@ FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patc
 
 def hour(number):
     return START + timedelta(hours=number)
+
+
+def tables_in(store, without=()):
+    """All that can be exported, less the columns that tell when and by which run."""
+    left_out = {"run_id", "first_used_at", "fingerprint", "created_at", *without}
+    return {
+        table: [{name: row[name] for name in row if name not in left_out} for row in export_rows(store, table)]
+        for table in EXPORTS
+    }
 
 
 class Project:
@@ -139,6 +148,10 @@ class Project:
 
     def derived(self):
         return {table: self.rows(table) for table in DERIVED_TABLES}
+
+    def tables(self, without=()):
+        with self.store() as store:
+            return tables_in(store, without)
 
     @property
     def dashboard(self):

@@ -5,6 +5,7 @@ import runpy
 import jsonschema
 import pytest
 
+from retro_pipeline.cli import team
 from retro_pipeline.cli.app import app
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.project import CHECKOUT
@@ -35,7 +36,11 @@ def test_links_lead_somewhere(page):
 def test_every_command_is_in_the_manual():
     manual = (DOCS / "commands.md").read_text("utf-8")
     assert set(re.findall(r"^\| `retro (\w+)", manual, re.MULTILINE)) == {
-        command.callback.__name__ for command in app.registered_commands
+        *(command.callback.__name__ for command in app.registered_commands),
+        "team",
+    }
+    assert set(re.findall(r"^\| `retro team (\w+)", (DOCS / "teams.md").read_text("utf-8"), re.MULTILINE)) == {
+        command.callback.__name__ for command in team.app.registered_commands
     }
 
 

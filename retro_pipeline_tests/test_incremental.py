@@ -1,5 +1,6 @@
 """Work is not done twice, and the order of runs does not matter."""
 
+import multiprocessing
 import random
 import re
 import shutil
@@ -8,9 +9,11 @@ from dataclasses import replace
 
 import pytest
 
-from retro_pipeline.pipeline import step
+from retro_pipeline.pipeline import read_ahead, step
 from retro_pipeline.pipeline.backlog import has_unfinished_run
+from retro_pipeline.pipeline.ingest import begin_reading
 from retro_pipeline.pipeline.rebuild import forget_batches
+from retro_pipeline.pipeline.run import open_run
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
@@ -275,3 +278,43 @@ def test_a_moved_project_keeps_its_sessions_and_finds_those_of_its_old_folder(pr
     moved = Project(project.root.rename(tmp_path / "moved"))
     moved.run()
     assert moved.column("sessions", "session_id") == ["s000", "s001", "s002"]
+
+
+def test_drafts_that_a_killed_run_left_are_removed(project):
+    project.learn(0, "Cart totals are integer cents")
+    project.run()
+    workspace = project.workspace
+    files = (workspace.index, workspace.dashboard, *workspace.meta_retrospections.glob("*.json"))
+    for path in files:
+        path.with_name(f".{path.name}.4321.tmp").write_text("half")
+    project.run()
+    assert len(files) == 3 and list(project.root.rglob("*.tmp")) == []
+
+
+def test_a_transcript_folder_may_hold_the_projects_other_inputs(project):
+    project.write("two.jsonl", "\n".join(f'{{"session_id": "{name}", "outcome": "success"}}' for name in "ab"))
+    project.transcript(0).write(project.root / "exported")
+    project.hook("SessionStart")
+    project.workspace.remember_transcripts([project.root])
+    project.run()
+    assert sorted(project.column("sessions", "session_id")) == ["a", "b", "s000"]
+    project.run()
+    assert not any(project.work_done.values())
+
+
+def test_reading_in_other_processes_gives_the_same(project, tmp_path, monkeypatch):
+    alone = Project(tmp_path / "elsewhere" / "shop")
+    for one in (project, alone):
+        for number in range(25):
+            one.stumble(number).write(one.root / "exported")
+        shutil.copy(one.root / "exported" / "s003.jsonl", one.root / "exported" / "resumed.jsonl")
+        one.workspace.remember_transcripts([one.root / "exported"])
+    alone.run()
+    monkeypatch.setattr(read_ahead, "_FEWEST_FILES", 1)
+    monkeypatch.setattr(read_ahead.os, "cpu_count", lambda: 2)
+    with open_run(project.workspace) as run:
+        begin_reading(run)
+        assert multiprocessing.active_children()
+        for one in ALL_STEPS:
+            one.compute(run)
+    assert project.derived() == alone.derived() and project.rows("learnings")

@@ -18,6 +18,7 @@ from retro_pipeline.records.history import Learning
 from retro_pipeline.records.tables import TABLES
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
+from retro_pipeline.store import contracts
 from retro_pipeline.store.contracts import broken_promises
 from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
@@ -119,6 +120,16 @@ def test_broken_contracts_are_named(store):
         "1 row of learnings: session_id is not in sessions",
         "1 row of learnings: confidence is above 1",
     ]
+
+
+def test_of_a_large_table_the_rows_just_written_are_checked(location, monkeypatch):
+    monkeypatch.setattr(contracts, "MOST_NOTED", 3)
+    with Store(location) as store, store.transaction():
+        store.insert([learning(key, confidence=1.5) for key in "abcd"])
+        assert "4 rows of learnings: confidence is above 1" in broken_promises(store, Learning)
+    with Store(location) as store, store.transaction():
+        store.insert([learning("e", confidence=1.5)])
+        assert "1 row of learnings: confidence is above 1" in broken_promises(store, Learning)
 
 
 def test_the_pipeline_gives_the_same_tables_on_any_database(store, project):

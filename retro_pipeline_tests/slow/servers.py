@@ -65,7 +65,7 @@ def graphql(address, query):
 
 
 @contextmanager
-def dagster_ui(command, cwd, log, **variables):
+def dagster_ui(command, cwd, log, stop=signal.SIGINT, **variables):
     """Runs `dagster dev` or `retro dev`, and gives its address once the assets are loaded."""
     port = free_port()
     address = f"http://127.0.0.1:{port}"
@@ -88,7 +88,7 @@ def dagster_ui(command, cwd, log, **variables):
         wait_for(has_assets, "the UI")
         yield address
     finally:
-        server.send_signal(signal.SIGINT)
+        (os.killpg if stop == signal.SIGKILL else os.kill)(server.pid, stop)
         with suppress(subprocess.TimeoutExpired):
             server.wait(30)
         with suppress(ProcessLookupError):

@@ -2,14 +2,16 @@
 
 import re
 import shutil
+import signal
 import sys
 import time
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
+from filelock import FileLock
 
-from retro_pipeline_tests.project import ALL_STEPS, CHECKOUT
+from retro_pipeline_tests.project import ALL_STEPS, CHECKOUT, MIGRATE, Project
 from retro_pipeline_tests.slow.servers import dagster_ui, graphql, wait_for
 
 pytestmark = pytest.mark.slow
@@ -112,3 +114,22 @@ def test_sensor_retry_restart_and_schedule_under_retro_dev(project, tmp_path):
     assert project.column("batches", "sessions_analyzed") == [
         [f"s{number:03d}" for number in range(start, start + 5)] for start in (0, 5)
     ]
+
+
+def test_a_killed_dagster_dev_finishes_its_run_when_it_is_started_again(project, tmp_path):
+    clean = Project(tmp_path / "elsewhere" / "shop")
+    for one in (project, clean):
+        one.miss_migration(range(5))
+    clean.run()
+    project.workspace.prepare()
+
+    def serve(stop):
+        return dagster_ui(project.command("dev"), project.root, tmp_path / "dev.log", stop)
+
+    # The lock holds the run up shortly before its end.
+    with FileLock(project.workspace.index_lock), serve(signal.SIGKILL):
+        wait_for(lambda: project.workspace.database.exists() and project.rows("patterns"), "most of the run")
+    with serve(signal.SIGINT), dg.DagsterInstance.from_config(str(project.workspace.dagster_home)) as instance:
+        assert [run.status.value for run in finished_runs(instance, 2)] == ["FAILURE", "SUCCESS"]
+    assert project.derived() == clean.derived()
+    assert MIGRATE in project.dashboard

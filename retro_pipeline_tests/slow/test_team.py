@@ -23,7 +23,6 @@ from retro_pipeline.orchestration.team_celery import live_workers
 from retro_pipeline.orchestration.team_definitions import new_in_inbox
 from retro_pipeline.orchestration.team_job import MOST_DEATHS
 from retro_pipeline.orchestration.team_launch import team_instance
-from retro_pipeline.pipeline.export import EXPORTS, export_rows
 from retro_pipeline.pipeline.run import Run, RunOptions
 from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.records.history import Session
@@ -38,14 +37,13 @@ from retro_pipeline.team.moving import move_store
 from retro_pipeline.team.processes import Service
 from retro_pipeline.team.sharing import share_sessions
 from retro_pipeline.team.workspaces import waiting_work, workspaces_of
-from retro_pipeline_tests.project import Project
+from retro_pipeline_tests.project import Project, tables_in
 from retro_pipeline_tests.slow.servers import new_team, remove_database_files, team_servers, wait_for
 
 pytestmark = pytest.mark.slow
 
 RETRO = [sys.executable, "-m", "retro_pipeline"]
 TIMEOUT = 5
-OF_THE_RUN = {"run_id", "first_used_at"}
 
 
 @pytest.fixture(scope="module")
@@ -89,26 +87,18 @@ def member(team, *place):
     return project
 
 
-def laptop(folder, seed):
+def laptop(folder, seed, has_hooks=True):
     project = Project(folder)
     write_history(project.workspace, simulate(replace(DEMO, sessions=24, seed=seed)))
+    if not has_hooks:
+        shutil.rmtree(project.workspace.spool)
     project.run()
     return project
 
 
-def tables(store, without=OF_THE_RUN):
-    return {
-        table: [
-            {name: value for name, value in row.items() if name not in without} for row in export_rows(store, table)
-        ]
-        for table in EXPORTS
-    }
-
-
 def results(project):
     """Less what says where a file lies, and why its reflection was made."""
-    with project.store() as store:
-        found = tables(store, OF_THE_RUN | {"path"})
+    found = project.tables(without=["path"])
     reflected = [row["document"]["what_didnt_work"] for row in found["reflections"]]
     return found | {"sources": None, "reflections": reflected}
 
@@ -135,7 +125,7 @@ def workers_by_step(instance):
 
 
 def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp_path):
-    shop, blog = laptop(tmp_path / "ann" / "shop", 1), laptop(tmp_path / "bob" / "blog", 2)
+    shop, blog = laptop(tmp_path / "ann" / "shop", 1), laptop(tmp_path / "bob" / "blog", 2, has_hooks=False)
     assert shop.json("team", "share", team.inbox / "ann")["sessions"] == {"shop": 24}
     shutil.copytree(blog.root / "transcripts", team.inbox / "bob" / "blog" / "transcripts")
     shutil.copytree(blog.retrospections, team.inbox / "bob" / "blog" / "retrospections")
@@ -167,12 +157,12 @@ def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp
             in_one_process = Run(workspace, local, RunOptions())
             for step in STEPS:
                 step.compute(in_one_process)
-            assert tables(shared) == tables(local), workspace.name
+            assert tables_in(shared) == tables_in(local), workspace.name
 
     password, files = Path(team.settings.broker_password_file).read_text(), [*team.root.rglob("*")]
     assert password not in told
     assert [path for path in files if path.is_file() and password.encode() in path.read_bytes()] == []
-    assert [path for path in files if path.stat().st_mode & 0o077 and not team.sender_of(path / "x")] == []
+    assert [path for path in files if path.stat().st_mode & 0o077 and not path.is_relative_to(team.inbox / "bob")] == []
 
 
 def test_a_workspace_that_fails_or_kills_its_workers_does_not_stop_the_others(team, project):
