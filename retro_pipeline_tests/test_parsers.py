@@ -1,5 +1,6 @@
 """No input crashes a parser, or a run that goes on from what it gave."""
 
+import json
 import random
 
 import pytest
@@ -39,3 +40,9 @@ def test_a_run_over_damaged_files_ends_with_sound_tables(seed, project):
         project.run()
         with project.store() as store:
             assert [broken for table in TABLES for broken in broken_promises(store, table)] == []
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"])
+def test_a_time_at_the_calendars_end_is_a_damaged_line_of_a_hooks_log(time, project):
+    project.put(".claude/retro/spool/a.jsonl", json.dumps({"event": "end", "session_id": "a", "at": time}))
+    assert [one.reason for one in project.run().skipped] == ["1 line is damaged"]

@@ -5,9 +5,10 @@ import re
 import unicodedata
 import warnings
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
 from dateutil import parser as date_parser
+from pydantic import AfterValidator, AwareDatetime
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
@@ -100,6 +101,17 @@ def read_time(value: Any) -> datetime:
     if not 1990 <= moment.year <= 2200:
         raise ValueError(f"{shown(value)} is not a plausible time")
     return moment
+
+
+def _away_from_the_calendars_ends(moment: datetime) -> datetime:
+    """There, a change of zone or a day's step overflows."""
+    if not 1000 < moment.year < 9000:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return moment
+
+
+# For files that we write ourselves, which may still come back damaged.
+StorableTime = Annotated[AwareDatetime, AfterValidator(_away_from_the_calendars_ends)]
 
 
 def _parse_time(text: str) -> datetime:

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from retro_pipeline.core.text import digest
+from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.retrospection import Outcome, Scope
 from retro_pipeline.records.schema import Row, column, table
@@ -69,7 +70,7 @@ class ReflectionResult(BaseModel):
     reflection_id: str = Field(min_length=1)
     task_id: str = Field(min_length=1, description="The session's task id, else its own id.")
     session_id: str | None = Field(None, description="Default: the task id.")
-    timestamp: AwareDatetime = Field(description="The last moment of the session that it covers.")
+    timestamp: StorableTime = Field(description="The last moment of the session that it covers.")
     description: str | None = None
     task_type: str | None = None
     domain: str | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from retro_pipeline.records.crew import CrewRun
+from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
@@ -54,7 +55,7 @@ class DrawRecord(BaseModel):
     id: str = Field(pattern=r"^[\w-]{1,60}$")
     kind: DrawKind
     route: str = Field(pattern=r"^\w{1,20}$")
-    at: AwareDatetime
+    at: StorableTime
     withheld: bool
     probability: float = Field(ge=0, le=1)
     holdout_rate: float = Field(ge=0, le=1)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.text import counted, printable
 from retro_pipeline.hooks.spool import parse_entry
+from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.session_record import DrawRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 
@@ -17,7 +18,7 @@ from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 class _Entry(BaseModel):
     event: str
     session_id: str
-    at: AwareDatetime
+    at: StorableTime
 
 
 def find(search: Search) -> Iterator[Path]:
