@@ -1,6 +1,7 @@
 """Team mode as far as it needs no server: its settings, its inbox, and what a laptop shares."""
 
 import json
+import re
 import shutil
 import stat
 
@@ -9,10 +10,14 @@ import pytest
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import Team, TeamSettings, schema_of
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.audit import Auditor
+from retro_pipeline.pipeline.forgetting import forget
 from retro_pipeline.pipeline.run import Run, RunOptions, open_run
-from retro_pipeline.pipeline.steps import HISTORY, READING
+from retro_pipeline.pipeline.steps import HISTORY, READING, STEPS
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.reports.dashboard import dashboard
+from retro_pipeline.reports.markdown import place
 from retro_pipeline.store.store import Between, Store
 from retro_pipeline.team.setting_up import write_settings
 from retro_pipeline.team.sharing import checked_inbox, name_in_team, own_name, share_sessions
@@ -29,9 +34,9 @@ def team(tmp_path):
     return team
 
 
-def read_inbox(team, *place):
+def read_inbox(team, *parts):
     """Into a store in memory."""
-    run = Run(Workspace.in_team(team, *place), Store("sqlite://"), RunOptions())
+    run = Run(Workspace.in_team(team, *parts), Store("sqlite://"), RunOptions())
     for step in UP_TO_LEARNINGS:
         step.compute(run)
     return run.store
@@ -142,6 +147,43 @@ def test_a_shared_session_has_its_lessons_but_no_secret_and_no_transcript(team, 
     assert read_inbox(team, "everyone").values(Session, "tool_calls") == project.column("sessions", "tool_calls")
 
 
+def test_evidence_of_a_shared_session_names_the_senders_file(team, project):
+    transcript = project.save(project.stumble(1))
+    project.learn(1, "Pin the compiler")
+    share(project, team.inbox / "ann")
+    store, everyone = read_inbox(team, "everyone"), Workspace.in_team(team, "everyone")
+    everyone.prepare()
+    cited = {}
+    for learning in store.select(Learning):
+        (line,) = Auditor(everyone, store).follow(learning.learning_key).evidence
+        assert (line.sent_by, place(learning)) == ("ann", "`ann/shop: s001`")
+        cited[learning.insight] = (project.root / line.path).read_text().splitlines()[line.line - 1]
+    assert "Pin the compiler" in cited["Pin the compiler"]
+    assert cited[FIX] in transcript.read_text() and "--no-" in cited[FIX]
+
+
+def test_sharing_takes_a_forgotten_session_out_of_the_folder(team, project):
+    for number in (1, 2):
+        project.retrospect(number)
+    share(project, team.inbox / "ann")
+    with open_run(project.workspace) as run:
+        forget(run, "s001")
+    assert share(project, team.inbox / "ann").removed == ["s001"]
+    assert [path.name for path in team.inbox.rglob("*.json")] == ["s002.json"]
+
+
+def test_the_dashboard_across_all_lists_the_projects(team):
+    for sender, outcome in (("ann/shop", "success"), ("bob/shop", "failure"), ("ann/blog", "success")):
+        send(team, f"{sender}/retrospections/a.json", session_id=sender, outcome=outcome)
+    run = Run(Workspace.in_team(team, "everyone"), Store("sqlite://"), RunOptions())
+    for step in (*STEPS, dashboard):
+        step.compute(run)
+    assert re.findall(r"\| (shop|blog) \| (\d) \| (\d+)%", run.workspace.dashboard.read_text()) == [
+        ("shop", "2", "50"),
+        ("blog", "1", "100"),
+    ]
+
+
 def test_a_folder_with_the_set_group_id_bit_lets_its_group_read(team, project):
     project.retrospect(1)
     (folder := team.inbox / "ann").mkdir()
@@ -160,7 +202,8 @@ def test_what_cannot_be_read_is_listed_and_costs_nothing_else(team, project):
     (folder / "range.json").write_text(sound.replace("0.9", "9"))
     (folder / "link.json").symlink_to(team.settings_file)
     send(team, "ann/shop/loose.json")
-    send(team, "ann/loose.json")
+    for name in ("ann/loose.json", "loose.json", "ann/shop/sessions/raw.jsonl"):
+        send(team, name)
     store = read_inbox(team, "everyone")
     causes = {
         "ann/shop/sessions/cut.json": "not a shared session",
@@ -169,6 +212,8 @@ def test_what_cannot_be_read_is_listed_and_costs_nothing_else(team, project):
         "ann/shop/sessions/link.json": "outside its sender's inbox",
         "ann/shop/loose.json": "only the folders",
         "ann/loose.json": "only the folders",
+        "loose.json": "only the folders",
+        "ann/shop/sessions/raw.jsonl": "belongs in transcripts/",
     }
     assert {path: causes[path] in why for path, why in problems(store).items()} == dict.fromkeys(causes, True)
     assert store.values(Session, "session_id") == ["s001"]

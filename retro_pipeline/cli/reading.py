@@ -136,6 +136,7 @@ def _print_trail(trail: "Trail") -> None:
             session_id = line.session_id
             say(f"({line.batch_id or 'in no batch yet'})", lead=f"\nSession {session_id}")
         say(f"{line.kind}: {clip(line.text, 400)}", indent=2)
-        say(f"{line.path}:{line.line}{'' if line.file_is_present else ' (the file is gone)'}", indent=4, wrap=False)
+        absence = f" (on {line.sent_by}'s machine)" if line.sent_by else " (the file is gone)"
+        say(f"{line.path}:{line.line}{'' if line.file_is_present else absence}", indent=4, wrap=False)
     if trail.related_ids:
         say(listed(trail.related_ids), lead="\nSee also:")

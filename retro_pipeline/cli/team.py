@@ -22,7 +22,7 @@ Name = Annotated[
     str | None,
     typer.Option(help="The project's name in the team. Default: the end of its git remote, else of its folder."),
 ]
-Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The UI's. Default: 3000, or the next free one.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The UI's. Default: 3000, or another free one.")]
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Many projects and people, on shared servers.")
 
@@ -190,6 +190,8 @@ def share(
         say(f"{counted(shared.written, 'file is', 'files are')} new or changed.")
     else:
         say("There is no session to share. `retro run` says where it looks for them.")
+    if shared.removed:
+        say(f"Removed what you had forgotten: {listed(shared.removed)}. The team's stores need `retro forget` too.")
 
 
 def move(

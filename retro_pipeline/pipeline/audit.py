@@ -22,6 +22,7 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.sources import shared_sessions
 from retro_pipeline.store.store import Store
 
 EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery", "signal"]
@@ -45,6 +46,7 @@ class Evidence:
     line: int
     file_is_present: bool
     read_by_run: str | None
+    sent_by: str | None = None  # the person on whose machine the file is, if a session was shared without it
 
 
 @dataclass(frozen=True)
@@ -335,6 +337,9 @@ class Auditor:
         file = self._workspace.root / path
         batch = batch_id(session.batch_number) if session.batch_number else None
         run_id = source.run_id if source else None
+        if source and source.format == shared_sessions.FORMAT.name:
+            origin = shared_sessions.origin_of(file, line, text) or "a file"
+            return Evidence(kind, text, session.session_id, batch, origin, line, False, run_id, file.parts[-4])
         return Evidence(kind, text, session.session_id, batch, str(file), line, file.exists(), run_id)
 
 

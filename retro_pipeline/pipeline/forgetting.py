@@ -15,7 +15,7 @@ from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.pipeline.ingest import log_changes
 from retro_pipeline.pipeline.journal import decisions_in_force
 from retro_pipeline.pipeline.loading import load_records
-from retro_pipeline.pipeline.lookup import by_id_or_prefix
+from retro_pipeline.pipeline.lookup import by_id_or_prefix, only_match
 from retro_pipeline.pipeline.models import text_hash
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.text_steps import what_went_wrong
@@ -40,7 +40,7 @@ class Forgetting:
 
 def plan_forgetting(run: Run, identifier: str) -> Forgetting:
     store = run.store
-    found = store.first(Forgotten, session_id=identifier) or _stored(store, identifier)
+    found = _named(store, identifier)
     accounts = load_records(store, [found.session_id])
     paths = {run.workspace.root / account.path for account in accounts} - {*_own_files(run, found.session_id)}
     return Forgetting(
@@ -53,13 +53,17 @@ def plan_forgetting(run: Run, identifier: str) -> Forgetting:
     )
 
 
-def _stored(store: Store, identifier: str) -> StoredRecord:
-    if record := store.first(StoredRecord, session_id=identifier):
-        return record
-    session = by_id_or_prefix(store, Session, "session_id", identifier)
-    if not (session and (record := store.first(StoredRecord, session_id=session.session_id))):
+def _named(store: Store, identifier: str) -> StoredRecord | Session | Forgotten:
+    """One that is forgotten counts too, so that a command that was cut off can be given again."""
+    if exact := store.first(StoredRecord, session_id=identifier) or store.first(Forgotten, session_id=identifier):
+        return exact
+    matches: list[Session | Forgotten | None] = [
+        by_id_or_prefix(store, Session, "session_id", identifier),
+        by_id_or_prefix(store, Forgotten, "session_id", identifier),
+    ]
+    if not (found := only_match([*{one.session_id: one for one in matches if one}.values()], "session_id", identifier)):
         raise RetroError(f"No stored session has the id {shown(identifier)}. `retro export sessions` lists them.")
-    return record
+    return found
 
 
 def forget(run: Run, session_id: str) -> None:

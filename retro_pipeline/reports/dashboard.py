@@ -5,6 +5,7 @@ from collections import Counter
 from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
+from retro_pipeline.analysis.rates import friction_rate, success_rate
 from retro_pipeline.analysis.trend_wording import describe_change, describe_reach
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
@@ -39,6 +40,9 @@ def render_dashboard(findings: Findings) -> str:
         outcomes=Counter(session.outcome for session in sessions),
         outcome_sources=Counter(session.outcome_source for session in sessions),
         checked_claims=[one for one in sessions if one.outcome_source == "reported" and one.verification],
+        projects=sorted(grouped_by(sessions, "project").items(), key=lambda one: (-len(one[1]), one[0])),
+        success_rate=success_rate,
+        friction_rate=friction_rate,
         came_late=_came_late(findings),
         unused=grouped_by([one for one in findings.skipped if not one.is_problem], "reason"),
         describe_change=describe_change,

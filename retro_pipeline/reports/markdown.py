@@ -11,10 +11,12 @@ import jinja2
 from retro_pipeline.core.text import clip, counted, listed, printable
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.sources.inbox import SHARED
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)|:(?=//)|(?<=www)\.")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[-+=](?:\s|[-=])))")
+_IN_AN_INBOX = re.compile(r"(?:\.\./)+inbox/([^/]+/[^/]+)/([^/]+)/")
 
 
 class Markup(str):
@@ -47,6 +49,9 @@ def code(value: object) -> str:
 def place(row: Session | Failure | Learning | Entry) -> str:
     """File name and line; `retro audit` gives the whole path."""
     path = PurePath(row.path)
+    if sent := _IN_AN_INBOX.match(row.path):
+        # A shared session's line numbers are those of files on its sender's machine.
+        return code(f"{sent[1]}: {path.stem}" if sent[2] == SHARED else f"{sent[1]}: {path.name}:{row.line}")
     # Every crew run has files of the same names.
     name = row.path.removeprefix("work/") if row.path.startswith("work/cmd_") else path.name
     return code(f"{name}:{row.line}")

@@ -54,9 +54,15 @@ def _note_strays(search: Search, team: Team) -> None:
     """What lies in the wrong place, or behind a locked door, would else be missed without a word."""
     names, own = [name for name, _ in _FOLDERS.values()], search.workspace.inboxes
     people = folders_in(team.inbox) if search.workspace.place == (EVERYONE,) else []
+    misplaced = f"only the folders {listed(names)} in PERSON/PROJECT are read"
+    if search.workspace.place == (EVERYONE,):
+        search.unreadable.update({path: misplaced for path in team.inbox.glob("[!.]*") if path not in people})
+    for folder in own:
+        for path in (folder / SHARED).glob("[!.]*.jsonl"):
+            search.unreadable[path] = f"{SHARED}/ is for `retro team share`; a transcript belongs in transcripts/"
     for folder in (*people, *own):
         if not os.access(folder, os.R_OK | os.X_OK):
             search.unreadable[folder] = "the team's account may not read this folder"
         for path in folder.glob("[!.]*"):
             if path not in own and not (folder in own and path.name in names):
-                search.unreadable[path] = f"only the folders {listed(names)} in PERSON/PROJECT are read"
+                search.unreadable[path] = misplaced

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.files import read_text
-from retro_pipeline.core.masking import mask_values
+from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.records.retrospection import explain
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading
@@ -69,6 +69,25 @@ def read(path: Path, context: ReadContext) -> Reading:
     except ValidationError as error:
         return Reading(problems=[explain(error)])
     return Reading(records=[one.record for one in session.records])
+
+
+def origin_of(path: Path, line: int, text: str) -> str | None:
+    """The sender's file that a line number counts in: one whose record has this line, at best with this text."""
+    try:
+        shared = SharedSession.model_validate_json(read_text(path, limits.COLLECTION))
+    except (OSError, ValueError):
+        return None
+
+    def fit(one: SharedRecord) -> tuple[bool, bool, bool]:
+        record = one.record
+        told = [(item.line, item.insight) for item in record.learnings]
+        told += [(item.line, item.description) for item in record.failures]
+        is_the_session = record.line == line and text.startswith(record.intent or "\0")
+        # What no record tells, a reflection found in the transcript.
+        return (line, text) in told, is_the_session, record.kind == "transcript"
+
+    best = max((one for one in shared.records if one.origin), key=fit, default=None)
+    return mask(best.origin) if best and best.origin else None
 
 
 # These lie only in a team's inbox, which `sources.inbox` searches.

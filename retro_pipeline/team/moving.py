@@ -1,5 +1,6 @@
 """Moves a laptop's SQLite store into a team's database."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from retro_pipeline.store.locking import sole_writer
 from retro_pipeline.store.opening import open_store
 from retro_pipeline.team.sharing import checked_name, own_name, share_sessions
 from retro_pipeline.team.workspaces import label_of
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,13 @@ def _copy_files(source: Workspace, target: Workspace) -> list[Path]:
     if not source.all_projects:
         paths += [source.root / TUNED_SETTINGS, source.root / KNOWLEDGE, *instruction_files(source.root)]
     copies = {target.root / path.relative_to(source.root): path for path in paths if path.is_file()}
+    copied = []
     for copy, path in copies.items():
         if not copy.exists():
             with replacing(copy) as draft:
                 draft.write_bytes(path.read_bytes())
-    return list(copies)
+        if copy.read_bytes() == path.read_bytes():
+            copied.append(copy)
+        else:
+            log.warning("%s was there already and stays, though it differs from %s.", copy, path)
+    return copied

@@ -1,12 +1,15 @@
 """The processes that `retro team up` looks after."""
 
+import ctypes
 import logging
 import os
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -18,6 +21,12 @@ log = logging.getLogger(__name__)
 _SECONDS_TO_STOP = 20
 # One that ends sooner than this would only end again.
 _SECONDS_OF_A_GOOD_START = 15
+_PR_SET_PDEATHSIG = 1
+
+
+def _ending_with_this_process(stop: int) -> Callable[[], object] | None:
+    """Servers that outlived a killed `team up` would hold its ports and files. Only Linux can see to that."""
+    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(stop)) if sys.platform == "linux" else None
 
 
 class Service:
@@ -50,6 +59,7 @@ class Service:
                 stderr=output,
                 start_new_session=True,
                 umask=0o077,
+                preexec_fn=_ending_with_this_process(self._stop),
                 **self._options,
             )
         self._started_at = time.monotonic()

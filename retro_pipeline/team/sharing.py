@@ -15,6 +15,7 @@ from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.team import SETTINGS, Team
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.loading import load_records
+from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
@@ -32,6 +33,7 @@ _LONGEST_NAME = 60
 class Shared:
     sessions: Counter[str] = field(default_factory=Counter)  # by project
     written: int = 0
+    removed: list[str] = field(default_factory=list)  # forgotten sessions
 
 
 def checked_name(name: str, option: str) -> str:
@@ -70,7 +72,7 @@ def own_name(workspace: Workspace, given: str | None) -> str | None:
 
 
 def share_sessions(store: Store, folder: Path, project: str | None) -> Shared:
-    """One file per session or logged entry. Those that have not changed are left alone, and none is removed."""
+    """One file per session or logged entry. Unchanged ones are left alone, and only forgotten ones go."""
     make_private_folder(folder)
     projects = dict([*store.values(Session, "session_id project"), *store.values(Entry, "entry_id project")])
     is_session, shared = set(store.values(Session, "session_id")), Shared()
@@ -83,6 +85,10 @@ def share_sessions(store: Store, folder: Path, project: str | None) -> Shared:
             path = folder / name / SHARED / f"{file_stem(session_id)}.json"
             shared.written += write_if_changed(path, text, is_private=False)
             shared.sessions[name] += session_id in is_session
+    for session_id in sorted(store.values(Forgotten, "session_id")):
+        for path in folder.glob(f"{project or '*'}/{SHARED}/{file_stem(session_id)}.json"):
+            path.unlink()
+            shared.removed.append(session_id)
     return shared
 
 

@@ -10,7 +10,7 @@ from retro_pipeline.core.text import digest, listed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.backlog import has_unfinished_run
 from retro_pipeline.pipeline.discovery import Discovery
-from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.bookkeeping import PolicyVersion, Source
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.sources.formats import FORMATS
@@ -68,6 +68,8 @@ def waiting_work(workspace: Workspace) -> str | None:
     with store_or_empty(workspace) as store:
         discovery = Discovery(workspace, store, policy.timezone)
         changed = [(file.source_id, file.fingerprint) for one in FORMATS for file in discovery.changed_files(one)]
+        reported = set(store.values(Source, "source_id", present=True, problem=Between()))
+        changed += [(one, "") for one in sorted({*map(discovery.source_id, discovery.unreadable)} - reported)]
         ready = store.count(Session, batch_number=None, ready_at=Between(None, datetime.now(UTC)))
         is_new_policy = not store.first(PolicyVersion, policy_id=policy.policy_id)
         if changed or ready or is_new_policy or has_unfinished_run(store):

@@ -45,6 +45,7 @@ def test_a_forgotten_session_is_nowhere_and_stays_away_until_it_is_asked_back(pr
         assert sorted(answer["input_files"]) == sorted(map(str, inputs))
         assert holding_the_word(tmp_path, inputs) == set()
         assert list(project.workspace.replies.iterdir()) == []
+        assert project.json("forget", "privat")["session_id"] == "private"
 
         for path in inputs:
             path.write_bytes(path.read_bytes() + b"\n")

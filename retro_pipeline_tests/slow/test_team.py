@@ -204,6 +204,10 @@ def test_a_moved_store_keeps_its_rows_and_decisions_and_counts_nothing_twice(tea
     shop.retro("undo", proposal)
     assert not (shop.root / RULES).exists() and (project.root / RULES).exists()
 
+    (stray := team.inbox / "ann" / "shop" / "stray.jsonl").touch()
+    assert waiting_work(shop.workspace)
+    assert stray.name in shop.run().skipped[0].path and not waiting_work(shop.workspace)
+
     project.retrospect(40)
     project.run()
     with project.store() as store:
@@ -249,6 +253,21 @@ def test_init_keeps_no_settings_unless_both_servers_answer(team, project, tmp_pa
     project.retro(*init, settings.database, RETRO_BROKER_PASSWORD=Path(settings.broker_password_file).read_text())
     assert Team(fresh).settings.database == settings.database
     assert "servers of its own" in project.retro("team", "up", "--team", fresh, code=2).stderr
+
+
+def test_the_servers_end_with_a_killed_up_and_start_again(tmp_path):
+    command, folder = (
+        [*RETRO, "team", "up", "--no-ui", "--workers", "0", "--team", tmp_path / "team"],
+        tmp_path / "team",
+    )
+    try:
+        for number in range(2):
+            with Service(f"up-{number}", command, tmp_path, stop=signal.SIGKILL) as up:
+                wait_for(lambda: up.require_running() or "Ctrl-C stops" in up.log.read_text(), "the servers")
+            pid_file = folder / "servers" / "postgres" / "data" / "postmaster.pid"
+            wait_for(lambda: not pid_file.exists(), "PostgreSQL to stop", seconds=30)  # noqa: B023
+    finally:
+        remove_database_files(folder)
 
 
 def test_up_starts_everything_and_the_sensor_does_the_rest(project, tmp_path, monkeypatch):
