@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from retro_pipeline.pipeline import read_ahead, step
+from retro_pipeline.pipeline import ingest, read_ahead, step
 from retro_pipeline.pipeline.backlog import has_unfinished_run
 from retro_pipeline.pipeline.ingest import begin_reading
 from retro_pipeline.pipeline.rebuild import forget_batches
@@ -309,8 +309,10 @@ def test_reading_in_other_processes_gives_the_same(project, tmp_path, monkeypatc
             one.stumble(number).write(one.root / "exported")
         shutil.copy(one.root / "exported" / "s003.jsonl", one.root / "exported" / "resumed.jsonl")
         one.workspace.remember_transcripts([one.root / "exported"])
+        one.learn(30, "Cart totals are integer cents")
     alone.run()
     monkeypatch.setattr(read_ahead, "_FEWEST_FILES", 1)
+    monkeypatch.setattr(ingest, "_MANY_FILES", 0)
     monkeypatch.setattr(read_ahead.os, "cpu_count", lambda: 2)
     with open_run(project.workspace) as run:
         begin_reading(run)

@@ -57,6 +57,21 @@ def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, contex
     return reading
 
 
+@dataclass(frozen=True)
+class Survey:
+    """A format's files as they are now, by source id."""
+
+    names: dict[int, str]
+    fingerprints: dict[int, str]
+    unreadable: dict[Path, str]
+
+
+def survey_apart(workspace: Workspace, format_: Format, timezone: str | None) -> Survey:
+    """For another process. Only for a format that finds its files without asking the store."""
+    with Store("sqlite://") as empty:
+        return Discovery(workspace, empty, timezone).survey(format_)
+
+
 class Discovery:
     def __init__(self, workspace: Workspace, store: Store, timezone: str | None) -> None:
         self._workspace, self._store, self._timezone = workspace, store, timezone
@@ -77,9 +92,8 @@ class Discovery:
             return name[len(self._inside) :].replace(os.sep, "/")
         return self._workspace.short_path(Path(name)) if self._workspace.team else name
 
-    def changed_files(self, format_: Format) -> list[InputFile]:
-        """The new ones too. Every file of the format goes into `found`."""
-        changed = {}
+    def survey(self, format_: Format) -> Survey:
+        survey = Survey({}, {}, self.unreadable)
         for name in map(str, format_.find(self._search())):
             try:
                 fingerprint = format_.fingerprint(name, self._timezone)
@@ -88,10 +102,24 @@ class Discovery:
             except OSError as error:
                 self.unreadable[Path(name)] = f"it cannot be read: {error.strerror}"
                 continue
-            self.found[source_id := self.source_id(name)] = name
-            if self._known.get(source_id) != fingerprint:
-                changed[source_id] = self.file(source_id, format_, fingerprint)
-        return list(changed.values())
+            source_id = self.source_id(name)
+            survey.names[source_id], survey.fingerprints[source_id] = name, fingerprint
+        return survey
+
+    def changed_files(self, format_: Format, survey: Survey | None = None) -> list[InputFile]:
+        """The new ones too. Every file of the format goes into `found`."""
+        survey = survey or self.survey(format_)
+        self.found |= survey.names
+        self.unreadable |= survey.unreadable
+        return [
+            self.file(source_id, format_, fingerprint)
+            for source_id, fingerprint in survey.fingerprints.items()
+            if self._known.get(source_id) != fingerprint
+        ]
+
+    @property
+    def known_count(self) -> int:
+        return len(self._known)
 
     def file(self, source_id: int, format_: Format, fingerprint: str = "") -> InputFile:
         """One that was found; by default as it was when it was last read."""

@@ -18,11 +18,13 @@ from retro_pipeline.pipeline.step import step
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.sources import retrospections
 from retro_pipeline.sources.base import Format, Reading
 from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.store.store import Between, Store
 
 _FILES_PER_TRANSACTION = 100
+_MANY_FILES = 10_000  # asking the disk about each then takes longer than starting a process
 
 
 @step(policy, tables=(Source, StoredRecord))
@@ -33,7 +35,7 @@ def ingested_sources(run: Run) -> int:
     try:
         for format_ in FORMATS:
             if format_ is not FORMATS[0]:
-                run.read_ahead.begin(changed := discovery.changed_files(format_))
+                run.read_ahead.begin(changed := discovery.changed_files(format_, run.read_ahead.take_survey(format_)))
             read += _Ingest(run, discovery, format_).read(changed) if changed else 0
     finally:
         run.head_start = None
@@ -46,10 +48,13 @@ def ingested_sources(run: Run) -> int:
 
 
 def begin_reading(run: Run) -> tuple[Discovery, list[InputFile]]:
-    """Sets other processes to work on the transcripts. Called early, they read while this one still loads Dagster."""
+    """Sets other processes to work on the files. Called early, they do so while this one still loads Dagster."""
     run.folders_when_read = saving_folders_stamp(run.workspace)
     discovery = Discovery(run.workspace, run.store, run.policy.timezone)
     run.head_start = discovery, discovery.changed_files(FORMATS[0])
+    if discovery.known_count >= _MANY_FILES and not run.workspace.all_projects:
+        (format_,) = (one for one in FORMATS if one.name == retrospections.FORMAT.name)
+        run.read_ahead.begin_survey(run.workspace, format_, run.policy.timezone)
     run.read_ahead.begin(run.head_start[1])
     return run.head_start
 

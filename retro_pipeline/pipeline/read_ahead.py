@@ -18,10 +18,11 @@ from pathlib import Path
 from retro_pipeline.analysis.merging import Account, merge_session
 from retro_pipeline.analysts.context import Event, events_of
 from retro_pipeline.analysts.trigger import ReflectionTrigger
-from retro_pipeline.pipeline.discovery import InputFile, read_safely
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.discovery import InputFile, Survey, read_safely, survey_apart
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.records.session_record import SessionRecord
-from retro_pipeline.sources.base import ClaimMessages, ReadContext, Reading
+from retro_pipeline.sources.base import ClaimMessages, Format, ReadContext, Reading
 
 # For less, starting processes takes longer than it saves.
 _FEWEST_FILES = 100
@@ -45,20 +46,36 @@ class ReadAhead:
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[Sequence[InputFile]] = deque()
         self._under_way: dict[int, tuple[Future[list[_Result]], int]] = {}
+        self._surveys: dict[str, Future[Survey]] = {}
         self._events: dict[str, bytes] = {}
         self._room = _BYTES_OF_EVENTS
 
     def begin(self, files: Sequence[InputFile]) -> None:
         """They should then be asked for in this order."""
-        workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-        if len(files) < _FEWEST_FILES or workers < 2 or multiprocessing.current_process().daemon:
-            return
-        # A fork need not import anything again, but is only safe on Linux.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        with suppress(OSError, NotImplementedError):  # a system without shared locks
-            self._pool = self._pool or ProcessPoolExecutor(workers, context, initializer=_become_worker)
+        if len(files) >= _FEWEST_FILES and self._started_pool():
             self._waiting.extend(files[start : start + _FILES_A_TASK] for start in range(0, len(files), _FILES_A_TASK))
-            self._submit()
+            with suppress(BrokenExecutor, OSError):
+                self._submit()
+
+    def begin_survey(self, workspace: Workspace, format_: Format, timezone: str | None) -> None:
+        if pool := self._started_pool():
+            with suppress(BrokenExecutor, OSError):
+                self._surveys[format_.name] = pool.submit(survey_apart, workspace, format_, timezone)
+
+    def take_survey(self, format_: Format) -> Survey | None:
+        try:
+            return task.result() if (task := self._surveys.pop(format_.name, None)) else None
+        except (BrokenExecutor, OSError):
+            return None
+
+    def _started_pool(self) -> ProcessPoolExecutor | None:
+        workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+        if not self._pool and workers > 1 and not multiprocessing.current_process().daemon:
+            # A fork need not import anything again, but is only safe on Linux.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            with suppress(OSError, NotImplementedError):  # a system without shared locks
+                self._pool = ProcessPoolExecutor(workers, context, initializer=_become_worker)
+        return self._pool
 
     def read(self, file: InputFile, claim: ClaimMessages) -> Reading:
         result = self._ready(file)
@@ -83,6 +100,7 @@ class ReadAhead:
         self._pool = None
         self._waiting.clear()
         self._under_way.clear()
+        self._surveys.clear()
 
     def _reflecting_if_room(self) -> Reflecting | None:
         return self._reflecting if self._room > 0 and self._reflecting.automatic else None

@@ -93,13 +93,14 @@ class Store:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         table = table_of(row)
         order = [_ordering(table.c[name.lstrip("-")], name[0] == "-") for name in order_by.split()]
-        statement = sa.select(table).order_by(*order, *table.primary_key).limit(limit)
+        sorts_here = _has_range(filters) and not (order or limit)
+        statement = sa.select(table) if sorts_here else sa.select(table).order_by(*order, *table.primary_key)
         names, rows = table.c.keys(), []
         for where in conditions(table, filters):
-            for values in self.connection.execute(statement.where(*where)).all():
+            for values in self.connection.execute(statement.where(*where).limit(limit)).all():
                 rows.append(one := row.__new__(row))  # a third of the time that keyword arguments take
                 one.__dict__.update(zip(names, values, strict=True))
-        return rows
+        return sorted(rows, key=attrgetter(*table.primary_key.columns.keys())) if sorts_here else rows
 
     def first(self, row: type[RowT], *, order_by: str = "", **filters: Any) -> RowT | None:
         return next(iter(self.select(row, order_by=order_by, limit=1, **filters)), None)
@@ -109,13 +110,15 @@ class Store:
         table, names = table_of(row), columns.split()
         statement = sa.select(*(table.c[name] for name in names))
         fixed = {name for name, wanted in filters.items() if isinstance(wanted, str | int)}
-        if not {*table.primary_key.columns.keys()} <= {*names, *fixed}:
+        may_repeat = not {*table.primary_key.columns.keys()} <= {*names, *fixed}
+        thins_here = may_repeat and _has_range({name: filters[name] for name in filters.keys() - {names[0]}})
+        if may_repeat and not thins_here:
             statement = statement.distinct()
         found: list[Any] = []
         for where in conditions(table, filters):
             result = self.connection.execute(statement.where(*where))
             found += map(tuple, result.all()) if len(names) > 1 else result.scalars().all()
-        return found
+        return list(dict.fromkeys(found)) if thins_here else found
 
     def values_of_any(self, row: type[Row], column: str, **filters: Any) -> list[Any]:
         """The values of one column in the rows that pass at least one of the filters."""
@@ -171,6 +174,11 @@ class Store:
         table = table_of(row)
         for where in conditions(table, filters):
             self.connection.execute(table.delete().where(*where))
+
+
+def _has_range(filters: Mapping[str, Any]) -> bool:
+    """SQLite takes a range to be wide. Asked for order or distinct values too, it walks a whole index to get those."""
+    return any(isinstance(wanted, Between) for wanted in filters.values())
 
 
 def _ordering(column: sa.Column[Any], is_descending: bool) -> sa.ColumnElement[Any]:
