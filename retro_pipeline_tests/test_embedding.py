@@ -4,6 +4,9 @@ import pytest
 from retro_pipeline.embedding.embedder import choose_embedder
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.embedding.transformers import TransformersEmbedder
+from retro_pipeline.pipeline import models
+from retro_pipeline.pipeline.run import open_run
+from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.policy import Embedding
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_WORDINGS
@@ -39,6 +42,37 @@ def test_offline_without_the_model_falls_back_says_so_and_redoes_the_figures_lat
     project.run()
     assert "word overlap" not in project.dashboard
     assert project.column("batches", "drift_score") == [1]
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """The texts of each look in the store."""
+    looks, fetch = [], models.Models._stored_or_computed
+    monkeypatch.setattr(models.Models, "_stored_or_computed", lambda *given: looks.append(given[1]) or fetch(*given))
+    return looks
+
+
+def test_a_step_with_nothing_in_memory_does_not_fetch_vectors_session_by_session(project, fetched):
+    for number, text in enumerate(ONE_OFF_FAILURES[:20]):
+        failure = {"description": text, "root_cause": f"Cause {number}", "prevention": f"Prevention {number}"}
+        project.learn(number, f"Beware: {text}", intent=f"Goal {number}", failures=[failure], learnings_applied=[])
+    looks = {}
+    for step in STEPS:
+        fetched.clear()
+        with open_run(project.workspace) as run:
+            step.compute(run)
+        looks[step.name] = len(fetched)
+    per_session = ("failure_modes", "lesson_sources", "drift_scores", "application_rates")
+    assert [name for name in per_session if not 0 < looks[name] < 5] == []
+
+
+def test_memory_keeps_the_vectors_that_were_used_last(project, fetched, monkeypatch):
+    monkeypatch.setattr(models, "_VECTORS_IN_MEMORY", 2)
+    with project.store() as store:
+        own = models.Models(store, Embedding(), offline=False, on_the_side=True)
+        for texts in (["a", "b"], ["a"], ["c"], ["a", "c"], ["b"], ["d", "e", "f"]):
+            assert np.allclose(own.embed(texts), own.embed_queries(texts), atol=1e-6)
+    assert fetched == [["a", "b"], ["c"], ["b"], ["d", "e", "f"]]
 
 
 def test_transcripts_alone_need_no_model(project):

@@ -40,6 +40,10 @@ class SessionTexts:
         texts = [self.session.intent, *(text for one in reported for text in (one.description, one.root_cause))]
         return [text for text in texts if text]
 
+    @property
+    def prose(self) -> list[str]:
+        return [*self.concerns, *(learning.insight for learning in self.learnings)]
+
 
 @dataclass(frozen=True)
 class DriftJudge:

@@ -54,6 +54,7 @@ def drift_scores(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch: the share of its learnings that bear neither on their session nor on the policy's goals, or
     that go against a constraint. A move to other topics is shown apart."""
     loaded, models = load_texts(run.store, position=positions(chunk, EARLIER_SESSIONS)), run.models
+    models.expect(text for texts in loaded for text in texts.prose)
     rows = []
     for batch in chunk:
         own = [texts.as_reported for texts in _between(loaded, batch.first_position, batch.last_position)]
@@ -84,6 +85,7 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
         # The agent never saw a reflection's learning, so one is due only where it was delivered.
         before = load_texts(store, position=Between(first - LOOK_BACK, first - 1))
         in_reach = [texts.as_reported for texts in (*before, *loaded)]
+        run.models.expect(text for texts in recording for text in texts.concerns)
         for project in {texts.session.project for texts in recording}:
             pool = LearningPool([one for one in in_reach if one.session.project == project], run.models.embed)
             due |= {one.session.session_id: pool.due_for(one) for one in recording if one.session.project == project}

@@ -1,7 +1,8 @@
 """The models that a run works with, and its cache of vectors."""
 
 import logging
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -44,7 +45,7 @@ class Models:
     def __init__(self, store: Store, settings: Embedding, offline: bool, on_the_side: bool = False) -> None:
         """`on_the_side` is for use outside a run: the store is only read, and may not hold the texts yet."""
         self._store, self._keeps_vectors = store, not on_the_side
-        self._vectors: dict[str, NDArray[np.float32]] = {}
+        self._vectors: OrderedDict[str, NDArray[np.float32]] = OrderedDict()  # the last used comes last
         self._settings, self._offline = settings, offline
         self._is_needed = on_the_side or has_prose(store)
 
@@ -83,12 +84,23 @@ class Models:
         """One vector a text. Call it inside a transaction, or what it computes is not kept."""
         if not texts:
             return np.zeros((0, 0), np.float32)
-        if len(self._vectors) > _VECTORS_IN_MEMORY:
-            self._vectors.clear()
-        if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+        self._hold(texts)
+        return np.array([self._vectors[text] for text in texts])
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """Texts that `embed` will get a few at a time. One look in the store and full passes of the model cost less."""
+        if self.knows_meaning:
+            self._hold(texts)
+
+    def _hold(self, texts: Iterable[str]) -> None:
+        wanted = dict.fromkeys(texts)
+        if missing := [text for text in wanted if text not in self._vectors]:
             found = self._stored_or_computed(missing) if self.knows_meaning else self._embedder.embed(missing)
             self._vectors.update(zip(missing, found, strict=True))
-        return np.array([self._vectors[text] for text in texts])
+        for text in wanted:
+            self._vectors.move_to_end(text)
+        while len(self._vectors) > max(_VECTORS_IN_MEMORY, len(wanted)):
+            self._vectors.popitem(last=False)
 
     def embed_queries(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Keeps nothing, and works after the store is closed."""

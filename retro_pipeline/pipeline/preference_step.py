@@ -50,7 +50,7 @@ def count_preferences(run: Run, signals: Sequence[Signal], sessions: Mapping[str
     """It also gives each signal its topic."""
     standings = _standings(run)
     signals = sorted(signals, key=lambda one: (sessions[one.session_id].timestamp, one.session_id, one.ordinal))
-    run.models.embed([statement_of(one) for one in signals])  # in one go
+    run.models.expect(map(statement_of, signals))
     topics = Topics(run.models, {name: one.statement for name, one in standings.items()})
     for signal in signals:
         topics.place(signal)

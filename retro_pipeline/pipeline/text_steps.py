@@ -61,10 +61,10 @@ def embeddings(run: Run, session_ids: list[str]) -> None:
     alone needs none."""
     if run.models.knows_meaning:
         loaded = load_texts(run.store, session_id=session_ids)
-        texts = [text for one in loaded for text in (*one.concerns, *(row.insight for row in one.learnings))]
+        texts = [text for one in loaded for text in one.prose]
         texts += [row.document.gist for row in run.store.select(Reflection, session_id=session_ids)]
         for chunk in run.in_chunks(sorted(set(texts), key=len), 256, "embedding texts"):
-            run.models.embed(chunk)
+            run.models.expect(chunk)
 
 
 def what_went_wrong(failure: Failure) -> str:
@@ -87,6 +87,7 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
         accounts = [what_went_wrong(one) for one in unlabelled]
         for failure, mode in zip(unlabelled, classify_modes(accounts, embed) if accounts else (), strict=True):
             failure.mode = mode
+    run.models.expect(text for texts in loaded if texts.failures for text in texts.prose)
     for texts in loaded:
         # A related learning may be offered as the fix, which one that breaks a constraint must never be.
         insights = [
