@@ -18,6 +18,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float  # less moved than the clock by a shared host's other guests
     peak_mb: float
     output: str
 
@@ -33,7 +34,7 @@ def scratch_homes(folder: Path) -> dict[str, str]:
 
 def cost_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> Cost:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began, peak = time.perf_counter(), 0
+        began, used, peak = time.perf_counter(), _childrens_seconds(), 0
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=errors)
         while process.returncode is None:
             peak = max(peak, _memory(process.pid))
@@ -44,13 +45,17 @@ def cost_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> Co
             file.seek(0)
         if process.returncode:
             raise RuntimeError(f"{command[0]} failed: {errors.read()}")
-        return Cost(seconds, peak / 2**20, output.read())
+        return Cost(seconds, _childrens_seconds() - used, peak / 2**20, output.read())
 
 
 def retro_run(project: Path, *arguments: str | Path) -> Cost:
     project.mkdir(exist_ok=True)
     command = [program("retro"), "run", "--json", "--project", project, *arguments]
     return cost_of(command, os.environ | scratch_homes(project.parent))
+
+
+def _childrens_seconds() -> float:
+    return (times := os.times()).children_user + times.children_system
 
 
 def _memory(pid: int) -> int:

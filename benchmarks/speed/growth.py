@@ -51,6 +51,8 @@ def measure() -> Iterator[Table]:
                 f"{size:,}",
                 f"{first[size].seconds:,.0f} s",
                 first[size].seconds / first[_SIZES[1]].seconds,
+                f"{first[size].processor_seconds:,.0f} s",
+                first[size].processor_seconds / first[_SIZES[1]].processor_seconds,
                 f"{first[size].peak_mb:,.0f} MB",
                 f"{median(more[size]):.1f} s",
                 median(more[size]) / median(more[_SIZES[0]]),
@@ -58,5 +60,6 @@ def measure() -> Iterator[Table]:
             ]
             for size, project in projects.items()
         ]
-    header = ["Sessions", "First run", "Ratio", "Peak memory", "Five more", "Ratio", "Sensor tick"]
+    of_the_first_run = ["First run", "Ratio", "Processor time", "Ratio", "Peak memory"]
+    header = ["Sessions", *of_the_first_run, "Five more", "Ratio", "Sensor tick"]
     yield Table(f"Growth: synthetic retrospections; five more is the median of {_ROUNDS}", header, rows)
