@@ -1,5 +1,6 @@
 """The steps that compute each batch's trends, drift and application rate."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 
 from retro_pipeline.analysis.application import LearningPool, Ledger, assess_application
@@ -41,8 +42,10 @@ def trends(run: Run, chunk: Sequence[Batch]) -> None:
     run.store.insert(rows)
 
 
-def _between(loaded: Sequence[SessionTexts], first: int, last: int) -> list[SessionTexts]:
-    return [texts for texts in loaded if first <= (texts.session.position or 0) <= last]
+def _between(loaded: Sequence[SessionTexts], first: int, last: int) -> Sequence[SessionTexts]:
+    """`loaded` is in the order of positions."""
+    start, end = (bisect_left(loaded, at, key=lambda texts: texts.session.position or 0) for at in (first, last + 1))
+    return loaded[start:end]
 
 
 def _intents(loaded: Sequence[SessionTexts]) -> list[str]:
