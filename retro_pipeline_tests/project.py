@@ -14,6 +14,7 @@ from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.pipeline.steps import STEPS
 from retro_pipeline.publishers.steps import PUBLISHERS
 from retro_pipeline.reports.dashboard import dashboard, findings_of
+from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_report import weekly_report
 from retro_pipeline.review import deciding
 from retro_pipeline.simulation.transcript import Transcript
@@ -22,7 +23,7 @@ from retro_pipeline.store.opening import open_store
 CHECKOUT = Path(__file__).parents[1]
 HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
-ALL_STEPS = (*STEPS, lesson_index, dashboard, weekly_report, *PUBLISHERS)
+ALL_STEPS = (*STEPS, lesson_index, dashboard, html_report, weekly_report, *PUBLISHERS)
 DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
 MIGRATE = "Run `make migrate` after changing a model"
 FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."
@@ -109,7 +110,7 @@ class Project:
         with open_run(self.workspace, RunOptions(**options)) as run:
             run.now = now or run.now
             self.work_done = {step.name: step.compute(run) for step in steps}
-            return findings_of(run)
+            return run.findings or findings_of(run)
 
     def put(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)

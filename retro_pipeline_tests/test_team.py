@@ -17,7 +17,7 @@ from retro_pipeline.pipeline.steps import HISTORY, READING, STEPS
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Learning, Session
 from retro_pipeline.reports.dashboard import dashboard
-from retro_pipeline.reports.markdown import place
+from retro_pipeline.reports.filters import place
 from retro_pipeline.store.store import Between, Store
 from retro_pipeline.team.setting_up import write_settings
 from retro_pipeline.team.sharing import checked_inbox, name_in_team, own_name, share_sessions

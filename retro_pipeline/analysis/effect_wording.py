@@ -1,5 +1,6 @@
 """Puts a lesson's effect into words."""
 
+from retro_pipeline.analysis.trend_wording import describe_points
 from retro_pipeline.records.lessons import ALL_LESSONS, LessonEffect
 from retro_pipeline.records.results import Rate
 
@@ -25,5 +26,4 @@ def describe_effect(effect: LessonEffect) -> str:
     text = f"{what or _WHAT[effect.measure]} in {sides}"
     if effect.change is None or effect.change_low is None or effect.change_high is None:
         return f"{text}."
-    change, low, high = (round(100 * value) for value in (effect.change, effect.change_low, effect.change_high))
-    return f"{text}: {change:+} points ({low:+} to {high:+})."
+    return f"{text}: {describe_points(effect.change, effect.change_low, effect.change_high)}."

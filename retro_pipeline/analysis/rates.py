@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.results import Rate
+from retro_pipeline.records.results import Rate, Tally, TrendMeasure
 
 _Z = 1.959964
 
@@ -38,16 +38,39 @@ def clustered_rate(count: int, total: int, units: int, squared_residuals: float)
     return rate(count, total, min(total, share * (1 - share) / variance))
 
 
+def tally_of(sessions: Iterable[Session]) -> Tally:
+    return Tally.summed(map(_tally_of_one, sessions))
+
+
+def _tally_of_one(session: Session) -> Tally:
+    succeeded, mishaps, steps = session.succeeded, session.mishaps, session.steps
+    products = (mishaps**2, mishaps * steps, steps**2)
+    return Tally(1, succeeded is not None, succeeded is True, steps > 0, mishaps, steps, *products)
+
+
+def rate_in(tally: Tally, measure: TrendMeasure) -> Rate:
+    """Friction is tool errors, rejections and interrupts per step, over the sessions that have a transcript."""
+    if measure == "success":
+        return rate(tally.successes, tally.judged)
+    count, total = tally.mishaps, tally.steps
+    # In whole numbers, so that nothing is lost where the terms nearly cancel.
+    scaled = (
+        tally.mishaps_squared * total**2 - 2 * tally.mishaps_by_steps * count * total + tally.steps_squared * count**2
+    )
+    return clustered_rate(count, total, tally.sized, scaled / total**2 if total else 0)
+
+
+def sessions_in(tally: Tally, measure: TrendMeasure) -> int:
+    """Those that tell of the measure."""
+    return tally.judged if measure == "success" else tally.sized
+
+
 def success_rate(sessions: Iterable[Session]) -> Rate:
     return rate_of(session.succeeded for session in sessions)
 
 
-def friction_rate(sessions: Sequence[Session]) -> Rate:
-    """Tool errors, rejections and interrupts per step, over the sessions that have a transcript."""
-    sized = [session for session in sessions if session.steps]
-    count, total = sum(session.mishaps for session in sized), sum(session.steps for session in sized)
-    residuals = sum((session.mishaps - count / total * session.steps) ** 2 for session in sized)
-    return clustered_rate(count, total, len(sized), residuals)
+def friction_rate(sessions: Iterable[Session]) -> Rate:
+    return rate_in(tally_of(sessions), "friction")
 
 
 def difference(one: Rate, other: Rate) -> tuple[float, float, float] | None:

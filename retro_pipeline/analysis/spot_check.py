@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from retro_pipeline.core.text import digest
+from retro_pipeline.records.history import Session
 
 
-def draw_sample(session_ids: Sequence[str], share: float) -> list[str]:
+def draw_sample(sessions: Sequence[Session], share: float) -> list[Session]:
     """That share of the sessions, at least one. By hash, so the draw repeats and mostly holds as sessions are added."""
-    return sorted(session_ids, key=lambda id_: digest("spot check", id_))[: max(1, round(share * len(session_ids)))]
+    ids = sorted((session.session_id for session in sessions), key=lambda id_: digest("spot check", id_))
+    drawn = set(ids[: max(1, round(share * len(ids)))])
+    return [session for session in sessions if session.session_id in drawn]

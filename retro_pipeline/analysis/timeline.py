@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
+from retro_pipeline.analysis.switches import clear_switch
 from retro_pipeline.analysis.trend import MIN_SESSIONS, assess_friction, assess_trend
+from retro_pipeline.core.text import listed
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.results import TrendResult
 
@@ -19,11 +22,15 @@ class Timeline:
     """Sessions in time order, held as arrays so that a look after every batch stays cheap."""
 
     def __init__(
-        self, sessions: Sequence[Session], policy_of: Callable[[Session], str | None] = lambda _: None
+        self,
+        sessions: Sequence[Session],
+        policy_of: Callable[[Session], str | None] = lambda _: None,
+        approvals: Sequence[tuple[datetime, str]] = (),
     ) -> None:
+        """`approvals` are the ids of approved proposals, each after the time of the last session before it."""
         # By time, not by batch: a session that arrived late still happened when it did.
         self._sessions = sorted(sessions, key=lambda session: (session.timestamp, session.position))
-        self._policy_of = policy_of
+        self._policy_of, self._approvals = policy_of, approvals
         numbers: dict[object, int] = {}
         columns = [
             (
@@ -66,17 +73,13 @@ class Timeline:
             for name, value_of in circumstances.items()
             if (switch := _switch([*map(value_of, before)], [*map(value_of, after)]))
         ]
+        near = [id_ for moment, id_ in self._approvals if before[0].timestamp <= moment < after[-1].timestamp]
+        if approved := list(dict.fromkeys(near)):
+            changes.append(f"{listed(approved)} {'were' if approved[1:] else 'was'} approved")
         return replace(result, changed_at=after[0].timestamp, also_changed=changes)
 
 
 def _switch(before: Sequence[str | None], after: Sequence[str | None]) -> tuple[str, str] | None:
-    """The value that held at the start and the one that took over, if each held clearly.
-
-    Only the outer halves are compared, since a change's place is known to a few sessions at best.
-    """
-    early, late = Counter(filter(None, before[: len(before) // 2])), Counter(filter(None, after[len(after) // 2 :]))
-    if min(early.total(), late.total()) < 3:
-        return None
-    (old, old_count), (new, new_count) = early.most_common(1)[0], late.most_common(1)[0]
-    held_clearly = old_count >= 0.7 * early.total() and new_count >= 0.7 * late.total()
-    return (old, new) if held_clearly and early[new] + late[old] <= 1 else None
+    """Only the outer halves are compared, since a change's place is known to a few sessions at best."""
+    early, late = before[: len(before) // 2], after[len(after) // 2 :]
+    return clear_switch(Counter(filter(None, early)), Counter(filter(None, late)))

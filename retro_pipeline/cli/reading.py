@@ -1,7 +1,7 @@
 """The commands that answer from the store."""
 
 import sys
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,6 +10,7 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Project, reading
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.core.workspace import Workspace
 
@@ -24,42 +25,69 @@ def report(
     until: Annotated[
         str | None, typer.Option(metavar="DATE", help="The last day, included. Default: that of the newest session.")
     ] = None,
-    format_: Annotated[str, typer.Option("--format", help="Only md, for Markdown.")] = "md",
+    format_: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="md|html", help="A note in Markdown, or a page. Default: as FILE ends, else md."
+        ),
+    ] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it there, not to standard output.")] = None,
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: Json = False,
 ) -> None:
-    """A report for a period, compared with the period before.
+    """Report on a period, compared with the period before.
 
-    Example: retro report --since 2026-02-01 --until 2026-02-07 --output week.md
+    The HTML page has charts, evidence and filters, and opens on the period if you name one. In a terminal, without
+    --output, it goes to report.html beside the dashboard.
+
+    Example: retro report --since 2026-02-01 --until 2026-02-07
+
+    Example: retro report --format html --output report.html
     """
     from retro_pipeline.pipeline.backlog import has_unfinished_run
-    from retro_pipeline.pipeline.periods import Period, newest_day
-    from retro_pipeline.reports.period_report import render_period
+    from retro_pipeline.pipeline.findings import gather_findings
+    from retro_pipeline.pipeline.periods import Period, last_day
+    from retro_pipeline.reports.page import render_page
+    from retro_pipeline.reports.period_note import render_period
     from retro_pipeline.sources.policy_file import read_policy
 
-    if format_.lower() not in ("md", "markdown"):
-        raise RetroError(f"--format {format_}: reports come only as Markdown (md).")
+    is_html = _is_html(format_, output)
     workspace = Workspace.locate(project, all_projects)
-    policy = read_policy(workspace.policy).policy
+    policy_file = read_policy(workspace.policy)
+    policy = policy_file.policy
     first, last = _day("--since", since, policy.zone), _day("--until", until, policy.zone)
     if first and last and first > last:
         raise RetroError(f"--since {first} is after --until {last}.")
     with reading(workspace) as store:
-        now = datetime.now(policy.zone)
-        last = last or newest_day(store, policy.zone, until=now + timedelta(days=1)) or now.date()
+        last = last or last_day(store, policy.zone, datetime.now(policy.zone))
         period = Period(first, max(first, last)) if first else Period.ending(last, policy.review.frequency)
-        text = render_period(workspace, store, policy, period, is_unfinished=has_unfinished_run(store))
+        if is_html:
+            findings = gather_findings(
+                workspace, store, policy, policy_file.warnings, period if since or until else None
+            )
+            text, period = render_page(findings, has_unfinished_run(store)), findings.views.opening.choice.period
+        else:
+            text = render_period(workspace, store, policy, period, is_unfinished=has_unfinished_run(store))
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(text, "utf-8")
+    elif is_html and not as_json and sys.stdout.isatty():
+        write_if_changed(output := workspace.page, text)
     if as_json:
         print_json({"since": period.first, "until": period.last, "output": output, "report": text})
     elif output:
         print(f"Wrote {output}", file=sys.stderr)
     else:
         print(text, end="")
+
+
+def _is_html(format_: str | None, output: Path | None) -> bool:
+    if format_ is None:
+        return output is not None and output.suffix.lower() in (".html", ".htm")
+    if format_.lower() not in ("md", "markdown", "html"):
+        raise RetroError(f"--format {format_}: a report comes as md or html.")
+    return format_.lower() == "html"
 
 
 def _day(option: str, written: str | None, zone: tzinfo) -> date | None:

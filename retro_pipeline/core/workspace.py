@@ -122,6 +122,15 @@ class Workspace:
         return self.state / "dashboard.md"
 
     @property
+    def charts(self) -> Path:
+        """The dashboard's images."""
+        return self.state / "charts"
+
+    @property
+    def page(self) -> Path:
+        return self.state / "report.html"
+
+    @property
     def reports(self) -> Path:
         return self.state / "reports"
 

@@ -16,6 +16,7 @@ from retro_pipeline.pipeline.step import Step
 from retro_pipeline.publishers.qdrant import NotPublished
 from retro_pipeline.publishers.steps import PUBLISHERS, cypher_graph, qdrant_vectors
 from retro_pipeline.reports.dashboard import dashboard
+from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_report import weekly_report
 
 log = logging.getLogger(__name__)
@@ -27,10 +28,10 @@ _GROUPS = {
     "analysis": steps.ANALYSIS,
     "lessons": (*steps.LEDGER, lesson_index),
     "review": steps.REVIEW,
-    "reports": (dashboard, weekly_report),
+    "reports": (dashboard, html_report, weekly_report),
     "publishing": PUBLISHERS,
 }
-_KINDS = {lesson_index: "sqlite", qdrant_vectors: "qdrant", cypher_graph: "neo4j"}
+_KINDS = {lesson_index: "sqlite", html_report: "html", qdrant_vectors: "qdrant", cypher_graph: "neo4j"}
 
 
 def build_assets(without: Collection[Step] = ()) -> list[dg.AssetsDefinition]:

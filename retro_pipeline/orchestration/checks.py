@@ -11,7 +11,8 @@ from retro_pipeline.pipeline.step import Step
 from retro_pipeline.publishers.steps import qdrant_vectors
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.results import AlertKind
-from retro_pipeline.reports.markdown import code, escape
+from retro_pipeline.reports.filters import code
+from retro_pipeline.reports.markdown import escape
 from retro_pipeline.store.contracts import broken_promises
 from retro_pipeline.store.store import Between
 

@@ -1,5 +1,6 @@
 """What the UI shows of an asset: its columns, its size and its first rows."""
 
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,15 @@ from retro_pipeline.publishers.steps import PUBLISHERS, destination
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.dashboard import dashboard
-from retro_pipeline.reports.markdown import cell, code, escape
+from retro_pipeline.reports.filters import code
+from retro_pipeline.reports.markdown import cell, escape
+from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_report import weekly_report, written_reports
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 8
 _LONGEST_DOCUMENT = 20_000
+_IMAGE = re.compile(r"^!\[.*\n", re.MULTILINE)  # the UI does not serve files
 _NEWEST_FIRST = ("cost", "batch_number", "position")
 
 
@@ -47,12 +51,16 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
     if step in PUBLISHERS:
         place = destination(step, run)
         return {"preview": dg.MetadataValue.md(f"Goes to {code(place)}." if place else "It is off in the policy.")}
+    if step is html_report:
+        page = run.workspace.page
+        preview = dg.MetadataValue.md(f"Open {code(page)} in a browser.")
+        return {"files": 1, "bytes": page.stat().st_size, "path": dg.MetadataValue.path(page), "preview": preview}
     reports = written_reports(run.workspace)
     path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
     counts = {"files": len(reports) if step is weekly_report else 1}
     if path is None:
         return counts
-    text = path.read_text("utf-8", "replace")
+    text = _IMAGE.sub("", path.read_text("utf-8", "replace"))
     # Cut between lines: half a line could leave an agent's text outside its backticks.
     shown = text[: text.rfind("\n", 0, _LONGEST_DOCUMENT)]
     return counts | {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}

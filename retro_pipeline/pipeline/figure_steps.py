@@ -16,6 +16,7 @@ from retro_pipeline.pipeline.loading import load_texts, numbers, positions, with
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import per_batch
 from retro_pipeline.pipeline.text_steps import embeddings, learnings
+from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.figures import Application, Citation, Drift, Trend
 from retro_pipeline.records.history import Batch, Learning, Session
 from retro_pipeline.records.lessons import Delivery, LessonSource
@@ -32,7 +33,10 @@ def trends(run: Run, chunk: Sequence[Batch]) -> None:
         batch.batch_number: f"version {run.policy_with_id(batch.policy_id).version} ({batch.policy_id})"
         for batch in with_look_back(run.store, chunk, TREND_LOOK_BACK)
     }
-    timeline = Timeline(sessions, lambda session: policies.get(session.batch_number or 0))
+    approvals = run.store.values(
+        JournalEntry, "history_ended_at proposal_id", action="approve", history_ended_at=Between()
+    )
+    timeline = Timeline(sessions, lambda session: policies.get(session.batch_number or 0), sorted(approvals))
     members = grouped_by(sessions, "batch_number")
     rows = []
     for batch in chunk:

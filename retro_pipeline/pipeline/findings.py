@@ -1,4 +1,4 @@
-"""What the store says as it stands, gathered for the dashboard and the terminal."""
+"""What the store says as it stands, gathered for the dashboard, the page and the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,10 +16,12 @@ from retro_pipeline.pipeline.lesson_findings import LessonFindings, gather_lesso
 from retro_pipeline.pipeline.loading import latest_sessions, load_figures, with_look_back
 from retro_pipeline.pipeline.models import has_prose
 from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.periods import Period
 from retro_pipeline.pipeline.proposal_findings import ProposalFindings, gather_proposals
 from retro_pipeline.pipeline.reflection_findings import ReflectionFindings, gather_reflections
 from retro_pipeline.pipeline.skipped import Skipped, account_for_files
 from retro_pipeline.pipeline.step import done_by
+from retro_pipeline.pipeline.views import Views, gather_views
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
 from retro_pipeline.records.entries import Entry
@@ -62,6 +64,7 @@ class Findings:
     alerts: list[Alert]
     issues: list[Issue]  # the costliest of those that go on
     more_issues: int
+    muted: set[str]
     mode_issues: list[RecurringIssue]  # modes that fill one of the latest batches
     resolved: list[Pattern]
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
@@ -75,11 +78,17 @@ class Findings:
     factors: list[SuccessFactor]
     expertise: list[Expertise]
     spot_check: list[Session]
+    views: Views
 
 
 def gather_findings(
-    workspace: Workspace, store: Store, policy: Policy, policy_warnings: Sequence[str] = ()
+    workspace: Workspace,
+    store: Store,
+    policy: Policy,
+    policy_warnings: Sequence[str] = (),
+    period: Period | None = None,
 ) -> Findings:
+    """`period` is one to look at beside the usual ones."""
     sessions = latest_sessions(store)
     newest = store.first(Batch, batch_number=done_by(store, "alerts"))
     history = load_figures(store, with_look_back(store, [newest], LOOK_BACK)) if newest else []
@@ -117,6 +126,7 @@ def gather_findings(
         alerts=current_alerts(store),
         issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
         more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        muted=muted,
         mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
         resolved=[one for one in recurring if one.is_convincing and one.state == "resolved"],
         loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
@@ -137,13 +147,9 @@ def gather_findings(
         experiments=store.select(PhaseComparison),
         factors=store.select(SuccessFactor, order_by="q_value"),
         expertise=store.select(Expertise, order_by="-estimate"),
-        spot_check=sample_of(sessions, policy),
+        spot_check=draw_sample(sessions, policy.review.sample_rate),
+        views=gather_views(store, policy, period),
     )
-
-
-def sample_of(sessions: Sequence[Session], policy: Policy) -> list[Session]:
-    drawn = set(draw_sample([session.session_id for session in sessions], policy.review.sample_rate))
-    return [session for session in sessions if session.session_id in drawn]
 
 
 def _examples(store: Store, pattern: Pattern) -> list[Failure]:

@@ -119,8 +119,9 @@ def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterato
     with naming_a_full_disk(workspace.state):
         workspace.prepare()
         with sole_writer(workspace), open_store(workspace) as store:
-            remove_drafts(workspace.dashboard.parent, workspace.dashboard.name)
-            for folder in (workspace.reports, workspace.meta_retrospections):
+            for path in (workspace.dashboard, workspace.page):
+                remove_drafts(path.parent, path.name)
+            for folder in (workspace.reports, workspace.charts, workspace.meta_retrospections):
                 remove_drafts(folder)
             run = Run(workspace, store, options or RunOptions())
             try:

@@ -1,9 +1,12 @@
 """Results of the analyses that are nested in tables and in the meta-retrospection."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
+TrendMeasure = Literal["success", "friction"]
+TREND_MEASURES: tuple[TrendMeasure, ...] = ("success", "friction")
 Verdict = Literal["improving", "degrading", "stable", "insufficient_data"]
 PatternState = Literal["new", "ongoing", "resolved", "regressed"]
 AlertKind = Literal[
@@ -29,6 +32,24 @@ class Rate:
     @property
     def interval(self) -> str:
         return "unknown" if self.low is None else f"{self.low * 100:.0f}–{self.high:.0%}"
+
+
+class Tally(NamedTuple):
+    """Sums over sessions, from which their success and friction follow. Those of several groups add up."""
+
+    sessions: int = 0
+    judged: int = 0  # sessions with a known outcome
+    successes: int = 0
+    sized: int = 0  # sessions with steps
+    mishaps: int = 0
+    steps: int = 0
+    mishaps_squared: int = 0
+    mishaps_by_steps: int = 0
+    steps_squared: int = 0
+
+    @classmethod
+    def summed(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*tallies, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The Markdown dashboard."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.analysis.effect_wording import describe_effect
@@ -17,17 +18,17 @@ from retro_pipeline.pipeline.pattern_steps import patterns
 from retro_pipeline.pipeline.proposal_step import proposals
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import step
-from retro_pipeline.reports.chart import trend_chart
+from retro_pipeline.reports.images import draw_images, write_images
 from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
-from retro_pipeline.reports.verdict import answers, next_steps, scope_line
+from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
 
 def findings_of(run: Run) -> Findings:
     return gather_findings(run.workspace, run.store, run.policy, run.policy_file.warnings)
 
 
-def render_dashboard(findings: Findings) -> str:
+def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
     zone, sessions = findings.policy.zone, findings.sessions
     return render(
         "dashboard",
@@ -36,7 +37,8 @@ def render_dashboard(findings: Findings) -> str:
         scope=scope_line(findings),
         answers=answers(findings),
         steps=next_steps(findings),
-        chart=trend_chart(sessions, zone),
+        notices=notices(findings),
+        images=images,
         outcomes=Counter(session.outcome for session in sessions),
         outcome_sources=Counter(session.outcome_source for session in sessions),
         checked_claims=[one for one in sessions if one.outcome_source == "reported" and one.verification],
@@ -66,4 +68,5 @@ def _came_late(findings: Findings) -> int:
 def dashboard(run: Run) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
     run.findings = findings_of(run)
-    return write_if_changed(run.workspace.dashboard, render_dashboard(run.findings))
+    write_images(run.findings, images := draw_images(run.findings))
+    return write_if_changed(run.workspace.dashboard, render_dashboard(run.findings, images))

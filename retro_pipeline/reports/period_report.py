@@ -1,64 +1,24 @@
-"""The report for a period, on request and on schedule."""
+"""The step that keeps one report per period on disk."""
 
 import re
 from datetime import date
 from pathlib import Path
 from typing import cast
 
-from retro_pipeline.analysis.rates import difference, friction_rate, success_rate
-from retro_pipeline.analysis.trend_wording import describe_change
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.alert_steps import meta_retrospections
+from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.pattern_steps import patterns
-from retro_pipeline.pipeline.periods import Period, changed_days, gather_period, periods_due
+from retro_pipeline.pipeline.periods import Period, changed_days, periods_due
+from retro_pipeline.pipeline.proposal_step import proposals
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.step import done_by, step
 from retro_pipeline.records.bookkeeping import Progress, SessionChange
-from retro_pipeline.records.policy import Frequency, Policy
-from retro_pipeline.records.results import Rate
-from retro_pipeline.reports.markdown import render
-from retro_pipeline.store.store import Store
+from retro_pipeline.records.policy import Frequency
+from retro_pipeline.reports.period_note import render_period
 
 _REPORT_FILE = re.compile(r"(\d{4}-\d\d-\d\d)-(?:daily|weekly|monthly)\.md")
-# With fewer sessions a side, the interval of a difference is itself not to be trusted.
-_FEWEST_TO_COMPARE = 5
-
-
-def render_period(
-    workspace: Workspace,
-    store: Store,
-    policy: Policy,
-    period: Period,
-    is_over: bool = True,
-    is_unfinished: bool = False,
-) -> str:
-    found = gather_period(store, policy, period)
-    is_comparable = min(len(found.sessions), len(found.sessions_before)) >= _FEWEST_TO_COMPARE
-    rates = []
-    for name, measure in (("Success", success_rate), ("Friction", friction_rate)):
-        now, before = measure(found.sessions), measure(found.sessions_before)
-        if now.total or before.total:
-            rates.append((name, now, before, _change(now, before) if is_comparable else "too few sessions to compare"))
-    return render(
-        "period",
-        policy.zone,
-        name=workspace.name,
-        is_synthetic=workspace.read_settings().synthetic,
-        is_over=is_over,
-        is_unfinished=is_unfinished,
-        found=found,
-        rates=rates,
-        describe_change=describe_change,
-    )
-
-
-def _change(now: Rate, before: Rate) -> str:
-    if not (found := difference(now, before)):
-        return "unknown"
-    gap, low, high = (round(value * 100) for value in found)
-    verdict = "within chance" if found[1] <= 0 <= found[2] else "more than chance usually gives"
-    return f"{gap:+} points ({low:+} to {high:+}), {verdict}"
 
 
 def written_reports(workspace: Workspace) -> dict[Path, date]:
@@ -79,10 +39,10 @@ def _rewrite_all(run: Run, today: date) -> None:
         write_if_changed(path, render_period(run.workspace, run.store, run.policy, period, is_over=period.last < today))
 
 
-@step(meta_retrospections, patterns)
+@step(meta_retrospections, patterns, lesson_effects, proposals)
 def weekly_report(run: Run) -> int:
-    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says), compared with the
-    one before. Every run writes those that are overdue, since laptops run no daemon."""
+    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says): what changed, what
+    needs a decision, what to spot-check. Every run writes those that are overdue, since laptops run no daemon."""
     policy, frequency = run.policy, run.policy.review.frequency
     today = run.now.astimezone(policy.zone).date()
     written = written_reports(run.workspace).values()

@@ -9,6 +9,7 @@ from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
 
+UNFINISHED = "The last run has not finished, so this report is incomplete. Run `retro run`."
 _MOST_STEPS = 3
 _MOST_ISSUES = 5
 _LARGE_CHANGE = 0.35
@@ -19,6 +20,16 @@ class Answer:
     question: str
     text: str
     items: tuple[str, ...] = ()
+
+
+def notices(findings: Findings) -> list[str]:
+    """What a reader must know before the figures."""
+    synthetic = "This history is synthetic. It was simulated to show what retro-pipeline finds."
+    no_model = (
+        "The embedding model was not available, so texts were compared by word overlap, and drift covers only the "
+        "constraints. The figures are redone once a run can load the model."
+    )
+    return [*[synthetic] * findings.is_synthetic, *[no_model] * findings.lacks_model, *findings.policy_warnings]
 
 
 def scope_line(findings: Findings) -> str:

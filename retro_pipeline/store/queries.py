@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.figures import Citation, Pattern
-from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.history import Batch, Failure, Learning, Session
 from retro_pipeline.records.lessons import LessonSource
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.store import Store, conditions
@@ -64,6 +64,17 @@ def patterns_without_row(store: Store) -> list[str]:
         pattern_id.is_not(None), pattern_id.not_in(sa.select(patterns.c.pattern_id))
     )
     return list(store.connection.scalars(statement.distinct()))
+
+
+def policy_switches(store: Store) -> list[tuple[int, str, str]]:
+    """For each batch under another policy than the one before: its first position, the old policy and the new."""
+    batch, before = table_of(Batch), table_of(Batch).alias()
+    statement = (
+        sa.select(batch.c.first_position, before.c.policy_id, batch.c.policy_id)
+        .join(before, before.c.batch_number == batch.c.batch_number - 1)
+        .where(before.c.policy_id != batch.c.policy_id)
+    )
+    return sorted((position, old, new) for position, old, new in store.connection.execute(statement))
 
 
 def sessions_told_twice(store: Store) -> list[str]:

@@ -1,0 +1,112 @@
+"""What the store says of a period, beside the period before, gathered for its report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from retro_pipeline.analysis.rates import false_discovery_rates, fisher_p_value, rate
+from retro_pipeline.analysis.spot_check import draw_sample
+from retro_pipeline.analysis.stretches import Stretch, joined
+from retro_pipeline.pipeline.lesson_findings import gather_lessons
+from retro_pipeline.pipeline.marks import Mark, model_marks, policy_and_rule_marks
+from retro_pipeline.pipeline.muting import muted_subjects
+from retro_pipeline.pipeline.periods import Period
+from retro_pipeline.pipeline.proposal_findings import gather_proposals
+from retro_pipeline.pipeline.stretches import load_stretches, within
+from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
+from retro_pipeline.records.history import Batch, Learning, Session
+from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.proposals import Proposal
+from retro_pipeline.records.results import Tally
+from retro_pipeline.store.store import Between, Store
+
+News = Literal["new", "back", "more", "less", "same", "absent"]
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True)
+class PeriodIssue:
+    pattern: Pattern
+    sessions: int
+    sessions_before: int
+    news: News
+
+
+@dataclass(frozen=True)
+class PeriodFindings:
+    period: Period
+    tally: Tally
+    before: Tally
+    learnings: int
+    learnings_before: int
+    trend: Trend | None  # as it stood at the period's end
+    marks: list[Mark]
+    issues: list[PeriodIssue]  # the commonest first, without the muted
+    alerts: list[Alert]  # other than those about a pattern
+    # Of what waits for a person now, that which was there by the period's end.
+    proposals: list[Proposal]
+    harmful: list[Lesson]
+    conflicts: list[tuple[Lesson, Lesson]]
+    unverified: list[Session]
+    spot_check: list[Session]
+
+
+def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFindings:
+    zone, times = policy.zone, period.times(policy.zone)
+    sessions = store.select(Session, timestamp=times, order_by="timestamp")
+    stretches = load_stretches(store, zone, [period.before, period])[None]
+    now, before = within(stretches, period), within(stretches, period.before)
+    ended = store.values(Batch, "batch_number", timestamp=times)
+    touched = {session.batch_number for session in sessions if session.batch_number}
+    last_batch = store.first(Batch, timestamp=Between(None, times.high), order_by="-timestamp -batch_number")
+    reached = max([last_batch.batch_number if last_batch else 0, *touched])
+    raised = store.select(Alert, batch_number=ended, order_by="batch_number")
+    lessons = gather_lessons(store)
+    earlier_ids = store.values(Session, "session_id", timestamp=period.before.times(zone))
+    return PeriodFindings(
+        period=period,
+        tally=Tally.summed(stretch.tally for stretch in now),
+        before=Tally.summed(stretch.tally for stretch in before),
+        learnings=store.count(Learning, origin="reported", session_id=[session.session_id for session in sessions]),
+        learnings_before=store.count(Learning, origin="reported", session_id=earlier_ids),
+        trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
+        marks=sorted(
+            one for one in (*model_marks(stretches), *policy_and_rule_marks(store, zone)) if one.day in period
+        ),
+        issues=_issues(store, policy, joined(now), before, touched) if now else [],
+        alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
+        proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
+        harmful=[lesson for lesson in lessons.harmful if lesson.first_learned_at <= times.high],
+        conflicts=[pair for pair in lessons.conflicts if all(one.first_learned_at <= times.high for one in pair)],
+        unverified=[session for session in sessions if session.is_unverified_success],
+        spot_check=draw_sample(sessions, policy.review.sample_rate),
+    )
+
+
+def _issues(
+    store: Store, policy: Policy, now: Stretch, earlier: Sequence[Stretch], batches: set[int]
+) -> list[PeriodIssue]:
+    met_before = joined(earlier).met if earlier else {}
+    sessions_before = sum(stretch.tally.sessions for stretch in earlier)
+    heard = {*now.met, *met_before} - muted_subjects(store)(max(batches, default=0))
+    often_enough = Between(policy.thresholds.alert_on_recurring_issues)
+    patterns = store.select(Pattern, pattern_id=heard, session_count=often_enough, order_by="-cost")
+    changes = set(store.values(RecurringIssue, "subject change", batch_number=batches))
+    counts = [(len(now.met.get(one.pattern_id, ())), len(met_before.get(one.pattern_id, ()))) for one in patterns]
+    rates = [(rate(own, now.tally.sessions), rate(before, sessions_before)) for own, before in counts]
+    issues = []
+    for pattern, (own, before), q_value in zip(
+        patterns, rates, false_discovery_rates([fisher_p_value(*pair) for pair in rates]), strict=True
+    ):
+        news: News = "same"
+        if not own.count:
+            news = "absent"
+        elif (pattern.pattern_id, "crossed") in changes:
+            news = "new"
+        elif (pattern.pattern_id, "regressed") in changes:
+            news = "back"
+        elif q_value < _FALSE_DISCOVERY_RATE:
+            news = "more" if (own.value or 0) > (before.value or 0) else "less"
+        issues.append(PeriodIssue(pattern, own.count, before.count, news))
+    return sorted(issues, key=lambda issue: (-issue.sessions, -issue.sessions_before))

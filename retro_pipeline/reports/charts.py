@@ -1,0 +1,199 @@
+"""Where things lie in a chart. Across is in per cent of its width, so that it fits any screen; down is in pixels."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby
+
+from retro_pipeline.analysis.rates import rate_in, sessions_in
+from retro_pipeline.analysis.stretches import Stretch
+from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.pipeline.lesson_findings import LessonFindings
+from retro_pipeline.pipeline.periods import Period
+from retro_pipeline.pipeline.views import View
+from retro_pipeline.records.lessons import Lesson, LessonEffect
+from retro_pipeline.records.results import Rate, TrendMeasure, TrendResult
+from retro_pipeline.reports.lesson_verdict import is_worth_telling
+
+PLOT_HEIGHT, STRIP_HEIGHT = 140, 30
+_ROUND_TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
+_MOST_TICKS = 5
+_NARROWEST_BAR = 0.6
+_CROWDED = 7  # marks that are nearer than this share a label
+
+
+@dataclass(frozen=True)
+class Tick:
+    at: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    y_low: float
+    y_high: float
+    days: Period
+    sessions: int
+    rate: Rate
+
+
+@dataclass(frozen=True)
+class Level:
+    """The rate before or after a change that the trend test found."""
+
+    x_first: float
+    x_last: float
+    y: float
+
+
+@dataclass(frozen=True)
+class TrendPlot:
+    measure: TrendMeasure
+    points: list[Point]
+    grid: list[Tick]
+    levels: list[Level]
+
+
+@dataclass(frozen=True)
+class Bar:
+    x: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Charts:
+    """Those of one view, on one axis of time."""
+
+    ticks: list[Tick]
+    marks: list[Tick]
+    trends: list[TrendPlot]
+    bars: dict[str, list[Bar]]  # by pattern
+    bar_top: float  # the share of sessions that a full bar stands for
+
+
+@dataclass(frozen=True)
+class ForestRow:
+    lesson: Lesson | None  # None for all together
+    effect: LessonEffect
+    x: float
+    x_low: float
+    x_high: float
+
+    @property
+    def name(self) -> str:
+        return self.lesson.text if self.lesson else "All lessons together"
+
+
+@dataclass(frozen=True)
+class Forest:
+    rows: list[ForestRow]
+    ticks: list[Tick]
+
+
+def charts_of(view: View, findings: Findings) -> Charts | None:
+    if not (days := view.days):
+        return None
+    plots = [_trend_plot(measure, view, days, findings) for measure, points in view.points.items() if points]
+    met = {
+        id_: [(one, len(one.met[id_])) for one in view.bars if id_ in one.met]
+        for id_ in (one.pattern.pattern_id for one in view.patterns)
+    }
+    top = _round_top(max((count / one.tally.sessions for own in met.values() for one, count in own), default=1))
+    bars = {id_: [_bar(one, count, days, top) for one, count in own] for id_, own in met.items()}
+    return Charts(_time_ticks(days), list(_mark_labels(view, days)), plots, bars, top)
+
+
+def _across(ordinal: float, days: Period) -> float:
+    return min(100.0, max(0.0, 100 * (ordinal - days.first.toordinal()) / days.days))
+
+
+def _round_top(highest: float) -> float:
+    return next(top for top in _ROUND_TOPS if top >= min(1.0, highest))
+
+
+def _trend_plot(measure: TrendMeasure, view: View, days: Period, findings: Findings) -> TrendPlot:
+    rates = [(one, rate_in(one.tally, measure)) for one in view.points[measure]]
+    top = 1.0 if measure == "success" else _round_top(max(found.high or 0 for _, found in rates))
+
+    def down(share: float | None) -> float:
+        return PLOT_HEIGHT * (1 - min(1.0, (share or 0) / top))
+
+    points = [
+        Point(
+            _across(one.middle, days),
+            *(down(found.value), down(found.low), down(found.high)),
+            days=Period(one.first, one.last),
+            sessions=sessions_in(one.tally, measure),
+            rate=found,
+        )
+        for one, found in rates
+    ]
+    # The test looks at all projects together.
+    trend = getattr(findings.history[-1].trend, measure) if findings.history and view.project is None else None
+    levels = [Level(first, last, down(share)) for first, last, share in _levels(trend, days, findings) if first < last]
+    return TrendPlot(measure, points, [Tick(down(share), f"{share:.0%}") for share in (0, top / 2, top)], levels)
+
+
+def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list[tuple[float, float, float | None]]:
+    if not (trend and trend.has_changed and trend.changed_at and trend.before and trend.after):
+        return []
+    moments = (findings.sessions[0].timestamp, trend.changed_at, findings.sessions[-1].timestamp)
+    first, change, last = (moment.astimezone(findings.policy.zone).toordinal() for moment in moments)
+    start, middle, end = (_across(ordinal, days) for ordinal in (first, change + 0.5, last + 1))
+    return [(start, middle, trend.before.value), (middle, end, trend.after.value)]
+
+
+def _bar(stretch: Stretch, count: int, days: Period, top: float) -> Bar:
+    start, end = _across(stretch.first.toordinal(), days), _across(stretch.last.toordinal() + 1, days)
+    width = max(_NARROWEST_BAR, end - start)
+    return Bar(min(start, 100 - width), width, height=max(2, STRIP_HEIGHT * count / stretch.tally.sessions / top))
+
+
+def _mark_labels(view: View, days: Period) -> Iterator[Tick]:
+    """The marks' numbers. Of several that are close together, the first carries the label for all."""
+    places = [_across(mark.day.toordinal() + 0.5, days) for mark in view.marks]
+    anchors: list[float] = []
+    for place in places:
+        anchors.append(anchors[-1] if anchors and place - anchors[-1] < _CROWDED else place)
+    for _, group in groupby(range(len(places)), anchors.__getitem__):
+        first, *others = group
+        yield Tick(places[first], f"{first + 1}–{others[-1] + 1}" if others else str(first + 1))
+        yield from (Tick(places[index], "") for index in others)
+
+
+def _time_ticks(days: Period) -> list[Tick]:
+    if days.days <= 100:
+        step = next(step for step in (1, 2, 3, 7, 14, 21) if days.days <= step * _MOST_TICKS)
+        chosen = [days.first + timedelta(days=offset) for offset in range(step // 2, days.days, step)]
+        ticks = [Tick(_across(day.toordinal() + 0.5, days), f"{day:%b} {day.day}") for day in chosen]
+    else:
+        months = range(12 * days.first.year + days.first.month, 12 * days.last.year + days.last.month)
+        step = next((step for step in (1, 2, 3, 6) if len(months) <= step * _MOST_TICKS), 0)
+        step = step or 12 * math.ceil(len(months) / 12 / _MOST_TICKS)
+        chosen = [date(month // 12, month % 12 + 1, 1) for month in months if month % step == 0]
+        ticks = [Tick(_across(day.toordinal(), days), f"{day:%b %Y}" if step < 12 else str(day.year)) for day in chosen]
+    return [tick for tick in ticks if 3 < tick.at < 97]  # or the label would be cut off
+
+
+def forest_of(lessons: LessonFindings) -> Forest:
+    effects: Sequence[tuple[Lesson | None, LessonEffect | None]] = [
+        *((None, effect) for effect in lessons.together),
+        *((one.lesson, one.effect) for one in lessons.tried),
+    ]
+    measured = [
+        (lesson, effect, (effect.change, effect.change_low or 0, effect.change_high or 0))
+        for lesson, effect in effects
+        if effect and effect.change is not None and is_worth_telling(effect)
+    ]
+    reach = _round_top(max((abs(end) for *_, ends in measured for end in ends), default=1))
+
+    def across(change: float) -> float:
+        return 50 + 46 * change / reach
+
+    rows = [ForestRow(lesson, effect, *map(across, ends)) for lesson, effect, ends in measured]
+    changes = (-reach, -reach / 2, 0, reach / 2, reach)
+    return Forest(rows, [Tick(across(one), f"{100 * one:+.0f}".replace("-", "−") if one else "0") for one in changes])

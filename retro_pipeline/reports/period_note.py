@@ -1,0 +1,62 @@
+"""A period's report, worded as a note: what changed, what needs a decision, what to spot-check."""
+
+from retro_pipeline.analysis.rates import rate_in
+from retro_pipeline.analysis.trend_wording import describe_change, describe_difference, gap_between
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import counted, listed
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.period_findings import PeriodFindings, gather_period
+from retro_pipeline.pipeline.periods import Period
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.results import TREND_MEASURES
+from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.verdict import UNFINISHED
+from retro_pipeline.store.store import Store
+
+
+def render_period(
+    workspace: Workspace,
+    store: Store,
+    policy: Policy,
+    period: Period,
+    is_over: bool = True,
+    is_unfinished: bool = False,
+) -> str:
+    found = gather_period(store, policy, period)
+    # An unverified success is something to read, and comes under the spot check.
+    alerts = [alert for alert in found.alerts if alert.kind != "unverified_success"]
+    decisions = len(found.proposals) + len(found.harmful) + len(found.conflicts) + len(alerts)
+    return render(
+        "period",
+        policy.zone,
+        name=workspace.name,
+        notices=[*["This history is synthetic."] * workspace.read_settings().synthetic, *[UNFINISHED] * is_unfinished],
+        is_over=is_over,
+        found=found,
+        headline=_headline(found, decisions),
+        issues=grouped_by(found.issues, "news"),
+        alerts=alerts,
+        decisions=decisions,
+        measures=TREND_MEASURES,
+        changed=[one for one in TREND_MEASURES if found.trend and getattr(found.trend, one).has_changed],
+        rate_in=rate_in,
+        describe_change=describe_change,
+        describe_difference=describe_difference,
+    )
+
+
+def _headline(found: PeriodFindings, decisions: int) -> str:
+    news, is_comparable = [], False
+    for measure in TREND_MEASURES:
+        gap = gap_between(measure, found.tally, found.before)
+        is_comparable |= gap is not None
+        if gap and not gap[1] <= 0 <= gap[2]:
+            news.append(f"{measure} is {'up' if gap[0] > 0 else 'down'}")
+    for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent")):
+        if count := sum(issue.news == kind for issue in found.issues):
+            news.append(f"{counted(count, 'recurring issue is', 'recurring issues are')} {what}")
+    if any(mark.kind == "model" for mark in found.marks):
+        news.append("the model changed")
+    quiet = "nothing changed by more than chance" if is_comparable else "too little to compare, and no new issue"
+    waiting = f"{counted(decisions, 'thing needs', 'things need')} your decision" if decisions else "Nothing needs you"
+    return f"In short: {listed(news) or quiet}. {waiting}."

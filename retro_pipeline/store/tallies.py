@@ -1,0 +1,76 @@
+"""Sums over the sessions of a stretch of time. The database adds them up, so a long history is never loaded."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.results import Tally
+from retro_pipeline.store.metadata import table_of
+from retro_pipeline.store.store import Between, Store
+
+_SESSIONS = table_of(Session)
+_IS_IN_THE_STRETCH = _SESSIONS.c.timestamp.between(sa.bindparam("low"), sa.bindparam("high"))
+
+
+class GroupTally(NamedTuple):
+    project: str
+    model: str | None
+    first_at: datetime
+    tally: Tally
+
+
+def tallies_in(store: Store, times: Between) -> list[GroupTally]:
+    """One for each project and model."""
+    rows = store.connection.execute(_tallies(), vars(times))
+    return [GroupTally(project, model, first_at, Tally(*map(int, sums))) for project, model, first_at, *sums in rows]
+
+
+def occurrences_in(store: Store, times: Between) -> list[tuple[str, str, int]]:
+    """The project, pattern and position of each session that met a convincing pattern."""
+    return [tuple(row) for row in store.connection.execute(_occurrences(), vars(times)).all()]
+
+
+@cache
+def _tallies() -> sa.Select[Any]:
+    """As `Session.mishaps` and `Session.steps` count. A test holds the two together."""
+    columns = _SESSIONS.c
+
+    def total(*names: str) -> sa.ColumnElement[Any]:
+        first, *others = (sa.func.coalesce(columns[name], 0) for name in names)
+        return sum(others, start=first)
+
+    def count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+        return sa.func.count(sa.case((condition, 1)))
+
+    mishaps, size = total("tool_errors", "rejections", "interrupts"), total("tool_calls", "prompts")
+    steps = sa.case((size > mishaps, size), else_=mishaps)
+    return (
+        sa.select(
+            columns.project,
+            columns.model,
+            sa.func.min(columns.timestamp),
+            sa.func.count(),
+            count(columns.outcome != "unknown"),
+            count(columns.outcome == "success"),
+            count(steps > 0),
+            *map(sa.func.sum, (mishaps, steps, mishaps * mishaps, mishaps * steps, steps * steps)),
+        )
+        .where(_IS_IN_THE_STRETCH)
+        .group_by(columns.project, columns.model)
+    )
+
+
+@cache
+def _occurrences() -> sa.Select[Any]:
+    failures, patterns = table_of(Failure), table_of(Pattern)
+    return (
+        sa.select(_SESSIONS.c.project, failures.c.pattern_id, failures.c.position)
+        .join(failures, failures.c.session_id == _SESSIONS.c.session_id)
+        .join(patterns, patterns.c.pattern_id == failures.c.pattern_id)
+        .where(_IS_IN_THE_STRETCH, patterns.c.is_convincing, failures.c.position.is_not(None))
+        .distinct()
+    )
