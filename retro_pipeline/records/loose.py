@@ -89,6 +89,12 @@ def read_minutes(value: Any) -> float:
     return minutes
 
 
+def read_seconds(value: Any) -> float:
+    """A duration in seconds: `90`, `"1m 30s"`."""
+    has_unit = isinstance(value, str) and re.search(r"[^\W\d_]", value)
+    return round(read_minutes(value) * 60, 3) if has_unit else read_number(value)
+
+
 def read_truth(value: Any) -> bool:
     if (truth := _TRUTHS.get(_plain(value))) is None:
         raise ValueError(f"{shown(value)} is neither true nor false")

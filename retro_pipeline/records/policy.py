@@ -84,17 +84,12 @@ def _provider(value: Any) -> Any:
     return snake_case(value).replace("_", "").removesuffix("compatible") if isinstance(value, str) else value
 
 
-def _seconds(value: Any) -> float:
-    has_unit = isinstance(value, str) and re.search(r"[^\W\d_]", value)
-    return round(loose.read_minutes(value) * 60, 3) if has_unit else loose.read_number(value)
-
-
 _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
 _Truth = Annotated[bool, BeforeValidator(loose.read_truth)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
 _Names = Annotated[list[str], BeforeValidator(_names)]
-_Seconds = Annotated[float, BeforeValidator(_seconds)]
+_Seconds = Annotated[float, BeforeValidator(loose.read_seconds)]
 _LOWER_CASE = BeforeValidator(lambda value: snake_case(value).replace("_", "-") if isinstance(value, str) else value)
 
 

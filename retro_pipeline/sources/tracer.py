@@ -85,7 +85,7 @@ class LocalTracer:
         """The newest retrospections first. Rows that hold no JSON object are passed over."""
         with self._connect() as database:
             rows = database.execute("SELECT timestamp, retrospection_json FROM retrospections ORDER BY rowid DESC")
-            newest_first = sorted(rows, key=lambda row: _seconds(row[0]), reverse=True)
+            newest_first = sorted(rows, key=lambda row: _epoch_seconds(row[0]), reverse=True)
         found: list[dict[str, Any]] = []
         for _, text in newest_first:
             if len(found) >= limit:
@@ -103,7 +103,7 @@ def _now() -> str:
     return datetime.now(UTC).isoformat()
 
 
-def _seconds(written: Any) -> float:
+def _epoch_seconds(written: Any) -> float:
     try:
         return read_time(written).timestamp()
     except ValueError:

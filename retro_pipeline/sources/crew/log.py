@@ -61,7 +61,7 @@ def read_log(folder: Folder, zone: tzinfo) -> Log | None:
             model=folder.value(entry, "model", as_name, place),
             started=folder.value(entry, "started", as_time, place),
             finished=folder.value(entry, "finished", as_time, place),
-            seconds=folder.value(entry, "duration_sec", _as_seconds, place),
+            seconds=folder.value(entry, "duration_sec", loose.read_seconds, place),
             retries=folder.value(entry, "retries", as_count, place) or 0,
             error=folder.value(entry, "error", as_text, place),
         )
@@ -72,8 +72,3 @@ def read_log(folder: Folder, zone: tzinfo) -> Log | None:
     if log.status in ("success", "partial", "failure") and (not entries or "status" not in keyed(entries[-1])):
         folder.problems.append(f"{LOG} ends in the middle of an entry, and may have been cut off")
     return log
-
-
-def _as_seconds(value: Any) -> float:
-    has_a_unit = any(character.isalpha() for character in str(value))
-    return round(loose.read_minutes(value) * 60, 3) if has_a_unit else loose.read_number(value)
