@@ -13,6 +13,8 @@ from pydantic import AfterValidator, AwareDatetime
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 
+PLAUSIBLE_YEARS = range(1990, 2201)
+STORABLE_YEARS = range(1001, 9000)  # at the calendar's ends, a change of zone or a day's step overflows
 _LONGEST_VALUE = 200  # of a number, a duration or a time
 _NOTHING = frozenset({"", "-", "n/a", "na", "none", "null", "nil", "nan", "unknown"})
 _TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True, "1.0": True} | dict.fromkeys(
@@ -104,20 +106,19 @@ def read_truth(value: Any) -> bool:
 def read_time(value: Any) -> datetime:
     """A time, with its zone if it names one."""
     moment = value if isinstance(value, datetime) else _parse_time(_short(value))
-    if not 1990 <= moment.year <= 2200:
+    if moment.year not in PLAUSIBLE_YEARS:
         raise ValueError(f"{shown(value)} is not a plausible time")
     return moment
 
 
-def _away_from_the_calendars_ends(moment: datetime) -> datetime:
-    """There, a change of zone or a day's step overflows."""
-    if not 1000 < moment.year < 9000:
+def _storable(moment: datetime) -> datetime:
+    if moment.year not in STORABLE_YEARS:
         raise ValueError(f"the year {moment.year} is out of range")
     return moment
 
 
 # For files that we write ourselves, which may still come back damaged.
-StorableTime = Annotated[AwareDatetime, AfterValidator(_away_from_the_calendars_ends)]
+StorableTime = Annotated[AwareDatetime, AfterValidator(_storable)]
 
 
 def _parse_time(text: str) -> datetime:

@@ -10,7 +10,9 @@ from typing import Any, Generic, TypeVar
 import orjson
 
 from retro_pipeline.core import limits
+from retro_pipeline.core.files import read_text
 from retro_pipeline.core.text import counted
+from retro_pipeline.records.loose import PLAUSIBLE_YEARS
 from retro_pipeline.sources.base import in_utc
 
 _Record = TypeVar("_Record")
@@ -63,6 +65,13 @@ def parse_object(line: bytes) -> dict[str, Any] | None:
     return record if isinstance(record, dict) else None
 
 
+def read_object(path: Path, limit: limits.Limit) -> dict[str, Any] | None:
+    """Of a file that is one JSON document. Raises ValueError if it is past a limit or is no text."""
+    if limits.nests_too_deeply(text := read_text(path, limit)):
+        raise ValueError(f"the JSON is {limits.TOO_DEEP}")
+    return parse_object(text.encode())
+
+
 def as_object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -77,7 +86,7 @@ def as_time(value: Any) -> datetime | None:
         moment = moment if moment.tzinfo is UTC else in_utc(moment, UTC)
     except (TypeError, ValueError, OverflowError):
         return None
-    return moment if 1990 <= moment.year <= 2200 else None
+    return moment if moment.year in PLAUSIBLE_YEARS else None
 
 
 def content_blocks(content: Any) -> list[dict[str, Any]]:

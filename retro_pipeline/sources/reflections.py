@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from retro_pipeline.core import limits
-from retro_pipeline.core.files import read_text, write_if_changed
+from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask_values
 from retro_pipeline.core.workspace import Workspace
@@ -14,7 +14,7 @@ from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import explain
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
-from retro_pipeline.sources.json_lines import parse_object
+from retro_pipeline.sources.json_lines import read_object
 
 
 def save(workspace: Workspace, reflection: ReflectionResult) -> Path:
@@ -33,9 +33,7 @@ def find(search: Search) -> Iterator[Path]:
 
 def read(path: Path, context: ReadContext) -> Reading:
     try:
-        if limits.nests_too_deeply(text := read_text(path)):
-            raise ValueError(f"the JSON is {limits.TOO_DEEP}")
-        if (document := parse_object(text.encode())) is None:
+        if (document := read_object(path, limits.DOCUMENT)) is None:
             raise ValueError("not a JSON object; `retro reflect` writes it afresh")
         reflection = ReflectionResult.model_validate(mask_values(document))
     except ValueError as error:

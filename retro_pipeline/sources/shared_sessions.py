@@ -8,10 +8,11 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from retro_pipeline.core import limits
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask, mask_values
+from retro_pipeline.records.loose import STORABLE_YEARS
 from retro_pipeline.records.retrospection import explain
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading
-from retro_pipeline.sources.json_lines import parse_object
+from retro_pipeline.sources.json_lines import read_object
 
 _LARGEST_COUNT = 2**53
 _LONGEST_ID = 600
@@ -50,17 +51,16 @@ def _check_ranges(value: Any, name: str = "") -> None:
         lowest = -_LARGEST_COUNT if name in ("performance_delta", "phase") else 0
         if not lowest <= value <= (1 if name == "confidence" else _LARGEST_COUNT):
             raise ValueError(f"{name} is out of range")
-    elif value and name in _TIMES and not "1000" < value < "9000":
+    elif value and name in _TIMES and int(value[:4]) not in STORABLE_YEARS:
         raise ValueError(f"{name} is out of range")
 
 
 def read(path: Path, context: ReadContext) -> Reading:
     try:
-        if limits.nests_too_deeply(text := read_text(path, limits.COLLECTION)):
-            raise ValueError(f"the JSON is {limits.TOO_DEEP}")
+        document = read_object(path, limits.COLLECTION)
     except ValueError as error:
         return Reading(problems=[str(error)])
-    if (document := parse_object(text.encode())) is None or "format" not in document:
+    if document is None or "format" not in document:
         return Reading(problems=["not a shared session; `retro team share` writes it afresh"])
     if document["format"] != 1:
         return Reading(problems=["a newer retro-pipeline wrote it; upgrade the team's"])
