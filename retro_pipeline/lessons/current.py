@@ -15,8 +15,9 @@ from retro_pipeline.pipeline.ledger import LessonLedger
 from retro_pipeline.pipeline.ledger_scope import lessons_in_play
 from retro_pipeline.pipeline.lesson_placing import place_learnings
 from retro_pipeline.pipeline.models import Models
+from retro_pipeline.pipeline.step import done_by_each
 from retro_pipeline.pipeline.unread import accounts_with
-from retro_pipeline.records.bookkeeping import Progress, SessionChange, StoredRecord
+from retro_pipeline.records.bookkeeping import SessionChange, StoredRecord
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson, LessonSource
 from retro_pipeline.records.policy import Policy
@@ -73,21 +74,20 @@ class CurrentLessons:
 
     def _behind(self) -> list[str]:
         """Sessions that a run has read, and not yet carried through to the ledger."""
-        store, done = self.store, dict(self.store.values(Progress, "step done"))
+        store, done = self.store, done_by_each(self.store)
+        past_the_ledger = Between(done["lessons"] + 1)
         newest: dict[str, Any] = {"has_retrospection": True, "order_by": "-timestamp"}
         rows: list[Session | SessionChange] = [
             *store.select(
-                SessionChange, revision=Between(done.get("learnings", 0) + 1), order_by="-revision", limit=_MOST_UNREAD
+                SessionChange, revision=Between(done["learnings"] + 1), order_by="-revision", limit=_MOST_UNREAD
             ),
             *store.select(Session, batch_number=None, limit=_MOST_UNREAD, **newest),
-            *store.select(Session, batch_number=Between(done.get("lessons", 0) + 1), limit=_MOST_UNREAD, **newest),
+            *store.select(Session, batch_number=past_the_ledger, limit=_MOST_UNREAD, **newest),
         ]
         requested = store.values(StoredRecord, "session_id", kind="reflection")
         waiting = [
             *store.values(Session, "session_id", session_id=requested, batch_number=None),
-            *store.values(
-                Session, "session_id", session_id=requested, batch_number=Between(done.get("lessons", 0) + 1)
-            ),
+            *store.values(Session, "session_id", session_id=requested, batch_number=past_the_ledger),
         ]
         return [*(row.session_id for row in rows), *waiting]
 

@@ -9,8 +9,9 @@ from retro_pipeline.analysis.merging import Account, by_authority, merge_session
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.discovery import Discovery
 from retro_pipeline.pipeline.loading import load_accounts
+from retro_pipeline.pipeline.step import done_by_each
 from retro_pipeline.pipeline.steps import STEPS
-from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.records.bookkeeping import SessionChange
 from retro_pipeline.records.history import Batch, Session
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.base import ReadContext
@@ -58,6 +59,6 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
 
 
 def has_unfinished_run(store: Store) -> bool:
-    done = dict(store.values(Progress, "step done"))
+    done = done_by_each(store)
     ends = {"revision": store.highest(SessionChange, "revision"), "batch": store.highest(Batch, "batch_number")}
-    return any(done.get(step.name, 0) < ends[step.unit] for step in STEPS if step.unit)
+    return any(done[step.name] < ends[step.unit] for step in STEPS if step.unit)

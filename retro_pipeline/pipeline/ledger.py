@@ -20,7 +20,7 @@ from retro_pipeline.pipeline.global_lessons import global_lessons_of_others
 from retro_pipeline.pipeline.ledger_scope import lessons_in_play, with_ties
 from retro_pipeline.pipeline.lesson_placing import LessonIds
 from retro_pipeline.pipeline.models import Models
-from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.pipeline.step import done_by_each
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Citation
@@ -110,10 +110,8 @@ class LessonLedger:
     def _remembering(self, stored: Sequence[Lesson]) -> Callable[[str], str | None]:
         """The guardrail, less the texts that it has passed under this policy."""
         latest = self._store.first(Batch, order_by="-batch_number")
-        done = dict(self._store.values(Progress, "step done"))
-        is_current = (
-            latest and latest.policy_id == self._policy.policy_id and done.get("lessons") == latest.batch_number
-        )
+        done = done_by_each(self._store)
+        is_current = latest and latest.policy_id == self._policy.policy_id and done["lessons"] == latest.batch_number
         return self._passing(stored if is_current else ())
 
     def _passing(self, judged: Iterable[Lesson]) -> Callable[[str], str | None]:

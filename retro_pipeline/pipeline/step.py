@@ -4,6 +4,7 @@ A step per session redoes the sessions whose records changed. A step per batch r
 that changed. Both commit their rows together with how far they have come, so a killed run loses and repeats nothing.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -130,6 +131,11 @@ def done_by(store: Store, name: str, basis: str = "") -> int:
     return progress.done if progress and progress.basis == basis else 0
 
 
+def done_by_each(store: Store) -> Counter[str]:
+    """By the step's name, whatever its basis; 0 for one that has not begun."""
+    return Counter(dict(store.values(Progress, "step done")))
+
+
 def basis_of(store: Store, need: Step) -> str:
     """For a step that must start over whenever the one that it needs has."""
     progress = store.first(Progress, step=need.name)
@@ -146,8 +152,8 @@ def rewind(store: Store, batch_number: int) -> None:
 
 
 def _done_upstream(store: Store, needs: Sequence[Step], unit: Unit) -> list[int]:
-    done = dict(store.values(Progress, "step done"))
-    return [done.get(need.name, 0) for need in needs if need.unit == unit]
+    done = done_by_each(store)
+    return [done[need.name] for need in needs if need.unit == unit]
 
 
 def _description(function: Callable[..., object]) -> str:
