@@ -6,7 +6,7 @@ that changed. Both commit their rows together with how far they have come, so a 
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from retro_pipeline.core.text import digest
@@ -116,6 +116,28 @@ def all_at_once(*needs: Step, tables: tuple[type[Row], ...], basis: Callable[[Ru
             return worked_on
 
         return Step(name, _description(derive), needs, tables, compute, "batch")
+
+    return declare
+
+
+def across_sessions(*needs: Step, table: type[Row]) -> Callable[..., Step]:
+    """A step that compares sessions, in a batch or not. Its table is replaced when the last of its needs moves on."""
+
+    def declare(derive: Callable[[Run], Sequence[Row]]) -> Step:
+        name = derive.__name__
+
+        def compute(run: Run) -> int:
+            store = run.store
+            upstream = store.first(Progress, step=needs[-1].name)
+            if not upstream or store.first(Progress, step=name) == (mark := replace(upstream, step=name)):
+                return 0
+            with store.transaction():
+                store.delete(table)
+                store.insert(rows := derive(run))
+                store.save([mark])
+            return len(rows)
+
+        return Step(name, _description(derive), needs, (table,), compute)
 
     return declare
 
