@@ -5,11 +5,13 @@ It goes by the words, in English and Japanese. A warning against such an act, or
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from retro_pipeline.analysis.harmful_acts import HARMFUL_ACTS
 from retro_pipeline.core.text import clip
-from retro_pipeline.embedding.constraints import Contradicts
+from retro_pipeline.embedding.constraints import Contradicts, goes_against
+from retro_pipeline.records.policy import Policy
 
 _STATEMENT_END = re.compile(r"[.;!?](?:\s|$)|[。\n]| [-–—] |,? but ")
 _WARNS = re.compile(
@@ -41,6 +43,14 @@ _GERUNDS = {
     for verb in "skip disable bypass ignore omit suppress silence turn comment delete remove swallow hardcode".split()
     for stem in (verb.removesuffix("e"), verb + verb[-1])
 }
+
+# Given a piece of advice, its `objection` under one policy.
+Guardrail = Callable[[str], str | None]
+
+
+def guardrail_of(policy: Policy, contradicts: Contradicts = goes_against) -> Guardrail:
+    """By default it goes by the words alone. The ledger asks again, with any model that the policy names."""
+    return partial(objection, constraints=policy.intent.constraints, contradicts=contradicts)
 
 
 def objection(advice: str, constraints: Iterable[str], contradicts: Contradicts) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from retro_pipeline.analysis.guardrail import Guardrail
 from retro_pipeline.analysis.independence import independent_groups
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.records.decisions import LessonDecision
@@ -80,7 +81,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
 @dataclass(frozen=True)
 class Judge:
     automation: Automation
-    objection: Callable[[str], str | None]  # the guardrail's
+    objection_to: Guardrail
     decisions: Mapping[str, LessonDecision]
     rules: str  # the text of the file of approved rules
 
@@ -98,7 +99,7 @@ class Judge:
             state, reason, conflicts = "retired", f"You retired it: {why}" if why else "You retired it.", []
         elif self._is_a_rule(lesson):
             state, reason, conflicts = "rule", "It is among the approved rules.", []
-        elif objection := self.objection(lesson.text):
+        elif objection := self.objection_to(lesson.text):
             held, reason = "guardrail", f"It {objection}."
         elif conflicts:
             held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."

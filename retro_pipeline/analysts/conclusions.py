@@ -1,7 +1,8 @@
 """From an analysis to learnings, recommendations and the finished reflection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
+from retro_pipeline.analysis.guardrail import Guardrail
 from retro_pipeline.analysis.lesson_states import BELIEF_CONFIDENCE
 from retro_pipeline.analysts.context import TaskContext
 from retro_pipeline.analysts.corrections import standing_wishes
@@ -22,11 +23,8 @@ from retro_pipeline.records.reflections import (
 
 MOST_OF_EACH: dict[Depth, int] = {"quick": 3, "standard": 6, "deep": 12}
 
-# The guardrail: what is wrong with a piece of advice, if anything.
-Objection = Callable[[str], str | None]
 
-
-def extract_learnings(analysis: ExecutionAnalysis, objection: Objection) -> list[ExtractedLearning]:
+def extract_learnings(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[ExtractedLearning]:
     """The surest first. Many a session teaches nothing that will hold next time, and then there are none."""
     context, distinct = analysis.context, list[str]()
     elsewhere = {pattern.title for pattern in context.patterns}
@@ -37,7 +35,7 @@ def extract_learnings(analysis: ExecutionAnalysis, objection: Objection) -> list
         # "X is refused." adds nothing to "X is refused; Y works."
         if not any(known.startswith(takeaway.content.rstrip(".")) for known in distinct):
             distinct.append(takeaway.content)
-            kept += [] if objection(takeaway.content) else [takeaway]
+            kept += [] if objection_to(takeaway.content) else [takeaway]
         if len(kept) == MOST_OF_EACH[context.depth] or len(distinct) == MOST_FAILURES_STUDIED:
             break
     return [
@@ -60,7 +58,7 @@ def expertise_updates(context: TaskContext) -> list[ExpertiseUpdate]:
     return [context.expertise] if context.expertise else []
 
 
-def recommend(analysis: ExecutionAnalysis, objection: Objection) -> list[str]:
+def recommend(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[str]:
     """A slip is worth an instruction only if it was repeated, here or in other sessions."""
     context, advice = analysis.context, []
     elsewhere = {pattern.title: pattern.other_sessions for pattern in context.patterns}
@@ -70,13 +68,13 @@ def recommend(analysis: ExecutionAnalysis, objection: Objection) -> list[str]:
             advice.append(str(finding.advice))
         elif (others := elsewhere.get(diagnosis.title, 0)) >= 2:
             advice.append(f"{finding.advice} {counted(others, 'other session')} met this too.")
-    advice += [sentence(text) for text in analysis.recommendations if not objection(text)]
+    advice += [sentence(text) for text in analysis.recommendations if not objection_to(text)]
     return list(dict.fromkeys(advice))[: MOST_OF_EACH[context.depth]]
 
 
-def conclude(analysis: ExecutionAnalysis, objection: Objection) -> ReflectionResult:
+def conclude(analysis: ExecutionAnalysis, objection_to: Guardrail) -> ReflectionResult:
     context, session = analysis.context, analysis.context.session
-    learnings, most = extract_learnings(analysis, objection), MOST_OF_EACH[context.depth]
+    learnings, most = extract_learnings(analysis, objection_to), MOST_OF_EACH[context.depth]
     main_path = next((event.path for event in context.timeline), None)
 
     def cited(findings: Sequence[Finding]) -> list[str]:
@@ -107,7 +105,7 @@ def conclude(analysis: ExecutionAnalysis, objection: Objection) -> ReflectionRes
             if one.confidence >= BELIEF_CONFIDENCE and not one.from_tool_output
         ],
         expertise_updates=expertise_updates(context),
-        future_recommendations=recommend(analysis, objection),
+        future_recommendations=recommend(analysis, objection_to),
         causes=analysis.causes[: 2 * most],
         preference_signals=analysis.signals,
         transcript_mark=context.transcript_mark,

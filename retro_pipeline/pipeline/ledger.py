@@ -1,7 +1,7 @@
 """The lesson ledger: every lesson with its state, from the learnings, the deliveries and a person's decisions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from heapq import nlargest
 from typing import Any
 
 from retro_pipeline.analysis.entry_lessons import lesson_of_entry
-from retro_pipeline.analysis.guardrail import objection
+from retro_pipeline.analysis.guardrail import Guardrail, guardrail_of
 from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
 from retro_pipeline.analysis.lesson_states import Judge, Member, Usage, age_limit, describe_lesson, staleness
 from retro_pipeline.core.errors import RetroError
@@ -68,6 +68,7 @@ def load_members(store: Store, sources: Sequence[LessonSource]) -> list[Member]:
 class LessonLedger:
     def __init__(self, workspace: Workspace, store: Store, policy: Policy, models: Models) -> None:
         self._workspace, self._store, self._policy, self._models = workspace, store, policy, models
+        self.objection_to = guardrail_of(policy, models.contradicts)
 
     def all_lessons(self) -> list[Lesson]:
         """Those that its sessions wrote, and those from elsewhere."""
@@ -104,17 +105,14 @@ class LessonLedger:
             lesson.verdict = verdicts.get(lesson.lesson_id, lesson.verdict)
         return judged
 
-    def objection_to(self, advice: str) -> str | None:
-        return objection(advice, self._policy.intent.constraints, self._models.contradicts)
-
-    def _remembering(self, stored: Sequence[Lesson]) -> Callable[[str], str | None]:
+    def _remembering(self, stored: Sequence[Lesson]) -> Guardrail:
         """The guardrail, less the texts that it has passed under this policy."""
         latest = self._store.first(Batch, order_by="-batch_number")
         done = done_by_each(self._store)
         is_current = latest and latest.policy_id == self._policy.policy_id and done["lessons"] == latest.batch_number
         return self._passing(stored if is_current else ())
 
-    def _passing(self, judged: Iterable[Lesson]) -> Callable[[str], str | None]:
+    def _passing(self, judged: Iterable[Lesson]) -> Guardrail:
         passed = {one.text for one in judged if one.state not in ("retired", "rule") and one.held != "guardrail"}
         return lambda text: None if text in passed else self.objection_to(text)
 
@@ -237,9 +235,7 @@ class LessonLedger:
             decisions[lesson_id] = decision
         return decisions
 
-    def _judge(
-        self, own: Sequence[Lesson], sources: Sequence[LessonSource], objection_to: Callable[[str], str | None]
-    ) -> list[Lesson]:
+    def _judge(self, own: Sequence[Lesson], sources: Sequence[LessonSource], objection_to: Guardrail) -> list[Lesson]:
         adopted, opposed = self._adopt(own)
         lessons = {lesson.lesson_id: lesson for lesson in (*own, *adopted)}
         opposites: dict[str, list[Lesson]] = defaultdict(list)

@@ -42,7 +42,7 @@ def background_of(run: Run) -> Background:
     return Background(
         settings=run.policy.proposals,
         reader=run.models,
-        objection=run.objection_to,
+        objection_to=run.objection_to,
         rules=rules,
         remembered=_remembered(run),
         rejections=Rejections(decisions_in_force(store), run.models, memory.rejected, memory.rejected_categories),

@@ -6,17 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 
-from retro_pipeline.analysis.guardrail import objection
+from retro_pipeline.analysis.guardrail import guardrail_of
 from retro_pipeline.analysis.merging import Account, saved_reflection
-from retro_pipeline.analysts.conclusions import MOST_OF_EACH, Objection, conclude
+from retro_pipeline.analysts.conclusions import MOST_OF_EACH, conclude
 from retro_pipeline.analysts.execution import analyse
 from retro_pipeline.analysts.findings import ExecutionAnalysis
 from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.analysts.trigger import REQUESTED, ReflectionTrigger
 from retro_pipeline.core.text import counted, digest
-from retro_pipeline.embedding.constraints import goes_against
 from retro_pipeline.pipeline.loading import load_accounts
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
@@ -24,7 +22,6 @@ from retro_pipeline.pipeline.session_steps import failures, sessions
 from retro_pipeline.pipeline.step import METHOD_VERSION, per_session
 from retro_pipeline.pipeline.task_contexts import ContextGatherer, transcript_mark
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, Reflection, ReflectionResult
 
 log = logging.getLogger(__name__)
@@ -34,11 +31,6 @@ _SESSIONS_AT_ONCE = 50
 _LATEST_FOR_A_MODEL = 200
 _PAUSE_AFTER_A_REFUSAL = timedelta(hours=1)
 _OF_THE_MODEL = {"analyst", "provider", "model", "base_url", "max_calls_per_run", "max_budget_usd"}
-
-
-def guardrail_of(policy: Policy) -> Objection:
-    """By the words alone. The ledger asks again, with any model that the policy names."""
-    return partial(objection, constraints=policy.intent.constraints, contradicts=goes_against)
 
 
 @dataclass(frozen=True)

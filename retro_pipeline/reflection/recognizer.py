@@ -217,8 +217,8 @@ class _Part:
         if members[-1].origin == "reported":
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []
-        objection = self._current.ledger.objection_to
-        safe = [replace(one, recovery=None) if one.recovery and objection(one.recovery) else one for one in members]
+        objection_to = self._current.ledger.objection_to
+        safe = [replace(one, recovery=None) if one.recovery and objection_to(one.recovery) else one for one in members]
         remedy, ways = remedy_of(safe, []), telling_recoveries(safe).most_common(1)
         return [*([remedy.text] if remedy else []), *(recovery_sentence(how, count) for how, count in ways)]
 

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import get_args
 
+from retro_pipeline.analysis.guardrail import guardrail_of
 from retro_pipeline.analysts import conclusions
 from retro_pipeline.analysts.context import TaskContext
 from retro_pipeline.analysts.execution import analyse
@@ -12,7 +13,6 @@ from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.analysts.trigger import ReflectionTrigger
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.reflection_step import guardrail_of
 from retro_pipeline.pipeline.task_contexts import ContextGatherer
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, ExtractedLearning, ReflectionResult

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from retro_pipeline.analysis.guardrail import Guardrail
 from retro_pipeline.analysis.independence import independent_groups
 from retro_pipeline.analysis.preferences.speech import plain, stands_alone
 from retro_pipeline.analysis.preferences.topics import statement_of
@@ -106,7 +107,7 @@ def describe_preference(
     signals: Sequence[Signal],
     sessions: Mapping[str, Session],
     standing: Standing | None,
-    objection: Callable[[str], str | None],
+    objection_to: Guardrail,
 ) -> Preference:
     votes, earlier = list(votes_of(signals, sessions)), standing.counter if standing else 0
     counter, behind = _counted(votes, earlier)
@@ -131,8 +132,8 @@ def describe_preference(
         preference.state, preference.statement = standing.state, standing.statement
         if standing.state == "approved":
             _follow(preference, [one for one in votes if not standing.since or one.session.timestamp > standing.since])
-    elif preference.state == "candidate" and (found := objection(preference.statement)):
-        preference.state, preference.reason = "blocked", f"It {found}."
+    elif preference.state == "candidate" and (objection := objection_to(preference.statement)):
+        preference.state, preference.reason = "blocked", f"It {objection}."
     return preference
 
 

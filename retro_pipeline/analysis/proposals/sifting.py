@@ -1,10 +1,11 @@
 """Decides which drafts ask for a decision, which are held, and which are dropped. None at all is a good result."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.agreement import Reader, Shelf
+from retro_pipeline.analysis.guardrail import Guardrail
 from retro_pipeline.analysis.proposals.drafts import RULES_FILE, Draft
 from retro_pipeline.analysis.proposals.rejections import Rejections
 from retro_pipeline.analysis.proposals.written_rules import WrittenRules, cited
@@ -21,7 +22,7 @@ _ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowl
 class Background:
     settings: Proposing
     reader: Reader
-    objection: Callable[[str], str | None]
+    objection_to: Guardrail
     rules: WrittenRules
     remembered: Sequence[tuple[str, str]]  # where, and what
     rejections: Rejections
@@ -98,7 +99,7 @@ class _Sieve:
 
     def _flaw(self, draft: Draft) -> str | None:
         proposal, background = draft.proposal, self._background
-        if proposal.text and (objection := background.objection(proposal.text)):
+        if proposal.text and (objection := background.objection_to(proposal.text)):
             return f"The guardrail blocks it. It {objection}."
         if flaw := background.rejections.against(draft) or draft.flaw:
             return flaw
