@@ -4,8 +4,9 @@ A step per session redoes the sessions whose records changed. A step per batch r
 that changed. Both commit their rows together with how far they have come, so a killed run loses and repeats nothing.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from retro_pipeline.core.text import digest
@@ -119,6 +120,28 @@ def all_at_once(*needs: Step, tables: tuple[type[Row], ...], basis: Callable[[Ru
     return declare
 
 
+def across_sessions(*needs: Step, table: type[Row]) -> Callable[..., Step]:
+    """A step that compares sessions, in a batch or not. Its table is replaced when the last of its needs moves on."""
+
+    def declare(derive: Callable[[Run], Sequence[Row]]) -> Step:
+        name = derive.__name__
+
+        def compute(run: Run) -> int:
+            store = run.store
+            upstream = store.first(Progress, step=needs[-1].name)
+            if not upstream or store.first(Progress, step=name) == (mark := replace(upstream, step=name)):
+                return 0
+            with store.transaction():
+                store.delete(table)
+                store.insert(rows := derive(run))
+                store.save([mark])
+            return len(rows)
+
+        return Step(name, _description(derive), needs, (table,), compute)
+
+    return declare
+
+
 def pending_batches(store: Store, name: str, needs: Sequence[Step]) -> list[Batch]:
     """One asset can be materialised alone, so a step goes no further than those it needs have come."""
     last = min(_done_upstream(store, needs, "batch"))
@@ -128,6 +151,11 @@ def pending_batches(store: Store, name: str, needs: Sequence[Step]) -> list[Batc
 def done_by(store: Store, name: str, basis: str = "") -> int:
     progress = store.first(Progress, step=name)
     return progress.done if progress and progress.basis == basis else 0
+
+
+def done_by_each(store: Store) -> Counter[str]:
+    """By the step's name, whatever its basis; 0 for one that has not begun."""
+    return Counter(dict(store.values(Progress, "step done")))
 
 
 def basis_of(store: Store, need: Step) -> str:
@@ -146,8 +174,8 @@ def rewind(store: Store, batch_number: int) -> None:
 
 
 def _done_upstream(store: Store, needs: Sequence[Step], unit: Unit) -> list[int]:
-    done = dict(store.values(Progress, "step done"))
-    return [done.get(need.name, 0) for need in needs if need.unit == unit]
+    done = done_by_each(store)
+    return [done[need.name] for need in needs if need.unit == unit]
 
 
 def _description(function: Callable[..., object]) -> str:
