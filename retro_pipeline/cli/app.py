@@ -5,10 +5,13 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from retro_pipeline.cli import crew, forgetting, lessons, reading, reflecting, reviewing, running, setting_up, team
 from retro_pipeline.core.errors import RetroError
@@ -17,33 +20,30 @@ from retro_pipeline.core.text import printable
 # Exit code 1 is kept for `--check` and `doctor`, so that a script can tell findings from a run that went wrong.
 _USAGE_ERROR = 2
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None, add_completion=False)
-for _command in (
-    running.run,
-    reading.report,
-    reading.export,
-    reading.audit,
-    reviewing.review,
-    reviewing.approve,
-    reviewing.reject,
-    reviewing.undo,
-    lessons.lessons,
-    lessons.record,
-    reflecting.reflect,
-    crew.crew,
-    lessons.keep,
-    lessons.retire,
-    running.mute,
-    forgetting.forget,
-    running.rebuild,
-    setting_up.init,
-    setting_up.doctor,
-    setting_up.uninstall,
-    reflecting.mcp,
-    running.dev,
-    running.demo,
-):
-    app.command(short_help=(_command.__doc__ or "").splitlines()[0])(_command)
+_SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
+    "See how it is going": (running.run, running.demo, reading.report, reading.audit, reading.export, running.dev),
+    "Decide": (
+        *(reviewing.review, reviewing.approve, reviewing.reject, reviewing.undo),
+        *(lessons.keep, lessons.retire, running.mute),
+    ),
+    "Learn": (lessons.lessons, lessons.record, reflecting.reflect, crew.crew),
+    "Connect an agent": (setting_up.init, setting_up.doctor, setting_up.uninstall, reflecting.mcp),
+    "Look after the store": (forgetting.forget, running.rebuild),
+}
+SECTIONS = {title: [one.__name__ for one in own] for title, own in _SECTIONS.items()} | {"Work as a team": ["team"]}
+
+
+class _InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(widest), self.commands[name].get_short_help_str(200)) for name in names])
+
+
+app = typer.Typer(cls=_InSections, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in chain(*_SECTIONS.values()):
+    app.command()(_command)
 app.add_typer(team.app, name="team")
 
 
@@ -60,6 +60,8 @@ def _describe(
     """Find out whether your coding agent is getting better, and what it keeps getting wrong.
 
     Start with `retro run` in a project, or with `retro demo`. `retro init` feeds lessons back to Claude Code.
+
+    Example: retro run --project ~/code/shop
     """
 
 

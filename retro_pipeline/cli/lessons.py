@@ -100,6 +100,8 @@ def lessons(
 ) -> None:
     """List lessons, or search them by meaning and terms together. The best come first.
 
+    Retrospections that no run has read yet count too.
+
     Example: retro lessons "flaky database tests"
     """
     from retro_pipeline.lessons.current import open_lessons

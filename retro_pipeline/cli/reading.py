@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from retro_pipeline.cli.completion import table_names
 from retro_pipeline.cli.options import AllProjects, Json, Project, reading
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
@@ -104,7 +105,12 @@ def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
 
 def export(
     table: Annotated[
-        str, typer.Argument(help="sessions, learnings, failures, batches, patterns, lessons, deliveries, …")
+        str,
+        typer.Argument(
+            metavar="TABLE",
+            help="sessions, learnings, failures, batches, patterns, lessons, deliveries, …",
+            autocompletion=table_names,
+        ),
     ],
     format_: Annotated[Literal["json", "csv"], typer.Option("--format", help="JSON is an array of objects.")] = "json",
     project: Project = None,
@@ -112,6 +118,8 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Print a table.
+
+    In CSV, a text that a spreadsheet would run as a formula gets a leading apostrophe.
 
     Example: retro export patterns --format csv > patterns.csv
     """
@@ -137,6 +145,9 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Why is this so? Follow an id back to files and lines, with the policy version and the Dagster run.
+
+    It also takes the id of a learning, a reflection, a rule finding or a logged entry. For an alert, pattern, lesson or
+    session, the id's start is enough if it is unique.
 
     Example: retro audit batch-0007
     """

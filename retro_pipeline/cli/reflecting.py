@@ -38,6 +38,8 @@ def reflect(
 ) -> None:
     """Reflect on a session: what worked, what did not, and what it teaches.
 
+    The reflection is printed and saved, and then the pipeline runs.
+
     Example: retro reflect --depth deep
     """
     from retro_pipeline.reflection import MetacognitiveReflectionService
@@ -99,7 +101,9 @@ def _learning(learning: "ExtractedLearning") -> str:
 def mcp(project: Project = None, all_projects: AllProjects = False) -> None:
     """Serve lessons, patterns and reflections to an agent over MCP, on standard input and output.
 
-    `retro init` registers it with Claude Code. Example, for Codex: codex mcp add retro -- retro mcp
+    `retro init` registers it with Claude Code. Give any other client this command.
+
+    Example: retro mcp --project ~/code/shop
     """
     from retro_pipeline.hooks.events import project_with_state
     from retro_pipeline.mcp_server.server import build_server

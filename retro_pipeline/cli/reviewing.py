@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from retro_pipeline.cli.completion import proposal_ids
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, reading, require_store
 from retro_pipeline.cli.proposal_text import as_document, print_changes, print_proposal, print_the_rest
 from retro_pipeline.cli.running import execute
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from retro_pipeline.records.proposals import Proposal
     from retro_pipeline.review.deciding import Decided
 
-ProposalId = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, such as IMP-001.")]
+_ID = "A proposal's id, such as IMP-001."
+UndecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("open", "held"))]
+DecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("approved", "rejected"))]
 _CHOICES = "[a]pprove, [e]dit the words, [r]eject, [s]kip, [q]uit"
 
 
@@ -91,7 +94,7 @@ def _ask(workspace: Workspace, proposal: "Proposal", offline: bool) -> str:
 
 
 def approve(
-    identifier: ProposalId,
+    identifier: UndecidedId,
     text: Annotated[str | None, typer.Option(metavar="WORDS", help="Write these words in place of its own.")] = None,
     reason: Reason = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")] = False,
@@ -113,7 +116,7 @@ def approve(
 
 
 def reject(
-    identifier: ProposalId,
+    identifier: UndecidedId,
     reason: Reason = None,
     category: Annotated[bool, typer.Option("--category", help="Propose nothing more of its category either.")] = False,
     project: Project = None,
@@ -132,7 +135,7 @@ def reject(
 
 
 def undo(
-    identifier: ProposalId,
+    identifier: DecidedId,
     reason: Reason = None,
     keep_edits: Annotated[
         bool, typer.Option("--keep-edits", help="If a file was edited since, take out only what the approval added.")

@@ -14,7 +14,6 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, require_store
 from retro_pipeline.cli.terminal import print_json, progress_display, say
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PROBLEMS_SHOWN = 5
 # At its usual pace, the collector spends a sixth of a run on objects that are all still in use.
 SELDOM = (200_000, 20, 20)
 
@@ -40,6 +38,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Read what is new, update every figure, and write the dashboard.
+
+    It also writes the HTML page and any periodic report that is overdue. A second run waits for the first.
 
     Example: retro run --transcripts ~/exported-sessions
     """
@@ -60,7 +60,9 @@ def rebuild(
 ) -> None:
     """Derive batches and figures afresh from the stored sessions, in time order and under today's policy.
 
-    Sessions whose files are gone stay, and so do your decisions. Example: retro rebuild
+    Sessions whose files are gone stay, and so do your decisions, the proposals' ids and the deliveries.
+
+    Example: retro rebuild
     """
     from retro_pipeline.pipeline.rebuild import forget_batches
 
@@ -78,6 +80,8 @@ def mute(
     as_json: Json = False,
 ) -> None:
     """Silence a pattern's alerts until it gets worse.
+
+    It also stays out of the verdict and the rate alert, until it becomes clearly more frequent.
 
     Example: retro mute pat-0123456789
     """
@@ -103,6 +107,8 @@ def demo(
 ) -> None:
     """Run the whole pipeline on a synthetic history, kept apart from your own.
 
+    It is written to .claude/retro/demo. Give that folder to any other command as --project.
+
     Example: retro demo
     """
     from retro_pipeline.simulation.demo import write_demo
@@ -114,8 +120,6 @@ def demo(
         shutil.rmtree(workspace.root)
     write_demo(workspace)
     _print_findings(*execute(workspace, offline, lambda _: None), as_json)
-    if not as_json:
-        say(f"To browse it in Dagster: retro dev --project {workspace.root}", wrap=False)
 
 
 def dev(
@@ -170,51 +174,6 @@ def execute(
 
 
 def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:
-    from retro_pipeline.reports.verdict import answers, next_steps, scope_line
+    from retro_pipeline.cli.summary import print_findings  # only now: readers start before the slow imports
 
-    problems = [skipped for skipped in findings.skipped if skipped.is_yours_to_fix]
-    for skipped in problems[:_PROBLEMS_SHOWN]:
-        log.warning("%s: %s", skipped.path, skipped.reason)
-    if more := problems[_PROBLEMS_SHOWN:]:
-        log.warning("The dashboard lists %s with a problem.", counted(len(more), "more file"))
-    if as_json:
-        print_json(_as_document(findings, new_sessions))
-        return
-    if findings.is_synthetic:
-        say("This history is synthetic. It was simulated to show what retro-pipeline finds.")
-    news = f" {new_sessions:,} new in this run." if findings.session_count else ""
-    say(scope_line(findings) + news, lead=f"{findings.workspace.name}:")
-    for answer in answers(findings):
-        say()
-        say(answer.text, lead=answer.question)
-        for item in answer.items:
-            say(f"- {item}", indent=2)
-    if findings.alerts:
-        say(lead="\nAlerts")
-        for alert in findings.alerts:
-            say(f"- {alert.message} (retro audit {alert.alert_id})", indent=2)
-    say(lead="\nWhat to do next")
-    for number, step in enumerate(next_steps(findings), 1):
-        say(f"{number}. {step}", indent=2)
-    say(str(findings.workspace.dashboard), lead="\nDashboard:", wrap=False)
-
-
-def _as_document(findings: "Findings", new_sessions: int) -> dict[str, object]:
-    root = findings.workspace.root
-    return {
-        "sessions": findings.session_count,
-        "new_sessions": new_sessions,
-        "waiting_sessions": findings.waiting_count,
-        "files": {"found": findings.files_found, "used": findings.files_used},
-        "skipped": [
-            {"path": str(root / one.path), "reason": one.reason, "is_problem": one.is_problem}
-            for one in findings.skipped
-        ],
-        "alerts": [
-            {name: getattr(alert, name) for name in ("alert_id", "kind", "subject", "message", "action")}
-            for alert in findings.alerts
-        ],
-        "open_proposals": [{"id": one.id, "title": one.title} for one in findings.proposals.open],
-        "latest_batch": findings.latest_meta,
-        "dashboard": str(findings.workspace.dashboard),
-    }
+    print_findings(findings, new_sessions, as_json)

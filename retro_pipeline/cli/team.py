@@ -24,7 +24,8 @@ Name = Annotated[
 ]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The UI's. Default: 3000, or another free one.")]
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Many projects and people, on shared servers.")
+_HELP = "Many projects and people, on shared servers.\n\nExample: retro team up --team ~/team"
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=_HELP)
 
 
 def _team(folder: Path | None) -> Team:
@@ -41,7 +42,9 @@ def init(
 ) -> None:
     """Set a team's folder up for your own PostgreSQL and Redis.
 
-    Passwords come from ~/.pgpass or PGPASSWORD, and from RETRO_BROKER_PASSWORD.
+    Passwords come from ~/.pgpass or PGPASSWORD, and from RETRO_BROKER_PASSWORD. Nothing is written unless both answer.
+
+    Example: retro team init --database postgresql://retro@db.example.com/retro --broker redis://queue.example.com:6379/0
     """
     from retro_pipeline.team.setting_up import set_up
 
@@ -58,6 +61,8 @@ def up(
     offline: Offline = False,
 ) -> None:
     """Start PostgreSQL, Redis, workers and the UI on this machine, until Ctrl-C.
+
+    `make team` runs this. A process that dies is restarted.
 
     Example: retro team up --team ~/team
     """
@@ -94,7 +99,10 @@ def _stop_once(*_: object) -> None:
 
 
 def worker(folder: Folder = None, offline: Offline = False) -> None:
-    """Be a Celery worker, which brings one workspace at a time up to date."""
+    """Be a Celery worker, which brings one workspace at a time up to date.
+
+    Example: retro team worker --team ~/team
+    """
     team = _team(folder)
     from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE
     from retro_pipeline.orchestration.team_celery import work
@@ -108,7 +116,10 @@ def worker(folder: Folder = None, offline: Offline = False) -> None:
 
 
 def ui(port: Port = None, folder: Folder = None) -> None:
-    """Serve Dagster's UI on loopback, with the sensor that watches the inbox. A team needs one."""
+    """Serve Dagster's UI on loopback, with the sensor that watches the inbox. A team needs one.
+
+    Example: retro team ui --team ~/team --port 3001
+    """
     team = _team(folder)
     from retro_pipeline.orchestration.team_launch import team_instance
 
@@ -126,7 +137,10 @@ def run(
     offline: Offline = False,
     as_json: Json = False,
 ) -> None:
-    """Have the workers bring every dashboard up to date, and wait for them."""
+    """Have the workers bring every dashboard up to date, and wait for them.
+
+    Example: retro team run projects/shop --team ~/team
+    """
     team = _team(folder)
     from retro_pipeline.orchestration.team_launch import run_team
     from retro_pipeline.team.workspaces import chosen_workspaces
@@ -143,7 +157,10 @@ def run(
 
 
 def status(folder: Folder = None, as_json: Json = False) -> None:
-    """Check the servers, and list the workers and workspaces."""
+    """Check the servers, and list the workers and workspaces.
+
+    Example: retro team status --team ~/team
+    """
     team = _team(folder)
     from retro_pipeline.orchestration.team_celery import live_workers
     from retro_pipeline.team.setting_up import check_servers
@@ -171,7 +188,9 @@ def share(
 ) -> None:
     """Read what is new here, and write each session, masked and without its transcript, for the team.
 
-    Example: retro team share /srv/team/inbox/ann
+    It needs neither the extra nor the servers.
+
+    Example: retro team share ~/team/inbox/$USER
     """
     from retro_pipeline.store.opening import open_store
     from retro_pipeline.team.sharing import checked_inbox, own_name, share_sessions
@@ -204,7 +223,7 @@ def move(
 ) -> None:
     """Copy a SQLite store, with its decisions, into the team's database. The old file stays.
 
-    Example: retro team move --person ann --project ~/shop
+    Example: retro team move --person $USER --project ~/code/shop --team ~/team
     """
     from retro_pipeline.team.moving import move_store
 

@@ -5,31 +5,72 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 from rich.console import Console
-from rich.padding import Padding
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from retro_pipeline.core.text import printable
+from retro_pipeline.core.text import clip, printable
 
 _SECONDS_BETWEEN_LINES = 5
+_NARROWEST, _WIDEST = 12, 110
+_PIPED_HEIGHT = 26
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
 
 
+@dataclass(frozen=True)
+class Paragraph:
+    """Text with a bold lead. It is never read as markup, and is wrapped only for a terminal."""
+
+    text: str = ""
+    lead: str = ""
+    bullet: str = ""  # the lines after the first are indented as far
+    tail: str = ""  # stays whole where the text is cut
+    most_lines: int | None = None
+    wrap: bool = True
+    style: str = ""
+
+    def lines(self, console: Console) -> list[Text]:
+        text = printable(self.text)
+        if not (self.wrap and console.is_terminal):
+            return [Text(self.bullet) + self._joined(text)]
+        width = max(_NARROWEST, min(console.width, _WIDEST) - len(self.bullet))
+        lines, length = self._joined(text).wrap(console, width), min(len(text), width * (self.most_lines or 0))
+        while self.most_lines and len(lines) > self.most_lines and length > _NARROWEST:
+            lines, length = self._joined(clip(text, length)).wrap(console, width), length - 2
+        for line in lines:
+            line.rstrip()
+        return [Text(" " * len(self.bullet) if index else self.bullet) + line for index, line in enumerate(lines)]
+
+    def _joined(self, text: str) -> Text:
+        parts = (Text.assemble((self.lead, "bold")), Text.assemble((text, self.style)), Text(self.tail))
+        return Text(" ").join(part for part in parts if part)
+
+    @property
+    def height(self) -> int:
+        console = Console()
+        return sum(-(-line.cell_len // console.width) or 1 for line in self.lines(console)) if console.is_terminal else 1
+
+    def print(self) -> None:
+        console = Console(highlight=False)
+        for line in self.lines(console):
+            console.print(line, soft_wrap=True)
+
+
 def say(text: str = "", *, lead: str = "", indent: int = 0, wrap: bool = True, style: str = "") -> None:
-    """A paragraph with a bold lead. The text is never read as markup, and is wrapped only for a terminal."""
-    console = Console(highlight=False)
-    line = Text.assemble((lead, "bold"), " " if lead and text else "", (printable(text), style))
-    if wrap and console.is_terminal:
-        console.print(Padding(line, (0, 0, 0, indent), expand=False), width=min(console.width, 110))
-    else:
-        console.print(Text(" " * indent) + line, soft_wrap=True)
+    Paragraph(text, lead, " " * indent, wrap=wrap, style=style).print()
+
+
+def screen_height() -> int:
+    """What goes into a pipe does not depend on the window."""
+    console = Console()
+    return console.height if console.is_terminal else _PIPED_HEIGHT
 
 
 @contextmanager
@@ -48,11 +89,13 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _progress_lines() -> Callable[[str, int, int], None]:
-    last_shown = time.monotonic()
+    last_shown, going_on = time.monotonic(), ""
 
     def show(activity: str, done: int, total: int) -> None:
-        nonlocal last_shown
-        if time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES and 0 < done < total:
+        nonlocal last_shown, going_on
+        if activity != going_on:
+            last_shown, going_on = time.monotonic(), activity
+        elif time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES and 0 < done < total:
             last_shown = time.monotonic()
             print(f"{activity.capitalize()}: {done:,} of {total:,}", file=sys.stderr)
 

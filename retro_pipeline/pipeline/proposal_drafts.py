@@ -44,7 +44,8 @@ class Drafter:
     def draft_all(self) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
         yield from self._from_patterns()
-        for trouble in troubles_of_habits(self._store.select(SuccessFactor), self._sessions):
+        threshold = self._run.policy.thresholds.alert_on_recurring_issues
+        for trouble in troubles_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
             yield from self._improvements(trouble)
         yield from self._from_verdicts()
         yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))

@@ -17,7 +17,7 @@ from retro_pipeline.records.schema import Row
 from retro_pipeline.store.store import Between, Store
 
 # Raise this when an analysis gives other results: every stored figure is then derived again.
-METHOD_VERSION = 4
+METHOD_VERSION = 5
 _SESSIONS_PER_TRANSACTION = 1000
 _BATCHES_PER_TRANSACTION = 200
 

@@ -141,6 +141,12 @@ class Alert(Row):
         is_about_the_batch = self.kind in ("drift", "unverified_success")
         return self.kind, self.subject, self.batch_number if is_about_the_batch else None
 
+    @property
+    def gist(self) -> str:
+        """Without the examples and circumstances that follow a drift's or a trend's first sentence."""
+        first, stop, _ = self.message.partition(". ")
+        return first + stop.rstrip() if self.kind in ("drift", "trend") else self.message
+
 
 @table("meta_retrospections")
 class StoredMeta(Row):

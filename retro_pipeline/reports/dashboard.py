@@ -7,7 +7,7 @@ from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.rates import friction_rate, success_rate
-from retro_pipeline.analysis.trend_wording import describe_change, describe_reach
+from retro_pipeline.analysis.trend_wording import describe_change, describe_points, describe_reach
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.pipeline.alert_steps import meta_retrospections
@@ -48,6 +48,7 @@ def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
         came_late=_came_late(findings),
         unused=grouped_by([one for one in findings.skipped if not one.is_problem], "reason"),
         describe_change=describe_change,
+        describe_points=describe_points,
         describe_reach=describe_reach,
         describe_drift=describe_drift,
         describe_effect=describe_effect,

@@ -10,7 +10,7 @@ from retro_pipeline.pipeline.periods import Period
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import TREND_MEASURES
 from retro_pipeline.reports.markdown import render
-from retro_pipeline.reports.verdict import UNFINISHED
+from retro_pipeline.reports.verdict import SYNTHETIC, UNFINISHED
 from retro_pipeline.store.store import Store
 
 
@@ -30,7 +30,7 @@ def render_period(
         "period",
         policy.zone,
         name=workspace.name,
-        notices=[*["This history is synthetic."] * workspace.read_settings().synthetic, *[UNFINISHED] * is_unfinished],
+        notices=[*[SYNTHETIC] * workspace.read_settings().synthetic, *[UNFINISHED] * is_unfinished],
         is_over=is_over,
         found=found,
         headline=_headline(found, decisions),

@@ -3,33 +3,43 @@
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.trend_wording import describe_change
-from retro_pipeline.core.text import counted
+from retro_pipeline.core.text import clip, counted
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
 
+SYNTHETIC = "This history is synthetic."
 UNFINISHED = "The last run has not finished, so this report is incomplete. Run `retro run`."
 _MOST_STEPS = 3
 _MOST_ISSUES = 5
+_BRIEF_TITLE = 40
 _LARGE_CHANGE = 0.35
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.note}".rstrip()
 
 
 @dataclass(frozen=True)
 class Answer:
     question: str
     text: str
-    items: tuple[str, ...] = ()
+    items: tuple[Item, ...] = ()
 
 
 def notices(findings: Findings) -> list[str]:
     """What a reader must know before the figures."""
-    synthetic = "This history is synthetic. It was simulated to show what retro-pipeline finds."
     no_model = (
         "The embedding model was not available, so texts were compared by word overlap, and drift covers only the "
         "constraints. The figures are redone once a run can load the model."
     )
-    return [*[synthetic] * findings.is_synthetic, *[no_model] * findings.lacks_model, *findings.policy_warnings]
+    return [*[SYNTHETIC] * findings.is_synthetic, *[no_model] * findings.lacks_model, *findings.policy_warnings]
 
 
 def scope_line(findings: Findings) -> str:
@@ -58,8 +68,13 @@ def answers(findings: Findings) -> list[Answer]:
         Answer("Is it getting better?", _progress(findings, findings.history[-1].trend)),
         _mistakes(findings),
         Answer("Are its lessons put to use?", _lessons(findings)),
-        *([Answer("Do its lessons help?", *whether_they_help(findings))] if findings.lessons.states else []),
+        *([_effects(findings)] if findings.lessons.states else []),
     ]
+
+
+def _effects(findings: Findings) -> Answer:
+    text, items = whether_they_help(findings)
+    return Answer("Do its lessons help?", text, tuple(map(Item, items)))
 
 
 def _progress(findings: Findings, trend: Trend) -> str:
@@ -91,9 +106,9 @@ def _basis_of_outcomes(findings: Findings) -> str:
 def _mistakes(findings: Findings) -> Answer:
     question, threshold = "What does it keep getting wrong?", findings.policy.thresholds.alert_on_recurring_issues
     patterns = [issue.pattern for issue in findings.issues if not issue.is_muted]
-    heard = [f"{one.title} ({counted(one.session_count, 'session')}, {one.state})" for one in patterns]
-    heard += [f"{one.title} ({counted(one.count, 'session')} of one batch)" for one in findings.mode_issues]
-    stopped = tuple(f"No longer seen: {pattern.title}" for pattern in findings.resolved[:2])
+    heard = [Item(one.title, f"({counted(one.session_count, 'session')}, {one.state})") for one in patterns]
+    heard += [Item(one.title, f"({counted(one.count, 'session')} of one batch)") for one in findings.mode_issues]
+    stopped = tuple(Item(f"No longer seen: {pattern.title}") for pattern in findings.resolved[:2])
     if heard:
         count = len(heard) + findings.more_issues
         lead = f"{counted(count, 'recurring issue')}{'; the costliest first' if count > 1 else ''}."
@@ -124,7 +139,8 @@ def _lessons(findings: Findings) -> str:
     return f"{text} Its latest learnings have drifted from your intent." if has_drifted else text
 
 
-def next_steps(findings: Findings) -> list[str]:
+def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
+    """Brief ones only hint at an issue's title, and put the decisions first, since their end may be cut off."""
     if not findings.session_count:
         return _how_to_get_data(findings)
     if not findings.history:
@@ -137,8 +153,9 @@ def next_steps(findings: Findings) -> list[str]:
     proposed = {
         id_: f" ({one.id} proposes a change.)" for one in reversed(findings.proposals.open) for id_ in one.followed_ids
     }
-    fixes = [f"{one.title} → {one.suggested_fix}{proposed.get(one.pattern_id, '')}" for one in unhandled]
-    fixes += [f"{issue.title} → {issue.suggested_fix}" for issue in findings.mode_issues]
+    issues = [(one.title, one.suggested_fix + proposed.get(one.pattern_id, "")) for one in unhandled]
+    issues += [(one.title, one.suggested_fix) for one in findings.mode_issues]
+    fixes = [f"{clip(title, _BRIEF_TITLE) if is_brief else title} → {fix}" for title, fix in issues]
     trend, alerted = findings.history[-1].trend, {alert.subject for alert in findings.alerts}
     steps += [
         f"{measure.capitalize()} has not recovered since it got worse. `retro report --since {since}` shows that time."
@@ -148,7 +165,8 @@ def next_steps(findings: Findings) -> list[str]:
     ]
     steps = [*steps[:1], *fixes[:1], *steps[1:], *fixes[1:]][:_MOST_STEPS]
     if waiting := findings.proposals.open:
-        steps.append(f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}.")
+        review = f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}."
+        steps.insert(0 if is_brief else len(steps), review)
     if len(steps) < _MOST_STEPS + bool(waiting) and _awaits_init(findings):
         steps.append(
             f"Run `retro init`, so that Claude Code gets the {counted(findings.lessons.deliverable, 'active lesson')}."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from retro_pipeline.analysis.pattern_history import pattern_state
 from retro_pipeline.analysis.proposals.improvements import Trouble
 from retro_pipeline.analysis.proposals.rule_wording import Remedy, remedy_of
 from retro_pipeline.analysis.proposals.scoring import impact
@@ -74,13 +75,16 @@ def habit_id(name: str) -> str:
     return f"habit-{snake_case(name)}"
 
 
-def troubles_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Session]) -> Iterator[Trouble]:
+def troubles_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int) -> Iterator[Trouble]:
     helping = {one.factor: one for one in factors if one.is_associated and one.strength > 0}
     for name, (title, rule) in _HABITS.items():
         witnesses = [one for one in sessions if had_the_habit(habit_id(name), one) is not None]
         lacking = [one for one in witnesses if not had_the_habit(habit_id(name), one)]
         # Only the tests are plainly due in every session; a small edit needs no plan, and a new file no reading.
         if not lacking or not ((factor := helping.get(name)) or name == _TESTED):
+            continue
+        lapses = [index for index, one in enumerate(witnesses) if not had_the_habit(habit_id(name), one)]
+        if pattern_state(lapses, len(witnesses) - 1, threshold) == "resolved":
             continue
         evidence, measured = "", None
         if factor:

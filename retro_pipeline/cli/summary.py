@@ -1,0 +1,113 @@
+"""What a run prints: the findings on one screen, or as JSON."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
+from retro_pipeline.core.text import counted
+from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.reports.verdict import SYNTHETIC, answers, next_steps, scope_line
+
+log = logging.getLogger(__name__)
+
+_PROBLEMS_SHOWN = 3
+_PROMPT_LINES = 2  # the command above, and the next prompt below
+
+
+@dataclass(frozen=True)
+class _Detail:
+    """How much of each part is shown."""
+
+    items: int
+    alerts: int
+    steps: int
+    item_lines: int
+    step_lines: int
+    answer_lines: int
+    has_gaps: bool = False
+
+
+# The first that fits is used.
+_DETAILS = (
+    _Detail(items=7, alerts=5, steps=6, item_lines=3, step_lines=4, answer_lines=6, has_gaps=True),
+    _Detail(items=5, alerts=3, steps=6, item_lines=2, step_lines=3, answer_lines=4, has_gaps=True),
+    _Detail(items=5, alerts=3, steps=6, item_lines=2, step_lines=3, answer_lines=4),
+    _Detail(items=3, alerts=2, steps=4, item_lines=2, step_lines=2, answer_lines=4),
+    _Detail(items=3, alerts=2, steps=3, item_lines=1, step_lines=2, answer_lines=3),
+    _Detail(items=3, alerts=1, steps=2, item_lines=1, step_lines=2, answer_lines=2),
+    _Detail(items=2, alerts=1, steps=2, item_lines=1, step_lines=1, answer_lines=2),
+    _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=2),
+    _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=1),
+)
+
+
+def print_findings(findings: Findings, new_sessions: int, as_json: bool) -> None:
+    problems = [skipped for skipped in findings.skipped if skipped.is_yours_to_fix]
+    warnings = [f"{skipped.path}: {skipped.reason}" for skipped in problems[:_PROBLEMS_SHOWN]]
+    if more := problems[_PROBLEMS_SHOWN:]:
+        warnings.append(f"The dashboard lists {counted(len(more), 'more file')} with a problem.")
+    for warning in warnings:
+        log.warning("%s", warning)
+    if as_json:
+        print_json(_as_document(findings, new_sessions))
+        return
+    for detail in _DETAILS:
+        paragraphs = list(_paragraphs(findings, new_sessions, detail))
+        if sum(one.height for one in paragraphs) <= screen_height() - _PROMPT_LINES:
+            break
+    for paragraph in paragraphs:
+        paragraph.print()
+
+
+def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Iterator[Paragraph]:
+    gap = [Paragraph()] * detail.has_gaps
+    news = f" {new_sessions:,} new in this run." if findings.session_count else ""
+    notice = f" {SYNTHETIC}" if findings.is_synthetic else ""
+    yield Paragraph(scope_line(findings) + news + notice, lead=f"{findings.workspace.name}:")
+    for answer in answers(findings):
+        yield from gap
+        yield Paragraph(answer.text, lead=answer.question, most_lines=detail.answer_lines)
+        for item in answer.items[: detail.items]:
+            yield Paragraph(item.text, tail=item.note, bullet="  - ", most_lines=detail.item_lines)
+    if findings.alerts:
+        yield from gap
+        yield _heading("Alerts", findings.alerts, detail.alerts)
+        for alert in findings.alerts[: detail.alerts]:
+            text = alert.message if detail.has_gaps else alert.gist
+            yield Paragraph(text, tail=f"(retro audit {alert.alert_id})", bullet="  - ", most_lines=detail.step_lines)
+    steps = next_steps(findings, is_brief=True)
+    yield from gap
+    yield _heading("What to do next", steps, detail.steps)
+    for number, step in enumerate(steps[: detail.steps], 1):
+        yield Paragraph(step, bullet=f"  {number}. ", most_lines=detail.step_lines)
+    yield from gap
+    yield Paragraph(str(findings.workspace.dashboard), lead="Dashboard:", wrap=False)
+    if findings.session_count:
+        yield Paragraph(str(findings.workspace.page), lead="Charts:", wrap=False)
+
+
+def _heading(title: str, items: Sequence[object], shown: int) -> Paragraph:
+    return Paragraph(f"({shown} of {len(items)}; the dashboard has all)" if items[shown:] else "", lead=title)
+
+
+def _as_document(findings: Findings, new_sessions: int) -> dict[str, object]:
+    root = findings.workspace.root
+    return {
+        "sessions": findings.session_count,
+        "new_sessions": new_sessions,
+        "waiting_sessions": findings.waiting_count,
+        "files": {"found": findings.files_found, "used": findings.files_used},
+        "skipped": [
+            {"path": str(root / one.path), "reason": one.reason, "is_problem": one.is_problem}
+            for one in findings.skipped
+        ],
+        "alerts": [
+            {name: getattr(alert, name) for name in ("alert_id", "kind", "subject", "message", "action")}
+            for alert in findings.alerts
+        ],
+        "open_proposals": [{"id": one.id, "title": one.title} for one in findings.proposals.open],
+        "latest_batch": findings.latest_meta,
+        "dashboard": str(findings.workspace.dashboard),
+        "page": str(findings.workspace.page),
+    }
