@@ -38,7 +38,9 @@ class _InSections(TyperGroup):
         widest = max(map(len, self.commands))
         for title, names in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(widest), self.commands[name].get_short_help_str(200)) for name in names])
+                formatter.write_dl(
+                    [(name.ljust(widest), self.commands[name].get_short_help_str(200)) for name in names]
+                )
 
 
 app = typer.Typer(cls=_InSections, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -55,7 +55,9 @@ class Paragraph:
     @property
     def height(self) -> int:
         console = Console()
-        return sum(-(-line.cell_len // console.width) or 1 for line in self.lines(console)) if console.is_terminal else 1
+        return (
+            sum(-(-line.cell_len // console.width) or 1 for line in self.lines(console)) if console.is_terminal else 1
+        )
 
     def print(self) -> None:
         console = Console(highlight=False)

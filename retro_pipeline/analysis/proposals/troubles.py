@@ -75,7 +75,9 @@ def habit_id(name: str) -> str:
     return f"habit-{snake_case(name)}"
 
 
-def troubles_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int) -> Iterator[Trouble]:
+def troubles_of_habits(
+    factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int
+) -> Iterator[Trouble]:
     helping = {one.factor: one for one in factors if one.is_associated and one.strength > 0}
     for name, (title, rule) in _HABITS.items():
         witnesses = [one for one in sessions if had_the_habit(habit_id(name), one) is not None]
