@@ -31,7 +31,7 @@ def joined(parts: Sequence[Stretch]) -> Stretch:
     tally = Tally.summed(part.tally for part in parts)
     models: Counter[str] = Counter()
     first_use: dict[str, date] = {}
-    met = defaultdict(list)
+    met: defaultdict[str, list[int]] = defaultdict(list)
     for part in parts:
         models.update(part.models)
         for model, day in part.first_use.items():

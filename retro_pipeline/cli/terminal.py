@@ -1,6 +1,7 @@
 """Writing to the terminal: results on standard output, progress on standard error."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from retro_pipeline.core.text import clip, printable
 _SECONDS_BETWEEN_LINES = 5
 _NARROWEST, _WIDEST = 12, 110
 _PIPED_HEIGHT = 26
+_SENTENCE_END = re.compile(r"\.(?= [A-Z(])")
 
 
 def print_json(value: Any) -> None:
@@ -39,18 +41,20 @@ class Paragraph:
     def lines(self, console: Console) -> list[Text]:
         text = printable(self.text)
         if not (self.wrap and console.is_terminal):
-            return [Text(self.bullet) + self._joined(text)]
+            return [Text(self.bullet) + _joined(self._led(text), Text(self.tail))]
         width = max(_NARROWEST, min(console.width, _WIDEST) - len(self.bullet))
-        lines, length = self._joined(text).wrap(console, width), min(len(text), width * (self.most_lines or 0))
-        while self.most_lines and len(lines) > self.most_lines and length > _NARROWEST:
-            lines, length = self._joined(clip(text, length)).wrap(console, width), length - 2
-        for line in lines:
-            line.rstrip()
+        for version in _ever_shorter(text, width * self.most_lines) if self.most_lines else [text]:
+            lines = list(self._led(version).wrap(console, width))
+            for line in lines:
+                line.rstrip()
+            ended = _joined(lines[-1], Text(self.tail))
+            lines[-1:] = [lines[-1], Text(self.tail)] if self.tail and ended.cell_len > width else [ended]
+            if len(lines) <= (self.most_lines or 0):
+                break
         return [Text(" " * len(self.bullet) if index else self.bullet) + line for index, line in enumerate(lines)]
 
-    def _joined(self, text: str) -> Text:
-        parts = (Text.assemble((self.lead, "bold")), Text.assemble((text, self.style)), Text(self.tail))
-        return Text(" ").join(part for part in parts if part)
+    def _led(self, text: str) -> Text:
+        return _joined(Text.assemble((self.lead, "bold")), Text.assemble((text, self.style)))
 
     @property
     def height(self) -> int:
@@ -63,6 +67,18 @@ class Paragraph:
         console = Console(highlight=False)
         for line in self.lines(console):
             console.print(line, soft_wrap=True)
+
+
+def _joined(*parts: Text) -> Text:
+    return Text(" ").join(part for part in parts if part)
+
+
+def _ever_shorter(text: str, room: int) -> Iterator[str]:
+    """The text, then without its last sentences while it still fills much of the room, then cut anywhere."""
+    yield text
+    ends = [found.end() for found in _SENTENCE_END.finditer(text, 0, room)]
+    yield from (text[:end] for end in reversed(ends) if end > room / 3)
+    yield from (clip(text, length) for length in range(min(len(text), room), _NARROWEST, -2))
 
 
 def say(text: str = "", *, lead: str = "", indent: int = 0, wrap: bool = True, style: str = "") -> None:

@@ -1,5 +1,6 @@
 """Sums over the sessions of a stretch of time. The database adds them up, so a long history is never loaded."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -25,7 +26,7 @@ class GroupTally(NamedTuple):
 
 def tallies_in(store: Store, times: Between) -> list[GroupTally]:
     """One for each project and model."""
-    rows = store.connection.execute(_tallies(), vars(times))
+    rows: Iterable[Sequence[Any]] = store.connection.execute(_tallies(), vars(times))
     return [GroupTally(project, model, first_at, Tally(*map(int, sums))) for project, model, first_at, *sums in rows]
 
 
