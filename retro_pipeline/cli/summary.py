@@ -1,8 +1,10 @@
 """What a run prints: the findings on one screen, or as JSON."""
 
 import logging
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
 from retro_pipeline.core.text import counted
@@ -63,7 +65,7 @@ def print_findings(findings: Findings, new_sessions: int, as_json: bool) -> None
 def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Iterator[Paragraph]:
     gap = [Paragraph()] * detail.has_gaps
     news = f" {new_sessions:,} new in this run." if findings.session_count else ""
-    notice = f" {SYNTHETIC}" if findings.is_synthetic else ""
+    notice = f" {SYNTHETIC} Other commands reach it with --project {_from_here(findings)}" * findings.is_synthetic
     yield Paragraph(scope_line(findings) + news + notice, lead=f"{findings.workspace.name}:")
     for answer in answers(findings):
         yield from gap
@@ -85,6 +87,11 @@ def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Itera
     yield Paragraph(str(findings.workspace.dashboard), lead="Dashboard:", wrap=False)
     if findings.session_count:
         yield Paragraph(str(findings.workspace.page), lead="Charts:", wrap=False)
+
+
+def _from_here(findings: Findings) -> str:
+    root, here = findings.workspace.root, Path.cwd()
+    return shlex.quote(str(root.relative_to(here) if root.is_relative_to(here) else root))
 
 
 def _heading(title: str, items: Sequence[object], shown: int) -> Paragraph:

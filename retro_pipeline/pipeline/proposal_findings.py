@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from retro_pipeline.analysis.proposals.sifting import SAME_AS_ANOTHER
 from retro_pipeline.pipeline.journal import decisions_in_force
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.preferences import Preference
@@ -20,6 +21,10 @@ class ProposalFindings:
     approved: list[tuple[Proposal, JournalEntry]]  # the latest first
     rules: list[RuleFinding]
     preferences: list[Preference]  # those that are blocked, or well on their way
+
+    @property
+    def held_and_distinct(self) -> list[Proposal]:
+        return [one for one in self.held if not one.reason.startswith(SAME_AS_ANOTHER)]
 
     @property
     def like_rejected_ones(self) -> int:

@@ -85,7 +85,7 @@ class ForestRow:
 
     @property
     def name(self) -> str:
-        return self.lesson.text if self.lesson else "All lessons together"
+        return self.lesson.text if self.lesson else f"All lessons together, on {self.effect.measure}"
 
 
 @dataclass(frozen=True)

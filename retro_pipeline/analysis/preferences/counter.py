@@ -96,7 +96,8 @@ def _task_types(votes: Sequence[Vote]) -> set[str]:
 def _evidence(votes: Sequence[Vote], earlier: float = 0) -> str:
     kinds = Counter("declaration" if one.signal.explicit else one.signal.kind.replace("_", " ") for one in votes)
     parts = [counted(count, kind) for kind, count in kinds.most_common()]
-    told = [f"{listed(parts)}, in {counted(len(votes), 'independent session')}."] if votes else []
+    what = "You stated it as a rule" if set(kinds) == {"declaration"} else listed(parts)
+    told = [f"{what}, in {counted(len(votes), 'independent session')}."] if votes else []
     return (
         " ".join([*told, *([f"The Memory MCP file had it at {earlier:g}."] if earlier else [])]) or "No signal counts."
     )

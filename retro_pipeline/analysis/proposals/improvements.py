@@ -67,7 +67,7 @@ def _new_rule(trouble: Trouble, remedy: Remedy) -> Draft:
         f"rule {trouble.subject_id}",
         title=f"Add a rule against: {trouble.title}",
         category="claude_md_update",
-        problem=f"In {_share(count, trouble.witnesses)}: {sentence(trouble.title)} {trouble.evidence}".strip(),
+        problem=f"It came up in {_share(count, trouble.witnesses)}. {trouble.evidence}".strip(),
         root_cause=trouble.root_cause or "No written rule covers it, and no session states a cause.",
         proposed_change=f"Add to {RULES_FILE}: “{text}”",
         expected_impact=_at_most(count, trouble.witnesses),

@@ -13,6 +13,7 @@ from retro_pipeline.records.policy import Proposing
 from retro_pipeline.records.proposals import Proposal, ProposalState, ProposalType
 
 HELD_FROM = 2.5
+SAME_AS_ANOTHER = "Another proposal is about the same"
 # Every session pays for every rule.
 LONGEST_RULE, MOST_RULES = 500, 30
 _ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowledge")
@@ -134,7 +135,7 @@ class _Sieve:
         row = self._advice_ahead.agreeing(draft.advice)
         related = (one for one in self._ahead if {*one.subject_ids} & {*draft.proposal.subject_ids})
         other = next(related, None) if row is None else self._ahead[row]
-        return f"Another proposal is about the same: “{other.title}”" if other else None
+        return f"{SAME_AS_ANOTHER}: “{other.title}”" if other else None
 
     def _limit(self, proposal: Proposal) -> str | None:
         settings = self._background.settings
