@@ -77,7 +77,7 @@ def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Itera
         yield _heading("Alerts", findings.alerts, detail.alerts)
         for alert in findings.alerts[: detail.alerts]:
             text = alert.message if detail.has_gaps else alert.gist
-            yield Paragraph(text, tail=f"(retro audit {alert.alert_id})", bullet="  - ", most_lines=detail.step_lines)
+            yield Paragraph(text, tail=f"(retro audit {alert.alert_id})", bullet="  - ", most_lines=detail.answer_lines)
     steps = next_steps(findings, is_brief=True)
     yield from gap
     yield _heading("What to do next", steps, detail.steps)

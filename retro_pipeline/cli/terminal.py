@@ -107,13 +107,11 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _progress_lines() -> Callable[[str, int, int], None]:
-    last_shown, going_on = time.monotonic(), ""
+    last_shown = time.monotonic()
 
     def show(activity: str, done: int, total: int) -> None:
-        nonlocal last_shown, going_on
-        if activity != going_on:
-            last_shown, going_on = time.monotonic(), activity
-        elif time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES and 0 < done < total:
+        nonlocal last_shown
+        if time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES and 0 < done < total:
             last_shown = time.monotonic()
             print(f"{activity.capitalize()}: {done:,} of {total:,}", file=sys.stderr)
 

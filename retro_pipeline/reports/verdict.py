@@ -173,7 +173,7 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
         )
     if broken := sum(skipped.is_yours_to_fix for skipped in findings.skipped):
         steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped.")
-    return steps or ["Nothing needs you now. Read the spot-check sample to see whether you agree."]
+    return steps or ["Nothing needs you now. Read the dashboard's spot-check sample to see whether you agree."]
 
 
 def _awaits_init(findings: Findings) -> bool:
