@@ -42,7 +42,8 @@ GRAPH = {
     "preferences": "batches embeddings preference_signals",
     "proposals": "instructions lesson_effects patterns preferences success_factors",
     "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons proposals success_factors",
-    "weekly_report": "meta_retrospections patterns",
+    "html_report": "dashboard",
+    "weekly_report": "lesson_effects meta_retrospections patterns proposals",
     "qdrant_vectors": "lesson_effects patterns reflections",
     "cypher_graph": "lesson_effects patterns reflections",
 }

@@ -56,9 +56,10 @@ def test_the_pipeline_finds_the_demos_story(project):
     progress, mistakes, _, effect = answers(findings)
     assert progress.text.startswith("Yes. Success rose")
     assert "from example-model-1 to example-model-2" in progress.text
-    assert effect.items == (f"Helps: {DEMO.planted_lessons[0].text}",)
-    assert ("port 8000" in mistakes.items[0], "migration" in mistakes.items[1]) == (True, True)
-    assert mistakes.items[2:] == ("No longer seen: Edits a file before reading it",)
+    assert [*map(str, effect.items)] == [f"Helps: {DEMO.planted_lessons[0].text}"]
+    assert ("port 8000" in mistakes.items[0].text, "migration" in mistakes.items[1].text) == (True, True)
+    assert [*map(str, mistakes.items[2:])] == ["No longer seen: Edits a file before reading it"]
+    assert not any("read" in one.title for one in findings.proposals.open)
     assert [alert.kind for alert in findings.alerts] == ["drift"]
     assert "synthetic" in project.dashboard.splitlines()[2]
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [

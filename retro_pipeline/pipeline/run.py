@@ -60,6 +60,7 @@ class Run:
     # The search for files, with those of the first format, if it has begun before its step.
     head_start: tuple[Discovery, list[InputFile]] | None = None
     findings: "Findings | None" = None  # as its dashboard shows them
+    _is_in_parts: bool = False
     _policies: dict[str, Policy] = field(default_factory=dict)
 
     @cached_property
@@ -105,11 +106,16 @@ class Run:
         return self._policies[policy_id]
 
     def in_chunks(self, items: Sequence[Item], size: int, activity: str) -> Iterator[Sequence[Item]]:
-        """The items a part at a time, with progress shown."""
-        for start in range(0, len(items), size):
-            self.options.report_progress(activity, start, len(items))
-            yield items[start : start + size]
-        if items:
+        """The items a part at a time, with progress shown; not within one of many parts, where it would start over."""
+        is_within, self._is_in_parts = self._is_in_parts, self._is_in_parts or len(items) > size
+        try:
+            for start in range(0, len(items), size):
+                if not is_within:
+                    self.options.report_progress(activity, start, len(items))
+                yield items[start : start + size]
+        finally:
+            self._is_in_parts = is_within
+        if items and not is_within:
             self.options.report_progress(activity, len(items), len(items))
 
 

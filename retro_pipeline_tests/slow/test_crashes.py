@@ -54,6 +54,7 @@ def with_history(folder):
 
 def outcome(project):
     reports = (project.workspace.dashboard, *project.workspace.meta_retrospections.glob("*.json"))
+    reports += (project.workspace.page, *project.workspace.charts.glob("*"))
     files = {path.name: path.read_text() for path in (*reports, *project.workspace.reports.glob("*.md"))}
     return project.tables(), files, project.hook("SessionStart", "afterwards")
 

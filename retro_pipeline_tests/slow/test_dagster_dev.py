@@ -12,7 +12,7 @@ import pytest
 from filelock import FileLock
 
 from retro_pipeline_tests.project import ALL_STEPS, CHECKOUT, MIGRATE, Project
-from retro_pipeline_tests.slow.servers import dagster_ui, graphql, wait_for
+from retro_pipeline_tests.slow.servers import chromium, dagster_ui, graphql, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,7 @@ def wait_for_skip(instance, reason):
 
 
 def test_plain_dagster_dev_materialises_everything_from_the_browser(project, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import expect
 
     for number in range(3):
         project.retrospect(number, failures=["The build cache was stale"], learnings=["Clear the build cache"])
@@ -43,9 +43,7 @@ def test_plain_dagster_dev_materialises_everything_from_the_browser(project, tmp
     for name in ("workspace.yaml", "dagster.yaml", "pyproject.toml"):
         shutil.copy(CHECKOUT / name, checkout)
     command = [sys.executable, "-m", "dagster", "dev"]
-    with dagster_ui(command, checkout, tmp_path / "dev.log") as address, sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+    with dagster_ui(command, checkout, tmp_path / "dev.log") as address, chromium() as browser:
         page = browser.new_page(viewport={"width": 1900, "height": 1100})
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
         page.goto(f"{address}/asset-groups?open-nodes%5B0%5D=retro_pipeline")

@@ -125,6 +125,7 @@ def call_commands(use):
     use.retro("crew", project.root / "work/cmd_018")
     use.retro("crew", project.root / "work/cmd_101", "--json")
     use.retro("report")
+    use.retro("report", "--format", "html")
     use.retro("review", "--all")
     first, second, *_ = (one["id"] for one in project.proposals() if one["type"] in ("improvement", "rule"))
     use.retro("approve", first, "--text", f"Sign with {secrets.word('--text')}", "--reason", secrets.word("approve"))
@@ -220,7 +221,15 @@ def short(after, path):
 def test_no_secret_is_in_any_file_or_dagster_event(after):
     files = {short(after, path): short(after, path).encode() + (data or b"") for path, data in after.written.items()}
     assert leaks(after, files) == {}
-    for name in ("store.db", "store.db-wal", "history/runs/index.db", "dashboard.md", "graph.cypher", "storage.sqlite"):
+    for name in (
+        "store.db",
+        "store.db-wal",
+        "history/runs/index.db",
+        "dashboard.md",
+        "graph.cypher",
+        "storage.sqlite",
+        "report.html",
+    ):
         assert any(path.endswith(name) and API_KEY.encode() in data for path, data in files.items()), name
 
 

@@ -25,6 +25,7 @@ from retro_pipeline.orchestration.team_job import MOST_DEATHS
 from retro_pipeline.orchestration.team_launch import team_instance
 from retro_pipeline.pipeline.run import Run, RunOptions
 from retro_pipeline.pipeline.steps import STEPS
+from retro_pipeline.pipeline.views import gather_views
 from retro_pipeline.records.history import Session
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
@@ -158,6 +159,7 @@ def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp
             for step in STEPS:
                 step.compute(in_one_process)
             assert tables_in(shared) == tables_in(local), workspace.name
+            assert gather_views(shared, in_one_process.policy) == gather_views(local, in_one_process.policy)
 
     password, files = Path(team.settings.broker_password_file).read_text(), [*team.root.rglob("*")]
     assert password not in told

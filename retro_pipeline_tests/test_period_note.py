@@ -1,0 +1,57 @@
+"""The weekly note: what changed, what needs a decision, what to spot-check."""
+
+import re
+
+from retro_pipeline_tests.project import MIGRATE
+
+WEEK = 24 * 7
+
+
+def note(project, first_day):
+    return (project.workspace.reports / f"2026-{first_day}-weekly.md").read_text("utf-8")
+
+
+def two_weeks(project, failing=(), **fields):
+    for number in (*range(0, 60, 3), *range(WEEK, WEEK + 60, 3)):
+        project.retrospect(number, outcome="failure" if number in failing else "success", **fields)
+
+
+def test_a_quiet_week_says_so(project):
+    two_weeks(project, failing=(0, WEEK, WEEK + 3))
+    project.run()
+    text = note(project, "01-12")
+    assert "**In short: nothing changed by more than chance. Nothing needs you.**" in text
+    assert re.findall(r"^## (.*)", text, re.MULTILINE) == ["What changed", "Needs a decision", "Spot check"]
+    assert "**Success** was 90% (18 of 20; 70–97%), after 95% (19 of 20; 76–99%)" in text
+
+
+def test_a_bad_week_leads_with_it(project):
+    two_weeks(project, failing=range(WEEK, WEEK + 45))
+    project.run()
+    assert "In short: success is down." in note(project, "01-12")
+
+
+def test_a_few_sessions_are_not_compared(project):
+    for number in (0, 1, WEEK, WEEK + 1):
+        project.retrospect(number, outcome="success" if number < WEEK else "failure")
+    project.run()
+    assert "In short: too little to compare" in note(project, "01-12")
+
+
+def test_a_new_issue_comes_with_its_fix_and_its_proposal_until_that_is_decided(project):
+    two_weeks(project)
+    project.miss_migration(range(WEEK // 3, WEEK // 3 + 8))
+    project.run()
+    changed, decisions, _ = note(project, "01-12").split("\n## ")[1:]
+    assert "**New issue:** “The tests failed on a missing column”" in changed and MIGRATE in changed
+    assert "IMP-001" in decisions
+    assert "IMP-001" not in project.retro("report", "--until", "2026-01-11").stdout
+    project.decide("reject", "IMP-001")
+    assert "IMP-001" not in project.retro("report").stdout
+
+
+def test_a_success_that_the_transcript_belies_is_put_up_for_checking(project):
+    project.retrospect(0, intent="Fix the cart")
+    project.save(project.transcript(0).call("Edit", f"{project.root}/cart.py").run_tests(False))
+    project.run()
+    assert "“Fix the cart”: the last test run failed" in note(project, "01-05").partition("## Spot check")[2]
