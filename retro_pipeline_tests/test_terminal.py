@@ -20,7 +20,7 @@ COMMANDS |= {("team", name): one for name, one in ROOT.commands["team"].commands
 TROUBLES = (
     "The browser tests could not start because port 8000 was still in use by the development server from before",
     "データベースのマイグレーションを適用し忘れたため、存在しない列を参照してテストが失敗しました。原因の調査に時間がかかった",
-    "The payment provider's sandbox refused the [bold]request[/bold] because the currency code was written in lower case",
+    "The payment sandbox refused the [bold]request[/bold] because the currency code was written in lower case",
     "The Docker image was too large for the registry, since the build context held every node_modules folder",
     "A circular import between the cart and the pricing module crashed the worker as soon as it started",
     "The translation file had a trailing comma, so the German storefront showed raw keys in place of labels",
@@ -48,7 +48,7 @@ def test_the_summary_fits_the_screen_and_keeps_what_matters(project, monkeypatch
             assert part in " ".join(text.split())
         assert f"of {len(findings.alerts)}; the dashboard has all" in text
         assert str(project.workspace.dashboard) in text and " \n" not in text
-    assert TROUBLES[0] in " ".join(text.split()) and "[bold]" in text
+    assert sum(one in " ".join(text.split()) for one in TROUBLES) >= 4 and "[bold]" in text
 
 
 @pytest.mark.parametrize("names", [(), *COMMANDS], ids=" ".join)
@@ -76,7 +76,7 @@ def test_bash_completes_commands_options_tables_and_proposals(project):
         return done.stdout.decode().splitlines()
 
     assert offered("retro ap", "retro report --si", "retro export patt", "retro approve I") == [
-        *("approve", "--since", "pattern_clusters patterns", "")
+        *("approve", "--since", "pattern_merges patterns", "")
     ]
     assert not project.workspace.state.exists()
     project.miss_migration(range(10))

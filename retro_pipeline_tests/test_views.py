@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from retro_pipeline.analysis.rates import tally_of
 from retro_pipeline.analysis.stretches import Stretch, points_of
 from retro_pipeline.analysis.switches import model_switches
-from retro_pipeline.pipeline.forgetting import forget_session
+from retro_pipeline.pipeline.forgetting import forget
 from retro_pipeline.pipeline.run import open_run
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.results import Tally
@@ -103,9 +103,9 @@ def test_changes_of_policy_and_rules_are_marked(project):
 
 
 def test_a_trend_names_the_approval_that_came_just_before_it(project):
-    project.miss_migration(range(10))
-    for number in range(30, 60):
+    for number in range(60):
         project.retrospect(number, outcome="failure")
+    project.miss_migration(range(1, 20, 2))
     project.run()
     project.decide("approve", "IMP-001")
     for number in range(60, 100):
@@ -134,6 +134,6 @@ def test_the_dashboards_images_are_well_formed_and_go_with_their_subject(project
     assert patterns.findall(".//{*}script") == []
 
     with open_run(project.workspace) as run:
-        forget_session(run, "s000")
+        forget(run, "s000")
     project.run()
     assert [path.name for path in project.workspace.charts.iterdir()] == ["trends.svg"]

@@ -62,7 +62,6 @@ def test_plain_dagster_dev_materialises_everything_from_the_browser(project, tmp
         }
         page.goto(f"{address}/assets/patterns")
         expect(page.get_by_text("session_count").first).to_be_visible(timeout=60_000)
-        browser.close()
     assert "The build cache was stale" in project.dashboard
     assert (checkout / ".dagster").is_dir()
 

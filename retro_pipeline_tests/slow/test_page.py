@@ -47,8 +47,7 @@ def shown(page, selector):
 
 def test_the_demo_on_a_desk_and_a_phone_by_day_and_night(browser, project):
     write_demo(project.workspace)
-    project.run()
-    brightness = {}
+    waiting, brightness = [one.id for one in project.run().proposals.open], {}
     for scheme, width in (("light", 1280), ("dark", 320)):
         options = {"color_scheme": scheme, "viewport": {"width": width, "height": 700}}
         with opened(browser, project.workspace.page, **options) as page:
@@ -60,9 +59,7 @@ def test_the_demo_on_a_desk_and_a_phone_by_day_and_night(browser, project):
             helping = page.locator(".effect", has_text=DEMO.planted_lessons[0].text)
             line, zero = (helping.locator(name).bounding_box() for name in (".line", ".zero"))
             assert line["x"] + line["width"] < zero["x"]
-            assert [title.partition(":")[0] for title in shown(page, "#proposals h3")] == [
-                one.id for one in project.run().proposals.open
-            ]
+            assert [title.partition(":")[0] for title in shown(page, "#proposals h3")] == waiting
     assert brightness["dark"] < 100 < 700 < brightness["light"]
     with opened(browser, project.workspace.page, java_script_enabled=False) as page:
         assert shown(page, ".sessions .figure") == ["160"]
@@ -132,7 +129,7 @@ def test_an_empty_project_says_how_to_get_data(browser, project, tmp_path):
 def test_the_page_stays_small_with_many_projects_patterns_and_years(browser, tmp_path):
     everything = Project(retro_home(), all_projects=True)
     for number in range(3000):
-        transcript = Transcript(f"s{number}", hour(5 * number), f"/code/p{number % 25}").prompt(f"Do task {number}")
+        transcript = Transcript(f"s{number}", hour(-5 * number), f"/code/p{number % 25}").prompt(f"Do task {number}")
         for tool in {number // 25 % 13, number % 7 + 13}:
             name = f"tool{chr(97 + tool)}"
             transcript.call("Bash", name, f"Exit code 127\nbash: {name}: command not found", is_error=True)
