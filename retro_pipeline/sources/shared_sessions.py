@@ -1,5 +1,6 @@
 """Sessions as `retro team share` writes them: what a laptop's store holds of each, masked, and no transcript."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -16,7 +17,6 @@ from retro_pipeline.sources.json_lines import read_object
 
 _LARGEST_COUNT = 2**53
 _LONGEST_ID = 600
-_TIMES = ("timestamp", "last_active_at", "ended_at", "occurred_at", "at")
 
 
 class SharedRecord(BaseModel):
@@ -36,7 +36,7 @@ class SharedSession(BaseModel):
         ids = {one.session_id for one in records} | {one.reflection.subject for one in records if one.reflection}
         if len(ids) > 1 or not 0 < len(ids.pop()) <= _LONGEST_ID:
             raise ValueError(f"its records must name one session, in up to {_LONGEST_ID} characters")
-        _check_ranges(self.model_dump(mode="json"))
+        _check_ranges(self.model_dump())
         return self
 
 
@@ -51,7 +51,7 @@ def _check_ranges(value: Any, name: str = "") -> None:
         lowest = -_LARGEST_COUNT if name in ("performance_delta", "phase") else 0
         if not lowest <= value <= (1 if name == "confidence" else _LARGEST_COUNT):
             raise ValueError(f"{name} is out of range")
-    elif value and name in _TIMES and int(value[:4]) not in STORABLE_YEARS:
+    elif isinstance(value, datetime) and value.year not in STORABLE_YEARS:
         raise ValueError(f"{name} is out of range")
 
 
