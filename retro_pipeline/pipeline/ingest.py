@@ -9,8 +9,9 @@ from pathlib import Path, PurePath
 
 from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.text import digest, integer_key, printable
+from retro_pipeline.core.text import digest, printable
 from retro_pipeline.pipeline.discovery import Discovery, InputFile, saving_folders_stamp
+from retro_pipeline.pipeline.message_owners import claim_messages
 from retro_pipeline.pipeline.policy_step import policy
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.senders import UUID, as_sent_by
@@ -127,7 +128,12 @@ class _Ingest:
         namesakes = self._gone_by_name.get(file.path.name, []) if is_new else []
 
         def claim(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
-            return self._claim(file, message_ids, ends_at, is_new, {source.source_id for source in namesakes})
+            moved = {source.source_id for source in namesakes}
+            # Two files settle a repeated message when they first meet, and then it stays where it is.
+            may_lose = self._discovery.found if is_new else ()
+            repeated, losers = claim_messages(store, file.source_id, message_ids, ends_at, moved, may_lose)
+            self._to_read_again |= losers
+            return repeated
 
         reading = self._run.read_ahead.read(file, claim)
         if (team := self._run.workspace.team) and (sender := team.sender_of(file.path)):
@@ -184,23 +190,6 @@ class _Ingest:
             return False
         others = self._store.select(StoredRecord, session_id=record.session_id)
         return any(record.project and row.record.project not in (None, record.project) for row in others)
-
-    def _claim(self, file: InputFile, ids: Sequence[str], ends_at: datetime, is_new: bool, moved: set[int]) -> set[str]:
-        """A repeated message counts for the file that ends earlier when the two first meet, and then stays there."""
-        store = self._store
-        keys = {integer_key(message_id): message_id for message_id in ids}
-        owners = dict(store.values(MessageOwner, "message_key source_id", message_key=list(keys)))
-        rivals = store.select(Source, source_id=set(owners.values()) - {file.source_id} - moved)
-        losers = {
-            rival.source_id
-            for rival in rivals
-            if is_new and rival.source_id in self._discovery.found and rival.ends_at and rival.ends_at > ends_at
-        }
-        self._to_read_again |= losers
-        won = [key for key in keys if key not in owners or owners[key] in losers or owners[key] in moved]
-        store.delete(MessageOwner, message_key=[key for key in won if key in owners])
-        store.insert([MessageOwner(message_key=key, source_id=file.source_id) for key in won])
-        return {keys[key] for key, owner in owners.items() if owner not in {file.source_id, *losers, *moved}}
 
     def _supersede(self, records: Sequence[SessionRecord]) -> None:
         """What a file that is gone said of a session gives way to a present one, which may be it under a new name."""

@@ -1,20 +1,18 @@
 """Gathers what the store and the transcripts know of a session, for a reflection on it."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from functools import cached_property
 
 from retro_pipeline.analysis.factors import expertise_updates
 from retro_pipeline.analysis.merging import Account, merge_failures
 from retro_pipeline.analysts.context import Event, TaskContext, events_of
-from retro_pipeline.core.text import clip, digest, integer_key
+from retro_pipeline.core.text import clip, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.loading import latest_sessions
-from retro_pipeline.records.bookkeeping import MessageOwner
+from retro_pipeline.pipeline.message_owners import without_repeats
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.sources import transcripts
-from retro_pipeline.sources.base import ReadContext
 from retro_pipeline.store.queries import sessions_per_signature
 from retro_pipeline.store.store import Store
 
@@ -25,18 +23,6 @@ def transcript_mark(accounts: Sequence[Account]) -> str | None:
     """Changes when the session grows. None if it has no transcript."""
     records = [one.record for one in accounts if one.record.activity]
     return digest(*sorted(f"{one.last_active_at} {one.activity}" for one in records)) if records else None
-
-
-def without_repeats(store: Store, short_path: str) -> ReadContext:
-    """For reading a transcript without claiming its messages: those that another file had first stay out."""
-
-    def repeated(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
-        keys = {integer_key(message_id): message_id for message_id in message_ids}
-        owners = store.values(MessageOwner, "message_key source_id", message_key=list(keys))
-        own_id = integer_key(short_path)
-        return {keys[key] for key, source_id in owners if source_id != own_id}
-
-    return ReadContext(claim_messages=repeated)
 
 
 class ContextGatherer:

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from retro_pipeline.analysis.merging import Account, by_authority
 from retro_pipeline.pipeline.discovery import InputFile
 from retro_pipeline.pipeline.loading import load_records
-from retro_pipeline.pipeline.task_contexts import without_repeats
+from retro_pipeline.pipeline.message_owners import without_repeats
 from retro_pipeline.store.store import Store
 
 

@@ -1,0 +1,47 @@
+"""Which transcript a message counts for, when a resumed session repeats it."""
+
+from collections.abc import Container, Sequence
+from datetime import datetime
+
+from retro_pipeline.core.text import integer_key
+from retro_pipeline.records.bookkeeping import MessageOwner, Source
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.store.store import Store
+
+
+def claim_messages(
+    store: Store,
+    source_id: int,
+    message_ids: Sequence[str],
+    ends_at: datetime,
+    moved: set[int],
+    may_lose: Container[int],
+) -> tuple[set[str], set[int]]:
+    """Returns the messages that stay another file's, and the files that have lost some and must be read again.
+
+    The files that have `moved` are this one under an earlier path. Those that `may_lose` do if they end later.
+    """
+    keys, owners = _keys_and_owners(store, message_ids)
+    rivals = store.select(Source, source_id=set(owners.values()) - {source_id} - moved)
+    losers = {one.source_id for one in rivals if one.source_id in may_lose and one.ends_at and one.ends_at > ends_at}
+    won = [key for key in keys if key not in owners or owners[key] in losers or owners[key] in moved]
+    store.delete(MessageOwner, message_key=[key for key in won if key in owners])
+    store.insert([MessageOwner(message_key=key, source_id=source_id) for key in won])
+    return {keys[key] for key, owner in owners.items() if owner not in {source_id, *losers, *moved}}, losers
+
+
+def without_repeats(store: Store, short_path: str) -> ReadContext:
+    """For reading a transcript without claiming its messages: those that another file had first stay out."""
+
+    def repeated(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
+        keys, owners = _keys_and_owners(store, message_ids)
+        source_id = integer_key(short_path)
+        return {keys[key] for key, owner in owners.items() if owner != source_id}
+
+    return ReadContext(claim_messages=repeated)
+
+
+def _keys_and_owners(store: Store, message_ids: Sequence[str]) -> tuple[dict[int, str], dict[int, int]]:
+    """By each message's key: its id, and the file that has it, if one does."""
+    keys = {integer_key(message_id): message_id for message_id in message_ids}
+    return keys, dict(store.values(MessageOwner, "message_key source_id", message_key=list(keys)))
