@@ -91,7 +91,7 @@ class Conversation:
         evidence = weigh(calls, heading.directory, is_whole_session=not heading.is_subagent)
         self.directory, self.incidents, self.checks = heading.directory, evidence.incidents, evidence.checks
         self.edited = evidence.edited
-        edited = [path for call in calls if call.action == "edit" for path in (call.target, *call.other_targets)]
+        changed = [path for call in calls if call.action == "edit" for path in (call.target, *call.other_targets)]
         models = Counter(self.model_by_reply.values()).most_common(1)
         # What a sub-agent is told comes from its parent, not from the user.
         messages = () if heading.is_subagent else users_messages(self.remarks, calls)
@@ -106,10 +106,10 @@ class Conversation:
             last_active_at=self.latest or file_time(path),
             project_root=project_root(printable(heading.directory)) if heading.directory else None,
             intent=intent_of(self.prompts),
-            inferred_domain=infer_domain(edited or [call.target for call in calls if call.action == "read"]),
-            outcome=evidence.outcome,
-            verification=evidence.verification,
-            verification_line=evidence.verification_line,
+            inferred_domain=infer_domain(changed or [call.target for call in calls if call.action == "read"]),
+            outcome=evidence.ending.outcome,
+            verification=evidence.ending.verification,
+            verification_line=evidence.ending.verification_line,
             failures=evidence.failures,
             habits=habits_of(calls, any(map(opens_with_plan, self.prompts[:3]))),
             signals=signals[:_MOST_SIGNALS],

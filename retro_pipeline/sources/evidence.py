@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
 from retro_pipeline.core.text import clip, ends_of
-from retro_pipeline.records.retrospection import Outcome
-from retro_pipeline.records.session_record import FailureRecord, Verification
+from retro_pipeline.records.session_record import FailureRecord
 from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
 from retro_pipeline.sources.edits import edited_code, file_name
+from retro_pipeline.sources.ending import Ending, judge_ending
 from retro_pipeline.sources.recovery import Recovery, find_recovery
 from retro_pipeline.sources.tool_calls import ToolCall
 
-_COMMIT = re.compile(r"\bgit\b[^\n|;&]{0,300}\bcommit\b")
-_COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
 _FINDING = re.compile(
     r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^[^\S\n]+\d+:\d+\s+error\s.*|^error\b.*|^[A-Z]{1,5}\d{3,4} .*", re.MULTILINE
 )
@@ -38,54 +36,48 @@ class Incident:
 @dataclass
 class Evidence:
     failures: list[FailureRecord]
-    outcome: Outcome
-    verification: Verification | None
-    verification_line: int | None
-    incidents: list[Incident] = field(default_factory=list)
-    checks: list[list[CheckRun]] = field(default_factory=list)  # of each call
-    edited: list[list[str]] = field(default_factory=list)  # the code files of each call
+    incidents: list[Incident]
+    ending: Ending
+    checks: list[list[CheckRun]]  # of each call
+    edited: list[list[str]]  # the code files of each call
 
 
 def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
     """The evidence in a transcript's calls. A sub-agent's part may end on a failing test without abandoning it."""
-    files = [edited_code(call, working_directory) for call in calls]
-    runs = _verdicts(calls, files)
-    edits = [index for index, changed in enumerate(files) if changed]
+    edited = [edited_code(call, working_directory) for call in calls]
+    checks = _verdicts(calls, edited)
+    edits = [index for index, changed in enumerate(edited) if changed]
     first_edit = edits[0] if edits else len(calls)
     found: list[tuple[int, Diagnosis, CheckRun | None]] = []
     # A check that failed before the agent changed anything is the task, not its mistake, until it passes once.
     inherited: set[CheckKind] = set()
     for index, call in enumerate(calls):
-        if not runs[index] and call.status != "error":
+        if not checks[index] and call.status != "error":
             continue
-        inherited -= {run.kind for run in runs[index] if run.passed}
-        failed = next((run for run in runs[index] if not run.passed), None)
+        inherited -= {run.kind for run in checks[index] if run.passed}
+        failed = next((run for run in checks[index] if not run.passed), None)
         if failed and (obstacle := _obstacle(call)):
-            runs[index] = []
+            checks[index] = []
             found.append((index, obstacle, None))
         elif failed and index < first_edit:
             inherited.add(failed.kind)
         elif failed:
             if failed.kind not in inherited and (diagnosis := _diagnose_check(call, failed)):
                 found.append((index, diagnosis, failed))
-        elif call.status == "error" and not runs[index]:
+        elif call.status == "error" and not checks[index]:
             command = mask(call.target) if call.action == "shell" else None
             if diagnosis := diagnose(mask(call.tool), command, mask(call.output)):
                 found.append((index, diagnosis, None))
 
-    evidence = _ending(calls, runs, edits)
-    evidence.checks, evidence.edited = runs, files
-    next_time: dict[str, int] = {}
-    for index, diagnosis, check in reversed(found):
-        evidence.incidents.append(Incident(index, diagnosis, find_recovery(calls, runs, index, diagnosis, check)))
-        evidence.failures.append(_failure(calls, evidence.incidents[-1], next_time.get(diagnosis.signature)))
-        next_time[diagnosis.signature] = index
-    evidence.incidents.reverse()
-    evidence.failures.reverse()
-    if evidence.outcome == "failure" and is_whole_session:
-        last = next(call for call in calls if call.line == evidence.verification_line and call.action == "shell")
-        evidence.failures.append(_abandoned(last))
-    return evidence
+    incidents = [
+        Incident(index, diagnosis, find_recovery(calls, checks, index, diagnosis, check))
+        for index, diagnosis, check in found
+    ]
+    failures, ending = _failures(calls, incidents), judge_ending(calls, checks, edits)
+    if ending.outcome == "failure" and is_whole_session:
+        last = next(call for call in calls if call.line == ending.verification_line and call.action == "shell")
+        failures.append(_abandoned(last))
+    return Evidence(failures, incidents, ending, checks, edited)
 
 
 def _blames_only_other_files(output: str, edited: set[str]) -> bool:
@@ -154,6 +146,14 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
     )
 
 
+def _failures(calls: Sequence[ToolCall], incidents: Sequence[Incident]) -> list[FailureRecord]:
+    failures, next_time = [], dict[str, int]()
+    for incident in reversed(incidents):
+        failures.append(_failure(calls, incident, next_time.get(incident.diagnosis.signature)))
+        next_time[incident.diagnosis.signature] = incident.index
+    return failures[::-1]
+
+
 def _failure(calls: Sequence[ToolCall], incident: Incident, fails_again: int | None) -> FailureRecord:
     index, diagnosis, recovery = incident.index, incident.diagnosis, incident.recovery
     call = calls[index]
@@ -207,35 +207,3 @@ def _abandoned(call: ToolCall) -> FailureRecord:
         title="Ends the session with tests or the build failing",
         advice="Tell the agent to run the tests again before it stops, and to say so if they still fail.",
     )
-
-
-def _ending(calls: Sequence[ToolCall], runs: Sequence[Sequence[CheckRun]], edits: Sequence[int]) -> Evidence:
-    """Judge by the last test or build after the last edit, else by a commit. Without either nothing is known."""
-    last_edit = edits[-1] if edits else -1
-    last = {run.kind: (index, run.passed) for index, call_runs in enumerate(runs) for run in call_runs}
-    committed = any(
-        call.status == "ok" and _COMMIT.search(call.target) and _COMMITTED.search(call.output)
-        for call in calls[max(0, last_edit) :]
-        if call.action == "shell"
-    )
-    proofs = [last[kind] for kind in ("test", "build") if kind in last]
-    if not proofs:
-        # Where a failing lint run was the task, its passing is the proof.
-        was_the_task = bool(edits) and any(not run.passed for call_runs in runs[: edits[0]] for run in call_runs)
-        is_done = committed or (was_the_task and last["lint"][1] and last["lint"][0] >= last_edit)
-        return Evidence([], "success" if is_done else "unknown", "not_run" if edits else None, None)
-    index, passed = max(proofs)
-    tested_at, tests_passed = last.get("test", (index, passed))
-    if passed and tested_at < last_edit:
-        # A build or a commit shows that the work was finished, unless the tests were failing when they last ran.
-        is_done = tests_passed and (committed or index >= last_edit)
-        return Evidence([], "success" if is_done else "unknown", "changed_since", calls[last_edit].line)
-    if index < last_edit:
-        return Evidence([], "unknown", "changed_since", calls[last_edit].line)
-    if passed and not tests_passed:
-        index, passed = tested_at, False  # a build that passes does not make up for tests that fail
-    if not passed:
-        return Evidence([], "failure" if edits else "unknown", "failed", calls[index].line)
-    lint_left_failing = "lint" in last and last["lint"][0] > last_edit and not last["lint"][1]
-    outcome: Outcome = "unknown" if not (edits or committed) else "partial" if lint_left_failing else "success"
-    return Evidence([], outcome, "passed", calls[index].line)

@@ -22,7 +22,7 @@ class Recovery:
 
 def find_recovery(
     calls: Sequence[ToolCall],
-    runs: Sequence[Sequence[CheckRun]],
+    checks: Sequence[Sequence[CheckRun]],
     index: int,
     diagnosis: Diagnosis,
     check: CheckRun | None,
@@ -33,7 +33,7 @@ def find_recovery(
         if call.asked_on < failed.line:
             continue  # made in parallel, before the error was seen
         if check:
-            passed = any(run.passed and run.kind == check.kind for run in runs[later])
+            passed = any(run.passed and run.kind == check.kind for run in checks[later])
             how = _reran(between) if passed else None
         elif call.status != "ok" or call.action != failed.action:
             continue
