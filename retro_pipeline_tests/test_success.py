@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from retro_pipeline.analysis.factors import estimate_expertise, find_success_factors
+from retro_pipeline.analysis.expertise import estimate_expertise
+from retro_pipeline.analysis.factors import find_success_factors
 from retro_pipeline.records.history import Session
 from retro_pipeline_tests.project import hour
 

@@ -1,7 +1,8 @@
 """The steps that compare groups of sessions."""
 
 from retro_pipeline.analysis.experiments import compare_phases
-from retro_pipeline.analysis.factors import estimate_expertise, find_success_factors
+from retro_pipeline.analysis.expertise import estimate_expertise
+from retro_pipeline.analysis.factors import find_success_factors
 from retro_pipeline.pipeline.crew_runs import crew_tasks, with_tasks
 from retro_pipeline.pipeline.loading import latest_sessions
 from retro_pipeline.pipeline.run import Run

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from retro_pipeline.analysis.factors import expertise_updates
+from retro_pipeline.analysis.expertise import updates_by_session
 from retro_pipeline.analysis.merging import Account, merge_failures
 from retro_pipeline.analysts.context import Event, TaskContext, events_of
 from retro_pipeline.core.text import clip, digest
@@ -90,4 +90,4 @@ class ContextGatherer:
     @cached_property
     def _expertise(self) -> dict[str, ExpertiseUpdate]:
         known = {one.session_id: one for one in (*latest_sessions(self._store), *self._sessions)}
-        return expertise_updates(sorted(known.values(), key=lambda one: one.timestamp))
+        return updates_by_session(sorted(known.values(), key=lambda one: one.timestamp))
