@@ -12,7 +12,8 @@ from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
 from retro_pipeline.sources.base import file_time
-from retro_pipeline.sources.instructions import commit_times, instruction_files, parse_instructions
+from retro_pipeline.sources.git_blame import commit_times
+from retro_pipeline.sources.instructions import instruction_files, parse_instructions
 from retro_pipeline.store.store import Between
 
 log = logging.getLogger(__name__)

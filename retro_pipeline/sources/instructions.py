@@ -1,9 +1,7 @@
 """What the agent is told in writing: CLAUDE.md, AGENTS.md and the rule files, sentence by sentence."""
 
 import re
-import subprocess
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,20 +122,3 @@ def _forbidding(item: str) -> str:
     if is_unspaced(item):
         return f"{item.rstrip('。')}のは禁止"
     return f"{'Never' if is_directive(item) else 'Avoid'} {item[:1].lower()}{item[1:]}"
-
-
-def commit_times(path: Path) -> dict[int, datetime]:
-    """When each line was committed. Empty without git."""
-    command = ["git", "-c", "core.fsmonitor=false", "blame", "--no-textconv", "-w", "-M", "--line-porcelain", "--"]
-    try:
-        result = subprocess.run([*command, path.name], cwd=path.parent, capture_output=True, timeout=20, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    # A `boundary` is the first commit that a clone has; in a shallow one, its date says nothing of the line.
-    is_shallow = any((folder / ".git" / "shallow").exists() for folder in path.parents)
-    entries = re.findall(rb"(?ms)^([0-9a-f]{40,64}) \d+ (\d+).*?^author-time (\d+)$(.*?)^\t", result.stdout)
-    return {
-        int(line): datetime.fromtimestamp(int(seconds), UTC)
-        for commit, line, seconds, rest in entries
-        if commit.strip(b"0") and not (is_shallow and b"\nboundary\n" in rest)
-    }
