@@ -2,7 +2,6 @@
 
 import time
 from datetime import UTC, datetime
-from itertools import takewhile
 
 import dagster as dg
 
@@ -54,14 +53,24 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     if not (backlog.waiting >= size or failed or backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read):
         return dg.SkipReason(f"{backlog.waiting} of {counted(size, 'new session')} so far.")
 
-    # A failed run uses up its key, so each attempt gets its own. New input or a new policy starts the count afresh.
+    # New input or a new policy starts the count of attempts afresh.
     work = digest(workspace.root, backlog.files, backlog.waiting, policy.policy_id)
-    attempts = instance.get_runs(dg.RunsFilter(tags={WORK_TAG: work}), limit=MOST_ATTEMPTS)
-    if failed and len(list(takewhile(lambda run: run.is_failure, attempts))) >= MOST_ATTEMPTS:
-        return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. New input tries again.")
-    number = instance.get_runs_count(dg.RunsFilter(tags={WORK_TAG: work})) + 1
+    if failed and (reason := giving_up(instance, work)):
+        return reason
     trigger = failed.tags.get(TRIGGER_TAG, "person") if failed else "sensor"
-    return dg.RunRequest(run_key=f"{work}-{number}", tags={**ours, WORK_TAG: work, TRIGGER_TAG: trigger})
+    return dg.RunRequest(run_key=next_run_key(instance, work), tags={**ours, WORK_TAG: work, TRIGGER_TAG: trigger})
+
+
+def giving_up(instance: dg.DagsterInstance, work: str) -> dg.SkipReason | None:
+    attempts = instance.get_runs(dg.RunsFilter(tags={WORK_TAG: work}), limit=MOST_ATTEMPTS)
+    if sum(run.is_failure for run in attempts) < MOST_ATTEMPTS:
+        return None
+    return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. New input tries again.")
+
+
+def next_run_key(instance: dg.DagsterInstance, work: str) -> str:
+    """A failed run uses up its key, so each attempt gets its own."""
+    return f"{work}-{instance.get_runs_count(dg.RunsFilter(tags={WORK_TAG: work})) + 1}"
 
 
 def has_live_run(instance: dg.DagsterInstance, ours: dict[str, str]) -> bool:

@@ -1,7 +1,6 @@
 """The code location of a team: its job, its sensor and its schedule."""
 
 import time
-from itertools import takewhile
 
 import dagster as dg
 
@@ -10,7 +9,7 @@ from retro_pipeline.core.team import Team
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.resource import project_tag
-from retro_pipeline.orchestration.sensor import MOST_ATTEMPTS, WORK_TAG, has_live_run
+from retro_pipeline.orchestration.sensor import WORK_TAG, giving_up, has_live_run, next_run_key
 from retro_pipeline.orchestration.team_celery import RUN_LOCK
 from retro_pipeline.orchestration.team_job import TEAM_TAG, retrospect_team, selecting
 from retro_pipeline.store.postgres import is_held
@@ -40,12 +39,9 @@ def _decide(context: dg.SensorEvaluationContext, team: Team) -> dg.RunRequest | 
     if not (due := _due(context, workspaces_of(team))):
         return dg.SkipReason("Nothing is new.")
     work = digest(sorted(due.items()))
-    same = dg.RunsFilter(tags={WORK_TAG: work})
-    attempts = instance.get_runs(same, limit=MOST_ATTEMPTS)
-    if len(list(takewhile(lambda run: run.is_failure, attempts))) >= MOST_ATTEMPTS:
-        return dg.SkipReason(f"{MOST_ATTEMPTS} attempts have failed; see the last run's error. New input tries again.")
-    key = f"{work}-{instance.get_runs_count(same) + 1}"
-    return dg.RunRequest(run_key=key, run_config=selecting(list(due)), tags={WORK_TAG: work})
+    if reason := giving_up(instance, work):
+        return reason
+    return dg.RunRequest(run_key=next_run_key(instance, work), run_config=selecting(list(due)), tags={WORK_TAG: work})
 
 
 def _due(context: dg.SensorEvaluationContext, workspaces: list[Workspace]) -> dict[str, str]:
