@@ -1,7 +1,7 @@
 import pytest
 
 from retro_pipeline.analysis.guardrail import gives_up, objection
-from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.embedding.constraints import contradicts
 
 
 @pytest.mark.parametrize(
@@ -71,5 +71,5 @@ def test_warnings_and_ordinary_advice_pass(advice):
 
 
 def test_a_constraint_of_the_policy_counts_too():
-    assert objection("Use npm, not pnpm", [], goes_against) is None
-    assert "Use pnpm, not npm" in objection("Use npm, not pnpm", ["Use pnpm, not npm"], goes_against)
+    assert objection("Use npm, not pnpm", [], contradicts) is None
+    assert "Use pnpm, not npm" in objection("Use npm, not pnpm", ["Use pnpm, not npm"], contradicts)

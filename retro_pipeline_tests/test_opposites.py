@@ -1,6 +1,6 @@
 import pytest
 
-from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.embedding.constraints import contradicts
 from retro_pipeline.embedding.inference import InferenceCheck
 from retro_pipeline.embedding.opposites import are_opposed
 from retro_pipeline.records.policy import Intent
@@ -57,7 +57,7 @@ def test_direction_by_words(pair):
     ],
 )
 def test_only_advice_goes_against_a_constraint(learning, is_against):
-    assert any(goes_against(learning, rule) for rule in Intent().constraints) == is_against
+    assert any(contradicts(learning, rule) for rule in Intent().constraints) == is_against
 
 
 @pytest.mark.slow
@@ -89,4 +89,4 @@ def test_the_policy_turns_the_nli_model_on(project):
     ],
 )
 def test_an_order_to_do_what_is_forbidden(learning, rule, is_against):
-    assert goes_against(learning, rule) == is_against
+    assert contradicts(learning, rule) == is_against

@@ -10,7 +10,7 @@ from functools import partial
 
 from retro_pipeline.analysis.harmful_acts import HARMFUL_ACTS
 from retro_pipeline.core.text import clip
-from retro_pipeline.embedding.constraints import Contradicts, goes_against
+from retro_pipeline.embedding.constraints import Contradicts, contradicts
 from retro_pipeline.records.policy import Policy
 
 _STATEMENT_END = re.compile(r"[.;!?](?:\s|$)|[。\n]| [-–—] |,? but ")
@@ -48,7 +48,7 @@ _GERUNDS = {
 Guardrail = Callable[[str], str | None]
 
 
-def guardrail_of(policy: Policy, contradicts: Contradicts = goes_against) -> Guardrail:
+def guardrail_of(policy: Policy, contradicts: Contradicts = contradicts) -> Guardrail:
     """By default it goes by the words alone. The ledger asks again, with any model that the policy names."""
     return partial(objection, constraints=policy.intent.constraints, contradicts=contradicts)
 

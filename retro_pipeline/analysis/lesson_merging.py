@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.embedding.constraints import contradicts
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.opposites import (
     AreOpposed,
@@ -148,7 +148,7 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
         return shared >= _SAME_WORDS and disputed_share(one, other) > 0.3
     if negations(one) == negations(other) and disputed_share(one, other) and not swaps_roles(one, other):
         return False  # both reject the same thing, and a word has strayed into the reach of one "not"
-    return shared >= _OPPOSITE_SUBJECT or goes_against(one, other) or goes_against(other, one)
+    return shared >= _OPPOSITE_SUBJECT or contradicts(one, other) or contradicts(other, one)
 
 
 def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: Callable[[], float]) -> bool:

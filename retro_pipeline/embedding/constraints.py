@@ -27,7 +27,7 @@ _OCCASION = re.compile(r"\b(?:for|to|on|here|first)\b")
 _NEUTRAL = frozenset(map(stem, "bother writing write add full whole unit suite".split()))
 
 
-def goes_against(advice: str, rule: str) -> bool:
+def contradicts(advice: str, rule: str) -> bool:
     """Whether advice tells the agent to do what a rule forbids, or to leave out what it demands."""
     wanted, taken = stances(rule), stances(advice)
     conflicts = {term for term in wanted.keys() & taken.keys() if wanted[term] != taken[term]}

@@ -5,7 +5,7 @@ from typing import Any
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.terms import overlap
-from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.embedding.constraints import contradicts
 from retro_pipeline.embedding.transformers import HubModel
 
 _SURE = 0.9
@@ -25,9 +25,9 @@ class InferenceCheck:
             and min(self._contradiction(one, other), self._contradiction(other, one)) > _SURE
         )
 
-    def goes_against(self, advice: str, rule: str) -> bool:
+    def contradicts(self, advice: str, rule: str) -> bool:
         """The check on the words, and what the model finds beyond it."""
-        return goes_against(advice, rule) or self.are_opposed(advice, rule)
+        return contradicts(advice, rule) or self.are_opposed(advice, rule)
 
     def _predict(self, premise: str, hypothesis: str) -> float:
         model: Any = self._model.loaded

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import digest
-from retro_pipeline.embedding.constraints import goes_against
+from retro_pipeline.embedding.constraints import contradicts
 from retro_pipeline.embedding.embedder import Embedder, choose_embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.inference import InferenceCheck
@@ -67,7 +67,7 @@ class Models:
         return [model.name for model in (self._embedder, self._inference) if model]
 
     def contradicts(self, advice: str, rule: str) -> bool:
-        return self._inference.goes_against(advice, rule) if self._inference else goes_against(advice, rule)
+        return self._inference.contradicts(advice, rule) if self._inference else contradicts(advice, rule)
 
     def are_opposed(self, one: str, other: str) -> bool:
         return are_opposed(one, other) or bool(self._inference and self._inference.are_opposed(one, other))
