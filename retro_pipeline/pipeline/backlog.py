@@ -31,10 +31,7 @@ class Backlog:
 
 
 def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: datetime) -> Backlog:
-    def is_ready(session: Session) -> bool:
-        return session.ready_at is None or session.ready_at <= now
-
-    waiting = {session.session_id for session in store.select(Session, batch_number=None) if is_ready(session)}
+    waiting = {session.session_id for session in store.select(Session, batch_number=None) if session.is_ready(now)}
     discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
     files = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
     ran_out_of_time = False
@@ -53,7 +50,7 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
         for record in records:
             told[record.session_id][file.short_path] = Account(record, file.short_path)
             accounts = by_authority(list(told[record.session_id].values()))
-            if accounts and placed.get(record.session_id) is None and is_ready(merge_session(accounts, "")):
+            if accounts and placed.get(record.session_id) is None and merge_session(accounts, "").is_ready(now):
                 waiting.add(record.session_id)
     return Backlog(len(waiting), len(discovery.found), has_unfinished_run(store), ran_out_of_time)
 

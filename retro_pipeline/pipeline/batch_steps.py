@@ -46,7 +46,7 @@ def _place_waiting(run: Run) -> None:
     number, position = (full.batch_number + 1, full.last_position + 1) if full else (1, 1)
     open_batch = store.first(Batch, batch_number=number)
     members = store.select(Session, batch_number=number, order_by="position")
-    waiting = [one for one in store.select(Session, batch_number=None) if not one.ready_at or one.ready_at <= run.now]
+    waiting = [one for one in store.select(Session, batch_number=None) if one.is_ready(run.now)]
     plan = plan_batches(members, waiting, size, run.options.include_open)
     is_intact = bool(open_batch) and len(members) < size and plan == [members]
     if is_intact or not (plan or open_batch):

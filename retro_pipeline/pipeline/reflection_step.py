@@ -40,7 +40,7 @@ class _Task:
     depth: Depth
     reason: str
     basis: str
-    is_over: bool
+    is_ready: bool
 
 
 def _settings(run: Run) -> str:
@@ -98,11 +98,11 @@ def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | No
     if saved:
         is_as_asked = (saved.outcome, saved.task_type) == (session.outcome, session.inferred_task_type)
         depth = saved.depth if is_as_asked else max(depth, saved.depth, key=MOST_OF_EACH.__getitem__)
-    is_over = session.ready_at is None or session.ready_at <= run.now
-    model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_over)
+    is_ready = session.is_ready(run.now)
+    model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_ready)
     said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
     basis = digest(METHOD_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
-    return _Task(session, accounts, depth, decision.reason, basis, is_over)
+    return _Task(session, accounts, depth, decision.reason, basis, is_ready)
 
 
 def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
@@ -117,7 +117,7 @@ def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
         if model and run.options.asks_model:
             # A session that goes on would be paid for again with every message.
             asyncio.run(
-                model.enrich([one for task, one in analysed if task.is_over and task.session.session_id in recent])
+                model.enrich([one for task, one in analysed if task.is_ready and task.session.session_id in recent])
             )
         for task, analysis in analysed:
             rows.append(row := _row(conclude(analysis, guardrail_of(run.policy)), task.reason, task.basis))
@@ -127,7 +127,7 @@ def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
 
 
 def _next_try(run: Run, model: ModelAnalyst, task: _Task, analysis: ExecutionAnalysis) -> datetime | None:
-    if not task.is_over:
+    if not task.is_ready:
         return task.session.ready_at
     if not run.options.asks_model:
         return run.now

@@ -66,6 +66,10 @@ class Session(Row):
         """None where the outcome is unknown. A partial outcome is known, and no success."""
         return None if self.outcome == "unknown" else self.outcome == "success"
 
+    def is_ready(self, now: datetime) -> bool:
+        """Whether it is over, and so may join a batch."""
+        return self.ready_at is None or self.ready_at <= now
+
     @property
     def is_a_crew_run(self) -> bool:
         return "crew" in self.source.split("+")
