@@ -35,15 +35,8 @@ def decide(run: Run, lesson: Lesson, decision: Literal["kept", "retired"], reaso
         raise RetroError(f"{lesson.lesson_id} is a rule. Claude Code loads it for as long as it is in {RULES}.")
     if not undo and decision == "kept" and lesson.held == "guardrail":
         raise RetroError(f"{lesson.lesson_id} cannot be kept. {lesson.reason} If you mean it, put it in CLAUDE.md.")
-    text = None if lesson.scope == "private" else lesson.text
     why = clip(mask(reason), 500) if reason else None
     with store.transaction():
         store.delete(LessonDecision, lesson_id=[lesson.lesson_id, lesson.decided_as or ""])
         if not undo:
-            store.insert(
-                [
-                    LessonDecision(
-                        lesson_id=lesson.lesson_id, text=text, decision=decision, reason=why, decided_at=run.now
-                    )
-                ]
-            )
+            store.insert([LessonDecision.on(lesson, decision, why, run.now)])

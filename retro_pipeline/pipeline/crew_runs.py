@@ -7,7 +7,7 @@ from retro_pipeline.analysis.crew.drafting import EARLIER_RUNS, drafts_of
 from retro_pipeline.analysis.crew.improvements import Setup
 from retro_pipeline.analysis.crew.tasks import as_sessions, task_rows
 from retro_pipeline.analysis.proposals.drafts import Draft
-from retro_pipeline.pipeline.journal import decisions_in_force
+from retro_pipeline.pipeline.journal import approvals_in_force
 from retro_pipeline.pipeline.loading import load_records
 from retro_pipeline.pipeline.run import Run
 from retro_pipeline.pipeline.session_steps import sessions
@@ -39,9 +39,7 @@ def crew_setup(run: Run, root: Path) -> Setup:
     """Of the crew in the folder `root`."""
     files = (root / CONFIG, *sorted(root.glob("templates/*.md"))) if root == run.workspace.root else ()
     editable = [path.relative_to(root).as_posix() for path in files if path.is_file()]
-    return Setup(
-        read_settings(root)[0], editable, [one for one in decisions_in_force(run.store) if one.action == "approve"]
-    )
+    return Setup(read_settings(root)[0], editable, approvals_in_force(run.store))
 
 
 def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:

@@ -23,7 +23,7 @@ def since_approval(store: Store, entry: JournalEntry, sessions: Sequence[Session
 
 
 def _news(store: Store, entry: JournalEntry, sessions: Sequence[Session]) -> Iterator[str]:
-    proposal, end = entry.proposal, entry.history_ended_at or entry.decided_at
+    proposal, end = entry.proposal, entry.in_force_after
     if any((edit.operation, edit.path) == ("add_rule", RULES_FILE) for edit in proposal.edits) and not store.first(
         Instruction, proposal_id=proposal.id
     ):

@@ -15,6 +15,10 @@ def decisions_in_force(store: Store) -> list[JournalEntry]:
     return entries
 
 
+def approvals_in_force(store: Store) -> list[JournalEntry]:
+    return [entry for entry in decisions_in_force(store) if entry.action == "approve"]
+
+
 def follow_merges(store: Store, proposal: Proposal) -> None:
     """A proposal stays the same when its pattern is merged into another, or gets another id under a new model."""
     for place, old in enumerate(proposal.subject_ids):

@@ -12,7 +12,7 @@ from retro_pipeline.pipeline.comparison_steps import success_factors
 from retro_pipeline.pipeline.crew_runs import crew_setup
 from retro_pipeline.pipeline.follow_up import since_approval
 from retro_pipeline.pipeline.instruction_step import instructions
-from retro_pipeline.pipeline.journal import decisions_in_force, follow_merges
+from retro_pipeline.pipeline.journal import approvals_in_force, decisions_in_force, follow_merges
 from retro_pipeline.pipeline.ledger import is_gone
 from retro_pipeline.pipeline.lesson_steps import lesson_effects
 from retro_pipeline.pipeline.loading import latest_sessions
@@ -91,7 +91,7 @@ def proposals(run: Run) -> int:
     if run.workspace.all_projects:
         return 0  # a change is to one project's files
     background, sessions = background_of(run), latest_sessions(store)
-    earlier, approved = background.earlier, [one for one in decisions_in_force(store) if one.action == "approve"]
+    earlier, approved = background.earlier, approvals_in_force(store)
     drafter = Drafter(run, sessions, background.rules, [one.proposal for one in approved], background.batch_number)
     found = list(drafter.draft_all())
     current = {one.id: one for one in sift([one for one in found if isinstance(one, Draft)], background)}

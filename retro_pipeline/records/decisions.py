@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
+from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.proposals import Proposal
 from retro_pipeline.records.schema import Row, column, table
 
@@ -27,6 +28,11 @@ class LessonDecision(Row):
     decision: Literal["kept", "retired"] = column("Deliver it, or never deliver it.")
     reason: str | None = column("The person's own words.", default=None)
     decided_at: datetime = column("When.")
+
+    @classmethod
+    def on(cls, lesson: Lesson, decision: Literal["kept", "retired"], reason: str | None, now: datetime) -> Self:
+        text = None if lesson.scope == "private" else lesson.text
+        return cls(lesson_id=lesson.lesson_id, text=text, decision=decision, reason=reason, decided_at=now)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,11 @@ class JournalEntry(Row):
     @property
     def category(self) -> str:
         return self.proposal.category
+
+    @property
+    def in_force_after(self) -> datetime:
+        """Sessions after this time show its effect."""
+        return self.history_ended_at or self.decided_at
 
 
 @table("forgotten_sessions")

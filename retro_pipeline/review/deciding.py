@@ -72,14 +72,7 @@ def approve(run: Run, proposal: Proposal, reason: str | None = None, is_dry_run:
         return Decided(proposal, list(changes.changes.values()))
     with run.store.transaction():
         for lesson in run.store.select(Lesson, lesson_id=_lessons_retired_by(proposal)):
-            text, why = None if lesson.scope == "private" else lesson.text, f"{proposal.id}; its trial shows harm."
-            run.store.save(
-                [
-                    LessonDecision(
-                        lesson_id=lesson.lesson_id, text=text, decision="retired", reason=why, decided_at=run.now
-                    )
-                ]
-            )
+            run.store.save([LessonDecision.on(lesson, "retired", f"{proposal.id}; its trial shows harm.", run.now)])
         return _record(run, proposal, "approve", reason, changes, patches)
 
 

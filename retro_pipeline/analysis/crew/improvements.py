@@ -71,7 +71,7 @@ def improvement_drafts(
         key, before = f"crew {side} {file}", [one for one in past if one.side == side]
         if last := next((one for one in reversed(setup.approved) if one.proposal.key.startswith(key)), None):
             # Only what has happened since speaks of the crew as it is now. Turns can be raised again; a line is there.
-            end = last.history_ended_at or last.decided_at
+            end = last.in_force_after
             is_anew = side == "too few turns" and runs[-1].timestamp > end
             key = f"{key} after {last.proposal_id}" if is_anew else last.proposal.key
             before = [one for one in before if one.run.timestamp > end]
