@@ -1,6 +1,6 @@
 """Makes one session, with its learnings and failures, of all that the files say of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
@@ -47,6 +47,14 @@ def by_authority(accounts: Sequence[Account]) -> list[Account]:
         accounts, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
     )
     return ranked if ranked and ranked[0].record.kind not in _ATTENDANT else []
+
+
+def by_session(accounts: Iterable[Account]) -> dict[str, list[Account]]:
+    """For each id under which they make a session, its accounts `by_authority`."""
+    groups: dict[str, list[Account]] = {}
+    for account in accounts:
+        groups.setdefault(account.record.session_id, []).append(account)
+    return {session_id: ranked for session_id, own in groups.items() if (ranked := by_authority(own))}
 
 
 def merge_session(accounts: Sequence[Account], project: str) -> Session:

@@ -30,12 +30,12 @@ def find_recurring(
     issues = [
         _pattern_issue(batch, members, own_by_pattern[pattern_id], reported, known, threshold, clock)
         for pattern_id, members in by_pattern.items()
-        if len(_sessions(members)) >= threshold
+        if len(sessions_of(members)) >= threshold
     ]
     in_pattern = {failure_id for issue in issues for failure_id in issue.failure_ids}
     for mode, members in grouped_by(own, "mode").items():
         unexplained = [member for member in members if member.failure_id not in in_pattern]
-        if mode != UNCLASSIFIED and len(_sessions(members)) >= threshold and unexplained:
+        if mode != UNCLASSIFIED and len(sessions_of(members)) >= threshold and unexplained:
             by_chance = _chance_of_mode(unexplained, len(own), in_view[: len(in_view) - len(own)])
             issues.append(_mode_issue(batch, members, unexplained, by_chance, known, threshold))
     issues.sort(key=lambda issue: (-issue.count, issue.subject))
@@ -46,14 +46,14 @@ def positions_of(members: Iterable[Failure]) -> list[int]:
     return sorted({member.position for member in members if member.position is not None})
 
 
+def sessions_of(members: Iterable[Failure]) -> list[str]:
+    return list(dict.fromkeys(member.session_id for member in members))
+
+
 def is_tight(members: Sequence[Failure]) -> bool:
     # A later member without a likeness was like nothing when it came, and was drawn in by a merge.
     likenesses = [member.likeness or _LOOSE_LIKENESS for member in members[1:]] or [1.0]
     return sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
-
-
-def _sessions(members: Iterable[Failure]) -> list[str]:
-    return list(dict.fromkeys(member.session_id for member in members))
 
 
 def _pattern_issue(
@@ -88,7 +88,7 @@ def _pattern_issue(
         failure_mode=mode_of(members),
         title=title_of(members),
         count=len(positions),
-        sessions=_sessions(members),
+        sessions=sessions_of(members),
         failure_ids=[member.failure_id for member in own],
         suggested_fix=fix_of(members),
         is_convincing=is_convincing,
@@ -98,7 +98,7 @@ def _pattern_issue(
 
 def _stating(members: Iterable[Failure]) -> list[str]:
     """Unrelated failures share a mode often, and all the more so when a classifier picked it."""
-    return _sessions(member for member in members if member.mode_source == "stated")
+    return sessions_of(member for member in members if member.mode_source == "stated")
 
 
 def _chance_of_mode(members: Sequence[Failure], failures_in_batch: int, earlier: Sequence[Failure]) -> float:
@@ -127,8 +127,8 @@ def _mode_issue(
         pattern_id=None,
         failure_mode=mode,
         title=f"Different failures of one kind: {mode.replace('_', ' ')}",
-        count=len(_sessions(members)),
-        sessions=_sessions(members),
+        count=len(sessions_of(members)),
+        sessions=sessions_of(members),
         failure_ids=[member.failure_id for member in members],
         suggested_fix=fix_of_kind(members),
         is_convincing=is_convincing,

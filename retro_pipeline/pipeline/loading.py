@@ -1,12 +1,11 @@
 """Loads rows in the shapes that the analyses take."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from retro_pipeline.analysis.alerts import BatchFigures
 from retro_pipeline.analysis.drift import SessionTexts
-from retro_pipeline.analysis.merging import Account, by_authority
+from retro_pipeline.analysis.merging import Account, by_session
 from retro_pipeline.analysis.timeline import TREND_LOOK_BACK
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
@@ -69,7 +68,4 @@ def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> li
 
 def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
     """For each of these that is a session, what the files say of it."""
-    accounts = defaultdict(list)
-    for account in load_records(store, session_ids):
-        accounts[account.record.session_id].append(account)
-    return [ranked for own in accounts.values() if (ranked := by_authority(own))]
+    return list(by_session(load_records(store, session_ids)).values())

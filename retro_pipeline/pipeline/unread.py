@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
-from retro_pipeline.analysis.merging import Account, by_authority
+from retro_pipeline.analysis.merging import Account, by_session
 from retro_pipeline.pipeline.discovery import InputFile
 from retro_pipeline.pipeline.loading import load_records
 from retro_pipeline.pipeline.message_owners import without_repeats
@@ -22,7 +22,4 @@ def accounts_with(
     ]
     paths = {account.path for account in fresh}
     stored = load_records(store, [*session_ids, *(account.record.session_id for account in fresh)])
-    accounts: dict[str, list[Account]] = {}
-    for account in [*(one for one in stored if one.path not in paths), *fresh]:
-        accounts.setdefault(account.record.session_id, []).append(account)
-    return {session_id: ranked for session_id, own in accounts.items() if (ranked := by_authority(own))}
+    return by_session([*(one for one in stored if one.path not in paths), *fresh])

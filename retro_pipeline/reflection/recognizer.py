@@ -13,6 +13,7 @@ from retro_pipeline.analysis.factors import factors_of, find_success_factors
 from retro_pipeline.analysis.pattern_wording import telling_recoveries
 from retro_pipeline.analysis.proposals.rule_wording import remedy_of
 from retro_pipeline.analysis.rates import chance_of_at_least, rate, success_rate
+from retro_pipeline.analysis.recurring import sessions_of
 from retro_pipeline.analysis.task_kinds import standard_type
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip
@@ -149,7 +150,7 @@ class _Part:
     def _patterns(self, fewest_sessions: int) -> list[Pattern]:
         """What chance may have brought together is left out, as on the dashboard, unless it is below the threshold."""
         threshold = self._current.policy.thresholds.alert_on_recurring_issues
-        ids = [id_ for id_, own in self._members.items() if len(_sessions_of(own)) >= fewest_sessions]
+        ids = [id_ for id_, own in self._members.items() if len(sessions_of(own)) >= fewest_sessions]
         found = self._store.select(Pattern, pattern_id=ids, order_by="-cost")
         return [one for one in found if one.is_convincing or one.session_count < threshold]
 
@@ -157,9 +158,9 @@ class _Part:
         found = []
         for pattern in self._patterns(fewest_sessions):
             members = self._members[pattern.pattern_id]
-            found.append(self._recurring(pattern.title, "failure", _sessions_of(members), pattern.pattern_id))
+            found.append(self._recurring(pattern.title, "failure", sessions_of(members), pattern.pattern_id))
             for how in telling_recoveries(members):
-                fixed = _sessions_of([one for one in members if one.recovery == how])
+                fixed = sessions_of([one for one in members if one.recovery == how])
                 if len(fixed) >= fewest_sessions:
                     description = f"The agent {how}, which ended the failure “{pattern.title}”"
                     found.append(self._recurring(description, "success", fixed, pattern.pattern_id))
@@ -187,7 +188,7 @@ class _Part:
 
     def _failure_pattern(self, pattern: Pattern, answers: Answers) -> FailurePattern:
         members = self._members[pattern.pattern_id]
-        met = [self.sessions[id_] for id_ in _sessions_of(members)]
+        met = [self.sessions[id_] for id_ in sessions_of(members)]
         share, success = rate(len(met), len(self.sessions)), success_rate(met)
         severity: Literal["low", "medium", "high"] = "medium" if (share.value or 0) >= _OCCASIONAL else "low"
         if (share.value or 0) >= _COMMON or (success.total >= _EXAMPLES and 2 * success.count < success.total):
@@ -206,7 +207,7 @@ class _Part:
     def _causes(self, members: Sequence[Failure]) -> list[str]:
         """As authors state them or a model words them; else the latest cases themselves."""
         places = {(one.path, one.line) for one in members}
-        reflected = self._store.select(Reflection, session_id=_sessions_of(members)[-_MOST_RELATED:])
+        reflected = self._store.select(Reflection, session_id=sessions_of(members)[-_MOST_RELATED:])
         worded = [one.cause for row in reflected for one in row.document.causes if (one.path, one.line) in places]
         causes = [*(one.root_cause for one in reversed(members) if one.root_cause), *worded]
         common = Counter(causes or [one.description for one in reversed(members)]).most_common(_EXAMPLES)
@@ -240,10 +241,6 @@ class _Part:
         judged = [one for one in self.sessions.values() if one.succeeded is not None]
         has_it = factors_of(judged)[factor]
         return [one.session_id for one in judged if one.succeeded and has_it(one)]
-
-
-def _sessions_of(failures: Sequence[Failure]) -> list[str]:
-    return list(dict.fromkeys(failure.session_id for failure in failures))
 
 
 def _is_resolved(pattern: Pattern) -> bool:
