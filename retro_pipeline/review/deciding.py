@@ -41,7 +41,7 @@ def reworded(proposal: Proposal, wording: str) -> Proposal:
     """With the person's own words in place of the proposed ones."""
     if not proposal.text or proposal.type == "skill":
         raise RetroError(f"{proposal.id} has no sentence to reword.")
-    if not (text := as_one_line(mask(printable(wording)))):
+    if not (text := as_one_line(mask(wording))):
         raise RetroError("The new wording is empty.")
 
     def swapped(content: str, is_json: bool = False) -> str:
@@ -123,7 +123,7 @@ def _record(
 ) -> Decided:
     """Inside a transaction, which a file that cannot be written rolls back."""
     states: dict[str, ProposalState] = {"approve": "approved", "reject": "rejected", "undo": "open"}
-    who, why, state = _who(run.workspace.root), clip(mask(printable(reason)), 500) if reason else None, states[action]
+    who, why, state = _who(run.workspace.root), clip(mask(reason), 500) if reason else None, states[action]
     said = "Its decision was undone" if action == "undo" else state.capitalize()
     decided = replace(proposal, state=state, reason=f"{said} by {who}{f': {why}' if why else '.'}", since=None)
     entry = JournalEntry(

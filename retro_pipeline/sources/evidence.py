@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.signatures import Diagnosis, diagnose, known_error, telling_line
-from retro_pipeline.core.text import clip, ends_of
+from retro_pipeline.core.text import clip, ends_of, quoted
 from retro_pipeline.records.session_record import FailureRecord
 from retro_pipeline.sources.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
 from retro_pipeline.sources.edits import edited_code, file_name
@@ -191,7 +191,7 @@ def missing_file(diagnosis: Diagnosis) -> str:
 def _subject(call: ToolCall) -> str:
     target = mask(call.target)
     if call.action == "shell":
-        return f"`{clip(target, 80).replace('`', chr(39))}`"
+        return quoted(target, 80)
     return clip(" ".join([mask(call.tool), "/".join(re.split(r"[/\\]", target)[-2:])]), 120)
 
 

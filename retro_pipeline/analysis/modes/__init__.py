@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from retro_pipeline.analysis.modes.cue_scores import cue_scores
 from retro_pipeline.analysis.modes.meaning_scores import meaning_scores
+from retro_pipeline.core.text import ends_of
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
 __all__ = ["classify_modes"]
 
-_MAX_CHARACTERS = 12_000
+_ENDS_OF_A_TEXT = 6000  # long output has its error at the start or at the end
 _MAX_EMBEDDED_CHARACTERS = 800  # the vector of a longer text tells its topic, not what went wrong
 _MEANING_WEIGHT = 9.0
 _UNBACKED_DOUBT = 0.8
@@ -34,7 +35,7 @@ def classify_modes(texts: Sequence[str], embed: Embed | None = None) -> list[str
 
 
 def _classify(text: str, meaning: NDArray[np.float64] | None) -> str:
-    scores = cue_scores(_both_ends(text))
+    scores = cue_scores(ends_of(text, _ENDS_OF_A_TEXT))
     if meaning is not None:
         # Likeness that no real cue backs is often a shared topic and no more.
         doubt = _UNBACKED_DOUBT * (scores < _MIN_SCORE)
@@ -42,9 +43,3 @@ def _classify(text: str, meaning: NDArray[np.float64] | None) -> str:
     second, best = np.argsort(scores)[-2:]
     is_clear = scores[best] >= _MIN_SCORE and scores[best] - scores[second] >= _MIN_LEAD
     return MODES[int(best)] if is_clear else UNCLASSIFIED
-
-
-def _both_ends(text: str) -> str:
-    """Long output has its error at the start or at the end."""
-    half = _MAX_CHARACTERS // 2
-    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"

@@ -11,7 +11,7 @@ from retro_pipeline.analysis.crew.patterns import MITIGATIONS, MODES, failures_o
 from retro_pipeline.analysis.preferences.detection import Message, detect
 from retro_pipeline.core.limits import MOST_CREW_TASKS
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.text import clip, listed, printable
+from retro_pipeline.core.text import clip, listed
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import UNDER_WAY, CrewRun, Task
 from retro_pipeline.records.preferences import SignalRecord
@@ -63,7 +63,7 @@ def _file_times(path: Path) -> list[datetime]:
 
 def read_folder(path: Path, zone: tzinfo, report: Path | None = None) -> WorkFolder:
     folder, missing = Folder(path), list[str]()
-    run = CrewRun(run_id=clip(mask(printable(path.name)), 100), timestamp=datetime.now(zone))
+    run = CrewRun(run_id=clip(mask(path.name), 100), timestamp=datetime.now(zone))
     if not path.is_dir():
         return WorkFolder(run, [f"The work folder {path} does not exist."], [])
     plan, log = folder.text(PLAN), read_log(folder, zone)
