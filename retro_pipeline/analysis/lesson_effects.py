@@ -68,15 +68,15 @@ class Trials:
 
     def funnels(self) -> Iterator[Funnel]:
         for lesson_id, draws in sorted(self._by_lesson.items()):
-            lesson, shown = self._lessons[lesson_id], [draw for draw in draws if not draw.withheld]
-            known = [(self._courses[one.session_id], one) for one in shown if one.session_id in self._courses]
+            lesson, delivered = self._lessons[lesson_id], [draw for draw in draws if not draw.withheld]
+            known = [(self._courses[one.session_id], one) for one in delivered if one.session_id in self._courses]
             came_back = sum(bool(course.met(lesson.patterns, draw.drawn_at)) for course, draw in known)
             yield Funnel(
                 lesson_id=lesson_id,
                 eligible=len(draws),
-                delivered=len(shown),
-                withheld=len(draws) - len(shown),
-                applied=sum(draw.session_id in lesson.cited_in for draw in shown),
+                delivered=len(delivered),
+                withheld=len(draws) - len(delivered),
+                applied=sum(draw.session_id in lesson.cited_in for draw in delivered),
                 came_back=came_back if lesson.patterns else None,
             )
 
@@ -145,14 +145,14 @@ class Trials:
     def _before_and_after(self, lesson_id: str, measure: Measure) -> LessonEffect | None:
         """The sessions that wrote the lesson are left out: it was written because they went badly."""
         ids = list(self._by_lesson) if lesson_id == ALL_LESSONS else [lesson_id]
-        shown = [draw for id_ in ids for draw in self._by_lesson[id_] if not draw.withheld]
-        if not shown or (lesson_id == ALL_LESSONS and measure == "failure"):
+        delivered = [draw for id_ in ids for draw in self._by_lesson[id_] if not draw.withheld]
+        if not delivered or (lesson_id == ALL_LESSONS and measure == "failure"):
             return None
         patterns = self._lessons[ids[0]].patterns
-        got_it = {draw.session_id for draw in shown}
+        got_it = {draw.session_id for draw in delivered}
         authors = {session_id for id_ in ids for session_id in self._lessons[id_].written_in} - got_it
         projects = {self._courses[one].session.project for one in got_it if one in self._courses}
-        turn = bisect_left(self._times, min(draw.drawn_at for draw in shown))
+        turn = bisect_left(self._times, min(draw.drawn_at for draw in delivered))
 
         def outcomes(courses: Sequence[Course], keep: Callable[[str], bool]) -> Iterator[bool | None]:
             for course in courses:

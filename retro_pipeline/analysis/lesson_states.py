@@ -33,7 +33,7 @@ class Usage:
     """What has happened to a lesson since it was written."""
 
     drawn_in: Set[str] = frozenset()  # session ids
-    shown_in: Set[str] = frozenset()
+    delivered_in: Set[str] = frozenset()
     applied_at: Sequence[datetime] = ()
     last_applied_in: int = 0  # a position
 
@@ -41,7 +41,7 @@ class Usage:
 def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
     """The lesson as a candidate; `Judge` gives it its state. `members` are in order."""
     # A session that was shown the lesson only repeats it.
-    witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.shown_in)]
+    witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.delivered_in)]
     trusted = [one for one in witnesses if not one.learning.from_tool_output]
     # A reflection adds nothing to what its session's author said, and never rewords an author's lesson.
     authors = {one.session.session_id for one in trusted if one.learning.origin == "reported"}

@@ -74,7 +74,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
     is_over = any(record.last_active_at is None for record in own if record.kind != "insight") or any(
         record.ended_at and last_active_at and record.ended_at + _LAST_WORDS >= last_active_at for record in hooks
     )
-    shown = {draw.id for record in hooks for draw in record.draws if draw.kind == "lesson" and not draw.withheld}
+    delivered = {draw.id for record in hooks for draw in record.draws if draw.kind == "lesson" and not draw.withheld}
     has_edited = any(record.habits for record in transcripts)
     stated = {name: _first(in_order, name) for name in _STATED}
     return Session(
@@ -90,7 +90,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         habits=next((record.habits for record in transcripts if record.habits), None),
         procedure=next((record.procedure for record in transcripts if record.procedure), None),
         learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,
-        lessons_delivered=len(shown) if hooks else None,
+        lessons_delivered=len(delivered) if hooks else None,
         traced_success=None if traced == "unknown" else traced == "success",
         ready_at=None if is_over or last_active_at is None else last_active_at + IDLE_TIME,
         path=accounts[0].path,

@@ -158,12 +158,12 @@ class LessonLedger:
         by_id = {(one.source.project, one.source.own_lesson_id): one.source.lesson_id for one in members}
         projects = {member.session.session_id: member.source.project for member in members}
         drawn: dict[str, set[str]] = defaultdict(set)
-        shown: dict[str, set[str]] = defaultdict(set)
+        delivered: dict[str, set[str]] = defaultdict(set)
         draws = store.values(Delivery, "session_id item_id withheld", session_id={*projects})
         for session_id, item_id, withheld in draws:
             if lesson_id := by_id.get((projects[session_id], item_id)):
                 drawn[lesson_id].add(session_id)
-                shown[lesson_id].update(() if withheld else [session_id])
+                delivered[lesson_id].update(() if withheld else [session_id])
         citations = store.values(Citation, "learning_key session_id", learning_key=list(lesson_of))
         told = store.values(Session, "session_id timestamp position", session_id=[citing for _, citing in citations])
         times, positions = {id_: time for id_, time, _ in told}, {id_: position or 0 for id_, _, position in told}
@@ -174,7 +174,7 @@ class LessonLedger:
         usage: dict[str, Usage] = defaultdict(Usage)
         for id_ in {*drawn, *applied}:
             last = max(map(positions.__getitem__, applied[id_]), default=0)
-            usage[id_] = Usage(drawn[id_], shown[id_], [*applied[id_].values()], last)
+            usage[id_] = Usage(drawn[id_], delivered[id_], [*applied[id_].values()], last)
         return usage
 
     @cached_property

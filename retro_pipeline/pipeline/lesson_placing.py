@@ -47,7 +47,7 @@ def place_learnings(
     seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
     twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
     models.expect(learning.insight for texts in loaded for learning in texts.learnings)
-    models.expect(text for texts in loaded if texts.learnings for one in texts.failures for text in _accounts(one))
+    models.expect(text for texts in loaded if texts.learnings for one in texts.failures for text in _wordings(one))
     matcher.expect(
         learning.insight
         for texts in loaded
@@ -84,12 +84,12 @@ def place_learnings(
     return sources
 
 
-def _accounts(failure: Failure) -> list[str]:
+def _wordings(failure: Failure) -> list[str]:
     return [text for text in (failure.description, failure.root_cause, failure.prevention, failure.title) if text]
 
 
 def _speaks_of(learning: Learning, failure: Failure, embed: Embed) -> bool:
-    return best_match(_accounts(failure), [learning.insight], embed) is not None
+    return best_match(_wordings(failure), [learning.insight], embed) is not None
 
 
 @per_batch(batches, learnings, embeddings, tables=(LessonSource,))

@@ -84,8 +84,8 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
     found = [failure for texts in loaded for failure in texts.failures]
     for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
         unlabelled = [one for one in found if one.origin == origin and one.mode_source == "classified"]
-        accounts = [what_went_wrong(one) for one in unlabelled]
-        for failure, mode in zip(unlabelled, classify_modes(accounts, embed) if accounts else (), strict=True):
+        wordings = [what_went_wrong(one) for one in unlabelled]
+        for failure, mode in zip(unlabelled, classify_modes(wordings, embed) if wordings else (), strict=True):
             failure.mode = mode
     run.models.expect(text for texts in loaded if texts.failures for text in texts.prose)
     for texts in loaded:
