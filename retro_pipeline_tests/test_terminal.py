@@ -18,10 +18,10 @@ ROOT = typer.main.get_command(app)
 COMMANDS = {(name,): one for name, one in ROOT.commands.items()}
 COMMANDS |= {("team", name): one for name, one in ROOT.commands["team"].commands.items()}
 TROUBLES = (
-    "The browser tests could not start because port 8000 was still in use by the development server from before",
+    "The browser tests could not start because port 8000 was still in use by the [red]server[/red] from before",
     "データベースのマイグレーションを適用し忘れたため、存在しない列を参照してテストが失敗しました。原因の調査に時間がかかった",
-    "The payment sandbox refused the [bold]request[/bold] because the currency code was written in lower case",
-    "The Docker image was too large for the registry, since the build context held every node_modules folder",
+    "The payment sandbox refused the request because the currency code was written in lower case",
+    "The [bold]Docker[/bold] image was too large for the registry, since the build context held every node_modules folder",
     "A circular import between the cart and the pricing module crashed the worker as soon as it started",
     "The translation file had a trailing comma, so the German storefront showed raw keys in place of labels",
 )
@@ -48,7 +48,7 @@ def test_the_summary_fits_the_screen_and_keeps_what_matters(project, monkeypatch
             assert part in " ".join(text.split())
         assert f"of {len(findings.alerts)}; the dashboard has all" in text
         assert str(project.workspace.dashboard) in text and " \n" not in text
-    assert sum(one in " ".join(text.split()) for one in TROUBLES) >= 4 and "[bold]" in text
+    assert sum(one in " ".join(text.split()) for one in TROUBLES) >= 4 and re.search(r"\[/(red|bold)]", text)
 
 
 @pytest.mark.parametrize("names", [(), *COMMANDS], ids=" ".join)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from retro_pipeline.analysis.batching import LOOK_BACK
-from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.rates import rate
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.figures import Application, Citation

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.embedding.constraints import Contradicts
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.figures import Drift
-from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.policy import Intent
 from retro_pipeline.records.results import StrayLearning
 
@@ -18,31 +18,6 @@ from retro_pipeline.records.results import StrayLearning
 _BEARS_ON_SESSION = 0.24  # cosine, plus half the overlap of terms
 _BEARS_ON_GOAL = 0.25
 _BEARS_ON_SIBLING = 0.4
-
-
-@dataclass(frozen=True)
-class SessionTexts:
-    """A session with what was written about it."""
-
-    session: Session
-    learnings: Sequence[Learning]
-    failures: Sequence[Failure]
-
-    @property
-    def as_reported(self) -> "SessionTexts":
-        """Without a reflection's learnings, which are ours and say nothing of the agent's mind."""
-        return SessionTexts(self.session, [one for one in self.learnings if one.origin == "reported"], self.failures)
-
-    @property
-    def concerns(self) -> list[str]:
-        """What the session was about: its goal, and what its author says went wrong."""
-        reported = [failure for failure in self.failures if failure.origin == "reported"]
-        texts = [self.session.intent, *(text for one in reported for text in (one.description, one.root_cause))]
-        return [text for text in texts if text]
-
-    @property
-    def prose(self) -> list[str]:
-        return [*self.concerns, *(learning.insight for learning in self.learnings)]
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from retro_pipeline.analysis.rates import difference, false_discovery_rates, fisher_p_value, success_rate
+from retro_pipeline.analysis.rates import (
+    FALSE_DISCOVERY_RATE,
+    difference,
+    false_discovery_rates,
+    fisher_p_value,
+    success_rate,
+)
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.history import Session
 
 _SMALLEST_GROUP = 8
-_FALSE_DISCOVERY_RATE = 0.05
 
 _HasFactor = Callable[[Session], bool | None]
 
@@ -34,7 +39,7 @@ def find_success_factors(sessions: Sequence[Session]) -> list[SuccessFactor]:
             strength_low=gap[1],
             strength_high=gap[2],
             q_value=float(f"{q_value:.3g}"),
-            is_associated=bool(q_value <= _FALSE_DISCOVERY_RATE),
+            is_associated=bool(q_value <= FALSE_DISCOVERY_RATE),
         )
         for (name, (rates, gap)), q_value in zip(compared.items(), q_values, strict=True)
     ]

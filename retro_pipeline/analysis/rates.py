@@ -7,6 +7,7 @@ from retro_pipeline.records.history import Session
 from retro_pipeline.records.results import Rate, Tally, TrendMeasure
 
 _Z = 1.959964
+FALSE_DISCOVERY_RATE = 0.05
 
 
 def rate(count: int, total: int, effective_total: float | None = None) -> Rate:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.lesson_states import Member
 from retro_pipeline.analysis.merging import merge_learnings, merge_session, saved_reflection
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.ledger import LessonLedger

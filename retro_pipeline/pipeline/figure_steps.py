@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from retro_pipeline.analysis.application import LearningPool, Ledger, assess_application
 from retro_pipeline.analysis.batching import LOOK_BACK
-from retro_pipeline.analysis.drift import DriftJudge, SessionTexts
+from retro_pipeline.analysis.drift import DriftJudge
 from retro_pipeline.analysis.rates import success_rate
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.analysis.timeline import TREND_LOOK_BACK, Timeline
 from retro_pipeline.analysis.topics import EARLIER_SESSIONS, find_topic_shift
 from retro_pipeline.core.sequences import grouped_by

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence, Set
 
 from retro_pipeline.analysis.application import best_match
-from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.lesson_merging import REACH, LessonMatcher, Seed
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.text import digest
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.pipeline.batch_steps import batches

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from retro_pipeline.analysis.alerts import BatchFigures
-from retro_pipeline.analysis.drift import SessionTexts
 from retro_pipeline.analysis.merging import Account, by_session
+from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.analysis.timeline import TREND_LOOK_BACK
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import Source, StoredRecord

@@ -59,7 +59,7 @@ def _decision_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
             continue  # a rejection, or its undoing
         approved ^= {entry.proposal_id}
         # Where a history is read in parts long after it happened, the sessions that follow are older than the decision.
-        since = (entry.history_ended_at or entry.decided_at) + timedelta(microseconds=1)
+        since = entry.in_force_after + timedelta(microseconds=1)
         following = store.first(Session, timestamp=Between(since, entry.decided_at), order_by="timestamp")
         text = f"{entry.proposal_id} was {'approved' if is_in_force else 'undone'}: {clip(entry.proposal.title, 120)}"
         yield Mark((following.timestamp if following else entry.decided_at).astimezone(zone).date(), "rule", text)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from retro_pipeline.analysis.rates import false_discovery_rates, fisher_p_value, rate
+from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
 from retro_pipeline.analysis.spot_check import draw_sample
 from retro_pipeline.analysis.stretches import Stretch, joined
 from retro_pipeline.pipeline.lesson_findings import gather_lessons
@@ -22,7 +22,6 @@ from retro_pipeline.records.results import Tally
 from retro_pipeline.store.store import Between, Store
 
 News = Literal["new", "back", "more", "less", "same", "absent"]
-_FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ def _issues(
             news = "new"
         elif (pattern.pattern_id, "regressed") in changes:
             news = "back"
-        elif q_value < _FALSE_DISCOVERY_RATE:
+        elif q_value <= FALSE_DISCOVERY_RATE:
             news = "more" if (own.value or 0) > (before.value or 0) else "less"
         issues.append(PeriodIssue(pattern, own.count, before.count, news))
     return sorted(issues, key=lambda issue: (-issue.sessions, -issue.sessions_before))

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from retro_pipeline.analysis.proposals.rejections import CATEGORY_REJECTED, LIKE_REJECTED
 from retro_pipeline.analysis.proposals.sifting import SAME_AS_ANOTHER
-from retro_pipeline.pipeline.journal import decisions_in_force
+from retro_pipeline.pipeline.journal import approvals_in_force
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Proposal, RuleFinding
@@ -28,7 +29,7 @@ class ProposalFindings:
 
     @property
     def like_rejected_ones(self) -> int:
-        return sum(one.reason.startswith(("It resembles", "Its category")) for one in self.dropped)
+        return sum(one.reason.startswith((LIKE_REJECTED, CATEGORY_REJECTED)) for one in self.dropped)
 
 
 def gather_proposals(store: Store) -> ProposalFindings:
@@ -38,9 +39,7 @@ def gather_proposals(store: Store) -> ProposalFindings:
         open=[one for one in proposals if one.state == "open"],
         held=[one for one in proposals if one.state == "held"],
         dropped=[one for one in proposals if one.state == "dropped"],
-        approved=[
-            (by_id[one.proposal_id], one) for one in reversed(decisions_in_force(store)) if one.action == "approve"
-        ],
+        approved=[(by_id[one.proposal_id], one) for one in reversed(approvals_in_force(store))],
         rules=store.select(RuleFinding),
         preferences=store.select(
             Preference,

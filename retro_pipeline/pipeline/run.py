@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from retro_pipeline.analysis.guardrail import objection
+from retro_pipeline.analysis.guardrail import guardrail_of
 from retro_pipeline.analysts.model import ModelAnalyst
 from retro_pipeline.core.files import remove_drafts
 from retro_pipeline.core.full_disk import naming_a_full_disk
@@ -98,7 +98,7 @@ class Run:
 
     def objection_to(self, advice: str) -> str | None:
         """The guardrail's."""
-        return objection(advice, self.policy.intent.constraints, self.models.contradicts)
+        return guardrail_of(self.policy, self.models.contradicts)(advice)
 
     def policy_with_id(self, policy_id: str) -> Policy:
         if policy_id not in self._policies:

@@ -9,6 +9,8 @@ from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.proposals import Proposal
 
 _TAKES_AWAY = ("retire_lesson", "remove_rule")
+# How the two reasons begin.
+LIKE_REJECTED, CATEGORY_REJECTED = "It resembles", "Its category"
 
 
 def _takes_away(proposal: Proposal) -> bool:
@@ -44,6 +46,6 @@ class Rejections:
         for text in filter(None, (draft.advice, draft.advice and proposal.text)):
             alike += [self._names[one.row] for one in self._shelf.matches(text) if one.side == "agrees"]
         if alike := list(dict.fromkeys(alike)):
-            return f"It resembles {counted(len(alike), 'rejected proposal')}: {listed(alike)}."
+            return f"{LIKE_REJECTED} {counted(len(alike), 'rejected proposal')}: {listed(alike)}."
         name = next((one for one in (proposal.category, proposal.type) if one in self._categories), None)
-        return name and f"Its category, {name}, was rejected {self._categories[name]}."
+        return name and f"{CATEGORY_REJECTED}, {name}, was rejected {self._categories[name]}."
