@@ -3,7 +3,7 @@ BIN := .venv/bin
 TEAM ?= .team
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo team test test-slow fuzz lint docs bench bench-quality
+.PHONY: demo team test test-slow fuzz lint docs picture bench bench-quality
 
 demo: .venv/installed
 	$(BIN)/retro demo
@@ -29,6 +29,9 @@ lint: .venv/installed-dev
 
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
+
+picture: .venv/installed-dev
+	$(BIN)/python docs/picture.py
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.speed

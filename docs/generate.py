@@ -1,9 +1,14 @@
 """Writes the reference pages, JSON Schemas and parts of the plugin: `make docs`. A test holds them current."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+import typer
 
 from retro_pipeline import MetaRetrospection, Retrospection
+from retro_pipeline.cli.app import SECTIONS, app
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, server_entry
 from retro_pipeline.installation.skill_files import SKILLS, skill_text
 from retro_pipeline.pipeline.export import EXPORTS
@@ -14,6 +19,15 @@ from retro_pipeline.sources.policy_file import policy_keys
 FOLDER = Path(__file__).parent
 _NOTE = "<!-- Written by `make docs`. Edit the descriptions in retro_pipeline/records. -->"
 _SCHEMAS = {"retrospection": Retrospection, "meta-retrospection": MetaRetrospection, "policy": Policy}
+_CLI = """\
+# Command reference
+
+<!-- Written by `make docs`. Edit the docstrings and options in retro_pipeline/cli. -->
+
+`retro COMMAND --help` says the same. [Commands](commands.md) explains the options that several share, the exit codes and
+shell completion.
+"""
+_SHARED_OPTIONS = ("project", "all_projects", "as_json")
 _POLICY = f"""\
 # Policy
 
@@ -42,6 +56,33 @@ an editor the same keys.
 | Key | Default | Meaning |
 | --- | --- | --- |
 """
+
+
+def cli_page() -> str:
+    root: Any = typer.main.get_command(app)
+    parts = [_CLI]
+    for title, names in SECTIONS.items():
+        parts.append(f"## {title}\n")
+        for name in names:
+            group = getattr(root.commands[name], "commands", None)
+            commands = {f"{name} {own}": one for own, one in group.items()} if group else {name: root.commands[name]}
+            parts += (f"{part}\n" for path, command in commands.items() for part in _command(path, command))
+    return "\n".join(parts)
+
+
+def _command(path: str, command: Any) -> Iterator[str]:
+    paragraphs = [" ".join(one.split()) for one in command.help.split("\n\n")]
+    examples = [one.removeprefix("Example: ") for one in paragraphs if one.startswith("Example: ")]
+    yield f"### retro {path}"
+    yield from (one for one in paragraphs if not one.startswith("Example: "))
+    yield "\n".join(["```sh", *examples, "```"])
+    context = typer.Context(command)
+    own = [one for one in command.params if one.name not in _SHARED_OPTIONS]
+    rows = [[" ".join(cell.replace("|", r"\|").split()) for cell in one.get_help_record(context)] for one in own]
+    if rows:
+        yield "\n".join(["| Takes | Meaning |", "| --- | --- |", *(f"| `{name}` | {text} |" for name, text in rows)])
+    if shared := [f"`{one.opts[0]}`" for one in command.params if one not in own and not one.hidden]:
+        yield f"[Shared options](commands.md#options): {', '.join(shared)}."
 
 
 def policy_page() -> str:
@@ -81,7 +122,8 @@ def pages() -> dict[Path, str]:
     plugin = {FOLDER.parent / "plugin" / "skills" / name / "SKILL.md": skill_text(name) for name in SKILLS}
     servers = {"mcpServers": {SERVER: server_entry("retro")}}
     plugin[FOLDER.parent / "plugin" / MCP_FILE] = json.dumps(servers, indent=2) + "\n"
-    return {**plugin, FOLDER / "policy.md": policy_page(), FOLDER / "tables.md": tables_page(), **schemas}
+    references = {"cli.md": cli_page(), "policy.md": policy_page(), "tables.md": tables_page()}
+    return plugin | schemas | {FOLDER / name: text for name, text in references.items()}
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ import runpy
 import jsonschema
 import pytest
 
-from retro_pipeline.cli import team
-from retro_pipeline.cli.app import app
+from retro_pipeline.pipeline import discovery
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.project import CHECKOUT
 
@@ -29,19 +28,26 @@ def test_generated_pages_are_current():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], target
 
 
-def test_every_command_is_in_the_manual():
-    manual = (DOCS / "commands.md").read_text("utf-8")
-    assert set(re.findall(r"^\| `retro (\w+)", manual, re.MULTILINE)) == {
-        *(command.callback.__name__ for command in app.registered_commands),
-        "team",
-    }
-    assert set(re.findall(r"^\| `retro team (\w+)", (DOCS / "teams.md").read_text("utf-8"), re.MULTILINE)) == {
-        command.callback.__name__ for command in team.app.registered_commands
-    }
+def test_every_page_is_in_the_readme():
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+
+
+def test_the_source_example_reads_its_files(project, monkeypatch):
+    module = {}
+    exec(example("architecture.md", "python"), module)
+    monkeypatch.setattr(discovery, "FORMATS", (*discovery.FORMATS, module["FORMAT"]))
+    project.put("outcomes/a.txt", "success Fix the cart with password=hunter2hunter2")
+    project.put("outcomes/b.txt", "great Fix the cart")
+    (skipped,) = project.run().skipped
+    (session,) = project.rows("sessions")
+    assert (session["outcome"], "hunter2" in session["intent"], "great" in skipped.reason) == ("success", False, True)
 
 
 def test_the_examples_work_and_match_the_schemas(project):

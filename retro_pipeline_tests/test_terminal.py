@@ -21,7 +21,7 @@ TROUBLES = (
     "The browser tests could not start because port 8000 was still in use by the [red]server[/red] from before",
     "データベースのマイグレーションを適用し忘れたため、存在しない列を参照してテストが失敗しました。原因の調査に時間がかかった",
     "The payment sandbox refused the request because the currency code was written in lower case",
-    "The [bold]Docker[/bold] image was too large for the registry, since the build context held every node_modules folder",
+    "The [bold]Docker[/bold] image was too large, since the build context held every node_modules folder",
     "A circular import between the cart and the pricing module crashed the worker as soon as it started",
     "The translation file had a trailing comma, so the German storefront showed raw keys in place of labels",
 )
