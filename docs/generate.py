@@ -24,8 +24,8 @@ _CLI = """\
 
 <!-- Written by `make docs`. Edit the docstrings and options in retro_pipeline/cli. -->
 
-`retro COMMAND --help` says the same. [Commands](commands.md) explains the options that several share, the exit codes and
-shell completion.
+`retro COMMAND --help` says the same. [Commands](commands.md) explains the options that several share, the exit codes
+and shell completion.
 """
 _SHARED_OPTIONS = ("project", "all_projects", "as_json")
 _POLICY = f"""\
@@ -76,13 +76,21 @@ def _command(path: str, command: Any) -> Iterator[str]:
     yield f"### retro {path}"
     yield from (one for one in paragraphs if not one.startswith("Example: "))
     yield "\n".join(["```sh", *examples, "```"])
-    context = typer.Context(command)
     own = [one for one in command.params if one.name not in _SHARED_OPTIONS]
-    rows = [[" ".join(cell.replace("|", r"\|").split()) for cell in one.get_help_record(context)] for one in own]
-    if rows:
-        yield "\n".join(["| Takes | Meaning |", "| --- | --- |", *(f"| `{name}` | {text} |" for name, text in rows)])
+    if own:
+        yield "\n".join(["| Takes | Meaning |", "| --- | --- |", *map(_parameter, own)])
     if shared := [f"`{one.opts[0]}`" for one in command.params if one not in own and not one.hidden]:
         yield f"[Shared options](commands.md#options): {', '.join(shared)}."
+
+
+def _parameter(one: Any) -> str:
+    """Not by Typer's help, whose layout changes between its versions."""
+    value = one.metavar or "|".join(getattr(one.type, "choices", ())) or one.name.upper()
+    if one.param_type_name == "option":
+        value = ", ".join([*one.opts, *one.secondary_opts]) + ("" if one.is_flag else f" {value}")
+    has_default = one.default not in (None, False) and "Default" not in one.help
+    note = " Required." if one.required else f" Default: {one.default}." if has_default else ""
+    return "| `{}` | {} |".format(value.replace("|", r"\|"), one.help + note)
 
 
 def policy_page() -> str:

@@ -5,7 +5,7 @@ import runpy
 import jsonschema
 import pytest
 
-from retro_pipeline.pipeline import discovery
+from retro_pipeline.pipeline import ingest
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.project import CHECKOUT
 
@@ -42,7 +42,7 @@ def test_every_page_is_in_the_readme():
 def test_the_source_example_reads_its_files(project, monkeypatch):
     module = {}
     exec(example("architecture.md", "python"), module)
-    monkeypatch.setattr(discovery, "FORMATS", (*discovery.FORMATS, module["FORMAT"]))
+    monkeypatch.setattr(ingest, "FORMATS", (*ingest.FORMATS, module["FORMAT"]))
     project.put("outcomes/a.txt", "success Fix the cart with password=hunter2hunter2")
     project.put("outcomes/b.txt", "great Fix the cart")
     (skipped,) = project.run().skipped
