@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 
@@ -78,14 +78,19 @@ def _command(path: str, command: Any) -> Iterator[str]:
     yield "\n".join(["```sh", *examples, "```"])
     own = [one for one in command.params if one.name not in _SHARED_OPTIONS]
     if own:
-        yield "\n".join(["| Takes | Meaning |", "| --- | --- |", *map(_parameter, own)])
+        hints = get_type_hints(command.callback)
+        yield "\n".join(["| Takes | Meaning |", "| --- | --- |", *(_parameter(one, hints[one.name]) for one in own)])
     if shared := [f"`{one.opts[0]}`" for one in command.params if one not in own and not one.hidden]:
         yield f"[Shared options](commands.md#options): {', '.join(shared)}."
 
 
-def _parameter(one: Any) -> str:
+def _choices(hint: Any) -> list[str]:
+    return list(get_args(hint)) if get_origin(hint) is Literal else [c for one in get_args(hint) for c in _choices(one)]
+
+
+def _parameter(one: Any, hint: Any) -> str:
     """Not by Typer's help, whose layout changes between its versions."""
-    value = one.metavar or "|".join(getattr(one.type, "choices", ())) or one.name.upper()
+    value = one.metavar or "|".join(_choices(hint)) or one.name.upper()
     if one.param_type_name == "option":
         value = ", ".join([*one.opts, *one.secondary_opts]) + ("" if one.is_flag else f" {value}")
     has_default = one.default not in (None, False) and "Default" not in one.help

@@ -57,9 +57,10 @@ def measure() -> Iterator[Table]:
                 f"{median(more[size]):.1f} s",
                 median(more[size]) / median(more[_SIZES[0]]),
                 f"{_seconds_of_a_tick(project):.2f} s",
+                f"{Workspace(project).page.stat().st_size / 1000:,.0f} kB",
             ]
             for size, project in projects.items()
         ]
     of_the_first_run = ["First run", "Ratio", "Processor time", "Ratio", "Peak memory"]
-    header = ["Sessions", *of_the_first_run, "Five more", "Ratio", "Sensor tick"]
+    header = ["Sessions", *of_the_first_run, "Five more", "Ratio", "Sensor tick", "HTML page"]
     yield Table(f"Growth: synthetic retrospections; five more is the median of {_ROUNDS}", header, rows)

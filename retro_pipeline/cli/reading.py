@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def report(
     since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The first day. Default: one review period before the last.")
+        str | None, typer.Option(metavar="DATE", help="The first day. Default: one review period back from --until.")
     ] = None,
     until: Annotated[
         str | None, typer.Option(metavar="DATE", help="The last day, included. Default: that of the newest session.")
@@ -29,7 +29,10 @@ def report(
     format_: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="md|html", help="A note in Markdown, or a page. Default: as FILE ends, else md."
+            "--format",
+            metavar="md|html",
+            help="A note in Markdown, or a page. Default: as FILE ends, else md.",
+            autocompletion=lambda: ["md", "html"],
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it there, not to standard output.")] = None,
