@@ -93,7 +93,7 @@ def _parameter(one: Any, hint: Any) -> str:
     value = one.metavar or "|".join(_choices(hint)) or one.name.upper()
     if one.param_type_name == "option":
         value = ", ".join([*one.opts, *one.secondary_opts]) + ("" if one.is_flag else f" {value}")
-    has_default = one.default not in (None, False) and "Default" not in one.help
+    has_default = one.default and one.default is not True and "Default" not in one.help
     note = " Required." if one.required else f" Default: {one.default}." if has_default else ""
     return "| `{}` | {} |".format(value.replace("|", r"\|"), one.help + note)
 

@@ -14,6 +14,7 @@ import dagster as dg
 from benchmarks.quality.common import Table
 from benchmarks.speed.commands import Cost, retro_run, scratch_homes
 from benchmarks.speed.varied import write_retrospections
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.sensor import new_sessions
 
 _SIZES = (1_000, 10_000, 100_000)
