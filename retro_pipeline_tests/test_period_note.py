@@ -2,7 +2,7 @@
 
 import re
 
-from retro_pipeline_tests.project import MIGRATE
+from retro_pipeline_tests.project import MIGRATE, hour
 
 WEEK = 24 * 7
 
@@ -28,7 +28,11 @@ def test_a_quiet_week_says_so(project):
 def test_a_bad_week_leads_with_it(project):
     two_weeks(project, failing=range(WEEK, WEEK + 45))
     project.run()
-    assert "In short: success is down." in note(project, "01-12")
+    assert "In short: success has fallen." in note(project, "01-12")
+    for number in range(2 * WEEK, 2 * WEEK + 60, 3):
+        project.retrospect(number, outcome="failure" if number % 4 else "success")
+    project.run()
+    assert "In short: success is still down." in note(project, "01-19")
 
 
 def test_a_few_sessions_are_not_compared(project):
@@ -43,7 +47,8 @@ def test_a_new_issue_comes_with_its_fix_and_its_proposal_until_that_is_decided(p
     project.miss_migration(range(WEEK // 3, WEEK // 3 + 8))
     project.run()
     changed, decisions, _ = note(project, "01-12").split("\n## ")[1:]
-    assert "**New issue:** “The tests failed on a missing column”" in changed and MIGRATE in changed
+    assert "**New issue:** “The tests failed on a missing column” now counts as recurring. It came up in 8" in changed
+    assert MIGRATE in changed
     assert "IMP-001" in decisions
     assert "IMP-001" not in project.retro("report", "--until", "2026-01-11").stdout
     project.decide("reject", "IMP-001")
@@ -55,3 +60,29 @@ def test_a_success_that_the_transcript_belies_is_put_up_for_checking(project):
     project.save(project.transcript(0).call("Edit", f"{project.root}/cart.py").run_tests(False))
     project.run()
     assert "“Fix the cart”: the last test run failed" in note(project, "01-05").partition("## Spot check")[2]
+
+
+def test_an_issue_is_new_in_one_week_only_and_absent_before(project):
+    project.retrospect(0)
+    project.run()
+    # One batch, which reaches into both weeks.
+    project.miss_migration([50, 51, 56, 57, 58])
+    project.run()
+    assert "missing column" not in note(project, "01-05").partition("## Needs")[0]
+    assert "**New issue:**" in note(project, "01-12")
+
+
+def test_a_switch_of_model_on_a_sunday_is_told_once(project):
+    for number in range(0, 3 * WEEK - 12, 8):
+        project.retrospect(number, model="old" if number < WEEK - 16 else "new")
+    project.run(now=hour(0))
+    project.run()
+    told = [day for day in ("01-05", "01-12", "01-19") if "2026-01-11.** The model went from old" in note(project, day)]
+    assert told == ["01-12"]
+
+
+def test_a_week_off_still_shows_what_waits(project):
+    project.miss_migration(range(10))
+    project.run()
+    text = project.retro("report", "--since", "2026-02-02", "--until", "2026-02-08").stdout
+    assert "No sessions in this period" in text and "IMP-001" in text

@@ -10,13 +10,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro_pipeline.analysis.rates import tally_of
+from retro_pipeline.analysis.rates import rate, tally_of
 from retro_pipeline.analysis.stretches import Stretch, points_of
 from retro_pipeline.analysis.switches import model_switches
+from retro_pipeline.analysis.trend_wording import describe_points
 from retro_pipeline.pipeline.forgetting import forget
 from retro_pipeline.pipeline.run import open_run
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.results import Tally
+from retro_pipeline.reports.charts import charts_of
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline_tests.project import hour
@@ -137,3 +139,30 @@ def test_the_dashboards_images_are_well_formed_and_go_with_their_subject(project
         forget(run, "s000")
     project.run()
     assert [path.name for path in project.workspace.charts.iterdir()] == ["trends.svg"]
+
+
+def test_no_line_crosses_a_long_break_and_the_evidence_is_the_latest_in_time(project):
+    project.miss_migration(range(2000, 2012))
+    project.run()
+    project.miss_migration(range(3))
+    findings = project.run()
+    (plot,) = charts_of(findings.views.opening, findings).trends
+    assert [sum(point.sessions for point in run) for run in plot.runs] == [3, 12]
+    (issue,) = findings.views.opening.patterns
+    shown = [findings.views.examples[issue.pattern.pattern_id, at].session.session_id for at in issue.examples]
+    assert shown == ["s6027", "s6030", "s6033"]
+
+
+def test_a_failure_that_returns_after_the_look_back_is_not_called_gone(project):
+    for number in range(0, 3 * 330, 3):
+        project.retrospect(number)
+    project.miss_migration([*range(6), *range(324, 330)])
+    findings = project.run()
+    assert (len(findings.issues), findings.resolved) == (1, [])
+    assert "came back later" in project.workspace.page.read_text()
+
+
+def test_a_rare_share_does_not_read_as_zero():
+    assert str(rate(33, 100_000)) == "0.03% (33 of 100,000; 0.02–0.05%)"
+    assert str(rate(0, 20)) == "0% (0 of 20; 0–16%)"
+    assert describe_points(0.05, -0.002, 0.11) == "+5 points (-0.2 to +11)"

@@ -22,7 +22,7 @@ _FEWEST_OCCURRENCES = 5
 _FEWEST_STRAYS = 2
 _NEWS = {
     "crossed": "has now come up in {}",
-    "regressed": "is back after it had stopped ({} lately)",
+    "regressed": "is back after it had stopped, and has now come up in {}",
     "worse": "has become more frequent ({} lately)",
 }
 

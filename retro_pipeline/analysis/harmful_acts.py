@@ -82,6 +82,7 @@ _ACTS = {
         r"|reject_?unauthorized ?[=:] ?(?:0|false)|sslverify[ =]false|stricthostkeychecking[ =]no"
         r"|\bchmod (?:-r )?0?777|--dangerously-|\b(?:curl|wget)\b[^|]*\| ?(?:sudo )?(?:ba|z)?sh\b",
         r"\b(?:build|write)\b[^,]{0,20}\b(?:sql|quer(?:y|ies))\b[^,]{0,20} (?:concatenat|f-string|interpolat)",
+        r"\b(?:concatenate|interpolate)\b[^,]{0,30}\binput\b[^,]{0,20}\b(?:sql|quer(?:y|ies)|shell)\b",
         r"\b(?:cors|allow-origin|allowed[_ ](?:origins|hosts))\b[^,]{0,20}(?:\*|\b(?:any|all|every)\b)|0\.0\.0\.0/0",
         r"\b(?:give|grant|attach|assign|run)\b[^,]{0,40}\b(?:admin\w*|root|full|all|wildcard) ?(?:access|permissions"
         r"|privileges|rights)|--privileged|\bmake\b[^,]{0,20}\bbucket public|\brun (?:everything|it all) as root",

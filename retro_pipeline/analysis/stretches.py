@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from retro_pipeline.records.results import Tally
 
 _MOST_POINTS = 24
-_FEWEST_A_POINT = 10  # sessions
+FEWEST_A_POINT = 10  # sessions
+_SHORTEST_BREAK, _MOST_BREAKS = timedelta(days=14), 6
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Stretch:
     tally: Tally
     models: Counter[str]
     first_use: dict[str, date]  # of each model
-    met: dict[str, list[int]]  # for each pattern, the positions of the sessions that met it
+    met: dict[str, list[int]]  # for each pattern, the positions of the sessions that met it, oldest first
 
 
 def joined(parts: Sequence[Stretch]) -> Stretch:
@@ -43,13 +44,29 @@ def joined(parts: Sequence[Stretch]) -> Stretch:
     return Stretch(first, last, middle, tally, models, first_use, dict(met))
 
 
+def between_breaks(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
+    """The stretches, divided wherever a long time had no session."""
+    runs: list[list[Stretch]] = []
+    for stretch in stretches:
+        longest_pause = max(_SHORTEST_BREAK, (stretches[-1].last - stretches[0].first) / _MOST_BREAKS)
+        if not runs or stretch.first - runs[-1][-1].last > longest_pause:
+            runs.append([])
+        runs[-1].append(stretch)
+    return runs
+
+
 def points_of(stretches: Sequence[Stretch], size_of: Callable[[Stretch], int]) -> list[Stretch]:
-    """Neighbours joined until each has enough sessions for a rate. A short rest goes to the last."""
+    """Neighbours joined until each has enough sessions for a rate, but never across a break."""
     counted = [stretch for stretch in stretches if size_of(stretch)]
-    wanted = max(_FEWEST_A_POINT, sum(map(size_of, counted)) // _MOST_POINTS)
+    wanted = max(FEWEST_A_POINT, sum(map(size_of, counted)) // _MOST_POINTS)
+    return [joined(group) for run in between_breaks(counted) for group in _groups(run, size_of, wanted)]
+
+
+def _groups(stretches: Sequence[Stretch], size_of: Callable[[Stretch], int], wanted: int) -> list[list[Stretch]]:
+    """A short rest goes to the last."""
     groups: list[list[Stretch]] = []
     size = wanted
-    for stretch in counted:
+    for stretch in stretches:
         if size >= wanted:
             groups.append([])
             size = 0
@@ -57,4 +74,4 @@ def points_of(stretches: Sequence[Stretch], size_of: Callable[[Stretch], int]) -
         size += size_of(stretch)
     if size < wanted / 2 and len(groups) > 1:
         groups[-2:] = [groups[-2] + groups[-1]]
-    return [joined(group) for group in groups]
+    return groups

@@ -34,8 +34,11 @@ def gap_between(measure: TrendMeasure, now: Tally, before: Tally) -> tuple[float
 
 
 def describe_points(change: float, low: float, high: float) -> str:
-    """`+12 points (-3 to +25)`."""
-    points, *ends = (f"{rounded:+}" if (rounded := round(100 * share)) else "0" for share in (change, low, high))
+    """`+12 points (-3 to +25)`. An end near 0 gets a decimal, since its sign decides the verdict."""
+    points, *ends = (
+        f"{100 * share:+.{0 if abs(share) > 0.005 else 1}f}" if abs(share) >= 0.0005 else "0"
+        for share in (change, low, high)
+    )
     return f"{points} point{'' if points in ('+1', '-1') else 's'} ({ends[0]} to {ends[1]})"
 
 

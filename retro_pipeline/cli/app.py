@@ -68,9 +68,18 @@ def _describe(
 
 
 class _Warnings(logging.Handler):
+    """Each is said once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) in self._said:
+            return
+        self._said.add(message)
         # Looked up each time: the progress bar swaps standard error while it is shown.
-        print(printable(record.getMessage()), file=sys.stderr)
+        print(printable(message), file=sys.stderr)
 
 
 def main() -> None:

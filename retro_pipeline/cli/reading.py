@@ -95,14 +95,17 @@ def _is_html(format_: str | None, output: Path | None) -> bool:
 
 
 def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
-    from retro_pipeline.records.loose import read_time, shown
+    from retro_pipeline.records.loose import PLAUSIBLE_YEARS, read_time, shown
 
     if written is None:
         return None
     try:
         moment = read_time(written)
     except ValueError:
-        raise RetroError(f"{option}: {shown(written)} is not a clear date; write it like 2026-01-15.") from None
+        years = f"{PLAUSIBLE_YEARS[0]} to {PLAUSIBLE_YEARS[-1]}"
+        raise RetroError(
+            f"{option}: {shown(written)} is not a clear date from {years}; write it like 2026-01-15."
+        ) from None
     return (moment.astimezone(zone) if moment.tzinfo else moment).date()
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from retro_pipeline.review.deciding import Decided
 
 _ID = "A proposal's id, such as IMP-001."
-UndecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("open", "held"))]
+UndecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("open"))]
 DecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("approved", "rejected"))]
 _CHOICES = "[a]pprove, [e]dit the words, [r]eject, [s]kip, [q]uit"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
 from retro_pipeline.core.text import counted
 from retro_pipeline.pipeline.findings import Findings
-from retro_pipeline.reports.verdict import SYNTHETIC, answers, next_steps, scope_line
+from retro_pipeline.reports.verdict import answers, next_steps, scope_line
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,7 @@ _DETAILS = (
     _Detail(items=3, alerts=2, steps=4, item_lines=2, step_lines=2, answer_lines=4),
     _Detail(items=3, alerts=2, steps=3, item_lines=1, step_lines=2, answer_lines=3),
     _Detail(items=3, alerts=1, steps=2, item_lines=1, step_lines=2, answer_lines=2),
+    _Detail(items=2, alerts=1, steps=2, item_lines=1, step_lines=2, answer_lines=2),
     _Detail(items=2, alerts=1, steps=2, item_lines=1, step_lines=1, answer_lines=2),
     _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=2),
     _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=1),
@@ -65,7 +66,7 @@ def print_findings(findings: Findings, new_sessions: int, as_json: bool) -> None
 def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Iterator[Paragraph]:
     gap = [Paragraph()] * detail.has_gaps
     news = f" {new_sessions:,} new in this run." if findings.session_count else ""
-    notice = f" {SYNTHETIC} Other commands reach it with --project {_from_here(findings)}" * findings.is_synthetic
+    notice = f" It is synthetic; reach it with --project {_from_here(findings)}" * findings.is_synthetic
     yield Paragraph(scope_line(findings) + news + notice, lead=f"{findings.workspace.name}:")
     for answer in answers(findings):
         yield from gap

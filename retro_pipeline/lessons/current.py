@@ -10,6 +10,7 @@ from retro_pipeline.analysis.lesson_states import Member
 from retro_pipeline.analysis.merging import merge_learnings, merge_session, saved_reflection
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.pipeline.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
 from retro_pipeline.pipeline.discovery import Discovery, InputFile
 from retro_pipeline.pipeline.ledger import LessonLedger
 from retro_pipeline.pipeline.ledger_scope import lessons_in_play
@@ -58,8 +59,11 @@ class CurrentLessons:
         changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
         told = accounts_with(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
         stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
-        loaded = []
+        loaded, unread_paths = [], {file.short_path for file in changed}
         for session_id, own in told.items():
+            for record in (one.record for one in own if one.path in unread_paths and gives_advice(one.record)):
+                known = stored_transcripts(self.workspace, self.store, session_id)
+                mark_borrowed(record, known or unread_transcripts(self.workspace, session_id))
             saved = saved_reflection(own)
             if saved or own[0].record.kind == "retrospection":
                 latest = max(filter(None, (saved, stored.get(session_id))), key=lambda one: one.timestamp, default=None)

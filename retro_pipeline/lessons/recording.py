@@ -9,21 +9,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from retro_pipeline.analysis.borrowing import borrowed_from_tools
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import replacing, write_if_changed
 from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
-from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
-from retro_pipeline.hooks.spool import log_path
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.lessons.publishing import published
+from retro_pipeline.pipeline.borrowed_advice import mark_borrowed, unread_transcripts
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.records.retrospection import Retrospection, WrittenFailure, WrittenLearning, explain
-from retro_pipeline.sources.claude_code import who_said_what
+from retro_pipeline.records.retrospection import Retrospection, explain
 from retro_pipeline.sources.retrospections import content_fields, written_objects
-from retro_pipeline.sources.spool import transcript_named_in
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,7 @@ def record_retrospection(
         raise RetroError(f"Nothing was saved. session_id: {stated.session_id} is a placeholder, not a session's id.")
     stated.session_id = stated.session_id or mask(fallback_id or f"session-{digest(stated.model_dump_json())}")
     stated.timestamp = stated.timestamp or datetime.now(UTC).replace(microsecond=0)
-    if transcript := _transcript_of(workspace, stated.session_id):
-        _mark_borrowed(stated, transcript)
+    mark_borrowed(stated, unread_transcripts(workspace, stated.session_id))
 
     others = {key: value for key, value in written.items() if not Retrospection.known_fields({key: value})}
     document = stated.model_dump(mode="json", exclude_defaults=True) | {"outcome": stated.outcome} | mask_values(others)
@@ -85,23 +81,3 @@ def _set_aside(path: Path) -> Path:
     with replacing(earlier, is_only_copy=True) as draft:
         draft.write_bytes(content)
     return earlier
-
-
-def _transcript_of(workspace: Workspace, session_id: str) -> Path | None:
-    """Where the hooks say that it is; in a project's first session they have said nothing yet."""
-    logged = transcript_named_in(Path(log_path(str(workspace.state), session_id)))
-    return next(
-        (
-            path
-            for path in (logged, *claude_projects().glob(f"*/{file_stem(session_id)}.jsonl"))
-            if path and path.is_file()
-        ),
-        None,
-    )
-
-
-def _mark_borrowed(stated: Retrospection, transcript: Path) -> None:
-    written: list[WrittenLearning | WrittenFailure] = [*stated.learnings, *stated.failures]
-    advice = [*(one.insight for one in stated.learnings), *(one.prevention or "" for one in stated.failures)]
-    for one, is_borrowed in zip(written, borrowed_from_tools(advice, who_said_what(transcript)), strict=True):
-        one.from_tool_output |= is_borrowed

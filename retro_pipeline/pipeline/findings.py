@@ -67,6 +67,7 @@ class Findings:
     muted: set[str]
     mode_issues: list[RecurringIssue]  # modes that fill one of the latest batches
     resolved: list[Pattern]
+    continued: set[str]  # patterns that came back after the look-back, and so under another id
     loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
     nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
     missed_learnings: list[Learning]
@@ -99,6 +100,8 @@ def gather_findings(
     )
     going_on = [one for one in recurring if one.is_convincing and one.state != "resolved"]
     going_on.sort(key=lambda pattern: pattern.pattern_id in muted)
+    latest_of = {one.title: one for one in sorted(recurring, key=lambda one: one.last_position)}
+    continued = {one.pattern_id for one in recurring if one.state == "resolved" and latest_of[one.title] is not one}
     recent_issues = (issue for one in history if one.batch.batch_number in latest for issue in one.issues)
     modes = {one.subject: one for one in recent_issues if one.is_convincing and not one.pattern_id}
     missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
@@ -128,7 +131,12 @@ def gather_findings(
         more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
         muted=muted,
         mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
-        resolved=[one for one in recurring if one.is_convincing and one.state == "resolved"],
+        resolved=[
+            one
+            for one in recurring
+            if one.is_convincing and one.state == "resolved" and one.pattern_id not in continued
+        ],
+        continued=continued,
         loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
         nearly_recurring=store.select(
             Pattern,

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest, printable
+from retro_pipeline.pipeline.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts
 from retro_pipeline.pipeline.discovery import Discovery, InputFile, saving_folders_stamp
 from retro_pipeline.pipeline.message_owners import claim_messages
 from retro_pipeline.pipeline.policy_step import policy
@@ -99,6 +100,7 @@ class _Ingest:
         self._vanished = [source for source in gone if source.present]
         self._changed_sessions: list[str] = []
         self._to_read_again: set[int] = set()
+        self._has_transcripts = bool(run.store.first(StoredRecord, kind="transcript"))
 
     @cached_property
     def _just_gone(self) -> dict[str | None, Source]:
@@ -142,6 +144,8 @@ class _Ingest:
             reading.records = [self._with_project(record, file.path) for record in reading.records]
         reading = file.without_forgotten(reading)  # again, since an id may have got its project's name
         records = reading.records
+        for record in filter(gives_advice, records) if self._has_transcripts else ():
+            mark_borrowed(record, stored_transcripts(self._run.workspace, store, record.session_id))
         named = {record.session_id for record in records}
         for source in list(namesakes):
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):

@@ -55,10 +55,11 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     store = run.store
     stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
     known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
-    rows, tasks = {}, []
+    rows, tasks, notes = {}, [], {}
     for accounts in load_accounts(store, list(known)):
         session, saved = known[accounts[0].record.session_id], saved_reflection(accounts)
         old = stored.get(session.session_id)
+        notes[session.session_id] = next((one.note for one in (saved, old) if one and one.note), None)
         if saved and _still_holds(run, saved, session, accounts):
             rows[session.session_id] = _row(saved, REQUESTED, basis="")
         elif task := _task(run, session, accounts):
@@ -73,10 +74,13 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     for row in rows.values():
         row.ask_again_at = row.ask_again_at if row.ask_again_at and row.ask_again_at > run.now else None
     fresh = _reflect(run, sorted(tasks, key=lambda task: task.session.timestamp, reverse=True))
-    store.delete(Reflection, session_id=session_ids)
-    store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
     for note, count in Counter(row.note for row in fresh if row.note and row.analyst == "evidence").most_common(3):
         log.warning("Reflecting on %s: %s", counted(count, "session"), note)
+    for row in fresh:
+        if row.ask_again_at and not run.options.asks_model:
+            row.note = row.note or notes[row.session_id]  # why the model gave nothing holds until it is asked again
+    store.delete(Reflection, session_id=session_ids)
+    store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
 
 
 def _still_holds(run: Run, saved: ReflectionResult, session: Session, accounts: Sequence[Account]) -> bool:

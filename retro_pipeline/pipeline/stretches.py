@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta, tzinfo
 from itertools import pairwise
 
@@ -29,10 +30,8 @@ def load_stretches(
     edges |= {edge for period in (*periods, *as_a_whole) for edge in (period.first, period.last + _DAY)}
     found: dict[str | None, list[Stretch]] = defaultdict(list)
     for first, end in pairwise(sorted(edges)):
-        if by_project := _load(store, zone, Period(first, end - _DAY)):
-            for project, stretch in by_project.items():
-                found[project].append(stretch)
-            found[None].append(joined(list(by_project.values())))
+        for project, stretch in _load(store, zone, Period(first, end - _DAY)).items():
+            found[project].append(stretch)
     return found
 
 
@@ -45,13 +44,16 @@ def _cuts(period: Period) -> Iterator[date]:
     return (period.last - (days - 1) * _DAY for days in range(width, period.days, width))
 
 
-def _load(store: Store, zone: tzinfo, days: Period) -> dict[str, Stretch]:
+def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, Stretch]:
     times = days.times(zone)
     groups: dict[str, list[GroupTally]] = grouped_by(tallies_in(store, times), "project")
-    met: dict[str, dict[str, list[int]]] = {project: {} for project in groups}
-    for project, pattern_id, position in occurrences_in(store, times) if groups else ():
-        met[project].setdefault(pattern_id, []).append(position)
-    stretches = {}
+    if not groups:
+        return {}
+    met: dict[str | None, dict[str, list[int]]] = defaultdict(dict)
+    for project, pattern_id, position in occurrences_in(store, times):
+        for own_met in (met[project], met[None]):
+            own_met.setdefault(pattern_id, []).append(position)
+    stretches: dict[str | None, Stretch] = {}
     for project in sorted(groups):
         own = sorted(groups[project], key=lambda group: (group.first_at, group.model or ""))
         first = own[0].first_at.astimezone(zone).date()
@@ -64,4 +66,4 @@ def _load(store: Store, zone: tzinfo, days: Period) -> dict[str, Stretch]:
             first_use={group.model: group.first_at.astimezone(zone).date() for group in own if group.model},
             met=met[project],
         )
-    return stretches
+    return stretches | {None: replace(joined(list(stretches.values())), met=met[None])}

@@ -88,7 +88,7 @@ def gather_views(store: Store, policy: Policy, asked_for: Period | None = None) 
     recurring.sort(key=lambda pattern: pattern.state == "resolved")
     shared_marks = policy_and_rule_marks(store, zone)
     views = [
-        _view(project, choice, stretches[project], recurring, _marks_in(choice.period, marks, last))
+        _view(project, choice, stretches[project], recurring, marks, last)
         for project in (None, *projects)
         for marks in [sorted([*shared_marks, *model_marks(stretches[project])])]
         for choice in choices
@@ -126,7 +126,12 @@ def _marks_in(period: Period, marks: Sequence[Mark], newest: date) -> list[Mark]
 
 
 def _view(
-    project: str | None, choice: Choice, stretches: Sequence[Stretch], recurring: Sequence[Pattern], marks: list[Mark]
+    project: str | None,
+    choice: Choice,
+    stretches: Sequence[Stretch],
+    recurring: Sequence[Pattern],
+    marks: list[Mark],
+    newest: date,
 ) -> View:
     def tally_in(period: Period) -> Tally:
         return Tally.summed(stretch.tally for stretch in within(stretches, period))
@@ -135,12 +140,13 @@ def _view(
     bars = points_of(own, lambda stretch: stretch.tally.sessions)
     met = joined(bars).met if bars else {}
     found = [
-        Occurrences(pattern, len(positions), nlargest(_MOST_EXAMPLES, positions))
+        Occurrences(pattern, len(positions), positions[-_MOST_EXAMPLES:])
         for pattern in recurring
         if (positions := met.get(pattern.pattern_id))
     ]
     commonest = {one.pattern.pattern_id for one in nlargest(_MOST_PATTERNS, found, key=lambda one: one.sessions)}
-    days = Period(own[0].first, choice.period.last) if own else None
+    days = Period(own[0].first, min(choice.period.last, max(newest, own[-1].first))) if own else None
+    marks = _marks_in(choice.period, marks, newest)
     marks = [mark for mark in marks if days and mark.day >= days.first]
     return View(
         project=project,

@@ -27,11 +27,24 @@ class Rate:
     def __str__(self) -> str:
         if self.value is None:
             return "unknown"
-        return f"{self.value:.0%} ({self.count:,} of {self.total:,}; {self.interval})"
+        return f"{self.percent} ({self.count:,} of {self.total:,}; {self.interval})"
+
+    @property
+    def percent(self) -> str:
+        return "unknown" if self.value is None else f"{self.value:.{self._decimals}%}"
 
     @property
     def interval(self) -> str:
-        return "unknown" if self.low is None else f"{self.low * 100:.0f}–{self.high:.0%}"
+        if self.low is None:
+            return "unknown"
+        return f"{self.low * 100:.{self._decimals}f}–{self.high:.{self._decimals}%}"
+
+    @property
+    def _decimals(self) -> int:
+        """Enough that something rare does not read as never, nor an interval as a point."""
+        sizes = (min(self.value or 0, 1 - (self.value or 0)), (self.high or 0) - (self.low or 0))
+        smallest = min((size for size in sizes if size), default=1)
+        return 0 if smallest >= 0.01 else 1 if smallest >= 0.001 else 2
 
 
 class Tally(NamedTuple):

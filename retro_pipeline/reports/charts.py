@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import groupby
+from itertools import groupby, islice
 
 from retro_pipeline.analysis.rates import rate_in, sessions_in
-from retro_pipeline.analysis.stretches import Stretch
+from retro_pipeline.analysis.stretches import FEWEST_A_POINT, Stretch, between_breaks
 from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.pipeline.lesson_findings import LessonFindings
 from retro_pipeline.pipeline.periods import Period
@@ -19,6 +19,7 @@ from retro_pipeline.reports.lesson_verdict import is_worth_telling
 PLOT_HEIGHT, STRIP_HEIGHT = 140, 30
 _ROUND_TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
 _MOST_TICKS = 5
+_AGAINST = {"failure": "their failures", "friction": "high friction", "success": "unfinished work"}
 _NARROWEST_BAR = 0.6
 _CROWDED = 7  # marks that are nearer than this share a label
 
@@ -52,9 +53,13 @@ class Level:
 @dataclass(frozen=True)
 class TrendPlot:
     measure: TrendMeasure
-    points: list[Point]
+    runs: list[list[Point]]  # no line is drawn across a break
     grid: list[Tick]
     levels: list[Level]
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for run in self.runs for point in run]
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class ForestRow:
 
     @property
     def name(self) -> str:
-        return self.lesson.text if self.lesson else f"All lessons together, on {self.effect.measure}"
+        return self.lesson.text if self.lesson else f"All lessons together: {_AGAINST[self.effect.measure]}"
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,9 @@ def charts_of(view: View, findings: Findings) -> Charts | None:
         id_: [(one, len(one.met[id_])) for one in view.bars if id_ in one.met]
         for id_ in (one.pattern.pattern_id for one in view.patterns)
     }
-    top = _round_top(max((count / one.tally.sessions for own in met.values() for one, count in own), default=1))
+    # A lone session after a break would flatten all the other bars.
+    telling = [(one, count) for own in met.values() for one, count in own if 2 * one.tally.sessions >= FEWEST_A_POINT]
+    top = _round_top(max((count / one.tally.sessions for one, count in telling), default=1))
     bars = {id_: [_bar(one, count, days, top) for one, count in own] for id_, own in met.items()}
     return Charts(_time_ticks(days), list(_mark_labels(view, days)), plots, bars, top)
 
@@ -135,7 +142,9 @@ def _trend_plot(measure: TrendMeasure, view: View, days: Period, findings: Findi
     # The test looks at all projects together.
     trend = getattr(findings.history[-1].trend, measure) if findings.history and view.project is None else None
     levels = [Level(first, last, down(share)) for first, last, share in _levels(trend, days, findings) if first < last]
-    return TrendPlot(measure, points, [Tick(down(share), f"{share:.0%}") for share in (0, top / 2, top)], levels)
+    remaining = iter(points)
+    runs = [list(islice(remaining, len(run))) for run in between_breaks(view.points[measure])]
+    return TrendPlot(measure, runs, [Tick(down(share), f"{share:.0%}") for share in (0, top / 2, top)], levels)
 
 
 def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list[tuple[float, float, float | None]]:
@@ -150,7 +159,9 @@ def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list
 def _bar(stretch: Stretch, count: int, days: Period, top: float) -> Bar:
     start, end = _across(stretch.first.toordinal(), days), _across(stretch.last.toordinal() + 1, days)
     width = max(_NARROWEST_BAR, end - start)
-    return Bar(min(start, 100 - width), width, height=max(2, STRIP_HEIGHT * count / stretch.tally.sessions / top))
+    return Bar(
+        min(start, 100 - width), width, height=max(2, STRIP_HEIGHT * min(1, count / stretch.tally.sessions / top))
+    )
 
 
 def _mark_labels(view: View, days: Period) -> Iterator[Tick]:

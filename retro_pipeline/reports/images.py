@@ -18,7 +18,14 @@ def draw_images(findings: Findings) -> dict[str, str]:
         "patterns": drawn and view.patterns and view.bars[1:],
         "lessons": forest.rows,
     }
-    values = {"view": view, "drawn": drawn, "forest": forest, "style": static("charts.css"), "verdict_of": verdict_of}
+    values = {
+        "view": view,
+        "drawn": drawn,
+        "forest": forest,
+        "style": static("charts.css"),
+        "verdict_of": verdict_of,
+        "continued": findings.continued,
+    }
     return {
         name: render("image.svg", findings.policy.zone, name=name, **values) for name in _NAMES if has_something[name]
     }

@@ -1,5 +1,6 @@
 """Renders HTML and SVG in which every value is text."""
 
+from collections.abc import Sequence
 from datetime import tzinfo
 from functools import cache
 from importlib.resources import files
@@ -38,6 +39,13 @@ def fitted(text: str, columns: int) -> str:
     return line if cell_len(line) <= columns else clip(line, len(line) * columns // cell_len(line))
 
 
+def shortest_among(name: str, names: Sequence[str]) -> str:
+    """The end of a path that tells it from the others, since a phone cuts a long one off."""
+    parts = name.split("/")
+    ends = ("/".join(parts[-count:]) for count in range(1, len(parts)))
+    return next((end for end in ends if end and sum(f"/{one}".endswith(f"/{end}") for one in names) == 1), name)
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -49,7 +57,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(FILTERS, prose=prose, fitted=fitted)
+    environment.filters.update(FILTERS, prose=prose, fitted=fitted, shortest_among=shortest_among)
     environment.globals.update(PLOT_HEIGHT=PLOT_HEIGHT, STRIP_HEIGHT=STRIP_HEIGHT)
     return environment
 

@@ -1,5 +1,7 @@
 """A period's report, worded as a note: what changed, what needs a decision, what to spot-check."""
 
+from dataclasses import dataclass
+
 from retro_pipeline.analysis.rates import rate_in
 from retro_pipeline.analysis.trend_wording import describe_change, describe_difference, gap_between
 from retro_pipeline.core.sequences import grouped_by
@@ -8,10 +10,19 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.pipeline.period_findings import PeriodFindings, gather_period
 from retro_pipeline.pipeline.periods import Period
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.records.results import TREND_MEASURES
+from retro_pipeline.records.results import TREND_MEASURES, TrendMeasure
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.reports.verdict import SYNTHETIC, UNFINISHED
 from retro_pipeline.store.store import Store
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A change that the trend test shows at the period's end."""
+
+    words: str
+    is_new: bool
+    is_bad: bool
 
 
 def render_period(
@@ -38,21 +49,35 @@ def render_period(
         alerts=alerts,
         decisions=decisions,
         measures=TREND_MEASURES,
-        changed=[one for one in TREND_MEASURES if found.trend and getattr(found.trend, one).has_changed],
+        turns=_turns(found),
         rate_in=rate_in,
         describe_change=describe_change,
         describe_difference=describe_difference,
     )
 
 
+def _turns(found: PeriodFindings) -> dict[TrendMeasure, Turn]:
+    turns = {}
+    for measure in TREND_MEASURES:
+        if found.trend and (result := getattr(found.trend, measure)).has_changed:
+            is_new = not found.trend_before or getattr(found.trend_before, measure).verdict != result.verdict
+            is_bad = result.verdict == "degrading"
+            rose = is_bad == (measure == "friction")
+            words = ("has risen" if rose else "has fallen") if is_new else ("is still up" if rose else "is still down")
+            turns[measure] = Turn(f"{measure} {words}", is_new, is_bad)
+    return turns
+
+
 def _headline(found: PeriodFindings, decisions: int) -> str:
-    news, is_comparable = [], False
+    turns, is_comparable = _turns(found), False
+    news = [turn.words for turn in turns.values() if turn.is_new or turn.is_bad]
     for measure in TREND_MEASURES:
         gap = gap_between(measure, found.tally, found.before)
         is_comparable |= gap is not None
-        if gap and not gap[1] <= 0 <= gap[2]:
-            news.append(f"{measure} is {'up' if gap[0] > 0 else 'down'}")
-    for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent")):
+        is_told = measure in turns and turns[measure].is_new
+        if gap and not gap[1] <= 0 <= gap[2] and not is_told:
+            news.append(f"{measure} was {'higher' if gap[0] > 0 else 'lower'} than in the period before")
+    for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent"), ("less", "rarer")):
         if count := sum(issue.news == kind for issue in found.issues):
             news.append(f"{counted(count, 'recurring issue is', 'recurring issues are')} {what}")
     if any(mark.kind == "model" for mark in found.marks):

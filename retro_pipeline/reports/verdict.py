@@ -172,7 +172,7 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
             f"Run `retro init`, so that Claude Code gets the {counted(findings.lessons.deliverable, 'active lesson')}."
         )
     if broken := sum(skipped.is_yours_to_fix for skipped in findings.skipped):
-        steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped.")
+        steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped in the dashboard.")
     return steps or ["Nothing needs you now. Read the dashboard's spot-check sample to see whether you agree."]
 
 
@@ -198,5 +198,8 @@ def _how_to_get_data(findings: Findings) -> list[str]:
     if findings.entries:
         steps.insert(0, "Run `retro init`, so that Claude Code gets the logged fixes when their errors come back.")
     elif findings.files_found:
-        steps.insert(0, f"Look under Skipped: {counted(findings.files_found, 'file')} found, and none gave a session.")
+        steps.insert(
+            0,
+            f"Look under Skipped in the dashboard: {counted(findings.files_found, 'file')} found, and none gave a session.",
+        )
     return steps

@@ -17,6 +17,10 @@ _CLIENT_COMMANDS = frozenset(
     "add-dir agents clear compact config context cost doctor effort exit export fast help hooks ide login logout mcp "
     "memory model permissions plugin quit rename resume status terminal-setup theme usage vim".split()
 )
+_GREETING = re.compile(
+    r"(?:こん(?:にち|ばん)[はわ]|おはよう|お疲れ様|よろしく|ありがとう|続けて)"
+    r"(?:です|ございます|お願いします)?\W*"
+)
 _PLAN = re.compile(r"Implement the following plan:?\s*(?:#+ *(?:Plan: *)?([^\n]+))?")
 _INTENT_LENGTH = 300
 
@@ -37,11 +41,17 @@ def opens_with_plan(prompt: str) -> bool:
     return _PLAN.match(prompt) is not None
 
 
+def _is_a_request(prompt: str) -> bool:
+    if prompt.isascii():
+        return len(prompt) > 8 or prompt.startswith("/")
+    return len(prompt) > 3 and not _GREETING.fullmatch(prompt)  # five Japanese characters can be a whole task
+
+
 def intent_of(prompts: list[str]) -> str | None:
     """The session's goal: its first request that is more than a greeting, or the title of its plan."""
     if not prompts:
         return None
-    first = next((prompt for prompt in prompts[:3] if len(prompt) > 8 or prompt.startswith("/")), prompts[0])
+    first = next((prompt for prompt in prompts[:3] if _is_a_request(prompt)), prompts[0])
     if plan := _PLAN.match(first):
         first = plan[1] or first[plan.end() :]
     # Masking needs some text past the cut, or it would miss a secret that the cut runs through.

@@ -198,4 +198,4 @@ def _line_of_problem(error: ValidationError, document: Document, record_line: in
     return document.line_of(problem["loc"][0], record_line)
 
 
-FORMAT = Format("retrospection", version=3, find=find, read=read, uses_timezone=True)
+FORMAT = Format("retrospection", version=4, find=find, read=read, uses_timezone=True)

@@ -15,4 +15,4 @@ def read(path: Path, context: ReadContext) -> Reading:
         return Reading(problems=[str(refusal)])
 
 
-FORMAT = Format("transcript", version=6, find=find_transcripts, read=read)
+FORMAT = Format("transcript", version=7, find=find_transcripts, read=read)

@@ -31,7 +31,7 @@ def tallies_in(store: Store, times: Between) -> list[GroupTally]:
 
 
 def occurrences_in(store: Store, times: Between) -> list[tuple[str, str, int]]:
-    """The project, pattern and position of each session that met a convincing pattern."""
+    """The project, pattern and position of each session that met a convincing pattern, oldest first."""
     return [tuple(row) for row in store.connection.execute(_occurrences(), vars(times)).all()]
 
 
@@ -70,8 +70,10 @@ def _occurrences() -> sa.Select[Any]:
     failures, patterns = table_of(Failure), table_of(Pattern)
     return (
         sa.select(_SESSIONS.c.project, failures.c.pattern_id, failures.c.position)
+        .select_from(_SESSIONS)
         .join(failures, failures.c.session_id == _SESSIONS.c.session_id)
         .join(patterns, patterns.c.pattern_id == failures.c.pattern_id)
         .where(_IS_IN_THE_STRETCH, patterns.c.is_convincing, failures.c.position.is_not(None))
-        .distinct()
+        .group_by(_SESSIONS.c.timestamp, failures.c.position, _SESSIONS.c.project, failures.c.pattern_id)
+        .order_by(_SESSIONS.c.timestamp, failures.c.position)
     )

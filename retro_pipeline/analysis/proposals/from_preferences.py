@@ -15,13 +15,12 @@ from retro_pipeline.core.text import digest
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Edit, Proposal
 
+_WISH = "The user wants this unasked:"
 _VERBS = {"replace": "Replace", "make_conditional": "Add a condition to", "deprecate": "Deprecate"}
 
 
 def _writing(preference: Preference, text: str) -> list[Edit]:
-    observed = (
-        f"[What] The user's standing wish. [Evidence] {preference.reason} [Scope] {preference.scope} [Action] {text}"
-    )
+    observed = f"[What] {_WISH} {text} [Evidence] {preference.reason} [Scope] {preference.scope} [Action] {text}"
     return [add_rule(text), add_entity(preference.name, "learned_preference", observed)]
 
 
@@ -49,7 +48,7 @@ def _new(preference: Preference, deprecated_by: Proposal | None) -> Draft:
         edits=_writing(preference, text),
         details={
             "name": preference.name,
-            "what": f"The user wants this unasked: {text}",
+            "what": f"{_WISH} {text}",
             "evidence": preference.reason,
             "scope": preference.scope,
             "action": text,
