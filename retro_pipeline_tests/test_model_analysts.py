@@ -199,6 +199,15 @@ def test_a_session_is_sent_only_once_it_is_over(project, api):
     assert (len(api.requests), project.column("reflections", "analyst")) == (1, ["api"])
 
 
+def test_the_dashboard_keeps_why_a_requested_reflection_had_no_reply(project, api):
+    configure(project, api)
+    project.save(project.stumble(0))
+    api.script = [Reply(status=401)]
+    reflection = reflect(project)
+    project.run(asks_model=False)
+    assert project.column("reflections", "note") == [reflection.note] and EVIDENCE_STANDS in project.dashboard
+
+
 def test_a_request_that_did_not_get_through_is_made_again_by_a_run_which_says_so(project, api, caplog):
     configure(project, api)
     project.save(project.stumble(0))

@@ -5,6 +5,7 @@ import pytest
 
 from retro_pipeline.core.workspace import claude_projects, retro_home
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
+from retro_pipeline.sources.claude_prompts import intent_of
 from retro_pipeline_tests.project import Project, hour
 
 
@@ -158,3 +159,7 @@ def test_the_demos_history_is_never_taken_for_real(project):
     project.transcript(0).write(project.workspace.state / "demo" / "transcripts")
     project.workspace.remember_transcripts([project.root])
     assert project.run().session_count == 0
+
+
+def test_a_short_japanese_request_is_the_goal_and_a_greeting_is_not():
+    assert intent_of(["こんにちは！", "バグを直して", "ありがとうございます、助かりました"]) == "バグを直して"

@@ -157,6 +157,7 @@ def test_a_failure_that_returns_after_the_look_back_is_not_called_gone(project):
     for number in range(0, 3 * 330, 3):
         project.retrospect(number)
     project.miss_migration([*range(6), *range(324, 330)])
+    project.retrospect(3 * 323, failures=["The tests failed on a missing database column"])
     findings = project.run()
     assert (len(findings.issues), findings.resolved) == (1, [])
     assert "came back later" in project.workspace.page.read_text()

@@ -67,6 +67,6 @@ def _hash(text: str) -> str:
 
 @step(dashboard)
 def html_report(run: Run) -> int:
-    """report.html in .claude/retro: the dashboard's findings as one page, with charts, evidence and filters by project
+    """The page report.html in .claude/retro: the dashboard's findings with charts, evidence and filters by project
     and period. It works offline."""
     return write_if_changed(run.workspace.page, render_page(run.findings or findings_of(run)))

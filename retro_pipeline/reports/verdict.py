@@ -200,6 +200,6 @@ def _how_to_get_data(findings: Findings) -> list[str]:
     elif findings.files_found:
         steps.insert(
             0,
-            f"Look under Skipped in the dashboard: {counted(findings.files_found, 'file')} found, and none gave a session.",
+            f"{counted(findings.files_found, 'file')} found, and none gave a session. The dashboard says why.",
         )
     return steps
