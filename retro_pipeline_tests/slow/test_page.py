@@ -87,10 +87,10 @@ def test_filters_and_drill_down(browser, tmp_path):
         assert evidence() == []
         page.click(".pattern summary")
         assert evidence() == ["blog20.jsonl:3", "blog16.jsonl:3", "blog12.jsonl:3"]
-        assert choose("/code/shop", "Whole history") == (["30"], 0)
-        assert choose("/code/blog", "Last 30 days") == (["7"], 1)
+        assert choose("shop", "Whole history") == (["30"], 0)
+        assert choose("blog", "Last 30 days") == (["7"], 1)
         assert "3 of 7" in shown(page, ".pattern summary")[0]
-        assert choose("/code/blog", "Last 7 days") == (["1"], 0)
+        assert choose("blog", "Last 7 days") == (["1"], 0)
 
     output = tmp_path / "january.html"
     everything.retro("report", "--all-projects", "--since", "2026-01-05", "--until", "2026-01-10", "--output", output)
