@@ -42,7 +42,9 @@ def test_every_page_is_in_the_readme():
 def test_the_source_example_reads_its_files(project, monkeypatch):
     module = {}
     exec(example("architecture.md", "python"), module)
-    monkeypatch.setattr(ingest, "FORMATS", (*ingest.FORMATS, module["FORMAT"]))
+    # Someone who follows the page has added it already.
+    others = [one for one in ingest.FORMATS if one.name != module["FORMAT"].name]
+    monkeypatch.setattr(ingest, "FORMATS", (*others, module["FORMAT"]))
     project.put("outcomes/a.txt", "success Fix the cart with password=hunter2hunter2")
     project.put("outcomes/b.txt", "great Fix the cart")
     (skipped,) = project.run().skipped
@@ -63,5 +65,5 @@ def test_the_examples_work_and_match_the_schemas(project):
 
 def test_the_tracer_example_runs(project, monkeypatch):
     monkeypatch.chdir(project.root)
-    exec(example("inputs.md", "python"), {"tasks": ["sort", "search"], "attempt": lambda task, phase: phase == 2})
+    exec(example("inputs.md", "python"), {})
     assert project.run().experiments[0].tasks_better == 2

@@ -44,7 +44,7 @@ def init(
 
     Passwords come from ~/.pgpass or PGPASSWORD, and from RETRO_BROKER_PASSWORD. Nothing is written unless both answer.
 
-    Example: retro team init --database postgresql://retro@db.example.com/retro --broker redis://queue.example.com:6379/0
+    Example: retro team init --team ~/team --database postgresql://retro@localhost/retro --broker redis://localhost/0
     """
     from retro_pipeline.team.setting_up import set_up
 

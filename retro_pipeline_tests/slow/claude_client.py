@@ -104,10 +104,10 @@ class Client:
             "ENABLE_TOOL_SEARCH": "false",
         }
 
-    def call(self, *arguments):
+    def call(self, *arguments, cwd=None):
         result = subprocess.run(
             [self._program, *map(str, arguments)],
-            cwd=self._project,
+            cwd=cwd or self._project,
             env=self.variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -101,7 +101,7 @@ def test_a_prompt_brings_a_lesson_that_the_start_did_not(client, project):
 def test_the_plugin(client, project):
     for folder in (CHECKOUT, CHECKOUT / "plugin"):
         assert "Validation passed" in client.call("plugin", "validate", folder, "--strict")
-    client.call("plugin", "marketplace", "add", CHECKOUT)
+    client.call("plugin", "marketplace", "add", "./", cwd=CHECKOUT)
     client.call("plugin", "install", "retro-pipeline@retro-pipeline")
     client.session("Hello")
     assert not (project.root / ".claude").exists()
