@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from retro_pipeline_tests.project import MIGRATE, hour
 
 WEEK = 24 * 7
@@ -70,6 +72,24 @@ def test_an_issue_is_new_in_one_week_only_and_absent_before(project):
     project.run()
     assert "missing column" not in note(project, "01-05").partition("## Needs")[0]
     assert "**New issue:**" in note(project, "01-12")
+
+
+@pytest.mark.parametrize(
+    ("count", "line"),
+    [
+        (0, "**Did not come up:** “{}”, seen in 8 sessions the period before"),
+        (6, "with no clear change:\n  - “{}”: 6 sessions, and 8 the period before"),
+        (32, "**More often:** “{}” came up in 32 sessions, and in 8 the period before"),
+    ],
+)
+def test_a_known_issue_is_set_beside_its_count_of_the_week_before(project, count, line):
+    for first, failing in ((0, 8), (WEEK // 3, count)):
+        spread = {first + 40 * step // failing for step in range(failing)}
+        project.miss_migration(spread)
+        for number in set(range(first, first + 40)) - spread:
+            project.retrospect(3 * number)
+    project.run()
+    assert line.format("The tests failed on a missing column") in note(project, "01-12")
 
 
 def test_a_switch_of_model_on_a_sunday_is_told_once(project):
