@@ -9,6 +9,7 @@ from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline_tests.project import CHECKOUT, Project
 
 _VECTORS = {}
+_LOADED = {}
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,6 +29,7 @@ def scratch_home(tmp_path, monkeypatch):
     of_servers = ("RETRO_TRUSTED_HOSTS", "RETRO_QDRANT_KEY")
     for name in (*ours, *of_teams, *of_providers, *of_servers, "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command compiles the package again
     (tmp_path / "shop").mkdir()
 
 
@@ -46,11 +48,11 @@ def data():
 
 @pytest.fixture(autouse=True)
 def each_vector_once(request, monkeypatch):
-    """The real model, which every new store would else ask for the same texts. Its own tests get it as it is."""
+    """The real model, which every new store would else load and ask for the same texts. Not for its own tests."""
 
     def remembering(model, texts):
         if missing := [text for text in dict.fromkeys(texts) if text not in _VECTORS]:
-            _VECTORS.update(zip(missing, compute(model, missing), strict=True))
+            _VECTORS.update(zip(missing, compute(_LOADED.setdefault(type(model), model), missing), strict=True))
         return np.array([_VECTORS[text] for text in texts])
 
     compute = OnnxEmbedder.embed
