@@ -1,6 +1,10 @@
 """The store on SQLite and, among the slow tests, on a real PostgreSQL."""
 
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
+from threading import Barrier, Timer
 
 import pytest
 import sqlalchemy as sa
@@ -76,6 +80,31 @@ def test_a_store_from_a_newer_version_is_refused(store, location):
         store.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(RetroError, match="newer retro-pipeline"):
         Store(location)
+
+
+def test_many_can_open_a_new_store_at_once_and_write_to_it(tmp_path):
+    together = Barrier(6)
+
+    def add(number):
+        together.wait()
+        with Store(tmp_path / "store.db") as store, store.transaction():
+            before = store.count(Learning)
+            store.insert([learning(str(number))])
+        return before
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(add, range(6))) == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_new_store_that_another_has_locked_is_waited_for(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "store.db", check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (release := Timer(0.2, other.rollback)).start()
+        try:
+            with Store(path) as store:
+                assert store.connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        finally:
+            release.join()
 
 
 def test_a_transaction_is_all_or_nothing(store):

@@ -1,9 +1,13 @@
 """Connections to SQLite and PostgreSQL."""
 
+import sqlite3
+import time
 from functools import lru_cache
-from typing import Any
 
 import sqlalchemy as sa
+
+_SECONDS_FOR_A_LOCK = 60
+_WILL_WRITE = "will_write"
 
 
 @lru_cache(maxsize=8)
@@ -15,15 +19,38 @@ def engine_for(url: sa.URL) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool, isolation_level="REPEATABLE READ", connect_args=patience)
     engine = sa.create_engine(url, poolclass=sa.NullPool)
     sa.event.listen(engine, "connect", _set_up_sqlite)
-    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    sa.event.listen(engine, "begin", _begin_on_sqlite)
     return engine
 
 
-def _set_up_sqlite(connection: Any, _record: object) -> None:
+def begin_writing(connection: sa.Connection) -> sa.RootTransaction:
+    """SQLite waits for another writer only if asked at the start: a transaction that has read first fails at once."""
+    connection.info[_WILL_WRITE] = True
+    return connection.begin()
+
+
+def _begin_on_sqlite(connection: sa.Connection) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.info.pop(_WILL_WRITE, False) else "BEGIN")
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # The driver's own transactions leave out reads and DDL; SQLAlchemy's, begun explicitly, cover both.
     connection.isolation_level = None
-    connection.execute("PRAGMA busy_timeout = 60000")
-    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute(f"PRAGMA busy_timeout = {_SECONDS_FOR_A_LOCK * 1000}")
+    _switch_to_wal(connection)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA cache_size = -65536")  # 64 MB
     connection.execute("PRAGMA secure_delete = ON")  # what `retro forget` removes must not stay in free pages
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """Of two that switch a new file at once, one is refused whatever its `busy_timeout`."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

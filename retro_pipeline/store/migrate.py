@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.store import postgres
+from retro_pipeline.store.engines import begin_writing
 from retro_pipeline.store.metadata import METADATA
 
 # Known here so that opening a current store does not have to import Alembic. A test holds it to the scripts.
@@ -19,7 +20,7 @@ def migrate(connection: sa.Connection) -> None:
         if _is_current(connection):
             return
     is_postgres = connection.dialect.name == "postgresql"
-    with postgres.changing_tables(connection) if is_postgres else nullcontext(), connection.begin():
+    with postgres.changing_tables(connection) if is_postgres else nullcontext(), begin_writing(connection):
         if _is_current(connection):
             return  # another process came first
         if sa.inspect(connection).get_table_names():

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.records.schema import Row, RowT
-from retro_pipeline.store.engines import engine_for
+from retro_pipeline.store.engines import begin_writing, engine_for
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.migrate import migrate
 
@@ -78,7 +78,7 @@ class Store:
         """All of the block's writes, or none."""
         self.connection.rollback()  # ends the snapshot that earlier reads began
         try:
-            with self.connection.begin():
+            with begin_writing(self.connection):
                 yield
         except sa.exc.OperationalError as error:
             raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
