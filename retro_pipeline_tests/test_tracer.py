@@ -78,3 +78,13 @@ def test_another_programs_file_is_read_and_left_alone(project):
     assert (session["intent"], session["outcome"], session["active_minutes"]) == ("Sort a list", "success", 20)
     assert "row 2 of sessions" in skipped.reason
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_a_damaged_column_name_costs_only_that_file(project, tracer):
+    trace(tracer, 1, [True])
+    project.retrospect(0)
+    path = project.root / TRACES
+    path.write_bytes(path.read_bytes().replace(b"completed_at", b"complete\xa0_at"))
+    (skipped,) = project.run().skipped
+    assert "the definition of a table is not UTF-8" in skipped.reason
+    assert project.column("sessions", "session_id") == ["s000"]

@@ -35,6 +35,8 @@ def read(path: Path, context: ReadContext) -> Reading:
         if "locked" in str(error):
             raise TimeoutError(None, "another program holds it locked") from None
         return Reading(problems=[f"not a readable SQLite database: {error}"])
+    except UnicodeDecodeError:  # `text_factory` covers values only
+        return Reading(problems=["not a readable SQLite database: the definition of a table is not UTF-8"])
     if not tables:
         return Reading(problems=["it has neither a sessions nor a retrospections table"])
     reading = Reading()
