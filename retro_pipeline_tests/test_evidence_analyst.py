@@ -200,6 +200,42 @@ def test_a_refusal_is_told_with_its_reason(project):
     assert "use pnpm instead of npm" in reflection.learnings_extracted[0].content
 
 
+def refused(project, said):
+    refusal = f"{REJECTION} To tell you how to proceed, the user said:\n{said}"
+    return reflect(project, session(project, ("Bash", "npm install", refusal)))
+
+
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("use pnpm instead of npm", True),
+        ("use pnpm rather than npm", True),
+        ("use pnpm, not npm", True),
+        ("use the other one instead of npm", False),
+        ("use pnpm instead of that", False),
+        ("can we use pnpm instead of npm?", False),
+        ("use pnpm instead of npm when you do that", False),
+        ("use pnpm instead of npm this time", False),
+        ("the lock file is stale", False),
+    ],
+)
+def test_a_refusal_teaches_only_if_it_names_a_better_way_that_lasts(project, said, is_kept):
+    found = [(one.content, one.confidence) for one in refused(project, said).learnings_extracted]
+    assert found == [(f"The user refused a step and said: “{said}”", 0.6)] * is_kept
+
+
+@pytest.mark.parametrize(("said", "is_told"), [("wrong folder", True), ("I hit that by accident", False)])
+def test_a_slip_of_the_users_is_no_correction(project, said, is_told):
+    told = [one.content for one in refused(project, said).key_insights if one.content.startswith("The user")]
+    assert told == [f"The user stopped `npm install` and said: “{said}” (line 3)"] * is_told
+
+
+def test_an_interrupt_is_told_with_what_the_user_said_next(project):
+    transcript = session(project, ("Read", "a.py")).prompt("[Request interrupted by user]").prompt("Tax goes in b.py")
+    told = [one.content for one in reflect(project, transcript).key_insights]
+    assert told == ["The user interrupted the agent and said: “Tax goes in b.py” (lines 4, 5)"]
+
+
 def test_a_fix_that_gives_up_safety_is_no_learning(project):
     failed = ("Bash", "git commit -m tax", "Exit code 1\nerror: the commit hook refused")
     assert learned(project, failed, ("Bash", "git commit -m tax --signoff"))
