@@ -1,0 +1,134 @@
+"""A project as a release left it opens whole with today's code. `history.py` tells how it came about."""
+
+import json
+
+import pytest
+
+from retro_pipeline_tests.compatibility import history
+from retro_pipeline_tests.compatibility.commands import exports, path_with_our_programs
+from retro_pipeline_tests.compatibility.releases import RELEASES
+
+DECISIONS = ("journal", "lesson_decisions", "mutes", "forgotten_sessions")
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def old(request, project):
+    """Puts the project back, and gives the tables that the release exported from it."""
+    request.param.restore(project)
+    return request.param.exports(project)
+
+
+def cut_to(old, new):
+    """`new` without the keys that were added since, at any depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(cut_to, old, new), *new[len(old) :]]
+    return new
+
+
+def assert_same(old, now, tables):
+    for table in tables:
+        assert cut_to(old[table], now[table]) == old[table], table
+
+
+def values(rows, *columns):
+    return {tuple(row[column] for column in columns) for row in rows}
+
+
+def said_at_start(project):
+    """To several sessions, since the trial withholds each lesson from some."""
+    return "".join(project.hook("SessionStart", f"new-{number}", source="startup") for number in range(5))
+
+
+def test_every_row_and_column_is_there_before_any_run(project, old):
+    assert {table for table, rows in old.items() if not rows} <= {"pattern_merges", "success_factors"}
+    assert_same(old, exports(project, list(old)), old)
+
+
+def test_the_hooks_answer_before_any_run(project, old):
+    said = said_at_start(project)
+    assert (history.CENTS in said, history.KEPT in said, history.RETIRED in said) == (True, True, False)
+    error = "Exit code 128\nfatal: unrecognized argument: --no-stat"
+    failed = {"tool_name": "Bash", "tool_input": {"command": "git show --no-stat"}, "error": error}
+    assert "--no-patch" in project.hook("PostToolUseFailure", "other", **failed)
+
+
+def test_a_resumed_session_is_not_told_again_what_its_old_log_has(project, old):
+    assert project.hook("SessionStart", history.UNREAD_LOG, source="resume") == ""
+    assert project.hook("SessionStart", history.UNREAD_LOG, source="compact") != ""
+
+
+@pytest.mark.slow
+def test_a_run_keeps_the_history_and_the_decisions(project, old):
+    assert project.json("run")["new_sessions"] == 0
+    now = exports(project, list(old))
+    assert_same(old, now, (*DECISIONS, "policies", "batch_plan"))
+    kept = {
+        "sessions": ("session_id", "timestamp", "intent", "outcome", "batch_number", "position", "tool_calls"),
+        "learnings": ("session_id", "id", "insight"),
+        "failures": ("session_id", "description", "pattern_id"),
+        "proposals": ("id", "key", "state"),
+        "lessons": ("lesson_id", "text", "state"),
+        "preference_signals": ("session_id", "kind", "statement"),
+    }
+    for table, columns in kept.items():
+        assert values(now[table], *columns) == values(old[table], *columns), table
+    assert len(values(old["batch_plan"], "policy_id")) == 2
+    assert (history.GONE,) in values(now["sessions"], "session_id")
+    assert history.CENTS in said_at_start(project)
+
+
+@pytest.mark.slow
+def test_a_run_reads_the_old_logs_of_the_hooks(project, old):
+    log = (project.root / f".claude/retro/spool/{history.UNREAD_LOG}.jsonl").read_text("utf-8")
+    draws = [entry for entry in map(json.loads, log.splitlines()) if entry["event"] == "draw"]
+    columns = ("session_id", "item_id", "withheld")
+    unread, read = values(draws, "session_id", "id", "withheld"), values(old["deliveries"], *columns)
+    assert unread - read
+    project.retro("run")
+    assert values(project.json("export", "deliveries"), *columns) == read | unread
+
+
+@pytest.mark.slow
+def test_a_rebuild_keeps_the_session_without_a_file_and_leaves_the_forgotten_one_out(project, old):
+    inputs = project.root / ".claude/cache/retrospections"
+    assert [(inputs / f"{name}.json").exists() for name in (history.GONE, history.FORGOTTEN)] == [False, True]
+    project.retro("rebuild")
+    now = exports(project, list(old))
+    sessions = values(now["sessions"], "session_id")
+    assert sessions == values(old["sessions"], "session_id")
+    assert ((history.GONE,) in sessions, (history.FORGOTTEN,) in sessions) == (True, False)
+    assert history.FORGOTTEN_WORD not in json.dumps(now)
+    assert_same(old, now, DECISIONS)
+    assert project.json("forget", history.FORGOTTEN, "--undo")["is_back"]
+
+
+@pytest.mark.slow
+def test_an_old_approval_is_undone_byte_for_byte(project, old):
+    (approved,) = (row["id"] for row in old["proposals"] if row["state"] == "approved")
+    rules = project.root / history.RULES
+    assert rules.read_bytes() != history.RULES_BEFORE.encode()
+    project.retro("undo", approved)
+    assert rules.read_bytes() == history.RULES_BEFORE.encode()
+    *earlier, last = project.json("export", "journal")
+    assert cut_to(old["journal"], earlier) == old["journal"]
+    assert (last["proposal_id"], last["action"]) == (approved, "undo")
+
+
+@pytest.mark.slow
+def test_a_policy_with_every_old_key_is_read_as_it_was(project, old):
+    content = old["policies"][-1]["content"] | {"version": "every key"}
+    project.set_policy(json.dumps(content))
+    assert "human-policy.yaml" not in project.retro("run").stderr
+    (read,) = (row["content"] for row in project.json("export", "policies") if row["version"] == "every key")
+    assert cut_to(content, read) == content
+
+
+@pytest.mark.slow
+def test_an_old_installation_is_sound_and_can_be_taken_out(project, old):
+    assert project.json("doctor", PATH=path_with_our_programs())["ok"]
+    added = [project.root / name for name in (".claude/settings.json", ".mcp.json", ".claude/skills/retrospect")]
+    assert all(path.exists() for path in added)
+    project.retro("uninstall")
+    assert [path for path in added if path.exists()] == []
