@@ -1,4 +1,5 @@
 import os
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,7 @@ def data():
 def each_vector_once(request, monkeypatch):
     """The real model, which every new store would else load and ask for the same texts. Not for its own tests."""
 
+    @wraps(OnnxEmbedder.embed)  # its signature is public, and a test reads it
     def remembering(model, texts):
         if missing := [text for text in dict.fromkeys(texts) if text not in _VECTORS]:
             _VECTORS.update(zip(missing, compute(_LOADED.setdefault(type(model), model), missing), strict=True))
