@@ -19,7 +19,7 @@ test-slow: .venv/installed-dev
 
 fuzz: .venv/installed-test
 	$(BIN)/python -m pip install --quiet --editable '.[fuzz]'
-	$(BIN)/python -m retro_pipeline_tests.fuzz -max_total_time=$(FUZZ_SECONDS)
+	$(BIN)/python -m retro_pipeline_tests.sources.fuzz -max_total_time=$(FUZZ_SECONDS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

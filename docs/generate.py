@@ -11,9 +11,9 @@ from retro_pipeline import MetaRetrospection, Retrospection
 from retro_pipeline.cli.app import SECTIONS, app
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, server_entry
 from retro_pipeline.installation.skill_files import SKILLS, skill_text
-from retro_pipeline.pipeline.export import EXPORTS
 from retro_pipeline.records.policy import Policy, Section
 from retro_pipeline.records.schema import Column
+from retro_pipeline.reports.export import EXPORTS
 from retro_pipeline.sources.policy_file import policy_keys
 
 FOLDER = Path(__file__).parent

@@ -2,15 +2,13 @@
 
 TYPE_CHECKING = False  # importing `typing` costs a hook 4 ms
 if TYPE_CHECKING:
+    from retro_pipeline.api.pattern_recognizer import PatternRecognizer
+    from retro_pipeline.api.reflection_service import MetacognitiveReflectionService
+    from retro_pipeline.api.reflection_store import ReflectionStore
     from retro_pipeline.records.meta import MetaRetrospection
+    from retro_pipeline.records.reflections import ReflectionResult
     from retro_pipeline.records.retrospection import Retrospection
-    from retro_pipeline.reflection import (
-        MetacognitiveReflectionService,
-        PatternRecognizer,
-        ReflectionResult,
-        ReflectionStore,
-        ReflectionTrigger,
-    )
+    from retro_pipeline.reflection.trigger import ReflectionTrigger
     from retro_pipeline.sources.tracer import LocalTracer
 
 __all__ = [
@@ -28,11 +26,11 @@ __all__ = [
 _MODULES = {
     "LocalTracer": "sources.tracer",
     "MetaRetrospection": "records.meta",
-    "MetacognitiveReflectionService": "reflection",
-    "PatternRecognizer": "reflection",
-    "ReflectionResult": "reflection",
-    "ReflectionStore": "reflection",
-    "ReflectionTrigger": "reflection",
+    "MetacognitiveReflectionService": "api.reflection_service",
+    "PatternRecognizer": "api.pattern_recognizer",
+    "ReflectionResult": "records.reflections",
+    "ReflectionStore": "api.reflection_store",
+    "ReflectionTrigger": "reflection.trigger",
     "Retrospection": "records.retrospection",
 }
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from retro_pipeline.embedding.onnx import OnnxEmbedder
-from retro_pipeline_tests.project import CHECKOUT, Project
+from retro_pipeline_tests.helpers.project import CHECKOUT, Project
 
 _VECTORS = {}
 _LOADED = {}

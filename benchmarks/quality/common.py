@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Settings, Workspace
-from retro_pipeline.pipeline.export import export_rows
-from retro_pipeline.pipeline.run import open_run
-from retro_pipeline.pipeline.steps import STEPS
+from retro_pipeline.engine.run import open_run
+from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.reports.export import export_rows
 
 Record = dict[str, Any]
 START = datetime(2026, 1, 5, tzinfo=UTC)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.quality.common import Table, read_lines
-from retro_pipeline.analysis.modes import classify_modes
 from retro_pipeline.embedding.onnx import OnnxEmbedder
+from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.modes import UNCLASSIFIED
 
 _SENTENCES = Path(__file__).parent / "data" / "mode_sentences.jsonl"

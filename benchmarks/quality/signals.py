@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.quality.common import Table, out_of, read_lines
-from retro_pipeline.analysis.preferences.detection import Message, detect
+from retro_pipeline.language.preference_signals import Message, detect
 from retro_pipeline.sources import claude_code
 from retro_pipeline.sources.base import ReadContext
 from retro_pipeline.sources.messages import users_messages

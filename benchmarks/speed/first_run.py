@@ -20,8 +20,8 @@ import gc, os, sys, time
 from pathlib import Path
 from retro_pipeline.cli.running import SELDOM
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.run import open_run
-from retro_pipeline.pipeline.steps import READING
+from retro_pipeline.engine.run import open_run
+from retro_pipeline.orchestration.steps import READING
 
 gc.set_threshold(*SELDOM)
 with open_run(workspace := Workspace(Path(sys.argv[1]))) as run:

@@ -18,7 +18,7 @@ from benchmarks.quality.common import START, Record, Table, scratch
 from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.index import Index
-from retro_pipeline.lessons.publishing import published
+from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.simulation.transcript import Transcript
 
 _ROUNDS = 60

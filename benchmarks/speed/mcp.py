@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters
 from benchmarks.quality.common import Record, Table, scratch
 from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.lessons.publishing import published
+from retro_pipeline.lessons.hook_index import published
 
 _STARTS, _ROUNDS = 3, 20
 _START_UP = "Start-up, until the tools are listed"

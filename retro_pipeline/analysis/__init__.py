@@ -1,1 +1,1 @@
-"""Pure functions: records and arrays in, typed results out."""
+"""Pure statistics: rows and arrays in, typed results out."""

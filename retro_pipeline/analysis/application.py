@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from retro_pipeline.analysis.batching import LOOK_BACK
+from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.rates import rate
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.terms import overlap

@@ -8,8 +8,8 @@ import numpy as np
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.core.text import clip, counted, listed
-from retro_pipeline.embedding.constraints import Contradicts
 from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.language.constraints import Contradicts
 from retro_pipeline.records.figures import Drift
 from retro_pipeline.records.policy import Intent
 from retro_pipeline.records.results import StrayLearning

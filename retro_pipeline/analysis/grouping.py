@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from retro_pipeline.analysis.batching import LOOK_BACK
-from retro_pipeline.analysis.likeness import Likeness
-from retro_pipeline.core.signatures import error_codes
+from retro_pipeline.analysis.look_back import LOOK_BACK
+from retro_pipeline.core.diagnosis.signatures import error_codes
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
-from retro_pipeline.embedding.opposites import are_opposed
+from retro_pipeline.language.opposites import are_opposed
+from retro_pipeline.language.similarity import Likeness
 from retro_pipeline.records.history import Failure
 
 # All cuts were set on the dev split of the grouping benchmark.

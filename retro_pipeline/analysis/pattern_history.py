@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from retro_pipeline.analysis.batching import LOOK_BACK
+from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.records.results import PatternState
 

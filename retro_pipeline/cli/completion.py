@@ -12,7 +12,7 @@ from retro_pipeline.store.opening import store_or_empty
 
 
 def table_names() -> list[str]:
-    from retro_pipeline.pipeline.export import EXPORTS
+    from retro_pipeline.reports.export import EXPORTS
 
     return sorted(EXPORTS)
 

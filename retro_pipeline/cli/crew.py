@@ -34,9 +34,9 @@ def crew(
 
     Example: retro crew work/cmd_007
     """
-    from retro_pipeline.crew.post_mortem import post_mortem
-    from retro_pipeline.reports.post_mortem import front_matter, render_post_mortem
-    from retro_pipeline.sources.crew.folders import input_files
+    from retro_pipeline.integrations.crew.parsing.folders import input_files
+    from retro_pipeline.integrations.crew.post_mortem import post_mortem
+    from retro_pipeline.integrations.crew.report import front_matter, render_post_mortem
 
     folder, report = work_dir.expanduser().resolve(), report and report.expanduser().resolve()
     if not (project or os.environ.get("RETRO_PROJECT")) and folder.parent.name == "work" and folder.parent.is_dir():

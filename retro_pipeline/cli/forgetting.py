@@ -11,8 +11,8 @@ from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro_pipeline.pipeline.forgetting import Forgetting
-    from retro_pipeline.pipeline.run import Run
+    from retro_pipeline.api.forgetting import Forgetting
+    from retro_pipeline.engine.run import Run
 
 
 def forget(
@@ -49,8 +49,8 @@ def forget(
 
 
 def _forget(workspace: Workspace, identifier: str, offline: bool) -> "Forgetting":
+    from retro_pipeline.api import forgetting
     from retro_pipeline.orchestration.erasing import drop_free_pages, erase_runs
-    from retro_pipeline.pipeline import forgetting
     from retro_pipeline.store.opening import open_store
 
     plans = []
@@ -69,7 +69,7 @@ def _forget(workspace: Workspace, identifier: str, offline: bool) -> "Forgetting
 
 
 def _read_again(workspace: Workspace, identifier: str, offline: bool, as_json: bool) -> None:
-    from retro_pipeline.pipeline.forgetting import read_again
+    from retro_pipeline.api.forgetting import read_again
     from retro_pipeline.records.history import Session
     from retro_pipeline.store.opening import open_store
 

@@ -180,7 +180,7 @@ def _decide(
     as_json: bool,
 ) -> None:
     from retro_pipeline.lessons.current import open_lessons
-    from retro_pipeline.lessons.deciding import decide, find_lesson
+    from retro_pipeline.lessons.decisions import decide, find_lesson
 
     with open_lessons(workspace) as current:
         before = find_lesson(current, identifier.strip())

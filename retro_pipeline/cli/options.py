@@ -53,7 +53,7 @@ def require_store(workspace: Workspace) -> None:
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Store]:
     """The store for a command that only reads, and so need not wait for a run."""
-    from retro_pipeline.pipeline.backlog import has_unfinished_run
+    from retro_pipeline.orchestration.backlog import has_unfinished_run
 
     require_store(workspace)
     with open_store(workspace) as store:

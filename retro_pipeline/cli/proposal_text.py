@@ -11,15 +11,15 @@ from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro_pipeline.pipeline.proposal_findings import ProposalFindings
     from retro_pipeline.records.proposals import Proposal
+    from retro_pipeline.reports.queries.proposals import ProposalFindings
 
 _HELD_SHOWN = 10
 
 
 def _would_change(workspace: Workspace, proposal: "Proposal") -> tuple[list[Change], str | None]:
     """The changes, or what is in their way."""
-    from retro_pipeline.review.editing import planned
+    from retro_pipeline.proposals.approval.edits import planned
 
     try:
         is_undecided = proposal.state in ("open", "held")

@@ -16,7 +16,7 @@ from retro_pipeline.core.text import clip, listed
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro_pipeline.pipeline.audit import Trail
+    from retro_pipeline.reports.audit import Trail
 
 
 def report(
@@ -49,11 +49,11 @@ def report(
 
     Example: retro report --format html --output report.html
     """
-    from retro_pipeline.pipeline.backlog import has_unfinished_run
-    from retro_pipeline.pipeline.findings import gather_findings
-    from retro_pipeline.pipeline.periods import Period, last_day
+    from retro_pipeline.orchestration.backlog import has_unfinished_run
     from retro_pipeline.reports.page import render_page
     from retro_pipeline.reports.period_note import render_period
+    from retro_pipeline.reports.periods import Period, last_day
+    from retro_pipeline.reports.queries.findings import gather_findings
     from retro_pipeline.sources.policy_file import read_policy
 
     is_html = _is_html(format_, output)
@@ -129,7 +129,7 @@ def export(
 
     Example: retro export patterns --format csv > patterns.csv
     """
-    from retro_pipeline.pipeline.export import as_csv, column_names, export_rows
+    from retro_pipeline.reports.export import as_csv, column_names, export_rows
 
     if as_json and format_ == "csv":
         raise RetroError("--json and --format csv ask for different things; give one of them.")
@@ -157,7 +157,7 @@ def audit(
 
     Example: retro audit batch-0007
     """
-    from retro_pipeline.pipeline.audit import Auditor
+    from retro_pipeline.reports.audit import Auditor
 
     workspace = Workspace.locate(project, all_projects)
     with reading(workspace) as store:

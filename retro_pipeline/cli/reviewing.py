@@ -15,9 +15,9 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro_pipeline.pipeline.run import Run
+    from retro_pipeline.engine.run import Run
+    from retro_pipeline.proposals.approval.decisions import Decided
     from retro_pipeline.records.proposals import Proposal
-    from retro_pipeline.review.deciding import Decided
 
 _ID = "A proposal's id, such as IMP-001."
 UndecidedId = Annotated[str, typer.Argument(metavar="ID", help=_ID, autocompletion=proposal_ids("open"))]
@@ -38,8 +38,8 @@ def review(
 
     Example: retro review
     """
-    from retro_pipeline.pipeline.proposal_findings import gather_proposals
     from retro_pipeline.records.proposals import Proposal
+    from retro_pipeline.reports.queries.proposals import gather_proposals
 
     workspace = one_project("review", project, all_projects)
     with reading(workspace) as store:
@@ -72,20 +72,20 @@ def _go_through(workspace: Workspace, proposals: Sequence["Proposal"], offline: 
 
 
 def _ask(workspace: Workspace, proposal: "Proposal", offline: bool) -> str:
-    from retro_pipeline.pipeline.run import RunOptions, open_run
-    from retro_pipeline.review import deciding
+    from retro_pipeline.engine.run import RunOptions, open_run
+    from retro_pipeline.proposals.approval import decisions
 
     while (answer := typer.prompt(f"\n{_CHOICES}", default="s").strip().lower()[:1]) not in ("s", "q"):
         try:
             if answer == "e":
-                proposal = deciding.reworded(
+                proposal = decisions.reworded(
                     proposal, typer.prompt("Its words", default=proposal.text, show_default=False)
                 )
                 print_proposal(workspace, proposal)
             elif answer in ("a", "r"):
                 reason = typer.prompt("Why (optional)", default="", show_default=False)
                 with open_run(workspace, RunOptions(offline=offline)) as run:
-                    done = (deciding.approve if answer == "a" else deciding.reject)(run, proposal, reason)
+                    done = (decisions.approve if answer == "a" else decisions.reject)(run, proposal, reason)
                 say(f"{done.proposal.id} is {done.proposal.state}.")
                 break
         except (RetroError, OSError) as error:
@@ -107,10 +107,10 @@ def approve(
 
     Example: retro approve IMP-001 --reason "Cost us an hour last week"
     """
-    from retro_pipeline.review import deciding
+    from retro_pipeline.proposals.approval import decisions
 
     def act(run: "Run", proposal: "Proposal") -> "Decided":
-        return deciding.approve(run, proposal if text is None else deciding.reworded(proposal, text), reason, dry_run)
+        return decisions.approve(run, proposal if text is None else decisions.reworded(proposal, text), reason, dry_run)
 
     _decide(one_project("approve", project, all_projects), identifier, act, offline, as_json, dry_run)
 
@@ -128,10 +128,10 @@ def reject(
 
     Example: retro reject IMP-002 --reason "We are replacing that linter"
     """
-    from retro_pipeline.review import deciding
+    from retro_pipeline.proposals.approval import decisions
 
     workspace = one_project("reject", project, all_projects)
-    _decide(workspace, identifier, lambda run, one: deciding.reject(run, one, reason, category), offline, as_json)
+    _decide(workspace, identifier, lambda run, one: decisions.reject(run, one, reason, category), offline, as_json)
 
 
 def undo(
@@ -149,10 +149,10 @@ def undo(
 
     Example: retro undo IMP-001
     """
-    from retro_pipeline.review import deciding
+    from retro_pipeline.proposals.approval import decisions
 
     workspace = one_project("undo", project, all_projects)
-    _decide(workspace, identifier, lambda run, one: deciding.undo(run, one, reason, keep_edits), offline, as_json)
+    _decide(workspace, identifier, lambda run, one: decisions.undo(run, one, reason, keep_edits), offline, as_json)
 
 
 def _decide(
@@ -163,8 +163,8 @@ def _decide(
     as_json: bool,
     is_dry_run: bool = False,
 ) -> None:
-    from retro_pipeline.pipeline.run import RunOptions, open_run
-    from retro_pipeline.review.deciding import proposal_named
+    from retro_pipeline.engine.run import RunOptions, open_run
+    from retro_pipeline.proposals.approval.decisions import proposal_named
 
     require_store(workspace)
     with open_run(workspace, RunOptions(offline=offline)) as run:

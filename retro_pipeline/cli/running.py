@@ -17,8 +17,8 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro_pipeline.pipeline.findings import Findings
-    from retro_pipeline.pipeline.run import Run
+    from retro_pipeline.engine.run import Run
+    from retro_pipeline.reports.queries.findings import Findings
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def rebuild(
 
     Example: retro rebuild
     """
-    from retro_pipeline.pipeline.rebuild import forget_batches
+    from retro_pipeline.engine.step import forget_batches
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
@@ -85,7 +85,7 @@ def mute(
 
     Example: retro mute pat-0123456789
     """
-    from retro_pipeline.pipeline.muting import set_muted
+    from retro_pipeline.metrics.muting import set_muted
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
@@ -155,8 +155,8 @@ def execute(
     """Materialise every asset, after `prepare` has had the store to itself."""
     gc.set_threshold(*SELDOM)
     with progress_display() as report_progress:
-        from retro_pipeline.pipeline.ingest import begin_reading
-        from retro_pipeline.pipeline.run import RunOptions, open_run
+        from retro_pipeline.engine.run import RunOptions, open_run
+        from retro_pipeline.history.ingest import begin_reading
 
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)

@@ -46,7 +46,7 @@ def init(
     """
     from retro_pipeline.installation.policy_text import HOLDOUT_KEY
     from retro_pipeline.installation.setting_up import apply_init, plan_init
-    from retro_pipeline.lessons.publishing import published
+    from retro_pipeline.lessons.hook_index import published
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = one_project("init", project, all_projects)

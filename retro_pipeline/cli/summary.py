@@ -8,7 +8,7 @@ from pathlib import Path
 
 from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
 from retro_pipeline.core.text import counted
-from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.reports.queries.findings import Findings
 from retro_pipeline.reports.verdict import answers, next_steps, scope_line
 
 log = logging.getLogger(__name__)

@@ -46,7 +46,7 @@ def init(
 
     Example: retro team init --team ~/team --database postgresql://retro@localhost/retro --broker redis://localhost/0
     """
-    from retro_pipeline.team.setting_up import set_up
+    from retro_pipeline.integrations.team.setting_up import set_up
 
     set_up(team := _team(folder), TeamSettings(database, broker))
     say(f"Both servers answer. Wrote {team.settings_file}.", wrap=False)
@@ -68,8 +68,8 @@ def up(
     """
     if os.name == "nt":
         raise RetroError("Celery and Redis do not run on Windows. Use WSL; `retro team share` works anywhere.")
-    from retro_pipeline.team.local_servers import free_port, local_servers
-    from retro_pipeline.team.processes import Service, supervise
+    from retro_pipeline.integrations.team.local_servers import free_port, local_servers
+    from retro_pipeline.integrations.team.processes import Service, supervise
 
     team, port = _team(folder), port or free_port(preferred=3000)
     commands = {f"worker-{number}": ["worker", *["--offline"] * offline] for number in range(1, workers + 1)}
@@ -142,8 +142,8 @@ def run(
     Example: retro team run projects/shop --team ~/team
     """
     team = _team(folder)
+    from retro_pipeline.integrations.team.workspaces import chosen_workspaces
     from retro_pipeline.orchestration.team_launch import run_team
-    from retro_pipeline.team.workspaces import chosen_workspaces
 
     outcomes = run_team(team, chosen_workspaces(team, only or []), offline)
     if as_json:
@@ -162,9 +162,10 @@ def status(folder: Folder = None, as_json: Json = False) -> None:
     Example: retro team status --team ~/team
     """
     team = _team(folder)
+    from retro_pipeline.integrations.team.setting_up import check_servers
+    from retro_pipeline.integrations.team.workspaces import workspaces_of
+    from retro_pipeline.orchestration.backlog import standing_of
     from retro_pipeline.orchestration.team_celery import live_workers
-    from retro_pipeline.team.setting_up import check_servers
-    from retro_pipeline.team.workspaces import standing_of, workspaces_of
 
     servers, workers = check_servers(team), live_workers(team)
     standings = [standing_of(one) for one in workspaces_of(team)]
@@ -192,8 +193,8 @@ def share(
 
     Example: retro team share ~/team/inbox/$USER
     """
+    from retro_pipeline.integrations.team.sharing import checked_inbox, own_name, share_sessions
     from retro_pipeline.store.opening import open_store
-    from retro_pipeline.team.sharing import checked_inbox, own_name, share_sessions
 
     workspace, inbox = Workspace.locate(project, all_projects), checked_inbox(inbox)
     name = own_name(workspace, name)
@@ -225,7 +226,7 @@ def move(
 
     Example: retro team move --person $USER --project ~/code/shop --team ~/team
     """
-    from retro_pipeline.team.moving import move_store
+    from retro_pipeline.integrations.team.moving import move_store
 
     team, source = _team(folder), Workspace.locate(project, all_projects)
     require_store(source)

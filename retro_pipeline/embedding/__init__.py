@@ -1,1 +1,1 @@
-"""Vectors for texts, and the check for opposites."""
+"""Vectors for texts, from a local model."""

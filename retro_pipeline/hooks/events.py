@@ -99,7 +99,7 @@ def for_prompt(prompt: str, index: Index) -> list[Item]:
 def _for_failure(event: _Event, index: Index) -> list[Item]:
     if event.fields.get("is_interrupt") or not any(index.sizes.values()):
         return []
-    from retro_pipeline.core.signatures import diagnose
+    from retro_pipeline.core.diagnosis.signatures import diagnose
 
     tool, arguments, error = event.text("tool_name"), event.fields.get("tool_input"), event.text("error")
     command = None

@@ -22,8 +22,8 @@ from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_C
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, our_program, registered_entry
 from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
-from retro_pipeline.lessons.index_file import intact_hash
-from retro_pipeline.pipeline.backlog import has_unfinished_run
+from retro_pipeline.lessons.hook_index_file import intact_hash
+from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.records.history import Session
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running

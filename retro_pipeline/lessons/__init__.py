@@ -1,1 +1,1 @@
-"""Lessons between runs: recording, searching, deciding on them, and publishing them to the hooks."""
+"""Lessons: the ledger, the trials, search, a person's decisions, and the index that hooks read."""

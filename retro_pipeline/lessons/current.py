@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from retro_pipeline.analysis.lesson_states import Member
-from retro_pipeline.analysis.merging import merge_learnings, merge_session, saved_reflection
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
-from retro_pipeline.pipeline.discovery import Discovery, InputFile
-from retro_pipeline.pipeline.ledger import LessonLedger
-from retro_pipeline.pipeline.ledger_scope import lessons_in_play
-from retro_pipeline.pipeline.lesson_placing import place_learnings
-from retro_pipeline.pipeline.models import Models
-from retro_pipeline.pipeline.step import done_by_each
-from retro_pipeline.pipeline.unread import accounts_with
+from retro_pipeline.engine.models import Models
+from retro_pipeline.engine.step import done_by_each
+from retro_pipeline.history.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
+from retro_pipeline.history.discovery import Discovery, InputFile
+from retro_pipeline.history.loading import accounts_with
+from retro_pipeline.history.merging import merge_learnings, merge_session, saved_reflection
+from retro_pipeline.lessons.ledger import LessonLedger
+from retro_pipeline.lessons.ledger_scope import lessons_in_play
+from retro_pipeline.lessons.source_step import place_learnings
+from retro_pipeline.lessons.states import Member
 from retro_pipeline.records.bookkeeping import SessionChange, StoredRecord
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson, LessonSource

@@ -16,8 +16,8 @@ from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
-from retro_pipeline.lessons.publishing import published
-from retro_pipeline.pipeline.borrowed_advice import mark_borrowed, unread_transcripts
+from retro_pipeline.history.borrowed_advice import mark_borrowed, unread_transcripts
+from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.retrospection import Retrospection, explain
 from retro_pipeline.sources.retrospections import content_fields, written_objects

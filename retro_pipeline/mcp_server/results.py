@@ -7,11 +7,11 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from retro_pipeline.lessons.catalogue import Offer
-from retro_pipeline.lessons.wording import inert
+from retro_pipeline.api.pattern_recognizer import Factor, FailurePattern
+from retro_pipeline.lessons.hook_wording import inert
+from retro_pipeline.lessons.search import Offer
 from retro_pipeline.records.lessons import Lesson, LessonState
 from retro_pipeline.records.reflections import ExpertiseUpdate, ReflectionResult
-from retro_pipeline.reflection.recognizer import Factor, FailurePattern
 
 Item = TypeVar("Item")
 # Claude Code refuses a result of over 25,000 tokens, and Japanese takes a token for every three bytes or so.

@@ -10,13 +10,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from retro_pipeline.api.reflection_store import current_reflections
+from retro_pipeline.api.session_lookup import NoSessionYet
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import log_path
-from retro_pipeline.lessons.catalogue import Catalogue, Offer
 from retro_pipeline.lessons.recording import lessons_published, record_retrospection
+from retro_pipeline.lessons.search import Catalogue, Offer
 from retro_pipeline.mcp_server.results import (
     MOST_BYTES,
     FailurePatterns,
@@ -32,8 +34,6 @@ from retro_pipeline.mcp_server.results import (
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, ReflectionResult
 from retro_pipeline.reflection import MetacognitiveReflectionService, PatternRecognizer
-from retro_pipeline.reflection.finding_sessions import NoSessionYet
-from retro_pipeline.reflection.store import current_reflections
 from retro_pipeline.sources import spool
 from retro_pipeline.sources.base import ReadContext
 from retro_pipeline.store.opening import store_or_empty

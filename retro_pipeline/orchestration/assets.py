@@ -6,15 +6,15 @@ from collections.abc import Collection
 import dagster as dg
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.lessons.publishing import lesson_index
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import Step
+from retro_pipeline.integrations.publishers.qdrant import NotPublished
+from retro_pipeline.integrations.publishers.steps import PUBLISHERS, cypher_graph, qdrant_vectors
+from retro_pipeline.lessons.hook_index import lesson_index
+from retro_pipeline.orchestration import steps
 from retro_pipeline.orchestration.checks import check_results, check_specs
 from retro_pipeline.orchestration.previews import result_metadata, table_metadata
 from retro_pipeline.orchestration.resource import RESOURCE_KEY
-from retro_pipeline.pipeline import steps
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import Step
-from retro_pipeline.publishers.qdrant import NotPublished
-from retro_pipeline.publishers.steps import PUBLISHERS, cypher_graph, qdrant_vectors
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_report import weekly_report

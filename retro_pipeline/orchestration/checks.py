@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from retro_pipeline.pipeline.alert_steps import alerts, current_alerts
-from retro_pipeline.pipeline.ingest import ingested_sources
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import Step
-from retro_pipeline.publishers.steps import qdrant_vectors
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import Step
+from retro_pipeline.history.ingest import ingested_sources
+from retro_pipeline.integrations.publishers.steps import qdrant_vectors
+from retro_pipeline.metrics.alerts import alerts, current_alerts
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.results import AlertKind
 from retro_pipeline.reports.filters import code

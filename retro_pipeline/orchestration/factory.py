@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import dagster as dg
 
+from retro_pipeline.engine.step import Step
 from retro_pipeline.orchestration.assets import JOB_NAME, build_assets
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, pipeline_resource
 from retro_pipeline.orchestration.schedule import build_schedule
 from retro_pipeline.orchestration.sensor import new_sessions
-from retro_pipeline.pipeline.step import Step
 
 
 def log_level(level: str) -> dict[str, object]:

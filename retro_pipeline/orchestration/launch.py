@@ -12,13 +12,13 @@ from filelock import FileLock
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import PRIVATE_FILE, private_by_default
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import Run
+from retro_pipeline.integrations.publishers.steps import idle_publishers
 from retro_pipeline.orchestration.assets import JOB_NAME
 from retro_pipeline.orchestration.event_log import KeptOpenEventLog, keep_connections
 from retro_pipeline.orchestration.factory import build_definitions, log_level
 from retro_pipeline.orchestration.instance import prepare_instance
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, project_tag
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.publishers.steps import idle_publishers
 
 
 def materialise_all(run: Run) -> None:

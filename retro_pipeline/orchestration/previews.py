@@ -9,11 +9,11 @@ import dagster as dg
 from pydantic_core import to_json
 
 from retro_pipeline.core.text import clip
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import Step
 from retro_pipeline.hooks.index import Index
-from retro_pipeline.lessons.publishing import lesson_index
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import Step
-from retro_pipeline.publishers.steps import PUBLISHERS, destination
+from retro_pipeline.integrations.publishers.steps import PUBLISHERS, destination
+from retro_pipeline.lessons.hook_index import lesson_index
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.dashboard import dashboard

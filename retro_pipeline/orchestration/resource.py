@@ -8,8 +8,8 @@ import dagster as dg
 
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import ReportProgress, Run, RunOptions, open_run
 from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE
-from retro_pipeline.pipeline.run import ReportProgress, Run, RunOptions, open_run
 
 RESOURCE_KEY = "pipeline"
 TRIGGER_TAG = "retro/trigger"  # sensor, schedule or, if absent, a person

@@ -11,8 +11,8 @@ from retro_pipeline.core.locations import SENSOR_TICK
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.assets import JOB_NAME
+from retro_pipeline.orchestration.backlog import measure_backlog
 from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
-from retro_pipeline.pipeline.backlog import measure_backlog
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import store_or_empty

@@ -8,12 +8,13 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import Team
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.integrations.team.workspaces import label_of, workspaces_of
+from retro_pipeline.orchestration.backlog import waiting_work
 from retro_pipeline.orchestration.resource import project_tag
 from retro_pipeline.orchestration.sensor import WORK_TAG, giving_up, has_live_run, next_run_key
 from retro_pipeline.orchestration.team_celery import RUN_LOCK
 from retro_pipeline.orchestration.team_job import TEAM_TAG, retrospect_team, selecting
 from retro_pipeline.store.postgres import is_held
-from retro_pipeline.team.workspaces import label_of, waiting_work, workspaces_of
 
 # A tick has 60 seconds.
 _SECONDS_TO_LOOK = 25

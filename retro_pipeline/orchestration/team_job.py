@@ -9,14 +9,14 @@ from pydantic import Field
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import Team, schema_of
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import RunOptions, open_run
+from retro_pipeline.integrations.team.workspaces import chosen_workspaces, label_of, workspaces_of
 from retro_pipeline.orchestration.factory import log_level
 from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE
 from retro_pipeline.orchestration.launch import materialise_all
 from retro_pipeline.orchestration.resource import log_progress, project_tag
 from retro_pipeline.orchestration.team_celery import team_executor
-from retro_pipeline.pipeline.run import RunOptions, open_run
 from retro_pipeline.records.history import Session
-from retro_pipeline.team.workspaces import chosen_workspaces, label_of, workspaces_of
 
 TEAM_TAG = {"retro/team": "yes"}
 OFFLINE_TAG = "retro/offline"

@@ -11,12 +11,12 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import private_by_default
 from retro_pipeline.core.team import Team, schema_of
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.integrations.team.setting_up import check_servers
+from retro_pipeline.integrations.team.workspaces import label_of
 from retro_pipeline.orchestration.instance import prepare_team_instance
 from retro_pipeline.orchestration.team_celery import live_workers
 from retro_pipeline.orchestration.team_job import OFFLINE_TAG, retrospect_team, selecting
 from retro_pipeline.store.postgres import holding
-from retro_pipeline.team.setting_up import check_servers
-from retro_pipeline.team.workspaces import label_of
 
 _SECONDS_FOR_A_WORKER = 15
 

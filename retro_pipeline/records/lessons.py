@@ -20,6 +20,8 @@ LONGEST_LESSON = 2000  # characters
 
 _BATCH = "batch_plan.batch_number"
 
+BELIEF_CONFIDENCE = 0.85
+
 
 @table("lessons")
 class Lesson(Row):

@@ -1,10 +1,20 @@
-"""The Python API of reflection. Each class takes a project's folder, and defaults to the one that `retro` would use."""
+"""Reads one session and says what it teaches: by its evidence alone, or with a model.
 
-from retro_pipeline.analysts.trigger import ReflectionTrigger
-from retro_pipeline.records.reflections import ReflectionResult
-from retro_pipeline.reflection.recognizer import PatternRecognizer
-from retro_pipeline.reflection.service import MetacognitiveReflectionService
-from retro_pipeline.reflection.store import ReflectionStore
+The classes in `__all__` are the Python API. They live in `retro_pipeline.api`, and are loaded on first use.
+"""
+
+from typing import TYPE_CHECKING
+
+import retro_pipeline
+
+if TYPE_CHECKING:
+    from retro_pipeline import (
+        MetacognitiveReflectionService,
+        PatternRecognizer,
+        ReflectionResult,
+        ReflectionStore,
+        ReflectionTrigger,
+    )
 
 __all__ = [
     "MetacognitiveReflectionService",
@@ -13,3 +23,9 @@ __all__ = [
     "ReflectionStore",
     "ReflectionTrigger",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(retro_pipeline, name)

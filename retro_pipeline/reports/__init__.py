@@ -1,1 +1,1 @@
-"""Markdown from finished results."""
+"""What people read: the dashboard, the page, the periodic note, audits and exports."""

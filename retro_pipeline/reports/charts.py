@@ -8,13 +8,13 @@ from itertools import groupby, islice
 
 from retro_pipeline.analysis.rates import rate_in, sessions_in
 from retro_pipeline.analysis.stretches import FEWEST_A_POINT, Stretch, between_breaks
-from retro_pipeline.pipeline.findings import Findings
-from retro_pipeline.pipeline.lesson_findings import LessonFindings
-from retro_pipeline.pipeline.periods import Period
-from retro_pipeline.pipeline.views import View
 from retro_pipeline.records.lessons import Lesson, LessonEffect
 from retro_pipeline.records.results import Rate, TrendMeasure, TrendResult
 from retro_pipeline.reports.lesson_verdict import is_worth_telling
+from retro_pipeline.reports.periods import Period
+from retro_pipeline.reports.queries.findings import Findings
+from retro_pipeline.reports.queries.lessons import LessonFindings
+from retro_pipeline.reports.queries.views import View
 
 PLOT_HEIGHT, STRIP_HEIGHT = 140, 30
 _ROUND_TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)

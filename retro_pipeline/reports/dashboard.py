@@ -4,23 +4,23 @@ from collections import Counter
 from collections.abc import Collection
 
 from retro_pipeline.analysis.drift import describe_drift
-from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.rates import friction_rate, success_rate
-from retro_pipeline.analysis.trend_wording import describe_change, describe_points, describe_reach
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.pipeline.alert_steps import meta_retrospections
-from retro_pipeline.pipeline.comparison_steps import expertise, phase_comparisons, success_factors
-from retro_pipeline.pipeline.findings import Findings, gather_findings
-from retro_pipeline.pipeline.lesson_steps import lesson_effects
-from retro_pipeline.pipeline.pattern_steps import patterns
-from retro_pipeline.pipeline.proposal_step import proposals
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import step
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import step
+from retro_pipeline.lessons.steps import lesson_effects
+from retro_pipeline.lessons.trials import describe_effect
+from retro_pipeline.metrics.comparisons import expertise, phase_comparisons, success_factors
+from retro_pipeline.metrics.meta_retrospections import meta_retrospections
+from retro_pipeline.metrics.patterns import patterns
+from retro_pipeline.metrics.trend_wording import describe_change, describe_points, describe_reach
+from retro_pipeline.proposals.steps import proposals
 from retro_pipeline.reports.images import draw_images, write_images
 from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.queries.findings import Findings, gather_findings
 from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
 

@@ -1,10 +1,10 @@
 """The main charts as image files, for the Markdown dashboard."""
 
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.pipeline.findings import Findings
 from retro_pipeline.reports import charts
 from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
+from retro_pipeline.reports.queries.findings import Findings
 
 _NAMES = ("trends", "patterns", "lessons")
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
 from retro_pipeline.core.text import clip, counted
-from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.records.lessons import LessonEffect
+from retro_pipeline.reports.queries.findings import Findings
 
 _FEWEST_TO_TELL_OF = 5
 

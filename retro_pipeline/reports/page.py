@@ -4,18 +4,18 @@ from base64 import b64encode
 from collections import defaultdict
 from hashlib import sha256
 
-from retro_pipeline.analysis.effect_wording import describe_effect
 from retro_pipeline.analysis.rates import rate, rate_in
-from retro_pipeline.analysis.trend_wording import describe_change, describe_difference, describe_reach
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.pipeline.findings import Findings
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import step
-from retro_pipeline.pipeline.views import View, Views
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import step
+from retro_pipeline.lessons.trials import describe_effect
+from retro_pipeline.metrics.trend_wording import describe_change, describe_difference, describe_reach
 from retro_pipeline.reports.charts import charts_of, forest_of
 from retro_pipeline.reports.dashboard import dashboard, findings_of
 from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
+from retro_pipeline.reports.queries.findings import Findings
+from retro_pipeline.reports.queries.views import View, Views
 from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, scope_line
 
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.rates import rate_in
-from retro_pipeline.analysis.trend_wording import describe_change, describe_difference, gap_between
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.period_findings import PeriodFindings, gather_period
-from retro_pipeline.pipeline.periods import Period
+from retro_pipeline.metrics.trend_wording import describe_change, describe_difference, gap_between
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import TREND_MEASURES, TrendMeasure
 from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.periods import Period
+from retro_pipeline.reports.queries.period import PeriodFindings, gather_period
 from retro_pipeline.reports.verdict import SYNTHETIC, UNFINISHED
 from retro_pipeline.store.store import Store
 

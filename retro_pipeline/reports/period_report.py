@@ -7,16 +7,16 @@ from typing import cast
 
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.pipeline.alert_steps import meta_retrospections
-from retro_pipeline.pipeline.lesson_steps import lesson_effects
-from retro_pipeline.pipeline.pattern_steps import patterns
-from retro_pipeline.pipeline.periods import Period, changed_days, periods_due
-from retro_pipeline.pipeline.proposal_step import proposals
-from retro_pipeline.pipeline.run import Run
-from retro_pipeline.pipeline.step import done_by, step
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import done_by, step
+from retro_pipeline.lessons.steps import lesson_effects
+from retro_pipeline.metrics.meta_retrospections import meta_retrospections
+from retro_pipeline.metrics.patterns import patterns
+from retro_pipeline.proposals.steps import proposals
 from retro_pipeline.records.bookkeeping import Progress, SessionChange
 from retro_pipeline.records.policy import Frequency
 from retro_pipeline.reports.period_note import render_period
+from retro_pipeline.reports.periods import Period, changed_days, periods_due
 
 _REPORT_FILE = re.compile(r"(\d{4}-\d\d-\d\d)-(?:daily|weekly|monthly)\.md")
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from retro_pipeline.analysis.trend_wording import describe_change
 from retro_pipeline.core.text import clip, counted
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
-from retro_pipeline.pipeline.findings import Findings
+from retro_pipeline.metrics.trend_wording import describe_change
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
+from retro_pipeline.reports.queries.findings import Findings
 
 SYNTHETIC = "This history is synthetic."
 UNFINISHED = "The last run has not finished, so this report is incomplete. Run `retro run`."

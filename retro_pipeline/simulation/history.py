@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from itertools import cycle
 from typing import Any
 
-from retro_pipeline.analysis.merging import lesson_id_of
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
+from retro_pipeline.history.merging import lesson_id_of
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import SessionLog, draw
 from retro_pipeline.records.session_record import LearningRecord

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from retro_pipeline.analysis.lesson_effects import Course, Trials, TriedLesson
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import draw
+from retro_pipeline.lessons.trials import Course, Trials, TriedLesson
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Delivery, LessonEffect
 from retro_pipeline.simulation.scenario import Curve, Scenario

@@ -13,10 +13,10 @@ from typing import Any
 
 from retro_pipeline.core.limits import Refused
 from retro_pipeline.core.locations import file_stem
+from retro_pipeline.history.evidence.habits import READ_FIRST
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.codex_results import read_result
 from retro_pipeline.sources.conversation import Conversation, Heading, note_empty_conversation
-from retro_pipeline.sources.habits import READ_FIRST
 from retro_pipeline.sources.json_lines import JsonLines, as_object, as_string, as_time, content_text, parse_object
 from retro_pipeline.sources.tool_calls import Action, ToolCall
 

@@ -6,17 +6,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from retro_pipeline.analysis.preferences.detection import detect
-from retro_pipeline.analysis.task_kinds import infer_domain
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import printable
+from retro_pipeline.history.evidence.checks import CheckRun
+from retro_pipeline.history.evidence.failures import Incident, weigh
+from retro_pipeline.history.evidence.habits import habits_of, procedure_of
+from retro_pipeline.language.preference_signals import detect
+from retro_pipeline.language.task_kinds import infer_domain
 from retro_pipeline.records.session_record import Activity, SessionRecord
 from retro_pipeline.sources.base import Reading, file_time
-from retro_pipeline.sources.checks import CheckRun
 from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
-from retro_pipeline.sources.evidence import Incident, weigh
-from retro_pipeline.sources.habits import habits_of, procedure_of
 from retro_pipeline.sources.messages import Remark, users_messages
 from retro_pipeline.sources.tool_calls import ToolCall
 

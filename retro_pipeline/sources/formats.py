@@ -1,5 +1,6 @@
 """The input formats, in the order in which they are read."""
 
+from retro_pipeline.integrations.crew.parsing import folders as crew_folders
 from retro_pipeline.sources import (
     insights,
     learnings_folder,
@@ -10,7 +11,6 @@ from retro_pipeline.sources import (
     traces,
     transcripts,
 )
-from retro_pipeline.sources.crew import folders as crew_folders
 from retro_pipeline.sources.inbox import with_inbox
 
 # Transcripts come first: with --all-projects they tell where the projects, and so the other files, are.

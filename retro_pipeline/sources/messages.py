@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from retro_pipeline.analysis.preferences.detection import Message, Position
+from retro_pipeline.language.preference_signals import Message, Position
 from retro_pipeline.sources.claude_prompts import opens_with_plan
 from retro_pipeline.sources.tool_calls import ToolCall
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 from retro_pipeline_tests.compatibility.history import live_through
 from retro_pipeline_tests.compatibility.releases import Release, one_entry_a_line
 from retro_pipeline_tests.compatibility.surface import SECTIONS
-from retro_pipeline_tests.project import Project
+from retro_pipeline_tests.helpers.project import Project
 
 
 @contextmanager

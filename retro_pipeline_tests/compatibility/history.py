@@ -6,7 +6,7 @@ from contextlib import closing
 
 from retro_pipeline import LocalTracer
 from retro_pipeline_tests.compatibility.commands import documented_tables, exports
-from retro_pipeline_tests.project import MIGRATE, hour
+from retro_pipeline_tests.helpers.project import MIGRATE, hour
 
 GONE, FORGOTTEN, UNREAD_LOG = "s003", "s009", "s066"
 FORGOTTEN_WORD = "quokka"

@@ -1,1 +1,0 @@
-"""What a claude-crew run shows: its patterns, their causes, and what to propose."""

@@ -1,1 +1,0 @@
-"""From findings to drafts, and from drafts to the few proposals that deserve a decision."""

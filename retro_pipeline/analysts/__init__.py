@@ -1,1 +1,0 @@
-"""Reads one session and says what it teaches: by its evidence alone, or with a model."""

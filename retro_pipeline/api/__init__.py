@@ -1,0 +1,1 @@
+"""The public Python classes and functions, and the operations that span every feature."""

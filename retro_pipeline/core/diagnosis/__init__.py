@@ -1,0 +1,1 @@
+"""What hooks and pipeline share for reading commands and their errors."""

@@ -1,0 +1,171 @@
+"""Reduces a tool's error to a signature, so that the same error is recognised whatever its paths and numbers."""
+
+import re
+
+from retro_pipeline.core.diagnosis.known_errors import SHELL_ERRORS, TOOL_ERRORS, KnownError
+from retro_pipeline.core.diagnosis.shell import Invocation, invocations
+from retro_pipeline.core.lazy_re import lazy
+from retro_pipeline.core.text import clip
+
+_WRAPPING = lazy(r"</?tool_use_error>|\A(?:Error: )?Exit code (\d+)\s*")
+_EXCEPTION = lazy(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MULTILINE)
+_TELLING = lazy(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
+_VARIABLE_PARTS = (
+    (lazy(r"\bhttps?://\S+"), "<url>"),
+    (lazy(r"(?<![\w.@~:-])(?:[A-Za-z]:)?[\w.@~-]*(?:[/\\][\w.@~+-]+)+[/\\]?"), "<path>"),
+    (lazy(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{5,}\b"), "<n>"),
+    # An HTTP status is the message, not a detail of it.
+    (lazy(r"(?<!status code )(?<!HTTP )(?<!\w)\d+(?:[.:]\d+)*(?:m?s)?\b"), "<n>"),
+)
+_ERROR_CODE = lazy(r"\b(?:returned|returns|status|HTTP|code|got an?|with an?) ([1-5]\d\d)\b", re.IGNORECASE)
+_BAD_OPTION = lazy(
+    r"(?:unrecognized|unknown|illegal|invalid|unexpected|no such) (?:option|argument|flag|switch)s?"
+    r"(?: -- |:? )['\"`‘]?(-{0,2}[\w][\w-]*)",
+    re.IGNORECASE,
+)
+# These answer a question with their exit code: finding nothing is an answer.
+_QUESTIONS = frozenset("grep egrep rg ag find diff cmp test [ [[ which command type pgrep lsof ls".split())
+_SEARCH_FILTERS = frozenset({"head", "tail", "wc", "sort", "uniq", "cut"})
+_MOST_SUSPECTS = 100  # each costs a search of the output
+_SPEAKER = lazy(r"^(.*?): ", re.MULTILINE)
+_MERGE_CONFLICT = lazy(r"^CONFLICT \(", re.MULTILINE)
+
+
+class Diagnosis:
+    """What an error is an instance of."""
+
+    def __init__(
+        self,
+        signature: str,
+        title: str,
+        line: str,
+        mode: str | None = None,
+        advice: str | None = None,
+        subject: str | None = None,
+    ) -> None:
+        self.signature, self.title, self.mode, self.advice = signature, title, mode, advice
+        self.line = line  # the line of the output that says what went wrong
+        self.subject = subject  # the program that the error is about
+
+
+def diagnose(tool: str, command: str | None, output: str) -> Diagnosis | None:
+    """Diagnose a failed call from masked text. None where the error is part of ordinary work."""
+    exit_code = next((code for code in _WRAPPING.findall(output) if code), None)
+    text = _WRAPPING.sub("", output).strip()
+    if known := known_error(command, text):
+        return known
+    line = telling_line(text)
+    if command is None:
+        return Diagnosis(f"{tool}|{normalise(line)}", f"{tool} fails: {clip(line, 90) or 'no message'}", line)
+    steps = invocations(command)
+    if _is_ordinary(steps, text):
+        return None
+    name = _culprit(steps, text)
+    if not line:
+        ending = f"exits with code {exit_code}" if exit_code else "fails"
+        return Diagnosis(f"{name}|{ending}", f"`{name}` {ending} and prints nothing", ending, subject=name)
+    return Diagnosis(f"{name}|{normalise(line)}", f"`{name}` fails: {clip(line, 90)}", line, subject=name)
+
+
+def known_error(command: str | None, text: str) -> Diagnosis | None:
+    """The diagnosis of an error that has an entry in `known_errors`, or is a refused option."""
+    text = _WRAPPING.sub("", text).strip()
+    for known in TOOL_ERRORS:
+        # The client's own message comes first; further down, the same words are a file's or a program's.
+        if (command is None or known.also_shell) and (match := known.pattern.search(text.partition("\n")[0])):
+            return _from_known(known, match)
+    if command is None:
+        return None
+    for known in SHELL_ERRORS:
+        if match := known.pattern.search(text):
+            return _from_known(known, match)
+    return _refused_option(invocations(command), text)
+
+
+def telling_line(text: str) -> str:
+    """The last exception, else the first line that speaks of an error, else the last line."""
+    if exceptions := _EXCEPTION.findall(text):
+        return clip(exceptions[-1], 300)
+    lines = [line for line in text.splitlines() if line.strip()]
+    return clip(next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else ""), 300)
+
+
+def normalise(line: str, limit: int = 160) -> str:
+    """The line without what differs between two occurrences of one error."""
+    for pattern, placeholder in _VARIABLE_PARTS:
+        line = pattern.sub(placeholder, line)
+    return clip(line.lower(), limit)
+
+
+def _from_known(known: KnownError, match: re.Match[str]) -> Diagnosis:
+    subject = clip(next((group for group in match.groups() if group), ""), 60)
+    start = match.string.rfind("\n", 0, match.start()) + 1
+    return Diagnosis(
+        signature=f"{known.name}|{subject}" if subject else known.name,
+        title=known.title.format(subject),
+        line=clip(match.string[start:].partition("\n")[0], 300),
+        mode=known.mode,
+        advice=known.advice.format(subject),
+        subject=subject or None,
+    )
+
+
+def _refused_option(steps: list[Invocation], text: str) -> Diagnosis | None:
+    if named := _BAD_OPTION.search(text):
+        line = text[text.rfind("\n", 0, named.start()) + 1 :].partition("\n")[0]
+        wanted = named[1].lstrip("-")
+        suspects = [(step, flag) for step in steps for flag in _flags(step) if flag.lstrip("-") == wanted]
+        suspects = sorted(suspects[:_MOST_SUSPECTS], key=lambda suspect: suspect[0].program not in line)
+    elif text.startswith("usage: "):
+        # Some programs only print their usage; the option that it does not list is the refused one.
+        line = text.partition("\n")[0]
+        flags = [(step, flag) for step in steps[:_MOST_SUSPECTS] if step.name in line for flag in _flags(step)]
+        suspects = [(step, flag) for step, flag in flags[:_MOST_SUSPECTS] if flag not in text]
+    else:
+        return None
+    if not suspects:
+        return None
+    step, flag = suspects[0]
+    return Diagnosis(
+        signature=f"refused_option|{step.program}|{flag}",
+        title=f"Calls `{step.program}` with `{flag}`, an option that it refuses",
+        line=clip(line, 300),
+        mode="tool_misuse",
+        advice=f"Tell the agent not to pass `{flag}` to `{step.program}`.",
+        subject=step.name,
+    )
+
+
+def _flags(step: Invocation) -> list[str]:
+    return [word.partition("=")[0] for word in step.words if re.match(r"--?\w", word)]
+
+
+def _is_ordinary(steps: list[Invocation], text: str) -> bool:
+    if _MERGE_CONFLICT.search(text):
+        return True
+    deciding = [step for step in steps if step.program not in _SEARCH_FILTERS]
+    if not deciding:
+        return False
+    last = deciding[-1]
+    is_question = last.program in _QUESTIONS or last.name in ("git grep", "git diff", "git check-ignore")
+    nested_search = last.program in ("bash", "sh", "zsh", "xargs") and "grep" in " ".join(last.words)
+    complains = re.search(r"^(?:fatal|error|usage)\b", text, re.IGNORECASE | re.MULTILINE)
+    return (is_question or nested_search) and not complains
+
+
+def _culprit(steps: list[Invocation], text: str) -> str:
+    """In a chain, the step that the output names; else the last that is not just a filter on a pipe."""
+    piped_into = {index + 1 for index, step in enumerate(steps) if step.piped}
+    leading = [step for index, step in enumerate(steps) if index not in piped_into and step.program != "echo"]
+    speakers = set(_SPEAKER.findall(text))
+    for step in steps:
+        if step.program in speakers:
+            return clip(step.name, 60)
+    if len({step.program for step in leading}) == 1 and len({step.name for step in leading}) > 1:
+        return clip(leading[0].program, 60)
+    return clip(leading[-1].name, 60) if leading else "shell"
+
+
+def error_codes(text: str) -> list[str]:
+    """The status and exit codes in a sentence. Unlike its other numbers, they say which failure it is."""
+    return sorted(set(_ERROR_CODE.findall(text)))

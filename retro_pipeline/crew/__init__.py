@@ -1,1 +1,0 @@
-"""The post-mortem of one claude-crew run."""

@@ -1,0 +1,137 @@
+"""What the steps of one run share."""
+
+import logging
+import os
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from retro_pipeline.core.files import remove_drafts
+from retro_pipeline.core.full_disk import naming_a_full_disk
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.models import Models
+from retro_pipeline.history.discovery import Discovery, InputFile
+from retro_pipeline.history.read_ahead import ReadAhead
+from retro_pipeline.language.guardrail import guardrail_of
+from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.reflection.model_analyst import ModelAnalyst
+from retro_pipeline.sources.memory_file import Memory, read_memory
+from retro_pipeline.sources.policy_file import PolicyFile, read_policy
+from retro_pipeline.store.locking import sole_writer
+from retro_pipeline.store.opening import open_store
+from retro_pipeline.store.store import Store
+
+if TYPE_CHECKING:
+    from retro_pipeline.reports.queries.findings import Findings
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+# Is told what is being done, how much of it is done, and how much there is.
+ReportProgress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    offline: bool = False
+    # Also analyse the sessions that do not fill a batch.
+    include_open: bool = True
+    # Write the last period's report even if it had no session.
+    is_scheduled: bool = False
+    # If not, sessions that the policy would send to a model wait for the next run.
+    asks_model: bool = True
+    report_progress: ReportProgress = lambda activity, done, total: None
+
+
+@dataclass
+class Run:
+    workspace: Workspace
+    store: Store
+    options: RunOptions
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    new_sessions: int = 0
+    folders_when_read: list[int] | None = None
+    # The search for files, with those of the first format, if it has begun before its step.
+    head_start: tuple[Discovery, list[InputFile]] | None = None
+    findings: "Findings | None" = None  # as its dashboard shows them
+    _is_in_parts: bool = False
+    _policies: dict[str, Policy] = field(default_factory=dict)
+
+    @cached_property
+    def policy_file(self) -> PolicyFile:
+        return read_policy(self.workspace.policy)
+
+    @property
+    def policy(self) -> Policy:
+        return self.policy_file.policy
+
+    @cached_property
+    def models(self) -> Models:
+        """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
+        return Models(self.store, self.policy.embedding, self.options.offline)
+
+    @cached_property
+    def analyst(self) -> ModelAnalyst | None:
+        """The policy's model for reflections, with this run's allowance of calls."""
+        settings = self.policy.reflection
+        if settings.analyst == "evidence":
+            return None
+        return ModelAnalyst(settings, self.workspace.replies, self.options.offline, settings.max_calls_per_run)
+
+    @cached_property
+    def read_ahead(self) -> ReadAhead:
+        return ReadAhead(self.policy.zone, self.policy.reflection)
+
+    @cached_property
+    def memory(self) -> Memory:
+        name = self.policy.proposals.memory_file
+        memory = read_memory(self.workspace.root / os.path.expanduser(name)) if name else Memory()  # noqa: PTH111
+        for problem in memory.problems[:3]:
+            log.warning("proposals.memory_file: %s", problem)
+        return memory
+
+    def objection_to(self, advice: str) -> str | None:
+        """The guardrail's."""
+        return guardrail_of(self.policy, self.models.contradicts)(advice)
+
+    def policy_with_id(self, policy_id: str) -> Policy:
+        if policy_id not in self._policies:
+            self._policies[policy_id] = self.store.select(PolicyVersion, policy_id=policy_id)[0].content
+        return self._policies[policy_id]
+
+    def in_chunks(self, items: Sequence[Item], size: int, activity: str) -> Iterator[Sequence[Item]]:
+        """The items a part at a time, with progress shown; not within one of many parts, where it would start over."""
+        is_within, self._is_in_parts = self._is_in_parts, self._is_in_parts or len(items) > size
+        try:
+            for start in range(0, len(items), size):
+                if not is_within:
+                    self.options.report_progress(activity, start, len(items))
+                yield items[start : start + size]
+        finally:
+            self._is_in_parts = is_within
+        if items and not is_within:
+            self.options.report_progress(activity, len(items), len(items))
+
+
+@contextmanager
+def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterator[Run]:
+    """The store, for one writer at a time."""
+    with naming_a_full_disk(workspace.state):
+        workspace.prepare()
+        with sole_writer(workspace), open_store(workspace) as store:
+            for path in (workspace.dashboard, workspace.page):
+                remove_drafts(path.parent, path.name)
+            for folder in (workspace.reports, workspace.charts, workspace.meta_retrospections):
+                remove_drafts(folder)
+            run = Run(workspace, store, options or RunOptions())
+            try:
+                yield run
+            finally:
+                if run.head_start:
+                    run.read_ahead.stop()

@@ -1,0 +1,1 @@
+"""Judges what a transcript's tool calls show: checks, edits, failures, recoveries and the ending."""

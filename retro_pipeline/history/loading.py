@@ -1,0 +1,70 @@
+"""Loads rows in the shapes that the analyses take."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from typing import Any
+
+from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
+from retro_pipeline.analysis.session_texts import SessionTexts
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.run import Run
+from retro_pipeline.history.discovery import InputFile
+from retro_pipeline.history.merging import Account, by_session
+from retro_pipeline.history.message_owners import without_repeats
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.session_record import RecordKind
+from retro_pipeline.store.store import Between, Store
+
+
+def latest_sessions(store: Store) -> list[Session]:
+    """The sessions that trends look back on, oldest first."""
+    return store.select(Session, order_by="-timestamp", limit=TREND_LOOK_BACK)[::-1]
+
+
+def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
+    sessions = store.select(Session, order_by="position", **filters)
+    ids = [session.session_id for session in sessions]
+    learnings = grouped_by(store.select(Learning, session_id=ids, order_by="ordinal"), "session_id")
+    failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
+    return [SessionTexts(one, learnings[one.session_id], failures[one.session_id]) for one in sessions]
+
+
+def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[Account]:
+    """What the files say under these ids; with `kinds`, only records of those."""
+    records = store.select(StoredRecord, session_id=session_ids, kind=list(kinds) or Between(), order_by="session_id")
+    paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
+    return [Account(row.record, paths[row.source_id]) for row in records]
+
+
+def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
+    """For each of these that is a session, what the files say of it."""
+    return list(by_session(load_records(store, session_ids)).values())
+
+
+def accounts_with(
+    store: Store, changed: Sequence[InputFile], zone: tzinfo, session_ids: Sequence[str] = ()
+) -> dict[str, list[Account]]:
+    """For these sessions and all that the files name: the stored accounts, brought up to date by the files."""
+    fresh = [
+        Account(record, file.short_path)
+        for file in changed
+        for record in file.read(replace(without_repeats(store, file.short_path), zone=zone)).records
+    ]
+    paths = {account.path for account in fresh}
+    stored = load_records(store, [*session_ids, *(account.record.session_id for account in fresh)])
+    return by_session([*(one for one in stored if one.path not in paths), *fresh])
+
+
+def history_end(run: Run, moment: datetime) -> datetime:
+    """The time of the last session before the moment, if there is one."""
+    last = run.store.first(Session, timestamp=Between(None, moment), order_by="-timestamp")
+    return last.timestamp if last else moment
+
+
+def at_positions(loaded: Sequence[SessionTexts], first: int, last: int) -> Sequence[SessionTexts]:
+    """`loaded` is in the order of positions."""
+    start, end = (bisect_left(loaded, at, key=lambda texts: texts.session.position or 0) for at in (first, last + 1))
+    return loaded[start:end]

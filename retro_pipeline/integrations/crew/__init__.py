@@ -1,0 +1,1 @@
+"""claude-crew: reads its work folders, explains its runs and drafts proposals from them."""

@@ -1,0 +1,1 @@
+"""Every rule about natural language: what a sentence says, asks for or goes against."""

@@ -1,0 +1,95 @@
+"""Whether two short pieces of advice agree, disagree or are about different things.
+
+Looser than the merging of lessons: a match here only makes a proposal, or holds one back, and a person sees both.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from retro_pipeline.core.terms import is_unspaced
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.language.opposites import are_antonyms, negations, neutral_subjects, subject_overlap
+from retro_pipeline.language.particulars import differ_in_a_particular, swapped_words
+
+_CHOICE = re.compile(r"(?:always |please )*(?:use|prefer) (?P<what>`[^`]+`|\S+) (?:to|for|as|in|when) (?P<why>.+)")
+_CANDIDATES = 8
+_CLOSE, _RELATED, _ACROSS_SCRIPTS = 0.78, 0.58, 0.62  # cosines
+_SOME_WORDS, _MOST_WORDS = 0.4, 0.7  # overlaps
+
+
+class Reader(Protocol):
+    @property
+    def embed(self) -> Embed: ...
+
+    def understands(self, text: str) -> bool: ...
+
+    def are_opposed(self, one: str, other: str) -> bool: ...
+
+
+class Match(NamedTuple):
+    row: int
+    side: Literal["agrees", "opposes"]
+    cosine: float
+
+
+def is_another_choice(one: str, other: str) -> bool:
+    """As "use pnpm to install" and "use yarn to install": all is the same but what is to be used."""
+    first, second = (_CHOICE.fullmatch(text.lower().rstrip(".。")) for text in (one, other))
+    if not (first and second) or negations(one) or negations(other):
+        return False
+    (ours, purpose), (theirs, other_purpose) = ((found["what"].strip("`"), found["why"]) for found in (first, second))
+    return ours != theirs and subject_overlap(purpose, other_purpose) == 1
+
+
+class Shelf:
+    """Texts that others are compared with. A text's row is its place in the order of adding."""
+
+    def __init__(self, reader: Reader, texts: Iterable[str] = ()) -> None:
+        self._reader, self.texts = reader, list(texts)
+        self._vectors = reader.embed(self.texts)
+
+    def add(self, text: str) -> None:
+        vector, row = self._reader.embed([text]), len(self.texts)
+        if row == len(self._vectors):
+            self._vectors = np.concatenate([self._vectors, np.zeros_like(self._vectors)]) if row else vector
+        self._vectors[row] = vector[0]
+        self.texts.append(text)
+
+    def matches(self, text: str) -> Iterator[Match]:
+        """Those on the same subject, the closest first."""
+        if not self.texts:
+            return
+        cosines = (self._vectors[: len(self.texts)] @ self._reader.embed([text])[0]).round(4)
+        for row in map(int, np.argsort(-cosines, kind="stable")[:_CANDIDATES]):
+            if side := self._side(text, self.texts[row], float(cosines[row])):
+                yield Match(row, side, float(cosines[row]))
+
+    def agreeing(self, text: str) -> int | None:
+        return next((match.row for match in self.matches(text) if match.side == "agrees"), None)
+
+    def _side(self, one: str, other: str, cosine: float) -> Literal["agrees", "opposes"] | None:
+        meaning = cosine if self._reader.understands(one) and self._reader.understands(other) else 0
+        if is_unspaced(one) != is_unspaced(other):
+            # They share no words by which to tell their sides, so they count only where both negate or neither does.
+            is_alike = meaning >= _ACROSS_SCRIPTS and bool(negations(one)) == bool(negations(other))
+            return "agrees" if is_alike and not self._reader.are_opposed(one, other) else None
+        if is_another_choice(one, other):
+            return "opposes"
+        shared = subject_overlap(one, other)
+        # One word in common, such as "test", makes no subject.
+        has_a_subject = shared == 1 or len({*neutral_subjects(one)} & {*neutral_subjects(other)}) > 1
+        enough = _SOME_WORDS if meaning >= _RELATED else _MOST_WORDS
+        if not (meaning >= _CLOSE or (has_a_subject and shared >= enough)):
+            return None
+        is_opposed = self._reader.are_opposed(one, other)
+        if swapped := swapped_words(one, other):
+            if are_antonyms(*swapped):
+                return "agrees" if is_opposed else "opposes"
+            # "The staging host" and "the production host" are as near as two rewordings, so the two words decide.
+            first, second = self._reader.embed(list(swapped))
+            if not (meaning and float(first @ second) >= _RELATED):
+                return None
+        return None if differ_in_a_particular(one, other) else "opposes" if is_opposed else "agrees"

@@ -1,0 +1,36 @@
+"""The names, numbers and single words in which two similar sentences differ."""
+
+import re
+from difflib import SequenceMatcher
+
+from retro_pipeline.language.opposites import (
+    neutral_subjects,
+)
+
+_EXCEPTION = re.compile(r"\b(?:except|unless)\b", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_NAME = re.compile(r"`[^`]+`|--[a-z][\w-]+|\b\w\w+(?:[_./]\w+)+|\b[a-zA-Z][a-z]+[A-Z]\w+")
+
+
+def swapped_words(one: str, other: str) -> tuple[str, str] | None:
+    """The words, if they are all that differs, as in "the staging (production) database is read-only"."""
+    ours, theirs = neutral_subjects(one), neutral_subjects(other)
+    if len({*ours} - {*theirs}) > 2 or len({*theirs} - {*ours}) > 2:
+        return None
+    edits = [edit for edit in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    if len(edits) != 1 or edits[0][0] != "replace":
+        return None
+    _, start, end, other_start, other_end = edits[0]
+    is_short = max(end - start, other_end - other_start) <= 2
+    return (" ".join(ours[start:end]), " ".join(theirs[other_start:other_end])) if is_short else None
+
+
+def differ_in_a_particular(one: str, other: str) -> bool:
+    """Each gives a number, or a name from the code, that the other lacks."""
+    for pattern in (_NUMBER, _NAME):
+        ours, theirs = ({name.strip("`").lower() for name in pattern.findall(text)} for text in (one, other))
+        if pattern is _NAME:
+            ours, theirs = {n for n in ours if n not in other.lower()}, {n for n in theirs if n not in one.lower()}
+        if ours - theirs and theirs - ours:
+            return True
+    return False

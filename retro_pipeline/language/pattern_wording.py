@@ -1,0 +1,118 @@
+"""Puts a group of failures into words: a title, a mode and a fix, all from its own members."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from retro_pipeline.core.terms import terms
+from retro_pipeline.core.text import clip, listed, sentence
+from retro_pipeline.language.advice import is_directive
+from retro_pipeline.records.history import Failure
+from retro_pipeline.records.modes import UNCLASSIFIED
+
+_TITLE_LENGTH = 120
+_LATEST = 30  # members that have a say in the wording
+_PREAMBLE = re.compile(
+    r"^(?:initially,? |the (?:\w+ )?(?:implementation|function|code|solution)(?: of [\w `']{1,40}?)? "
+    r"(?:is|was) (?:incorrect|wrong) because (?:it )?)",
+    re.IGNORECASE,
+)
+_FIRST_STATEMENT = re.compile(r"(.{30,}?)(?:\. | [-–—] |; |。)")
+_NO_FIX = "No session says what prevents this. Read its sources, then put a rule for it in CLAUDE.md."
+
+
+def title_of(members: Sequence[Failure]) -> str:
+    if members[-1].title:
+        return members[-1].title
+    texts = [_first_statement(member.description) for member in members[-_LATEST:]]
+    title = clip(most_typical(texts), _TITLE_LENGTH)
+    return title.rstrip(".") or title
+
+
+def mode_of(members: Sequence[Failure]) -> str:
+    """The mode that most members have. An author's word outweighs the classifier's, which needs half of them."""
+    chosen = Counter(member.mode for member in members if member.mode_source != "classified")
+    mode, count = (chosen or Counter(member.mode for member in members)).most_common(1)[0]
+    return mode if chosen or 2 * count >= len(members) else UNCLASSIFIED
+
+
+def fix_of(members: Sequence[Failure]) -> str:
+    """The authors' own prevention; else what transcripts show; else what the same sessions learned."""
+    latest = members[-_LATEST:]
+    if preventions := [member.prevention for member in latest if member.prevention]:
+        return sentence(clip(most_typical(preventions), 400))
+    if parts := [*filter(None, (_advice(latest), _particulars(members), _recovery(members)))]:
+        return " ".join(parts)
+    if lessons := [text for member in latest if (text := _beyond_the_failure(member))]:
+        advising = [lesson for lesson in lessons if is_directive(lesson)]
+        lesson = most_typical(advising or lessons, [member.description for member in latest])
+        lead = (
+            "Have the agent follow what a session learned"
+            if advising
+            else "No session says what prevents this. One noted"
+        )
+        return f"{lead}: “{clip(lesson, 300)}”"
+    return _NO_FIX
+
+
+def fix_of_kind(members: Sequence[Failure]) -> str:
+    """For different failures that share only a mode, and so have no one fix."""
+    if ways := list(dict.fromkeys(way for member in members if (way := member.prevention or member.advice))):
+        return " ".join(sentence(clip(way, 200)) for way in ways[:3])
+    return "They differ, so read them together and see whether one habit lies behind them."
+
+
+def _beyond_the_failure(member: Failure) -> str:
+    """Its related learning, less any part that only repeats the failure."""
+    return (member.related_learning or "").removeprefix(member.description).strip()
+
+
+def _advice(members: Sequence[Failure]) -> str | None:
+    return next((member.advice for member in reversed(members) if member.advice), None)
+
+
+def _particulars(members: Sequence[Failure]) -> str | None:
+    sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
+    commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:10]
+    repeated = listed([f"`{name}` ({count} sessions)" for name, count in commonest if count > 1])
+    if members[-1].mode != UNCLASSIFIED:
+        return f"It looked for {repeated}." if repeated else None
+    # For a lint run the advice is to name the rules, so single cases count too.
+    single = listed([f"`{name}`" for name, count in commonest if count == 1])
+    named = f"{repeated}; once each {single}" if repeated and single else repeated or single
+    return f"Rules broken: {named}." if named else None
+
+
+def telling_recoveries(members: Sequence[Failure]) -> Counter[str]:
+    # "Changed the code and ran it again" is how every check is made to pass, and so teaches nothing.
+    return Counter(m.recovery for m in members if m.recovery and not m.recovery.startswith("changed the code"))
+
+
+def _recovery(members: Sequence[Failure]) -> str | None:
+    if not (ways := telling_recoveries(members)):
+        return None
+    how, count = ways.most_common(1)[0]
+    if count == 1 and _advice(members) and "`" not in how:
+        return None
+    times = "Once" if count == 1 else f"In {count} of {len(members)} cases"
+    return f"{times} it went away after the agent {how}."
+
+
+def _first_statement(description: str) -> str:
+    text = _PREAMBLE.sub("", " ".join(description.split())) or description
+    if statement := _FIRST_STATEMENT.match(text):
+        text = statement[1]
+    first_word = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if first_word.isalpha() and first_word.islower() and text != description else text
+
+
+def most_typical(texts: Sequence[str], context: Sequence[str] = ()) -> str:
+    """The text that shares most terms with the others and the context; of equals, the shortest."""
+    common: Counter[str] = Counter()
+    for text in (*texts, *context):
+        common.update(terms(text))
+
+    def typicality(text: str) -> tuple[float, int]:
+        return round(sum(weight * common[term] for term, weight in terms(text).items()), 6), -len(text)
+
+    return max(texts, key=typicality)

@@ -1,0 +1,106 @@
+"""Puts a topic into words: its name, and a statement that holds beyond the session that it came from."""
+
+import re
+from typing import NamedTuple
+
+from retro_pipeline.core.terms import is_unspaced, stem, term_weights
+from retro_pipeline.core.text import sentence
+from retro_pipeline.language.opposites import negations, neutral_subjects
+from retro_pipeline.language.speech_acts import plain
+from retro_pipeline.records.preferences import Cluster, Signal
+
+
+class Wish(NamedTuple):
+    topic: str
+    statement: str
+
+
+# An afterthought names the thing at hand ("add a test for the cart"), and what it shows is general.
+_TAKEN_FOR_GRANTED = {
+    r"\b(?:add|write|needs?|missing|forgot|about|also)\b(?!.*\brun\b).*\btests?\b"
+    r"|テスト(?:は\?|も|が|.*(?:書|追加))": Wish(
+        "tests_with_changes", "Add or update tests with each change of behaviour, without being asked"
+    ),
+    r"\brun\b.*\btests?\b|テスト.*(?:通|流|実行)": Wish(
+        "run_tests_unasked", "Run the tests before calling a change done, without being asked"
+    ),
+    r"\b(?:lint|linter|formatter)\b|lint|フォーマッ|リント": Wish(
+        "lint_unasked", "Run the formatter and the linter before calling a change done, without being asked"
+    ),
+    r"\b(?:docs?|documentation|readme)\b|ドキュメント|readme": Wish(
+        "docs_with_changes", "Update the documentation with each change that it describes, without being asked"
+    ),
+}
+_CLUSTERS: dict[Cluster, re.Pattern[str]] = {
+    "vocabulary": re.compile(r"\b(?:when i say|i mean|call (?:it|them)|the (?:term|word))\b|と呼|という意味"),
+    "communication": re.compile(
+        r"\b(?:answers?|repl(?:y|ies)|respon\w+|explain|summar\w+|ask|tell me|emojis?)\b|返事|返答|回答|説明|聞く|一声"
+    ),
+    "task_scope": re.compile(r"\b(?:unrelated|scope|only (?:change|touch)|asked for)\b|範囲|頼んだ"),
+    "judgment": re.compile(r"\b(?:simpl\w+|readab\w+|performance|priorit\w+|trade-?off|clever)\b|優先|シンプル"),
+    "avoid": re.compile(r"^(?:never|don't|do not|avoid|stop)\b|ないで|禁止|やめて"),
+}
+_COURTESY = re.compile(
+    r"^(?:(?:and|also|but|no|nope|ok|okay|alright|please|just|so|oh|btw|wait|actually|hmm+|sorry|from now on|let's"
+    r"|going forward|(?:can|could|would) (?:you|we)|(?:we|you) (?:should|must|need to)(?! (?:not|be)\b))\b[,:.]? +)+",
+    re.IGNORECASE,
+)
+_FILE = (
+    r"\.?([\w-]+)\.(?:md|py|go|rs|tsx?|jsx?(?<!node\.js)(?<!next\.js)(?<!vue\.js)|json|ya?ml|toml|txt|sh|sql|java|rb"
+    r"|css|html|lock)\b(?::\d+)*`?(?: file)?"
+)
+# Only what tells of an occasion goes. "After 17:00" is part of a rule.
+_PARTICULARS = (
+    (r"https?://\S+", "the link"),
+    (r" (?:on|since|from) \d{4}-\d\d-\d\d\b|(?<=said) at \d\d?:\d\d\b| (?:yesterday|today)\b", ""),
+    (rf"(?:\bthe )?`?(?:[\w.~-]*/)*([\w.-]+)/{_FILE}", r"the \2 file in \1"),
+    (rf"(?:\bthe )?`?{_FILE}", r"the \1 file"),
+    (r" (?:as in|like|in|for|from|of) (?:(?:pr|issue) ?#?\d+|(?:cmd|task)_\d+|(?:commit|session) [0-9a-f-]{7,})\b", ""),
+)
+_SAYS_NOTHING = frozenset(
+    map(
+        stem,
+        """please wait stop wrong right revert undo try again thing stuff way want like think know mean meant said told
+        ask actually sorry okay ok yes hmm huh let go back good bad really now here
+        something anything work change""".split(),
+    )
+)
+
+
+def generalised(signal: Signal) -> Wish | None:
+    """What a transcript's afterthought shows, if it is one of the usual ones."""
+    if signal.origin != "transcript" or signal.kind != "afterthought":
+        return None
+    said = plain(signal.statement)
+    return next((wish for pattern, wish in _TAKEN_FOR_GRANTED.items() if re.search(pattern, said, re.ASCII)), None)
+
+
+def has_a_subject(statement: str) -> bool:
+    """Unlike "no, don't do that", which could be about anything."""
+    return bool({*neutral_subjects(statement)} - _SAYS_NOTHING)
+
+
+def as_a_rule(statement: str) -> str:
+    """Without courtesies, file names, ids and times."""
+    text = _COURTESY.sub("", " ".join(statement.split())) or statement
+    for pattern, replacement in _PARTICULARS:
+        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.ASCII)
+    text = re.sub(r"(?i)^(?:we|you) should be using\b", "use", text).strip(" ,?？") or statement
+    return text if is_unspaced(text) else sentence(text[0].upper() + text[1:])
+
+
+def cluster_of(statement: str) -> Cluster:
+    said = plain(as_a_rule(statement))
+    return next((name for name, pattern in _CLUSTERS.items() if pattern.search(said)), "defaults")
+
+
+def slug_of(text: str, words: int = 4) -> str:
+    """The text's first telling words."""
+    if is_unspaced(text):
+        found = re.findall(r"[a-z0-9]+|[\u30a0-\u30ff\u3400-\u9fff]{2,}", plain(text))
+    else:
+        found = [one for one in re.findall(r"[^\W_]+", plain(text)) if 1 in term_weights(one).values()]
+        found = [
+            one for one in found if neutral_subjects(one) and not negations(one) and stem(one) not in _SAYS_NOTHING
+        ]
+    return "_".join(list(dict.fromkeys(found))[:words])[:60] or "_".join(re.findall(r"\w+", plain(text))[:words])[:60]

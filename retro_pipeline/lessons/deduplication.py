@@ -1,0 +1,164 @@
+"""Puts learnings into lessons, one at a time in order, so that a lesson keeps its id as the history grows.
+
+A wrong merge hides a text from the agent for good, and a missed one only shows it twice. So this errs toward apart.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.language.constraints import contradicts
+from retro_pipeline.language.opposites import (
+    AreOpposed,
+    are_antonyms,
+    disputed_share,
+    negations,
+    neutral_subjects,
+    subject_overlap,
+    swaps_roles,
+)
+from retro_pipeline.language.particulars import _EXCEPTION, differ_in_a_particular, swapped_words
+
+# A learning is compared with the lessons of this many learnings before it, so that cost grows linearly.
+REACH = 10_000
+_AT_ONCE = 200
+_CANDIDATES, _WORTH_A_LOOK = 5, 0.45
+# Set by reading the closest pairs among 200 real learnings, and on the dev half of the benchmark's pairs.
+_SAME_SUBJECT = 0.75  # a cosine
+_SAME_IDEA, _SAME_AT_LENGTH, _OPPOSITE_SUBJECT, _SAME_WORDS = 0.5, 0.65, 0.75, 0.9  # overlaps
+_CLOSE, _VERY_CLOSE = 0.65, 0.85  # how far the cosine is on the way from the usual one to 1
+_SHARE_OF_OWN_WORDS = 0.15
+_IMAGINED_OTHERS = [0.3] * 40
+_SHORT_TEXT, _LONG_TEXT = 160, 240
+
+
+@dataclass(frozen=True)
+class Seed:
+    """The learning that a lesson began with. Later ones are compared with this alone, or lessons would wander."""
+
+    lesson_id: str
+    text: str
+    pool: Hashable  # only learnings of one pool merge: a project's, or one agent's private ones
+    session_id: str
+
+
+@dataclass(frozen=True)
+class Placement:
+    seed: Seed  # the very one that was given, if it begins a lesson
+    opposes: list[str]
+
+
+class LessonMatcher:
+    def __init__(self, known: Iterable[tuple[Seed, int]], embed: Embed, are_opposed: AreOpposed, room: int) -> None:
+        """`known` are the lessons in reach, each with the number of its latest learning. `room` is for new ones."""
+        self._embed, self._are_opposed = embed, are_opposed
+        ordered = list(known)
+        self._seeds = [seed for seed, _ in ordered]
+        self._rows = {seed.lesson_id: row for row, seed in enumerate(self._seeds)}
+        self._pool_numbers: dict[Hashable, int] = {}
+        self._pools = np.array([*(self._pool(seed) for seed in self._seeds), *[-1] * room])
+        self._latest = np.array([*(number for _, number in ordered), *[0] * room])
+        self._vectors = embed([seed.text for seed in self._seeds])
+        self._expected: dict[str, int] = {}
+        self._ahead: dict[str, NDArray[np.float32]] = {}
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """Those that will be compared next, in order. Many cosines at once take a tenth of the time."""
+        self._expected = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+
+    def _cosines(self, text: str, count: int) -> NDArray[np.float32]:
+        if text not in self._ahead:
+            place = self._expected.pop(text, None)
+            if place is None:
+                return self._vectors[:count] @ self._embed([text])[0]  # type: ignore[no-any-return]
+            texts = [text, *(one for one, later in self._expected.items() if place < later < place + _AT_ONCE)]
+            self._ahead = dict(zip(texts, self._embed(texts) @ self._vectors[:count].T, strict=True))
+            for one in texts[1:]:
+                del self._expected[one]
+        known = self._ahead[text]
+        return np.append(known, self._vectors[len(known) : count] @ self._embed([text])[0])
+
+    def _pool(self, seed: Seed) -> int:
+        return self._pool_numbers.setdefault(seed.pool, len(self._pool_numbers))
+
+    def place(self, seed: Seed, number: int, twin_of: Seed | None = None) -> Placement:
+        """`seed` is what the learning would begin; `twin_of` is the lesson of an earlier one with the same words."""
+        same, opposes = (twin_of, []) if twin_of else self.compare(seed, number)
+        chosen = same or seed
+        if chosen.lesson_id not in self._rows:
+            self._add(chosen)
+        self._latest[self._rows[chosen.lesson_id]] = number
+        return Placement(chosen, [] if same else opposes)
+
+    def _add(self, seed: Seed) -> None:
+        row, vector = len(self._seeds), self._embed([seed.text])[0]
+        if len(self._vectors) < len(self._pools):
+            grown = np.zeros((len(self._pools), len(vector)), np.float32)
+            if row:
+                grown[:row] = self._vectors
+            self._vectors = grown
+        self._vectors[row], self._pools[row], self._rows[seed.lesson_id] = vector, self._pool(seed), row
+        self._seeds.append(seed)
+
+    def compare(self, seed: Seed, number: int) -> tuple[Seed | None, list[str]]:
+        """The lesson that says the same, and the ids of those that say the opposite."""
+        if not (count := len(self._seeds)):
+            return None, []
+        in_reach = (self._pools[:count] == self._pool(seed)) & (self._latest[:count] >= number - REACH)
+        cosines = np.where(in_reach, self._cosines(seed.text, count), -1).round(4)
+        last_candidate = np.partition(cosines, -_CANDIDATES)[-_CANDIDATES] if count > _CANDIDATES else -1
+        rows = np.flatnonzero(cosines >= max(_WORTH_A_LOOK, last_candidate)).tolist()
+        near = sorted(rows, key=lambda row: (-cosines[row], self._seeds[row].text))
+
+        def usual() -> float:
+            """Where all lessons are told in the same words, a high cosine says less."""
+            return float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
+
+        same, opposes, typical = None, [], cache(usual)
+        for row in near[:_CANDIDATES]:
+            other = self._seeds[row]
+            shared = subject_overlap(seed.text, other.text)
+            meaning = max(float(cosines[row]), shared)
+            if differ_in_a_particular(seed.text, other.text):
+                continue
+            if swapped := swapped_words(seed.text, other.text):
+                # "Increase it" and "never decrease it" agree.
+                if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text):
+                    opposes.append(other.lesson_id)
+            elif meaning < _SAME_SUBJECT:
+                continue
+            elif self._are_opposed(seed.text, other.text):
+                opposes += [other.lesson_id] if _plainly_conflict(seed.text, other.text, shared) else []
+            elif same is None and _say_the_same(seed, other, meaning, shared, typical):
+                same = other
+        return same, opposes
+
+
+def _plainly_conflict(one: str, other: str, shared: float) -> bool:
+    """The check for opposites errs toward yes, most of all on long texts, and a false conflict silences two lessons."""
+    if max(len(one), len(other)) > _SHORT_TEXT:
+        return shared >= _SAME_WORDS and disputed_share(one, other) > 0.3
+    if negations(one) == negations(other) and disputed_share(one, other) and not swaps_roles(one, other):
+        return False  # both reject the same thing, and a word has strayed into the reach of one "not"
+    return shared >= _OPPOSITE_SUBJECT or contradicts(one, other) or contradicts(other, one)
+
+
+def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: Callable[[], float]) -> bool:
+    if one.session_id == other.session_id and shared < _SAME_WORDS:
+        return False  # their author thought them two things
+    if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
+        return False  # the more a text says, the more a merge can hide
+    if bool(_EXCEPTION.search(one.text)) != bool(_EXCEPTION.search(other.text)):
+        return False
+    if not _SAME_IDEA <= shared < _SAME_WORDS:
+        return shared >= _SAME_WORDS
+    closeness = (meaning - usual()) / max(1 - usual(), 0.2)
+    # "Mock the database" and "use a real database" are as close as two rewordings. What tells them apart is that each
+    # has words which the other lacks, so one text must say little more than part of the other, or be very close.
+    fewer, more = sorted(({*neutral_subjects(seed.text)} for seed in (one, other)), key=len)
+    is_within = len(fewer - more) <= _SHARE_OF_OWN_WORDS * len(fewer)
+    return closeness >= (_CLOSE if is_within else _VERY_CLOSE)

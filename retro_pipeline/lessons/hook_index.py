@@ -1,0 +1,136 @@
+"""Decides what hooks may say, and publishes it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from itertools import chain, islice, zip_longest
+
+from filelock import FileLock
+
+from retro_pipeline.core.files import PRIVATE_FILE, remove_drafts
+from retro_pipeline.core.locations import ENDED, RUN_REQUESTED
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.models import Models
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import step
+from retro_pipeline.history.discovery import saving_folders_stamp
+from retro_pipeline.hooks.index import ERRORS, LESSONS, Item
+from retro_pipeline.lessons.current import CurrentLessons, open_lessons
+from retro_pipeline.lessons.error_fixes import known_fixes
+from retro_pipeline.lessons.global_lessons import share_global_lessons
+from retro_pipeline.lessons.hook_index_file import IndexContent, write_index
+from retro_pipeline.lessons.hook_wording import lesson_line
+from retro_pipeline.lessons.ranking import best_first
+from retro_pipeline.lessons.steps import lesson_effects
+from retro_pipeline.metrics.patterns import patterns
+from retro_pipeline.records.bookkeeping import Source
+from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.sources import spool
+
+_BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
+_LOGS_ARE_KEPT = timedelta(days=30)
+
+
+@contextmanager
+def _sole_publisher(workspace: Workspace) -> Iterator[None]:
+    """Each publisher reads everything afresh under this lock, so the last one leaves nothing out."""
+    workspace.prepare()
+    with FileLock(workspace.index_lock, mode=PRIVATE_FILE):
+        remove_drafts(workspace.index.parent, workspace.index.name)
+        yield
+
+
+@contextmanager
+def published(workspace: Workspace) -> Iterator[CurrentLessons]:
+    """Publish outside a run, and give the lessons as published."""
+    with _sole_publisher(workspace), open_lessons(workspace, only_in_play=True) as current:
+        _publish(current)
+        yield current
+
+
+@step(lesson_effects, patterns)
+def lesson_index(run: Run) -> int:
+    """The file that Claude Code's hooks read, .claude/retro/index.db: the lessons that may be delivered, and what fixed
+    known errors. Global lessons are shared with the user's other projects."""
+    if run.workspace.all_projects:
+        return 0
+    with _sole_publisher(run.workspace), run.store.transaction():
+        # A retrospection may have come in since this run chose its models.
+        models = (
+            run.models
+            if run.models.knows_meaning
+            else Models(run.store, run.policy.embedding, offline=True, on_the_side=True)
+        )
+        current = CurrentLessons(run.workspace, run.store, run.policy, models, True, _may_have_unread_files(run))
+        has_written = _publish(current)
+    _tidy_spool(run)
+    return has_written
+
+
+def _may_have_unread_files(run: Run) -> bool:
+    """Recording a retrospection or a reflection changes its folder, which is quicker to ask than all its files."""
+    return run.folders_when_read != saving_folders_stamp(run.workspace)
+
+
+def _publish(current: CurrentLessons) -> bool:
+    share_global_lessons(current.workspace, current.lessons)
+    lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
+    items = {lesson.lesson_id: _item(lesson) for lesson in lessons}
+    signatures, errors = known_fixes(current, items)
+    cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
+    automation = current.policy.automation
+    content = IndexContent(
+        policy_id=current.policy.policy_id,
+        holdout_rate=current.policy.experiments.holdout_rate,
+        sessions_per_run=automation.meta_retrospect_every_n_sessions if automation.run_after_sessions else 0,
+        offline=current.workspace.read_settings().offline_in_background,
+        opening=[items[lesson_id] for lesson_id in _opening(current, lessons)],
+        signatures=signatures,
+        shelves={LESSONS: cues, ERRORS: errors},
+    )
+    return write_index(current.workspace.index, content)
+
+
+def _item(lesson: Lesson) -> Item:
+    agent = (lesson.agent_id or "").lower() if lesson.scope == "private" else None
+    return Item(lesson.lesson_id, "lesson", lesson_line(lesson), agent, lesson.last_session_id)
+
+
+def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
+    """The best and the latest in turn, so that trimming to size costs neither all its places."""
+    fresh = {lesson.lesson_id: lesson for lesson in lessons if not lesson.stale}
+    by_reader = grouped_by(fresh.values(), "agent_id")
+    best = best_first([lesson for own in by_reader.values() for lesson in islice(_varied(own), _BEST_AT_START)])
+    latest = [
+        lesson.lesson_id
+        for session_id in current.latest_retrospections(_LATEST_RETROSPECTIONS)
+        for lesson in best_first([fresh[id_] for id_ in current.written_in(session_id) if id_ in fresh])[:_OF_EACH]
+    ]
+    in_turn = chain.from_iterable(zip_longest((lesson.lesson_id for lesson in best), latest))
+    return list(dict.fromkeys(filter(None, in_turn)))[:100]
+
+
+def _varied(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
+    """One lesson a pattern: the commonest failure has the most lessons, and would take every place."""
+    covered: set[str] = set()
+    for lesson in lessons:
+        if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):
+            covered.update(lesson.pattern_ids)
+            yield lesson
+
+
+def _tidy_spool(run: Run) -> None:
+    """Start the count of ended sessions afresh, and remove logs that are stored and can never grow again."""
+    state, began = run.workspace.state, run.now.timestamp()
+    for marker in (state / ENDED).glob("*"):
+        if marker.stat().st_mtime <= began:
+            marker.unlink(missing_ok=True)
+    (state / RUN_REQUESTED).unlink(missing_ok=True)
+    for name, fingerprint in run.store.values(Source, "path fingerprint", format=spool.FORMAT.name, present=True):
+        path = run.workspace.root / name
+        if not path.exists() or began - path.stat().st_mtime < _LOGS_ARE_KEPT.total_seconds():
+            continue
+        transcript = spool.transcript_named_in(path)
+        if fingerprint == spool.FORMAT.fingerprint(path, None) and not (transcript and transcript.exists()):
+            path.unlink()

@@ -1,0 +1,100 @@
+"""The step that finds the lesson to which each learning belongs."""
+
+from collections.abc import Collection, Sequence, Set
+
+from retro_pipeline.analysis.application import best_match
+from retro_pipeline.analysis.session_texts import SessionTexts
+from retro_pipeline.core.text import digest
+from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.engine.models import Models
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import per_batch
+from retro_pipeline.history.loading import load_texts
+from retro_pipeline.history.text_steps import embeddings, learnings
+from retro_pipeline.lessons.deduplication import REACH, LessonMatcher, Seed
+from retro_pipeline.metrics.batches import batches, positions
+from retro_pipeline.records.history import Batch, Failure, Learning
+from retro_pipeline.records.lessons import LessonSource
+from retro_pipeline.store.queries import placed_learnings
+from retro_pipeline.store.store import Between, Store
+
+
+def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
+    return {
+        lesson_id: Seed(lesson_id, text, (project, owner), session_id)
+        for lesson_id, project, owner, session_id, text in placed_learnings(store, lesson_ids, is_first=True)
+    }
+
+
+def _matcher(store: Store, models: Models, number: int, room: int, without: Set[str]) -> LessonMatcher:
+    """The lessons in reach of the learning after this one, but for those that these sessions began."""
+    latest = dict(sorted(store.values(LessonSource, "lesson_id number", number=Between(number - REACH))))
+    known = [
+        (seed, latest[seed.lesson_id]) for seed in _seeds(store, latest).values() if seed.session_id not in without
+    ]
+    return LessonMatcher(known, models.embed, models.are_opposed, room)
+
+
+def place_learnings(
+    store: Store, models: Models, loaded: Sequence[SessionTexts], all_projects: bool
+) -> list[LessonSource]:
+    """The sessions' learnings, placed after those that the store has placed. Any older ones of theirs give way."""
+    if not (own_ids := [learning.own_lesson_id for texts in loaded for learning in texts.learnings]):
+        return []
+    number = store.highest(LessonSource, "number")
+    matcher = _matcher(store, models, number, len(own_ids), {texts.session.session_id for texts in loaded})
+    told = store.values(LessonSource, "project own_lesson_id lesson_id", own_lesson_id=own_ids)
+    seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
+    twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
+    models.expect(learning.insight for texts in loaded for learning in texts.learnings)
+    models.expect(text for texts in loaded if texts.learnings for one in texts.failures for text in _wordings(one))
+    matcher.expect(
+        learning.insight
+        for texts in loaded
+        for learning in texts.learnings
+        if (texts.session.project, learning.own_lesson_id) not in twins
+    )
+    sources = []
+    for texts in loaded:
+        session = texts.session
+        for learning in texts.learnings:
+            number += 1
+            owner = (session.agent_id or "").lower() if learning.scope == "private" else None
+            new_id = learning.own_lesson_id + (f"-{digest(session.project, length=4)}" if all_projects else "")
+            seed, key = (
+                Seed(new_id, learning.insight, (session.project, owner), session.session_id),
+                (session.project, learning.own_lesson_id),
+            )
+            placement = matcher.place(seed, number, twin_of=seeds[twins[key]] if key in twins else None)
+            twins[key], seeds[placement.seed.lesson_id] = placement.seed.lesson_id, placement.seed
+            source = LessonSource(
+                learning_key=learning.learning_key,
+                lesson_id=placement.seed.lesson_id,
+                own_lesson_id=learning.own_lesson_id,
+                session_id=session.session_id,
+                project=session.project,
+                owner=owner,
+                number=number,
+                is_first=placement.seed is seed,
+                opposes=placement.opposes or None,
+                failure_ids=[one.failure_id for one in texts.failures if _speaks_of(learning, one, models.embed)],
+                batch_number=session.batch_number or 0,
+            )
+            sources.append(source)
+    return sources
+
+
+def _wordings(failure: Failure) -> list[str]:
+    return [text for text in (failure.description, failure.root_cause, failure.prevention, failure.title) if text]
+
+
+def _speaks_of(learning: Learning, failure: Failure, embed: Embed) -> bool:
+    return best_match(_wordings(failure), [learning.insight], embed) is not None
+
+
+@per_batch(batches, learnings, embeddings, tables=(LessonSource,))
+def lesson_sources(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per learning, with the lesson that it belongs to. Learnings that say the same are merged, in order, so
+    lessons keep their ids as data grows. Opposites stay apart."""
+    loaded = load_texts(run.store, position=positions(chunk))
+    run.store.insert(place_learnings(run.store, run.models, loaded, run.workspace.all_projects))

@@ -1,0 +1,197 @@
+"""Makes a lesson of its learnings, and says what state it is in and why."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from retro_pipeline.analysis.independence import independent_groups
+from retro_pipeline.core.text import clip, counted, digest, listed, sentence
+from retro_pipeline.language.guardrail import Guardrail
+from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.entries import Entry
+from retro_pipeline.records.history import Learning, Session
+from retro_pipeline.records.lessons import BELIEF_CONFIDENCE, LONGEST_LESSON, Hold, Lesson, LessonSource, LessonState
+from retro_pipeline.records.policy import Automation
+
+SESSIONS_TO_ACTIVATE = 3
+_UNUSED_FOR, _UNUSED_IN_SESSIONS = timedelta(days=90), 50
+_FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\b")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A learning in its lesson."""
+
+    source: LessonSource
+    learning: Learning
+    session: Session
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What has happened to a lesson since it was written."""
+
+    drawn_in: Set[str] = frozenset()  # session ids
+    delivered_in: Set[str] = frozenset()
+    applied_at: Sequence[datetime] = ()
+    last_applied_in: int = 0  # a position
+
+
+def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
+    """The lesson as a candidate; `Judge` gives it its state. `members` are in order."""
+    # A session that was shown the lesson only repeats it.
+    witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.delivered_in)]
+    trusted = [one for one in witnesses if not one.learning.from_tool_output]
+    # A reflection adds nothing to what its session's author said, and never rewords an author's lesson.
+    authors = {one.session.session_id for one in trusted if one.learning.origin == "reported"}
+    trusted = [one for one in trusted if one.learning.origin == "reported" or one.session.session_id not in authors]
+    counting = sorted(trusted or witnesses, key=lambda one: one.learning.origin != "reported")
+    first, last = counting[0], max(reversed(members), key=lambda one: one.session.timestamp)
+    confidences = [one.learning.confidence for one in counting if one.learning.confidence is not None]
+    scopes = {one.learning.scope for one in counting}
+    # A trial's own sessions must have no say in what its outcome is.
+    before_trial = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.drawn_in)]
+    patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
+    return Lesson(
+        lesson_id=first.source.lesson_id,
+        text=clip(first.learning.insight, LONGEST_LESSON),
+        state="candidate",
+        reason="",
+        origin=first.learning.origin,
+        from_tool_output=not trusted,
+        conflicts_with=[],
+        category=next((one.learning.category for one in counting if one.learning.category), None),
+        scope="private" if "private" in scopes else "global" if "global" in scopes else "context",
+        agent_id=first.session.agent_id if "private" in scopes else None,
+        project=first.session.project,
+        confidence=max(confidences, default=None),
+        session_count=len({one.session.session_id for one in members}),
+        independent_sessions=len(independent_groups(one.session for one in counting)),
+        applied_sessions=len(usage.applied_at),
+        pattern_ids=sorted({pattern_id for pattern_id in patterns if pattern_id}),
+        first_learned_at=min(one.session.timestamp for one in members),
+        last_learned_at=last.session.timestamp,
+        last_session_id=last.session.session_id,
+        last_used_at=max([last.session.timestamp, *usage.applied_at]),
+        last_position=max(usage.last_applied_in, *(one.session.position or 0 for one in members)),
+    )
+
+
+@dataclass(frozen=True)
+class Judge:
+    automation: Automation
+    objection_to: Guardrail
+    decisions: Mapping[str, LessonDecision]
+    rules: str  # the text of the file of approved rules
+
+    def _has_decided(self, lesson_id: str, decision: str) -> bool:
+        return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
+
+    def judge(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
+        """The lesson in its state. `opposites` are the lessons that say the opposite."""
+        is_kept = self._has_decided(lesson.lesson_id, "kept")
+        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one, lesson)})
+        held: Hold | None = None
+        state: LessonState = "candidate"
+        if self._has_decided(lesson.lesson_id, "retired"):
+            why = self.decisions[lesson.lesson_id].reason
+            state, reason, conflicts = "retired", f"You retired it: {why}" if why else "You retired it.", []
+        elif self._is_a_rule(lesson):
+            state, reason, conflicts = "rule", "It is among the approved rules.", []
+        elif objection := self.objection_to(lesson.text):
+            held, reason = "guardrail", f"It {objection}."
+        elif conflicts:
+            held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."
+        elif lesson.from_tool_output and not (is_kept or lesson.is_adopted):
+            held, reason = "tool_output", "Its words come from a tool's output, which anyone may have written."
+        else:
+            is_active, reason = (True, "You kept it.") if is_kept else self._has_earned_delivery(lesson)
+            if is_active:
+                state = "belief" if (lesson.confidence or 0) >= BELIEF_CONFIDENCE else "active"
+        stale = None if is_kept or state == "retired" else lesson.stale
+        decided_as = decision.lesson_id if (decision := self.decisions.get(lesson.lesson_id)) else None
+        standing = (lesson.state, lesson.reason, lesson.held, lesson.conflicts_with, lesson.stale, lesson.decided_as)
+        if standing == (state, reason, held, conflicts, stale, decided_as):
+            return lesson
+        return replace(
+            lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale, decided_as=decided_as
+        )
+
+    def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
+        """Neither words from a file or a web page, nor a reflection, may switch an author's lesson off."""
+        if self._has_decided(lesson.lesson_id, "retired"):
+            return False
+        is_weaker = lesson.from_tool_output or (lesson.origin, against.origin) == ("reflection", "reported")
+        return not is_weaker or self._has_decided(lesson.lesson_id, "kept")
+
+    def _is_a_rule(self, lesson: Lesson) -> bool:
+        text = lesson.text.rstrip(".")
+        is_a_line = text in self.rules and any(line.strip("-*. \t") == text for line in self.rules.splitlines())
+        return is_a_line or lesson.lesson_id in self.rules
+
+    def _has_earned_delivery(self, lesson: Lesson) -> tuple[bool, str]:
+        confidence, threshold = lesson.confidence, self.automation.high_confidence_threshold
+        learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
+        if lesson.entry_id:
+            learned = f"was logged {counted(lesson.session_count, 'time')} in .learnings"
+        if lesson.is_adopted and lesson.decided_as:
+            return True, f"You kept it in the project {lesson.project}."
+        if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
+            return True, f"It {learned}."
+        if not self.automation.auto_apply_high_confidence_learnings:
+            lack = "Auto-apply is off"
+        elif confidence is None:
+            lack = "It states no confidence as a number"
+        elif confidence < threshold:
+            lack = f"Its confidence of {confidence:g} is under {threshold:g}"
+        else:
+            return True, f"Its confidence of {confidence:g} reaches {threshold:g}."
+        return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
+
+
+def files_named(text: str) -> list[str]:
+    return _FILE.findall(text) if "/" in text else []
+
+
+def age_limit(session_times: Sequence[datetime]) -> datetime | None:
+    """A lesson that was last used before this is stale. `session_times` are the latest sessions', ascending."""
+    if len(session_times) < _UNUSED_IN_SESSIONS:
+        return None
+    return min(session_times[-_UNUSED_IN_SESSIONS], session_times[-1] - _UNUSED_FOR)
+
+
+def staleness(lesson: Lesson, stale_before: datetime | None, is_gone: Callable[[str], bool]) -> str | None:
+    """Why the lesson may be out of date."""
+    if gone := next((name for name in files_named(lesson.text) if is_gone(name)), None):
+        return f"It names `{gone}`, which is not in the project."
+    used_at = lesson.last_used_at or lesson.last_learned_at
+    if stale_before and used_at < stale_before:
+        return f"No session has applied it or learned it again since {used_at:%Y-%m-%d}."
+    return None
+
+
+def lesson_of_entry(entry: Entry) -> Lesson | None:
+    """A candidate. An error is a lesson only if it says what to do, and its text stays out: that is a tool's."""
+    if entry.is_set_aside or (entry.kind == "error" and not entry.advice):
+        return None
+    parts = [entry.advice] if entry.summary == entry.error else [entry.summary, entry.advice]
+    text = clip(" ".join(sentence(part) for part in parts if part), LONGEST_LESSON)
+    return Lesson(
+        lesson_id=f"les-{digest(entry.entry_id)}",  # not by its text, since entries are edited in place
+        text=text,
+        state="candidate",
+        reason="",
+        conflicts_with=[],
+        category=entry.area,
+        project=entry.project,
+        entry_id=entry.entry_id,
+        logged_as=[entry.entry_id],
+        session_count=entry.recurrences,
+        independent_sessions=entry.recurrences,
+        applied_sessions=0,
+        pattern_ids=[],
+        first_learned_at=entry.logged_at,
+        last_learned_at=entry.logged_at,
+        last_session_id=entry.entry_id,
+    )

@@ -1,0 +1,135 @@
+"""The steps that keep the lesson ledger and try its lessons."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import METHOD_VERSION, all_at_once, done_by
+from retro_pipeline.lessons.global_lessons import global_lessons_of_others
+from retro_pipeline.lessons.ledger import LessonLedger, is_gone, read_rules
+from retro_pipeline.lessons.ledger_scope import across_the_age_limit, touched_after
+from retro_pipeline.lessons.source_step import lesson_sources
+from retro_pipeline.lessons.states import files_named
+from retro_pipeline.lessons.trials import Course, Trials, TriedLesson, weightiest
+from retro_pipeline.metrics.application_rates import application_rates
+from retro_pipeline.metrics.patterns import pattern_clusters
+from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.figures import Citation
+from retro_pipeline.records.history import Batch, Failure, Session
+from retro_pipeline.records.lessons import UNCONTROLLED, Delivery, Funnel, Lesson, LessonEffect, LessonSource
+from retro_pipeline.store.lookup import LessonIds
+from retro_pipeline.store.store import Between, Contains, Store
+
+TRIAL_LOOK_BACK = 5000  # sessions
+# Marks the last batch whose lessons need no second look.
+_LEDGER = "settled_lessons"
+
+
+def _grounds(run: Run) -> str:
+    """What every lesson's state rests on."""
+    return digest(METHOD_VERSION, run.policy.policy_id, read_rules(run.workspace))
+
+
+def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
+    """For each lesson that names files: the first that is gone, and the one that its stored row says is."""
+    check = cache(partial(is_gone, run.workspace))
+    return {
+        lesson_id: ([*filter(check, names)][:1], files_named(stale or ""))
+        for lesson_id, text, stale in run.store.values(Lesson, "lesson_id text stale", text=Contains("/"))
+        if (names := files_named(text))
+    }
+
+
+def _circumstances(run: Run) -> object:
+    logged = run.store.select(Progress, step=["deliveries", "entries", "embeddings"])
+    gone = sorted({name for names, _ in _gone_files(run).values() for name in names})
+    return _grounds(run), run.store.select(LessonDecision), global_lessons_of_others(run.workspace), logged, gone
+
+
+@all_at_once(lesson_sources, pattern_clusters, application_rates, tables=(Lesson,), basis=_circumstances)
+def lessons(run: Run) -> int:
+    """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, and what the guardrail
+    objects to, stay candidates."""
+    store, ledger = run.store, LessonLedger(run.workspace, run.store, run.policy, run.models)
+    if settled := store.first(Batch, batch_number=done_by(store, _LEDGER, _grounds(run))):
+        moved = {lesson_id for lesson_id, (gone, as_stored) in _gone_files(run).items() if gone != as_stored}
+        touched = touched_after(store, settled) | across_the_age_limit(store, ledger.stale_before) | moved
+        derived, stored = ledger.lessons_after(touched)
+    else:
+        derived, stored = ledger.all_lessons(), {lesson.lesson_id: lesson for lesson in store.select(Lesson)}
+    for lesson in derived:
+        lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # the next step's
+    store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
+    store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
+    done = min(done_by(store, need.name) for need in lessons.needs)
+    store.save([Progress(step=_LEDGER, unit="batch", done=done, basis=_grounds(run))])
+    return len(changed)
+
+
+@all_at_once(lessons, tables=(LessonEffect, Funnel), basis=lambda run: run.store.first(Progress, step="lessons"))
+def lesson_effects(run: Run) -> int:
+    """One row per lesson and measure, and for all lessons together: how sessions went with it, beside those that it
+    was withheld from at random. Without a hold-out, before and after, which proves nothing."""
+    store = run.store
+    funnels: list[Funnel] = []
+    effects: list[LessonEffect] = []
+    if store.first(Delivery):
+        trials = _load_trials(store)
+        funnels, effects = list(trials.funnels()), trials.effects()
+    for table, rows in ((Funnel, funnels), (LessonEffect, effects)):
+        store.delete(table)
+        store.insert(rows)
+    store.update(Lesson, {"verdict": "too_early"}, verdict=["helps", "hurts", "no_clear_effect"])
+    for lesson_id, own in grouped_by(effects, "lesson_id").items():
+        if (verdict := weightiest(own).verdict) != "too_early":
+            store.update(Lesson, {"verdict": verdict}, lesson_id=lesson_id)
+    return len(funnels)
+
+
+def _load_trials(store: Store) -> Trials:
+    sessions = store.select(Session, position=Between(), order_by="-timestamp", limit=TRIAL_LOOK_BACK)[::-1]
+    since = sessions[0].timestamp if len(sessions) == TRIAL_LOOK_BACK else None
+    logged = store.select(Delivery, drawn_at=Between(since), order_by="drawn_at")
+    draws = _under_present_ids(store, [one for one in logged if not one.session_id.startswith(UNCONTROLLED)], sessions)
+    failures = grouped_by(store.select(Failure, session_id=[one.session_id for one in sessions]), "session_id")
+    tried = store.select(Lesson, lesson_id={draw.item_id for draw in draws})
+    origins = dict(store.values(Failure, "pattern_id origin", pattern_id=[p for one in tried for p in one.pattern_ids]))
+    sources = store.select(LessonSource, lesson_id=[lesson.lesson_id for lesson in tried])
+    lesson_of = {source.learning_key: source.lesson_id for source in sources}
+    cited_in: dict[str, set[str]] = defaultdict(set)
+    for key, session_id in store.values(Citation, "learning_key session_id", learning_key=list(lesson_of)):
+        cited_in[lesson_of[key]].add(session_id)
+    for session in sessions:  # another project's lesson has no learning here to cite
+        for cited in session.learnings_applied or ():
+            cited_in[cited].add(session.session_id)
+    authors = grouped_by(sources, "lesson_id")
+    return Trials(
+        [Course(session, failures[session.session_id]) for session in sessions],
+        draws,
+        {
+            one.lesson_id: TriedLesson(
+                patterns={pattern_id: origins[pattern_id] for pattern_id in one.pattern_ids if pattern_id in origins},
+                written_in={source.session_id for source in authors[one.lesson_id]},
+                cited_in=cited_in[one.lesson_id],
+            )
+            for one in tried
+        },
+    )
+
+
+def _under_present_ids(store: Store, draws: Sequence[Delivery], sessions: Sequence[Session]) -> list[Delivery]:
+    ids = LessonIds(store, {draw.item_id for draw in draws})
+    projects = {session.session_id: session.project for session in sessions}
+    once: dict[tuple[str, str], Delivery] = {}
+    for draw in draws:
+        draw.item_id = ids.current(draw.item_id, projects.get(draw.session_id))
+        if (first := once.setdefault((draw.session_id, draw.item_id), draw)) is not draw:
+            # Two lessons that have since become one had a draw each, so the chance of going without is unknown.
+            both_withheld = first.withheld and draw.withheld
+            once[draw.session_id, draw.item_id] = replace(first, withheld=both_withheld, probability=0)
+    return list(once.values())

@@ -1,0 +1,170 @@
+"""Decides which of a batch's findings need a person."""
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from retro_pipeline.analysis.application import latest_due
+from retro_pipeline.analysis.drift import describe_drift
+from retro_pipeline.analysis.rates import rate
+from retro_pipeline.core.text import counted, digest, listed
+from retro_pipeline.metrics.batch_figures import BatchFigures
+from retro_pipeline.metrics.trend_wording import describe_change
+from retro_pipeline.records.figures import Alert
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.results import AlertKind, Rate
+
+# A bad state stays in the verdict for as long as it lasts, but its alert ends after this many sessions.
+_STANDS_FOR = 100
+_FEWEST_OCCURRENCES = 5
+_FEWEST_STRAYS = 2
+_NEWS = {
+    "crossed": "has now come up in {}",
+    "regressed": "is back after it had stopped, and has now come up in {}",
+    "worse": "has become more frequent ({} lately)",
+}
+
+
+def raise_alerts(history: Sequence[BatchFigures], policy: Policy, muted: Set[str]) -> list[Alert]:
+    """The alerts of the last batch in `history`; the others are its look-back."""
+    return [
+        *_trends(history, policy),
+        *_recurring_issues(history[-1], muted),
+        *_recurring_rate(history, policy, muted),
+        *_unverified_successes(history),
+        *_drift(history[-1], policy),
+        *_application(history, policy),
+    ]
+
+
+def _alert(figures: BatchFigures, kind: AlertKind, subject: str, message: str, action: str, **behind: Any) -> Alert:
+    number = figures.batch.batch_number
+    return Alert(
+        alert_id=f"alert-{digest(number, kind, subject, length=8)}",
+        batch_number=number,
+        kind=kind,
+        subject=subject,
+        message=message,
+        action=action,
+        **({"session_ids": [], "failure_ids": [], "learning_keys": []} | behind),
+    )
+
+
+def _still_stands(history: Sequence[BatchFigures], holds: Callable[[BatchFigures], bool]) -> bool:
+    spell = list(takewhile(holds, reversed(history)))
+    return bool(spell) and sum(len(one.sessions) for one in spell[1:]) < _STANDS_FOR
+
+
+def _has_degraded(measure: str, latest: BatchFigures, figures: BatchFigures) -> bool:
+    """Whether a batch already showed the fall that the latest shows. A further fall is news again."""
+    changed_at = getattr(latest.trend, measure).changed_at
+    is_after = figures is latest or (changed_at is not None and figures.batch.timestamp >= changed_at)
+    return is_after and getattr(figures.trend, measure).verdict == "degrading"
+
+
+def _trends(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
+    for measure in ("success", "friction"):
+        if not _still_stands(history, partial(_has_degraded, measure, history[-1])):
+            continue
+        trend = getattr(history[-1].trend, measure)
+        since = [session for one in history for session in one.sessions if session.timestamp >= trend.changed_at]
+        if measure == "success":
+            behind = [session for session in since if session.succeeded is False]
+        else:
+            behind = [session for session in since if session.mishaps > trend.before.value * session.steps]
+        day = f"{trend.changed_at.astimezone(policy.zone):%Y-%m-%d}"
+        action = f"Read the sessions that went badly since {day}, and check what changed in the set-up or the work."
+        if trend.also_changed:
+            action = f"Check whether {measure} got worse because {listed(trend.also_changed)}, around {day}."
+        message = describe_change(measure, trend, policy.zone)
+        yield _alert(history[-1], "trend", measure, message, action, session_ids=[s.session_id for s in behind])
+
+
+def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]:
+    for issue in figures.issues:
+        if issue.change and issue.subject not in muted:
+            message = f"“{issue.title}” {_NEWS[issue.change].format(counted(issue.count, 'session'))}."
+            behind = {"session_ids": issue.sessions, "failure_ids": issue.failure_ids}
+            yield _alert(figures, "recurring_issue", issue.subject, message, issue.suggested_fix, **behind)
+
+
+def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[str]) -> Iterator[Alert]:
+    limit = policy.thresholds.max_recurring_issue_rate
+
+    def share(figures: BatchFigures) -> Rate:
+        heard = sum(count for subject, count in figures.recurrence.occurrences.items() if subject not in muted)
+        return rate(heard, heard + figures.recurrence.other_occurrences)
+
+    def is_over(figures: BatchFigures) -> bool:
+        return (found := share(figures)).total >= _FEWEST_OCCURRENCES and (found.low or 0) > limit
+
+    latest = history[-1]
+    if is_over(latest) and not any(map(is_over, history[:-1])):
+        issues = [issue for issue in latest.issues if issue.is_convincing and issue.subject not in muted]
+        yield _alert(
+            latest,
+            "recurring_issue_rate",
+            "rate",
+            f"Of the batch's distinct failures, {share(latest)} belong to a recurring issue; the limit is {limit:.0%}.",
+            f"Start with “{issues[0].title}”. {issues[0].suggested_fix}",
+            session_ids=[
+                one.session_id for one in latest.sessions if any(one.session_id in i.sessions for i in issues)
+            ],
+            failure_ids=[failure_id for issue in issues for failure_id in issue.failure_ids],
+        )
+
+
+def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
+    """A claim against a failed run is always news. An untested last edit is, unless it was told of lately."""
+    doubted = [session for session in history[-1].sessions if session.is_unverified_success]
+    failed = sum(session.verification == "failed" for session in doubted)
+    told_lately = any(session.is_unverified_success for one in history[-11:-1] for session in one.sessions)
+    if failed or (doubted and not told_lately):
+        counts = {"the last test run failed": failed, "code changed after the last test run": len(doubted) - failed}
+        causes = [cause if n == len(doubted) else f"{cause} in {n}" for cause, n in counts.items() if n]
+        yield _alert(
+            history[-1],
+            "unverified_success",
+            "claims",
+            f"{counted(len(doubted), 'session')} reported a success that the transcript does not bear out: "
+            f"{listed(causes)}.",
+            "Run the tests on that work, and tell the agent to run them after its last edit.",
+            session_ids=[session.session_id for session in doubted],
+        )
+
+
+def _drift(figures: BatchFigures, policy: Policy) -> Iterator[Alert]:
+    drift, limit = figures.drift, policy.thresholds.alert_on_drift_score
+    if drift.drift_score > limit and len(drift.strays) >= _FEWEST_STRAYS:
+        broken = list(dict.fromkeys(f"“{stray.against}”" for stray in drift.strays if stray.against))
+        action = "Read the stray learnings. Remove them, or add their subject to the policy's goals if it is wanted."
+        if broken:
+            action = f"Remove the learnings that go against {listed(broken)}, and remind the agent of it."
+        message = f"The drift score is {drift.drift_score:.2f}, above the limit of {limit:.2f}. {describe_drift(drift)}"
+        keys = [stray.learning_key for stray in drift.strays]
+        yield _alert(figures, "drift", "drift", message, action, learning_keys=keys)
+
+
+def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
+    minimum = policy.thresholds.min_learning_application_rate
+
+    def is_low(figures: BatchFigures) -> bool:
+        high = figures.application.recent.high
+        return high is not None and high < minimum
+
+    if history[-1].application.recorded_sessions and _still_stands(history, is_low):
+        results = latest_due([figures.application for figures in history])
+        missed = {session_id: key for result in results for session_id, key in result.missed_in.items()}
+        yield _alert(
+            history[-1],
+            "application_rate",
+            "rate",
+            f"An earlier learning was applied in {history[-1].application.recent} of the recent sessions for which "
+            f"one was due; the minimum is {minimum:.0%}.",
+            "Retire the lessons that the agent gets and has no use for; the dashboard shows how often each is applied."
+            if any(session.lessons_delivered for session in history[-1].sessions)
+            else "Put the learnings that were missed where the agent reads them: run `retro init`, or use CLAUDE.md.",
+            session_ids=list(missed),
+            learning_keys=list(dict.fromkeys(missed.values())),
+        )

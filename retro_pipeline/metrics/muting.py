@@ -1,0 +1,59 @@
+"""Silences a recurring issue until it gets worse."""
+
+from collections.abc import Callable
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import rewind
+from retro_pipeline.metrics.batches import latest_batches
+from retro_pipeline.records.decisions import Mute
+from retro_pipeline.records.figures import Alert, RecurringIssue
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.loose import shown
+from retro_pipeline.store.lookup import by_id_or_prefix, current_pattern_id, find_pattern
+from retro_pipeline.store.store import Between, Store
+
+
+def set_muted(run: Run, identifier: str, muted: bool) -> tuple[str, str]:
+    """Mute or unmute a pattern, a failure mode, or the issue that an alert is about. Returns its subject and title."""
+    store = run.store
+    if not (latest := latest_batches(store)):
+        raise RetroError("There is no batch yet, and so nothing to mute. Run `retro run` first.")
+    subject, title = _subject(store, identifier)
+    with store.transaction():
+        store.delete(
+            Mute, subject=[key for key in store.values(Mute, "subject") if current_pattern_id(store, key) == subject]
+        )
+        if muted:
+            ended_at = max(batch.timestamp for batch in latest)
+            store.insert([Mute(subject=subject, given_id=identifier, history_ended_at=ended_at, muted_at=run.now)])
+        rewind(store, latest[0].batch_number)
+    return subject, title
+
+
+def _subject(store: Store, identifier: str) -> tuple[str, str]:
+    if earlier := store.first(Mute, given_id=identifier):
+        identifier = earlier.subject
+    elif alert := by_id_or_prefix(store, Alert, "alert_id", identifier):
+        if alert.kind != "recurring_issue":
+            raise RetroError(f"{identifier} is a {alert.kind} alert. Only recurring issues can be muted.")
+        identifier = alert.subject
+    if pattern := find_pattern(store, identifier):
+        return pattern.pattern_id, pattern.title
+    if issue := store.first(RecurringIssue, subject=identifier):
+        return issue.subject, issue.title
+    raise RetroError(f"No pattern has the id {shown(identifier)}. `retro export patterns` lists them.")
+
+
+def muted_subjects(store: Store) -> Callable[[int], set[str]]:
+    """Given a batch's number, the subjects that are silent in it."""
+    ends: dict[str, int | None] = {}
+    for mute in store.select(Mute):
+        subject = current_pattern_id(store, mute.subject)
+        surges = store.values(RecurringIssue, "batch_number", subject=subject, change="worse")
+        # The batch that was open at the time grows, and its surge is the one that was muted.
+        begun = store.values(
+            Session, "batch_number", batch_number=surges, timestamp=Between(None, mute.history_ended_at)
+        )
+        ends[subject] = min({*surges} - {*begun}, default=None)
+    return lambda number: {subject for subject, end in ends.items() if end is None or number < end}

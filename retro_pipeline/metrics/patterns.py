@@ -1,0 +1,173 @@
+"""The steps that group failures into patterns and follow those over time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from retro_pipeline.analysis.grouping import current_id, group_failures
+from retro_pipeline.analysis.look_back import LOOK_BACK
+from retro_pipeline.analysis.pattern_history import Clock, pattern_state
+from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import done_by, mark_done, pending_batches, per_batch, step
+from retro_pipeline.history.loading import load_texts
+from retro_pipeline.history.text_steps import embeddings, failure_modes
+from retro_pipeline.language.pattern_wording import fix_of, mode_of, title_of
+from retro_pipeline.metrics.batches import batches, numbers, positions, with_look_back
+from retro_pipeline.records.figures import Pattern, PatternMerge, Recurrence, RecurringIssue
+from retro_pipeline.records.history import Batch, Failure, Session
+from retro_pipeline.store.queries import patterns_without_row, renamed_patterns
+from retro_pipeline.store.store import Between, Store
+
+_PATTERNS_AT_ONCE = 2000
+_BOTH_IDS = "joined_pattern_id pattern_id"
+
+
+def _merges(store: Store, up_to_batch: int | None = None) -> dict[str, str]:
+    return dict(store.values(PatternMerge, "merged_id into_id", batch_number=Between(None, up_to_batch)))
+
+
+def _follow_merges(run: Run) -> None:
+    """Bring older failures' pattern ids in line with merges that were made, or undone by a change to their batch."""
+    store, merged_into = run.store, _merges(run.store)
+    for joined, stored in {
+        *renamed_patterns(store),
+        *store.values(Failure, _BOTH_IDS, joined_pattern_id=[*merged_into]),
+    }:
+        if (current := current_id(joined, merged_into)) != stored:
+            store.update(Failure, {"pattern_id": current}, joined_pattern_id=joined)
+            store.delete(Pattern, pattern_id=[stored, current])  # `patterns` describes those that have no row
+
+
+@per_batch(batches, failure_modes, embeddings, tables=(Failure, PatternMerge), finish=_follow_merges)
+def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per failure, with the pattern that it belongs to: tool errors by signature, prose by meaning and shared
+    terms. Failures are assigned in order, so patterns keep their ids as data grows."""
+    first = chunk[0].first_position
+    before = Between(first - LOOK_BACK, first - 1)
+    earlier = run.store.select(Failure, position=before, origin="reported", order_by="position ordinal")
+    new = []
+    for texts in load_texts(run.store, position=positions(chunk)):
+        for failure in texts.failures:
+            failure.position = texts.session.position
+            new.append(failure)
+    ends, merges = [batch.last_position for batch in chunk], []
+    for failure, joined in zip(new, group_failures(earlier, new, _merges(run.store), run.models.embed), strict=True):
+        failure.pattern_id = failure.joined_pattern_id = joined.pattern_id
+        failure.likeness = joined.likeness
+        if joined.absorbed:
+            number = chunk[bisect_left(ends, failure.position or 0)].batch_number
+            merges.append(PatternMerge(merged_id=joined.absorbed, into_id=joined.pattern_id, batch_number=number))
+    run.store.update_columns(new, "pattern_id joined_pattern_id likeness position")
+    run.store.insert(merges)
+
+
+def _clock(store: Store, span: Between) -> Clock:
+    return Clock(
+        sorted(store.values(Session, "position", position=span, has_retrospection=True)),
+        sorted(store.values(Session, "position", position=span, tool_calls=Between())),
+        sorted(store.values(Session, "position", position=span, source=["crew", "retrospection+crew"])),
+    )
+
+
+@per_batch(pattern_clusters, tables=(RecurringIssue, Recurrence))
+def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
+    """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
+    that fills that many of the batch's own."""
+    store = run.store
+    failures = store.select(Failure, position=positions(chunk, LOOK_BACK), order_by="position ordinal")
+    places = [failure.position or 0 for failure in failures]
+    in_view = with_look_back(store, chunk, LOOK_BACK)
+    ends = {batch.batch_number: batch.last_position for batch in in_view}
+    issues = store.select(RecurringIssue, batch_number=numbers(in_view))
+    clock = _clock(store, positions(chunk, LOOK_BACK))
+    with_merges = {chunk[0].batch_number, *store.values(PatternMerge, "batch_number", batch_number=numbers(chunk))}
+    for batch in chunk:
+        if batch.batch_number in with_merges:
+            # A batch sees the patterns as they were at its end, whatever has merged since.
+            merged_into = _merges(store, batch.batch_number)
+            for failure in failures:
+                failure.pattern_id = current_id(str(failure.joined_pattern_id), merged_into)
+            issues = [replace(issue, subject=current_id(issue.subject, merged_into)) for issue in issues]
+        horizon = batch.first_position - LOOK_BACK
+        issues = [issue for issue in issues if ends[issue.batch_number] >= horizon]
+        visible = failures[bisect_left(places, horizon) : bisect_right(places, batch.last_position)]
+        threshold = run.policy_with_id(batch.policy_id).thresholds.alert_on_recurring_issues
+        found, recurrence = find_recurring(batch, visible, issues, threshold, clock)
+        issues += found
+        store.insert(found)
+        store.insert([recurrence])
+
+
+@step(pattern_clusters, recurring_issues, tables=(Pattern,), unit="batch")
+def patterns(run: Run) -> int:
+    """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
+    store = run.store
+    done, pending = done_by(store, "patterns"), pending_batches(store, "patterns", patterns.needs)
+    settled = store.first(Batch, batch_number=done)
+    since = Between(settled.last_position + 1 if settled else 1)
+    touched = {*store.values(Pattern, "pattern_id", last_position=since), *patterns_without_row(store)}
+    if not (pending or touched):
+        return 0
+    last = pending[-1] if pending else settled
+    threshold = run.policy.thresholds.alert_on_recurring_issues
+    has_recurred = ["ongoing", "resolved", "regressed"]
+    # A pattern's state also changes when it stays away, and when the threshold moves.
+    touched |= {
+        *store.values(Failure, "pattern_id", position=since),
+        *store.values(Pattern, "pattern_id", session_count=Between(threshold), state=["new", "ongoing", "regressed"]),
+        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=has_recurred),
+        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), is_convincing=True),
+    }
+    with store.transaction():
+        store.delete(Pattern, pattern_id=touched)
+        if last:
+            clock = _clock(store, Between())
+            for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
+                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
+            mark_done(store, "patterns", last.batch_number)
+    return len(pending)
+
+
+def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int, clock: Clock) -> list[Pattern]:
+    failures = store.select(Failure, pattern_id=ids, order_by="position ordinal")
+    times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in failures}))
+    convincing = set(store.values(RecurringIssue, "subject", subject=ids, is_convincing=True))
+    members = grouped_by(
+        [one for one in failures if (one.position or 0) <= end and one.session_id in times], "pattern_id"
+    )
+    return [
+        _pattern(own, times, end, threshold, clock, pattern_id in convincing) for pattern_id, own in members.items()
+    ]
+
+
+def _pattern(
+    members: Sequence[Failure],
+    times: Mapping[str, datetime],
+    end: int,
+    threshold: int,
+    clock: Clock,
+    is_convincing: bool,
+) -> Pattern:
+    places = positions_of(members)
+    *ticks, now = clock.read(members[0].origin, [*places, end])
+    retries = [member.retries for member in members if member.retries is not None]
+    minutes = [member.minutes for member in members if member.minutes is not None]
+    return Pattern(
+        pattern_id=str(members[0].pattern_id),
+        title=title_of(members),
+        session_count=len(places),
+        state=pattern_state(ticks, now, threshold),
+        mode=mode_of(members),
+        failure_count=len(members),
+        retries=sum(retries) if retries else None,
+        minutes=round(sum(minutes), 1) if minutes else None,
+        cost=round(len(places) + (sum(retries) + sum(minutes)) / 10, 1),
+        suggested_fix=fix_of(members),
+        first_seen=min(times[member.session_id] for member in members),
+        last_seen=max(times[member.session_id] for member in members),
+        last_position=places[-1],
+        is_convincing=len(places) >= threshold and (is_convincing or is_tight(members)),
+    )

@@ -1,0 +1,101 @@
+"""Tells, without writing anything, how much work is waiting for a run."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.text import digest
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.step import done_by_each
+from retro_pipeline.history.discovery import Discovery
+from retro_pipeline.history.loading import load_accounts
+from retro_pipeline.history.merging import Account, by_authority, merge_session
+from retro_pipeline.integrations.team.workspaces import label_of
+from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.records.bookkeeping import PolicyVersion, SessionChange, Source
+from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.sources.formats import FORMATS
+from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.store.locking import is_running
+from retro_pipeline.store.opening import store_or_empty
+from retro_pipeline.store.store import Between, Store
+
+# A sensor's tick has 60 seconds.
+_SECONDS_TO_PEEK = 20
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int  # sessions that could join a batch and are in none; the count stops soon after a batch's size
+    files: int
+    has_unfinished_run: bool
+    has_more_than_a_tick_can_read: bool
+
+
+def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: datetime) -> Backlog:
+    waiting = {session.session_id for session in store.select(Session, batch_number=None) if session.is_ready(now)}
+    discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
+    files = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
+    ran_out_of_time = False
+    told: dict[str, dict[str, Account]] = defaultdict(dict)
+    for file in files:
+        if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
+            break
+        if ran_out_of_time := time.monotonic() > deadline:
+            break
+        records = file.read(ReadContext(policy.zone)).records
+        ids = [record.session_id for record in records]
+        placed = dict(store.values(Session, "session_id batch_number", session_id=ids))
+        # One file may say that a session is there, and another that it has ended.
+        for stored in load_accounts(store, [id_ for id_ in ids if id_ not in told and id_ in placed]):
+            told[stored[0].record.session_id] = {account.path: account for account in stored}
+        for record in records:
+            told[record.session_id][file.short_path] = Account(record, file.short_path)
+            accounts = by_authority(list(told[record.session_id].values()))
+            if accounts and placed.get(record.session_id) is None and merge_session(accounts, "").is_ready(now):
+                waiting.add(record.session_id)
+    return Backlog(len(waiting), len(discovery.found), has_unfinished_run(store), ran_out_of_time)
+
+
+def has_unfinished_run(store: Store) -> bool:
+    done = done_by_each(store)
+    ends = {"revision": store.highest(SessionChange, "revision"), "batch": store.highest(Batch, "batch_number")}
+    return any(done[step.name] < ends[step.unit] for step in STEPS if step.unit)
+
+
+@dataclass(frozen=True)
+class Standing:
+    workspace: str
+    sessions: int
+    state: str
+    dashboard: Path | None
+
+
+def standing_of(workspace: Workspace) -> Standing:
+    with store_or_empty(workspace) as store:
+        sessions = store.count(Session)
+    state = "running" if is_running(workspace) else "work waiting" if waiting_work(workspace) else "up to date"
+    return Standing(label_of(workspace), sessions, state, workspace.dashboard if workspace.dashboard.exists() else None)
+
+
+def waiting_work(workspace: Workspace) -> str | None:
+    """A hash of what a run would have to do, if anything. It reads no input file."""
+    try:
+        policy = read_policy(workspace.policy).policy
+    except RetroError as error:
+        return digest(error)  # the run names the cause
+    with store_or_empty(workspace) as store:
+        discovery = Discovery(workspace, store, policy.timezone)
+        changed = [(file.source_id, file.fingerprint) for one in FORMATS for file in discovery.changed_files(one)]
+        reported = set(store.values(Source, "source_id", present=True, problem=Between()))
+        changed += [(one, "") for one in sorted({*map(discovery.source_id, discovery.unreadable)} - reported)]
+        ready = store.count(Session, batch_number=None, ready_at=Between(None, datetime.now(UTC)))
+        is_new_policy = not store.first(PolicyVersion, policy_id=policy.policy_id)
+        if changed or ready or is_new_policy or has_unfinished_run(store):
+            return digest(changed, ready, policy.policy_id)
+    return None

@@ -1,0 +1,1 @@
+"""Proposed changes: learned preferences, drafts, their selection, and a person's approval."""

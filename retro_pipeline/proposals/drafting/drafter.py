@@ -1,0 +1,143 @@
+"""Loads the findings that proposals come from, and has each kind drafted."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.run import Run
+from retro_pipeline.integrations.crew.steps import crew_drafts
+from retro_pipeline.lessons.ledger import is_gone
+from retro_pipeline.lessons.ledger_scope import about_patterns, lessons_in_play
+from retro_pipeline.lessons.trials import weightiest
+from retro_pipeline.metrics.muting import muted_subjects
+from retro_pipeline.proposals.drafting import from_lessons, from_preferences, knowledge
+from retro_pipeline.proposals.drafting.drafts import Draft
+from retro_pipeline.proposals.drafting.improvements import Trouble, improvements_for
+from retro_pipeline.proposals.drafting.settings import better_settings
+from retro_pipeline.proposals.drafting.skills import skill_drafts
+from retro_pipeline.proposals.drafting.troubles import trouble_of_pattern, troubles_of_habits
+from retro_pipeline.records.comparisons import SuccessFactor
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.lessons import DELIVERED_STATES, Delivery, Lesson, LessonEffect, LessonSource
+from retro_pipeline.records.preferences import Preference
+from retro_pipeline.records.proposals import Proposal, RuleFinding
+from retro_pipeline.rules.written_rules import WrittenRules
+from retro_pipeline.store.store import Between
+
+_MOST_PATTERNS, _MOST_LESSONS = 20, 20
+_USABLE = [*DELIVERED_STATES, "candidate"]
+
+
+class Drafter:
+    def __init__(
+        self,
+        run: Run,
+        sessions: Sequence[Session],
+        rules: WrittenRules,
+        approved: Sequence[Proposal],
+        batch_number: int,
+    ) -> None:
+        self._run, self._store, self._sessions, self._rules, self._approved = run, run.store, sessions, rules, approved
+        self._muted = muted_subjects(run.store)(batch_number)
+
+    def draft_all(self) -> Iterator[Draft | RuleFinding]:
+        yield from self._rules.contradictions()
+        yield from self._from_patterns()
+        threshold = self._run.policy.thresholds.alert_on_recurring_issues
+        for trouble in troubles_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
+            yield from self._improvements(trouble)
+        yield from self._from_verdicts()
+        yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))
+        yield from self._from_settings()
+        yield from skill_drafts(self._sessions)
+        yield from crew_drafts(self._run, self._sessions)
+        ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
+        yield from from_preferences.preference_drafts(ripe, self._approved)
+        yield from self._from_lessons()
+
+    def _among(self, session_ids: Sequence[str]) -> list[Session]:
+        wanted = set(session_ids)
+        return [one for one in self._sessions if one.session_id in wanted]
+
+    def _improvements(self, trouble: Trouble) -> Iterator[Draft | RuleFinding]:
+        own = [one for one in self._approved if one.type == "improvement" and trouble.subject_id in one.subject_ids]
+        return improvements_for(trouble, self._rules, own)
+
+    def _from_patterns(self) -> Iterator[Draft | RuleFinding]:
+        store, threshold = self._store, self._run.policy.thresholds.alert_on_recurring_issues
+        going_on = {
+            "state": ["new", "ongoing", "regressed"],
+            "order_by": "-cost -last_position",
+            "limit": _MOST_PATTERNS,
+        }
+        patterns = store.select(Pattern, is_convincing=True, **going_on)  # type: ignore[arg-type]
+        patterns += store.select(Pattern, session_count=Between(2, threshold - 1), **going_on)  # type: ignore[arg-type]
+        since = Between(min((one.position or 0 for one in self._sessions), default=0))
+        for pattern in (one for one in patterns[:_MOST_PATTERNS] if one.pattern_id not in self._muted):
+            if not (
+                members := store.select(
+                    Failure, pattern_id=pattern.pattern_id, position=since, order_by="position ordinal"
+                )
+            ):
+                continue
+            if members[-1].origin == "crew":
+                continue  # its causes are drafted, run by run
+            about = self._lessons_about(pattern, members)
+            if not (trouble := trouble_of_pattern(pattern, members, about, self._sessions)).affected:
+                continue
+            yield from self._improvements(trouble)
+            if trouble.remedy and pattern.is_convincing:
+                yield knowledge.anti_pattern(trouble, trouble.remedy, pattern.mode)
+
+    def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:
+        """Those that nothing holds back, the best founded first."""
+        drawn = self._drawn_from(members)
+        near = self._store.select(Lesson, lesson_id=drawn | about_patterns(self._store, [pattern.pattern_id]))
+        usable = [one for one in near if not one.held and one.state in _USABLE and one.scope != "private"]
+        about = [one for one in usable if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
+        return sorted(about, key=lambda one: (-one.session_count, one.lesson_id))
+
+    def _drawn_from(self, members: Sequence[Failure]) -> set[str]:
+        """The lessons that reflections drew from these very calls."""
+        places = {(one.path, one.line) for one in members}
+        written = self._store.values(
+            Learning, "learning_key path line", origin="reflection", session_id={one.session_id for one in members}
+        )
+        keys = [key for key, path, line in written if (path, line) in places]
+        return set(self._store.values(LessonSource, "lesson_id", learning_key=keys))
+
+    def _from_verdicts(self) -> Iterator[Draft]:
+        store = self._store
+        for lesson in store.select(Lesson, verdict=["helps", "hurts"], state=list(DELIVERED_STATES)):
+            effect = weightiest(store.select(LessonEffect, lesson_id=lesson.lesson_id, verdict=lesson.verdict))
+            if effect and (lesson.scope != "private" or lesson.verdict == "hurts"):
+                tried_in = self._among(store.values(Delivery, "session_id", item_id=lesson.lesson_id))
+                yield from_lessons.from_verdict(lesson, effect, tried_in, self._sessions)
+
+    def _from_settings(self) -> Iterator[Draft]:
+        """The policy wins, so a key that it sets is left alone."""
+        lessons = lessons_in_play(self._store) if self._store.count(Lesson, state="retired") else []
+        recurring = self._store.select(Pattern, is_convincing=True)
+        stated = {".".join(key) for key in self._run.policy_file.lines}
+        drafts = better_settings(self._run.policy, self._sessions, lessons, recurring, self._muted)
+        return (one for one in drafts if one.proposal.subject_ids[0] not in stated)
+
+    def _from_lessons(self) -> Iterator[Draft]:
+        lessons = self._store.select(
+            Lesson,
+            held=None,
+            state=_USABLE,
+            scope=["context", "global"],
+            is_adopted=False,
+            verdict=["helps", "no_clear_effect", "too_early"],
+            independent_sessions=Between(2),
+            order_by="-independent_sessions first_learned_at",
+            limit=_MOST_LESSONS,
+        )
+        sources = grouped_by(
+            self._store.select(LessonSource, lesson_id=[one.lesson_id for one in lessons]), "lesson_id"
+        )
+        # What the user said is a preference's matter, and a crew worker's note is drafted with its run.
+        for lesson in (one for one in lessons if not one.text.startswith(("The user ", "[What]"))):
+            yield knowledge.from_lesson(lesson, self._among([one.session_id for one in sources[lesson.lesson_id]]))

@@ -1,0 +1,147 @@
+"""Drafts against what goes wrong: a new rule, or a sharper one where a written rule is being broken."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from retro_pipeline.core.masking import API_KEY, PASSWORD
+from retro_pipeline.core.text import clip, counted, digest, sentence
+from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft, add_rule, as_one_line, draft_proposal
+from retro_pipeline.proposals.drafting.rule_wording import Remedy
+from retro_pipeline.proposals.scoring import impact_on_sessions, scores_of
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.proposals import EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
+from retro_pipeline.rules.written_rules import WrittenRules, cited, under
+
+# One lapse is no finding.
+_FEWEST_BREAKING = 2
+_WORTH_GENERAL_ADVICE = 4  # an impact score
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """A pattern, or a missing habit."""
+
+    subject_id: str
+    title: str
+    affected: Sequence[Session]
+    witnesses: Sequence[Session]  # all that could have shown it
+    remedy: Remedy | None
+    evidence: str = ""
+    root_cause: str | None = None
+    # Set where it is in an author's words, which a written rule may share.
+    description: str = ""
+    has_come_back: bool = False
+    is_convincing: bool = True
+    measured: Score | None = None
+    # If not, it matters only where a written rule is against it.
+    calls_for_a_rule: bool = True
+    # Where likeness is not enough to tell a written rule against it.
+    is_its_rule: Callable[[str], bool] | None = None
+
+
+def improvements_for(
+    trouble: Trouble, rules: WrittenRules, approved: Sequence[Proposal]
+) -> Iterator[Draft | RuleFinding]:
+    """`approved` are the improvements on this subject that a person has accepted."""
+    points = [trouble.remedy.point, *trouble.remedy.other_points] if trouble.remedy else []
+    rule = rules.written_by([one.id for one in approved])
+    if trouble.is_its_rule:
+        rule = rule or next((one for one in rules.all if one.is_rule and trouble.is_its_rule(one.text)), None)
+    else:
+        rule = rule or rules.against_failure(points, trouble.description)
+    breaking = under(rule, trouble.affected) if rule else []
+    if rule and len(breaking) >= _FEWEST_BREAKING:
+        yield (finding := _broken(trouble, rule, breaking))
+        yield _enforcement(trouble, rule, breaking, finding.message, has_been_tried=bool(approved))
+    elif trouble.remedy and trouble.calls_for_a_rule and not approved:
+        draft = _new_rule(trouble, trouble.remedy)
+        draft.flaw = f"It is already known: {cited(rule)} says so." if rule else draft.flaw
+        yield draft
+
+
+def _new_rule(trouble: Trouble, remedy: Remedy) -> Draft:
+    count, text = len(trouble.affected), as_one_line(remedy.text)
+    structural = "it came back after it had been resolved" if trouble.has_come_back else None
+    proposal = draft_proposal(
+        "improvement",
+        f"rule {trouble.subject_id}",
+        title=f"Add a rule against: {trouble.title}",
+        category="claude_md_update",
+        problem=f"It came up in {_share(count, trouble.witnesses)}. {trouble.evidence}".strip(),
+        root_cause=trouble.root_cause or "No written rule covers it, and no session states a cause.",
+        proposed_change=f"Add to {RULES_FILE}: “{text}”",
+        expected_impact=_at_most(count, trouble.witnesses),
+        text=text,
+        edits=[add_rule(text, remedy.lesson_ids)],
+        subject_ids=[trouble.subject_id, *remedy.lesson_ids],
+        sessions=trouble.affected,
+        scores=scores_of(trouble.affected, trouble.witnesses, "a few lines", structural, trouble.measured),
+    )
+    draft = Draft(proposal, "IMP", advice=remedy.point, is_new_advice=not trouble.is_its_rule)
+    if remedy.is_general and proposal.scores[1].value < _WORTH_GENERAL_ADVICE:
+        draft.flaw = (
+            "It is superficial: general advice, with nothing of this project's, for a failure that is not common."
+        )
+    if not trouble.is_convincing:
+        draft.doubt = "It has not clearly recurred yet."
+    return draft
+
+
+def _share(count: int, sessions: Sequence[Session]) -> str:
+    return f"{count:,} of {counted(len(sessions), 'session')}"
+
+
+def _at_most(count: int, sessions: Sequence[Session]) -> str:
+    return f"At most, {count / len(sessions):.0%} of sessions are spared it."
+
+
+def _broken(trouble: Trouble, rule: Instruction, breaking: Sequence[Session]) -> RuleFinding:
+    when = " since it was written" if rule.in_force_after else ", unless it is newer than they are"
+    share = _share(len(breaking), under(rule, trouble.witnesses))
+    return RuleFinding(
+        finding_id=f"broken-{digest(rule.instruction_id, trouble.subject_id)}",
+        kind="broken",
+        message=f"A rule is being broken: {cited(rule)}, in {share}{when}. {sentence(trouble.title)}",
+        instruction_id=rule.instruction_id,
+        subject_id=trouble.subject_id,
+        session_ids=[one.session_id for one in breaking],
+    )
+
+
+def _enforcement(
+    trouble: Trouble, rule: Instruction, breaking: Sequence[Session], problem: str, has_been_tried: bool
+) -> Draft:
+    """First sharper words; if words have been tried, a hook, which is the person's to write."""
+    witnesses = under(rule, trouble.witnesses)
+    # It stands alone, since other sentences may come between it and the rule.
+    remedy = trouble.remedy.text if trouble.remedy and not trouble.is_its_rule else sentence(rule.text)
+    text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(trouble.title, 120)}): {remedy}")
+    # The stored line is masked, and so would not be found in the file.
+    rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
+    hook = "enforce it with a hook that checks for this and blocks the step (PreToolUse, or Stop for a last check)"
+    proposal = draft_proposal(
+        "improvement",
+        f"{'reword' if rewords else 'enforce'} {trouble.subject_id}",
+        title=f"{'Reword' if rewords else 'Enforce'} a rule that is being broken: {rule.text}",
+        category="claude_md_update" if rewords else "config_change",
+        target_file=rule.path if rewords else ".claude/settings.json",
+        problem=problem,
+        root_cause=trouble.root_cause
+        or "The agent is given the rule, and does not apply it at the moment that counts.",
+        proposed_change=f"Reword {rule.place} by adding: “{text}” If that does not hold, {hook}."
+        if rewords
+        else f"Words have not been enough: {hook}. You write the hook; approving notes the date, to see what follows.",
+        expected_impact=_at_most(len(breaking), witnesses),
+        text=text if rewords else "",
+        edits=[Edit("extend_line", rule.path, rule.last_line, text)] if rewords else [],
+        subject_ids=[trouble.subject_id, rule.instruction_id],
+        sessions=breaking,
+        scores=scores_of(
+            breaking,
+            witnesses,
+            "a few lines" if rewords else "several files",
+            "a written rule does not stop it" if breaking[2:] else None,
+            impact_on_sessions(len(breaking), len(witnesses)),
+        ),
+    )
+    return Draft(proposal, "IMP", advice=text if rewords else None, is_new_advice=False)

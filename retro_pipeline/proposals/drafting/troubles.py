@@ -1,0 +1,108 @@
+"""Patterns and missing habits, in the one form that improvements are drafted from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from retro_pipeline.analysis.pattern_history import pattern_state
+from retro_pipeline.core.text import clip, counted, sentence
+from retro_pipeline.language.task_kinds import DOMAINS_WITHOUT_TESTS
+from retro_pipeline.proposals.drafting.improvements import Trouble
+from retro_pipeline.proposals.drafting.rule_wording import Remedy, remedy_of
+from retro_pipeline.proposals.scoring import impact
+from retro_pipeline.records.comparisons import SuccessFactor
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.records.modes import snake_case
+
+_TESTED = "ran tests before finishing"
+# For each success factor that the agent can choose: its absence, and the rule.
+_HABITS = {
+    _TESTED: ("Ends without running the tests after its last edit", "Run the tests before finishing."),
+    "read before editing": ("Edits without having read the code", "Read a file before editing it."),
+    "planned first": ("Begins to edit without a plan", "Write a short plan before the first edit."),
+}
+_RUN_TESTS = re.compile(r"(?i)^(?=.*\b(?:before|after)\b).*\brun\b.*test|(?:前|後)に.*テスト.*(?:実行|流|通)")
+_NARROWS = re.compile(
+    r"(?i)\b(?:not|never|don't|integration|e2e|end-to-end|slow|releas\w+|deploy\w*|if|when|only)\b|リリース|ない"
+)
+
+
+def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
+    if origin == "crew":
+        return [one for one in sessions if one.is_a_crew_run]
+    return [one for one in sessions if (one.has_retrospection if origin == "reported" else one.tool_calls is not None)]
+
+
+def trouble_of_pattern(
+    pattern: Pattern, members: Sequence[Failure], lessons: Sequence[Lesson], sessions: Sequence[Session]
+) -> Trouble:
+    met_in, is_reported = {one.session_id for one in members}, members[-1].origin == "reported"
+    affected = [one for one in sessions if one.session_id in met_in]
+    witnesses = {one.session_id: one for one in (*could_show(members[-1].origin, sessions), *affected)}
+    causes = Counter(one.root_cause for one in reversed(members) if one.root_cause).most_common(1)
+    return Trouble(
+        subject_id=pattern.pattern_id,
+        title=pattern.title,
+        affected=affected,
+        witnesses=list(witnesses.values()),
+        remedy=remedy_of(members, lessons),
+        evidence=f"It cost about {counted(pattern.retries, 'tool call')}." if pattern.retries else "",
+        root_cause=sentence(clip(causes[0][0], 300)) if causes else None,
+        description=pattern.title if is_reported else "",
+        has_come_back=pattern.state == "regressed",
+        is_convincing=pattern.is_convincing,
+    )
+
+
+def had_the_habit(subject_id: str, session: Session) -> bool | None:
+    """None where the session had no occasion for it."""
+    name = next((name for name in _HABITS if habit_id(name) == subject_id), "")
+    if name != _TESTED:
+        return (session.habits or {}).get(name)
+    if not (session.habits and session.verification) or session.inferred_domain in DOMAINS_WITHOUT_TESTS:
+        return None
+    return session.verification in ("passed", "failed")
+
+
+def _asks_for_tests(rule: str) -> bool:
+    """After every change, and not just some tests on some occasion."""
+    return bool(_RUN_TESTS.search(rule)) and not _NARROWS.search(rule)
+
+
+def habit_id(name: str) -> str:
+    return f"habit-{snake_case(name)}"
+
+
+def troubles_of_habits(
+    factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int
+) -> Iterator[Trouble]:
+    helping = {one.factor: one for one in factors if one.is_associated and one.strength > 0}
+    for name, (title, rule) in _HABITS.items():
+        witnesses = [one for one in sessions if had_the_habit(habit_id(name), one) is not None]
+        lacking = [one for one in witnesses if not had_the_habit(habit_id(name), one)]
+        # Only the tests are plainly due in every session; a small edit needs no plan, and a new file no reading.
+        if not lacking or not ((factor := helping.get(name)) or name == _TESTED):
+            continue
+        lapses = [index for index, one in enumerate(witnesses) if not had_the_habit(habit_id(name), one)]
+        if pattern_state(lapses, len(witnesses) - 1, threshold) == "resolved":
+            continue
+        evidence, measured = "", None
+        if factor:
+            rates = f"{factor.with_factor} with the habit and {factor.without_factor} without"
+            evidence = f"Success was {rates}, which shows no cause."
+            gain = factor.strength * len(lacking) / len(witnesses)
+            measured = impact(gain, f"If the habit is the cause, {gain:.0%} more of the sessions would succeed.")
+        remedy = Remedy(rule, rule)
+        yield Trouble(
+            habit_id(name),
+            title,
+            lacking,
+            witnesses,
+            remedy,
+            evidence,
+            measured=measured,
+            calls_for_a_rule=bool(factor),
+            is_its_rule=_asks_for_tests if name == _TESTED else None,
+        )

@@ -1,0 +1,167 @@
+"""Decides which drafts ask for a decision, which are held, and which are dropped. None at all is a good result."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from retro_pipeline.language.agreement import Reader, Shelf
+from retro_pipeline.language.guardrail import Guardrail
+from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft
+from retro_pipeline.proposals.rejections import Rejections
+from retro_pipeline.records.policy import Proposing
+from retro_pipeline.records.proposals import Proposal, ProposalState, ProposalType
+from retro_pipeline.rules.written_rules import WrittenRules, cited
+
+HELD_FROM = 2.5
+SAME_AS_ANOTHER = "Another proposal is about the same"
+# Every session pays for every rule.
+LONGEST_RULE, MOST_RULES = 500, 30
+_ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowledge")
+
+
+@dataclass(frozen=True)
+class Background:
+    settings: Proposing
+    reader: Reader
+    objection_to: Guardrail
+    rules: WrittenRules
+    remembered: Sequence[tuple[str, str]]  # where, and what
+    rejections: Rejections
+    batch_number: int
+    earlier: Sequence[Proposal]
+    taken_ids: Collection[str] = ()  # beside the earlier proposals'
+    most_knowledge: int = 2  # new in a batch
+
+
+def sift(drafts: Sequence[Draft], background: Background) -> list[Proposal]:
+    """The drafts on which nobody has decided, each with its id, its state and the reason."""
+    return _Sieve(background).sift(drafts)
+
+
+class _Sieve:
+    def __init__(self, background: Background) -> None:
+        self._background, reader = background, background.reader
+        self._earlier = {one.key: one for one in background.earlier}
+        self._remembered = Shelf(reader, [text for _, text in background.remembered])
+        self._ahead, self._advice_ahead = list[Proposal](), Shelf(reader)
+        self._opened = Counter(one.type for one in background.earlier if one.opened_in == background.batch_number)
+        self._open_count = 0
+
+    def sift(self, drafts: Sequence[Draft]) -> list[Proposal]:
+        undecided = {
+            one.proposal.key: one
+            for one in drafts
+            if not (old := self._earlier.get(one.proposal.key)) or old.state not in ("approved", "rejected")
+        }
+        for key, draft in undecided.items():
+            if old := self._earlier.get(key):
+                draft.proposal.id, draft.proposal.opened_in = old.id, old.opened_in
+        ordered = sorted(undecided.values(), key=self._precedence)
+        for draft in ordered:
+            draft.proposal.state, draft.proposal.reason = self._judge(draft)
+        self._number(ordered)
+        return [draft.proposal for draft in ordered]
+
+    def _precedence(self, draft: Draft) -> tuple[object, ...]:
+        """What has been put before the person keeps its place."""
+        one = draft.proposal
+        return (
+            one.opened_in is None,
+            _ORDER.index(one.type),
+            -(one.total or 0),
+            -draft.rank,
+            -len(one.session_ids),
+            one.key,
+        )
+
+    def _judge(self, draft: Draft) -> tuple[ProposalState, str]:
+        proposal, settings = draft.proposal, self._background.settings
+        if flaw := self._flaw(draft):
+            return "dropped", flaw
+        total, double = proposal.total, self._double(draft)
+        if draft.advice and not double and (total is None or total >= HELD_FROM):
+            self._ahead.append(proposal)
+            self._advice_ahead.add(draft.advice)
+        if total is not None and total < settings.threshold:
+            is_held = total >= HELD_FROM
+            return (
+                "held" if is_held else "dropped",
+                f"Its total is under {settings.threshold if is_held else HELD_FROM:g}.",
+            )
+        if doubt := draft.doubt or double:
+            return "held", doubt
+        if limit := self._limit(proposal):
+            return "held", limit
+        self._open_count += 1
+        if proposal.opened_in is None:
+            proposal.opened_in = self._background.batch_number
+            self._opened[proposal.type] += 1
+        return "open", "It passed every filter." if total is None else f"Its total reaches {settings.threshold:g}."
+
+    def _flaw(self, draft: Draft) -> str | None:
+        proposal, background = draft.proposal, self._background
+        if proposal.text and (objection := background.objection_to(proposal.text)):
+            return f"The guardrail blocks it. It {objection}."
+        if flaw := background.rejections.against(draft) or draft.flaw:
+            return flaw
+        scores = {one.name: one.value for one in proposal.scores}
+        if scores and scores["feasibility"] <= 3 and scores["impact"] <= 2:
+            return "It is over-engineered: several files for a small gain."
+        if draft.advice and draft.is_new_advice:
+            if rule := background.rules.saying(draft.advice):
+                return f"It is already known: {cited(rule)} says so."
+            if (
+                proposal.type in ("knowledge", "preference")
+                and (row := self._remembered.agreeing(draft.advice)) is not None
+            ):
+                return f"It is already known, as `{background.remembered[row][0]}`."
+            if rule := background.rules.opposing(draft.advice):
+                draft.doubt = f"It goes against {cited(rule)}."
+        return self._bloat(proposal)
+
+    def _bloat(self, proposal: Proposal) -> str | None:
+        operations = {edit.operation for edit in proposal.edits}
+        if operations & {"add_rule", "extend_line"} and len(proposal.text) > LONGEST_RULE:
+            return f"It would bloat the agent's context: it is over {LONGEST_RULE} characters."
+        ours = {one.line for one in self._background.rules.all if one.path == RULES_FILE}
+        adds_one = proposal.target_file == RULES_FILE and "add_rule" in operations and "remove_rule" not in operations
+        if adds_one and len(ours) >= MOST_RULES:
+            return f"It would bloat the agent's context: {RULES_FILE} has {MOST_RULES} rules already."
+        return None
+
+    def _double(self, draft: Draft) -> str | None:
+        if not draft.advice:
+            return None
+        row = self._advice_ahead.agreeing(draft.advice)
+        related = (one for one in self._ahead if {*one.subject_ids} & {*draft.proposal.subject_ids})
+        other = next(related, None) if row is None else self._ahead[row]
+        return f"{SAME_AS_ANOTHER}: “{other.title}”" if other else None
+
+    def _limit(self, proposal: Proposal) -> str | None:
+        settings = self._background.settings
+        limits = {
+            "improvement": settings.max_improvements,
+            "skill": settings.max_skills,
+            "knowledge": self._background.most_knowledge,
+        }
+        if (
+            proposal.opened_in is None
+            and proposal.type in limits
+            and self._opened[proposal.type] >= limits[proposal.type]
+        ):
+            return f"It is past the limit of {limits[proposal.type]} new ones of its type."
+        if self._open_count >= settings.max_open:
+            return f"It waits for room: the limit of open proposals is {settings.max_open}."
+        return None
+
+    def _number(self, drafts: Sequence[Draft]) -> None:
+        highest: Counter[str] = Counter()
+        for id_ in (*(one.id for one in self._background.earlier), *self._background.taken_ids):
+            prefix, _, number = id_.rpartition("-")
+            highest[prefix] = max(highest[prefix], int(number))
+        for draft in sorted(drafts, key=lambda one: ("open", "held", "dropped").index(one.proposal.state)):
+            if not draft.proposal.id:
+                highest[draft.prefix] += 1
+                draft.proposal.id = f"{draft.prefix}-{highest[draft.prefix]:03d}"
+            if draft.advice and draft.advice != draft.proposal.text:
+                draft.proposal.details["point"] = draft.advice

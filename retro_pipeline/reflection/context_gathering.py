@@ -1,0 +1,93 @@
+"""Gathers what the store and the transcripts know of a session, for a reflection on it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from retro_pipeline.analysis.expertise import updates_by_session
+from retro_pipeline.core.text import clip, digest
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.history.loading import latest_sessions
+from retro_pipeline.history.merging import Account, merge_failures
+from retro_pipeline.history.message_owners import without_repeats
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
+from retro_pipeline.reflection.context import Event, TaskContext, events_of
+from retro_pipeline.sources import transcripts
+from retro_pipeline.store.queries import sessions_per_signature
+from retro_pipeline.store.store import Store
+
+_MOST_SUBAGENTS = 20
+
+
+def transcript_mark(accounts: Sequence[Account]) -> str | None:
+    """Changes when the session grows. None if it has no transcript."""
+    records = [one.record for one in accounts if one.record.activity]
+    return digest(*sorted(f"{one.last_active_at} {one.activity}" for one in records)) if records else None
+
+
+class ContextGatherer:
+    """It only reads."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        sessions: Sequence[Session],
+        already_read: Callable[[str], list[Event] | None] = lambda path: None,
+    ) -> None:
+        """`sessions` are those that it will be asked about; they need not be stored."""
+        self._workspace, self._store, self._sessions = workspace, store, sessions
+        self._already_read = already_read
+        self._sessions_with: dict[str, int] = {}
+
+    def gather(self, session: Session, accounts: Sequence[Account], depth: Depth) -> TaskContext:
+        """Its `threads` are empty if no transcript can be read."""
+        own = [one for one in accounts if one.record.kind == "transcript"]
+        helpers = [one for one in reversed(accounts) if one.record.kind == "subagent"]
+        threads = [thread for one in own if (thread := self._read(one))]
+        if depth == "deep" and threads:
+            threads += [thread for one in helpers[:_MOST_SUBAGENTS] if (thread := self._read(one))]
+        agents = (session.agent_id, session.model, *(one.record.model for one in helpers))
+        times = [one.record.last_active_at for one in (*own, *helpers) if one.record.last_active_at]
+        failures = merge_failures(accounts)
+        return TaskContext(
+            session=session,
+            depth=depth,
+            ended_at=max(times, default=session.timestamp),
+            transcript_mark=transcript_mark(accounts),
+            threads=threads,
+            agents=list(dict.fromkeys(filter(None, agents))),
+            reported_failures=[
+                clip(one.description, 300) for one in failures if one.origin == "reported" or not threads
+            ],
+            patterns=[] if depth == "quick" else self._patterns(session, {f.own_pattern_id: f.title for f in failures}),
+            expertise=self._expertise.get(session.session_id),
+        )
+
+    def _read(self, account: Account) -> list[Event]:
+        if events := self._already_read(account.path):
+            return events
+        try:
+            reading = transcripts.read(self._workspace.root / account.path, without_repeats(self._store, account.path))
+        except (OSError, RecursionError):
+            return []
+        return events_of(reading.conversation, account.path) if reading.conversation else []
+
+    def _patterns(self, session: Session, titles: dict[str, str | None]) -> list[PatternSeen]:
+        """Tool errors only: the id of such a pattern follows from its signature, so it is known before any grouping."""
+        ids = [pattern_id for pattern_id, title in titles.items() if title]
+        self._sessions_with |= sessions_per_signature(
+            self._store, [id_ for id_ in ids if id_ not in self._sessions_with]
+        )
+        own = set(self._store.values(Failure, "own_pattern_id", session_id=session.session_id))
+        seen = [
+            PatternSeen(pattern_id=id_, title=str(titles[id_]), other_sessions=others)
+            for id_ in ids
+            if (others := self._sessions_with.get(id_, 0) - (id_ in own)) > 0
+        ]
+        return sorted(seen, key=lambda one: -one.other_sessions)
+
+    @cached_property
+    def _expertise(self) -> dict[str, ExpertiseUpdate]:
+        known = {one.session_id: one for one in (*latest_sessions(self._store), *self._sessions)}
+        return updates_by_session(sorted(known.values(), key=lambda one: one.timestamp))

@@ -1,0 +1,63 @@
+"""What an analyst finds in a session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from retro_pipeline.core.text import counted, sentence
+from retro_pipeline.records.preferences import SignalRecord
+from retro_pipeline.records.reflections import AnalystName, Cause, Insight
+from retro_pipeline.reflection.context import Event, TaskContext
+
+
+@dataclass(frozen=True)
+class Finding:
+    content: str
+    events: Sequence[Event]
+    advice: str | None = None
+
+    def cited(self, main_path: str | None) -> str:
+        """With its lines, and its file if that is not the session's main one."""
+        if not self.events:
+            return self.content
+        path = self.events[0].path
+        lines = lines_of(self.events)
+        file = "" if path == main_path else f"{PurePath(path).name}, "
+        shown = ", ".join(map(str, lines[:4])) + (f" and {counted(len(lines) - 4, 'other')}" if lines[4:] else "")
+        statement = self.content if self.content.endswith("”") else sentence(self.content)
+        return f"{statement} ({file}{'lines' if lines[1:] else 'line'} {shown})"
+
+
+@dataclass(frozen=True)
+class Takeaway:
+    """A learning, before the depth and the guardrail have had their say."""
+
+    content: str
+    events: Sequence[Event]
+    confidence: float
+    category: str
+    from_tool_output: bool = False
+    worded_by_model: bool = False
+
+
+@dataclass
+class ExecutionAnalysis:
+    context: TaskContext
+    successes: list[Finding] = field(default_factory=list)
+    failures: list[Finding] = field(default_factory=list)
+    pivots: list[Finding] = field(default_factory=list)
+    bottlenecks: list[Finding] = field(default_factory=list)
+    # The rest is a model's.
+    analyst: AnalystName = "evidence"
+    note: str | None = None
+    may_ask_again: bool = False  # the model did not get to work on it, so another try costs nothing twice
+    takeaways: list[Takeaway] = field(default_factory=list)
+    insights: list[Insight] = field(default_factory=list)
+    recommendations: list[str] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    signals: list[SignalRecord] = field(default_factory=list)
+
+
+def lines_of(events: Sequence[Event]) -> list[int]:
+    """Those in the first one's file."""
+    return sorted({event.line for event in events if event.path == events[0].path})

@@ -1,0 +1,146 @@
+"""What a failed lint run teaches: the rules that this project enforces."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
+from retro_pipeline.core.text import clip
+from retro_pipeline.history.evidence.checks import COMPILE_ERROR, broken_rules
+from retro_pipeline.reflection.context import Event
+from retro_pipeline.reflection.findings import Takeaway
+
+# In our words, so that every session that breaks a rule learns the same lesson, and none has to quote a tool.
+_GLOSSES = {
+    # golangci-lint
+    "errcheck": "check every returned error",
+    "errcheck blank": "handle every returned error; assigning it to `_` is refused too",
+    "wrapcheck": "wrap an error from another package before returning it, with `fmt.Errorf` and `%w`",
+    "errorlint": "compare errors with `errors.Is` or `errors.As`, and wrap them with `%w`",
+    "err113": "define errors once, at package level, and wrap those",
+    "nilerr": "do not return nil where an error is known to be set",
+    "nilnil": "do not return a nil value together with a nil error",
+    "goconst": "a string literal that is repeated must be a constant, and an existing constant must be used",
+    "dupl": "near-identical blocks are refused, so share a helper or use a table",
+    "unparam": "no function may have a parameter or result that is unused or always the same",
+    "ireturn": "functions return concrete types, not interfaces",
+    "noctx": "use the variant that takes a context, such as `exec.CommandContext` or `http.NewRequestWithContext`",
+    "nolintlint": "a `//nolint` must name its linter, give a reason and be needed",
+    "perfsprint": "use `errors.New`, `strconv` or `+` where `fmt.Errorf` or `fmt.Sprintf` would format next to nothing",
+    "usetesting Chdir": "tests use `t.Chdir`, not `os.Chdir`",
+    "usetesting Setenv": "tests use `t.Setenv`, not `os.Setenv`",
+    "usetesting TempDir": "tests use `t.TempDir` for a scratch folder",
+    "usetesting Context": "tests use `t.Context`, not `context.Background`",
+    "thelper": "a test helper begins with `t.Helper()`",
+    "intrange": "write a counting loop as `for i := range n`",
+    "forcetypeassert": "check the second result of a type assertion",
+    "exhaustive": "a switch on an enum covers every member",
+    "bodyclose": "close each HTTP response's body",
+    "prealloc": "give a slice its capacity when that is known",
+    "gochecknoglobals": "no package-level variables",
+    "gochecknoinits": "no `init` functions",
+    "mnd": "name a number as a constant",
+    "lll": "keep lines within the length limit",
+    "gofmt": "run the formatter before the lint",
+    "goimports": "run `goimports` before the lint",
+    "gosec G104": "a returned error, even that of `Close`, must not be dropped silently",
+    "gosec G115": "check the range before an integer conversion that can overflow",
+    "gosec G204": "a subprocess with variable arguments is refused, unless the line is exempted with a reason",
+    "gosec G301": "create directories with mode 0750 or less",
+    "gosec G302": "open files with mode 0600 or less",
+    "gosec G304": "opening a file by a variable path is refused, unless the path is cleaned or the line exempted",
+    "gosec G306": "write files with mode 0600 or less",
+    "revive unused-parameter": "name an unused parameter `_`",
+    "revive context-as-argument": "`context.Context` is the first parameter",
+    "gocritic ifElseChain": "write a chain of `if` and `else if` as a switch",
+    "staticcheck ST1005": "error strings begin in lower case and end without punctuation",
+    "staticcheck SA1019": "deprecated functions are refused",
+    # ruff, flake8, mypy
+    "E501": "keep lines within the length limit",
+    "E402": "imports go at the top of the file",
+    "E722": "no bare `except`",
+    "E731": "use `def`, not a lambda assigned to a name",
+    "I001": "keep imports sorted",
+    "B006": "no mutable default argument",
+    "B904": "inside `except`, raise with `from`",
+    "B905": "`zip` needs an explicit `strict=`",
+    "T201": "no `print`",
+    "UP006": "write `list` and `dict` in annotations, not `List` and `Dict`",
+    "UP007": "write unions as `X | Y`",
+    "UP045": "write `X | None`, not `Optional[X]`",
+    "no-untyped-def": "every function needs type annotations",
+    "type-arg": "a generic type needs its parameters, as in `dict[str, int]`",
+    # eslint
+    "no-explicit-any": "no `any`; give the type, or `unknown`",
+    "no-floating-promises": "await or handle every promise",
+    "no-non-null-assertion": "no `!` assertions",
+    "consistent-type-imports": "import types with `import type`",
+    "no-console": "no `console` calls",
+    "prefer-const": "use `const` for what is never reassigned",
+    "eqeqeq": "compare with `===`",
+    "exhaustive-deps": "a hook lists every value that it uses as a dependency",
+    "no-unescaped-entities": "escape quotes and apostrophes in JSX text",
+    # clippy
+    "unwrap_used": "no `unwrap`",
+    "needless_return": "end a function with the expression, not with `return`",
+    "uninlined_format_args": "put variables inside the format string",
+    "collapsible_if": "join nested `if`s into one",
+}
+# These say that the code is wrong or has leftovers, not that the project has a convention.
+_NO_CONVENTION = re.compile(
+    r"unused|ineffassign|(?:.*/)?no-unused-vars|F401|F541|F841|S1\d{3}|SA(?!1019)\d{4}"
+    r"|typecheck|govet|F82\d|F811|E9\d\d|no-undef|report[A-Z]\w+|.*(?:-type|-defined|-attr(?:ibute)?|-value|-arg(?:ument)?"
+    r"|-import|-callable|-reference|-found|-assignment)(?<!^type-arg)|assignment|operator|index|misc"
+)
+_SUB_RULE = re.compile(r":\d+: ([A-Z]{1,2}\d{3,4}|[a-z][\w-]+): |could be replaced by \w+\.(\w+)")
+_PLACE = re.compile(r"^(?:\[[\w:-]+\] )?\S+:\d+(?::\d+)?:? |^\s+\d+:\d+\s+error\s+")
+
+
+def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
+    failed = [(index, one) for index, one in enumerate(thread) if one.checks and _fails_lint(one)]
+    for index, event in failed[:MOST_FAILURES_STUDIED]:
+        if COMPILE_ERROR.search(event.output):
+            continue
+        clean = (one for one in thread[index + 1 :] if any(run.kind == "lint" and run.passed for run in one.checks))
+        support = [event, *filter(None, [next(clean, None)])]
+        mending = [one for one in thread[index + 1 :] if one.exemptions and one.number < support[-1].number]
+        mending = [one for one in mending if one.has_worked]
+        for rule in (one for one in broken_rules(event.output) if not _NO_CONVENTION.fullmatch(one)):
+            found = list({one.content: one for one in _explained(rule, event.output.splitlines(), support)}.values())
+            # Of several findings of one linter, a comment does not say which it is for.
+            yield from [_with_exemption(found[0], rule, mending)] if len(found) == 1 else found
+
+
+def _fails_lint(event: Event) -> bool:
+    return any(run.kind == "lint" and not run.passed for run in event.checks)
+
+
+def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> Takeaway:
+    """Where the rule was switched off and not followed, the gloss alone would misstate how the project works."""
+    for edit in mending:
+        for comment in (one for one in edit.exemptions if rule in re.findall(r"[\w@-][\w@/-]*", one)):
+            content = (
+                f"{takeaway.content} Where breaking it was intended, `{comment}` on the line got the lint to pass."
+            )
+            return replace(takeaway, content=content, events=[takeaway.events[0], edit, takeaway.events[-1]])
+    return takeaway
+
+
+def _explained(rule: str, lines: Sequence[str], support: Sequence[Event]) -> Iterator[Takeaway]:
+    mentions = re.compile(rf"(?<![\w/.-]){re.escape(rule)}(?![\w/.-])")
+    has_quoted = False
+    for line, source in zip(lines, [*lines[1:], ""], strict=True):
+        if not mentions.search(line) or re.search(r"\* \S+: \d+$", line):
+            continue
+        sub_rule = (found[1] or found[2]) if (found := _SUB_RULE.search(line)) else None
+        if sub_rule and _NO_CONVENTION.fullmatch(sub_rule):
+            continue
+        is_blank = rule == "errcheck" and re.search(r"\b_ :?= ", source)
+        keys = [f"{rule} {'blank' if is_blank else sub_rule}", rule.rpartition("/")[2]]
+        name = f"`{rule}` ({sub_rule})" if sub_rule and keys[0] in _GLOSSES else f"`{rule}`"
+        if gloss := next((_GLOSSES[key] for key in keys if key in _GLOSSES), None):
+            yield Takeaway(f"The linter here enforces {name}: {gloss}.", support, 0.7, "implementation")
+        elif not has_quoted:
+            has_quoted, message = True, clip(_PLACE.sub("", line).removesuffix(f" ({rule})"), 160)
+            content = f"The linter here enforces {name}, which objected: “{message}”"
+            yield Takeaway(content, support, 0.6, "implementation", from_tool_output=True)

@@ -1,0 +1,154 @@
+"""The step that reflects on the sessions that qualify."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from retro_pipeline.core.text import counted, digest
+from retro_pipeline.engine.policy import policy
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import METHOD_VERSION, per_session
+from retro_pipeline.history.loading import load_accounts
+from retro_pipeline.history.merging import Account, saved_reflection
+from retro_pipeline.history.session_steps import failures, sessions
+from retro_pipeline.language.guardrail import guardrail_of
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.reflections import Depth, Reflection, ReflectionResult
+from retro_pipeline.reflection.conclusions import MOST_OF_EACH, conclude
+from retro_pipeline.reflection.context_gathering import ContextGatherer, transcript_mark
+from retro_pipeline.reflection.evidence_analyst import analyse
+from retro_pipeline.reflection.findings import ExecutionAnalysis
+from retro_pipeline.reflection.model_analyst import ModelAnalyst
+from retro_pipeline.reflection.trigger import REQUESTED, ReflectionTrigger
+
+log = logging.getLogger(__name__)
+
+_SESSIONS_AT_ONCE = 50
+# Turning a model on must not send it years of history.
+_LATEST_FOR_A_MODEL = 200
+_PAUSE_AFTER_A_REFUSAL = timedelta(hours=1)
+_OF_THE_MODEL = {"analyst", "provider", "model", "base_url", "max_calls_per_run", "max_budget_usd"}
+
+
+@dataclass(frozen=True)
+class _Task:
+    session: Session
+    accounts: Sequence[Account]
+    depth: Depth
+    reason: str
+    basis: str
+    is_ready: bool
+
+
+def _settings(run: Run) -> str:
+    limits = {"concurrency", "timeout_seconds"}
+    return digest(run.policy.reflection.model_dump_json(exclude=limits), run.policy.intent.constraints)
+
+
+@per_session(sessions, failures, policy, tables=(Reflection,), basis=_settings)
+def reflections(run: Run, session_ids: list[str]) -> None:
+    """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
+    it teaches. A session that has grown is reflected on again. No model is used unless the policy names one."""
+    store = run.store
+    stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
+    known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
+    rows, tasks, notes = {}, [], {}
+    for accounts in load_accounts(store, list(known)):
+        session, saved = known[accounts[0].record.session_id], saved_reflection(accounts)
+        old = stored.get(session.session_id)
+        notes[session.session_id] = next((one.note for one in (saved, old) if one and one.note), None)
+        if saved and _still_holds(run, saved, session, accounts):
+            rows[session.session_id] = _row(saved, REQUESTED, basis="")
+        elif task := _task(run, session, accounts):
+            # It stays if its transcript turns out to be gone.
+            if kept := old or (saved and _row(saved, REQUESTED, basis="")):
+                rows[session.session_id] = kept
+            if not old or old.basis != task.basis or (old.ask_again_at and old.ask_again_at <= run.now):
+                tasks.append(task)
+        elif old:
+            # The policy says which sessions are reflected on from now on. It takes no lesson away.
+            rows[session.session_id] = replace(old, ask_again_at=None)
+    for row in rows.values():
+        row.ask_again_at = row.ask_again_at if row.ask_again_at and row.ask_again_at > run.now else None
+    fresh = _reflect(run, sorted(tasks, key=lambda task: task.session.timestamp, reverse=True))
+    for note, count in Counter(row.note for row in fresh if row.note and row.analyst == "evidence").most_common(3):
+        log.warning("Reflecting on %s: %s", counted(count, "session"), note)
+    for row in fresh:
+        if row.ask_again_at and not run.options.asks_model:
+            row.note = row.note or notes[row.session_id]  # why the model gave nothing holds until it is asked again
+    store.delete(Reflection, session_id=session_ids)
+    store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
+
+
+def _still_holds(run: Run, saved: ReflectionResult, session: Session, accounts: Sequence[Account]) -> bool:
+    """Of a requested reflection. One that a program of the user's has saved has no mark, and always does."""
+    if saved.transcript_mark is None:
+        return True
+    lacks_the_model = saved.analyst == "evidence" != run.policy.reflection.analyst
+    now = (transcript_mark(accounts), session.outcome, session.inferred_task_type)
+    return (saved.transcript_mark, saved.outcome, saved.task_type) == now and not lacks_the_model
+
+
+def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | None:
+    settings, saved, mark = run.policy.reflection, saved_reflection(accounts), transcript_mark(accounts)
+    trigger = ReflectionTrigger(settings)
+    decision = trigger.for_session(session, requested=bool(saved))
+    if not (mark and decision and (saved or settings.automatic)):
+        return None
+    depth = trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
+    if saved:
+        is_as_asked = (saved.outcome, saved.task_type) == (session.outcome, session.inferred_task_type)
+        depth = saved.depth if is_as_asked else max(depth, saved.depth, key=MOST_OF_EACH.__getitem__)
+    is_ready = session.is_ready(run.now)
+    model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_ready)
+    said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
+    basis = digest(METHOD_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
+    return _Task(session, accounts, depth, decision.reason, basis, is_ready)
+
+
+def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
+    sessions, rows = [task.session for task in tasks], []
+    gatherer = ContextGatherer(run.workspace, run.store, sessions, run.read_ahead.take_events)
+    model = run.analyst if tasks else None
+    latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
+    recent = {session.session_id for session in latest}
+    for chunk in run.in_chunks(tasks, _SESSIONS_AT_ONCE, "reflecting"):
+        contexts = ((task, gatherer.gather(task.session, task.accounts, task.depth)) for task in chunk)
+        analysed = [(task, analyse(context)) for task, context in contexts if context.threads]
+        if model and run.options.asks_model:
+            # A session that goes on would be paid for again with every message.
+            asyncio.run(
+                model.enrich([one for task, one in analysed if task.is_ready and task.session.session_id in recent])
+            )
+        for task, analysis in analysed:
+            rows.append(row := _row(conclude(analysis, guardrail_of(run.policy)), task.reason, task.basis))
+            if model and row.session_id in recent:
+                row.ask_again_at = _next_try(run, model, task, analysis)
+    return rows
+
+
+def _next_try(run: Run, model: ModelAnalyst, task: _Task, analysis: ExecutionAnalysis) -> datetime | None:
+    if not task.is_ready:
+        return task.session.ready_at
+    if not run.options.asks_model:
+        return run.now
+    return run.now + _PAUSE_AFTER_A_REFUSAL * model.has_tried if analysis.may_ask_again else None
+
+
+def _row(result: ReflectionResult, reason: str, basis: str) -> Reflection:
+    return Reflection(
+        session_id=result.subject,
+        reflection_id=result.reflection_id,
+        timestamp=result.timestamp,
+        task_type=result.task_type,
+        depth=result.depth,
+        analyst=result.analyst,
+        reason=reason,
+        note=result.note,
+        ask_again_at=None,
+        basis=basis,
+        document=result,
+    )

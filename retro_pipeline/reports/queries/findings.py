@@ -1,0 +1,169 @@
+"""What the store says as it stands, gathered for the dashboard, the page and the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from retro_pipeline.analysis.application import latest_due
+from retro_pipeline.analysis.look_back import LOOK_BACK
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
+from retro_pipeline.engine.models import has_prose
+from retro_pipeline.engine.step import done_by
+from retro_pipeline.history.loading import latest_sessions
+from retro_pipeline.metrics.alerts import current_alerts
+from retro_pipeline.metrics.batch_figures import BatchFigures, load_figures
+from retro_pipeline.metrics.batches import latest_batches, with_look_back
+from retro_pipeline.metrics.muting import muted_subjects
+from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
+from retro_pipeline.records.entries import Entry
+from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
+from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.reports.periods import Period
+from retro_pipeline.reports.queries.lessons import LessonFindings, gather_lessons
+from retro_pipeline.reports.queries.proposals import ProposalFindings, gather_proposals
+from retro_pipeline.reports.queries.reflections import ReflectionFindings, gather_reflections
+from retro_pipeline.reports.queries.skipped_files import Skipped, account_for_files
+from retro_pipeline.reports.queries.spot_check import draw_sample
+from retro_pipeline.reports.queries.views import Views, gather_views
+from retro_pipeline.store.store import Between, Store
+
+_ISSUES_IN_FULL = 10
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Issue:
+    pattern: Pattern
+    examples: list[Failure]
+    is_muted: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    workspace: Workspace
+    policy: Policy
+    policy_warnings: list[str]
+    is_synthetic: bool
+    lacks_model: bool
+    session_count: int
+    learning_count: int
+    waiting_count: int  # sessions in no batch yet
+    undated_count: int
+    first_session_at: datetime | None
+    sessions: list[Session]  # the latest, oldest first
+    files_found: int
+    files_used: int
+    skipped: list[Skipped]
+    history: list[BatchFigures]  # the look-back's batches
+    latest: list[BatchFigures]  # the latest full batch and the open one
+    latest_meta: MetaRetrospection | None
+    alerts: list[Alert]
+    issues: list[Issue]  # the costliest of those that go on
+    more_issues: int
+    muted: set[str]
+    mode_issues: list[RecurringIssue]  # modes that fill one of the latest batches
+    resolved: list[Pattern]
+    continued: set[str]  # patterns that came back after the look-back, and so under another id
+    loose_groups: list[Pattern]  # enough sessions, but alike perhaps by chance
+    nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
+    missed_learnings: list[Learning]
+    entries: list[Entry]
+    lessons: LessonFindings
+    reflections: ReflectionFindings
+    proposals: ProposalFindings
+    experiments: list[PhaseComparison]
+    factors: list[SuccessFactor]
+    expertise: list[Expertise]
+    spot_check: list[Session]
+    views: Views
+
+
+def gather_findings(
+    workspace: Workspace,
+    store: Store,
+    policy: Policy,
+    policy_warnings: Sequence[str] = (),
+    period: Period | None = None,
+) -> Findings:
+    """`period` is one to look at beside the usual ones."""
+    sessions = latest_sessions(store)
+    newest = store.first(Batch, batch_number=done_by(store, "alerts"))
+    history = load_figures(store, with_look_back(store, [newest], LOOK_BACK)) if newest else []
+    latest = {batch.batch_number for batch in latest_batches(store)}
+    muted = muted_subjects(store)(newest.batch_number) if newest else set()
+    recurring = store.select(
+        Pattern, session_count=Between(policy.thresholds.alert_on_recurring_issues), order_by="-cost -last_position"
+    )
+    going_on = [one for one in recurring if one.is_convincing and one.state != "resolved"]
+    going_on.sort(key=lambda pattern: pattern.pattern_id in muted)
+    latest_of = {one.title: one for one in sorted(recurring, key=lambda one: one.last_position)}
+    continued = {one.pattern_id for one in recurring if one.state == "resolved" and latest_of[one.title] is not one}
+    recent_issues = (issue for one in history if one.batch.batch_number in latest for issue in one.issues)
+    modes = {one.subject: one for one in recent_issues if one.is_convincing and not one.pattern_id}
+    missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
+    first, meta = store.first(Session, order_by="timestamp"), store.first(StoredMeta, order_by="-batch_number")
+    embedded = store.first(Progress, step="embeddings")
+    files = account_for_files(store)
+    return Findings(
+        workspace=workspace,
+        policy=policy,
+        policy_warnings=list(policy_warnings),
+        is_synthetic=workspace.read_settings().synthetic,
+        lacks_model=bool(embedded and WORD_OVERLAP in embedded.basis and has_prose(store)),
+        session_count=store.count(Session),
+        learning_count=store.count(Learning, origin="reported"),
+        waiting_count=store.count(Session, batch_number=None),
+        undated_count=store.count(Session, timestamp_is_file_time=True),
+        first_session_at=first.timestamp if first else None,
+        sessions=sessions,
+        files_found=files.found,
+        files_used=files.used,
+        skipped=files.skipped,
+        history=history,
+        latest=[figures for figures in history if figures.batch.batch_number in latest],
+        latest_meta=meta.document if meta else None,
+        alerts=current_alerts(store),
+        issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
+        more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        muted=muted,
+        mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
+        resolved=[
+            one
+            for one in recurring
+            if one.is_convincing and one.state == "resolved" and one.pattern_id not in continued
+        ],
+        continued=continued,
+        loose_groups=[one for one in recurring if not one.is_convincing and one.state != "resolved"],
+        nearly_recurring=store.select(
+            Pattern,
+            session_count=Between(2, policy.thresholds.alert_on_recurring_issues - 1),
+            last_position=Between(newest.last_position - LOOK_BACK if newest else 0),
+            order_by="-cost -last_position",
+            limit=5,
+        ),
+        missed_learnings=sorted(
+            store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
+        ),
+        entries=store.select(Entry, order_by="-logged_at"),
+        lessons=gather_lessons(store),
+        reflections=gather_reflections(store),
+        proposals=gather_proposals(store),
+        experiments=store.select(PhaseComparison),
+        factors=store.select(SuccessFactor, order_by="q_value"),
+        expertise=store.select(Expertise, order_by="-estimate"),
+        spot_check=draw_sample(sessions, policy.review.sample_rate),
+        views=gather_views(store, policy, period),
+    )
+
+
+def _examples(store: Store, pattern: Pattern) -> list[Failure]:
+    """The latest failures, each from another session and in other words."""
+    examples: list[Failure] = []
+    for failure in store.select(Failure, pattern_id=pattern.pattern_id, order_by="-position ordinal", limit=50):
+        if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):
+            examples.append(failure)
+    return examples[:_EXAMPLES]

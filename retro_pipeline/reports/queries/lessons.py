@@ -1,0 +1,81 @@
+"""What the store says of the lessons, gathered for the dashboard and the terminal."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.lessons.trials import weightiest
+from retro_pipeline.records.lessons import (
+    ALL_LESSONS,
+    DELIVERED_STATES,
+    UNCONTROLLED,
+    Delivery,
+    Funnel,
+    Lesson,
+    LessonEffect,
+)
+from retro_pipeline.store.store import Between, StartsWith, Store
+
+_TRIED_IN_FULL, _STALE_LISTED = 12, 50
+
+
+@dataclass(frozen=True)
+class Tried:
+    lesson: Lesson
+    funnel: Funnel
+    effect: LessonEffect | None
+
+
+@dataclass(frozen=True)
+class LessonFindings:
+    states: Counter[str]
+    has_deliveries: bool
+    fixes_delivered: int
+    uncontrolled: int  # lessons given over MCP to a session that named no id
+    together: list[LessonEffect]  # the weightiest first
+    tried: list[Tried]  # those with a verdict, then the most often eligible
+    more_tried: int
+    helpful: list[Lesson]
+    harmful: list[Lesson]
+    conflicts: list[tuple[Lesson, Lesson]]
+    quoting_a_tool: list[Lesson]
+    stale: list[Lesson]  # the oldest of those that are delivered: a stale candidate costs nothing
+    blocked: list[Lesson]
+
+    @property
+    def deliverable(self) -> int:
+        return sum(self.states[state] for state in DELIVERED_STATES)
+
+
+def gather_lessons(store: Store) -> LessonFindings:
+    delivered = list(DELIVERED_STATES)
+    effects = grouped_by(store.select(LessonEffect), "lesson_id")
+    funnels = {funnel.lesson_id: funnel for funnel in store.select(Funnel)}
+    tried = [
+        Tried(lesson, funnels[lesson.lesson_id], weightiest(own) if (own := effects[lesson.lesson_id]) else None)
+        for lesson in store.select(Lesson, lesson_id=set(funnels))
+    ]
+    tried.sort(key=lambda one: ({"hurts": 0, "helps": 1}.get(one.lesson.verdict, 2), -one.funnel.eligible))
+    held = store.select(Lesson, held=Between(), order_by="-last_learned_at")
+    rivals = store.select(Lesson, lesson_id=[other for lesson in held for other in lesson.conflicts_with])
+    by_id = {lesson.lesson_id: lesson for lesson in rivals}
+    conflicts: dict[frozenset[str], tuple[Lesson, Lesson]] = {}
+    for lesson in held:
+        for other in (by_id[id_] for id_ in lesson.conflicts_with if id_ in by_id):
+            conflicts.setdefault(frozenset((lesson.lesson_id, other.lesson_id)), (lesson, other))
+    together = effects[ALL_LESSONS]
+    return LessonFindings(
+        states=Counter({state: store.count(Lesson, state=state) for state in store.values(Lesson, "state")}),
+        has_deliveries=store.first(Delivery) is not None,
+        fixes_delivered=store.count(Delivery, kind="fix", withheld=False),
+        uncontrolled=store.count(Delivery, session_id=StartsWith(UNCONTROLLED)),
+        together=sorted(together, key=lambda one: one is not weightiest(together)),
+        tried=tried[:_TRIED_IN_FULL],
+        more_tried=max(0, len(tried) - _TRIED_IN_FULL),
+        helpful=store.select(Lesson, verdict="helps", state=[*delivered, "rule"]),
+        harmful=store.select(Lesson, verdict="hurts", state=delivered),
+        conflicts=list(conflicts.values()),
+        quoting_a_tool=[lesson for lesson in held if lesson.held == "tool_output"],
+        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_STALE_LISTED),
+        blocked=[lesson for lesson in held if lesson.held == "guardrail"],
+    )

@@ -1,0 +1,147 @@
+"""What the store says of a period, beside the period before, gathered for its report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+from typing import Literal
+
+from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
+from retro_pipeline.analysis.stretches import Stretch, joined
+from retro_pipeline.metrics.muting import muted_subjects
+from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
+from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.proposals import Proposal
+from retro_pipeline.records.results import Tally
+from retro_pipeline.reports.periods import Period
+from retro_pipeline.reports.queries.annotations import Mark, model_marks, policy_and_rule_marks
+from retro_pipeline.reports.queries.lessons import gather_lessons
+from retro_pipeline.reports.queries.proposals import gather_proposals
+from retro_pipeline.reports.queries.spot_check import draw_sample
+from retro_pipeline.reports.queries.stretches import load_stretches, within
+from retro_pipeline.store.store import Between, Store
+
+News = Literal["new", "back", "more", "less", "same", "absent"]
+_LEAD_IN = 40  # sessions
+_FEWEST_TO_MISS = 3  # expected sessions, without which an absence says nothing
+
+
+@dataclass(frozen=True)
+class PeriodIssue:
+    pattern: Pattern
+    sessions: int
+    sessions_before: int
+    news: News
+
+
+@dataclass(frozen=True)
+class PeriodFindings:
+    period: Period
+    tally: Tally
+    before: Tally
+    learnings: int
+    learnings_before: int
+    trend: Trend | None  # as it stood at the period's end
+    trend_before: Trend | None
+    marks: list[Mark]
+    issues: list[PeriodIssue]  # the commonest first, without the muted
+    alerts: list[Alert]  # other than those about a pattern
+    # Of what waits for a person now, that which was there by the period's end.
+    proposals: list[Proposal]
+    harmful: list[Lesson]
+    conflicts: list[tuple[Lesson, Lesson]]
+    unverified: list[Session]
+    spot_check: list[Session]
+
+
+def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFindings:
+    zone, times = policy.zone, period.times(policy.zone)
+    sessions = store.select(Session, timestamp=times, order_by="timestamp")
+    stretches = load_stretches(store, zone, [*_lead_in(store, zone, period.before), period.before, period])[None]
+    now, before = within(stretches, period), within(stretches, period.before)
+    ended = store.values(Batch, "batch_number", timestamp=times)
+    touched = {session.batch_number for session in sessions if session.batch_number}
+    last_batch, batch_before = (
+        store.first(Batch, timestamp=Between(None, one.times(zone).high), order_by="-timestamp -batch_number")
+        for one in (period, period.before)
+    )
+    reached = max([last_batch.batch_number if last_batch else 0, *touched])
+    raised = store.select(Alert, batch_number=ended, order_by="batch_number")
+    lessons = gather_lessons(store)
+    earlier_ids = store.values(Session, "session_id", timestamp=period.before.times(zone))
+    return PeriodFindings(
+        period=period,
+        tally=Tally.summed(stretch.tally for stretch in now),
+        before=Tally.summed(stretch.tally for stretch in before),
+        learnings=store.count(Learning, origin="reported", session_id=[session.session_id for session in sessions]),
+        learnings_before=store.count(Learning, origin="reported", session_id=earlier_ids),
+        trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
+        trend_before=store.first(Trend, batch_number=batch_before.batch_number) if batch_before else None,
+        marks=_marks(store, zone, period, stretches),
+        issues=_issues(store, policy, joined(now), before, touched) if now else [],
+        alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
+        proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
+        harmful=[lesson for lesson in lessons.harmful if lesson.first_learned_at <= times.high],
+        conflicts=[pair for pair in lessons.conflicts if all(one.first_learned_at <= times.high for one in pair)],
+        unverified=[session for session in sessions if session.is_unverified_success],
+        spot_check=draw_sample(sessions, policy.review.sample_rate),
+    )
+
+
+def _lead_in(store: Store, zone: tzinfo, period: Period) -> list[Period]:
+    """The time before it that shows which model was in use, however long the break."""
+    earlier = Between(None, period.times(zone).low - timedelta(microseconds=1))
+    sessions = store.select(Session, timestamp=earlier, order_by="-timestamp", limit=_LEAD_IN)
+    return [Period(sessions[-1].timestamp.astimezone(zone).date(), period.before.last)] if sessions else []
+
+
+def _marks(store: Store, zone: tzinfo, period: Period, stretches: Sequence[Stretch]) -> list[Mark]:
+    """A switch of model is told in the period in which it becomes clear, which may be the one after it."""
+    told = {mark.text for mark in model_marks([one for one in stretches if one.first < period.first])}
+    switches = [mark for mark in model_marks(stretches) if mark.day in period or mark.text not in told]
+    return sorted([*switches, *(mark for mark in policy_and_rule_marks(store, zone) if mark.day in period)])
+
+
+def _issues(
+    store: Store, policy: Policy, now: Stretch, earlier: Sequence[Stretch], batches: set[int]
+) -> list[PeriodIssue]:
+    met_before = joined(earlier).met if earlier else {}
+    sessions_before = sum(stretch.tally.sessions for stretch in earlier)
+    heard = {*now.met, *met_before} - muted_subjects(store)(max(batches, default=0))
+    threshold = policy.thresholds.alert_on_recurring_issues
+    patterns = store.select(Pattern, pattern_id=heard, session_count=Between(threshold), order_by="-cost")
+    crossed_at = {one.pattern_id: _positions(store, one.pattern_id)[:threshold][-1] for one in patterns}
+    reached = {id_: max((*now.met.get(id_, ()), *met_before.get(id_, ()))) for id_ in crossed_at}
+    patterns = [one for one in patterns if crossed_at[one.pattern_id] <= reached[one.pattern_id]]
+    back_at = dict(_returns(store, batches))
+    counts = [(len(now.met.get(one.pattern_id, ())), len(met_before.get(one.pattern_id, ()))) for one in patterns]
+    rates = [(rate(own, now.tally.sessions), rate(before, sessions_before)) for own, before in counts]
+    issues = []
+    for pattern, (own, before), q_value in zip(
+        patterns, rates, false_discovery_rates([fisher_p_value(*pair) for pair in rates]), strict=True
+    ):
+        news: News = "same"
+        if not own.count:
+            if (before.value or 0) * own.total < _FEWEST_TO_MISS:
+                continue
+            news = "absent"
+        elif crossed_at[pattern.pattern_id] in now.met[pattern.pattern_id]:
+            news = "new"
+        elif back_at.get(pattern.pattern_id) in now.met[pattern.pattern_id]:
+            news = "back"
+        elif q_value <= FALSE_DISCOVERY_RATE:
+            news = "more" if (own.value or 0) > (before.value or 0) else "less"
+        issues.append(PeriodIssue(pattern, own.count, before.count, news))
+    return sorted(issues, key=lambda issue: (-issue.sessions, -issue.sessions_before))
+
+
+def _positions(store: Store, pattern_id: str, first: int = 1) -> list[int]:
+    return sorted(set(store.values(Failure, "position", pattern_id=pattern_id, position=Between(first))))
+
+
+def _returns(store: Store, batches: set[int]) -> Iterator[tuple[str, int]]:
+    """The session with which a resolved pattern came back. Its batch may reach into two periods."""
+    for issue in store.select(RecurringIssue, batch_number=batches, change="regressed"):
+        (batch,) = store.select(Batch, batch_number=issue.batch_number)
+        yield from ((issue.subject, at) for at in _positions(store, issue.subject, batch.first_position)[:1])

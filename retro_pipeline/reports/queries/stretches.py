@@ -1,0 +1,69 @@
+"""Loads a history as stretches of days, fine enough for each of the periods that will be looked at."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta, tzinfo
+from itertools import pairwise
+
+from retro_pipeline.analysis.stretches import Stretch, joined
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.records.results import Tally
+from retro_pipeline.reports.periods import Period
+from retro_pipeline.store.store import Store
+from retro_pipeline.store.tallies import GroupTally, occurrences_in, tallies_in
+
+_MOST_A_PERIOD = 120
+# Mostly multiples of each other, so that periods which end on one day share their edges.
+_WIDTHS_IN_DAYS = (1, 7, 28, 84, 336, 3360, 33600)
+_DAY = timedelta(days=1)
+
+
+def load_stretches(
+    store: Store, zone: tzinfo, periods: Sequence[Period], as_a_whole: Sequence[Period] = ()
+) -> dict[str | None, list[Stretch]]:
+    """Those with sessions, oldest first, for each project; under None, for all together.
+
+    None of them crosses the edge of a period. Those `as_a_whole` are not cut finer than that.
+    """
+    edges = {edge for period in periods for edge in _cuts(period)}
+    edges |= {edge for period in (*periods, *as_a_whole) for edge in (period.first, period.last + _DAY)}
+    found: dict[str | None, list[Stretch]] = defaultdict(list)
+    for first, end in pairwise(sorted(edges)):
+        for project, stretch in _load(store, zone, Period(first, end - _DAY)).items():
+            found[project].append(stretch)
+    return found
+
+
+def within(stretches: Iterable[Stretch], period: Period) -> list[Stretch]:
+    return [stretch for stretch in stretches if stretch.first in period]
+
+
+def _cuts(period: Period) -> Iterator[date]:
+    width = next(width for width in _WIDTHS_IN_DAYS if period.days <= width * _MOST_A_PERIOD)
+    return (period.last - (days - 1) * _DAY for days in range(width, period.days, width))
+
+
+def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, Stretch]:
+    times = days.times(zone)
+    groups: dict[str, list[GroupTally]] = grouped_by(tallies_in(store, times), "project")
+    if not groups:
+        return {}
+    met: dict[str | None, dict[str, list[int]]] = defaultdict(dict)
+    for project, pattern_id, position in occurrences_in(store, times):
+        for own_met in (met[project], met[None]):
+            own_met.setdefault(pattern_id, []).append(position)
+    stretches: dict[str | None, Stretch] = {}
+    for project in sorted(groups):
+        own = sorted(groups[project], key=lambda group: (group.first_at, group.model or ""))
+        first = own[0].first_at.astimezone(zone).date()
+        stretches[project] = Stretch(
+            first=first,
+            last=days.last,
+            middle=(first.toordinal() + days.last.toordinal() + 1) / 2,
+            tally=Tally.summed(group.tally for group in own),
+            models=Counter({group.model: group.tally.sessions for group in own if group.model}),
+            first_use={group.model: group.first_at.astimezone(zone).date() for group in own if group.model},
+            met=met[project],
+        )
+    return stretches | {None: replace(joined(list(stretches.values())), met=met[None])}

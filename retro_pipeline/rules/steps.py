@@ -1,0 +1,51 @@
+"""The step that reads the project's written instructions."""
+
+import logging
+from pathlib import Path
+
+from retro_pipeline.core.files import read_text
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import step
+from retro_pipeline.history.loading import history_end
+from retro_pipeline.history.session_steps import sessions
+from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.proposals import Instruction
+from retro_pipeline.rules.git_blame import commit_times
+from retro_pipeline.rules.parsing import instruction_files, parse_instructions
+from retro_pipeline.sources.base import file_time
+
+log = logging.getLogger(__name__)
+
+
+@step(sessions, tables=(Instruction,))
+def instructions(run: Run) -> int:
+    """One row per sentence in CLAUDE.md, AGENTS.md and .claude/rules, with the time from which sessions had it."""
+    store = run.store
+    stored = {one.instruction_id: one for one in store.select(Instruction)}
+    # Only a run that went all the way has surely looked at these files.
+    has_looked = bool(store.first(Progress, step="proposals"))
+    files = [] if run.workspace.all_projects else instruction_files(run.workspace.root)
+    found = {one.instruction_id: one for path in files for one in _read(run, path, stored, has_looked)}
+    if found == stored:
+        return 0
+    with store.transaction():
+        store.delete(Instruction)
+        store.insert(list(found.values()))
+    return len(files)
+
+
+def _read(run: Run, path: Path, stored: dict[str, Instruction], has_looked: bool) -> list[Instruction]:
+    name = run.workspace.short_path(path)
+    try:
+        found = parse_instructions(read_text(path), name)
+    except (OSError, ValueError) as error:
+        log.warning("%s cannot be read, so its rules are as they were: %s", path, getattr(error, "strerror", error))
+        return [one for one in stored.values() if one.path == name]
+    committed = commit_times(path) if any(one.instruction_id not in stored for one in found) else {}
+    for one in found:
+        if old := stored.get(one.instruction_id):
+            one.in_force_after = old.in_force_after
+        # At the first look, a file's time may be that of a clone or of an edit elsewhere in it.
+        elif written := file_time(path) if has_looked and one.line not in committed else committed.get(one.line):
+            one.in_force_after = history_end(run, written)
+    return found

@@ -1,0 +1,85 @@
+"""Looks things up in the project's written instructions, and finds rules that contradict each other."""
+
+from collections.abc import Iterator, Sequence
+
+from retro_pipeline.core.text import clip, digest
+from retro_pipeline.language.agreement import Reader, Shelf, is_another_choice
+from retro_pipeline.language.opposites import are_antonyms, neutral_subjects, subject_overlap, swaps_roles
+from retro_pipeline.language.particulars import swapped_words
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.proposals import Instruction, RuleFinding
+
+_THE_SAME = 0.88  # a cosine, or an overlap
+
+
+class WrittenRules:
+    def __init__(self, instructions: Sequence[Instruction], reader: Reader) -> None:
+        self.all = list(instructions)
+        self._shelf = Shelf(reader, [one.text for one in instructions])
+
+    def _saying(self, advice: str) -> Iterator[Instruction]:
+        """One that only shares a command or a few words with the advice does not say it."""
+        wanted = {*neutral_subjects(advice)}
+        for match in (one for one in self._shelf.matches(advice) if one.side == "agrees"):
+            rule = self.all[match.row]
+            if match.cosine >= _THE_SAME or 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted):
+                yield rule
+
+    def saying(self, advice: str) -> Instruction | None:
+        return next(self._saying(advice), None)
+
+    def opposing(self, advice: str) -> Instruction | None:
+        found = (self.all[one.row] for one in self._shelf.matches(advice) if one.side == "opposes")
+        return next((one for one in found if one.is_rule and not one.is_scoped and _clash(advice, one.text)), None)
+
+    def against_failure(self, remedies: Sequence[str], description: str) -> Instruction | None:
+        """The rule that should have prevented it. An account of a failure takes no side that could be compared."""
+        found = [rule for remedy in remedies for rule in self._saying(remedy)]
+        found += [self.all[one.row] for one in self._shelf.matches(description)] if description else []
+        return next((one for one in found if one.is_rule), None)
+
+    def written_by(self, proposal_ids: Sequence[str]) -> Instruction | None:
+        return next((one for one in self.all if one.proposal_id in proposal_ids), None)
+
+    def contradictions(self) -> Iterator[RuleFinding]:
+        """A rule with a scope may well be an exception to a general one."""
+        for row, rule in ((row, one) for row, one in enumerate(self.all) if one.is_rule and not one.is_scoped):
+            for other in (
+                self.all[one.row] for one in self._shelf.matches(rule.text) if one.side == "opposes" and one.row < row
+            ):
+                # In one file, two choices are likelier under two headings, for two parts of the project.
+                is_apart = other.place == rule.place or (
+                    other.path == rule.path and is_another_choice(rule.text, other.text)
+                )
+                if other.is_rule and not (other.is_scoped or is_apart) and _clash(rule.text, other.text):
+                    yield RuleFinding(
+                        finding_id=f"conflict-{digest(other.instruction_id, rule.instruction_id)}",
+                        kind="contradiction",
+                        message=f"{cited(other)} says the opposite of {cited(rule)}.",
+                        instruction_id=other.instruction_id,
+                        subject_id=rule.instruction_id,
+                        session_ids=[],
+                    )
+
+
+def _clash(one: str, other: str) -> bool:
+    """Of two that take different sides. "Do not use A for X" and "Use B for X" do so too, and agree."""
+    return (
+        subject_overlap(one, other) >= _THE_SAME
+        or swaps_roles(one, other)
+        or is_another_choice(one, other)
+        or _are_antonyms(one, other)
+    )
+
+
+def _are_antonyms(one: str, other: str) -> bool:
+    return (swapped := swapped_words(one, other)) is not None and are_antonyms(*swapped)
+
+
+def cited(rule: Instruction) -> str:
+    return f"“{clip(rule.text, 160)}” ({rule.place})"
+
+
+def under(rule: Instruction, sessions: Sequence[Session]) -> list[Session]:
+    """Those that began while the rule was there."""
+    return [one for one in sessions if not rule.in_force_after or one.timestamp > rule.in_force_after]

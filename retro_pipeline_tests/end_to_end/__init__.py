@@ -1,0 +1,1 @@
+"""Tests of the whole product, which belong to no one package."""

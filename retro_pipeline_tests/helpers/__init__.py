@@ -1,0 +1,1 @@
+"""What the tests share: scratch projects, sample inputs, mocks and servers."""

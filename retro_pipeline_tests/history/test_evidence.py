@@ -1,0 +1,133 @@
+"""What a transcript's tool calls show."""
+
+import pytest
+
+from retro_pipeline.core.diagnosis.signatures import diagnose
+from retro_pipeline.simulation.transcript import UNREAD, Transcript
+from retro_pipeline.sources import claude_code
+from retro_pipeline.sources.base import ReadContext
+from retro_pipeline_tests.helpers.project import START
+
+LINT_OUTPUT = "Exit code 1\nsrc/a.py:3:1: F401 `os` imported but unused\nFound 1 error."
+ACTIONS = {
+    "edit": lambda one: one.call("Edit", "/shop/a.py"),
+    "docs": lambda one: one.call("Edit", "/shop/README.md"),
+    "read": lambda one: one.call("Read", "/shop/a.py"),
+    "unread": lambda one: one.call("Edit", "/shop/a.py", UNREAD, is_error=True),
+    "pass": lambda one: one.run_tests(passed=True),
+    "fail": lambda one: one.run_tests(passed=False),
+    "piped-fail": lambda one: one.call("Bash", "pytest | tail -3", "1 failed, 3 passed"),
+    "commit": lambda one: one.call("Bash", "git commit -m x", "[main 1a2b3c4] x"),
+    "lint-fail": lambda one: one.call("Bash", "uv run ruff check", LINT_OUTPUT, is_error=True),
+    "lint-pass": lambda one: one.call("Bash", "uv run ruff check", "All checks passed!"),
+    "old-lint": lambda one: one.call("Bash", "ruff check", LINT_OUTPUT.replace("a.py", "old.py"), is_error=True),
+    "other-pass": lambda one: one.call("Bash", "pytest tests/test_other.py", "3 passed"),
+    "same-pass": lambda one: one.call("Bash", "pytest tests/test_shop.py", "3 passed"),
+    "sed": lambda one: one.call("Bash", "sed -i 's/a/b/' src/cart.py"),
+    "build": lambda one: one.call("Bash", "go build ./..."),
+    "sed-fail": lambda one: one.call("Bash", "sed -Ei s/a/b/ a.py && pytest", "1 failed", is_error=True),
+    "sed-docs": lambda one: one.call("Bash", "sed -i.bak s/a/b/ README.md; git diff | tee changes.diff"),
+    "scratch": lambda one: one.call("Bash", "cat > /tmp/try.py <<E\nprint()\nE"),
+    "no-match": lambda one: one.call("Bash", "grep -r needle src | head", "Exit code 1", is_error=True),
+    "guess": lambda one: one.call("Read", "/shop/setup.cfg", "File does not exist.", is_error=True),
+}
+
+
+@pytest.fixture
+def record_of(tmp_path):
+    def read(story):
+        transcript = Transcript("s", START).prompt("Fix the cart")
+        for action in story.split():
+            ACTIONS[action](transcript)
+        return claude_code.read(transcript.write(tmp_path), ReadContext()).records[0]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("story", "outcome", "verification"),
+    [
+        ("read", "unknown", None),
+        ("pass", "unknown", "passed"),
+        ("edit", "unknown", "not_run"),
+        ("edit commit", "success", "not_run"),
+        ("edit fail edit pass", "success", "passed"),
+        ("edit pass docs", "success", "passed"),
+        ("edit pass edit", "unknown", "changed_since"),
+        ("edit pass lint-fail", "partial", "passed"),
+        ("edit pass old-lint", "success", "passed"),
+        ("edit pass sed", "unknown", "changed_since"),
+        ("edit fail edit build", "unknown", "changed_since"),
+        ("edit pass edit build", "success", "changed_since"),
+        ("edit fail build", "failure", "failed"),
+        ("edit build", "success", "passed"),
+        ("sed-fail", "failure", "failed"),
+        ("edit pass sed-docs", "success", "passed"),
+        ("edit pass scratch", "success", "passed"),
+        ("lint-fail edit lint-pass", "success", "not_run"),
+        ("edit fail other-pass", "failure", "failed"),
+        ("edit fail edit same-pass", "success", "passed"),
+        ("edit fail", "failure", "failed"),
+        ("edit piped-fail", "failure", "failed"),
+    ],
+)
+def test_an_outcome_is_inferred_only_from_evidence(story, outcome, verification, record_of):
+    record = record_of(story)
+    assert (record.outcome, record.verification) == (outcome, verification)
+
+
+@pytest.mark.parametrize(
+    ("story", "signatures"),
+    [
+        ("fail edit fail edit pass", []),
+        ("no-match", []),
+        ("edit old-lint", []),
+        ("lint-fail edit lint-fail edit lint-pass", []),
+        ("edit lint-fail edit lint-pass", ["lint|ruff check"]),
+        ("edit fail", ["abandoned_check"]),
+        ("guess unread read edit", ["guessed_path", "edit_before_read"]),
+    ],
+)
+def test_ordinary_work_is_no_failure(story, signatures, record_of):
+    assert [failure.signature for failure in record_of(story).failures] == signatures
+
+
+def test_a_failure_has_its_line_its_cost_and_what_ended_it(record_of):
+    unread, lint, guess = record_of("unread read edit lint-fail guess").failures
+    assert (unread.line, unread.retries, unread.recovery) == (3, 2, "read the file and made the edit again")
+    assert (lint.details, guess.details) == (["F401"], ["setup.cfg"])
+
+
+def test_habits_are_noted_where_there_was_an_edit(record_of):
+    assert record_of("read").habits == {}
+    assert record_of("read edit").habits == {"read before editing": True, "planned first": False}
+    assert not record_of("unread read edit").habits["read before editing"]
+
+
+def test_a_signature_drops_paths_numbers_and_hashes_but_not_the_command():
+    def signature(command, output):
+        return diagnose("Bash", command, output).signature
+
+    one = signature("cd /a && deploy x", "Exit code 1\nError: cannot lock /a/b.lock after 30s (3fa9c01)")
+    assert one == signature("deploy y", "Exit code 2\nError: cannot lock /c/d.lock after 5s (77be412)")
+    assert one != signature("deploy y", "Exit code 1\nError: permission denied")
+    assert signature("deploy", "Exit code 1") != signature("backup", "Exit code 1")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker compose exec -T web pytest",
+        "./scripts/test.sh",
+        "make check",
+        "python manage.py test shop",
+        "node --test",
+        "npx playwright test",
+        "cd api && go test ./...",
+    ],
+)
+def test_common_test_commands_are_known_also_in_a_project_under_tmp(command, tmp_path):
+    transcript = Transcript("s", START, cwd="/tmp/shop").prompt("Fix the cart").call("Edit", "/tmp/shop/a.py")
+    transcript.call("Bash", command, "Exit code 1\nAssertionError: 4 != 9\n1 failed", is_error=True)
+    (record,) = claude_code.read(transcript.write(tmp_path), ReadContext()).records
+    assert (record.outcome, [failure.signature for failure in record.failures]) == ("failure", ["abandoned_check"])
