@@ -6,3 +6,9 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 7
+      failure: 7
+      success: 30

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline_tests.helpers.project import CHECKOUT, Project
+from retro_pipeline_tests.helpers.sql_trace import SqlTrace
 
 _VECTORS = {}
 _LOADED = {}
@@ -66,3 +67,8 @@ def each_vector_once(request, monkeypatch):
 def embed():
     model = OnnxEmbedder()
     return lambda texts: model.embed(texts)
+
+
+@pytest.fixture(autouse=True)
+def sql_trace(monkeypatch):
+    return SqlTrace(monkeypatch)

@@ -13,7 +13,7 @@ from typing import Any
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Settings, Workspace
 from retro_pipeline.engine.run import open_run
-from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.orchestration.steps import PIPELINE, TABLE_STEPS
 from retro_pipeline.reports.export import export_rows
 
 Record = dict[str, Any]
@@ -80,8 +80,7 @@ class Scratch:
         )
         (self.workspace.root / RETROSPECTIONS / "history.jsonl").write_text("\n".join(lines))
         with open_run(self.workspace) as run:
-            for step in STEPS:
-                step.compute(run)
+            PIPELINE.run_steps(run, TABLE_STEPS)
             return [export_rows(run.store, table) for table in tables]
 
 

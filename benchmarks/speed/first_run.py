@@ -21,14 +21,13 @@ from pathlib import Path
 from retro_pipeline.cli.running import SELDOM
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import open_run
-from retro_pipeline.orchestration.steps import READING
+from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
 
 gc.set_threshold(*SELDOM)
 with open_run(workspace := Workspace(Path(sys.argv[1]))) as run:
     workspace.remember_transcripts([Path(sys.argv[2])])
     began = time.perf_counter()
-    for step in READING:
-        step.compute(run)
+    PIPELINE.run_steps(run, GROUPS["inputs"])
     print(time.perf_counter() - began)
 """
 

@@ -15,7 +15,8 @@ from benchmarks.quality.common import Table
 from benchmarks.speed.commands import Cost, retro_run, scratch_homes
 from benchmarks.speed.varied import write_retrospections
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.orchestration.sensor import new_sessions
+from retro_pipeline.orchestration.resource import RetroProject
+from retro_pipeline.orchestration.sensor import build_sensor
 
 _SIZES = (1_000, 10_000, 100_000)
 _ROUNDS, _MORE = 5, 5
@@ -33,7 +34,7 @@ def _seconds_of_a_tick(project: Path) -> float:
     variables = scratch_homes(project.parent) | {"RETRO_PROJECT": str(project)}
     with patch.dict(os.environ, variables), dg.DagsterInstance.ephemeral() as instance:
         began = time.perf_counter()
-        answer = new_sessions(dg.build_sensor_context(instance=instance))
+        answer = build_sensor(RetroProject())(dg.build_sensor_context(instance=instance))
         if not (isinstance(answer, dg.SkipReason) and "new sessions so far" in str(answer.skip_message)):
             raise RuntimeError(answer)
         return time.perf_counter() - began

@@ -12,8 +12,8 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import ENDED, file_stem
 from retro_pipeline.engine.models import text_hash
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.ingest import log_changes
 from retro_pipeline.history.loading import load_records
+from retro_pipeline.history.record_writer import log_changes
 from retro_pipeline.history.text_steps import what_went_wrong
 from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.proposals.journal import decisions_in_force
@@ -25,6 +25,7 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.records.preferences import Signal
 from retro_pipeline.records.proposals import Proposal
 from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.reports.period_report import due_reports
 from retro_pipeline.sources.json_lines import parse_object
 from retro_pipeline.store.lookup import by_id_or_prefix, only_match
 from retro_pipeline.store.store import Store
@@ -77,7 +78,7 @@ def forget(run: Run, session_id: str) -> None:
         store.delete(StoredRecord, session_id=session_id)
         store.save([Forgotten(session_id=session_id, forgotten_at=run.now)])
         store.save([_without_words(one) for one in store.select(Proposal, state=["open", "held", "dropped"])])
-        store.delete(Progress, step=["weekly_report", "proposals"])
+        store.delete(Progress, step=due_reports.name)  # so that every report on disk is written again
         log_changes(store, [session_id])
 
 

@@ -71,7 +71,7 @@ class _Warnings(logging.Handler):
     """Each is said once."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(logging.WARNING)
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:

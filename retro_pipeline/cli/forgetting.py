@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import require_store
 
 if TYPE_CHECKING:
     from retro_pipeline.api.forgetting import Forgetting
@@ -50,7 +51,7 @@ def forget(
 
 def _forget(workspace: Workspace, identifier: str, offline: bool) -> "Forgetting":
     from retro_pipeline.api import forgetting
-    from retro_pipeline.orchestration.erasing import drop_free_pages, erase_runs
+    from retro_pipeline.orchestration.retention import drop_free_pages, erase_runs
     from retro_pipeline.store.opening import open_store
 
     plans = []

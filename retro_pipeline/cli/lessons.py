@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
@@ -17,6 +17,7 @@ from retro_pipeline.core.limits import DOCUMENT
 from retro_pipeline.core.text import clip, counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import log_path
+from retro_pipeline.store.opening import require_store
 
 if TYPE_CHECKING:
     from retro_pipeline.records.lessons import Lesson

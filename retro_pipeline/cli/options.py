@@ -10,7 +10,7 @@ import typer
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.store.opening import has_store, open_store
+from retro_pipeline.store.opening import open_store, require_store
 from retro_pipeline.store.store import Store
 
 Project = Annotated[
@@ -42,14 +42,6 @@ def one_project(command: str, project: Path | None, all_projects: bool) -> Works
     return workspace
 
 
-def require_store(workspace: Workspace) -> None:
-    if not has_store(workspace):
-        if workspace.team:
-            raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro team run` first.")
-        flag = " --all-projects" if workspace.all_projects else ""
-        raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro run{flag}` first.")
-
-
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Store]:
     """The store for a command that only reads, and so need not wait for a run."""
@@ -58,5 +50,7 @@ def reading(workspace: Workspace) -> Iterator[Store]:
     require_store(workspace)
     with open_store(workspace) as store:
         if has_unfinished_run(store):
-            logging.getLogger(__name__).warning("The last run has not finished, so some figures are missing or old.")
+            logging.getLogger(__name__).warning(
+                "Some figures are missing or out of date. `retro run` brings them up to date."
+            )
         yield store

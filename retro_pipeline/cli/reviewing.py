@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from retro_pipeline.cli.completion import proposal_ids
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, reading, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, reading
 from retro_pipeline.cli.proposal_text import as_document, print_changes, print_proposal, print_the_rest
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import require_store
 
 if TYPE_CHECKING:
     from retro_pipeline.engine.run import Run

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
 from retro_pipeline.cli.terminal import print_json, progress_display, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import require_store
 
 if TYPE_CHECKING:
     from retro_pipeline.engine.run import Run
@@ -64,7 +65,7 @@ def rebuild(
 
     Example: retro rebuild
     """
-    from retro_pipeline.engine.step import forget_batches
+    from retro_pipeline.metrics.batches import forget_batches
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
@@ -132,8 +133,7 @@ def dev(
 
     Example: retro dev --port 3001
     """
-    from retro_pipeline.orchestration.instance import dev_server
-    from retro_pipeline.orchestration.launch import open_instance
+    from retro_pipeline.orchestration.instance import dev_server, open_instance
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = Workspace.locate(project, all_projects)
@@ -142,8 +142,7 @@ def dev(
     # Dagster puts its working directory on the import path and reads files there; a user's project must not be it.
     os.chdir(workspace.dagster_home)
     os.umask(0o077)
-    if not workspace.team:
-        open_instance(workspace).dispose()  # creates it whole, or mends what a crash has left
+    open_instance(workspace).dispose()  # creates it whole, mends what a crash has left, or says what is wrong
     if os.name == "nt":  # Windows cannot replace a process
         raise typer.Exit(subprocess.call(command, env=variables))
     os.execve(command[0], command, variables)
@@ -156,7 +155,7 @@ def execute(
     gc.set_threshold(*SELDOM)
     with progress_display() as report_progress:
         from retro_pipeline.engine.run import RunOptions, open_run
-        from retro_pipeline.history.ingest import begin_reading
+        from retro_pipeline.history.ingest import FileSearch
 
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
@@ -164,13 +163,13 @@ def execute(
             for warning in current.policy_file.warnings:
                 log.warning("%s", warning)
             prepare(current)
-            begin_reading(current)
+            current.resource(FileSearch)
 
             from retro_pipeline.orchestration.launch import materialise_all
             from retro_pipeline.reports.dashboard import findings_of
 
-            materialise_all(current)
-            return current.findings or findings_of(current), current.new_sessions
+            new_sessions = materialise_all(current)
+            return findings_of(current), new_sessions
 
 
 def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:

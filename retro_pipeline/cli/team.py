@@ -10,12 +10,13 @@ from typing import Annotated
 import typer
 
 from retro_pipeline.cli import running
-from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, require_store
+from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import EVERYONE, TEAM_VARIABLE, Team, TeamSettings, require_extra
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.store.opening import require_store
 
 Folder = Annotated[Path | None, typer.Option("--team", metavar="DIR", help="The team's folder. Default: RETRO_TEAM.")]
 Name = Annotated[

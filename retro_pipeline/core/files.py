@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from retro_pipeline.core import limits
@@ -118,3 +119,7 @@ def remove_drafts(folder: Path, name: str = "*") -> None:
     """Those that a killed process has left. The caller must hold the lock under which these files are written."""
     for draft in folder.glob(f".{name}.*.tmp"):
         draft.unlink(missing_ok=True)
+
+
+def file_time(path: Path) -> datetime:
+    return datetime.fromtimestamp(int(path.stat().st_mtime), UTC)

@@ -32,9 +32,10 @@ _VECTORS_IN_MEMORY = 50_000
 def has_prose(store: Store) -> bool:
     """Whether there is anything that only a model can compare. Tool errors go by their signatures, and the evidence
     analyst says the same thing in the same words."""
-    learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
-    told = (store.first(table) for table in (Entry, Signal, Instruction))
-    return bool(learning or store.first(Failure, origin="reported") or any(told))
+    with store.joining_only(()):
+        learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
+        told = (store.first(table) for table in (Entry, Signal, Instruction))
+        return bool(learning or store.first(Failure, origin="reported") or any(told))
 
 
 def text_hash(text: str) -> str:

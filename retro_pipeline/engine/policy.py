@@ -1,24 +1,25 @@
-"""The step that keeps each version of the policy."""
+"""The step that reads the policy, and keeps each version of it."""
 
+from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
-from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.engine.step import Input, whole_policy
+from retro_pipeline.records.bookkeeping import PolicyInForce, PolicyVersion
+
+POLICY_FILE = Input(
+    "policy_file", "The file human-policy.yaml, with a person's intent and thresholds. Every key has a default."
+)
 
 
-@step(tables=(PolicyVersion,))
+@all_at_once(version=1, inputs=(POLICY_FILE,), settings=whole_policy, writes=(PolicyVersion, PolicyInForce))
 def policy(run: Run) -> int:
     """One row per version of the person's intent and thresholds that a run has used, so that old batches can be
-    explained. Every key of human-policy.yaml has a default."""
-    return keep_policy(run)
-
-
-def keep_policy(run: Run) -> bool:
-    current = run.policy
-    if run.store.first(PolicyVersion, policy_id=current.policy_id):
-        return False
-    version = PolicyVersion(
-        policy_id=current.policy_id, version=current.version, content=current, first_used_at=run.now
-    )
-    with run.store.transaction():
-        run.store.insert([version])
-    return True
+    explained. The version that was read last is in force."""
+    store, current = run.store, run.policy
+    if store.first(PolicyInForce, policy_id=current.policy_id):
+        return 0
+    if not store.first(PolicyVersion, policy_id=current.policy_id):
+        facts = {"policy_id": current.policy_id, "version": current.version}
+        store.insert([PolicyVersion(content=current, first_used_at=run.now, **facts)])
+    store.delete(PolicyInForce)
+    store.insert([PolicyInForce(policy_id=current.policy_id)])
+    return 1

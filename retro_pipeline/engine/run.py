@@ -1,35 +1,24 @@
-"""What the steps of one run share."""
+"""What the steps of one run share: the store, the policy and the models. Results pass through the store alone."""
 
-import logging
-import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar, cast
 
 from retro_pipeline.core.files import remove_drafts
 from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.models import Models
-from retro_pipeline.history.discovery import Discovery, InputFile
-from retro_pipeline.history.read_ahead import ReadAhead
 from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.reflection.model_analyst import ModelAnalyst
-from retro_pipeline.sources.memory_file import Memory, read_memory
 from retro_pipeline.sources.policy_file import PolicyFile, read_policy
 from retro_pipeline.store.locking import sole_writer
 from retro_pipeline.store.opening import open_store
 from retro_pipeline.store.store import Store
-
-if TYPE_CHECKING:
-    from retro_pipeline.reports.queries.findings import Findings
-
-log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 # Is told what is being done, how much of it is done, and how much there is.
@@ -42,8 +31,8 @@ class RunOptions:
     offline: bool = False
     # Also analyse the sessions that do not fill a batch.
     include_open: bool = True
-    # Write the last period's report even if it had no session.
-    is_scheduled: bool = False
+    # A day of each period whose report is asked for, whether or not it is due.
+    report_days: Sequence[date] = ()
     # If not, sessions that the policy would send to a model wait for the next run.
     asks_model: bool = True
     report_progress: ReportProgress = lambda activity, done, total: None
@@ -55,11 +44,8 @@ class Run:
     store: Store
     options: RunOptions
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
-    new_sessions: int = 0
-    folders_when_read: list[int] | None = None
-    # The search for files, with those of the first format, if it has begun before its step.
-    head_start: tuple[Discovery, list[InputFile]] | None = None
-    findings: "Findings | None" = None  # as its dashboard shows them
+    cleanup: ExitStack = field(default_factory=ExitStack)  # is closed when the run ends
+    _resources: dict[object, Any] = field(default_factory=dict)
     _is_in_parts: bool = False
     _policies: dict[str, Policy] = field(default_factory=dict)
 
@@ -76,28 +62,14 @@ class Run:
         """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
         return Models(self.store, self.policy.embedding, self.options.offline)
 
-    @cached_property
-    def analyst(self) -> ModelAnalyst | None:
-        """The policy's model for reflections, with this run's allowance of calls."""
-        settings = self.policy.reflection
-        if settings.analyst == "evidence":
-            return None
-        return ModelAnalyst(settings, self.workspace.replies, self.options.offline, settings.max_calls_per_run)
-
-    @cached_property
-    def read_ahead(self) -> ReadAhead:
-        return ReadAhead(self.policy.zone, self.policy.reflection)
-
-    @cached_property
-    def memory(self) -> Memory:
-        name = self.policy.proposals.memory_file
-        memory = read_memory(self.workspace.root / os.path.expanduser(name)) if name else Memory()  # noqa: PTH111
-        for problem in memory.problems[:3]:
-            log.warning("proposals.memory_file: %s", problem)
-        return memory
+    def resource(self, make: Callable[["Run"], Item]) -> Item:
+        """What `make` gives, made once a run for whoever asks first, such as a pool of readers."""
+        if make not in self._resources:
+            self._resources[make] = make(self)
+        return cast(Item, self._resources[make])
 
     def objection_to(self, advice: str) -> str | None:
-        """The guardrail's."""
+        """Why the guardrail would hold this advice back, if it would."""
         return guardrail_of(self.policy, self.models.contradicts)(advice)
 
     def policy_with_id(self, policy_id: str) -> Policy:
@@ -130,8 +102,5 @@ def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterato
             for folder in (workspace.reports, workspace.charts, workspace.meta_retrospections):
                 remove_drafts(folder)
             run = Run(workspace, store, options or RunOptions())
-            try:
+            with run.cleanup:
                 yield run
-            finally:
-                if run.head_start:
-                    run.read_ahead.stop()

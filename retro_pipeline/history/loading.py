@@ -15,8 +15,13 @@ from retro_pipeline.history.merging import Account, by_session
 from retro_pipeline.history.message_owners import without_repeats
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.reflections import Reflection, ReflectionResult
 from retro_pipeline.records.session_record import RecordKind
 from retro_pipeline.store.store import Between, Store
+
+# What `load_records` and `load_accounts` read, and what `load_texts` does.
+RECORDS = (Source, StoredRecord)
+TEXTS = (Session, Learning, Failure)
 
 
 def latest_sessions(store: Store) -> list[Session]:
@@ -25,6 +30,7 @@ def latest_sessions(store: Store) -> list[Session]:
 
 
 def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
+    """The matching sessions with their learnings and failures, in the order of their positions."""
     sessions = store.select(Session, order_by="position", **filters)
     ids = [session.session_id for session in sessions]
     learnings = grouped_by(store.select(Learning, session_id=ids, order_by="ordinal"), "session_id")
@@ -65,6 +71,10 @@ def history_end(run: Run, moment: datetime) -> datetime:
 
 
 def at_positions(loaded: Sequence[SessionTexts], first: int, last: int) -> Sequence[SessionTexts]:
-    """`loaded` is in the order of positions."""
+    """The sessions from position `first` to `last`, of those that `load_texts` gave."""
     start, end = (bisect_left(loaded, at, key=lambda texts: texts.session.position or 0) for at in (first, last + 1))
     return loaded[start:end]
+
+
+def load_reflections(store: Store, session_ids: list[str]) -> dict[str, ReflectionResult]:
+    return {row.session_id: row.document for row in store.select(Reflection, session_id=session_ids)}

@@ -16,6 +16,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import Run
 from retro_pipeline.history.discovery import InputFile, Survey, read_safely, survey_apart
 from retro_pipeline.history.merging import Account, merge_session
 from retro_pipeline.records.policy import Reflecting
@@ -41,8 +42,9 @@ class _Result:
 
 
 class ReadAhead:
-    def __init__(self, zone: tzinfo, reflecting: Reflecting) -> None:
-        self._zone, self._reflecting = zone, reflecting
+    def __init__(self, run: Run) -> None:
+        run.cleanup.callback(self.stop)
+        self._zone, self._reflecting = run.policy.zone, run.policy.reflection
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[Sequence[InputFile]] = deque()
         self._under_way: dict[int, tuple[Future[list[_Result]], int]] = {}

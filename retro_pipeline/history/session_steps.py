@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from retro_pipeline.engine.policy import policy
+from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_session
-from retro_pipeline.history.ingest import ingested_sources
-from retro_pipeline.history.loading import load_accounts, load_records
+from retro_pipeline.history.loading import RECORDS, load_accounts, load_records
 from retro_pipeline.history.merging import Account, merge_failures, merge_session
 from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Delivery
+from retro_pipeline.records.policy import Policy
 
 
 def _project(run: Run, accounts: Sequence[Account]) -> str:
@@ -24,26 +23,25 @@ def _project(run: Run, accounts: Sequence[Account]) -> str:
     return "unknown"
 
 
-def _naming(run: Run) -> object:
-    return sorted(run.policy.projects.aliases.items()) if run.workspace.all_projects else run.workspace.name
+def _aliases(policy: Policy) -> object:
+    return sorted(policy.projects.aliases.items())
 
 
-@per_session(ingested_sources, policy, tables=(Session,), basis=_naming)
+def _workspace_name(run: Run) -> str:
+    return run.workspace.name
+
+
+@per_session(version=1, reads=RECORDS, writes=(Session,), settings=_aliases, cache_key=_workspace_name)
 def sessions(run: Run, session_ids: list[str]) -> None:
     """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
     count toward their parent."""
     store = run.store
-    stored = store.values(Session, "session_id batch_number position", session_id=session_ids)
-    places = {session_id: place for session_id, *place in stored}
     merged = [merge_session(accounts, _project(run, accounts)) for accounts in load_accounts(store, session_ids)]
-    for session in merged:
-        session.batch_number, session.position = places.get(session.session_id, (None, None))
     store.delete(Session, session_id=session_ids)
     store.insert(merged)
-    run.new_sessions += sum(session.session_id not in places for session in merged)
 
 
-@per_session(sessions, tables=(Failure,))
+@per_session(version=1, reads=(*RECORDS, Session), writes=(Failure,))
 def failures(run: Run, session_ids: list[str]) -> None:
     """One row per failure that an author reported or a transcript shows, with its file and line. A test that fails
     while it is being fixed is none, nor is a search that finds nothing."""
@@ -51,7 +49,7 @@ def failures(run: Run, session_ids: list[str]) -> None:
     run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_failures(accounts)])
 
 
-@per_session(sessions, tables=(Entry,), basis=_naming)
+@per_session(version=1, reads=RECORDS, writes=(Entry,), settings=_aliases, cache_key=_workspace_name)
 def entries(run: Run, entry_ids: list[str]) -> None:
     """One row per entry of a .learnings folder. It names no session, so it counts as none, but it can be a lesson."""
     rows = {}
@@ -73,7 +71,7 @@ def entries(run: Run, entry_ids: list[str]) -> None:
     run.store.insert(list(rows.values()))
 
 
-@per_session(sessions, tables=(Delivery,))
+@per_session(version=1, reads=RECORDS, writes=(Delivery,))
 def deliveries(run: Run, session_ids: list[str]) -> None:
     """One row per session and lesson or fix that a hook chose for it: delivered or withheld, and with what chance."""
     store = run.store

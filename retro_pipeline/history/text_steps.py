@@ -1,26 +1,24 @@
-"""The steps that work on what was written of each session: learnings, signals, vectors and failure modes."""
+"""The steps that work on what was written of each session: learnings, vectors and failure modes."""
 
 from retro_pipeline.analysis.application import best_match
-from retro_pipeline.core.text import digest
-from retro_pipeline.engine.policy import policy
+from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import basis_of, per_session
-from retro_pipeline.history.loading import load_accounts, load_texts
-from retro_pipeline.history.merging import merge_learnings, merge_signals
-from retro_pipeline.history.session_steps import entries, failures, sessions
+from retro_pipeline.history.loading import RECORDS, TEXTS, load_accounts, load_reflections, load_texts
+from retro_pipeline.history.merging import merge_learnings
 from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.bookkeeping import StoredVector
-from retro_pipeline.records.history import Failure, Learning
+from retro_pipeline.records.entries import Entry
+from retro_pipeline.records.history import Failure, FailureMode, Learning
 from retro_pipeline.records.preferences import Signal
-from retro_pipeline.records.reflections import Reflection, ReflectionResult
-from retro_pipeline.reflection.steps import reflections
-from retro_pipeline.rules.steps import instructions
+from retro_pipeline.records.proposals import Instruction
+from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.records.schema import part_of
 
 
-@per_session(sessions, reflections, tables=(Learning,), basis=lambda run: basis_of(run.store, reflections))
+@per_session(version=1, reads=(*RECORDS, Reflection), writes=(Learning,))
 def learnings(run: Run, session_ids: list[str]) -> None:
     """One row per learning, as its author or a reflection wrote it, with its file and line."""
-    store, reflected = run.store, _reflections(run, session_ids)
+    store, reflected = run.store, load_reflections(run.store, session_ids)
     merged = [
         merge_learnings(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)
     ]
@@ -28,33 +26,12 @@ def learnings(run: Run, session_ids: list[str]) -> None:
     store.insert([row for rows in merged for row in rows])
 
 
-@per_session(sessions, reflections, tables=(Signal,), basis=lambda run: basis_of(run.store, reflections))
-def preference_signals(run: Run, session_ids: list[str]) -> None:
-    """One row per correction, afterthought, refusal or instruction of the user's: from a retrospection, from the
-    transcript by form and position, or from a model where the policy names one."""
-    store, reflected = run.store, _reflections(run, session_ids)
-    merged = [merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)]
-    store.delete(Signal, session_id=session_ids)
-    store.insert([row for rows in merged for row in rows])
-
-
-def _reflections(run: Run, session_ids: list[str]) -> dict[str, ReflectionResult]:
-    return {row.session_id: row.document for row in run.store.select(Reflection, session_id=session_ids)}
-
-
-def _texts_and_models(run: Run) -> str:
-    return f"{' + '.join(run.models.names)} {digest(basis_of(run.store, learnings))}"
-
-
 @per_session(
-    learnings,
-    failures,
-    entries,
-    preference_signals,
-    instructions,
-    policy,
-    tables=(StoredVector,),
-    basis=_texts_and_models,
+    version=1,
+    reads=(*TEXTS, Reflection, Entry, Signal, Instruction),  # the last three decide whether a model is needed
+    writes=(StoredVector,),
+    settings=lambda policy: policy.embedding,
+    cache_key=lambda run: " + ".join(run.models.names),
 )
 def embeddings(run: Run, session_ids: list[str]) -> None:
     """One row per distinct goal, learning, reflection or reported failure, and model. A history of tool errors
@@ -73,13 +50,12 @@ def what_went_wrong(failure: Failure) -> str:
     return " ".join(filter(None, (failure.description, failure.root_cause)))
 
 
-def _models_and_constraints(run: Run) -> str:
-    return f"{_texts_and_models(run)} {digest(*run.policy.intent.constraints)}"
-
-
-@per_session(failures, embeddings, tables=(Failure,), basis=_models_and_constraints)
+@per_session(
+    version=1, reads=(*TEXTS, StoredVector), writes=(FailureMode,), settings=lambda policy: policy.intent.constraints
+)
 def failure_modes(run: Run, session_ids: list[str]) -> None:
     """One row per failure: a mode for those that came without one, and the session's learning that speaks of it."""
+    run.store.delete(FailureMode, session_id=session_ids)
     loaded = load_texts(run.store, session_id=session_ids)
     found = [failure for texts in loaded for failure in texts.failures]
     for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
@@ -101,4 +77,4 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
                 best_match([failure.description], insights, run.models.embed) if failure.origin == "reported" else None
             )
             failure.related_learning = None if match is None else insights[match]
-    run.store.update_columns(found, "mode related_learning")
+    run.store.insert([part_of(failure, FailureMode) for failure in found])

@@ -2,3 +2,5 @@
 
 Start-up is most of their time, so nothing here imports `typing`, `dataclasses` or `pathlib`.
 """
+
+OFF_SWITCH = "RETRO_NO_HOOKS"

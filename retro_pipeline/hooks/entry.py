@@ -4,7 +4,8 @@ import json
 import os
 import sys
 
-OFF_SWITCH = "RETRO_NO_HOOKS"
+from retro_pipeline.hooks import OFF_SWITCH
+
 CHECK_ANSWER = "retro-hook works"
 _USAGE = "retro-hook is called by Claude Code, with an event on standard input. `retro doctor` checks the set-up."
 

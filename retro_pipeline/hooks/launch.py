@@ -5,7 +5,7 @@ import sys
 import time
 
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED, SENSOR_TICK, file_stem
-from retro_pipeline.hooks.entry import OFF_SWITCH
+from retro_pipeline.hooks import OFF_SWITCH
 
 _SECONDS_A_DAEMON_MAY_PAUSE = 120
 # A run takes its request away. One that is still there after this long has failed, and may be made again.

@@ -14,7 +14,8 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED
 from retro_pipeline.core.text import clip, counted, listed
 from retro_pipeline.core.workspace import CACHE, Workspace, claude_projects
-from retro_pipeline.hooks.entry import CHECK_ANSWER, OFF_SWITCH, is_switched_off
+from retro_pipeline.hooks import OFF_SWITCH
+from retro_pipeline.hooks.entry import CHECK_ANSWER, is_switched_off
 from retro_pipeline.hooks.events import EVENTS
 from retro_pipeline.hooks.index import ERRORS, Index
 from retro_pipeline.installation.changes import Plan, Receipt
@@ -173,7 +174,7 @@ def _store(workspace: Workspace) -> _Findings:
         if has_unfinished_run(store):
             yield (
                 "note",
-                "A run is under way." if is_busy else "The last run did not finish. `retro run` goes on from there.",
+                "A run is under way." if is_busy else "Some figures are out of date. `retro run` goes on from there.",
             )
 
 

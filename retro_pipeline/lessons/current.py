@@ -8,8 +8,8 @@ from typing import Any
 
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
-from retro_pipeline.engine.step import done_by_each
 from retro_pipeline.history.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
 from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.loading import accounts_with
@@ -78,7 +78,7 @@ class CurrentLessons:
 
     def _behind(self) -> list[str]:
         """Sessions that a run has read, and not yet carried through to the ledger."""
-        store, done = self.store, done_by_each(self.store)
+        store, done = self.store, watermarks(self.store)
         past_the_ledger = Between(done["lessons"] + 1)
         newest: dict[str, Any] = {"has_retrospection": True, "order_by": "-timestamp"}
         rows: list[Session | SessionChange] = [

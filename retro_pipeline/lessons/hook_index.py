@@ -11,21 +11,26 @@ from retro_pipeline.core.files import PRIVATE_FILE, remove_drafts
 from retro_pipeline.core.locations import ENDED, RUN_REQUESTED
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.models import Models
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
-from retro_pipeline.history.discovery import saving_folders_stamp
+from retro_pipeline.engine.step import RULE_FILES, step, whole_policy
+from retro_pipeline.history.ingest import has_read_all_recorded
+from retro_pipeline.history.loading import RECORDS
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Item
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
 from retro_pipeline.lessons.hook_index_file import IndexContent, write_index
 from retro_pipeline.lessons.hook_wording import lesson_line
+from retro_pipeline.lessons.ledger import LEDGER
 from retro_pipeline.lessons.ranking import best_first
-from retro_pipeline.lessons.steps import lesson_effects
-from retro_pipeline.metrics.patterns import patterns
-from retro_pipeline.records.bookkeeping import Source
-from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.records.bookkeeping import SessionChange, Source
+from retro_pipeline.records.decisions import Forgotten
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import FailureMode
+from retro_pipeline.records.lessons import Lesson, TrialVerdict
+from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources import spool
 
 _BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
@@ -49,8 +54,13 @@ def published(workspace: Workspace) -> Iterator[CurrentLessons]:
         yield current
 
 
-@step(lesson_effects, patterns)
-def lesson_index(run: Run) -> int:
+@step(
+    version=1,
+    inputs=(RULE_FILES,),
+    reads=(*LEDGER, *RECORDS, SessionChange, Forgotten, Reflection, Lesson, TrialVerdict, Pattern, FailureMode),
+    settings=whole_policy,
+)
+def lesson_index(run: Run, checkpoint: Checkpoint) -> int:
     """The file that Claude Code's hooks read, .claude/retro/index.db: the lessons that may be delivered, and what fixed
     known errors. Global lessons are shared with the user's other projects."""
     if run.workspace.all_projects:
@@ -62,15 +72,10 @@ def lesson_index(run: Run) -> int:
             if run.models.knows_meaning
             else Models(run.store, run.policy.embedding, offline=True, on_the_side=True)
         )
-        current = CurrentLessons(run.workspace, run.store, run.policy, models, True, _may_have_unread_files(run))
+        current = CurrentLessons(run.workspace, run.store, run.policy, models, True, not has_read_all_recorded(run))
         has_written = _publish(current)
     _tidy_spool(run)
     return has_written
-
-
-def _may_have_unread_files(run: Run) -> bool:
-    """Recording a retrospection or a reflection changes its folder, which is quicker to ask than all its files."""
-    return run.folders_when_read != saving_folders_stamp(run.workspace)
 
 
 def _publish(current: CurrentLessons) -> bool:

@@ -12,23 +12,38 @@ from typing import Any
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.workspace import RULES, Workspace
+from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
-from retro_pipeline.engine.step import done_by_each
+from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.language.guardrail import Guardrail, guardrail_of
 from retro_pipeline.lessons.deduplication import REACH, LessonMatcher, Seed
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
 from retro_pipeline.lessons.ledger_scope import lessons_in_play, with_ties
 from retro_pipeline.lessons.states import Judge, Member, Usage, age_limit, describe_lesson, lesson_of_entry, staleness
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Citation
-from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, Learning, Session
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonSource
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.store.lookup import LessonIds
 from retro_pipeline.store.store import Between, Store
 
 _SESSIONS_FOR_STALENESS = 200
+# What the ledger reads.
+LEDGER = (
+    *TEXTS,
+    Batch,
+    BatchMember,
+    ClusteredFailure,
+    LessonSource,
+    Citation,
+    Delivery,
+    Entry,
+    LessonDecision,
+    StoredVector,
+)
 
 
 def read_rules(workspace: Workspace) -> str:
@@ -107,7 +122,7 @@ class LessonLedger:
     def _remembering(self, stored: Sequence[Lesson]) -> Guardrail:
         """The guardrail, less the texts that it has passed under this policy."""
         latest = self._store.first(Batch, order_by="-batch_number")
-        done = done_by_each(self._store)
+        done = watermarks(self._store)
         is_current = latest and latest.policy_id == self._policy.policy_id and done["lessons"] == latest.batch_number
         return self._passing(stored if is_current else ())
 

@@ -6,14 +6,14 @@ from retro_pipeline.analysis.application import best_match
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.text import digest
 from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.models import Models
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
-from retro_pipeline.history.loading import load_texts
-from retro_pipeline.history.text_steps import embeddings, learnings
+from retro_pipeline.history.loading import TEXTS, load_texts
 from retro_pipeline.lessons.deduplication import REACH, LessonMatcher, Seed
-from retro_pipeline.metrics.batches import batches, positions
-from retro_pipeline.records.history import Batch, Failure, Learning
+from retro_pipeline.metrics.batches import positions
+from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning
 from retro_pipeline.records.lessons import LessonSource
 from retro_pipeline.store.queries import placed_learnings
 from retro_pipeline.store.store import Between, Store
@@ -92,7 +92,7 @@ def _speaks_of(learning: Learning, failure: Failure, embed: Embed) -> bool:
     return best_match(_wordings(failure), [learning.insight], embed) is not None
 
 
-@per_batch(batches, learnings, embeddings, tables=(LessonSource,))
+@per_batch(version=1, reads=(*TEXTS, BatchMember, StoredVector), writes=(LessonSource,))
 def lesson_sources(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per learning, with the lesson that it belongs to. Learnings that say the same are merged, in order, so
     lessons keep their ids as data grows. Opposites stay apart."""

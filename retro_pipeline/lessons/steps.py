@@ -7,32 +7,30 @@ from functools import cache, partial
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest
+from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import METHOD_VERSION, all_at_once, done_by
+from retro_pipeline.engine.step import RULE_FILES, step, whole_policy
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
-from retro_pipeline.lessons.ledger import LessonLedger, is_gone, read_rules
+from retro_pipeline.lessons.ledger import LEDGER, LessonLedger, is_gone, read_rules
 from retro_pipeline.lessons.ledger_scope import across_the_age_limit, touched_after
-from retro_pipeline.lessons.source_step import lesson_sources
 from retro_pipeline.lessons.states import files_named
 from retro_pipeline.lessons.trials import Course, Trials, TriedLesson, weightiest
-from retro_pipeline.metrics.application_rates import application_rates
-from retro_pipeline.metrics.patterns import pattern_clusters
-from retro_pipeline.records.bookkeeping import Progress
-from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.figures import Citation
-from retro_pipeline.records.history import Batch, Failure, Session
-from retro_pipeline.records.lessons import UNCONTROLLED, Delivery, Funnel, Lesson, LessonEffect, LessonSource
+from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, Session
+from retro_pipeline.records.lessons import (
+    UNCONTROLLED,
+    Delivery,
+    Funnel,
+    Lesson,
+    LessonEffect,
+    LessonSource,
+    TrialVerdict,
+)
 from retro_pipeline.store.lookup import LessonIds
 from retro_pipeline.store.store import Between, Contains, Store
 
 TRIAL_LOOK_BACK = 5000  # sessions
-# Marks the last batch whose lessons need no second look.
-_LEDGER = "settled_lessons"
-
-
-def _grounds(run: Run) -> str:
-    """What every lesson's state rests on."""
-    return digest(METHOD_VERSION, run.policy.policy_id, read_rules(run.workspace))
 
 
 def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
@@ -45,33 +43,54 @@ def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
     }
 
 
-def _circumstances(run: Run) -> object:
-    logged = run.store.select(Progress, step=["deliveries", "entries", "embeddings"])
+def _outside_the_store(run: Run) -> object:
     gone = sorted({name for names, _ in _gone_files(run).values() for name in names})
-    return _grounds(run), run.store.select(LessonDecision), global_lessons_of_others(run.workspace), logged, gone
+    return global_lessons_of_others(run.workspace), gone
 
 
-@all_at_once(lesson_sources, pattern_clusters, application_rates, tables=(Lesson,), basis=_circumstances)
-def lessons(run: Run) -> int:
+@step(
+    version=1,
+    inputs=(RULE_FILES,),
+    reads=LEDGER,
+    writes=(Lesson,),
+    feedback=(TrialVerdict,),  # a lesson that a trial has judged stays in play, however old it is
+    unit="batch",
+    settings=whole_policy,
+    cache_key=lambda run: digest(read_rules(run.workspace)),
+    watches=_outside_the_store,
+)
+def lessons(run: Run, checkpoint: Checkpoint) -> int:
     """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, and what the guardrail
     objects to, stay candidates."""
+    if checkpoint.is_current:
+        return 0
+    with run.store.transaction():
+        changed = _update_ledger(run, settled=run.store.first(Batch, batch_number=checkpoint.watermark))
+        checkpoint.advance(run.store.highest(Batch, "batch_number"))
+    return changed
+
+
+def _update_ledger(run: Run, settled: Batch | None) -> int:
+    """`settled` is the last batch whose lessons need no second look."""
     store, ledger = run.store, LessonLedger(run.workspace, run.store, run.policy, run.models)
-    if settled := store.first(Batch, batch_number=done_by(store, _LEDGER, _grounds(run))):
+    if settled:
         moved = {lesson_id for lesson_id, (gone, as_stored) in _gone_files(run).items() if gone != as_stored}
         touched = touched_after(store, settled) | across_the_age_limit(store, ledger.stale_before) | moved
         derived, stored = ledger.lessons_after(touched)
     else:
         derived, stored = ledger.all_lessons(), {lesson.lesson_id: lesson for lesson in store.select(Lesson)}
     for lesson in derived:
-        lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # the next step's
+        lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # a joined column, which must not make it differ
     store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
     store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
-    done = min(done_by(store, need.name) for need in lessons.needs)
-    store.save([Progress(step=_LEDGER, unit="batch", done=done, basis=_grounds(run))])
     return len(changed)
 
 
-@all_at_once(lessons, tables=(LessonEffect, Funnel), basis=lambda run: run.store.first(Progress, step="lessons"))
+@all_at_once(
+    version=1,
+    reads=(Lesson, LessonSource, Delivery, Citation, Session, BatchMember, Failure, ClusteredFailure),
+    writes=(LessonEffect, Funnel, TrialVerdict),
+)
 def lesson_effects(run: Run) -> int:
     """One row per lesson and measure, and for all lessons together: how sessions went with it, beside those that it
     was withheld from at random. Without a hold-out, before and after, which proves nothing."""
@@ -81,13 +100,15 @@ def lesson_effects(run: Run) -> int:
     if store.first(Delivery):
         trials = _load_trials(store)
         funnels, effects = list(trials.funnels()), trials.effects()
-    for table, rows in ((Funnel, funnels), (LessonEffect, effects)):
+    judged = {lesson_id: weightiest(own).verdict for lesson_id, own in grouped_by(effects, "lesson_id").items()}
+    verdicts = [
+        TrialVerdict(lesson_id=lesson_id, verdict=judged[lesson_id])
+        for lesson_id in store.values(Lesson, "lesson_id", lesson_id={*judged})
+        if judged[lesson_id] != "too_early"
+    ]
+    for table, rows in ((Funnel, funnels), (LessonEffect, effects), (TrialVerdict, verdicts)):
         store.delete(table)
         store.insert(rows)
-    store.update(Lesson, {"verdict": "too_early"}, verdict=["helps", "hurts", "no_clear_effect"])
-    for lesson_id, own in grouped_by(effects, "lesson_id").items():
-        if (verdict := weightiest(own).verdict) != "too_early":
-            store.update(Lesson, {"verdict": verdict}, lesson_id=lesson_id)
     return len(funnels)
 
 

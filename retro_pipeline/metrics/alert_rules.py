@@ -7,6 +7,7 @@ from typing import Any
 
 from retro_pipeline.analysis.application import latest_due
 from retro_pipeline.analysis.drift import describe_drift
+from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.text import counted, digest, listed
 from retro_pipeline.metrics.batch_figures import BatchFigures
@@ -18,7 +19,25 @@ from retro_pipeline.records.results import AlertKind, Rate
 # A bad state stays in the verdict for as long as it lasts, but its alert ends after this many sessions.
 _STANDS_FOR = 100
 _FEWEST_OCCURRENCES = 5
-_FEWEST_STRAYS = 2
+FEWEST_STRAYS = 2
+_QUIET_BATCHES = 10
+# When each kind is raised, for a reader who has the figure and its limit before them.
+ALERT_CONDITIONS: dict[AlertKind, str] = {
+    "trend": "It is raised when the trend test finds that success has fallen or friction has risen, and stands for "
+    f"{_STANDS_FOR} sessions.",
+    "drift": "It is raised when the drift score of the latest full batch or the open one is above "
+    f"thresholds.alert_on_drift_score, and at least {FEWEST_STRAYS} of its learnings have drifted.",
+    "recurring_issue": "It is raised when, in the latest full batch or the open one, an issue that is not muted "
+    "reaches thresholds.alert_on_recurring_issues sessions, comes back or gets worse.",
+    "recurring_issue_rate": "It is raised when the whole 95% interval of a batch's share of recurring failures is "
+    f"above thresholds.max_recurring_issue_rate, with at least {_FEWEST_OCCURRENCES} failures, and for the first time "
+    f"in {LOOK_BACK} sessions.",
+    "application_rate": "It is raised when the whole 95% interval of the recent application rate is below "
+    f"thresholds.min_learning_application_rate, and stands for {_STANDS_FOR} sessions.",
+    "unverified_success": "It is raised when a session of the latest full batch or the open one reports a success "
+    f"after a failed test run; or after an untested edit, unless one of the {_QUIET_BATCHES} batches before had "
+    "such a claim.",
+}
 _NEWS = {
     "crossed": "has now come up in {}",
     "regressed": "is back after it had stopped, and has now come up in {}",
@@ -89,12 +108,16 @@ def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]
             yield _alert(figures, "recurring_issue", issue.subject, message, issue.suggested_fix, **behind)
 
 
+def recurring_share(figures: BatchFigures, muted: Set[str]) -> Rate:
+    """Of the batch's distinct failures, those that belong to a recurring issue. Muted issues count on neither side."""
+    heard = sum(count for subject, count in figures.recurrence.occurrences.items() if subject not in muted)
+    return rate(heard, heard + figures.recurrence.other_occurrences)
+
+
 def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[str]) -> Iterator[Alert]:
     limit = policy.thresholds.max_recurring_issue_rate
 
-    def share(figures: BatchFigures) -> Rate:
-        heard = sum(count for subject, count in figures.recurrence.occurrences.items() if subject not in muted)
-        return rate(heard, heard + figures.recurrence.other_occurrences)
+    share = partial(recurring_share, muted=muted)
 
     def is_over(figures: BatchFigures) -> bool:
         return (found := share(figures)).total >= _FEWEST_OCCURRENCES and (found.low or 0) > limit
@@ -119,7 +142,9 @@ def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
     """A claim against a failed run is always news. An untested last edit is, unless it was told of lately."""
     doubted = [session for session in history[-1].sessions if session.is_unverified_success]
     failed = sum(session.verification == "failed" for session in doubted)
-    told_lately = any(session.is_unverified_success for one in history[-11:-1] for session in one.sessions)
+    told_lately = any(
+        session.is_unverified_success for one in history[-1 - _QUIET_BATCHES : -1] for session in one.sessions
+    )
     if failed or (doubted and not told_lately):
         counts = {"the last test run failed": failed, "code changed after the last test run": len(doubted) - failed}
         causes = [cause if n == len(doubted) else f"{cause} in {n}" for cause, n in counts.items() if n]
@@ -136,7 +161,7 @@ def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
 
 def _drift(figures: BatchFigures, policy: Policy) -> Iterator[Alert]:
     drift, limit = figures.drift, policy.thresholds.alert_on_drift_score
-    if drift.drift_score > limit and len(drift.strays) >= _FEWEST_STRAYS:
+    if drift.drift_score > limit and len(drift.strays) >= FEWEST_STRAYS:
         broken = list(dict.fromkeys(f"“{stray.against}”" for stray in drift.strays if stray.against))
         action = "Read the stray learnings. Remove them, or add their subject to the policy's goals if it is wanted."
         if broken:

@@ -3,31 +3,34 @@
 from collections.abc import Sequence
 
 from retro_pipeline.analysis.look_back import LOOK_BACK
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
 from retro_pipeline.metrics.alert_rules import raise_alerts
-from retro_pipeline.metrics.application_rates import application_rates
-from retro_pipeline.metrics.batch_figures import load_figures
+from retro_pipeline.metrics.batch_figures import FIGURES, load_figures
 from retro_pipeline.metrics.batches import latest_batches, with_look_back
-from retro_pipeline.metrics.drift import drift_scores
-from retro_pipeline.metrics.muting import muted_subjects
-from retro_pipeline.metrics.patterns import recurring_issues
-from retro_pipeline.metrics.trends import trends
+from retro_pipeline.metrics.muting import MUTES, silences
+from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.figures import Alert
 from retro_pipeline.records.history import Batch
 from retro_pipeline.store.store import Store
 
 
-@per_batch(trends, drift_scores, application_rates, recurring_issues, tables=(Alert,))
+@per_batch(
+    version=1,
+    reads=(*FIGURES, *MUTES, PolicyVersion),
+    writes=(Alert,),
+    events=lambda run: {f"{one.subject} until {one.end_batch}": one.first_batch for one in silences(run.store)},
+)
 def alerts(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch and finding that needs a person. An issue alerts when it first recurs, comes back or gets
     worse. Only the alerts of the latest full batch and the open one are shown."""
     figures = load_figures(run.store, with_look_back(run.store, chunk, LOOK_BACK))
-    muted_at = muted_subjects(run.store)
-    rows = []
+    silent, rows = silences(run.store), []
     for index, batch in enumerate(chunk, len(figures) - len(chunk)):
         history = [one for one in figures[: index + 1] if one.batch.last_position >= batch.first_position - LOOK_BACK]
-        rows += raise_alerts(history, run.policy_with_id(batch.policy_id), muted_at(batch.batch_number))
+        number = batch.batch_number
+        muted = {one.subject for one in silent if one.first_batch <= number and one.lasts_in(number)}
+        rows += raise_alerts(history, run.policy_with_id(batch.policy_id), muted)
     run.store.insert(rows)
 
 

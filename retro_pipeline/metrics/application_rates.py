@@ -6,27 +6,30 @@ from retro_pipeline.analysis.application import LearningPool, Ledger, assess_app
 from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
-from retro_pipeline.history.loading import at_positions, load_texts
-from retro_pipeline.history.text_steps import embeddings, learnings
-from retro_pipeline.lessons.source_step import lesson_sources
-from retro_pipeline.metrics.batches import batches, numbers, positions, with_look_back
+from retro_pipeline.history.loading import TEXTS, at_positions, load_texts
+from retro_pipeline.metrics.batches import numbers, positions, with_look_back
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.figures import Application, Citation
-from retro_pipeline.records.history import Batch, Learning
+from retro_pipeline.records.history import AppliedLearning, Batch, BatchMember, Learning
 from retro_pipeline.records.lessons import Delivery, LessonSource
 from retro_pipeline.store.lookup import LessonIds
-from retro_pipeline.store.queries import latest_learnings, refresh_applied
+from retro_pipeline.store.queries import latest_learnings
 from retro_pipeline.store.store import Between, Store
 
 
+def _mark_applied(run: Run) -> None:
+    cited, marked = ({*run.store.values(table, "learning_key")} for table in (Citation, AppliedLearning))
+    run.store.delete(AppliedLearning, learning_key=marked - cited)
+    run.store.insert([AppliedLearning(learning_key=key) for key in cited - marked])
+
+
 @per_batch(
-    batches,
-    learnings,
-    embeddings,
-    lesson_sources,
-    tables=(Application, Citation),
-    finish=lambda run: refresh_applied(run.store),
+    version=1,
+    reads=(*TEXTS, BatchMember, Delivery, LessonSource, StoredVector),
+    writes=(Application, Citation, AppliedLearning),
+    finish=_mark_applied,
 )
 def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch: of the sessions to which an earlier learning was delivered, or that one matches, the share

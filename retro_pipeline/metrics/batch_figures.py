@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.metrics.batches import numbers
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
-from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.records.history import Batch, BatchMember, Session
 from retro_pipeline.store.store import Store
 
 
@@ -39,3 +39,7 @@ def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
             strict=True,
         )
     ]
+
+
+# What `load_figures` reads.
+FIGURES = (Session, BatchMember, Trend, Drift, Application, RecurringIssue, Recurrence)

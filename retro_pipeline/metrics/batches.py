@@ -3,34 +3,42 @@
 from collections.abc import Sequence
 
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.engine.policy import keep_policy, policy
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import done_by, mark_done, rewind, step
-from retro_pipeline.history.session_steps import deliveries, sessions
-from retro_pipeline.history.text_steps import failure_modes
-from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.engine.step import step
+from retro_pipeline.history.record_writer import log_changes
+from retro_pipeline.records.bookkeeping import PolicyInForce, Progress, SessionChange
+from retro_pipeline.records.history import Batch, BatchMember, Session
+from retro_pipeline.records.schema import part_of
 from retro_pipeline.store.store import Between, Store
 
 
-# It comes after every step per session, since each of those sets the batches' figures back.
-@step(sessions, deliveries, failure_modes, policy, tables=(Batch,), unit="batch")
-def batches(run: Run) -> int:
+@step(version=1, reads=(SessionChange, Session, PolicyInForce), writes=(Batch, BatchMember), unit="revision")
+def batches(run: Run, checkpoint: Checkpoint) -> int:
     """One row per batch of N consecutive sessions. A full batch keeps its id and members, and a session that arrives
     late joins the next. A manual run also makes an open batch of the remainder."""
-    keep_policy(run)
     store = run.store
     with store.transaction():
-        _place_waiting(run)
-        # A changed threshold should show at once, so the batches that alerts are about take the new policy.
-        for batch in latest_batches(store):
-            if batch.policy_id != run.policy.policy_id:
-                store.update(Batch, {"policy_id": run.policy.policy_id}, batch_number=batch.batch_number)
-                rewind(store, batch.batch_number)
-        stale = store.select(Batch, batch_number=Between(done_by(store, "batches") + 1))
-        if stale:
-            _refresh_times(store, stale)
-            mark_done(store, "batches", stale[-1].batch_number)
-    return len(stale)
+        changed = [*_follow_changes(store, checkpoint), *_place_waiting(run), *_take_new_policy(run)]
+        if not changed:
+            return 0
+        checkpoint.rewind_children(min(changed))
+        if affected := store.select(Batch, batch_number=Between(min(changed))):
+            _refresh_times(store, affected)
+    return len(affected)
+
+
+def forget_batches(store: Store) -> None:
+    """Have the next run cut the batches afresh, and every step start over. Records, policies and decisions stay."""
+    with store.transaction():
+        for table in (BatchMember, Batch, Progress):
+            store.delete(table)
+
+
+def derive_again(store: Store, batch: Batch) -> None:
+    """Have the next run derive the batch's sessions and figures again, and the later batches, which look back on it."""
+    with store.transaction():
+        log_changes(store, sorted(store.values(BatchMember, "session_id", batch_number=batch.batch_number)))
 
 
 def latest_batches(store: Store) -> list[Batch]:
@@ -39,7 +47,24 @@ def latest_batches(store: Store) -> list[Batch]:
     return newest[:1] if newest and newest[0].is_full else newest[::-1]
 
 
-def _place_waiting(run: Run) -> None:
+def _follow_changes(store: Store, checkpoint: Checkpoint) -> list[int]:
+    """The batches that hold a changed session. One that is gone leaves its batch."""
+    ids = store.values(SessionChange, "session_id", revision=Between(checkpoint.watermark + 1))
+    placed = dict(store.values(BatchMember, "session_id batch_number", session_id=ids))
+    store.delete(BatchMember, session_id=placed.keys() - store.values(Session, "session_id", session_id={*placed}))
+    checkpoint.advance(store.highest(SessionChange, "revision"))
+    return list(placed.values())
+
+
+def _take_new_policy(run: Run) -> list[int]:
+    """A changed threshold should show at once, so the batches that alerts are about take the new policy."""
+    outdated = [one.batch_number for one in latest_batches(run.store) if one.policy_id != run.policy.policy_id]
+    run.store.update(Batch, {"policy_id": run.policy.policy_id}, batch_number=outdated)
+    return outdated
+
+
+def _place_waiting(run: Run) -> list[int]:
+    """Returns the first batch that changes, if any does."""
     store, size = run.store, run.policy.automation.meta_retrospect_every_n_sessions
     full = store.first(Batch, is_full=True, order_by="-batch_number")
     number, position = (full.batch_number + 1, full.last_position + 1) if full else (1, 1)
@@ -49,9 +74,9 @@ def _place_waiting(run: Run) -> None:
     plan = plan_batches(members, waiting, size, run.options.include_open)
     is_intact = bool(open_batch) and len(members) < size and plan == [members]
     if is_intact or not (plan or open_batch):
-        return
-    store.delete(Batch, batch_number=number)
-    rewind(store, number)
+        return []
+    for table in (Batch, BatchMember):
+        store.delete(table, batch_number=number)
     planned = []
     for batch_number, own in enumerate(plan, number):
         for session in own:
@@ -68,14 +93,15 @@ def _place_waiting(run: Run) -> None:
             )
         )
     store.insert(planned)
-    store.update_columns([session for own in plan for session in own], "batch_number position")
+    store.insert([part_of(session, BatchMember) for own in plan for session in own])
+    return [number]
 
 
-def _refresh_times(store: Store, stale: Sequence[Batch]) -> None:
-    members = grouped_by(store.select(Session, batch_number=Between(stale[0].batch_number)), "batch_number")
-    for batch in stale:
+def _refresh_times(store: Store, affected: Sequence[Batch]) -> None:
+    members = grouped_by(store.select(Session, batch_number=Between(affected[0].batch_number)), "batch_number")
+    for batch in affected:
         batch.timestamp = max((session.timestamp for session in members[batch.batch_number]), default=batch.timestamp)
-    store.update_columns(stale, "timestamp")
+    store.update_columns(affected, "timestamp")
 
 
 def plan_batches(

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from retro_pipeline.analysis.drift import DriftJudge
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.analysis.topic_shift import EARLIER_SESSIONS, find_topic_shift
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
-from retro_pipeline.history.loading import at_positions, load_texts
-from retro_pipeline.history.text_steps import embeddings, learnings
-from retro_pipeline.metrics.batches import batches, positions
+from retro_pipeline.history.loading import TEXTS, at_positions, load_texts
+from retro_pipeline.metrics.batches import positions
+from retro_pipeline.records.bookkeeping import PolicyVersion, StoredVector
 from retro_pipeline.records.figures import Drift
-from retro_pipeline.records.history import Batch
+from retro_pipeline.records.history import Batch, BatchMember
 
 
 def _intents(loaded: Sequence[SessionTexts]) -> list[str]:
     return [texts.session.intent for texts in loaded if texts.session.intent]
 
 
-@per_batch(batches, learnings, embeddings, tables=(Drift,))
+@per_batch(version=1, reads=(*TEXTS, BatchMember, PolicyVersion, StoredVector), writes=(Drift,))
 def drift_scores(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch: the share of its learnings that bear neither on their session nor on the policy's goals, or
     that go against a constraint. A move to other topics is shown apart."""

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
-from retro_pipeline.metrics.alerts import alerts
-from retro_pipeline.metrics.batch_figures import BatchFigures, load_figures
+from retro_pipeline.metrics.batch_figures import FIGURES, BatchFigures, load_figures
 from retro_pipeline.metrics.batches import numbers
+from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.figures import Alert, StoredMeta
 from retro_pipeline.records.history import Batch, batch_id
 from retro_pipeline.records.meta import IssueSummary, MetaRetrospection
@@ -65,7 +65,7 @@ def _match_files_to_store(run: Run) -> None:
             on_disk[number].unlink()
 
 
-@per_batch(alerts, tables=(StoredMeta,), finish=_match_files_to_store)
+@per_batch(version=1, reads=(*FIGURES, Alert, PolicyVersion), writes=(StoredMeta,), finish=_match_files_to_store)
 def meta_retrospections(run: Run, chunk: Sequence[Batch]) -> None:
     """One row, and one JSON file in .claude/cache/meta-retrospections, per batch: its finished analysis."""
     raised = grouped_by(run.store.select(Alert, batch_number=numbers(chunk), order_by="kind subject"), "batch_number")

@@ -10,17 +10,21 @@ from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.pattern_history import Clock, pattern_state
 from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import done_by, mark_done, pending_batches, per_batch, step
-from retro_pipeline.history.loading import load_texts
-from retro_pipeline.history.text_steps import embeddings, failure_modes
+from retro_pipeline.engine.step import step
+from retro_pipeline.history.loading import TEXTS, load_texts
 from retro_pipeline.language.pattern_wording import fix_of, mode_of, title_of
-from retro_pipeline.metrics.batches import batches, numbers, positions, with_look_back
+from retro_pipeline.metrics.batches import numbers, positions, with_look_back
+from retro_pipeline.records.bookkeeping import PolicyInForce, PolicyVersion, StoredVector
 from retro_pipeline.records.figures import Pattern, PatternMerge, Recurrence, RecurringIssue
-from retro_pipeline.records.history import Batch, Failure, Session
+from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, FailureMode, Session
+from retro_pipeline.records.schema import part_of
 from retro_pipeline.store.queries import patterns_without_row, renamed_patterns
 from retro_pipeline.store.store import Between, Store
 
+_CLUSTERS = (Session, BatchMember, Failure, FailureMode, ClusteredFailure, PatternMerge)
 _PATTERNS_AT_ONCE = 2000
 _BOTH_IDS = "joined_pattern_id pattern_id"
 
@@ -34,33 +38,34 @@ def _follow_merges(run: Run) -> None:
     store, merged_into = run.store, _merges(run.store)
     for joined, stored in {
         *renamed_patterns(store),
-        *store.values(Failure, _BOTH_IDS, joined_pattern_id=[*merged_into]),
+        *store.values(ClusteredFailure, _BOTH_IDS, joined_pattern_id=[*merged_into]),
     }:
         if (current := current_id(joined, merged_into)) != stored:
-            store.update(Failure, {"pattern_id": current}, joined_pattern_id=joined)
-            store.delete(Pattern, pattern_id=[stored, current])  # `patterns` describes those that have no row
+            store.update(ClusteredFailure, {"pattern_id": current}, joined_pattern_id=joined)
 
 
-@per_batch(batches, failure_modes, embeddings, tables=(Failure, PatternMerge), finish=_follow_merges)
+@per_batch(
+    version=1, reads=(*TEXTS, BatchMember, StoredVector), writes=(ClusteredFailure, PatternMerge), finish=_follow_merges
+)
 def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per failure, with the pattern that it belongs to: tool errors by signature, prose by meaning and shared
     terms. Failures are assigned in order, so patterns keep their ids as data grows."""
     first = chunk[0].first_position
     before = Between(first - LOOK_BACK, first - 1)
     earlier = run.store.select(Failure, position=before, origin="reported", order_by="position ordinal")
-    new = []
+    new, batch_of = [], {}
     for texts in load_texts(run.store, position=positions(chunk)):
         for failure in texts.failures:
-            failure.position = texts.session.position
+            failure.position, batch_of[failure.failure_id] = texts.session.position, texts.session.batch_number
             new.append(failure)
-    ends, merges = [batch.last_position for batch in chunk], []
+    merges = []
     for failure, joined in zip(new, group_failures(earlier, new, _merges(run.store), run.models.embed), strict=True):
         failure.pattern_id = failure.joined_pattern_id = joined.pattern_id
         failure.likeness = joined.likeness
         if joined.absorbed:
-            number = chunk[bisect_left(ends, failure.position or 0)].batch_number
+            number = batch_of[failure.failure_id] or 0
             merges.append(PatternMerge(merged_id=joined.absorbed, into_id=joined.pattern_id, batch_number=number))
-    run.store.update_columns(new, "pattern_id joined_pattern_id likeness position")
+    run.store.insert([part_of(one, ClusteredFailure, batch_number=batch_of[one.failure_id]) for one in new])
     run.store.insert(merges)
 
 
@@ -72,7 +77,7 @@ def _clock(store: Store, span: Between) -> Clock:
     )
 
 
-@per_batch(pattern_clusters, tables=(RecurringIssue, Recurrence))
+@per_batch(version=1, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
 def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
     that fills that many of the batch's own."""
@@ -101,14 +106,18 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
         store.insert([recurrence])
 
 
-@step(pattern_clusters, recurring_issues, tables=(Pattern,), unit="batch")
-def patterns(run: Run) -> int:
+@step(version=1, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
+def patterns(run: Run, checkpoint: Checkpoint) -> int:
     """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
     store = run.store
-    done, pending = done_by(store, "patterns"), pending_batches(store, "patterns", patterns.needs)
-    settled = store.first(Batch, batch_number=done)
+    later = Between(checkpoint.watermark + 1)
+    settled, pending = store.first(Batch, batch_number=checkpoint.watermark), store.select(Batch, batch_number=later)
     since = Between(settled.last_position + 1 if settled else 1)
-    touched = {*store.values(Pattern, "pattern_id", last_position=since), *patterns_without_row(store)}
+    touched = {
+        *store.values(Pattern, "pattern_id", last_position=since),
+        *store.values(PatternMerge, "merged_id", batch_number=later),
+        *patterns_without_row(store),  # as when a change to its batch has undone a merge
+    }
     if not (pending or touched):
         return 0
     last = pending[-1] if pending else settled
@@ -116,7 +125,7 @@ def patterns(run: Run) -> int:
     has_recurred = ["ongoing", "resolved", "regressed"]
     # A pattern's state also changes when it stays away, and when the threshold moves.
     touched |= {
-        *store.values(Failure, "pattern_id", position=since),
+        *store.values(ClusteredFailure, "pattern_id", position=since),
         *store.values(Pattern, "pattern_id", session_count=Between(threshold), state=["new", "ongoing", "regressed"]),
         *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=has_recurred),
         *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), is_convincing=True),
@@ -127,7 +136,7 @@ def patterns(run: Run) -> int:
             clock = _clock(store, Between())
             for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
                 store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
-            mark_done(store, "patterns", last.batch_number)
+            checkpoint.advance(last.batch_number)
     return len(pending)
 
 

@@ -1,21 +1,46 @@
 """The step that tests, at each batch, whether success or friction has changed."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
 from retro_pipeline.analysis.rates import success_rate
 from retro_pipeline.analysis.timeline import Timeline
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import per_batch
-from retro_pipeline.metrics.batches import batches, positions, with_look_back
-from retro_pipeline.records.decisions import JournalEntry
+from retro_pipeline.metrics.batches import positions, with_look_back
+from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.decisions import DecisionTime, JournalEntry
 from retro_pipeline.records.figures import Trend
-from retro_pipeline.records.history import Batch, Session
-from retro_pipeline.store.store import Between
+from retro_pipeline.records.history import Batch, BatchMember, Session
+from retro_pipeline.store.store import Between, Store
 
 
-@per_batch(batches, tables=(Trend,))
+def _approvals(store: Store) -> list[tuple[datetime, str]]:
+    """Each approved proposal's id, after the time of the last session before it."""
+    return sorted(
+        store.values(JournalEntry, "history_ended_at proposal_id", action="approve", history_ended_at=Between())
+    )
+
+
+def _approvals_by_batch(run: Run) -> dict[str, int]:
+    """An approval can explain a change from the first batch that has a later session."""
+    firsts = {
+        f"{proposal_id} {moment}": run.store.first(
+            Batch, timestamp=Between(moment + timedelta.resolution), order_by="batch_number"
+        )
+        for moment, proposal_id in _approvals(run.store)
+    }
+    return {approval: batch.batch_number for approval, batch in firsts.items() if batch}
+
+
+@per_batch(
+    version=1,
+    reads=(Session, BatchMember, PolicyVersion, JournalEntry, DecisionTime),
+    writes=(Trend,),
+    events=_approvals_by_batch,
+)
 def trends(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch: whether success or friction has changed, by a test that stays valid however often it is
     repeated, with when it changed and what else changed then."""
@@ -24,10 +49,7 @@ def trends(run: Run, chunk: Sequence[Batch]) -> None:
         batch.batch_number: f"version {run.policy_with_id(batch.policy_id).version} ({batch.policy_id})"
         for batch in with_look_back(run.store, chunk, TREND_LOOK_BACK)
     }
-    approvals = run.store.values(
-        JournalEntry, "history_ended_at proposal_id", action="approve", history_ended_at=Between()
-    )
-    timeline = Timeline(sessions, lambda session: policies.get(session.batch_number or 0), sorted(approvals))
+    timeline = Timeline(sessions, lambda session: policies.get(session.batch_number or 0), _approvals(run.store))
     members = grouped_by(sessions, "batch_number")
     rows = []
     for batch in chunk:

@@ -1,69 +1,116 @@
 """Each step of the pipeline as an asset."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from typing import Any
 
 import dagster as dg
 
-from retro_pipeline.core.errors import RetroError
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step
 from retro_pipeline.integrations.publishers.qdrant import NotPublished
 from retro_pipeline.integrations.publishers.steps import PUBLISHERS, cypher_graph, qdrant_vectors
 from retro_pipeline.lessons.hook_index import lesson_index
-from retro_pipeline.orchestration import steps
-from retro_pipeline.orchestration.checks import check_results, check_specs
-from retro_pipeline.orchestration.previews import result_metadata, table_metadata
+from retro_pipeline.metrics.meta_retrospections import meta_retrospections
+from retro_pipeline.orchestration.checks import check_results, check_specs, materialise_first
+from retro_pipeline.orchestration.observations import input_names
+from retro_pipeline.orchestration.partitions import report_batches, report_periods, report_version
+from retro_pipeline.orchestration.previews import document_metadata, result_metadata, table_metadata
 from retro_pipeline.orchestration.resource import RESOURCE_KEY
-from retro_pipeline.reports.dashboard import dashboard
+from retro_pipeline.orchestration.run_log import failing_on_mistakes, logging_to
+from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
 from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import weekly_report
+from retro_pipeline.reports.period_report import due_reports, report_path, weekly_report
+from retro_pipeline.reports.periods import Period
 
 log = logging.getLogger(__name__)
 
-JOB_NAME = "retrospect"
-_GROUPS = {
-    "inputs": steps.READING,
-    "history": steps.HISTORY,
-    "analysis": steps.ANALYSIS,
-    "lessons": (*steps.LEDGER, lesson_index),
-    "review": steps.REVIEW,
-    "reports": (dashboard, html_report, weekly_report),
-    "publishing": PUBLISHERS,
-}
+_GROUP_OF = {step: group for group, members in GROUPS.items() for step in members}
 _KINDS = {lesson_index: "sqlite", html_report: "html", qdrant_vectors: "qdrant", cypher_graph: "neo4j"}
+_Results = Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]
 
 
-def build_assets(without: Collection[Step] = ()) -> list[dg.AssetsDefinition]:
-    return [_asset(step, group) for group, members in _GROUPS.items() for step in members if step not in without]
+def build_assets() -> list[dg.AssetsDefinition]:
+    """All but the partitioned `weekly_report`."""
+    return [build_asset(step) for step in PIPELINE.steps if step is not weekly_report]
 
 
-def _asset(step: Step, group: str) -> dg.AssetsDefinition:
-    @dg.asset(
-        name=step.name,
+def build_asset(step: Step, partitions: dg.TimeWindowPartitionsDefinition | None = None) -> dg.AssetsDefinition:
+    spec = dg.AssetSpec(
+        step.name,
         description=step.description,
-        group_name=group,
-        deps=[need.name for need in step.needs],
-        kinds={_KINDS.get(step, "sqlite" if step.tables else "markdown")},
+        group_name=_GROUP_OF[step],
+        deps=input_names(step),
+        code_version=str(step.version),
+        kinds={_KINDS.get(step, "sqlite" if step.writes else "markdown")},
+        metadata=table_metadata(step.writes[0]) if step.writes else None,
+        partitions_def=partitions,
+        skippable=True,
+    )
+
+    # With subsets, a check can run without its asset, and still costs no step of its own.
+    @dg.multi_asset(
+        name=step.name,
+        specs=[spec],
+        check_specs=list(check_specs(step)),
+        can_subset=True,
+        backfill_policy=dg.BackfillPolicy.single_run() if partitions else None,
         # Last, so that a slow server holds up neither the dashboard nor the hooks' index.
         op_tags={"dagster/priority": "-1"} if step in PUBLISHERS else None,
-        metadata=table_metadata(step.tables[0]) if step.tables else None,
-        check_specs=list(check_specs(step)),
         required_resource_keys={RESOURCE_KEY},
     )
-    # Dagster takes any other return type, even a parametrised one, for a declaration of outputs.
-    def materialise(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
-        run: Run = getattr(context.resources, RESOURCE_KEY)
-        worked_on, obstacle = 0, None
+    def execute(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN202
+        with logging_to(context.log), failing_on_mistakes():
+            results = list(_execute(context, step, getattr(context.resources, RESOURCE_KEY)))
+        yield from results
+
+    return execute
+
+
+def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Results:
+    is_materialised, obstacle = False, None
+    if context.selected_asset_keys:
+        if step is weekly_report:
+            run = replace(run, options=replace(run.options, report_days=_report_days(context, run)))
         try:
-            worked_on = int(step.compute(run))
+            result = PIPELINE.run_step(step, run)
         except NotPublished as error:
             log.warning("%s", obstacle := str(error))
-        except RetroError as error:
-            raise dg.Failure(str(error)) from error
-        return dg.MaterializeResult(
-            metadata={"worked_on": worked_on, **result_metadata(step, run)},
-            check_results=list(check_results(step, run, obstacle)),
-        )
+        else:
+            if is_materialised := not result.waiting_for:
+                yield _materialisation(context, step, run, result.worked_on)
+            else:
+                log.warning("%s keeps its old results. %s", step.name, materialise_first(result.waiting_for))
+    selected = {key.name for key in context.selected_asset_check_keys}
+    yield from check_results(step, run, selected, is_materialised, obstacle)
 
-    return materialise
+
+def _report_days(context: dg.AssetExecutionContext, run: Run) -> list[date]:
+    """Without a partition, it is the last period that is over."""
+    if context.has_partition_key or context.has_partition_key_range:
+        return [date.fromisoformat(key) for key in context.partition_keys]
+    return [Period.around(run.now.astimezone(run.policy.zone).date(), run.policy.review.frequency).before.first]
+
+
+def _materialisation(
+    context: dg.AssetExecutionContext, step: Step, run: Run, worked_on: int
+) -> dg.MaterializeResult[Any]:
+    version, metadata = PIPELINE.data_version(step, run.store), {"worked_on": worked_on, **result_metadata(step, run)}
+    if step is weekly_report:
+        frequency = run.policy.review.frequency
+        paths = {
+            str(day): report_path(run.workspace, Period.around(day, frequency), frequency)
+            for day in run.options.report_days
+        }
+        version = report_version(*paths.values())
+        for key, path in paths.items():
+            is_partition = context.has_partition_key or context.has_partition_key_range
+            context.add_asset_metadata(document_metadata(path), partition_key=key if is_partition else None)
+    # A team's workspaces share one instance, where their partitions would collide.
+    elif step is meta_retrospections and not run.workspace.team:
+        report_batches(context.op_execution_context, run)
+    elif step is due_reports and not run.workspace.team:
+        report_periods(context.op_execution_context, run)
+    return dg.MaterializeResult(asset_key=step.name, metadata=metadata, data_version=dg.DataVersion(version))

@@ -9,17 +9,15 @@ from pathlib import Path
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.engine.step import done_by_each
-from retro_pipeline.history.discovery import Discovery
+from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.loading import load_accounts
 from retro_pipeline.history.merging import Account, by_authority, merge_session
 from retro_pipeline.integrations.team.workspaces import label_of
-from retro_pipeline.orchestration.steps import STEPS
-from retro_pipeline.records.bookkeeping import PolicyVersion, SessionChange, Source
-from retro_pipeline.records.history import Batch, Session
+from retro_pipeline.orchestration.steps import FORMATS, PIPELINE, TABLE_STEPS
+from retro_pipeline.records.bookkeeping import PolicyInForce, PolicyVersion, Source
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.base import ReadContext
-from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import store_or_empty
@@ -37,13 +35,31 @@ class Backlog:
     has_more_than_a_tick_can_read: bool
 
 
-def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: datetime) -> Backlog:
+@dataclass(frozen=True)
+class UnreadFiles:
+    discovery: Discovery
+    changed: list[InputFile]  # the new ones too
+    vanished: list[Source]
+
+    def formats(self) -> set[str]:
+        return {*(file.format.name for file in self.changed), *(source.format for source in self.vanished)}
+
+
+def find_unread(workspace: Workspace, store: Store) -> UnreadFiles:
+    """Looks at the files' sizes and times alone. The policy that was read last gives the time zone, since it is
+    part of their fingerprints."""
+    in_force = store.first(PolicyVersion, policy_id=store.values(PolicyInForce, "policy_id"))
+    discovery = Discovery(workspace, store, in_force.content.timezone if in_force else None)
+    changed = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
+    gone = discovery.missing() - {*map(discovery.source_id, discovery.unreadable)}
+    return UnreadFiles(discovery, changed, store.select(Source, source_id=gone, present=True))
+
+
+def measure_backlog(store: Store, unread: UnreadFiles, policy: Policy, now: datetime) -> Backlog:
     waiting = {session.session_id for session in store.select(Session, batch_number=None) if session.is_ready(now)}
-    discovery, deadline = Discovery(workspace, store, policy.timezone), time.monotonic() + _SECONDS_TO_PEEK
-    files = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
-    ran_out_of_time = False
+    deadline, ran_out_of_time = time.monotonic() + _SECONDS_TO_PEEK, False
     told: dict[str, dict[str, Account]] = defaultdict(dict)
-    for file in files:
+    for file in unread.changed:
         if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
             break
         if ran_out_of_time := time.monotonic() > deadline:
@@ -59,13 +75,12 @@ def measure_backlog(workspace: Workspace, store: Store, policy: Policy, now: dat
             accounts = by_authority(list(told[record.session_id].values()))
             if accounts and placed.get(record.session_id) is None and merge_session(accounts, "").is_ready(now):
                 waiting.add(record.session_id)
-    return Backlog(len(waiting), len(discovery.found), has_unfinished_run(store), ran_out_of_time)
+    return Backlog(len(waiting), len(unread.discovery.found), has_unfinished_run(store), ran_out_of_time)
 
 
 def has_unfinished_run(store: Store) -> bool:
-    done = done_by_each(store)
-    ends = {"revision": store.highest(SessionChange, "revision"), "batch": store.highest(Batch, "batch_number")}
-    return any(done[step.name] < ends[step.unit] for step in STEPS if step.unit)
+    """Whether a step has yet to follow what another step, a command or an upgrade has changed."""
+    return bool(store.first(PolicyVersion) and PIPELINE.out_of_date(TABLE_STEPS, store))
 
 
 @dataclass(frozen=True)
@@ -90,12 +105,12 @@ def waiting_work(workspace: Workspace) -> str | None:
     except RetroError as error:
         return digest(error)  # the run names the cause
     with store_or_empty(workspace) as store:
-        discovery = Discovery(workspace, store, policy.timezone)
-        changed = [(file.source_id, file.fingerprint) for one in FORMATS for file in discovery.changed_files(one)]
+        unread = find_unread(workspace, store)
+        discovery, changed = unread.discovery, [(file.source_id, file.fingerprint) for file in unread.changed]
         reported = set(store.values(Source, "source_id", present=True, problem=Between()))
         changed += [(one, "") for one in sorted({*map(discovery.source_id, discovery.unreadable)} - reported)]
         ready = store.count(Session, batch_number=None, ready_at=Between(None, datetime.now(UTC)))
-        is_new_policy = not store.first(PolicyVersion, policy_id=policy.policy_id)
+        is_new_policy = not store.first(PolicyInForce, policy_id=policy.policy_id)
         if changed or ready or is_new_policy or has_unfinished_run(store):
             return digest(changed, ready, policy.policy_id)
     return None

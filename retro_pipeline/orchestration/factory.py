@@ -1,30 +1,29 @@
 """Puts the Dagster definitions together."""
 
-from collections.abc import Collection
-
 import dagster as dg
 
-from retro_pipeline.engine.step import Step
-from retro_pipeline.orchestration.assets import JOB_NAME, build_assets
-from retro_pipeline.orchestration.resource import RESOURCE_KEY, pipeline_resource
+from retro_pipeline.orchestration.assets import build_asset, build_assets
+from retro_pipeline.orchestration.derive_batch import derive_batch
+from retro_pipeline.orchestration.jobs import NO_IO, REPORT_JOB_NAME, asset_job, retrospect_job
+from retro_pipeline.orchestration.observations import build_observer
+from retro_pipeline.orchestration.partitions import BATCH_REPORTS, ReportPeriods
+from retro_pipeline.orchestration.resource import RESOURCE_KEY, RetroProject
 from retro_pipeline.orchestration.schedule import build_schedule
-from retro_pipeline.orchestration.sensor import new_sessions
+from retro_pipeline.orchestration.sensor import build_sensor
+from retro_pipeline.reports.period_report import weekly_report
 
 
-def log_level(level: str) -> dict[str, object]:
-    """Run configuration for what a run prints. The UI keeps every event either way."""
-    return {"loggers": {"console": {"config": {"log_level": level}}}}
-
-
-def build_definitions(without: Collection[Step] = ()) -> dg.Definitions:
-    description = "Reads what is new, updates every figure and writes the reports."
+def build_definitions(project: RetroProject | None = None) -> dg.Definitions:
+    """The definitions for a project; by default, the one that `retro` would use."""
+    project = project or RetroProject()
+    periods, assets = ReportPeriods.of(project.workspace), build_assets()
+    report = build_asset(weekly_report, periods.partitions())
+    description = "Brings everything up to date, and writes the report of the chosen period or periods."
     return dg.Definitions(
-        assets=build_assets(without),
-        jobs=[dg.define_asset_job(JOB_NAME, description=description, config=log_level("INFO"))],
-        sensors=[new_sessions],
-        schedules=[build_schedule()],
-        # Assets hand their results on through the store, so Dagster has nothing to save between them.
-        resources={RESOURCE_KEY: pipeline_resource, "io_manager": dg.mem_io_manager},
-        # A process per step would cost many times the work itself.
+        assets=[*assets, report, BATCH_REPORTS, build_observer(project.workspace)],
+        jobs=[retrospect_job(assets), asset_job(REPORT_JOB_NAME, [*assets, report], description), derive_batch],
+        sensors=[build_sensor(project)],
+        schedules=[build_schedule(project, periods)],
+        resources={RESOURCE_KEY: project, **NO_IO},
         executor=dg.in_process_executor,
     )

@@ -2,19 +2,28 @@
 
 import io
 import os
+import re
+import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import dagster as dg
+from filelock import FileLock
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import PRIVATE_FILE, write_if_changed
+from retro_pipeline.core.masking import mask
 from retro_pipeline.core.team import Team
+from retro_pipeline.core.text import clip, digest
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.orchestration.event_log import KeptOpenEventLog, keep_connections
 
 OFFLINE_VARIABLE = "RETRO_OFFLINE"
-_SETTINGS = """\
+_FIRST_SETTINGS = """\
 telemetry:
   enabled: false
 nux:
@@ -28,6 +37,13 @@ retention:
     purge_after_days:
       skipped: 7
 """
+# A broken policy fails a tick every 30 seconds.
+_SETTINGS = _FIRST_SETTINGS + "      failure: 7\n      success: 30\n"
+
+
+def project_tag(workspace: Workspace) -> dict[str, str]:
+    """Several projects may share one Dagster instance."""
+    return {"retro/project": digest(workspace.root)}
 
 
 def prepare_instance(workspace: Workspace) -> Path:
@@ -35,7 +51,7 @@ def prepare_instance(workspace: Workspace) -> Path:
     if workspace.team:
         return prepare_team_instance(workspace.team)
     settings = workspace.dagster_home / "dagster.yaml"
-    if not settings.exists():  # from then on it is the user's to edit
+    if not settings.exists() or settings.read_bytes() == _FIRST_SETTINGS.encode():  # once edited, it is the user's
         write_if_changed(settings, _SETTINGS)
     return workspace.dagster_home
 
@@ -52,6 +68,48 @@ def prepare_team_instance(team: Team) -> Path:
     yaml.dump(settings, text)
     write_if_changed(path, text.getvalue())
     return team.dagster_home
+
+
+def open_instance(workspace: Workspace) -> dg.DagsterInstance:
+    """The files are the same either way, so the UI shows these runs. A storage of the user's choice is left alone."""
+    home = prepare_instance(workspace)
+    if re.search(rb"(?m)^\W*(?:event_log_)?storage\b", (home / "dagster.yaml").read_bytes()):
+        return keep_connections(loaded(home, lambda: dg.DagsterInstance.from_config(str(home))))
+    log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
+    overrides = {"event_log_storage": log | {"config": {"base_dir": str(home / "history" / "runs")}}}
+    with _made_whole(home):
+        return loaded(home, lambda: dg.DagsterInstance.local_temp(str(home), overrides=overrides))
+
+
+def loaded(home: Path, load: Callable[[], dg.DagsterInstance]) -> dg.DagsterInstance:
+    """Raises RetroError for a `dagster.yaml` that Dagster cannot use."""
+    try:
+        instance = load()
+        # These are made when first used.
+        _ = instance.compute_log_manager, instance.run_launcher, instance.run_coordinator, instance.get_runs(limit=1)
+    except OSError:
+        raise
+    except Exception as error:  # the file names classes to load, so anything can go wrong
+        cause = clip(mask(" ".join(str(error.__cause__ or error).split())), 400)
+        raise RetroError(
+            f"Dagster cannot start with {home / 'dagster.yaml'}: {cause}\n"
+            "Correct that file, or delete it to get the default settings."
+        ) from None
+    return instance
+
+
+@contextmanager
+def _made_whole(home: Path) -> Iterator[None]:
+    """Dagster creates its tables outside a transaction, and mistakes half-made ones for an old format."""
+    unfinished, folders = home / "unfinished", (home / "history", home / "schedules")
+    with FileLock(home / "lock", mode=PRIVATE_FILE):
+        if unfinished.exists():
+            for folder in filter(Path.exists, folders):
+                shutil.rmtree(folder)
+        if not any(map(Path.exists, folders)):
+            unfinished.touch()
+        yield
+        unfinished.unlink(missing_ok=True)
 
 
 def dev_server(workspace: Workspace, port: int | None, offline: bool) -> tuple[list[str], dict[str, str]]:

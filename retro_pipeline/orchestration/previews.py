@@ -1,32 +1,37 @@
-"""What the UI shows of an asset: its columns, its size and its first rows."""
+"""What the UI shows of an asset: its columns, its size, and its first rows or its text."""
 
 import re
 from contextlib import closing
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import dagster as dg
 from pydantic_core import to_json
 
 from retro_pipeline.core.text import clip
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step
 from retro_pipeline.hooks.index import Index
 from retro_pipeline.integrations.publishers.steps import PUBLISHERS, destination
 from retro_pipeline.lessons.hook_index import lesson_index
+from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
+from retro_pipeline.reports.batch_report import BatchReport, render_batch, render_batch_files
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import weekly_report, written_reports
+from retro_pipeline.reports.period_report import due_reports, written_reports
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 8
 _LONGEST_DOCUMENT = 20_000
 _IMAGE = re.compile(r"^!\[.*\n", re.MULTILINE)  # the UI does not serve files
-_NEWEST_FIRST = ("cost", "batch_number", "position")
+_NEWEST_FIRST = ("cost", "batch_number", "timestamp", "first_used_at")
 
 
 def table_metadata(row: type[Row]) -> dict[str, Any]:
@@ -43,9 +48,10 @@ def table_metadata(row: type[Row]) -> dict[str, Any]:
 
 
 def result_metadata(step: Step, run: Run) -> dict[str, Any]:
-    if step.tables:
-        row = step.tables[0]
-        return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(_preview(run, row))}
+    if step.writes:
+        row = step.writes[0]
+        rows = _policy_preview(run) if row is PolicyVersion else _preview(run, row)
+        return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(rows)}
     if step is lesson_index:
         return _index_metadata(run.workspace.index)
     if step in PUBLISHERS:
@@ -55,15 +61,48 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
         page = run.workspace.page
         preview = dg.MetadataValue.md(f"Open {code(page)} in a browser.")
         return {"files": 1, "bytes": page.stat().st_size, "path": dg.MetadataValue.path(page), "preview": preview}
-    reports = written_reports(run.workspace)
-    path = {dashboard: run.workspace.dashboard, weekly_report: max(reports, default=None)}[step]
-    counts = {"files": len(reports) if step is weekly_report else 1}
-    if path is None:
-        return counts
+    if step is dashboard:
+        return {"files": 1, **document_metadata(run.workspace.dashboard)}
+    reports = {"files": len(on_disk := written_reports(run.workspace))}
+    if step is due_reports:
+        newest = "\n".join(f"- {escape(code(path))}" for path in [*on_disk][::-1][:_PREVIEW_ROWS])
+        return reports | {"preview": dg.MetadataValue.md(newest or "No period has had a session yet.")}
+    return reports
+
+
+def document_metadata(path: Path) -> dict[str, Any]:
     text = _IMAGE.sub("", path.read_text("utf-8", "replace"))
     # Cut between lines: half a line could leave an agent's text outside its backticks.
     shown = text[: text.rfind("\n", 0, _LONGEST_DOCUMENT)]
-    return counts | {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}
+    return {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}
+
+
+def batch_metadata(workspace: Workspace, report: BatchReport) -> dict[str, Any]:
+    """The UI plots each number over the batches."""
+    meta = report.meta
+    return {
+        "meta_retrospection": dg.MetadataValue.md(render_batch(report)),
+        "files": dg.MetadataValue.md(render_batch_files(report)),
+        "policy": dg.MetadataValue.md(_policy_text(report.policy)),
+        **report.figures,
+        "json": dg.MetadataValue.json(meta.model_dump(mode="json")),
+        "path": dg.MetadataValue.path(workspace.meta_retrospections / f"{meta.batch_id}.json"),
+    }
+
+
+def _policy_text(policy: Policy) -> str:
+    """As an indented code block, which no text in it can end."""
+    settings = policy.model_dump_json(indent=2, exclude_defaults=True)
+    block = (
+        "Every key has its default."
+        if settings == "{}"
+        else f"It differs from the defaults in:\n\n{indent(settings, '    ')}"
+    )
+    return f"Version {escape(policy.version)} (`{policy.policy_id}`). {block}"
+
+
+def _policy_preview(run: Run) -> str:
+    return f"**In force:** {_policy_text(run.policy)}\n\n**Last added:**\n\n{_preview(run, PolicyVersion)}"
 
 
 def _index_metadata(path: Path) -> dict[str, Any]:
@@ -76,9 +115,10 @@ def _index_metadata(path: Path) -> dict[str, Any]:
 
 
 def _preview(run: Run, row: type[Row]) -> str:
-    names = [column.name for column in row.columns if column.kind != "bytes"]
+    names = [column.name for column in row.columns if column.kind != "bytes" and column.is_stored]
     order = next((f"-{name}" for name in _NEWEST_FIRST if name in names), "")
-    rows = run.store.select(row, order_by=order, limit=_PREVIEW_ROWS)
+    with run.store.joining_only(()):  # what later steps add is not this asset's
+        rows = run.store.select(row, order_by=order, limit=_PREVIEW_ROWS)
     names = names[:_PREVIEW_COLUMNS]
     lines = [names, ["---"] * len(names), *([_shown(getattr(one, name)) for name in names] for one in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else "No rows."

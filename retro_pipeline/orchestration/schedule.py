@@ -1,30 +1,33 @@
 """The schedule that writes the periodic report."""
 
+from zoneinfo import ZoneInfo
+
 import dagster as dg
 
-from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
-from retro_pipeline.records.policy import Policy
-from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline.orchestration.instance import project_tag
+from retro_pipeline.orchestration.jobs import REPORT_JOB_NAME
+from retro_pipeline.orchestration.partitions import ReportPeriods
+from retro_pipeline.orchestration.resource import REPORT_TAG, TRIGGER_TAG, RetroProject
+from retro_pipeline.orchestration.run_log import log_level
+from retro_pipeline.reports.periods import Period
 
 # On the first morning after the period.
 _CRON = {"daily": "0 9 * * *", "weekly": "0 9 * * 1", "monthly": "0 9 1 * *"}
 
 
-def build_schedule() -> dg.ScheduleDefinition:
-    """Its times are fixed when the code is loaded; reload the definitions after changing `review.frequency`."""
-    try:
-        policy = read_policy(Workspace.locate().policy).policy
-    except RetroError:
-        policy = Policy()  # the UI should still open; the sensor and any run name the cause
-    return dg.ScheduleDefinition(
-        name="periodic_report",
-        job_name=JOB_NAME,
-        cron_schedule=_CRON[policy.review.frequency],
-        execution_timezone=getattr(policy.zone, "key", None) or "UTC",
+def build_schedule(project: RetroProject, periods: ReportPeriods) -> dg.ScheduleDefinition:
+    @dg.schedule(
+        job_name=REPORT_JOB_NAME,
+        cron_schedule=_CRON[periods.frequency],
+        execution_timezone=periods.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description=f"Brings everything up to date and writes the {policy.review.frequency} report.",
-        tags_fn=lambda context: {**project_tag(Workspace.locate()), TRIGGER_TAG: "schedule"},
+        description=f"Brings everything up to date and writes the {periods.frequency} report.",
     )
+    def periodic_report(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        # By the tick's own time, which may be long past.
+        day = context.scheduled_execution_time.astimezone(ZoneInfo(periods.timezone)).date()
+        key = str(Period.around(day, periods.frequency).before.first)
+        tags = {**project_tag(project.workspace()), TRIGGER_TAG: "schedule", REPORT_TAG: key}
+        return dg.RunRequest(partition_key=key, tags=tags, run_config=log_level("INFO"))
+
+    return periodic_report

@@ -5,14 +5,16 @@ from datetime import UTC, datetime
 
 import dagster as dg
 
-from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import PRIVATE_FILE
 from retro_pipeline.core.locations import SENSOR_TICK
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.orchestration.assets import JOB_NAME
-from retro_pipeline.orchestration.backlog import measure_backlog
-from retro_pipeline.orchestration.resource import TRIGGER_TAG, project_tag
+from retro_pipeline.orchestration.backlog import find_unread, measure_backlog
+from retro_pipeline.orchestration.instance import project_tag
+from retro_pipeline.orchestration.jobs import JOB_NAME
+from retro_pipeline.orchestration.observations import changed_observations
+from retro_pipeline.orchestration.resource import REPORT_TAG, TRIGGER_TAG, RetroProject
+from retro_pipeline.orchestration.run_log import failing_on_mistakes, log_level
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import store_or_empty
@@ -25,17 +27,19 @@ _SECONDS_OF_SILENCE = 90
 _UNDER_WAY = (dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING)
 
 
-@dg.sensor(
-    job_name=JOB_NAME,
-    minimum_interval_seconds=_SECONDS_BETWEEN_TICKS,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Starts a run once the policy's number of new sessions is waiting, and retries a failed run.",
-)
-def new_sessions(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-    try:
-        return _decide(context.instance, Workspace.locate())
-    except RetroError as error:
-        return dg.SkipReason(str(error))
+def build_sensor(project: RetroProject) -> dg.SensorDefinition:
+    @dg.sensor(
+        job_name=JOB_NAME,
+        minimum_interval_seconds=_SECONDS_BETWEEN_TICKS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Starts a run once the policy's number of new sessions is waiting, and retries a failed run. "
+        "Each tick also observes the inputs.",
+    )
+    def new_sessions(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        with failing_on_mistakes():
+            return _decide(context.instance, project.workspace())
+
+    return new_sessions
 
 
 def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest | dg.SkipReason:
@@ -44,9 +48,13 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
         (workspace.state / SENSOR_TICK).touch(PRIVATE_FILE)  # tells the SessionEnd hook to start no run of its own
     if is_running(workspace) or has_live_run(instance, ours):
         return dg.SkipReason("A run is under way.")
-    policy = read_policy(workspace.policy).policy
     with store_or_empty(workspace) as store:
-        backlog = measure_backlog(workspace, store, policy, datetime.now(UTC))
+        unread = find_unread(workspace, store)
+        # Reported at once, not with the tick's result, which a broken policy would lose.
+        for observation in changed_observations(instance, workspace, store, unread):
+            instance.report_runless_asset_event(observation)
+        policy = read_policy(workspace.policy).policy
+        backlog = measure_backlog(store, unread, policy, datetime.now(UTC))
     last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
     failed = last if last and last.status == dg.DagsterRunStatus.FAILURE else None
     size = policy.automation.meta_retrospect_every_n_sessions
@@ -57,8 +65,13 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     work = digest(workspace.root, backlog.files, backlog.waiting, policy.policy_id)
     if failed and (reason := giving_up(instance, work)):
         return reason
-    trigger = failed.tags.get(TRIGGER_TAG, "person") if failed else "sensor"
-    return dg.RunRequest(run_key=next_run_key(instance, work), tags={**ours, WORK_TAG: work, TRIGGER_TAG: trigger})
+    asked_for = {TRIGGER_TAG: "sensor"}
+    if failed:
+        asked_for = {TRIGGER_TAG: "person"} | {
+            tag: failed.tags[tag] for tag in (TRIGGER_TAG, REPORT_TAG) if tag in failed.tags
+        }
+    tags = {**ours, WORK_TAG: work, **asked_for}
+    return dg.RunRequest(run_key=next_run_key(instance, work), tags=tags, run_config=log_level("INFO"))
 
 
 def giving_up(instance: dg.DagsterInstance, work: str) -> dg.SkipReason | None:

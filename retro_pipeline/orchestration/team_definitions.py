@@ -4,13 +4,13 @@ import time
 
 import dagster as dg
 
-from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import Team
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.integrations.team.workspaces import label_of, workspaces_of
 from retro_pipeline.orchestration.backlog import waiting_work
-from retro_pipeline.orchestration.resource import project_tag
+from retro_pipeline.orchestration.instance import project_tag
+from retro_pipeline.orchestration.run_log import failing_on_mistakes
 from retro_pipeline.orchestration.sensor import WORK_TAG, giving_up, has_live_run, next_run_key
 from retro_pipeline.orchestration.team_celery import RUN_LOCK
 from retro_pipeline.orchestration.team_job import TEAM_TAG, retrospect_team, selecting
@@ -27,10 +27,8 @@ _SECONDS_TO_LOOK = 25
     description="Starts a run for the workspaces that have new files, a new policy, or a run that failed.",
 )
 def new_in_inbox(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-    try:
+    with failing_on_mistakes():
         return _decide(context, Team.locate())
-    except RetroError as error:
-        return dg.SkipReason(str(error))
 
 
 def _decide(context: dg.SensorEvaluationContext, team: Team) -> dg.RunRequest | dg.SkipReason:

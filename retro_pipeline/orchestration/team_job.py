@@ -11,10 +11,9 @@ from retro_pipeline.core.team import Team, schema_of
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import RunOptions, open_run
 from retro_pipeline.integrations.team.workspaces import chosen_workspaces, label_of, workspaces_of
-from retro_pipeline.orchestration.factory import log_level
-from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE
+from retro_pipeline.orchestration.instance import OFFLINE_VARIABLE, project_tag
 from retro_pipeline.orchestration.launch import materialise_all
-from retro_pipeline.orchestration.resource import log_progress, project_tag
+from retro_pipeline.orchestration.run_log import failing_on_mistakes, log_level, log_progress
 from retro_pipeline.orchestration.team_celery import team_executor
 from retro_pipeline.records.history import Session
 
@@ -34,10 +33,8 @@ def selecting(labels: list[str], level: str = "INFO") -> dict[str, object]:
 @dg.op(out=dg.DynamicOut(str), description="Lists the team's projects and people, and the workspace of everyone.")
 def workspaces(config: Selection) -> Iterator[dg.DynamicOutput[str]]:
     team = Team.locate()
-    try:
+    with failing_on_mistakes():
         chosen = chosen_workspaces(team, config.only) if config.only else workspaces_of(team)
-    except RetroError as error:
-        raise dg.Failure(str(error)) from None
     for workspace in chosen:
         yield dg.DynamicOutput(label_of(workspace), mapping_key=schema_of(workspace.place))
 
@@ -51,8 +48,7 @@ def retrospect(context: dg.OpExecutionContext, label: str) -> None:
     try:
         with open_run(workspace, RunOptions(offline=offline, report_progress=log_progress(context.log))) as run:
             _close_killed_runs(context.instance, workspace)
-            materialise_all(run)
-            counts = {"sessions": run.store.count(Session), "new_sessions": run.new_sessions}
+            counts = {"new_sessions": materialise_all(run), "sessions": run.store.count(Session)}
     except (RetroError, OSError) as error:
         raise dg.Failure(str(error)) from None
     links = {

@@ -13,7 +13,7 @@ from retro_pipeline.core.team import Team, schema_of
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.integrations.team.setting_up import check_servers
 from retro_pipeline.integrations.team.workspaces import label_of
-from retro_pipeline.orchestration.instance import prepare_team_instance
+from retro_pipeline.orchestration.instance import loaded, prepare_team_instance
 from retro_pipeline.orchestration.team_celery import live_workers
 from retro_pipeline.orchestration.team_job import OFFLINE_TAG, retrospect_team, selecting
 from retro_pipeline.store.postgres import holding
@@ -35,8 +35,8 @@ def team_instance(team: Team) -> Iterator[dg.DagsterInstance]:
     """Raises RetroError if a server cannot be used."""
     check_servers(team)
     with holding(team, "creating Dagster's tables"):
-        instance = dg.DagsterInstance.from_config(str(prepare_team_instance(team)))
-        instance.get_runs(limit=1)  # its storages are created when they are first used
+        home = prepare_team_instance(team)
+        instance = loaded(home, lambda: dg.DagsterInstance.from_config(str(home)))
     with instance:
         yield instance
 

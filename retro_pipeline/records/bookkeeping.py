@@ -17,6 +17,13 @@ class PolicyVersion(Row):
     first_used_at: datetime = column("When a run first used it.")
 
 
+@table("policy_in_force")
+class PolicyInForce(Row):
+    """One row, which names the policy that was read last."""
+
+    policy_id: str = column("The policy.", key=True, references="policies.policy_id")
+
+
 @table("sources")
 class Source(Row):
     """One row per input file that was read."""
@@ -63,17 +70,29 @@ class SessionChange(Row):
 
 @table("progress")
 class Progress(Row):
-    """One row per incremental step."""
+    """One row per step that has run. The engine keeps it."""
 
     step: str = column("The asset's name.", key=True)
-    unit: str = column("What `done` counts: revision or batch.")
-    done: int = column("The step's rows are current up to here.", between=COUNT)
-    basis: str = column("Method version and settings; the step starts over when they change.")
+    unit: str | None = column("What the watermark counts: revision or batch. Null if the step has none.")
+    watermark: int = column("The step's rows are current up to here.", default=0, between=COUNT)
+    cache_key: str = column("Its version and settings, and its parents'. It starts over when they change.", default="")
+    fingerprint: str | None = column("Hash of its tables' versions when it last finished.", default=None)
+    settings: str | None = column("Hash of its part of the policy then.", default=None)
+    watched: str | None = column("Hash of what it watches outside the store, as it was then.", default=None)
+    events: dict[str, int] | None = column("The decisions that it has seen, each with its first batch.", default=None)
+
+
+@table("table_versions")
+class TableVersion(Row):
+    """One row per table that has been written. The store keeps it."""
+
+    name: str = column("The table.", key=True)
+    version: str = column("A random token, renewed by each transaction that changes the table.")
 
 
 @table("embeddings")
 class StoredVector(Row):
-    """One row per distinct text and embedding model."""
+    """One row per distinct text and embedding model. It is a cache: a step that lacks a vector adds it."""
 
     model: str = column("The embedding model.", key=True)
     text_hash: str = column("Hash of the masked text.", key=True)

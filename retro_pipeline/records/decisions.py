@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.proposals import Proposal
-from retro_pipeline.records.schema import Row, column, table
+from retro_pipeline.records.schema import Row, column, joined, table
 
 
 @table("mutes")
@@ -49,6 +49,14 @@ class Patch:
     new_folders: list[str]
 
 
+@table("decision_times")
+class DecisionTime(Row):
+    """One row per entry of the journal, with its place in the history. The first run after the decision fixes it."""
+
+    number: int = column("The entry.", key=True, references="journal.number")
+    history_ended_at: datetime = column("The newest session then; later ones show its effect.")
+
+
 @table("journal")
 class JournalEntry(Row):
     """One row per approval, rejection or undoing of a proposal. None is ever removed."""
@@ -60,7 +68,7 @@ class JournalEntry(Row):
     decided_at: datetime = column("When.")
     reason: str | None = column("The person's own words.", default=None)
     whole_category: bool = column("Whether the rejection is of the proposal's category too.", default=False)
-    history_ended_at: datetime | None = column("The newest session then; later ones show its effect.", default=None)
+    history_ended_at: datetime | None = joined(DecisionTime, default=None)
     patches: list[Patch] = column("What was written.")
     proposal: Proposal = column("The proposal as it was decided on.")
 

@@ -4,11 +4,22 @@ from datetime import datetime
 from typing import Literal
 
 from retro_pipeline.records.retrospection import Outcome, Scope
-from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+from retro_pipeline.records.schema import COUNT, SHARE, Row, column, joined, table
 from retro_pipeline.records.session_record import Verification
 
 LearningOrigin = Literal["reported", "reflection"]
 _SESSION = "sessions.session_id"
+_FAILURE = "failures.failure_id"
+_BATCH = "batch_plan.batch_number"
+
+
+@table("batch_members")
+class BatchMember(Row):
+    """One row per session that is in a batch."""
+
+    session_id: str = column("The session.", key=True, references=_SESSION)
+    batch_number: int = column("Its batch; null while it waits for one.", index=True, references=_BATCH)
+    position: int = column("Its place in the order of analysis, from 1.", index=True)
 
 
 @table("sessions")
@@ -56,8 +67,8 @@ class Session(Row):
     phase: int | None = column("The tracer's phase.", default=None)
     traced_success: bool | None = column("The tracer's verdict.", default=None)
     ready_at: datetime | None = column("When it may join a batch; null for at once.", default=None)
-    batch_number: int | None = column("Its batch; null while it waits for one.", default=None, index=True)
-    position: int | None = column("Its place in the order of analysis, from 1.", default=None, index=True)
+    batch_number: int | None = joined(BatchMember, default=None)
+    position: int | None = joined(BatchMember, default=None)
     path: str = column("The file that says most about it.")
     line: int = column("Where it starts in that file; in traces.db, the row.", between=COUNT)
 
@@ -89,6 +100,14 @@ class Session(Row):
         return claimed and self.verification in ("failed", "changed_since")
 
 
+@table("applied_learnings")
+class AppliedLearning(Row):
+    """One row per learning that a later session cites."""
+
+    learning_key: str = column("The learning.", key=True, references="learnings.learning_key")
+    applied: bool = column("Stated as applied, or cited by a later session.", default=True)
+
+
 @table("learnings")
 class Learning(Row):
     """One row per learning, as written. An export adds those of `entries`, with no session."""
@@ -102,13 +121,35 @@ class Learning(Row):
     category: str | None = column("As stated.", default=None)
     insight: str = column("What was learned.")
     confidence: float | None = column("As stated; a reflection's, by its evidence.", default=None, between=SHARE)
-    applied: bool = column("Stated as applied, or cited by a later session.", default=False)
+    applied: bool = joined(AppliedLearning, default=False, fallback="stated_applied")
     stated_applied: bool = column("What its author said.", default=False)
     scope: Scope | None = column("As stated.", default=None)
     from_tool_output: bool = column("Whether its words were found in a tool's output.", default=False)
     own_lesson_id: str = column("Hash of its text: the id of the lesson if it is the first.", default="", index=True)
     path: str = column("The file.")
     line: int = column("The line in it.", between=COUNT)
+
+
+@table("failure_modes")
+class FailureMode(Row):
+    """One row per failure, with its mode."""
+
+    failure_id: str = column("The failure.", key=True, references=_FAILURE)
+    session_id: str = column("Its session.", index=True)
+    mode: str = column("The failure mode, or unclassified.")
+    related_learning: str | None = column("A learning of the same session that speaks of it.")
+
+
+@table("pattern_clusters")
+class ClusteredFailure(Row):
+    """One row per failure of a session that is in a batch, with its pattern."""
+
+    failure_id: str = column("The failure.", key=True, references=_FAILURE)
+    pattern_id: str = column("Its pattern, once its session is in a batch.", index=True)
+    joined_pattern_id: str = column("The id that its pattern had when it joined.", index=True)
+    likeness: float | None = column("How like its pattern's earlier members it is; null for the first.")
+    position: int = column("Its session's position, once it has a pattern.", index=True)
+    batch_number: int = column("Its session's batch.", index=True, references=_BATCH)
 
 
 @table("failures")
@@ -119,14 +160,14 @@ class Failure(Row):
     session_id: str = column("The session.", index=True, references=_SESSION)
     ordinal: int = column("Order within the session.")
     origin: Literal["reported", "evidence", "crew"] = column("From a retrospection, a transcript or a crew run.")
-    mode: str = column("The failure mode, or unclassified.")
+    mode: str = joined(FailureMode, fallback="mode")
     mode_source: Literal["stated", "signature", "classified"] = column("Who chose the mode.", default="classified")
     description: str = column("The author's words, or the call and the line that tells what went wrong.")
-    pattern_id: str | None = column("Its pattern, once its session is in a batch.", default=None, index=True)
+    pattern_id: str | None = joined(ClusteredFailure, default=None)
     own_pattern_id: str = column("Hash of its signature: the id of the pattern if it is the first member.", index=True)
-    joined_pattern_id: str | None = column("The id that its pattern had when it joined.", default=None, index=True)
-    likeness: float | None = column("How like its pattern's earlier members it is; null for the first.", default=None)
-    position: int | None = column("Its session's position, once it has a pattern.", default=None, index=True)
+    joined_pattern_id: str | None = joined(ClusteredFailure, default=None)
+    likeness: float | None = joined(ClusteredFailure, default=None)
+    position: int | None = joined(ClusteredFailure, default=None)
     occurred_at: datetime | None = column("When the call was made, if a transcript shows it.", default=None)
     signature: str | None = column("A tool error without its paths and numbers.", default=None)
     title: str | None = column("A name for this kind of error.", default=None)
@@ -135,7 +176,7 @@ class Failure(Row):
     from_tool_output: bool = column("Whether that was found in a tool's output.", default=False)
     advice: str | None = column("What prevents this kind of error.", default=None)
     recovery: str | None = column("What the agent did before the error went away.", default=None)
-    related_learning: str | None = column("A learning of the same session that speaks of it.", default=None)
+    related_learning: str | None = joined(FailureMode, default=None)
     details: list[str] | None = column(
         "The lint rules that it broke, or the name of the file that it guessed.", default=None
     )

@@ -6,7 +6,7 @@ from typing import Literal
 from retro_pipeline.records.history import LearningOrigin
 from retro_pipeline.records.results import Rate
 from retro_pipeline.records.retrospection import Scope
-from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+from retro_pipeline.records.schema import COUNT, SHARE, Row, column, joined, table
 from retro_pipeline.records.session_record import DrawKind
 
 LessonState = Literal["candidate", "active", "belief", "rule", "retired"]
@@ -23,6 +23,14 @@ _BATCH = "batch_plan.batch_number"
 BELIEF_CONFIDENCE = 0.85
 
 
+@table("lesson_verdicts")
+class TrialVerdict(Row):
+    """One row per lesson whose trial has come to a verdict."""
+
+    lesson_id: str = column("The lesson.", key=True, references="lessons.lesson_id")
+    verdict: LessonVerdict = column("What its trial shows; too_early without one.", index=True)
+
+
 @table("lessons")
 class Lesson(Row):
     """One row per distinct lesson: one idea, however many sessions wrote it down."""
@@ -30,7 +38,7 @@ class Lesson(Row):
     lesson_id: str = column("Derived from its first learning.", key=True)
     text: str = column("In the words of that learning.")
     state: LessonState = column("Hooks deliver those that are active or a belief.", index=True)
-    verdict: LessonVerdict = column("What its trial shows; too_early without one.", default="too_early", index=True)
+    verdict: LessonVerdict = joined(TrialVerdict, default="too_early")
     reason: str = column("Why it is in this state.")
     origin: LearningOrigin = column("reflection, if no author has written it down.", default="reported")
     held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None, index=True)

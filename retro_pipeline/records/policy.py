@@ -136,6 +136,11 @@ class Automation(Section):
     run_after_sessions: _Truth = Field(
         True, description="Let the SessionEnd hook start a run in the background, where no daemon is running."
     )
+    dagster_runs_kept: _Count = Field(
+        30,
+        ge=0,
+        description="Runs that Dagster's history keeps, at about 1 MB each. 0 keeps all. No result is in them.",
+    )
 
 
 class Experiments(Section):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from retro_pipeline.records.schema import COUNT, Row, column, table
+from retro_pipeline.records.schema import COUNT, Row, column, joined, table
 
 SignalKind = Literal["course_correction", "afterthought", "rejection", "repeated_specification"]
 Cluster = Literal["vocabulary", "defaults", "avoid", "judgment", "communication", "task_scope"]
@@ -24,6 +24,15 @@ class SignalRecord(BaseModel):
     contradicts: bool = False
 
 
+@table("signal_topics")
+class SignalTopic(Row):
+    """One row per preference signal that names a subject, with its topic."""
+
+    signal_id: str = column("The signal.", key=True, references="preference_signals.signal_id")
+    preference: str = column("The name of its topic; null if it names no subject.", index=True)
+    opposes: bool = column("Whether it goes against that topic's first statement.")
+
+
 @table("preference_signals")
 class Signal(Row):
     """One row per correction or instruction of the user's."""
@@ -39,8 +48,8 @@ class Signal(Row):
     explicit: bool = column("Whether it is a declaration, such as with always or never.", default=False)
     temporary: bool = column("Whether it is an exception for one time.", default=False)
     contradicts: bool = column("As stated.", default=False)
-    preference: str | None = column("The name of its topic; null if it names no subject.", default=None, index=True)
-    opposes: bool = column("Whether it goes against that topic's first statement.", default=False)
+    preference: str | None = joined(SignalTopic, default=None)
+    opposes: bool = joined(SignalTopic, default=False)
     path: str = column("The file.")
     line: int = column("The line in it.", between=COUNT)
 

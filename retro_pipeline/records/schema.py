@@ -12,11 +12,20 @@ class Column:
     name: str
     annotation: Any  # without `| None`
     nullable: bool
-    description: str
-    key: bool
-    index: bool
-    between: tuple[float, float | None] | None
-    references: str | None  # `table.column`
+    description: str = ""
+    key: bool = False
+    index: bool = False
+    between: tuple[float, float | None] | None = None
+    references: str | None = None  # `table.column`
+    default: Any = None
+    # Of a joined column: the table that holds it, and the column of its own table that stands in where that has no row.
+    source: "type[Row] | None" = None
+    fallback: str | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether its own table has a column of this name."""
+        return self.source is None or self.fallback == self.name
 
     @property
     def allowed(self) -> tuple[str, ...]:
@@ -54,7 +63,16 @@ def column(
     return dataclasses.field(default=default, metadata=facts)
 
 
-@dataclass_transform(field_specifiers=(column,), kw_only_default=True)
+def joined(source: type[Row], *, default: Any = dataclasses.MISSING, fallback: str | None = None) -> Any:
+    """A column that a later step works out, and keeps under the same key and name in its own table, `source`.
+
+    So each table has one writer, and readers still get one wide row. Where `source` has no row yet, the value is that
+    of the column `fallback`, else the default.
+    """
+    return dataclasses.field(default=default, metadata={"source": source, "fallback": fallback})
+
+
+@dataclass_transform(field_specifiers=(column, joined), kw_only_default=True)
 def table(name: str) -> Callable[[type[RowT]], type[RowT]]:
     """Make a dataclass of the class, and a table of the dataclass. Its docstring states the grain."""
 
@@ -67,8 +85,25 @@ def table(name: str) -> Callable[[type[RowT]], type[RowT]]:
     return declare
 
 
+def plain_column(name: str, annotation: Any) -> Column:
+    """A column that has only a name and a type."""
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    options = typing.get_args(annotation) if is_union else (annotation,)
+    (kind,) = (option for option in options if option is not types.NoneType)
+    return Column(name, kind, nullable=types.NoneType in options)
+
+
 def _column(field: dataclasses.Field[Any]) -> Column:
-    is_union = typing.get_origin(field.type) in (typing.Union, types.UnionType)
-    options = typing.get_args(field.type) if is_union else (field.type,)
-    (annotation,) = (option for option in options if option is not types.NoneType)
-    return Column(field.name, annotation, nullable=types.NoneType in options, **field.metadata)
+    plain = plain_column(field.name, field.type)
+    source: type[Row] | None = field.metadata.get("source")
+    if source:
+        (original,) = (one for one in source.columns if one.name == field.name)
+        return dataclasses.replace(
+            original, nullable=plain.nullable, index=False, default=field.default, **field.metadata
+        )
+    return dataclasses.replace(plain, default=field.default, **field.metadata)
+
+
+def part_of(row: Row, source: type[RowT], **others: Any) -> RowT:
+    """The row of `source` that holds this row's joined columns. `others` are the columns that only `source` has."""
+    return source(**{one.name: getattr(row, one.name) for one in source.columns if one.name not in others}, **others)

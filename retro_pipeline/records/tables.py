@@ -34,3 +34,5 @@ TABLES: tuple[type[Row], ...] = tuple(
     for member in vars(module).values()
     if isinstance(member, type) and issubclass(member, Row) and member.__module__ == module.__name__
 )
+# The tables that only hold columns of another.
+JOINED_TABLES = frozenset(column.source for row in TABLES for column in row.columns if column.source)

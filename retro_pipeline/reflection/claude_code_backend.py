@@ -12,7 +12,7 @@ from typing import Any
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
-from retro_pipeline.hooks.entry import OFF_SWITCH
+from retro_pipeline.hooks import OFF_SWITCH
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, UnusableReply
 from retro_pipeline.reflection.prompt import SCHEMA

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from retro_pipeline.core.text import counted, digest
-from retro_pipeline.engine.policy import policy
+from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import METHOD_VERSION, per_session
-from retro_pipeline.history.loading import load_accounts
+from retro_pipeline.history.loading import RECORDS, load_accounts
 from retro_pipeline.history.merging import Account, saved_reflection
-from retro_pipeline.history.session_steps import failures, sessions
+from retro_pipeline.history.read_ahead import ReadAhead
 from retro_pipeline.language.guardrail import guardrail_of
-from retro_pipeline.records.history import Session
+from retro_pipeline.records.bookkeeping import MessageOwner
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, Reflection, ReflectionResult
 from retro_pipeline.reflection.conclusions import MOST_OF_EACH, conclude
 from retro_pipeline.reflection.context_gathering import ContextGatherer, transcript_mark
@@ -26,6 +27,8 @@ from retro_pipeline.reflection.trigger import REQUESTED, ReflectionTrigger
 
 log = logging.getLogger(__name__)
 
+# Part of each stored reflection's cache key too, so raising it has a paid model asked again.
+_VERSION = 5
 _SESSIONS_AT_ONCE = 50
 # Turning a model on must not send it years of history.
 _LATEST_FOR_A_MODEL = 200
@@ -39,16 +42,18 @@ class _Task:
     accounts: Sequence[Account]
     depth: Depth
     reason: str
-    basis: str
+    cache_key: str
     is_ready: bool
 
 
-def _settings(run: Run) -> str:
+def _settings(policy: Policy) -> str:
     limits = {"concurrency", "timeout_seconds"}
-    return digest(run.policy.reflection.model_dump_json(exclude=limits), run.policy.intent.constraints)
+    return digest(policy.reflection.model_dump_json(exclude=limits), policy.intent.constraints)
 
 
-@per_session(sessions, failures, policy, tables=(Reflection,), basis=_settings)
+@per_session(
+    version=_VERSION, reads=(*RECORDS, MessageOwner, Session, Failure), writes=(Reflection,), settings=_settings
+)
 def reflections(run: Run, session_ids: list[str]) -> None:
     """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
     it teaches. A session that has grown is reflected on again. No model is used unless the policy names one."""
@@ -61,12 +66,12 @@ def reflections(run: Run, session_ids: list[str]) -> None:
         old = stored.get(session.session_id)
         notes[session.session_id] = next((one.note for one in (saved, old) if one and one.note), None)
         if saved and _still_holds(run, saved, session, accounts):
-            rows[session.session_id] = _row(saved, REQUESTED, basis="")
+            rows[session.session_id] = _row(saved, REQUESTED, cache_key="")
         elif task := _task(run, session, accounts):
             # It stays if its transcript turns out to be gone.
-            if kept := old or (saved and _row(saved, REQUESTED, basis="")):
+            if kept := old or (saved and _row(saved, REQUESTED, cache_key="")):
                 rows[session.session_id] = kept
-            if not old or old.basis != task.basis or (old.ask_again_at and old.ask_again_at <= run.now):
+            if not old or old.basis != task.cache_key or (old.ask_again_at and old.ask_again_at <= run.now):
                 tasks.append(task)
         elif old:
             # The policy says which sessions are reflected on from now on. It takes no lesson away.
@@ -105,14 +110,22 @@ def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | No
     is_ready = session.is_ready(run.now)
     model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_ready)
     said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
-    basis = digest(METHOD_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
-    return _Task(session, accounts, depth, decision.reason, basis, is_ready)
+    cache_key = digest(_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
+    return _Task(session, accounts, depth, decision.reason, cache_key, is_ready)
+
+
+def _model_analyst(run: Run) -> ModelAnalyst | None:
+    """The policy's model for reflections, with this run's allowance of calls."""
+    settings = run.policy.reflection
+    if settings.analyst == "evidence":
+        return None
+    return ModelAnalyst(settings, run.workspace.replies, run.options.offline, settings.max_calls_per_run)
 
 
 def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
     sessions, rows = [task.session for task in tasks], []
-    gatherer = ContextGatherer(run.workspace, run.store, sessions, run.read_ahead.take_events)
-    model = run.analyst if tasks else None
+    gatherer = ContextGatherer(run.workspace, run.store, sessions, run.resource(ReadAhead).take_events)
+    model = run.resource(_model_analyst) if tasks else None
     latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
     recent = {session.session_id for session in latest}
     for chunk in run.in_chunks(tasks, _SESSIONS_AT_ONCE, "reflecting"):
@@ -124,7 +137,7 @@ def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
                 model.enrich([one for task, one in analysed if task.is_ready and task.session.session_id in recent])
             )
         for task, analysis in analysed:
-            rows.append(row := _row(conclude(analysis, guardrail_of(run.policy)), task.reason, task.basis))
+            rows.append(row := _row(conclude(analysis, guardrail_of(run.policy)), task.reason, task.cache_key))
             if model and row.session_id in recent:
                 row.ask_again_at = _next_try(run, model, task, analysis)
     return rows
@@ -138,7 +151,7 @@ def _next_try(run: Run, model: ModelAnalyst, task: _Task, analysis: ExecutionAna
     return run.now + _PAUSE_AFTER_A_REFUSAL * model.has_tried if analysis.may_ask_again else None
 
 
-def _row(result: ReflectionResult, reason: str, basis: str) -> Reflection:
+def _row(result: ReflectionResult, reason: str, cache_key: str) -> Reflection:
     return Reflection(
         session_id=result.subject,
         reflection_id=result.reflection_id,
@@ -149,6 +162,6 @@ def _row(result: ReflectionResult, reason: str, basis: str) -> Reflection:
         reason=reason,
         note=result.note,
         ask_again_at=None,
-        basis=basis,
+        basis=cache_key,
         document=result,
     )

@@ -8,24 +8,31 @@ from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.rates import friction_rate, success_rate
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
-from retro_pipeline.lessons.steps import lesson_effects
+from retro_pipeline.engine.step import step, whole_policy
 from retro_pipeline.lessons.trials import describe_effect
-from retro_pipeline.metrics.comparisons import expertise, phase_comparisons, success_factors
-from retro_pipeline.metrics.meta_retrospections import meta_retrospections
-from retro_pipeline.metrics.patterns import patterns
+from retro_pipeline.metrics.alert_rules import FEWEST_STRAYS
 from retro_pipeline.metrics.trend_wording import describe_change, describe_points, describe_reach
-from retro_pipeline.proposals.steps import proposals
 from retro_pipeline.reports.images import draw_images, write_images
 from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
-from retro_pipeline.reports.queries.findings import Findings, gather_findings
+from retro_pipeline.reports.queries.findings import FINDINGS, Findings, gather_findings
 from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
 
 def findings_of(run: Run) -> Findings:
-    return gather_findings(run.workspace, run.store, run.policy, run.policy_file.warnings)
+    """The dashboard, the page and the terminal show the same. It is gathered again only when a table has changed."""
+    cache, versions = run.resource(_findings_cache), digest(sorted(run.store.versions().items()))
+    if versions not in cache:
+        with run.store.joining_only(FINDINGS):
+            cache[versions] = gather_findings(run.workspace, run.store, run.policy, run.policy_file.warnings)
+    return cache[versions]
+
+
+def _findings_cache(run: Run) -> dict[str, Findings]:
+    return {}
 
 
 def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
@@ -54,6 +61,7 @@ def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
         describe_effect=describe_effect,
         verdict_of=verdict_of,
         is_worth_telling=is_worth_telling,
+        fewest_strays=FEWEST_STRAYS,
         fewest_in_an_arm=FEWEST_IN_AN_ARM,
     )
 
@@ -65,9 +73,9 @@ def _came_late(findings: Findings) -> int:
     return sum(ranks[position] - rank > 20 for rank, position in enumerate(placed))
 
 
-@step(meta_retrospections, patterns, lesson_effects, phase_comparisons, success_factors, expertise, proposals)
-def dashboard(run: Run) -> int:
+@step(version=1, reads=FINDINGS, settings=whole_policy)
+def dashboard(run: Run, checkpoint: Checkpoint) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
-    run.findings = findings_of(run)
-    write_images(run.findings, images := draw_images(run.findings))
-    return write_if_changed(run.workspace.dashboard, render_dashboard(run.findings, images))
+    findings = findings_of(run)
+    write_images(findings, images := draw_images(findings))
+    return write_if_changed(run.workspace.dashboard, render_dashboard(findings, images))

@@ -2,23 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.records.bookkeeping import MessageOwner, Progress, SessionChange, StoredRecord, StoredVector
+from retro_pipeline.records.bookkeeping import (
+    MessageOwner,
+    PolicyInForce,
+    SessionChange,
+    StoredRecord,
+)
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import StoredMeta
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.meta import MetaRetrospection
-from retro_pipeline.records.tables import TABLES
-from retro_pipeline.store.store import Store
+from retro_pipeline.records.schema import Column, plain_column
+from retro_pipeline.records.tables import JOINED_TABLES, TABLES
+from retro_pipeline.store.store import UNVERSIONED, Store
 
-_INTERNAL = (MessageOwner, Progress, SessionChange, StoredRecord, StoredVector, StoredMeta)
+_INTERNAL = {MessageOwner, PolicyInForce, SessionChange, StoredRecord, StoredMeta, *UNVERSIONED, *JOINED_TABLES}
 EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
 _ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
@@ -40,13 +46,17 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def column_names(table: str) -> list[str]:
+    return [column.name for column in exported_columns(table)]
+
+
+def exported_columns(table: str) -> Sequence[Column]:
     if table not in EXPORTS:
         nearest = get_close_matches(table, EXPORTS, n=1)
         hint = f" Did you mean {nearest[0]}?" if nearest else ""
         raise RetroError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(sorted(EXPORTS))}.")
     if table == "batches":
-        return list(MetaRetrospection.model_fields)
-    return [column.name for column in EXPORTS[table].columns]
+        return [plain_column(name, field.annotation) for name, field in MetaRetrospection.model_fields.items()]
+    return EXPORTS[table].columns
 
 
 def export_rows(store: Store, table: str) -> list[dict[str, Any]]:

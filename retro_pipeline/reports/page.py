@@ -6,15 +6,16 @@ from hashlib import sha256
 
 from retro_pipeline.analysis.rates import rate, rate_in
 from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
+from retro_pipeline.engine.step import step, whole_policy
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.metrics.trend_wording import describe_change, describe_difference, describe_reach
 from retro_pipeline.reports.charts import charts_of, forest_of
-from retro_pipeline.reports.dashboard import dashboard, findings_of
+from retro_pipeline.reports.dashboard import findings_of
 from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
-from retro_pipeline.reports.queries.findings import Findings
+from retro_pipeline.reports.queries.findings import FINDINGS, Findings
 from retro_pipeline.reports.queries.views import View, Views
 from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, scope_line
 
@@ -65,8 +66,8 @@ def _hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
-@step(dashboard)
-def html_report(run: Run) -> int:
+@step(version=1, reads=FINDINGS, settings=whole_policy)
+def html_report(run: Run, checkpoint: Checkpoint) -> int:
     """The page report.html in .claude/retro: the dashboard's findings with charts, evidence and filters by project
     and period. It works offline."""
-    return write_if_changed(run.workspace.page, render_page(run.findings or findings_of(run)))
+    return write_if_changed(run.workspace.page, render_page(findings_of(run)))

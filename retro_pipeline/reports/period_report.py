@@ -1,4 +1,4 @@
-"""The step that keeps one report per period on disk."""
+"""The steps that keep one report per period on disk."""
 
 import re
 from datetime import date
@@ -7,16 +7,14 @@ from typing import cast
 
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import done_by, step
-from retro_pipeline.lessons.steps import lesson_effects
-from retro_pipeline.metrics.meta_retrospections import meta_retrospections
-from retro_pipeline.metrics.patterns import patterns
-from retro_pipeline.proposals.steps import proposals
-from retro_pipeline.records.bookkeeping import Progress, SessionChange
+from retro_pipeline.engine.step import step, whole_policy
+from retro_pipeline.records.bookkeeping import SessionChange
 from retro_pipeline.records.policy import Frequency
 from retro_pipeline.reports.period_note import render_period
 from retro_pipeline.reports.periods import Period, changed_days, periods_due
+from retro_pipeline.reports.queries.period import PERIOD_FINDINGS
 
 _REPORT_FILE = re.compile(r"(\d{4}-\d\d-\d\d)-(?:daily|weekly|monthly)\.md")
 
@@ -32,38 +30,45 @@ def written_reports(workspace: Workspace) -> dict[Path, date]:
     return reports
 
 
-def _rewrite_all(run: Run, today: date) -> None:
-    """After a rebuild, or once a session is forgotten, any report may say what no longer holds."""
-    for path, first in written_reports(run.workspace).items():
-        period = Period.around(first, cast(Frequency, path.stem.rpartition("-")[2]))
-        write_if_changed(path, render_period(run.workspace, run.store, run.policy, period, is_over=period.last < today))
+def report_path(workspace: Workspace, period: Period, frequency: Frequency) -> Path:
+    return workspace.reports / f"{period.first}-{frequency}.md"
 
 
-@step(meta_retrospections, patterns, lesson_effects, proposals)
-def weekly_report(run: Run) -> int:
-    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says): what changed, what
-    needs a decision, what to spot-check. Every run writes those that are overdue, since laptops run no daemon."""
+def write_report(run: Run, period: Period, frequency: Frequency) -> bool:
+    """Returns whether the file has changed."""
+    is_over = period.last < run.now.astimezone(run.policy.zone).date()
+    text = render_period(run.workspace, run.store, run.policy, period, is_over=is_over)
+    return write_if_changed(report_path(run.workspace, period, frequency), text)
+
+
+@step(version=1, reads=(*PERIOD_FINDINGS, SessionChange), unit="revision", settings=whole_policy)
+def due_reports(run: Run, checkpoint: Checkpoint) -> int:
+    """The periodic reports that are due, or that a changed session bears on. Every run writes them, since laptops run
+    no daemon. Each shows as a partition of `weekly_report`."""
     policy, frequency = run.policy, run.policy.review.frequency
     today = run.now.astimezone(policy.zone).date()
-    written = written_reports(run.workspace).values()
-    if not run.store.first(Progress, step="weekly_report"):
-        _rewrite_all(run, today)
+    on_disk = written_reports(run.workspace)
+    written = on_disk.values()
+    # After a rebuild, or once a session is forgotten, any report may say what no longer holds.
+    for path, first in on_disk.items() if checkpoint.is_first else ():
+        its_frequency = cast(Frequency, path.stem.rpartition("-")[2])
+        write_report(run, Period.around(first, its_frequency), its_frequency)
     due = set(periods_due(run.store, policy, run.now, max(written, default=None)))
-    revision = run.store.highest(SessionChange, "revision")
     # A session that was edited or came late changes its own period's report, and the comparison in the next.
-    for day in changed_days(run.store, policy.zone, done_by(run.store, "weekly_report")) if written else ():
+    for day in changed_days(run.store, policy.zone, checkpoint.watermark) if written else ():
         period = Period.around(day, frequency)
         due |= {period} if min(written) <= period.first <= today else set()
         due |= {period.after} if period.after.first in written else set()
-    if run.options.is_scheduled:
-        due.add(Period.around(today, frequency).before)
-    rewritten = sum(
-        write_if_changed(
-            run.workspace.reports / f"{period.first}-{frequency}.md",
-            render_period(run.workspace, run.store, policy, period, is_over=period.last < today),
-        )
-        for period in sorted(due)
-    )
+    due |= {Period.around(day, frequency) for day in run.options.report_days}
+    rewritten = sum(write_report(run, period, frequency) for period in sorted(due))
     with run.store.transaction():
-        run.store.save([Progress(step="weekly_report", unit="revision", done=revision, basis="")])
+        checkpoint.advance(run.store.highest(SessionChange, "revision"))
     return rewritten
+
+
+@step(version=1, reads=PERIOD_FINDINGS, settings=whole_policy)
+def weekly_report(run: Run, checkpoint: Checkpoint) -> int:
+    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says): what changed, what
+    needs a decision, what to spot-check."""
+    frequency = run.policy.review.frequency
+    return sum(write_report(run, Period.around(day, frequency), frequency) for day in run.options.report_days)

@@ -10,7 +10,7 @@ from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_hel
 from retro_pipeline.reports.queries.findings import Findings
 
 SYNTHETIC = "This history is synthetic."
-UNFINISHED = "The last run has not finished, so this report is incomplete. Run `retro run`."
+UNFINISHED = "Some figures are missing or out of date, so this report is incomplete. Run `retro run`."
 _MOST_STEPS = 3
 _MOST_ISSUES = 5
 _BRIEF_TITLE = 40

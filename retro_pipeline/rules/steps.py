@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 
 from retro_pipeline.core.files import read_text
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
+from retro_pipeline.engine.step import RULE_FILES, step
 from retro_pipeline.history.loading import history_end
-from retro_pipeline.history.session_steps import sessions
-from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
 from retro_pipeline.rules.git_blame import commit_times
 from retro_pipeline.rules.parsing import instruction_files, parse_instructions
@@ -17,13 +17,12 @@ from retro_pipeline.sources.base import file_time
 log = logging.getLogger(__name__)
 
 
-@step(sessions, tables=(Instruction,))
-def instructions(run: Run) -> int:
+@step(version=1, inputs=(RULE_FILES,), reads=(Session,), writes=(Instruction,))
+def instructions(run: Run, checkpoint: Checkpoint) -> int:
     """One row per sentence in CLAUDE.md, AGENTS.md and .claude/rules, with the time from which sessions had it."""
     store = run.store
     stored = {one.instruction_id: one for one in store.select(Instruction)}
-    # Only a run that went all the way has surely looked at these files.
-    has_looked = bool(store.first(Progress, step="proposals"))
+    has_looked = not checkpoint.is_first
     files = [] if run.workspace.all_projects else instruction_files(run.workspace.root)
     found = {one.instruction_id: one for path in files for one in _read(run, path, stored, has_looked)}
     if found == stored:

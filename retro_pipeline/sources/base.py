@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from retro_pipeline.core.files import file_time as file_time  # the manual offers it to a source's author
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.session_record import SessionRecord
@@ -88,6 +89,10 @@ class Reading:
     # A transcript's events, not masked and never stored, for a reflection.
     conversation: "Conversation | None" = None
 
+    def note_empty_conversation(self, only_repeats: bool) -> None:
+        self.is_whole = only_repeats and not self.problems
+        self.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"
+
     @property
     def problem(self) -> str | None:
         if not self.problems:
@@ -122,7 +127,3 @@ def _stamp(path: Path | str) -> str:
 
 def in_utc(moment: datetime, zone: tzinfo) -> datetime:
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-
-
-def file_time(path: Path) -> datetime:
-    return datetime.fromtimestamp(int(path.stat().st_mtime), UTC)

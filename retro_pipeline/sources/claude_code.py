@@ -10,7 +10,7 @@ from retro_pipeline.core.limits import Refused
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.claude_prompts import INTERRUPT, typed_prompt
 from retro_pipeline.sources.claude_records import Block, Message, Record, parse_record
-from retro_pipeline.sources.conversation import Conversation, Heading, note_empty_conversation
+from retro_pipeline.sources.conversation import Conversation, Heading
 from retro_pipeline.sources.json_lines import JsonLines, as_string, as_time
 from retro_pipeline.sources.tool_calls import Action, Status, ToolCall
 
@@ -49,7 +49,7 @@ def read(path: Path, context: ReadContext) -> Reading:
     for message in own:
         tally.add(message)
     if tally.is_empty:
-        note_empty_conversation(reading, only_repeats=len(own) < len(messages))
+        reading.note_empty_conversation(only_repeats=len(own) < len(messages))
     else:
         reading.records.append(tally.session_record(_heading(path, own), path))
         reading.conversation = tally

@@ -16,7 +16,7 @@ from retro_pipeline.core.locations import file_stem
 from retro_pipeline.history.evidence.habits import READ_FIRST
 from retro_pipeline.sources.base import ReadContext, Reading, file_time
 from retro_pipeline.sources.codex_results import read_result
-from retro_pipeline.sources.conversation import Conversation, Heading, note_empty_conversation
+from retro_pipeline.sources.conversation import Conversation, Heading
 from retro_pipeline.sources.json_lines import JsonLines, as_object, as_string, as_time, content_text, parse_object
 from retro_pipeline.sources.tool_calls import Action, ToolCall
 
@@ -68,7 +68,7 @@ def read(path: Path, context: ReadContext) -> Reading:
         rollout.add(record)
     rollout.join_outputs()
     if rollout.is_empty:
-        note_empty_conversation(reading, only_repeats=own_start > 0)
+        reading.note_empty_conversation(only_repeats=own_start > 0)
         return reading
     heading = Heading(
         session_id=_topmost_session(path, meta.payload),

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from retro_pipeline.core.files import file_time
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import printable
@@ -15,7 +16,6 @@ from retro_pipeline.history.evidence.habits import habits_of, procedure_of
 from retro_pipeline.language.preference_signals import detect
 from retro_pipeline.language.task_kinds import infer_domain
 from retro_pipeline.records.session_record import Activity, SessionRecord
-from retro_pipeline.sources.base import Reading, file_time
 from retro_pipeline.sources.claude_prompts import intent_of, opens_with_plan
 from retro_pipeline.sources.messages import Remark, users_messages
 from retro_pipeline.sources.tool_calls import ToolCall
@@ -126,8 +126,3 @@ class Conversation:
                 active_minutes=round(self.minute, 2),
             ),
         )
-
-
-def note_empty_conversation(reading: Reading, only_repeats: bool) -> None:
-    reading.is_whole = only_repeats and not reading.problems
-    reading.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"

@@ -1,6 +1,5 @@
 """The input formats, in the order in which they are read."""
 
-from retro_pipeline.integrations.crew.parsing import folders as crew_folders
 from retro_pipeline.sources import (
     insights,
     learnings_folder,
@@ -11,18 +10,22 @@ from retro_pipeline.sources import (
     traces,
     transcripts,
 )
+from retro_pipeline.sources.base import Format
 from retro_pipeline.sources.inbox import with_inbox
 
-# Transcripts come first: with --all-projects they tell where the projects, and so the other files, are.
-_FORMATS = (
-    transcripts.FORMAT,
-    insights.FORMAT,
-    retrospections.FORMAT,
-    traces.FORMAT,
-    crew_folders.FORMAT,
-    learnings_folder.FORMAT,
-    reflections.FORMAT,
-    spool.FORMAT,
-    shared_sessions.FORMAT,
-)
-FORMATS = tuple(map(with_inbox, _FORMATS))
+# They come first: with --all-projects they tell where the projects, and so the other files, are.
+TRANSCRIPTS = with_inbox(transcripts.FORMAT)
+RETROSPECTIONS = with_inbox(retrospections.FORMAT)
+
+
+def formats_with(*of_integrations: Format) -> tuple[Format, ...]:
+    """Our own logs come last, since they are about sessions that the others tell of."""
+    others = (
+        traces.FORMAT,
+        *of_integrations,
+        learnings_folder.FORMAT,
+        reflections.FORMAT,
+        spool.FORMAT,
+        shared_sessions.FORMAT,
+    )
+    return TRANSCRIPTS, with_inbox(insights.FORMAT), RETROSPECTIONS, *map(with_inbox, others)

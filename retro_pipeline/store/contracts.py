@@ -1,4 +1,4 @@
-"""Checks a table's rows against what its declaration promises beyond the DDL."""
+"""Checks a table's rows against the constraints that its declaration sets beyond the DDL."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,26 +11,26 @@ from retro_pipeline.store.metadata import METADATA, table_of
 from retro_pipeline.store.store import MOST_NOTED, Store, first_key
 
 
-def broken_promises(store: Store, row: type[Row]) -> list[str]:
+def constraint_violations(store: Store, row: type[Row], only_written: bool = False) -> list[str]:
     """One sentence for each range, set of values or reference that some rows break.
 
-    Of a large table, only the rows that this connection wrote are checked, unless those are many too.
+    With `only_written`, a large table is checked in the rows that this connection wrote, unless those are many too.
     """
-    table = table_of(row)
-    promises = [promise for column in row.columns for promise in _promises(table.c[column.name], column)]
-    if not promises:
+    table, stored = table_of(row), [column for column in row.columns if column.is_stored]
+    constraints = [one for column in stored for one in _constraints(table.c[column.name], column)]
+    if not constraints:
         return []
-    counts = sa.select(*(sa.func.count(sa.case((is_broken, 1))) for _, is_broken in promises)).select_from(table)
-    if len(written := store.written[row]) <= MOST_NOTED < store.count(row):
+    counts = sa.select(*(sa.func.count(sa.case((is_broken, 1))) for _, is_broken in constraints)).select_from(table)
+    if only_written and len(written := store.written[row]) <= MOST_NOTED < store.count(row):
         counts = counts.where(table.c[first_key(row)].in_(sorted(written)))
     return [
         f"{counted(count, 'row')} of {table.name}: {wording}"
-        for (wording, _), count in zip(promises, store.connection.execute(counts).one(), strict=True)
+        for (wording, _), count in zip(constraints, store.connection.execute(counts).one(), strict=True)
         if count
     ]
 
 
-def _promises(stored: sa.Column[Any], column: Column) -> Iterator[tuple[str, Any]]:
+def _constraints(stored: sa.Column[Any], column: Column) -> Iterator[tuple[str, Any]]:
     if column.allowed:
         yield f"{column.name} is not one of {', '.join(column.allowed)}", stored.not_in(column.allowed)
     if column.between:

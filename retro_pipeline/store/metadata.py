@@ -61,7 +61,7 @@ def _column(column: Column) -> sa.Column[Any]:
 
 
 for _row in TABLES:
-    sa.Table(_row.table_name, METADATA, *map(_column, _row.columns))
+    sa.Table(_row.table_name, METADATA, *(_column(one) for one in _row.columns if one.is_stored))
 
 
 def table_of(row: type[Row]) -> sa.Table:

@@ -1,5 +1,6 @@
 """Finds a workspace's store."""
 
+from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import create_private
 from retro_pipeline.core.team import schema_of
 from retro_pipeline.core.workspace import Workspace
@@ -24,3 +25,11 @@ def open_store(workspace: Workspace) -> Store:
 def store_or_empty(workspace: Workspace) -> Store:
     """For looking, which must not create a store in a project that has none yet."""
     return open_store(workspace) if has_store(workspace) else Store("sqlite://")
+
+
+def require_store(workspace: Workspace) -> None:
+    if not has_store(workspace):
+        if workspace.team:
+            raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro team run` first.")
+        flag = " --all-projects" if workspace.all_projects else ""
+        raise RetroError(f"Nothing has been read for {workspace.name} yet. Run `retro run{flag}` first.")

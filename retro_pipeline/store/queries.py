@@ -5,8 +5,8 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
-from retro_pipeline.records.figures import Citation, Pattern
-from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, Learning, Session
 from retro_pipeline.records.lessons import LessonSource
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.store import Store, conditions
@@ -26,14 +26,15 @@ def orphaned_subagent_paths(store: Store) -> list[str]:
 
 def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: int) -> dict[tuple[str, str], str]:
     """For each project and author's or lesson's id, the key of the latest learning that had it before this position."""
-    learnings, sessions = table_of(Learning), table_of(Session)
+    learnings, sessions, members = table_of(Learning), table_of(Session), table_of(BatchMember)
     statement = (
         sa.select(learnings.c.learning_key)
         .join(sessions, sessions.c.session_id == learnings.c.session_id)
+        .join(members, members.c.session_id == learnings.c.session_id)
         .where(sa.or_(learnings.c.id == sa.bindparam("id"), learnings.c.own_lesson_id == sa.bindparam("id")))
         .where(sessions.c.project == sa.bindparam("project"))
-        .where(sessions.c.position < before_position)
-        .order_by(sessions.c.position.desc(), learnings.c.ordinal.desc())
+        .where(members.c.position < before_position)
+        .order_by(members.c.position.desc(), learnings.c.ordinal.desc())
         .limit(1)
     )
     found = {
@@ -42,16 +43,9 @@ def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: i
     return {cited: key for cited, key in found.items() if key}
 
 
-def refresh_applied(store: Store) -> None:
-    """Make each learning's `applied` agree with its author's word and the citations."""
-    learnings, citations = table_of(Learning), table_of(Citation)
-    applied = sa.or_(learnings.c.stated_applied, learnings.c.learning_key.in_(sa.select(citations.c.learning_key)))
-    store.connection.execute(learnings.update().where(learnings.c.applied != applied).values(applied=applied))
-
-
 def renamed_patterns(store: Store) -> list[tuple[str, str]]:
     """The id that failures joined and the id that they have now, where the two differ."""
-    failures = table_of(Failure)
+    failures = table_of(ClusteredFailure)
     ids = (failures.c.joined_pattern_id, failures.c.pattern_id)
     return [
         (joined, now) for joined, now in store.connection.execute(sa.select(*ids).where(ids[0] != ids[1]).distinct())
@@ -59,10 +53,8 @@ def renamed_patterns(store: Store) -> list[tuple[str, str]]:
 
 
 def patterns_without_row(store: Store) -> list[str]:
-    pattern_id, patterns = table_of(Failure).c.pattern_id, table_of(Pattern)
-    statement = sa.select(pattern_id).where(
-        pattern_id.is_not(None), pattern_id.not_in(sa.select(patterns.c.pattern_id))
-    )
+    pattern_id, patterns = table_of(ClusteredFailure).c.pattern_id, table_of(Pattern)
+    statement = sa.select(pattern_id).where(pattern_id.not_in(sa.select(patterns.c.pattern_id)))
     return list(store.connection.scalars(statement.distinct()))
 
 
@@ -107,6 +99,6 @@ def placed_learnings(
     statement = sa.select(*(sources.c[name] for name in names), learnings.c.insight).join(
         learnings, learnings.c.learning_key == sources.c.learning_key
     )
-    wanted = conditions(sources, {"lesson_id": set(lesson_ids), "is_first": is_first})
+    wanted = conditions(sources.c, {"lesson_id": set(lesson_ids), "is_first": is_first})
     rows = [tuple(row) for where in wanted for row in store.connection.execute(statement.where(*where)).all()]
     return [row[1:] for row in sorted(rows)]

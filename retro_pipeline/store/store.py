@@ -1,7 +1,8 @@
 """The store: typed rows in and out, with SQL that SQLite and PostgreSQL both run."""
 
+import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
@@ -11,14 +12,18 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.records.bookkeeping import Progress, StoredVector, TableVersion
 from retro_pipeline.records.schema import Row, RowT
 from retro_pipeline.store.engines import begin_writing, engine_for
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.migrate import migrate
+from retro_pipeline.store.relations import relation_for
 
 # Below the limit on bound parameters of either database.
 _VALUES_PER_STATEMENT = 10_000
 MOST_NOTED = _VALUES_PER_STATEMENT
+# Bookkeeping and a cache: what they hold changes no result.
+UNVERSIONED = (Progress, TableVersion, StoredVector)
 _IF_DAMAGED = " Restore a backup, or move it aside: the next run then reads the files that still exist."
 
 
@@ -58,6 +63,8 @@ class Store:
         """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
         # For each table, the values of the first key column in the rows that this connection has written.
         self.written: defaultdict[type[Row], set[Any]] = defaultdict(set)
+        self._changed: set[type[Row]] = set()
+        self._joinable: Collection[type[Row]] | None = None
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
             self.connection = engine_for(url).connect()
@@ -75,13 +82,33 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the block's writes, or none."""
+        """All of the block's writes, or none. Each table that they change gets a new version."""
         self.connection.rollback()  # ends the snapshot that earlier reads began
+        self._changed.clear()
         try:
             with begin_writing(self.connection):
                 yield
+                changed, version = self._changed - {*UNVERSIONED}, secrets.token_hex(8)
+                self.save([TableVersion(name=row.table_name, version=version) for row in changed])
         except sa.exc.OperationalError as error:
             raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
+
+    def versions(self) -> dict[str, str]:
+        """Each table's version, by its name. A table that was never written has none."""
+        return dict(self.values(TableVersion, "name version"))
+
+    def touch(self, row: type[Row]) -> None:
+        """Give the table a new version with this transaction, whether or not a row of it changes."""
+        self._changed.add(row)
+
+    @contextmanager
+    def joining_only(self, tables: Collection[type[Row]]) -> Iterator[None]:
+        """Within the block, a joined column from any other table has its default, as it has before its step has run."""
+        before, self._joinable = self._joinable, tables
+        try:
+            yield
+        finally:
+            self._joinable = before
 
     def empty_log(self) -> None:
         """SQLite's log keeps old pages, with what has since been deleted."""
@@ -91,31 +118,37 @@ class Store:
 
     def select(self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any) -> list[RowT]:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
-        table = table_of(row)
-        order = [_ordering(table.c[name.lstrip("-")], name[0] == "-") for name in order_by.split()]
-        sorts_here = _has_range(filters) and not (order or limit)
-        statement = sa.select(table) if sorts_here else sa.select(table).order_by(*order, *table.primary_key)
-        names, rows = table.c.keys(), []
-        for where in conditions(table, filters):
+        names, sorted_by = [column.name for column in row.columns], order_by.split()
+        relation = relation_for(row, names, filters, self._joinable)
+        statement, rows = relation.select(*names), []
+        if not (sorts_here := _has_range(filters) and not (sorted_by or limit)):
+            # A column that a filter has bounded holds no null, and can then be read in the order of its index.
+            nullable = {one.name for one in row.columns if one.nullable and filters.get(one.name) is None}
+            order = [(name.lstrip("-"), name[0] == "-") for name in (*sorted_by, *relation.key)]
+            statement = statement.order_by(
+                *(_ordering(relation.columns[name], is_descending, name in nullable) for name, is_descending in order)
+            )
+        for where in conditions(relation.columns, filters):
             for values in self.connection.execute(statement.where(*where).limit(limit)).all():
                 rows.append(one := row.__new__(row))  # a third of the time that keyword arguments take
                 one.__dict__.update(zip(names, values, strict=True))
-        return sorted(rows, key=attrgetter(*table.primary_key.columns.keys())) if sorts_here else rows
+        return sorted(rows, key=attrgetter(*relation.key)) if sorts_here else rows
 
     def first(self, row: type[RowT], *, order_by: str = "", **filters: Any) -> RowT | None:
         return next(iter(self.select(row, order_by=order_by, limit=1, **filters)), None)
 
     def values(self, row: type[Row], columns: str, **filters: Any) -> list[Any]:
         """The distinct values of one column, or distinct tuples of several, in no order."""
-        table, names = table_of(row), columns.split()
-        statement = sa.select(*(table.c[name] for name in names))
+        names = columns.split()
+        relation = relation_for(row, names, filters, self._joinable)
+        statement = relation.select(*names)
         fixed = {name for name, wanted in filters.items() if isinstance(wanted, str | int)}
-        may_repeat = not {*table.primary_key.columns.keys()} <= {*names, *fixed}
+        may_repeat = not {*relation.key} <= {*names, *fixed}
         thins_here = may_repeat and _has_range({name: filters[name] for name in filters.keys() - {names[0]}})
         if may_repeat and not thins_here:
             statement = statement.distinct()
         found: list[Any] = []
-        for where in conditions(table, filters):
+        for where in conditions(relation.columns, filters):
             result = self.connection.execute(statement.where(*where))
             found += map(tuple, result.all()) if len(names) > 1 else result.scalars().all()
         return list(dict.fromkeys(found)) if thins_here else found
@@ -123,24 +156,29 @@ class Store:
     def values_of_any(self, row: type[Row], column: str, **filters: Any) -> list[Any]:
         """The values of one column in the rows that pass at least one of the filters."""
         table = table_of(row)
-        options = [where for name in filters for (where,) in conditions(table, {name: filters[name]})]
+        options = [where for name in filters for (where,) in conditions(table.c, {name: filters[name]})]
         return list(self.connection.scalars(sa.select(table.c[column]).where(sa.or_(*options))))
 
     def count(self, row: type[Row], **filters: Any) -> int:
-        table = table_of(row)
-        statement = sa.select(sa.func.count()).select_from(table)
-        return sum(self.connection.scalar(statement.where(*where)) or 0 for where in conditions(table, filters))
+        relation = relation_for(row, (), filters, self._joinable)
+        statement, wanted = (
+            sa.select(sa.func.count()).select_from(relation.tables),
+            conditions(relation.columns, filters),
+        )
+        return sum(self.connection.scalar(statement.where(*where)) or 0 for where in wanted)
 
     def highest(self, row: type[Row], column: str) -> int:
         """The largest value of an integer column; 0 in an empty table."""
         return self.connection.scalar(sa.select(sa.func.max(table_of(row).c[column]))) or 0
 
     def insert(self, rows: Sequence[Row]) -> None:
+        """Joined columns are left out: they are written through their own table."""
         if rows:
             self.connection.execute(table_of(type(rows[0])).insert(), [vars(row) for row in rows])
             self._note_written(rows)
 
     def _note_written(self, rows: Sequence[Row]) -> None:
+        self.touch(type(rows[0]))
         if len(keys := self.written[type(rows[0])]) <= MOST_NOTED:
             keys.update(map(attrgetter(first_key(type(rows[0]))), rows))
 
@@ -153,8 +191,9 @@ class Store:
 
     def update(self, row: type[Row], changes: Mapping[str, Any], **filters: Any) -> None:
         table = table_of(row)
-        for where in conditions(table, filters):
-            self.connection.execute(table.update().where(*where).values(dict(changes)))
+        for where in conditions(table.c, filters):
+            if self.connection.execute(table.update().where(*where).values(dict(changes))).rowcount:
+                self.touch(row)
 
     def update_columns(self, rows: Sequence[Row], columns: str) -> None:
         """Write the named columns of rows that are stored already."""
@@ -172,8 +211,9 @@ class Store:
 
     def delete(self, row: type[Row], **filters: Any) -> None:
         table = table_of(row)
-        for where in conditions(table, filters):
-            self.connection.execute(table.delete().where(*where))
+        for where in conditions(table.c, filters):
+            if self.connection.execute(table.delete().where(*where)).rowcount:
+                self.touch(row)
 
 
 def _has_range(filters: Mapping[str, Any]) -> bool:
@@ -181,9 +221,9 @@ def _has_range(filters: Mapping[str, Any]) -> bool:
     return any(isinstance(wanted, Between) for wanted in filters.values())
 
 
-def _ordering(column: sa.Column[Any], is_descending: bool) -> sa.ColumnElement[Any]:
+def _ordering(column: sa.ColumnElement[Any], is_descending: bool, is_nullable: bool) -> sa.ColumnElement[Any]:
     """Null is the smallest value, as in SQLite; PostgreSQL has it the other way round."""
-    if not column.nullable:
+    if not is_nullable:
         return column.desc() if is_descending else column
     return column.desc().nulls_last() if is_descending else column.asc().nulls_first()
 
@@ -192,22 +232,24 @@ def first_key(row: type[Row]) -> str:
     return next(column.name for column in row.columns if column.key)
 
 
-def conditions(table: sa.Table, filters: Mapping[str, Any]) -> Iterable[list[Any]]:
+def conditions(
+    columns: Mapping[str, Any] | sa.ColumnCollection[str, Any], filters: Mapping[str, Any]
+) -> Iterable[list[Any]]:
     """The WHERE clauses that together cover the filters: several where a list of values is too long for one."""
     clauses: list[list[Any]] = [[]]
     for name, wanted in filters.items():
-        column = table.c[name]
+        column = columns[name]
         if isinstance(wanted, list | set):
             values = sorted(set(wanted))
             starts = range(0, len(values), _VALUES_PER_STATEMENT)
             options = [column.in_(values[start : start + _VALUES_PER_STATEMENT]) for start in starts]
         elif isinstance(wanted, Between):
             low = column.is_not(None) if wanted.low is None else column >= wanted.low
-            options = [low if wanted.high is None else sa.and_(low, column <= wanted.high)]  # type: ignore[list-item]
+            options = [low if wanted.high is None else sa.and_(low, column <= wanted.high)]
         elif isinstance(wanted, StartsWith):
-            options = [column.startswith(wanted.prefix, autoescape=True)]  # type: ignore[list-item]
+            options = [column.startswith(wanted.prefix, autoescape=True)]
         elif isinstance(wanted, Contains):
-            options = [column.contains(wanted.part, autoescape=True)]  # type: ignore[list-item]
+            options = [column.contains(wanted.part, autoescape=True)]
         elif isinstance(wanted, Not):
             options = [column != wanted.value]
         else:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from retro_pipeline.records.figures import Pattern
-from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.history import ClusteredFailure, Failure, Session
 from retro_pipeline.records.results import Tally
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.store import Between, Store
@@ -67,13 +67,14 @@ def _tallies() -> sa.Select[Any]:
 
 @cache
 def _occurrences() -> sa.Select[Any]:
-    failures, patterns = table_of(Failure), table_of(Pattern)
+    failures, clusters, patterns = table_of(Failure), table_of(ClusteredFailure), table_of(Pattern)
     return (
-        sa.select(_SESSIONS.c.project, failures.c.pattern_id, failures.c.position)
+        sa.select(_SESSIONS.c.project, clusters.c.pattern_id, clusters.c.position)
         .select_from(_SESSIONS)
         .join(failures, failures.c.session_id == _SESSIONS.c.session_id)
-        .join(patterns, patterns.c.pattern_id == failures.c.pattern_id)
-        .where(_IS_IN_THE_STRETCH, patterns.c.is_convincing, failures.c.position.is_not(None))
-        .group_by(_SESSIONS.c.timestamp, failures.c.position, _SESSIONS.c.project, failures.c.pattern_id)
-        .order_by(_SESSIONS.c.timestamp, failures.c.position)
+        .join(clusters, clusters.c.failure_id == failures.c.failure_id)
+        .join(patterns, patterns.c.pattern_id == clusters.c.pattern_id)
+        .where(_IS_IN_THE_STRETCH, patterns.c.is_convincing)
+        .group_by(_SESSIONS.c.timestamp, clusters.c.position, _SESSIONS.c.project, clusters.c.pattern_id)
+        .order_by(_SESSIONS.c.timestamp, clusters.c.position)
     )

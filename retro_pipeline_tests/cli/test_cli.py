@@ -115,5 +115,5 @@ def test_a_report_after_an_interrupted_run_says_that_it_is_incomplete(project):
     project.retrospect(0)
     project.run(ALL_STEPS[:4])
     result = project.retro("report")
-    assert "has not finished" in result.stderr
+    assert "out of date" in result.stderr
     assert "this report is incomplete" in result.stdout

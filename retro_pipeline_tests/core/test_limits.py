@@ -6,9 +6,9 @@ import pytest
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.orchestration.steps import HISTORY, READING
+from retro_pipeline_tests.helpers.project import up_to
 
-FIRST_STEPS = (*READING, HISTORY[0])
+FIRST_STEPS = up_to("sessions")
 DEEP = "[" * 5000 + "]" * 5000
 
 
@@ -67,7 +67,7 @@ def test_deep_nesting_is_refused_in_a_document_and_in_a_line(project):
 def test_a_policy_past_a_limit_is_refused(text, cause, project):
     project.set_policy(text)
     with pytest.raises(RetroError, match=cause):
-        project.run(READING)
+        project.run(up_to("ingested_sources"))
 
 
 def test_a_pipe_is_refused_and_not_waited_for(tmp_path):

@@ -6,7 +6,7 @@ from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.embedding.transformers import TransformersEmbedder
 from retro_pipeline.engine import models
 from retro_pipeline.engine.run import open_run
-from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.orchestration.steps import PIPELINE, TABLE_STEPS
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.policy import Embedding
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_WORDINGS
@@ -57,10 +57,10 @@ def test_a_step_with_nothing_in_memory_does_not_fetch_vectors_session_by_session
         failure = {"description": text, "root_cause": f"Cause {number}", "prevention": f"Prevention {number}"}
         project.learn(number, f"Beware: {text}", intent=f"Goal {number}", failures=[failure], learnings_applied=[])
     looks = {}
-    for step in STEPS:
+    for step in TABLE_STEPS:
         fetched.clear()
         with open_run(project.workspace) as run:
-            step.compute(run)
+            PIPELINE.run_step(step, run)
         looks[step.name] = len(fetched)
     per_session = ("failure_modes", "lesson_sources", "drift_scores", "application_rates")
     assert [name for name in per_session if not 0 < looks[name] < 5] == []

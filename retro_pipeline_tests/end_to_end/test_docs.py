@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 
 from retro_pipeline.history import ingest
+from retro_pipeline.orchestration.steps import FORMATS, PIPELINE
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.helpers.manual import DOCS, example
 from retro_pipeline_tests.helpers.project import CHECKOUT
@@ -41,8 +42,10 @@ def test_the_source_example_reads_its_files(project, monkeypatch):
     module = {}
     exec(example("architecture.md", "python"), module)
     # Someone who follows the page has added it already.
-    others = [one for one in ingest.FORMATS if one.name != module["FORMAT"].name]
-    monkeypatch.setattr(ingest, "FORMATS", (*others, module["FORMAT"]))
+    others = [one for one in FORMATS if one.name != module["FORMAT"].name]
+    monkeypatch.setitem(
+        vars(PIPELINE["ingested_sources"]), "compute", ingest.ingest_step([*others, module["FORMAT"]]).compute
+    )
     project.put("outcomes/a.txt", "success Fix the cart with password=hunter2hunter2")
     project.put("outcomes/b.txt", "great Fix the cart")
     (skipped,) = project.run().skipped

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from retro_pipeline.core.masking import API_KEY
-from retro_pipeline.hooks.entry import OFF_SWITCH
+from retro_pipeline.hooks import OFF_SWITCH
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import SessionLog
 from retro_pipeline.records.history import Learning

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from retro_pipeline.integrations.publishers.steps import PUBLISHERS
 from retro_pipeline_tests.helpers.project import ALL_STEPS, CHECKOUT
 from retro_pipeline_tests.helpers.servers import dagster_ui, graphql
 
@@ -59,7 +58,7 @@ def test_demo_and_dev_work_once_installed(origin, clone, project, tmp_path):
 
     demo = project.workspace.state / "demo"
     with dagster_ui([retro, "dev", "--project", demo], project.root, tmp_path / "dev.log") as address:
-        nodes = graphql(address, "{ assetNodes { assetMaterializations { runId } } }")["assetNodes"]
+        nodes = graphql(address, "{ assetNodes { assetKey { path } assetMaterializations { runId } } }")["assetNodes"]
     # The UI shows the run that the CLI made.
-    counts = sorted(len(node["assetMaterializations"]) for node in nodes)
-    assert counts == sorted(int(step not in PUBLISHERS) for step in ALL_STEPS)
+    shown = {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]}
+    assert shown == {"batch_reports", *(step.name for step in ALL_STEPS)}

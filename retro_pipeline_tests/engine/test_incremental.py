@@ -1,23 +1,19 @@
 """Work is not done twice, and the order of runs does not matter."""
 
 import multiprocessing
-import random
 import re
 import shutil
-import sys
 from dataclasses import replace
 
 import pytest
 
-from retro_pipeline.engine import step
 from retro_pipeline.engine.run import open_run
-from retro_pipeline.engine.step import forget_batches
 from retro_pipeline.history import ingest, read_ahead
-from retro_pipeline.history.ingest import begin_reading
+from retro_pipeline.history.ingest import FileSearch
+from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline.orchestration.backlog import has_unfinished_run
-from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.simulation.history import simulate, write_history
-from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STALE_SCHEMA_WORDINGS
 from retro_pipeline.store.store import Store
 from retro_pipeline_tests.helpers.project import ALL_STEPS, Project
 from retro_pipeline_tests.helpers.samples import SHORT_STORY
@@ -208,41 +204,6 @@ def test_a_renamed_retrospection_is_still_its_sessions_one_record(project):
     assert (project.column("sessions", "outcome"), project.rows("failures")) == (["failure"], [])
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.slow
-def test_any_course_of_edits_and_partial_runs_ends_like_a_fresh_derivation(seed, project, monkeypatch):
-    # Shrunk, so that a short history crosses the ends of look-backs and of transactions.
-    small = {"LOOK_BACK": 12, "TREND_LOOK_BACK": 30, "_SHORTEST_QUIET": 4, "_BATCHES_PER_TRANSACTION": 2}
-    for module in [module for name, module in sys.modules.items() if name.startswith("retro_pipeline.")]:
-        for name in small.keys() & vars(module).keys():
-            monkeypatch.setattr(module, name, small[name])
-    draw, texts, count = random.Random(seed), [*STALE_SCHEMA_WORDINGS, *ONE_OFF_FAILURES[:3]], 0
-
-    def write(number, **fields):
-        failures = [{"description": text, "mode": "timeout"} for text in draw.sample(texts, draw.randrange(3))]
-        learnings = [{"id": f"l{draw.randrange(4)}", "insight": draw.choice(texts)}][: draw.randrange(2)]
-        cited = draw.choice([None, [], [f"l{draw.randrange(5)}"]])
-        fields |= {"failures": failures, "learnings": learnings, "learnings_applied": cited}
-        project.retrospect(number, outcome=draw.choice(["success", "failure"]), intent=draw.choice(texts), **fields)
-
-    for round_ in range(10):
-        for _ in range(draw.randrange(1, 9)):
-            write(count)
-            count += 1
-        write(draw.randrange(count), **draw.choice([{}, {"session_id": f"renamed-{round_}"}]))
-        if draw.random() < 0.3:
-            project.set_policy(f"thresholds:\n  alert_on_recurring_issues: {draw.randint(1, 4)}")
-        project.run(draw.sample(ALL_STEPS, 12))
-        project.run(include_open=draw.random() < 0.6)
-    project.run()
-    incremental = project.derived()
-    with project.store() as store, store.transaction():
-        store.delete(Progress)
-    monkeypatch.setattr(step, "_BATCHES_PER_TRANSACTION", 200)
-    project.run()
-    assert project.derived() == incremental
-
-
 def test_renaming_a_file_that_names_its_session_does_not_double_it(project):
     path = project.write("one.json", '{"outcome": "failure"}')
     project.run()
@@ -306,8 +267,8 @@ def test_reading_in_other_processes_gives_the_same(project, tmp_path, monkeypatc
     monkeypatch.setattr(ingest, "_MANY_FILES", 0)
     monkeypatch.setattr(read_ahead.os, "cpu_count", lambda: 2)
     with open_run(project.workspace) as run:
-        begin_reading(run)
+        run.resource(FileSearch)
         assert multiprocessing.active_children()
         for one in ALL_STEPS:
-            one.compute(run)
+            PIPELINE.run_step(one, run)
     assert project.derived() == alone.derived() and project.rows("learnings")

@@ -15,16 +15,16 @@ from retro_pipeline.hooks.spool import SessionLog
 from retro_pipeline.integrations.crew.parsing.settings import read_settings
 from retro_pipeline.integrations.team.sharing import share_sessions
 from retro_pipeline.lessons.recording import record_retrospection
-from retro_pipeline.orchestration.steps import HISTORY, READING
+from retro_pipeline.orchestration.steps import FORMATS
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.sources import reflections, shared_sessions
 from retro_pipeline.sources.base import ReadContext
-from retro_pipeline.sources.formats import FORMATS
 from retro_pipeline.sources.memory_file import read_memory
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.store import Store
 from retro_pipeline_tests.helpers import samples
+from retro_pipeline_tests.helpers.project import up_to
 
 _ODD_VALUES = (
     *("null", "true", "[]", "{}", '""', "[null]", "[[]]", '{"type": []}', "-1", "0", "0.5", "1e400", "1e308", "NaN"),
@@ -77,7 +77,7 @@ def _instructions(path):
 def parsers_in(project):
     """Fills the project with samples. Gives, by its path, a function that reads each and must never raise."""
     samples.write_every_format(project)
-    project.run((*READING, *HISTORY[:4]), offline=True)
+    project.run(up_to("learnings"), offline=True)
     with project.store() as store:
         reflections.save(project.workspace, store.first(Reflection).document)
         share_sessions(store, project.root / "outbox", "shop")

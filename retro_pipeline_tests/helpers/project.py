@@ -9,24 +9,27 @@ from pathlib import Path
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
 from retro_pipeline.engine.run import RunOptions, open_run
-from retro_pipeline.integrations.publishers.steps import PUBLISHERS
-from retro_pipeline.lessons.hook_index import lesson_index
-from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.proposals.approval import decisions
-from retro_pipeline.reports.dashboard import dashboard, findings_of
+from retro_pipeline.reports.dashboard import findings_of
 from retro_pipeline.reports.export import EXPORTS, export_rows
-from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import weekly_report
 from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline.store.opening import open_store
 
 CHECKOUT = Path(__file__).parents[2]
 HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
-ALL_STEPS = (*STEPS, lesson_index, dashboard, html_report, weekly_report, *PUBLISHERS)
-DERIVED_TABLES = ("sessions", "learnings", "failures", "batches", "patterns", "recurring_issues", "alerts", "lessons")
+ALL_STEPS = PIPELINE.steps
+# Their rows tell when or by which run something was first seen, so two ways to one history give different ones.
+OF_THE_MOMENT = ("sources", "policies", "reflections", "proposals")
+DERIVED_TABLES = tuple(name for name, row in EXPORTS.items() if row in PIPELINE.writers and name not in OF_THE_MOMENT)
 MIGRATE = "Run `make migrate` after changing a model"
 FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."
+
+
+def up_to(name):
+    """The named step, after all that it needs."""
+    return (*PIPELINE.ancestors[PIPELINE[name]], PIPELINE[name])
 
 
 def hour(number):
@@ -109,8 +112,8 @@ class Project:
         """The pipeline's steps without Dagster's bookkeeping, which the tests of the CLI and definitions cover."""
         with open_run(self.workspace, RunOptions(**options)) as run:
             run.now = now or run.now
-            self.work_done = {step.name: step.compute(run) for step in steps}
-            return run.findings or findings_of(run)
+            self.work_done = {name: result.worked_on for name, result in PIPELINE.run_steps(run, steps).items()}
+            return findings_of(run)
 
     def put(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)

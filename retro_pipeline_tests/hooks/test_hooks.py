@@ -14,8 +14,8 @@ import pytest
 
 from retro_pipeline.core.holdout import is_control, is_withheld
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED, SENSOR_TICK
-from retro_pipeline.engine.step import forget_batches
-from retro_pipeline.orchestration.backlog import measure_backlog
+from retro_pipeline.metrics.batches import forget_batches
+from retro_pipeline.orchestration.backlog import find_unread, measure_backlog
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline_tests.helpers.project import HOOK, Project, quoted
@@ -256,7 +256,7 @@ def test_a_session_that_has_ended_need_not_be_idle(project):
     ):
         project.hook(event, name)
     with project.store() as store:
-        assert measure_backlog(project.workspace, store, Policy(), datetime.now(UTC)).waiting == 1
+        assert measure_backlog(store, find_unread(project.workspace, store), Policy(), datetime.now(UTC)).waiting == 1
     findings = project.run()
     assert project.column("batches", "sessions_analyzed") == [["ended"]]
     assert (findings.session_count, findings.files_found) == (3, 3)

@@ -95,7 +95,7 @@ def test_it_arrives_at_once_even_during_a_run_and_under_the_id_that_it_keeps(pro
     project.learn(0, MIGRATE, 0.5)
     project.run()
     with open_run(project.workspace) as run, run.store.transaction():
-        run.store.connection.exec_driver_sql("UPDATE progress SET done = done")  # holds the write lock
+        run.store.connection.exec_driver_sql("UPDATE progress SET watermark = watermark")  # holds the write lock
         _, lessons = record(project, learning("Apply the database migrations before you run tests"), "new")
     assert list(lessons) == [MIGRATE]
     assert lessons[MIGRATE].lesson_id in project.hook("SessionStart")

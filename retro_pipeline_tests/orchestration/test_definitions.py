@@ -1,204 +1,164 @@
-import time
+"""The graph, and what Dagster is told of each asset."""
 
 import dagster as dg
 import pytest
 
-from retro_pipeline.hooks.launch import daemon_is_watching
-from retro_pipeline.orchestration import sensor
+from retro_pipeline.engine.run import open_run
+from retro_pipeline.metrics.muting import set_muted
 from retro_pipeline.orchestration.factory import build_definitions
-from retro_pipeline.records.history import Session
-from retro_pipeline_tests.helpers.project import ALL_STEPS, Project
-
-GRAPH = {
-    "policy": "",
-    "ingested_sources": "policy",
-    "sessions": "ingested_sources policy",
-    "failures": "sessions",
-    "reflections": "failures policy sessions",
-    "learnings": "reflections sessions",
-    "entries": "sessions",
-    "deliveries": "sessions",
-    "crew_tasks": "sessions",
-    "preference_signals": "reflections sessions",
-    "instructions": "sessions",
-    "embeddings": "entries failures instructions learnings policy preference_signals",
-    "failure_modes": "embeddings failures",
-    "batches": "deliveries failure_modes policy sessions",
-    "lesson_sources": "batches embeddings learnings",
-    "trends": "batches",
-    "drift_scores": "batches embeddings learnings",
-    "application_rates": "batches embeddings learnings lesson_sources",
-    "pattern_clusters": "batches embeddings failure_modes",
-    "recurring_issues": "pattern_clusters",
-    "patterns": "pattern_clusters recurring_issues",
-    "phase_comparisons": "sessions",
-    "success_factors": "crew_tasks sessions",
-    "expertise": "crew_tasks sessions",
-    "alerts": "application_rates drift_scores recurring_issues trends",
-    "meta_retrospections": "alerts",
-    "lessons": "application_rates lesson_sources pattern_clusters",
-    "lesson_effects": "lessons",
-    "lesson_index": "lesson_effects patterns",
-    "preferences": "batches embeddings preference_signals",
-    "proposals": "instructions lesson_effects patterns preferences success_factors",
-    "dashboard": "expertise lesson_effects meta_retrospections patterns phase_comparisons proposals success_factors",
-    "html_report": "dashboard",
-    "weekly_report": "lesson_effects meta_retrospections patterns proposals",
-    "qdrant_vectors": "lesson_effects patterns reflections",
-    "cypher_graph": "lesson_effects patterns reflections",
-}
-
-
-@pytest.fixture
-def defs():
-    return build_definitions()
-
-
-@pytest.fixture
-def instance():
-    with dg.DagsterInstance.ephemeral() as ephemeral:
-        yield ephemeral
-
-
-@pytest.fixture
-def tick(defs, instance):
-    def evaluate():
-        context = dg.build_sensor_context(instance=instance, definitions=defs)
-        result = defs.resolve_sensor_def("new_sessions").evaluate_tick(context)
-        return result.run_requests[0] if result.run_requests else result.skip_message
-
-    return evaluate
-
-
-@pytest.fixture
-def execute(defs, instance):
-    job = defs.resolve_job_def("retrospect")
-    return lambda tags=None: job.execute_in_process(instance=instance, tags=tags, raise_on_error=False)
-
-
-def record_run(instance, request, status):
-    return instance.add_run(dg.DagsterRun(job_name="retrospect", tags=request.tags, status=status))
+from retro_pipeline.orchestration.observations import build_observer
+from retro_pipeline.orchestration.resource import RetroProject
+from retro_pipeline.orchestration.steps import PIPELINE
+from retro_pipeline_tests.helpers.dagster_project import checks_of, materialised
+from retro_pipeline_tests.helpers.project import Project, up_to
 
 
 def test_the_graph_and_its_descriptions():
     from retro_pipeline.definitions import defs
 
     dg.Definitions.validate_loadable(defs)
-    specs = defs.resolve_all_asset_specs()
-    assert {s.key.path[0]: " ".join(sorted(dep.asset_key.path[0] for dep in s.deps)) for s in specs} == GRAPH
-    for spec in specs:
-        is_table = spec.group_name not in ("reports", "publishing") and spec.key.path != ["lesson_index"]
-        assert spec.description.startswith("One row" if is_table else ("The", "One"))
-        assert ("dagster/column_schema" in spec.metadata) == is_table
+    specs = {spec.key.path[0]: spec for spec in defs.resolve_all_asset_specs()}
+    parents = {name: {dep.asset_key.path[0] for dep in spec.deps} for name, spec in specs.items()}
+    assert {name for name in parents if not parents[name]} == {
+        *("policy_file", "transcript_folders", "retrospection_folder", "other_logs", "rule_files"),
+        *("mutes", "lesson_decisions", "journal", "forgotten_sessions"),
+    }
+    assert parents["trends"] == {"batches", "sessions", "policy", "journal", "decision_times"}
+    assert parents["batches"] == {"ingested_sources", "sessions", "policy"}
+    for step in PIPELINE.steps:
+        spec = specs[step.name]
+        assert {
+            PIPELINE.writers[row].name if row in PIPELINE.writers else row.table_name for row in step.reads
+        } <= parents[step.name]
+        assert spec.description.startswith("One row" if step.writes else ("The", "One"))
+        assert ("dagster/column_schema" in spec.metadata, spec.code_version) == (bool(step.writes), str(step.version))
 
 
-def test_assets_show_counts_and_previews_and_an_alert_only_warns(project, execute):
+def test_assets_show_counts_and_previews_and_the_log_says_what_was_read(project, dagster):
     for number in range(3):
         project.retrospect(number, failures=[{"description": "![x](http://example.invalid)", "mode": "timeout"}])
-    result = execute()
+    project.write("broken.json", "{")
+    result = dagster.execute()
     assert result.success
-    metadata = {
-        event.asset_key.path[0]: event.materialization.metadata for event in result.get_asset_materialization_events()
+    assert all("preview" in dagster.metadata(step.name) for step in PIPELINE.steps)
+    assert dagster.metadata("sessions")["dagster/row_count"] == 3
+    assert r"!\[x\]" in dagster.metadata("patterns")["preview"]
+    assert "![x]" not in dagster.metadata("batch_reports")["meta_retrospection"]
+    failed = {name: check.severity for name, check in checks_of(result).items() if not check.passed}
+    assert failed == dict.fromkeys(("no_new_recurring_issue", "files_are_readable"), dg.AssetCheckSeverity.WARN)
+    log = dagster.log(result)
+    assert "Read as retrospection: 4 new and 0 changed. \n.claude/cache/retrospections/broken.json" in log
+    assert "Skipped in whole or part: 1 file. \n.claude/cache/retrospections/broken.json: " in log
+
+
+def test_only_what_has_changed_is_stale(project, dagster, monkeypatch):
+    project.miss_migration(range(5))
+    dagster.execute()
+    dagster.execute(only=["policy", "ingested_sources", "sessions", "batches", "patterns", "lessons"])
+    dagster.tick()
+    assert dagster.stale() == set()
+
+    def newly_stale(change):
+        before = dagster.stale()
+        change()
+        dagster.tick()
+        return dagster.stale() - before
+
+    def mute():
+        with open_run(project.workspace) as run:
+            set_muted(run, project.column("patterns", "pattern_id")[0], muted=True)
+
+    def raise_a_version():
+        monkeypatch.setitem(vars(PIPELINE["trends"]), "version", 2)
+        dagster.reload()
+
+    assert newly_stale(lambda: project.set_policy("# only a comment")) == set()
+    assert newly_stale(lambda: project.set_policy("version: 2")) == {"policy"}
+    assert newly_stale(lambda: project.save(project.transcript(20))) == {"ingested_sources"}
+    assert newly_stale(lambda: project.put("CLAUDE.md", "- Use pnpm.")) == {"instructions", "lessons", "lesson_index"}
+    assert newly_stale(mute) == {"alerts", "proposals", "dashboard", "html_report", "due_reports"}
+    assert newly_stale(raise_a_version) == {"trends"}
+    dagster.execute()
+    dagster.tick()
+    assert dagster.stale() == set()
+
+
+def test_a_session_that_goes_on_is_observed_once_until_it_is_read(project, dagster, instance):
+    for number in range(3):
+        project.save(project.transcript(number))
+        dagster.tick()
+    assert len(instance.fetch_observations(dg.AssetKey("transcript_folders"), limit=9).records) == 1
+
+
+def test_the_observe_button_marks_new_files_and_leaves_a_synced_graph_synced(project, dagster, instance):
+    project.retrospect(0)
+    dagster.execute()
+    observer = build_observer(lambda: project.workspace)
+    job = dg.Definitions(assets=[observer]).resolve_implicit_global_asset_job_def()
+    assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, set())
+    project.retrospect(1)
+    assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, {"ingested_sources"})
+
+
+def test_every_check_shows_its_value_and_limit_and_runs_alone(project, dagster):
+    for number in range(5):
+        stray = ["Bake the bread at 230 degrees"] * (number == 0)
+        project.retrospect(number, intent="Fix the rounding of cart totals", learnings=stray, failures=["Wrong branch"])
+    project.set_policy("thresholds:\n  max_recurring_issue_rate: 0.9")
+    result = dagster.execute()
+    assert all({"value", "limit"} <= one.metadata.keys() for one in result.get_asset_check_evaluations())
+    shown = {
+        name: (one.passed, one.metadata["value"].value, one.metadata["limit"].value)
+        for name, one in checks_of(result).items()
     }
-    assert all("preview" in metadata[name] for name in GRAPH)
-    assert metadata["sessions"]["dagster/row_count"].value == 3
-    assert r"!\[x\]" in metadata["patterns"]["preview"].value
-    failed = [(check.check_name, check.severity) for check in result.get_asset_check_evaluations() if not check.passed]
-    assert failed == [("no_new_recurring_issue", dg.AssetCheckSeverity.WARN)]
+    assert shown == {
+        "files_are_readable": (True, 0, 0),
+        "vectors_are_published": (True, 0, 0),
+        "no_trend_for_the_worse": (True, 0, 0),
+        "drift_within_limit": (True, 1.0, 0.3),
+        "no_new_recurring_issue": (False, 1, 0),
+        "recurring_rate_within_limit": (True, 1.0, 0.9),
+        "learnings_are_applied": (True, "unknown", 0.5),
+        "successes_are_verified": (True, 0, 0),
+    }
+    assert "That is too few for an alert." in project.dashboard
+
+    alone = dagster.check("alerts", "drift_within_limit")
+    (check,) = alone.get_asset_check_evaluations()
+    assert (materialised(alone), check.passed) == (set(), True)
+    assert check.description == "In batch-0001, 1 of 1 learning drifted. An alert takes at least 2."
 
 
 @pytest.mark.slow
-def test_a_broken_contract_stops_what_follows_and_a_rebuild_mends_it(project, execute):
+def test_a_broken_contract_stops_what_follows_and_a_rebuild_mends_it(project, dagster):
     project.retrospect(0)
     project.run()
-    with project.store() as store, store.transaction():
-        store.update(Session, {"outcome": "splendid"})
-    result = execute()
-    assert not result.success
-    assert {event.asset_key.path[0] for event in result.get_asset_materialization_events()} == {
-        "policy",
-        "ingested_sources",
-        "sessions",
-    }
+    with project.store() as store, store.connection.begin():
+        store.connection.exec_driver_sql("UPDATE sessions SET outcome = 'splendid'")
+    assert not dagster.check("sessions", "table_contract").success
+    result = dagster.execute()
+    after_it = {step.name for step in PIPELINE.steps if PIPELINE["sessions"] in PIPELINE.ancestors[step]}
+    assert (result.success, "sessions" in materialised(result), materialised(result) & after_it) == (False, True, set())
     assert "outcome is not one of" in project.retro("run", code=2).stderr
     assert project.json("rebuild")["latest_batch"]["success_rate"] == 1
 
 
-def test_the_sensor_fires_for_every_n_sessions(project, tick, execute):
-    assert tick() == "0 of 5 new sessions so far."
-    assert not project.workspace.state.exists()
-    for number in range(4):
-        project.retrospect(number)
-    project.save(project.transcript(3))
-    project.write("broken.json", "{")
-    assert tick() == "4 of 5 new sessions so far."
-    project.save(project.transcript(4))
-    project.retrospect(5)
-    assert execute(tick().tags).success
-    assert tick() == "1 of 5 new sessions so far."
-    project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 1")
-    assert isinstance(tick(), dg.RunRequest)
-
-
-def test_a_tick_tells_the_hooks_that_a_daemon_is_watching(project, tick):
-    project.workspace.prepare()
-    assert not daemon_is_watching(str(project.workspace.state))
-    tick()
-    assert daemon_is_watching(str(project.workspace.state))
-
-
-def test_a_failed_run_is_retried_under_a_new_key_a_bounded_number_of_times(project, tick, instance):
+def test_the_resource_names_the_project(dagster, tmp_path):
+    blog, notes = Project(tmp_path / "blog"), Project(tmp_path / "notes")
     for number in range(5):
-        project.retrospect(number)
-    keys = set()
-    for _ in range(sensor.MOST_ATTEMPTS):
-        keys.add((request := tick()).run_key)
-        record_run(instance, request, dg.DagsterRunStatus.FAILURE)
-    assert len(keys) == sensor.MOST_ATTEMPTS
-    assert "attempts have failed" in tick()
-    project.retrospect(5)
-    assert tick().run_key not in keys
+        blog.retrospect(number)
+    notes.retrospect(7)
+    dagster.defs = build_definitions(RetroProject(project=str(blog.root)))
+    only = [step.name for step in up_to("sessions")]
+    assert dagster.execute(only=only, tags=dagster.tick().tags).success
+    config = {"resources": {"pipeline": {"config": {"project": str(notes.root), "offline": True}}}}
+    assert dagster.execute(only=only, run_config=config).success
+    assert (len(blog.rows("sessions")), notes.column("sessions", "session_id")) == (5, ["s007"])
 
 
-def test_a_run_that_died_does_not_block_the_sensor(project, tick, instance, monkeypatch):
-    for number in range(5):
-        project.retrospect(number)
-    run = record_run(instance, tick(), dg.DagsterRunStatus.STARTED)
-    assert tick() == "A run is under way."
-    later = time.time() + 600
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert isinstance(tick(), dg.RunRequest)
-    assert instance.get_run_by_id(run.run_id).is_failure
-
-
-def test_the_sensor_finishes_what_a_killed_command_began(project, tick):
-    project.retrospect(0)
-    project.run(ALL_STEPS[: list(GRAPH).index("batches") + 1])
-    assert isinstance(tick(), dg.RunRequest)
-
-
-def test_projects_that_share_an_instance_do_not_share_run_keys(project, tick, tmp_path, monkeypatch):
-    keys = set()
-    for one in (project, Project(tmp_path / "blog")):
-        monkeypatch.setenv("RETRO_PROJECT", str(one.root))
-        for number in range(5):
-            one.retrospect(number)
-        keys.add(tick().run_key)
-    assert len(keys) == 2
-
-
-def test_a_bad_policy_leaves_the_ui_open_and_the_sensor_says_why(project, tick):
-    project.set_policy("timezone: nowhere")
-    dg.Definitions.validate_loadable(build_definitions())
-    assert "line 1: timezone" in tick()
-
-
-@pytest.mark.parametrize(
-    ("frequency", "cron"), [("daily", "0 9 * * *"), ("weekly", "0 9 * * 1"), ("monthly", "0 9 1 * *")]
-)
-def test_the_schedule_follows_the_policy_and_both_run_by_default(frequency, cron, project):
-    project.set_policy(f"timezone: Asia/Tokyo\nreview:\n  frequency: {frequency}")
-    defs = build_definitions()
-    (schedule,), (new_sessions,) = defs.schedules, defs.sensors
-    assert (schedule.cron_schedule, schedule.execution_timezone) == (cron, "Asia/Tokyo")
-    assert (schedule.default_status.value, new_sessions.default_status.value) == ("RUNNING", "RUNNING")
+def test_the_policys_preview_shows_the_one_in_force_also_after_a_return_to_it(project, dagster):
+    for version in (*range(7), 0):
+        project.set_policy(f"version: v{version}")
+        project.run(up_to("policy"))
+    dagster.execute(only=["policy"])
+    assert dagster.metadata("policy")["preview"].startswith("**In force:** Version v0 ")

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.engine.step import forget_batches
+from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline_tests.helpers.project import MIGRATE
 
 RULES = ".claude/rules/retro.md"

@@ -10,8 +10,8 @@ from retro_pipeline.engine.run import open_run
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import SessionLog
 from retro_pipeline.lessons.decisions import decide
+from retro_pipeline.lessons.trials import Trials
 from retro_pipeline.metrics.muting import set_muted
-from retro_pipeline.proposals.steps import proposals
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect
 from retro_pipeline.records.results import Rate
 from retro_pipeline.rules.parsing import parse_instructions
@@ -165,7 +165,7 @@ def test_a_habit_that_goes_with_success(project, rule, title):
 
 
 @pytest.mark.parametrize(("verdict", "state"), [("helps", "rule"), ("hurts", "retired")])
-def test_a_trials_verdict_makes_a_lesson_a_rule_or_retires_it(project, verdict, state):
+def test_a_trials_verdict_makes_a_lesson_a_rule_or_retires_it(project, verdict, state, monkeypatch):
     project.learn(0, MIGRATE)
     for number in range(1, 12):
         project.retrospect(number)
@@ -187,12 +187,12 @@ def test_a_trials_verdict_makes_a_lesson_a_rule_or_retires_it(project, verdict, 
         "without_lesson": rate,
         "verdict": verdict,
     }
-    with project.store() as store, store.transaction():  # what the trials' own tests show a trial to leave
-        store.update(Lesson, {"verdict": verdict})
-        store.insert([LessonEffect(lesson_id=lesson_id, change=0.3, change_low=0.1, change_high=0.5, **effect)])
+    # What the trials' own tests show a trial to find.
+    found = LessonEffect(lesson_id=lesson_id, change=0.3, change_low=0.1, change_high=0.5, **effect)
+    monkeypatch.setattr(Trials, "effects", lambda trials: [found])
+    with project.store() as store, store.transaction():
         store.insert([Delivery(session_id=f"s{number:03d}", **draw) for number in range(12)])
-    project.put("CLAUDE.md", "The shop sells books.")
-    project.run([one for one in proposals.needs if one.name == "instructions"] + [proposals])
+    project.run()
     project.decide("approve", "IMP-001")
     assert (project.lesson(MIGRATE)["state"], project.hook("SessionStart")) == (state, "")
     project.decide("undo", "IMP-001")

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from retro_pipeline.records.tables import TABLES
-from retro_pipeline.store.contracts import broken_promises
+from retro_pipeline.store.contracts import constraint_violations
 from retro_pipeline_tests.helpers.parsers import damaged, parsers_in
 
 
@@ -39,7 +39,7 @@ def test_a_run_over_damaged_files_ends_with_sound_tables(seed, project):
             path.write_bytes(damaged(content, chance))
         project.run()
         with project.store() as store:
-            assert [broken for table in TABLES for broken in broken_promises(store, table)] == []
+            assert [broken for table in TABLES for broken in constraint_violations(store, table)] == []
 
 
 @pytest.mark.parametrize("time", ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"])

@@ -16,19 +16,19 @@ from alembic.script import ScriptDirectory
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.engine.run import Run, RunOptions
+from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import MessageOwner
 from retro_pipeline.records.history import Learning
 from retro_pipeline.records.tables import TABLES
-from retro_pipeline.reports.export import export_rows
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.store import contracts
-from retro_pipeline.store.contracts import broken_promises
+from retro_pipeline.store.contracts import constraint_violations
 from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
 from retro_pipeline.store.postgres import prepare_schema
 from retro_pipeline.store.store import Between, StartsWith, Store
-from retro_pipeline_tests.helpers.project import ALL_STEPS, DERIVED_TABLES
+from retro_pipeline_tests.helpers.project import ALL_STEPS, tables_in
 from retro_pipeline_tests.helpers.samples import learning
 from retro_pipeline_tests.helpers.servers import new_team, team_servers
 
@@ -142,7 +142,7 @@ def test_text_sorts_by_its_bytes_and_null_comes_first(store):
 def test_broken_contracts_are_named(store):
     with store.transaction():
         store.insert([learning("a", confidence=1.5)])
-    assert broken_promises(store, Learning) == [
+    assert constraint_violations(store, Learning) == [
         "1 row of learnings: session_id is not in sessions",
         "1 row of learnings: confidence is above 1",
     ]
@@ -152,10 +152,11 @@ def test_of_a_large_table_the_rows_just_written_are_checked(location, monkeypatc
     monkeypatch.setattr(contracts, "MOST_NOTED", 3)
     with Store(location) as store, store.transaction():
         store.insert([learning(key, confidence=1.5) for key in "abcd"])
-        assert "4 rows of learnings: confidence is above 1" in broken_promises(store, Learning)
+        assert "4 rows of learnings: confidence is above 1" in constraint_violations(store, Learning, only_written=True)
     with Store(location) as store, store.transaction():
         store.insert([learning("e", confidence=1.5)])
-        assert "1 row of learnings: confidence is above 1" in broken_promises(store, Learning)
+        assert "1 row of learnings: confidence is above 1" in constraint_violations(store, Learning, only_written=True)
+        assert "5 rows of learnings: confidence is above 1" in constraint_violations(store, Learning)
 
 
 def test_the_pipeline_gives_the_same_tables_on_any_database(store, project):
@@ -163,9 +164,9 @@ def test_the_pipeline_gives_the_same_tables_on_any_database(store, project):
     project.run()
     run = Run(project.workspace, store, RunOptions())
     for step in ALL_STEPS:
-        step.compute(run)
-    assert {table: export_rows(store, table) for table in DERIVED_TABLES} == project.derived()
-    assert [sentence for table in TABLES for sentence in broken_promises(store, table)] == []
+        PIPELINE.run_step(step, run)
+    assert tables_in(store) == project.tables()
+    assert [sentence for table in TABLES for sentence in constraint_violations(store, table)] == []
 
 
 def test_a_file_that_is_no_store_gets_a_clear_message(tmp_path):

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import basis_of, per_session
-from retro_pipeline.history.loading import load_records
-from retro_pipeline.history.session_steps import sessions
+from retro_pipeline.history.loading import RECORDS, load_records
 from retro_pipeline.integrations.crew.drafting import EARLIER_RUNS, drafts_of
 from retro_pipeline.integrations.crew.improvements import Setup
 from retro_pipeline.integrations.crew.parsing.settings import CONFIG, read_settings
 from retro_pipeline.integrations.crew.tasks import as_sessions, task_rows
+from retro_pipeline.metrics.comparisons import Subtasks
+from retro_pipeline.proposals.drafting.drafter import ExtraDrafts
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.proposals.journal import approvals_in_force
 from retro_pipeline.records.crew import CrewTask
@@ -20,7 +21,7 @@ from retro_pipeline.store.store import Store
 _RUNS_UNTIL_IT_IS_OVER = 5
 
 
-@per_session(sessions, tables=(CrewTask,), basis=lambda run: basis_of(run.store, sessions))
+@per_session(version=1, reads=(*RECORDS, Session), writes=(CrewTask,))
 def crew_tasks(run: Run, session_ids: list[str]) -> None:
     """One row per task of a claude-crew run, with its persona, model, outcome and failure patterns."""
     records = {one.record.session_id: one.record.crew for one in load_records(run.store, session_ids, "crew")}
@@ -52,3 +53,11 @@ def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
         if age >= _RUNS_UNTIL_IT_IS_OVER and draft.proposal.type == "improvement":
             draft.doubt = f"The last {age} runs have not had it."
         yield draft
+
+
+CREW_SUBTASKS = Subtasks(reads=(CrewTask,), expand=with_tasks)
+CREW_DRAFTS = ExtraDrafts(
+    reads=(*RECORDS, CrewTask),
+    watches=lambda run: crew_setup(run, run.workspace.root) if run.store.first(CrewTask) else None,
+    draft=crew_drafts,
+)

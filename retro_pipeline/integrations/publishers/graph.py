@@ -9,13 +9,18 @@ from typing import Any
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.figures import Citation, Pattern
-from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.records.lessons import Lesson, LessonSource
+from retro_pipeline.records.history import AppliedLearning, ClusteredFailure, Failure, Learning, Session
+from retro_pipeline.records.lessons import Lesson, LessonSource, TrialVerdict
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.schema import Row, RowT
 from retro_pipeline.store.store import Between, Store
 
 PAGE = 500  # rows
+# What the nodes and links are read from.
+GRAPH = (
+    *(PolicyVersion, Session, Reflection, Learning, AppliedLearning, Citation, Failure, ClusteredFailure, Pattern),
+    *(Lesson, LessonSource, TrialVerdict),
+)
 Value = str | int | float | bool | None
 Relation = tuple[str, str]  # its type, and the label of the node that it leads to
 

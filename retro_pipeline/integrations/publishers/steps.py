@@ -4,23 +4,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 from retro_pipeline.core.files import replacing
-from retro_pipeline.core.text import digest
+from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step, step
 from retro_pipeline.integrations.publishers.cypher import statements
+from retro_pipeline.integrations.publishers.graph import GRAPH
 from retro_pipeline.integrations.publishers.points import Points, collection_name
 from retro_pipeline.integrations.publishers.qdrant import connect, local_folder
-from retro_pipeline.lessons.steps import lesson_effects
-from retro_pipeline.metrics.patterns import patterns
-from retro_pipeline.orchestration.steps import STEPS
-from retro_pipeline.records.bookkeeping import Progress
-from retro_pipeline.records.history import Session
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.policy import LOCAL_QDRANT
-from retro_pipeline.reflection.steps import reflections
 
 
-@step(lesson_effects, patterns, reflections)
-def qdrant_vectors(run: Run) -> int:
+@step(
+    version=1,
+    reads=(*GRAPH, StoredVector),
+    settings=lambda policy: (policy.publishing.qdrant, policy.publishing.qdrant_collection, policy.embedding),
+    watches=lambda run: local_folder(),
+)
+def qdrant_vectors(run: Run, checkpoint: Checkpoint) -> int:
     """One point in Qdrant per session's goal, reflection, learning, lesson and pattern, if `publishing.qdrant` is set.
     Only what has changed is sent, and what the store no longer has is removed."""
     if not (place := run.policy.publishing.qdrant):
@@ -31,11 +32,11 @@ def qdrant_vectors(run: Run) -> int:
             return Points(run, client).bring_up_to_date()
 
     folder = local_folder() / "collection" / collection_name(run.policy)
-    return _unless_current(run, qdrant_vectors, publish, is_lost=place == LOCAL_QDRANT and not folder.exists())
+    return _unless_current(checkpoint, publish, is_lost=place == LOCAL_QDRANT and not folder.exists())
 
 
-@step(lesson_effects, patterns, reflections)
-def cypher_graph(run: Run) -> int:
+@step(version=1, reads=GRAPH, settings=lambda policy: policy.publishing.cypher)
+def cypher_graph(run: Run, checkpoint: Checkpoint) -> int:
     """The links among agents, sessions, reflections, learnings, lessons and patterns as a Cypher script for Neo4j, if
     `publishing.cypher` is on."""
     path = _script(run)
@@ -48,7 +49,7 @@ def cypher_graph(run: Run) -> int:
             file.writelines(f"{statement}\n" for statement in statements(run.store, run.options.run_id))
         return 1
 
-    return _unless_current(run, cypher_graph, publish, is_lost=not path.exists())
+    return _unless_current(checkpoint, publish, is_lost=not path.exists())
 
 
 PUBLISHERS = (qdrant_vectors, cypher_graph)
@@ -63,27 +64,13 @@ def destination(publisher: Step, run: Run) -> str | None:
     return f"{collection_name(run.policy)} at {place}" if place else None
 
 
-def idle_publishers(run: Run) -> list[Step]:
-    """Those with nothing to do or to clear away. A command leaves them out, and saves Dagster's bookkeeping."""
-    idle = [publisher for publisher in PUBLISHERS if not destination(publisher, run)]
-    return [publisher for publisher in idle if not (publisher is cypher_graph and _script(run).exists())]
-
-
 def _script(run: Run) -> Path:
     return run.workspace.state / "graph.cypher"
 
 
-def _unless_current(run: Run, publisher: Step, publish: Callable[[], int], is_lost: bool) -> int:
-    """The rows that are published change only together with a mark of the steps that write them."""
-    store = run.store
-    marks = store.select(Progress, step=[one.name for one in STEPS])
-    basis = digest(destination(publisher, run), marks, store.count(Session), length=24)
-    mark = Progress(step=publisher.name, unit="store", done=0, basis=basis)
-    if not is_lost and store.first(Progress, step=publisher.name) == mark:
+def _unless_current(checkpoint: Checkpoint, publish: Callable[[], int], is_lost: bool) -> int:
+    if checkpoint.is_current and not is_lost:
         return 0
-    with store.transaction():
-        store.delete(Progress, step=publisher.name)
-    worked_on = publish()
-    with store.transaction():
-        store.save([mark])
-    return worked_on
+    with checkpoint.store.transaction():
+        checkpoint.invalidate()
+    return publish()

@@ -1,11 +1,12 @@
 """Loads the findings that proposals come from, and has each kind drafted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
-from retro_pipeline.integrations.crew.steps import crew_drafts
+from retro_pipeline.engine.step import Tables
 from retro_pipeline.lessons.ledger import is_gone
 from retro_pipeline.lessons.ledger_scope import about_patterns, lessons_in_play
 from retro_pipeline.lessons.trials import weightiest
@@ -29,6 +30,15 @@ _MOST_PATTERNS, _MOST_LESSONS = 20, 20
 _USABLE = [*DELIVERED_STATES, "candidate"]
 
 
+@dataclass(frozen=True)
+class ExtraDrafts:
+    """How an integration adds drafts of its own. `reads` and `watches` add to the step's."""
+
+    reads: Tables
+    watches: Callable[[Run], object]
+    draft: Callable[[Run, Sequence[Session]], Iterable[Draft]]
+
+
 class Drafter:
     def __init__(
         self,
@@ -41,7 +51,7 @@ class Drafter:
         self._run, self._store, self._sessions, self._rules, self._approved = run, run.store, sessions, rules, approved
         self._muted = muted_subjects(run.store)(batch_number)
 
-    def draft_all(self) -> Iterator[Draft | RuleFinding]:
+    def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
@@ -51,7 +61,7 @@ class Drafter:
         yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))
         yield from self._from_settings()
         yield from skill_drafts(self._sessions)
-        yield from crew_drafts(self._run, self._sessions)
+        yield from extra.draft(self._run, self._sessions)
         ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
         yield from from_preferences.preference_drafts(ripe, self._approved)
         yield from self._from_lessons()

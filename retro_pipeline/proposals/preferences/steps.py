@@ -1,40 +1,50 @@
-"""The step that adds up what the user has shown of their preferences."""
+"""The steps that collect the user's corrections and instructions, and add them up to preferences."""
 
 from collections.abc import Mapping, Sequence
 
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.engine.incremental import all_at_once, per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import all_at_once
-from retro_pipeline.history.loading import history_end
-from retro_pipeline.history.text_steps import embeddings, preference_signals
-from retro_pipeline.metrics.batches import batches
-from retro_pipeline.proposals.journal import decisions_in_force
+from retro_pipeline.engine.step import whole_policy
+from retro_pipeline.history.loading import RECORDS, load_accounts, load_reflections
+from retro_pipeline.history.merging import merge_signals
+from retro_pipeline.proposals.journal import DECISIONS, decisions_in_force
+from retro_pipeline.proposals.memory import memory_of
 from retro_pipeline.proposals.preferences.counter import Standing, describe_preference
 from retro_pipeline.proposals.preferences.topics import Topics, statement_of
-from retro_pipeline.records.bookkeeping import Progress
-from retro_pipeline.records.decisions import JournalEntry
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.preferences import Preference, PreferenceState, Signal
+from retro_pipeline.records.preferences import Preference, PreferenceState, Signal, SignalTopic
+from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.records.schema import part_of
 from retro_pipeline.store.store import Store
 
 
-def _circumstances(run: Run) -> object:
-    read = run.store.select(Progress, step=[preference_signals.name, embeddings.name])
-    memory = run.memory
-    return run.policy.policy_id, read, run.store.highest(JournalEntry, "number"), memory.pending, memory.preferences
+@per_session(version=1, reads=(*RECORDS, Reflection), writes=(Signal,))
+def preference_signals(run: Run, session_ids: list[str]) -> None:
+    """One row per correction, afterthought, refusal or instruction of the user's: from a retrospection, from the
+    transcript by form and position, or from a model where the policy names one."""
+    store, reflected = run.store, load_reflections(run.store, session_ids)
+    merged = [merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)]
+    store.delete(Signal, session_id=session_ids)
+    store.insert([row for rows in merged for row in rows])
 
 
-@all_at_once(preference_signals, embeddings, batches, tables=(Preference,), basis=_circumstances)
+@all_at_once(
+    version=1,
+    reads=(Signal, Session, *DECISIONS, StoredVector),
+    writes=(Preference, SignalTopic),
+    settings=whole_policy,
+    watches=lambda run: (run.resource(memory_of).pending, run.resource(memory_of).preferences),
+)
 def preferences(run: Run) -> int:
     """One row per topic on which the user has corrected the agent or repeated an instruction, with its counter. From
     3.0 it is a candidate, unless the guardrail blocks it."""
     store = run.store
-    # The run that follows a decision is the first to have read every session before it.
-    for entry in store.select(JournalEntry, history_ended_at=None):
-        store.update(JournalEntry, {"history_ended_at": history_end(run, entry.decided_at)}, number=entry.number)
     signals, sessions = stored_signals(store)
     found = count_preferences(run, signals, sessions)
-    store.update_columns(signals, "preference opposes")
+    store.delete(SignalTopic)
+    store.insert([part_of(signal, SignalTopic) for signal in signals if signal.preference])
     store.delete(Preference)
     store.insert(found)
     return len(signals)
@@ -68,7 +78,7 @@ def count_preferences(run: Run, signals: Sequence[Signal], sessions: Mapping[str
 
 
 def _standings(run: Run) -> dict[str, Standing]:
-    memory = run.memory
+    memory = run.resource(memory_of)
     standings = {
         name: Standing("pending", name.rpartition(":")[2].replace("_", " ").capitalize(), counter)
         for name, counter in memory.pending.items()

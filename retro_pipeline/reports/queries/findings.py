@@ -8,20 +8,25 @@ from retro_pipeline.analysis.application import latest_due
 from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
+from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import has_prose
-from retro_pipeline.engine.step import done_by
-from retro_pipeline.history.loading import latest_sessions
+from retro_pipeline.history.loading import RECORDS, TEXTS, latest_sessions
 from retro_pipeline.metrics.alerts import current_alerts
-from retro_pipeline.metrics.batch_figures import BatchFigures, load_figures
+from retro_pipeline.metrics.batch_figures import FIGURES, BatchFigures, load_figures
 from retro_pipeline.metrics.batches import latest_batches, with_look_back
-from retro_pipeline.metrics.muting import muted_subjects
-from retro_pipeline.records.bookkeeping import Progress
+from retro_pipeline.metrics.muting import MUTES, muted_subjects
+from retro_pipeline.proposals.journal import DECISIONS
+from retro_pipeline.records.bookkeeping import PolicyVersion, Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
-from retro_pipeline.records.history import Batch, Failure, Learning, Session
+from retro_pipeline.records.history import Batch, Failure, FailureMode, Learning, Session
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
 from retro_pipeline.records.meta import MetaRetrospection
 from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.preferences import Preference, Signal
+from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
+from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.lessons import LessonFindings, gather_lessons
 from retro_pipeline.reports.queries.proposals import ProposalFindings, gather_proposals
@@ -33,6 +38,23 @@ from retro_pipeline.store.store import Between, Store
 
 _ISSUES_IN_FULL = 10
 _EXAMPLES = 3
+# What `gather_findings` reads.
+FINDINGS = (
+    *(*RECORDS, *TEXTS, *FIGURES, *MUTES, *DECISIONS, PolicyVersion, Batch, FailureMode, Pattern, Alert, StoredMeta),
+    *(
+        Entry,
+        Reflection,
+        Instruction,
+        PhaseComparison,
+        SuccessFactor,
+        Expertise,
+        Signal,
+        Preference,
+        Proposal,
+        RuleFinding,
+    ),
+    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery),
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +69,7 @@ class Findings:
     workspace: Workspace
     policy: Policy
     policy_warnings: list[str]
+    batch_policies: dict[str, Policy]  # by id; an older batch keeps the policy that it was judged by
     is_synthetic: bool
     lacks_model: bool
     session_count: int
@@ -91,7 +114,7 @@ def gather_findings(
 ) -> Findings:
     """`period` is one to look at beside the usual ones."""
     sessions = latest_sessions(store)
-    newest = store.first(Batch, batch_number=done_by(store, "alerts"))
+    newest = store.first(Batch, batch_number=watermarks(store)["alerts"])
     history = load_figures(store, with_look_back(store, [newest], LOOK_BACK)) if newest else []
     latest = {batch.batch_number for batch in latest_batches(store)}
     muted = muted_subjects(store)(newest.batch_number) if newest else set()
@@ -112,8 +135,11 @@ def gather_findings(
         workspace=workspace,
         policy=policy,
         policy_warnings=list(policy_warnings),
+        batch_policies=dict(
+            store.values(PolicyVersion, "policy_id content", policy_id={one.batch.policy_id for one in history})
+        ),
         is_synthetic=workspace.read_settings().synthetic,
-        lacks_model=bool(embedded and WORD_OVERLAP in embedded.basis and has_prose(store)),
+        lacks_model=bool(embedded and WORD_OVERLAP in embedded.cache_key and has_prose(store)),
         session_count=store.count(Session),
         learning_count=store.count(Learning, origin="reported"),
         waiting_count=store.count(Session, batch_number=None),

@@ -7,12 +7,16 @@ from typing import Literal
 
 from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
 from retro_pipeline.analysis.stretches import Stretch, joined
-from retro_pipeline.metrics.muting import muted_subjects
+from retro_pipeline.history.loading import TEXTS
+from retro_pipeline.metrics.muting import MUTES, muted_subjects
+from retro_pipeline.proposals.journal import DECISIONS
+from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
-from retro_pipeline.records.history import Batch, Failure, Learning, Session
-from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning, Session
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.records.proposals import Proposal
+from retro_pipeline.records.preferences import Preference
+from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
 from retro_pipeline.records.results import Tally
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.annotations import Mark, model_marks, policy_and_rule_marks
@@ -23,6 +27,11 @@ from retro_pipeline.reports.queries.stretches import load_stretches, within
 from retro_pipeline.store.store import Between, Store
 
 News = Literal["new", "back", "more", "less", "same", "absent"]
+# What `gather_period` reads.
+PERIOD_FINDINGS = (
+    *(*TEXTS, *MUTES, *DECISIONS, PolicyVersion, Batch, BatchMember, Trend, Pattern, Alert, Instruction),
+    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, Preference, Proposal, RuleFinding),
+)
 _LEAD_IN = 40  # sessions
 _FEWEST_TO_MISS = 3  # expected sessions, without which an absence says nothing
 

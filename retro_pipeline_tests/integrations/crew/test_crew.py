@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from retro_pipeline.cli.crew import crew
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.orchestration.backlog import measure_backlog
+from retro_pipeline.orchestration.backlog import find_unread, measure_backlog
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.simulation.crew import Task, write_run
 from retro_pipeline_tests.helpers.model_mock import SECRET, Reply, mock_api
@@ -283,7 +283,7 @@ def test_tasks_carry_persona_and_model_into_expertise_and_factors_and_the_sensor
     log.write_text(log.read_text().replace("status: partial", "status: running"))
     project.workspace.prepare()
     with project.store() as store:
-        assert measure_backlog(project.workspace, store, Policy(), datetime.now(UTC)).waiting == 5
+        assert measure_backlog(store, find_unread(project.workspace, store), Policy(), datetime.now(UTC)).waiting == 5
     assert project.run().waiting_count == 1
     observed = {row["agent"]: (row["observed"]["count"], row["observed"]["total"]) for row in project.rows("expertise")}
     assert (observed["coder on haiku"], observed["reviewer on sonnet"]) == ((0, 10), (10, 10))

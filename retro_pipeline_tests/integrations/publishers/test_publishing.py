@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
-from retro_pipeline.engine.step import forget_batches
 from retro_pipeline.integrations.publishers import graph
 from retro_pipeline.integrations.publishers.cypher import literal
 from retro_pipeline.integrations.publishers.qdrant import NotPublished, local_folder
 from retro_pipeline.integrations.publishers.steps import PUBLISHERS
+from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline.orchestration.factory import build_definitions
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.helpers.manual import example as from_manual

@@ -26,7 +26,7 @@ from retro_pipeline.integrations.team.processes import Service
 from retro_pipeline.integrations.team.sharing import share_sessions
 from retro_pipeline.integrations.team.workspaces import workspaces_of
 from retro_pipeline.orchestration.backlog import waiting_work
-from retro_pipeline.orchestration.steps import STEPS
+from retro_pipeline.orchestration.steps import PIPELINE, TABLE_STEPS
 from retro_pipeline.orchestration.team_celery import live_workers
 from retro_pipeline.orchestration.team_definitions import new_in_inbox
 from retro_pipeline.orchestration.team_job import MOST_DEATHS
@@ -157,8 +157,8 @@ def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp
         assert f"# Agent retrospective: {workspace.name}" in workspace.dashboard.read_text()
         with Store("sqlite://") as local, open_store(workspace) as shared:
             in_one_process = Run(workspace, local, RunOptions())
-            for step in STEPS:
-                step.compute(in_one_process)
+            for step in TABLE_STEPS:
+                PIPELINE.run_step(step, in_one_process)
             assert tables_in(shared) == tables_in(local), workspace.name
             assert gather_views(shared, in_one_process.policy) == gather_views(local, in_one_process.policy)
 

@@ -15,17 +15,16 @@ from retro_pipeline.engine.run import Run, RunOptions, open_run
 from retro_pipeline.integrations.team.setting_up import write_settings
 from retro_pipeline.integrations.team.sharing import checked_inbox, name_in_team, own_name, share_sessions
 from retro_pipeline.integrations.team.workspaces import chosen_workspaces, label_of
-from retro_pipeline.orchestration.steps import HISTORY, READING, STEPS
+from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Learning, Session
 from retro_pipeline.reports.audit import Auditor
-from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.filters import place
 from retro_pipeline.store.store import Between, Store
-from retro_pipeline_tests.helpers.project import FIX, Project
+from retro_pipeline_tests.helpers.project import FIX, Project, up_to
 
 DATABASE, BROKER = "postgresql://retro@db.invalid/retro", "redis://queue.invalid/0"
-UP_TO_LEARNINGS = (*READING, *HISTORY[:4])
+UP_TO_LEARNINGS = up_to("learnings")
 
 
 @pytest.fixture
@@ -38,14 +37,14 @@ def read_inbox(team, *parts):
     """Into a store in memory."""
     run = Run(Workspace.in_team(team, *parts), Store("sqlite://"), RunOptions())
     for step in UP_TO_LEARNINGS:
-        step.compute(run)
+        PIPELINE.run_step(step, run)
     return run.store
 
 
 def share(project, folder):
     with open_run(project.workspace) as run:
         for step in UP_TO_LEARNINGS:
-            step.compute(run)
+            PIPELINE.run_step(step, run)
         return share_sessions(run.store, folder, "shop")
 
 
@@ -176,8 +175,8 @@ def test_the_dashboard_across_all_lists_the_projects(team):
     for sender, outcome in (("ann/shop", "success"), ("bob/shop", "failure"), ("ann/blog", "success")):
         send(team, f"{sender}/retrospections/a.json", session_id=sender, outcome=outcome)
     run = Run(Workspace.in_team(team, "everyone"), Store("sqlite://"), RunOptions())
-    for step in (*STEPS, dashboard):
-        step.compute(run)
+    for step in up_to("dashboard"):
+        PIPELINE.run_step(step, run)
     assert re.findall(r"\| (shop|blog) \| (\d) \| (\d+)%", run.workspace.dashboard.read_text()) == [
         ("shop", "2", "50"),
         ("blog", "1", "100"),

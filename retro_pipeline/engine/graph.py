@@ -1,0 +1,119 @@
+"""The graph that the steps' declarations make, and running one step within it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import Step
+from retro_pipeline.records.bookkeeping import PolicyInForce, Progress
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.schema import Row
+from retro_pipeline.store.store import Store
+
+
+@dataclass(frozen=True)
+class StepResult:
+    worked_on: int = 0
+    # If any, the step did nothing: these steps before it are out of date.
+    waiting_for: Sequence[Step] = ()
+
+
+class Graph:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        """`steps` are in an order in which they can run."""
+        self.steps = tuple(steps)
+        self.writers: dict[type[Row], Step] = {}
+        for step in steps:
+            for table in step.writes:
+                if (other := self.writers.setdefault(table, step)) is not step:
+                    raise ValueError(f"{other.name} and {step.name} both write {table.table_name}.")
+        self.parents: dict[Step, list[Step]] = {}
+        self.ancestors: dict[Step, list[Step]] = {}
+        for step in steps:
+            tables = [*step.reads, *([PolicyInForce] if step.settings else [])]
+            parents = {self.writers[table] for table in tables if table in self.writers} - {step}
+            if later := [one.name for one in parents if one not in self.parents]:
+                raise ValueError(f"{step.name} is listed before {later[0]}, whose table it reads.")
+            ancestors = parents.union(*(self.ancestors[one] for one in parents))
+            self.parents[step] = [one for one in steps if one in parents]
+            self.ancestors[step] = [one for one in steps if one in ancestors]
+
+    def __getitem__(self, name: str) -> Step:
+        return {step.name: step for step in self.steps}[name]
+
+    def out_of_date(self, steps: Iterable[Step], store: Store, policy: Policy | None = None) -> list[Step]:
+        """Those of the steps whose code, tables or part of this policy have changed since they last finished."""
+        progress, versions = _progress(store), store.versions()
+        return [
+            step
+            for step in steps
+            if not (own := progress.get(step.name))
+            or own.fingerprint != self._fingerprint(step, progress, versions)
+            or (policy and own.settings != _settings(step, policy))
+        ]
+
+    def data_version(self, step: Step, store: Store) -> str:
+        """Changes when the step's results do. For a step that writes files, when what they are made from does."""
+        own, versions = store.first(Progress, step=step.name) or Progress(step=step.name, unit=None), store.versions()
+        if not step.writes:
+            return digest(own.fingerprint, own.settings, own.watched)
+        return digest(own.cache_key, [versions.get(table.table_name) for table in step.writes])
+
+    def run_step(self, step: Step, run: Run) -> StepResult:
+        """While a step before it is out of date, it keeps its old results: new ones would mix two states."""
+        store = run.store
+        if waiting_for := self.out_of_date(self.ancestors[step], store, run.policy):
+            return StepResult(waiting_for=waiting_for)
+        with store.joining_only({*step.reads, *step.writes, *step.feedback}):
+            watched = digest(step.watches(run)) if step.watches else None
+            checkpoint = self._checkpoint(step, run, watched)
+            worked_on = step.compute(run, checkpoint)
+        stored = _progress(store)
+        fingerprint = self._fingerprint(step, stored | {step.name: checkpoint.progress}, store.versions())
+        own = replace(
+            checkpoint.progress, fingerprint=fingerprint, settings=_settings(step, run.policy), watched=watched
+        )
+        if own != stored.get(step.name):
+            with store.transaction():
+                store.save([own])
+        return StepResult(int(worked_on))
+
+    def run_steps(self, run: Run, steps: Iterable[Step] | None = None) -> dict[str, StepResult]:
+        """Run these steps, by default all, without Dagster."""
+        return {step.name: self.run_step(step, run) for step in (self.steps if steps is None else steps)}
+
+    def _checkpoint(self, step: Step, run: Run, watched: str | None) -> Checkpoint:
+        progress = _progress(run.store)
+        stored, cache_key = progress.get(step.name), self._cache_key(step, run, progress)
+        if stored and (stored.unit, stored.cache_key) == (step.unit, cache_key):
+            own, is_current = stored, stored.watched == watched and not self.out_of_date([step], run.store, run.policy)
+        else:
+            own, is_current = Progress(step=step.name, unit=step.unit, cache_key=cache_key), False
+        children = [one.name for one in self.steps if step in self.parents[one]]
+        return Checkpoint(run.store, own, children, is_first=not stored, is_current=is_current)
+
+    def _cache_key(self, step: Step, run: Run, progress: Mapping[str, Progress]) -> str:
+        """A step that writes tables starts over whenever one of its parents has."""
+        if not step.unit:
+            return ""
+        inherited = digest(_settings(step, run.policy), [progress[one.name].cache_key for one in self.parents[step]])
+        parts = (f"v{step.version}", inherited if step.writes else "", step.cache_key(run) if step.cache_key else "")
+        return " ".join(filter(None, parts))
+
+    def _fingerprint(self, step: Step, progress: Mapping[str, Progress], versions: Mapping[str, str]) -> str:
+        return digest(
+            step.version,
+            progress[step.name].watermark,
+            [versions.get(table.table_name) for table in (*step.reads, *step.writes)],
+            [one.name in progress and progress[one.name].cache_key for one in self.parents[step]],
+        )
+
+
+def _progress(store: Store) -> dict[str, Progress]:
+    return {row.step: row for row in store.select(Progress)}
+
+
+def _settings(step: Step, policy: Policy) -> str | None:
+    return digest(step.settings(policy)) if step.settings else None
