@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from retro_pipeline.api.pattern_recognizer import PatternRecognizer
     from retro_pipeline.api.reflection_service import MetacognitiveReflectionService
     from retro_pipeline.api.reflection_store import ReflectionStore
+    from retro_pipeline.api.tables import load
     from retro_pipeline.records.meta import MetaRetrospection
     from retro_pipeline.records.reflections import ReflectionResult
     from retro_pipeline.records.retrospection import Retrospection
@@ -20,6 +21,7 @@ __all__ = [
     "ReflectionStore",
     "ReflectionTrigger",
     "Retrospection",
+    "load",
 ]
 
 # Loaded on first use: importing the package must stay as cheap as the standard library.
@@ -32,6 +34,7 @@ _MODULES = {
     "ReflectionStore": "api.reflection_store",
     "ReflectionTrigger": "reflection.trigger",
     "Retrospection": "records.retrospection",
+    "load": "api.tables",
 }
 
 
