@@ -7,37 +7,19 @@ from typing import Any
 
 from retro_pipeline.analysis.application import latest_due
 from retro_pipeline.analysis.drift import describe_drift
-from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.text import counted, digest, listed
 from retro_pipeline.metrics.batch_figures import BatchFigures
 from retro_pipeline.metrics.trend_wording import describe_change
-from retro_pipeline.records.figures import Alert
+from retro_pipeline.records.figures import Alert, Drift
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import AlertKind, Rate
 
 # A bad state stays in the verdict for as long as it lasts, but its alert ends after this many sessions.
 _STANDS_FOR = 100
-_FEWEST_OCCURRENCES = 5
+FEWEST_OCCURRENCES = 5
 FEWEST_STRAYS = 2
 _QUIET_BATCHES = 10
-# When each kind is raised, for a reader who has the figure and its limit before them.
-ALERT_CONDITIONS: dict[AlertKind, str] = {
-    "trend": "It is raised when the trend test finds that success has fallen or friction has risen, and stands for "
-    f"{_STANDS_FOR} sessions.",
-    "drift": "It is raised when the drift score of the latest full batch or the open one is above "
-    f"thresholds.alert_on_drift_score, and at least {FEWEST_STRAYS} of its learnings have drifted.",
-    "recurring_issue": "It is raised when, in the latest full batch or the open one, an issue that is not muted "
-    "reaches thresholds.alert_on_recurring_issues sessions, comes back or gets worse.",
-    "recurring_issue_rate": "It is raised when the whole 95% interval of a batch's share of recurring failures is "
-    f"above thresholds.max_recurring_issue_rate, with at least {_FEWEST_OCCURRENCES} failures, and for the first time "
-    f"in {LOOK_BACK} sessions.",
-    "application_rate": "It is raised when the whole 95% interval of the recent application rate is below "
-    f"thresholds.min_learning_application_rate, and stands for {_STANDS_FOR} sessions.",
-    "unverified_success": "It is raised when a session of the latest full batch or the open one reports a success "
-    f"after a failed test run; or after an untested edit, unless one of the {_QUIET_BATCHES} batches before had "
-    "such a claim.",
-}
 _NEWS = {
     "crossed": "has now come up in {}",
     "regressed": "is back after it had stopped, and has now come up in {}",
@@ -114,13 +96,26 @@ def recurring_share(figures: BatchFigures, muted: Set[str]) -> Rate:
     return rate(heard, heard + figures.recurrence.other_occurrences)
 
 
+def is_too_recurrent(share: Rate, policy: Policy) -> bool:
+    return share.total >= FEWEST_OCCURRENCES and (share.low or 0) > policy.thresholds.max_recurring_issue_rate
+
+
+def has_drifted(drift: Drift, policy: Policy) -> bool:
+    return drift.drift_score > policy.thresholds.alert_on_drift_score and len(drift.strays) >= FEWEST_STRAYS
+
+
+def is_rarely_applied(figures: BatchFigures, policy: Policy) -> bool:
+    high = figures.application.recent.high
+    return high is not None and high < policy.thresholds.min_learning_application_rate
+
+
 def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[str]) -> Iterator[Alert]:
     limit = policy.thresholds.max_recurring_issue_rate
 
     share = partial(recurring_share, muted=muted)
 
     def is_over(figures: BatchFigures) -> bool:
-        return (found := share(figures)).total >= _FEWEST_OCCURRENCES and (found.low or 0) > limit
+        return is_too_recurrent(share(figures), policy)
 
     latest = history[-1]
     if is_over(latest) and not any(map(is_over, history[:-1])):
@@ -161,7 +156,7 @@ def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
 
 def _drift(figures: BatchFigures, policy: Policy) -> Iterator[Alert]:
     drift, limit = figures.drift, policy.thresholds.alert_on_drift_score
-    if drift.drift_score > limit and len(drift.strays) >= FEWEST_STRAYS:
+    if has_drifted(drift, policy):
         broken = list(dict.fromkeys(f"“{stray.against}”" for stray in drift.strays if stray.against))
         action = "Read the stray learnings. Remove them, or add their subject to the policy's goals if it is wanted."
         if broken:
@@ -173,11 +168,7 @@ def _drift(figures: BatchFigures, policy: Policy) -> Iterator[Alert]:
 
 def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
     minimum = policy.thresholds.min_learning_application_rate
-
-    def is_low(figures: BatchFigures) -> bool:
-        high = figures.application.recent.high
-        return high is not None and high < minimum
-
+    is_low = partial(is_rarely_applied, policy=policy)
     if history[-1].application.recorded_sessions and _still_stands(history, is_low):
         results = latest_due([figures.application for figures in history])
         missed = {session_id: key for result in results for session_id, key in result.missed_in.items()}

@@ -11,12 +11,11 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step
 from retro_pipeline.history.ingest import INGEST_STEP
 from retro_pipeline.integrations.publishers.steps import qdrant_vectors
-from retro_pipeline.metrics.alert_readings import AlertReading, current_readings
-from retro_pipeline.metrics.alert_rules import ALERT_CONDITIONS
-from retro_pipeline.metrics.alerts import alerts, current_alerts
+from retro_pipeline.metrics.alerts import alerts
+from retro_pipeline.metrics.thresholds import THRESHOLDS, Comparison, latest_figures
+from retro_pipeline.orchestration.previews import markdown_value
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import Source
-from retro_pipeline.records.results import AlertKind
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import escape
 from retro_pipeline.store.contracts import constraint_violations
@@ -25,14 +24,6 @@ from retro_pipeline.store.store import Between
 _CONTRACT = "table_contract"
 _READABLE = "files_are_readable"
 _PUBLISHED = "vectors_are_published"
-_ALERT_CHECKS: dict[str, AlertKind] = {
-    "no_trend_for_the_worse": "trend",
-    "drift_within_limit": "drift",
-    "no_new_recurring_issue": "recurring_issue",
-    "recurring_rate_within_limit": "recurring_issue_rate",
-    "learnings_are_applied": "application_rate",
-    "successes_are_verified": "unverified_success",
-}
 _FINDINGS_SHOWN = 20
 
 
@@ -52,8 +43,7 @@ def check_specs(step: Step) -> Iterator[dg.AssetCheckSpec]:
             _PUBLISHED, description="Fails if the policy names a Qdrant that has not got the store's present state."
         )
     if step is alerts:
-        for name, kind in _ALERT_CHECKS.items():
-            yield spec(name, description=f"Fails while an alert stands. {ALERT_CONDITIONS[kind]}")
+        yield from (spec(one.name, description=f"Fails if {one.condition}.") for one in THRESHOLDS)
 
 
 def materialise_first(steps: Sequence[Step]) -> str:
@@ -83,29 +73,28 @@ def check_results(
         problems = store.values(Source, "path problem", present=True, problem=Between())
         yield _result(_READABLE, [f"{code(path)}: {problem}" for path, problem in sorted(problems)])
     if step is alerts:
-        raised, readings = current_alerts(store), current_readings(store, run.policy)
-        for name, kind in _ALERT_CHECKS.items():
-            if name in names:
-                yield _result(name, [alert.message for alert in raised if alert.kind == kind], readings.get(kind))
+        latest = latest_figures(store, run.policy)
+        for threshold in (one for one in THRESHOLDS if one.name in names):
+            raised = [alert.message for alert in latest.alerts if alert.kind == threshold.kind] if latest else []
+            yield _result(threshold.name, raised, threshold.compare(latest) if latest else None)
 
 
 def _result(
     name: str,
     findings: list[str],
-    reading: AlertReading | None = None,
+    comparison: Comparison | None = None,
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN,
 ) -> dg.AssetCheckResult:
-    """Without a reading, the value is the number of findings."""
-    metadata: dict[str, Any] = {"value": len(findings), "limit": 0}
-    if reading:
-        metadata = {"value": "unknown" if reading.value is None else reading.value, "limit": reading.limit}
+    """Without a comparison, the value is the number of findings."""
+    found = comparison or Comparison(len(findings), 0, bool(findings), "")
+    metadata: dict[str, Any] = {"value": "unknown" if found.value is None else found.value, "limit": found.limit}
     if findings:
         listing = "\n".join(f"- {escape(finding)}" for finding in findings[:_FINDINGS_SHOWN])
-        metadata |= {"count": len(findings), "findings": dg.MetadataValue.md(listing)}
+        metadata |= {"count": len(findings), "findings": markdown_value(listing)}
     return dg.AssetCheckResult(
         check_name=name,
-        passed=not findings,
+        passed=not found.is_past,
         severity=severity,
         metadata=metadata,
-        description=reading.explanation if reading else None,
+        description=found.explanation or None,
     )

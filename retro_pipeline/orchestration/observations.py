@@ -19,7 +19,7 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import RULE_FILES, Input, Step
 from retro_pipeline.history.ingest import OTHER_LOGS, RETROSPECTION_FOLDER, TRANSCRIPT_FOLDERS
 from retro_pipeline.orchestration.backlog import UnreadFiles, find_unread
-from retro_pipeline.orchestration.previews import table_metadata
+from retro_pipeline.orchestration.previews import markdown_value, table_metadata
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.reports.filters import code
@@ -128,7 +128,7 @@ def _rule_files(workspace: Workspace) -> Observed:
 
 
 def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:
-    return dg.MetadataValue.md("\n".join(f"- {escape(code(path))}" for path in paths) or "None.")
+    return markdown_value("\n".join(f"- {escape(code(path))}" for path in paths) or "None.")
 
 
 def input_names(step: Step) -> list[str]:

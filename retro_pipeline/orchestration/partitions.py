@@ -33,7 +33,8 @@ BATCHES = dg.DynamicPartitionsDefinition(name="batches")
 BATCH_REPORTS = dg.AssetSpec(
     "batch_reports",
     description="One partition per batch: its figures, its whole meta-retrospection, and the files and policy that it "
-    "came from. Plots shows the figures over the batches. The job `derive_batch` derives one again.",
+    "came from. Under Metadata, Plots shows the figures over the batches. To derive one again, choose it in the "
+    "Launchpad of the job `derive_batch`.",
     deps=["meta_retrospections"],
     group_name="analysis",
     partitions_def=BATCHES,

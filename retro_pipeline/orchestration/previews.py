@@ -31,7 +31,13 @@ _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 8
 _LONGEST_DOCUMENT = 20_000
 _IMAGE = re.compile(r"^!\[.*\n", re.MULTILINE)  # the UI does not serve files
+_ESCAPED_ADDRESS = re.compile(r"(?i)(?:https?\\://|www\\\.)(?:[\w/.?=&%#+:@-]|\\[_.:~&#])*")
 _NEWEST_FIRST = ("cost", "batch_number", "timestamp", "first_used_at")
+
+
+def markdown_value(text: str) -> dg.MarkdownMetadataValue:
+    """Dagster's UI makes a link even of an escaped address, so each is set as code."""
+    return dg.MetadataValue.md(_ESCAPED_ADDRESS.sub(lambda found: " `" + found[0].replace("\\", "") + "` ", text))
 
 
 def table_metadata(row: type[Row]) -> dict[str, Any]:
@@ -51,22 +57,22 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
     if step.writes:
         row = step.writes[0]
         rows = _policy_preview(run) if row is PolicyVersion else _preview(run, row)
-        return {"dagster/row_count": run.store.count(row), "preview": dg.MetadataValue.md(rows)}
+        return {"dagster/row_count": run.store.count(row), "preview": markdown_value(rows)}
     if step is lesson_index:
         return _index_metadata(run.workspace.index)
     if step in PUBLISHERS:
         place = destination(step, run)
-        return {"preview": dg.MetadataValue.md(f"Goes to {code(place)}." if place else "It is off in the policy.")}
+        return {"preview": markdown_value(f"Goes to {code(place)}." if place else "It is off in the policy.")}
     if step is html_report:
         page = run.workspace.page
-        preview = dg.MetadataValue.md(f"Open {code(page)} in a browser.")
+        preview = markdown_value(f"Open {code(page)} in a browser.")
         return {"files": 1, "bytes": page.stat().st_size, "path": dg.MetadataValue.path(page), "preview": preview}
     if step is dashboard:
         return {"files": 1, **document_metadata(run.workspace.dashboard)}
     reports = {"files": len(on_disk := written_reports(run.workspace))}
     if step is due_reports:
         newest = "\n".join(f"- {escape(code(path))}" for path in [*on_disk][::-1][:_PREVIEW_ROWS])
-        return reports | {"preview": dg.MetadataValue.md(newest or "No period has had a session yet.")}
+        return reports | {"preview": markdown_value(newest or "No period has had a session yet.")}
     return reports
 
 
@@ -74,16 +80,16 @@ def document_metadata(path: Path) -> dict[str, Any]:
     text = _IMAGE.sub("", path.read_text("utf-8", "replace"))
     # Cut between lines: half a line could leave an agent's text outside its backticks.
     shown = text[: text.rfind("\n", 0, _LONGEST_DOCUMENT)]
-    return {"path": dg.MetadataValue.path(path), "preview": dg.MetadataValue.md(shown)}
+    return {"path": dg.MetadataValue.path(path), "preview": markdown_value(shown)}
 
 
 def batch_metadata(workspace: Workspace, report: BatchReport) -> dict[str, Any]:
     """The UI plots each number over the batches."""
     meta = report.meta
     return {
-        "meta_retrospection": dg.MetadataValue.md(render_batch(report)),
-        "files": dg.MetadataValue.md(render_batch_files(report)),
-        "policy": dg.MetadataValue.md(_policy_text(report.policy)),
+        "meta_retrospection": markdown_value(render_batch(report)),
+        "files": markdown_value(render_batch_files(report)),
+        "policy": markdown_value(_policy_text(report.policy)),
         **report.figures,
         "json": dg.MetadataValue.json(meta.model_dump(mode="json")),
         "path": dg.MetadataValue.path(workspace.meta_retrospections / f"{meta.batch_id}.json"),
@@ -107,10 +113,10 @@ def _policy_preview(run: Run) -> str:
 
 def _index_metadata(path: Path) -> dict[str, Any]:
     if not path.exists():
-        return {"preview": dg.MetadataValue.md("There is none: hooks read only each project's own index.")}
+        return {"preview": markdown_value("There is none: hooks read only each project's own index.")}
     with closing(Index(str(path))) as index:
         lines = [f"- {escape(item.line.removeprefix('- '))}" for item in index.opening[:_PREVIEW_ROWS]]
-        preview = dg.MetadataValue.md("\n".join(lines) or "No lesson comes at a session's start.")
+        preview = markdown_value("\n".join(lines) or "No lesson comes at a session's start.")
         return {"path": dg.MetadataValue.path(path), "lessons": index.lessons, "preview": preview}
 
 

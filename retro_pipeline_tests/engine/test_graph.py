@@ -10,6 +10,7 @@ from retro_pipeline.engine.run import open_run
 from retro_pipeline.metrics.muting import set_muted
 from retro_pipeline.orchestration.steps import PIPELINE, TABLE_STEPS
 from retro_pipeline.proposals.approval import decisions
+from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.tables import TABLES
 from retro_pipeline_tests.compatibility.releases import RELEASES
 from retro_pipeline_tests.helpers.project import MIGRATE, hour
@@ -45,6 +46,7 @@ def test_the_steps_read_and_write_what_they_declare(project, sql_trace, monkeypa
     project.run()
     project.miss_migration(range(30, 36))
     project.retrospect(6, outcome="partial")
+    project.retrospect(201, learnings_applied=["learn-1"])
     project.set_policy("version: 3")
     project.put("CLAUDE.md", "- Keep commits small.")
     with open_run(project.workspace) as run:
@@ -58,7 +60,9 @@ def test_the_steps_read_and_write_what_they_declare(project, sql_trace, monkeypa
         if table not in (*step.reads, *step.writes, *step.feedback)
     } == set()
     for step in PIPELINE.steps:
-        assert sql_trace.written[step] == {table.table_name for table in step.writes}, step.name
+        assert sql_trace.written[step] == {table.table_name for table in step.writes if table is not StoredVector}, (
+            step.name
+        )
 
 
 def watched(column, sql_trace, used):

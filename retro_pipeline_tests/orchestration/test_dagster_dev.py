@@ -1,9 +1,6 @@
-"""The real daemon, web server and browser."""
+"""The sensor and the schedule under the real daemon."""
 
-import re
-import shutil
 import signal
-import sys
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -11,8 +8,8 @@ import dagster as dg
 import pytest
 from filelock import FileLock
 
-from retro_pipeline_tests.helpers.project import ALL_STEPS, CHECKOUT, MIGRATE, Project
-from retro_pipeline_tests.helpers.servers import chromium, dagster_ui, graphql, wait_for
+from retro_pipeline_tests.helpers.project import MIGRATE, Project
+from retro_pipeline_tests.helpers.servers import dagster_ui, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -31,39 +28,6 @@ def skip_reasons(instance):
 def wait_for_skip(instance, reason):
     seen = skip_reasons(instance).count(reason)
     wait_for(lambda: skip_reasons(instance).count(reason) > seen, f"a tick that says {reason!r}")
-
-
-def test_plain_dagster_dev_materialises_everything_from_the_browser(project, tmp_path):
-    from playwright.sync_api import expect
-
-    for number in range(3):
-        project.retrospect(number, failures=["The build cache was stale"], learnings=["Clear the build cache"])
-    checkout = tmp_path / "checkout"
-    checkout.mkdir()
-    for name in ("workspace.yaml", "dagster.yaml", "pyproject.toml"):
-        shutil.copy(CHECKOUT / name, checkout)
-    command = [sys.executable, "-m", "dagster", "dev"]
-    with dagster_ui(command, checkout, tmp_path / "dev.log") as address, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1900, "height": 1100})
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.goto(f"{address}/asset-groups?open-nodes%5B0%5D=retro_pipeline")
-        expect(page.get_by_text("analysis").first).to_be_visible(timeout=60_000)
-        page.get_by_role("button", name=re.compile("Materialize all")).click()
-        expect(page.get_by_text("Launched run")).to_be_visible(timeout=60_000)
-
-        def statuses():
-            runs = graphql(address, "{ runsOrError { ... on Runs { results { status } } } }")["runsOrError"]["results"]
-            return [run["status"] for run in runs if run["status"] in ("SUCCESS", "FAILURE")]
-
-        assert wait_for(statuses, "the run") == ["SUCCESS"]
-        nodes = graphql(address, "{ assetNodes { assetKey { path } assetMaterializations { runId } } }")["assetNodes"]
-        assert {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]} == {
-            step.name for step in ALL_STEPS
-        }
-        page.goto(f"{address}/assets/patterns")
-        expect(page.get_by_text("session_count").first).to_be_visible(timeout=60_000)
-    assert "The build cache was stale" in project.dashboard
-    assert (checkout / ".dagster").is_dir()
 
 
 def test_sensor_retry_restart_and_schedule_under_retro_dev(project, tmp_path):

@@ -44,6 +44,7 @@ def test_assets_show_counts_and_previews_and_the_log_says_what_was_read(project,
     assert dagster.metadata("sessions")["dagster/row_count"] == 3
     assert r"!\[x\]" in dagster.metadata("patterns")["preview"]
     assert "![x]" not in dagster.metadata("batch_reports")["meta_retrospection"]
+    assert "`http://example.invalid`" in dagster.metadata("patterns")["preview"]
     failed = {name: check.severity for name, check in checks_of(result).items() if not check.passed}
     assert failed == dict.fromkeys(("no_new_recurring_issue", "files_are_readable"), dg.AssetCheckSeverity.WARN)
     log = dagster.log(result)
@@ -126,7 +127,14 @@ def test_every_check_shows_its_value_and_limit_and_runs_alone(project, dagster):
     alone = dagster.check("alerts", "drift_within_limit")
     (check,) = alone.get_asset_check_evaluations()
     assert (materialised(alone), check.passed) == (set(), True)
-    assert check.description == "In batch-0001, 1 of 1 learning drifted. An alert takes at least 2."
+    assert check.description == "In batch-0001, 1 of 1 learning drifted. It takes 2 to fail."
+
+
+def test_a_check_fails_for_as_long_as_its_figure_is_past_the_limit_though_the_alert_comes_once(project, dagster):
+    project.miss_migration(range(15))
+    check = checks_of(dagster.execute())["recurring_rate_within_limit"]
+    assert (check.passed, check.metadata["value"].value, check.metadata["limit"].value) == (False, 1.0, 0.25)
+    assert [row["batch_number"] for row in project.rows("alerts") if row["kind"] == "recurring_issue_rate"] == [1]
 
 
 @pytest.mark.slow
