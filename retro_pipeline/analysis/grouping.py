@@ -15,7 +15,7 @@ from retro_pipeline.core.diagnosis.signatures import error_codes
 from retro_pipeline.core.terms import overlap
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.language.opposites import are_opposed
-from retro_pipeline.language.similarity import Likeness
+from retro_pipeline.language.similarity import TextSimilarity
 from retro_pipeline.records.history import Failure
 
 # All cuts were set on the dev split of the grouping benchmark.
@@ -61,7 +61,7 @@ class _ProseGrouping:
     ) -> None:
         self._failures, self._first_new = [*earlier, *new], len(earlier)
         self._merged_into = dict(merged_into)
-        self._likeness = Likeness([failure.description for failure in self._failures], embed)
+        self._likeness = TextSimilarity([failure.description for failure in self._failures], embed)
         self._positions = np.array([failure.position for failure in self._failures])
         self._labels = np.zeros(len(self._failures), np.intp)
         self._ids: list[str] = []

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from retro_pipeline.analysis.stretches import Stretch
+from retro_pipeline.analysis.time_buckets import TimeBucket
 
 _FEWEST_A_SIDE, _WANTED_A_SIDE = 3, 10  # sessions
 _CLEAR_MAJORITY = 0.7
 _SESSIONS_PER_EXCEPTION = 20
-_LONGEST_OVERLAP = 3  # stretches in which both may be in use
+_LONGEST_OVERLAP = 3  # time buckets in which both may be in use
 
 
 def clear_switch(early: Counter[str], late: Counter[str]) -> tuple[str, str] | None:
@@ -22,9 +22,9 @@ def clear_switch(early: Counter[str], late: Counter[str]) -> tuple[str, str] | N
     return (old, new) if held_clearly and early[new] + late[old] <= allowed else None
 
 
-def model_switches(stretches: Sequence[Stretch]) -> Iterator[tuple[date, str, str]]:
+def model_switches(buckets: Sequence[TimeBucket]) -> Iterator[tuple[date, str, str]]:
     """The day on which each new model was first used, the old one and the new."""
-    named = [stretch for stretch in stretches if stretch.models]
+    named = [bucket for bucket in buckets if bucket.models]
     found = None
     for index in range(1, len(named)):
         if len(named[index].models | named[index - 1].models) == 1:
@@ -37,10 +37,10 @@ def model_switches(stretches: Sequence[Stretch]) -> Iterator[tuple[date, str, st
             yield named[index].first_use[switch[1]], *switch
 
 
-def _nearest(stretches: Iterable[Stretch]) -> Counter[str]:
+def _nearest(buckets: Iterable[TimeBucket]) -> Counter[str]:
     models: Counter[str] = Counter()
-    for stretch in stretches:
-        models.update(stretch.models)
+    for bucket in buckets:
+        models.update(bucket.models)
         if models.total() >= _WANTED_A_SIDE:
             break
     return models

@@ -42,11 +42,11 @@ class Forgetting:
 def plan_forgetting(run: Run, identifier: str) -> Forgetting:
     store = run.store
     found = _named(store, identifier)
-    accounts = load_records(store, [found.session_id])
-    paths = {run.workspace.root / account.path for account in accounts} - {*_own_files(run, found.session_id)}
+    sourced_records = load_records(store, [found.session_id])
+    paths = {run.workspace.root / sourced.path for sourced in sourced_records} - {*_own_files(run, found.session_id)}
     return Forgetting(
         found.session_id,
-        began_at=min((account.record.timestamp for account in accounts), default=None),
+        began_at=min((sourced.record.timestamp for sourced in sourced_records), default=None),
         input_files=sorted(path for path in paths if path.exists()),
         decided_proposals=[
             entry.proposal_id for entry in decisions_in_force(store) if found.session_id in entry.proposal.session_ids

@@ -60,9 +60,9 @@ class MetacognitiveReflectionService:
 
     def _gather(self, task_id: str | None, depth: Depth | None) -> TaskContext:
         with store_or_empty(self._workspace) as store:
-            session, accounts = find_session(self._workspace, store, self._policy, task_id)
+            session, sourced_records = find_session(self._workspace, store, self._policy, task_id)
             depth = depth or self.trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
-            return ContextGatherer(self._workspace, store, [session]).gather(session, accounts, depth)
+            return ContextGatherer(self._workspace, store, [session]).gather(session, sourced_records, depth)
 
     async def analyze_execution(self, context: TaskContext, again: bool = False) -> ExecutionAnalysis:
         """The only step that asks a model, if the policy names one."""

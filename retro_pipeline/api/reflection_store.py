@@ -69,7 +69,7 @@ class ReflectionStore:
     async def get_learnings_for_task_type(self, task_type: str, limit: int = 5) -> list[Lesson]:
         """The best lessons that sessions of this type have learned, by a reflection or by their own account."""
         catalogue = await asyncio.to_thread(Catalogue, self._workspace)
-        return [offer.lesson for offer in catalogue.find(task_type=task_type, limit=max(0, limit))]
+        return [hit.lesson for hit in catalogue.find(task_type=task_type, limit=max(0, limit))]
 
     async def propagate_high_confidence_learnings(self, threshold: float = BELIEF_CONFIDENCE) -> int:
         """Pass reflections' learnings of at least this confidence on to the hooks. Returns how many became beliefs.

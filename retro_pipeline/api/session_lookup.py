@@ -7,8 +7,8 @@ from typing import Any
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.discovery import Discovery
-from retro_pipeline.history.loading import accounts_with
-from retro_pipeline.history.merging import Account, merge_session
+from retro_pipeline.history.loading import records_updated_by
+from retro_pipeline.history.merging import SourcedRecord, merge_session
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Policy
@@ -25,7 +25,7 @@ class NoSessionYet(RetroError):
 
 def find_session(
     workspace: Workspace, store: Store, policy: Policy, identifier: str | None
-) -> tuple[Session, list[Account]]:
+) -> tuple[Session, list[SourcedRecord]]:
     """By its id, the start of that, or its task's id; without one, the session that was active last."""
     discovery, changed = Discovery(workspace, store, policy.timezone), []
     for format_ in (transcripts.FORMAT, retrospections.FORMAT):
@@ -42,10 +42,12 @@ def find_session(
         for wanted in (filters if identifier else [{}])
         for one in store.select(Session, order_by="-timestamp", limit=_NEWEST, **wanted)
     }
-    told = accounts_with(store, changed, policy.zone, list(stored))
+    told = records_updated_by(store, changed, policy.zone, list(stored))
     sessions = [
-        merge_session(accounts, stored[id_].project if id_ in stored else workspace.name)
-        for id_, accounts in sorted(told.items(), key=lambda item: (_last_active(item[1]), item[0]), reverse=True)
+        merge_session(sourced_records, stored[id_].project if id_ in stored else workspace.name)
+        for id_, sourced_records in sorted(
+            told.items(), key=lambda item: (_last_active(item[1]), item[0]), reverse=True
+        )
     ]
     if not (session := _named(sessions, identifier) if identifier else next(iter(sessions), None)):
         if identifier:
@@ -57,9 +59,9 @@ def find_session(
     return session, told[session.session_id]
 
 
-def _last_active(accounts: Sequence[Account]) -> datetime:
-    active = [one.record.last_active_at for one in accounts if one.record.last_active_at]
-    return max(active, default=accounts[0].record.timestamp)
+def _last_active(sourced_records: Sequence[SourcedRecord]) -> datetime:
+    active = [one.record.last_active_at for one in sourced_records if one.record.last_active_at]
+    return max(active, default=sourced_records[0].record.timestamp)
 
 
 def _named(sessions: Sequence[Session], identifier: str) -> Session | None:

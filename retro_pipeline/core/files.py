@@ -115,7 +115,7 @@ def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -
         draft.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path, name: str = "*") -> None:
+def remove_temporary_files(folder: Path, name: str = "*") -> None:
     """Those that a killed process has left. The caller must hold the lock under which these files are written."""
     for draft in folder.glob(f".{name}.*.tmp"):
         draft.unlink(missing_ok=True)

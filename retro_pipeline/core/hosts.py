@@ -15,7 +15,7 @@ def is_on_this_machine(address: str | None) -> bool:
         return False
 
 
-def distrust_of(address: str) -> str | None:
+def untrusted_host_reason(address: str) -> str | None:
     """A policy comes with a repository, so its word alone must not send sessions off the machine."""
     hosts = os.environ.get(TRUSTED, "").lower().replace(",", " ").split()
     if is_on_this_machine(address) or urlsplit(address).hostname in hosts:

@@ -7,7 +7,7 @@ from retro_pipeline.core.terms import phrase_weights, term_weights
 
 # Set on the dev split of the retrieval benchmark.
 _PHRASE_WEIGHT = 0.5
-# Among a few texts every term is rare, so rarity is measured as if there were this many more.
+# Among a few texts every term is rare, so the IDF is computed as if there were this many more.
 _BLANK_TEXTS = 20
 _LONGEST_TEXT = 1500
 
@@ -26,7 +26,7 @@ def search_terms(text: str) -> dict[str, float]:
     return term_weights(text) | {phrase: _PHRASE_WEIGHT * weight for phrase, weight in phrase_weights(text).items()}
 
 
-class Rarity:
+class Idf:
     """Inverse document frequency, scaled so that a term of one text has 1."""
 
     def __init__(self, counts: Mapping[str, int], texts: int) -> None:

@@ -14,7 +14,7 @@ from retro_pipeline.embedding.embedder import Embedder, choose_embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.language.constraints import contradicts
-from retro_pipeline.language.inference import InferenceCheck
+from retro_pipeline.language.nli import InferenceCheck
 from retro_pipeline.language.opposites import are_opposed
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.entries import Entry

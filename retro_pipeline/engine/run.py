@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from retro_pipeline.core.files import remove_drafts
+from retro_pipeline.core.files import remove_temporary_files
 from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.models import Models
@@ -98,9 +98,9 @@ def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterato
         workspace.prepare()
         with sole_writer(workspace), open_store(workspace) as store:
             for path in (workspace.dashboard, workspace.page):
-                remove_drafts(path.parent, path.name)
+                remove_temporary_files(path.parent, path.name)
             for folder in (workspace.reports, workspace.charts, workspace.meta_retrospections):
-                remove_drafts(folder)
+                remove_temporary_files(folder)
             run = Run(workspace, store, options or RunOptions())
             with run.cleanup:
                 yield run

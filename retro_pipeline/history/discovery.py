@@ -58,7 +58,7 @@ def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, contex
 
 
 @dataclass(frozen=True)
-class Survey:
+class FileListing:
     """A format's files as they are now, by source id."""
 
     names: dict[int, str]
@@ -66,7 +66,7 @@ class Survey:
     unreadable: dict[Path, str]
 
 
-def survey_apart(workspace: Workspace, format_: Format, timezone: str | None) -> Survey:
+def list_files_in_worker(workspace: Workspace, format_: Format, timezone: str | None) -> FileListing:
     """For another process. Only for a format that finds its files without asking the store."""
     with Store("sqlite://") as empty:
         return Discovery(workspace, empty, timezone).survey(format_)
@@ -92,8 +92,8 @@ class Discovery:
             return name[len(self._inside) :].replace(os.sep, "/")
         return self._workspace.short_path(Path(name)) if self._workspace.team else name
 
-    def survey(self, format_: Format) -> Survey:
-        survey = Survey({}, {}, self.unreadable)
+    def survey(self, format_: Format) -> FileListing:
+        survey = FileListing({}, {}, self.unreadable)
         for name in map(str, format_.find(self._search())):
             try:
                 fingerprint = format_.fingerprint(name, self._timezone)
@@ -106,7 +106,7 @@ class Discovery:
             survey.names[source_id], survey.fingerprints[source_id] = name, fingerprint
         return survey
 
-    def changed_files(self, format_: Format, survey: Survey | None = None) -> list[InputFile]:
+    def changed_files(self, format_: Format, survey: FileListing | None = None) -> list[InputFile]:
         """The new ones too. Every file of the format goes into `found`."""
         survey = survey or self.survey(format_)
         self.found |= survey.names

@@ -11,7 +11,7 @@ from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.discovery import InputFile
-from retro_pipeline.history.merging import Account, by_session
+from retro_pipeline.history.merging import SourcedRecord, by_session
 from retro_pipeline.history.message_owners import without_repeats
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.history import Failure, Learning, Session
@@ -19,7 +19,7 @@ from retro_pipeline.records.reflections import Reflection, ReflectionResult
 from retro_pipeline.records.session_record import RecordKind
 from retro_pipeline.store.store import Between, Store
 
-# What `load_records` and `load_accounts` read, and what `load_texts` does.
+# What `load_records` and `load_session_records` read, and what `load_texts` does.
 RECORDS = (Source, StoredRecord)
 TEXTS = (Session, Learning, Failure)
 
@@ -38,29 +38,29 @@ def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
     return [SessionTexts(one, learnings[one.session_id], failures[one.session_id]) for one in sessions]
 
 
-def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[Account]:
+def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[SourcedRecord]:
     """What the files say under these ids; with `kinds`, only records of those."""
     records = store.select(StoredRecord, session_id=session_ids, kind=list(kinds) or Between(), order_by="session_id")
     paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
-    return [Account(row.record, paths[row.source_id]) for row in records]
+    return [SourcedRecord(row.record, paths[row.source_id]) for row in records]
 
 
-def load_accounts(store: Store, session_ids: list[str]) -> list[list[Account]]:
+def load_session_records(store: Store, session_ids: list[str]) -> list[list[SourcedRecord]]:
     """For each of these that is a session, what the files say of it."""
     return list(by_session(load_records(store, session_ids)).values())
 
 
-def accounts_with(
+def records_updated_by(
     store: Store, changed: Sequence[InputFile], zone: tzinfo, session_ids: Sequence[str] = ()
-) -> dict[str, list[Account]]:
+) -> dict[str, list[SourcedRecord]]:
     """For these sessions and all that the files name: the stored accounts, brought up to date by the files."""
     fresh = [
-        Account(record, file.short_path)
+        SourcedRecord(record, file.short_path)
         for file in changed
         for record in file.read(replace(without_repeats(store, file.short_path), zone=zone)).records
     ]
-    paths = {account.path for account in fresh}
-    stored = load_records(store, [*session_ids, *(account.record.session_id for account in fresh)])
+    paths = {sourced.path for sourced in fresh}
+    stored = load_records(store, [*session_ids, *(sourced.record.session_id for sourced in fresh)])
     return by_session([*(one for one in stored if one.path not in paths), *fresh])
 
 

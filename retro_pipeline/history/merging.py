@@ -31,35 +31,35 @@ _STATED = ("intent", "task_id", "task_type", "domain", "agent_id", "model", "cli
 
 
 @dataclass(frozen=True)
-class Account:
+class SourcedRecord:
     """A record and the file that it came from."""
 
     record: SessionRecord
     path: str
 
 
-def by_authority(accounts: Sequence[Account]) -> list[Account]:
+def by_authority(sourced_records: Sequence[SourcedRecord]) -> list[SourcedRecord]:
     """A retrospection before a trace before a facet before a transcript, and the newer before the older.
 
     Empty where they make no session.
     """
     ranked = sorted(
-        accounts, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
+        sourced_records, key=lambda one: (_AUTHORITY[one.record.kind], -one.record.timestamp.timestamp(), one.path)
     )
     return ranked if ranked and ranked[0].record.kind not in _ATTENDANT else []
 
 
-def by_session(accounts: Iterable[Account]) -> dict[str, list[Account]]:
+def by_session(sourced_records: Iterable[SourcedRecord]) -> dict[str, list[SourcedRecord]]:
     """For each id under which they make a session, its accounts `by_authority`."""
-    groups: dict[str, list[Account]] = {}
-    for account in accounts:
-        groups.setdefault(account.record.session_id, []).append(account)
+    groups: dict[str, list[SourcedRecord]] = {}
+    for sourced in sourced_records:
+        groups.setdefault(sourced.record.session_id, []).append(sourced)
     return {session_id: ranked for session_id, own in groups.items() if (ranked := by_authority(own))}
 
 
-def merge_session(accounts: Sequence[Account], project: str) -> Session:
-    """What the retrospection says, with the transcript's counts and evidence. `accounts` is from `by_authority`."""
-    records = [account.record for account in accounts]
+def merge_session(sourced_records: Sequence[SourcedRecord], project: str) -> Session:
+    """What the retrospection says, with the transcript's counts and evidence. The records is from `by_authority`."""
+    records = [sourced.record for sourced in sourced_records]
     # A reflection speaks for a session only where nothing else does.
     own = [record for record in records if record.kind not in (*_ATTENDANT, "reflection")] or records[:1]
     hooks = [record for record in records if record.kind == "hooks"]
@@ -93,7 +93,7 @@ def merge_session(accounts: Sequence[Account], project: str) -> Session:
         lessons_delivered=len(delivered) if hooks else None,
         traced_success=None if traced == "unknown" else traced == "success",
         ready_at=None if is_over or last_active_at is None else last_active_at + IDLE_TIME,
-        path=accounts[0].path,
+        path=sourced_records[0].path,
         line=own[0].line,
         **_counts(records),
         inferred_task_type=standard_type(stated["task_type"]) or infer_task_type(stated["intent"], has_edited),
@@ -114,21 +114,21 @@ def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
     return counts | {"active_minutes": round(sum(minutes), 2) if minutes else _first(records, "time_spent_minutes")}
 
 
-def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | None) -> list[Learning]:
+def merge_learnings(sourced_records: Sequence[SourcedRecord], reflection: ReflectionResult | None) -> list[Learning]:
     """What its authors wrote, and then what the reflection adds to that."""
     learnings = [
         Learning(
-            learning_key=_learning_key(account.record.session_id, ordinal),
-            session_id=account.record.session_id,
+            learning_key=_learning_key(sourced.record.session_id, ordinal),
+            session_id=sourced.record.session_id,
             ordinal=ordinal,
             stated_applied=written.applied,
-            own_lesson_id=lesson_id_of(written, account.record.agent_id),
-            path=_inside(account, written.file),
+            own_lesson_id=lesson_id_of(written, sourced.record.agent_id),
+            path=_inside(sourced, written.file),
             **written.model_dump(exclude={"file"}),
         )
-        for ordinal, (account, written) in enumerate(_without_copies(accounts, "learnings", "insight"))
+        for ordinal, (sourced, written) in enumerate(_without_copies(sourced_records, "learnings", "insight"))
     ]
-    session_id, told = accounts[0].record.session_id, {one.own_lesson_id for one in learnings}
+    session_id, told = sourced_records[0].record.session_id, {one.own_lesson_id for one in learnings}
     for found in reflection.learnings_extracted if reflection else ():
         written = LearningRecord(
             id=learning_id_of(found.content),
@@ -136,7 +136,9 @@ def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | 
             line=found.lines[0] if found.lines else 1,
             **found.model_dump(include={"category", "confidence", "scope", "from_tool_output"}),
         )
-        if (lesson_id := lesson_id_of(written, _first([one.record for one in accounts], "agent_id"))) not in told:
+        if (
+            lesson_id := lesson_id_of(written, _first([one.record for one in sourced_records], "agent_id"))
+        ) not in told:
             told.add(lesson_id)
             learning = Learning(
                 learning_key=_learning_key(session_id, len(learnings)),
@@ -145,7 +147,7 @@ def merge_learnings(accounts: Sequence[Account], reflection: ReflectionResult | 
                 origin="reflection",
                 worded_by_model=found.worded_by_model,
                 own_lesson_id=lesson_id,
-                path=found.path or accounts[0].path,
+                path=found.path or sourced_records[0].path,
                 **written.model_dump(exclude={"file"}),
             )
             learnings.append(learning)
@@ -156,9 +158,9 @@ def _learning_key(session_id: str, ordinal: int) -> str:
     return f"lrn-{digest(session_id, ordinal, length=14)}"
 
 
-def saved_reflection(accounts: Sequence[Account]) -> ReflectionResult | None:
+def saved_reflection(sourced_records: Sequence[SourcedRecord]) -> ReflectionResult | None:
     """The one that was made on request."""
-    return next((one.record.reflection for one in accounts if one.record.reflection), None)
+    return next((one.record.reflection for one in sourced_records if one.record.reflection), None)
 
 
 def lesson_id_of(written: LearningRecord, agent_id: str | None) -> str:
@@ -166,42 +168,42 @@ def lesson_id_of(written: LearningRecord, agent_id: str | None) -> str:
     return f"les-{digest(' '.join(written.insight.casefold().split()).rstrip('.'), owner)}"
 
 
-def merge_failures(accounts: Sequence[Account]) -> list[Failure]:
+def merge_failures(sourced_records: Sequence[SourcedRecord]) -> list[Failure]:
     failures = []
-    for ordinal, (account, found) in enumerate(_without_copies(accounts, "failures", "description")):
+    for ordinal, (sourced, found) in enumerate(_without_copies(sourced_records, "failures", "description")):
         mode_source: Literal["stated", "signature", "classified"] = "classified"
         if found.mode or found.advice:
             mode_source = "signature" if found.signature else "stated"
         failures.append(
             Failure(
-                failure_id=f"fail-{digest(account.record.session_id, ordinal, length=14)}",
-                session_id=account.record.session_id,
+                failure_id=f"fail-{digest(sourced.record.session_id, ordinal, length=14)}",
+                session_id=sourced.record.session_id,
                 ordinal=ordinal,
-                origin="crew" if account.record.crew else "evidence" if found.signature else "reported",
+                origin="crew" if sourced.record.crew else "evidence" if found.signature else "reported",
                 mode=found.mode or UNCLASSIFIED,
                 mode_source=mode_source,
                 own_pattern_id=pattern_id_of(found.signature or _wording(found.description)),
                 details=found.details or None,
-                path=_inside(account, found.file),
+                path=_inside(sourced, found.file),
                 **found.model_dump(exclude={"mode", "details", "file"}),
             )
         )
     return failures
 
 
-def merge_signals(accounts: Sequence[Account], reflection: ReflectionResult | None) -> list[Signal]:
+def merge_signals(sourced_records: Sequence[SourcedRecord], reflection: ReflectionResult | None) -> list[Signal]:
     """A model's reading of a message takes the place of the detector's."""
-    session_id, modelled = accounts[0].record.session_id, reflection.preference_signals if reflection else []
-    transcript = next((one.path for one in accounts if one.record.kind == "transcript"), accounts[0].path)
+    session_id, modelled = sourced_records[0].record.session_id, reflection.preference_signals if reflection else []
+    transcript = next((one.path for one in sourced_records if one.record.kind == "transcript"), sourced_records[0].path)
     read_by_model = {one.line for one in modelled}
     found: list[tuple[Literal["reported", "transcript", "model"], str, SignalRecord]] = [
         (
-            "transcript" if account.record.kind in ("transcript", "crew") else "reported",
-            _inside(account, "request.md" if account.record.crew else None),
+            "transcript" if sourced.record.kind in ("transcript", "crew") else "reported",
+            _inside(sourced, "request.md" if sourced.record.crew else None),
             signal,
         )
-        for account, signal in _without_copies(accounts, "signals", "statement")
-        if not (account.path == transcript and signal.line in read_by_model)
+        for sourced, signal in _without_copies(sourced_records, "signals", "statement")
+        if not (sourced.path == transcript and signal.line in read_by_model)
     ]
     found += [("model", transcript, signal) for signal in modelled]
     return [
@@ -221,19 +223,21 @@ def pattern_id_of(signature: str) -> str:
     return f"pat-{digest(signature)}"
 
 
-def _inside(account: Account, file: str | None) -> str:
-    return f"{account.path}/{file}" if file else account.path
+def _inside(sourced: SourcedRecord, file: str | None) -> str:
+    return f"{sourced.path}/{file}" if file else sourced.path
 
 
 def _wording(description: str) -> str:
     return " ".join([normalise(description, 2000), *error_codes(description)])
 
 
-def _without_copies(accounts: Sequence[Account], field: str, text: str) -> Iterator[tuple[Account, Any]]:
+def _without_copies(
+    sourced_records: Sequence[SourcedRecord], field: str, text: str
+) -> Iterator[tuple[SourcedRecord, Any]]:
     """A retrospection that was saved twice, say as a file and in the tracer, tells each thing once."""
     told: set[str] = set()
-    for account in accounts:
-        items = getattr(account.record, field)
-        yield from ((account, item) for item in items if getattr(item, text) not in told)
-        if account.record.kind == "retrospection":
+    for sourced in sourced_records:
+        items = getattr(sourced.record, field)
+        yield from ((sourced, item) for item in items if getattr(item, text) not in told)
+        if sourced.record.kind == "retrospection":
             told.update(getattr(item, text) for item in items)

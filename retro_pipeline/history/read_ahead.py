@@ -17,8 +17,8 @@ from pathlib import Path
 
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.discovery import InputFile, Survey, read_safely, survey_apart
-from retro_pipeline.history.merging import Account, merge_session
+from retro_pipeline.history.discovery import FileListing, InputFile, list_files_in_worker, read_safely
+from retro_pipeline.history.merging import SourcedRecord, merge_session
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.reflection.context import Event, events_of
@@ -48,7 +48,7 @@ class ReadAhead:
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[Sequence[InputFile]] = deque()
         self._under_way: dict[int, tuple[Future[list[_Result]], int]] = {}
-        self._surveys: dict[str, Future[Survey]] = {}
+        self._surveys: dict[str, Future[FileListing]] = {}
         self._events: dict[str, bytes] = {}
         self._room = _BYTES_OF_EVENTS
 
@@ -62,9 +62,9 @@ class ReadAhead:
     def begin_survey(self, workspace: Workspace, format_: Format, timezone: str | None) -> None:
         if pool := self._started_pool():
             with suppress(BrokenExecutor, OSError):
-                self._surveys[format_.name] = pool.submit(survey_apart, workspace, format_, timezone)
+                self._surveys[format_.name] = pool.submit(list_files_in_worker, workspace, format_, timezone)
 
-    def take_survey(self, format_: Format) -> Survey | None:
+    def take_survey(self, format_: Format) -> FileListing | None:
         try:
             return task.result() if (task := self._surveys.pop(format_.name, None)) else None
         except (BrokenExecutor, OSError):
@@ -170,5 +170,5 @@ def _read(job: _Job, context: ReadContext, reflecting: Reflecting | None) -> _Re
 def _is_likely_reflected_on(record: SessionRecord, reflecting: Reflecting) -> bool:
     """By its transcript alone. A wrong guess only costs time."""
     return record.kind == "transcript" and bool(
-        ReflectionTrigger(reflecting).for_session(merge_session([Account(record, "")], ""))
+        ReflectionTrigger(reflecting).for_session(merge_session([SourcedRecord(record, "")], ""))
     )

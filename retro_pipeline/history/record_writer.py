@@ -10,7 +10,7 @@ from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest, printable
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts
+from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, stored_transcripts
 from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.message_owners import claim_messages
 from retro_pipeline.history.read_ahead import ReadAhead

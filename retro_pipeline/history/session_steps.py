@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.loading import RECORDS, load_accounts, load_records
-from retro_pipeline.history.merging import Account, merge_failures, merge_session
+from retro_pipeline.history.loading import RECORDS, load_records, load_session_records
+from retro_pipeline.history.merging import SourcedRecord, merge_failures, merge_session
 from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Session
@@ -13,13 +13,13 @@ from retro_pipeline.records.lessons import Delivery
 from retro_pipeline.records.policy import Policy
 
 
-def _project(run: Run, accounts: Sequence[Account]) -> str:
+def _project(run: Run, sourced_records: Sequence[SourcedRecord]) -> str:
     if not run.workspace.all_projects:
         return run.workspace.name
     aliases = run.policy.projects.aliases
-    for account in accounts:
-        if name := account.record.project:
-            return aliases.get(name) or aliases.get(str(account.record.project_root)) or name
+    for sourced in sourced_records:
+        if name := sourced.record.project:
+            return aliases.get(name) or aliases.get(str(sourced.record.project_root)) or name
     return "unknown"
 
 
@@ -36,7 +36,10 @@ def sessions(run: Run, session_ids: list[str]) -> None:
     """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
     count toward their parent."""
     store = run.store
-    merged = [merge_session(accounts, _project(run, accounts)) for accounts in load_accounts(store, session_ids)]
+    merged = [
+        merge_session(sourced_records, _project(run, sourced_records))
+        for sourced_records in load_session_records(store, session_ids)
+    ]
     store.delete(Session, session_id=session_ids)
     store.insert(merged)
 
@@ -46,24 +49,30 @@ def failures(run: Run, session_ids: list[str]) -> None:
     """One row per failure that an author reported or a transcript shows, with its file and line. A test that fails
     while it is being fixed is none, nor is a search that finds nothing."""
     run.store.delete(Failure, session_id=session_ids)
-    run.store.insert([row for accounts in load_accounts(run.store, session_ids) for row in merge_failures(accounts)])
+    run.store.insert(
+        [
+            row
+            for sourced_records in load_session_records(run.store, session_ids)
+            for row in merge_failures(sourced_records)
+        ]
+    )
 
 
 @per_session(version=1, reads=RECORDS, writes=(Entry,), settings=_aliases, cache_key=_workspace_name)
 def entries(run: Run, entry_ids: list[str]) -> None:
     """One row per entry of a .learnings folder. It names no session, so it counts as none, but it can be a lesson."""
     rows = {}
-    for account in load_records(run.store, entry_ids, "entry"):
-        record = account.record
+    for sourced in load_records(run.store, entry_ids, "entry"):
+        record = sourced.record
         if content := record.entry:
             rows[record.session_id] = Entry(
                 entry_id=record.session_id,
-                project=_project(run, [account]),
+                project=_project(run, [sourced]),
                 logged_at=record.timestamp,
                 mode=classify_modes([f"{content.summary} {content.error or ''}"])[0]
                 if content.kind == "error"
                 else None,
-                path=account.path,
+                path=sourced.path,
                 line=record.line,
                 **content.model_dump(),
             )

@@ -3,7 +3,7 @@
 from retro_pipeline.analysis.application import best_match
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.loading import RECORDS, TEXTS, load_accounts, load_reflections, load_texts
+from retro_pipeline.history.loading import RECORDS, TEXTS, load_reflections, load_session_records, load_texts
 from retro_pipeline.history.merging import merge_learnings
 from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.bookkeeping import StoredVector
@@ -20,7 +20,8 @@ def learnings(run: Run, session_ids: list[str]) -> None:
     """One row per learning, as its author or a reflection wrote it, with its file and line."""
     store, reflected = run.store, load_reflections(run.store, session_ids)
     merged = [
-        merge_learnings(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)
+        merge_learnings(own, reflected.get(own[0].record.session_id))
+        for own in load_session_records(store, session_ids)
     ]
     store.delete(Learning, session_id=session_ids)
     store.insert([row for rows in merged for row in rows])

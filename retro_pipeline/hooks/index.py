@@ -16,7 +16,7 @@ CREATE TABLE terms (
     shelf TEXT, term TEXT, texts INTEGER NOT NULL, cues TEXT NOT NULL, PRIMARY KEY (shelf, term)
 ) WITHOUT ROWID;
 """
-# The shelves of cues: lessons' wordings, and failures as retrospections describe them.
+# The two corpora (column `shelf`) are the wordings of lessons, and failures as retrospections describe them.
 LESSONS, ERRORS = "lessons", "errors"
 _CANDIDATES = 12
 _POSTINGS_READ = 3000
@@ -76,25 +76,25 @@ class Index:
         row = self.connection.execute("SELECT items FROM signatures WHERE signature = ?", [signature]).fetchone()
         return _decode_items(row[0]) if row else []
 
-    def search(self, shelf: str, text: str, least_relevance: float) -> list[Item]:
+    def search(self, corpus: str, text: str, least_relevance: float) -> list[Item]:
         """The items of the cues that bear on the text, the best first."""
-        if not self.sizes[shelf]:
+        if not self.sizes[corpus]:
             return []
-        from retro_pipeline.core.relevance import Rarity, length, search_terms, shared_weight
+        from retro_pipeline.core.relevance import Idf, length, search_terms, shared_weight
 
         asked = search_terms(text)
         wanted = list(asked)[:900]  # old versions of SQLite take no more parameters
         statement = f"SELECT texts, term, cues FROM terms WHERE shelf = ? AND term IN ({','.join('?' * len(wanted))})"
-        known = sorted(self.connection.execute(statement, [shelf, *wanted]))
-        rarity = Rarity({term: texts for texts, term, _ in known}, self.sizes[shelf])
-        query = rarity.weigh(asked)
+        known = sorted(self.connection.execute(statement, [corpus, *wanted]))
+        idf = Idf({term: texts for texts, term, _ in known}, self.sizes[corpus])
+        query = idf.weigh(asked)
         found = []
         for number in _likeliest(known, query):
             cue, cue_length, items = self.connection.execute(
                 "SELECT text, length, items FROM cues WHERE number = ?", [number]
             ).fetchone()
             common = {term: weight for term, weight in search_terms(cue).items() if term in asked}
-            shared = shared_weight(query, rarity.weigh(common))
+            shared = shared_weight(query, idf.weigh(common))
             words = sum(asked[term] for term in common if " " not in term)
             if shared >= _LEAST_SHARED and (words >= _FEWEST_WORDS or shared >= _MOST_OF_A_CUE * cue_length):
                 found.append((-shared / cue_length / length(query), number, items))

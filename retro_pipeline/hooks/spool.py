@@ -67,14 +67,14 @@ class SessionLog:
             if (again or item.item_id not in known) and len(item.line) < room:
                 room -= len(item.line) + 1
                 fitting.append(item)
-        shown = self.let_through(fitting, route, listener)
+        shown = self.apply_holdout(fitting, route, listener)
         return "\n".join([heading, *(item.line for item in shown)]) if shown else ""
 
     def _drawn(self, listener: str) -> dict[object, Entry]:
         drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
         return {entry.get("id"): entry for entry in drawn if entry.get("listener", "") == listener}
 
-    def let_through(self, items: Iterable[Item], route: str, listener: str = "") -> list[Item]:
+    def apply_holdout(self, items: Iterable[Item], route: str, listener: str = "") -> list[Item]:
         """Those that the session may see. Each is drawn for once, and that holds on every route."""
         known, shown, entries = self._drawn(listener), [], []
         for item in items:

@@ -11,8 +11,8 @@ import numpy as np
 
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.embedding.embedder import Embed
+from retro_pipeline.language.differing_details import differ_in_a_particular, swapped_words
 from retro_pipeline.language.opposites import are_antonyms, negations, neutral_subjects, subject_overlap
-from retro_pipeline.language.particulars import differ_in_a_particular, swapped_words
 
 _CHOICE = re.compile(r"(?:always |please )*(?:use|prefer) (?P<what>`[^`]+`|\S+) (?:to|for|as|in|when) (?P<why>.+)")
 _CANDIDATES = 8
@@ -20,7 +20,7 @@ _CLOSE, _RELATED, _ACROSS_SCRIPTS = 0.78, 0.58, 0.62  # cosines
 _SOME_WORDS, _MOST_WORDS = 0.4, 0.7  # overlaps
 
 
-class Reader(Protocol):
+class TextModel(Protocol):
     @property
     def embed(self) -> Embed: ...
 
@@ -44,15 +44,15 @@ def is_another_choice(one: str, other: str) -> bool:
     return ours != theirs and subject_overlap(purpose, other_purpose) == 1
 
 
-class Shelf:
+class AdviceIndex:
     """Texts that others are compared with. A text's row is its place in the order of adding."""
 
-    def __init__(self, reader: Reader, texts: Iterable[str] = ()) -> None:
-        self._reader, self.texts = reader, list(texts)
-        self._vectors = reader.embed(self.texts)
+    def __init__(self, model: TextModel, texts: Iterable[str] = ()) -> None:
+        self._model, self.texts = model, list(texts)
+        self._vectors = model.embed(self.texts)
 
     def add(self, text: str) -> None:
-        vector, row = self._reader.embed([text]), len(self.texts)
+        vector, row = self._model.embed([text]), len(self.texts)
         if row == len(self._vectors):
             self._vectors = np.concatenate([self._vectors, np.zeros_like(self._vectors)]) if row else vector
         self._vectors[row] = vector[0]
@@ -62,7 +62,7 @@ class Shelf:
         """Those on the same subject, the closest first."""
         if not self.texts:
             return
-        cosines = (self._vectors[: len(self.texts)] @ self._reader.embed([text])[0]).round(4)
+        cosines = (self._vectors[: len(self.texts)] @ self._model.embed([text])[0]).round(4)
         for row in map(int, np.argsort(-cosines, kind="stable")[:_CANDIDATES]):
             if side := self._side(text, self.texts[row], float(cosines[row])):
                 yield Match(row, side, float(cosines[row]))
@@ -71,11 +71,11 @@ class Shelf:
         return next((match.row for match in self.matches(text) if match.side == "agrees"), None)
 
     def _side(self, one: str, other: str, cosine: float) -> Literal["agrees", "opposes"] | None:
-        meaning = cosine if self._reader.understands(one) and self._reader.understands(other) else 0
+        meaning = cosine if self._model.understands(one) and self._model.understands(other) else 0
         if is_unspaced(one) != is_unspaced(other):
             # They share no words by which to tell their sides, so they count only where both negate or neither does.
             is_alike = meaning >= _ACROSS_SCRIPTS and bool(negations(one)) == bool(negations(other))
-            return "agrees" if is_alike and not self._reader.are_opposed(one, other) else None
+            return "agrees" if is_alike and not self._model.are_opposed(one, other) else None
         if is_another_choice(one, other):
             return "opposes"
         shared = subject_overlap(one, other)
@@ -84,12 +84,12 @@ class Shelf:
         enough = _SOME_WORDS if meaning >= _RELATED else _MOST_WORDS
         if not (meaning >= _CLOSE or (has_a_subject and shared >= enough)):
             return None
-        is_opposed = self._reader.are_opposed(one, other)
+        is_opposed = self._model.are_opposed(one, other)
         if swapped := swapped_words(one, other):
             if are_antonyms(*swapped):
                 return "agrees" if is_opposed else "opposes"
             # "The staging host" and "the production host" are as near as two rewordings, so the two words decide.
-            first, second = self._reader.embed(list(swapped))
+            first, second = self._model.embed(list(swapped))
             if not (meaning and float(first @ second) >= _RELATED):
                 return None
         return None if differ_in_a_particular(one, other) else "opposes" if is_opposed else "agrees"

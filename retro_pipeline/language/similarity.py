@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 
-class Likeness:
+class TextSimilarity:
     def __init__(self, texts: Sequence[str], embed: Embed) -> None:
         self._vectors = embed(texts)
         self._unspaced = np.array([is_unspaced(text) for text in texts])
@@ -65,14 +65,14 @@ class _Weights:
             shares = np.bincount(found[background[rows]], minlength=self._vocabulary) / (
                 background.sum() + _BLANK_TEXTS
             )
-            weights = weights * _rarity(shares[found])
-            own_weights = own_weights * _rarity(shares[self._terms[own]])
+            weights = weights * _idf(shares[found])
+            own_weights = own_weights * _idf(shares[self._terms[own]])
             lengths = np.sqrt(np.bincount(rows, weights**2, count) * (own_weights @ own_weights)) + 1e-12
         query = np.zeros(self._vocabulary)
         query[self._terms[own]] = own_weights
         return np.asarray(np.bincount(rows, weights * query[found], count) / lengths)
 
 
-def _rarity(shares: Floats) -> Floats:
+def _idf(shares: Floats) -> Floats:
     """Inverse document frequency."""
     return np.maximum(-np.log(shares + _RAREST_SHARE), 0.25)

@@ -10,14 +10,14 @@ from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
-from retro_pipeline.history.borrowed_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
+from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
 from retro_pipeline.history.discovery import Discovery, InputFile
-from retro_pipeline.history.loading import accounts_with
+from retro_pipeline.history.loading import records_updated_by
 from retro_pipeline.history.merging import merge_learnings, merge_session, saved_reflection
 from retro_pipeline.lessons.ledger import LessonLedger
 from retro_pipeline.lessons.ledger_scope import lessons_in_play
 from retro_pipeline.lessons.source_step import place_learnings
-from retro_pipeline.lessons.states import Member
+from retro_pipeline.lessons.states import LessonMember
 from retro_pipeline.records.bookkeeping import SessionChange, StoredRecord
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson, LessonSource
@@ -57,7 +57,7 @@ class CurrentLessons:
         if self.workspace.all_projects:
             return []
         changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
-        told = accounts_with(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
+        told = records_updated_by(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
         stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
         loaded, unread_paths = [], {file.short_path for file in changed}
         for session_id, own in told.items():
@@ -96,9 +96,9 @@ class CurrentLessons:
         return [*(row.session_id for row in rows), *waiting]
 
     @cached_property
-    def unread_members(self) -> list[Member]:
+    def unread_members(self) -> list[LessonMember]:
         sources = iter(place_learnings(self.store, self.models, self.unread, all_projects=False))
-        return [Member(next(sources), learning, one.session) for one in self.unread for learning in one.learnings]
+        return [LessonMember(next(sources), learning, one.session) for one in self.unread for learning in one.learnings]
 
     @cached_property
     def lessons(self) -> list[Lesson]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.language.constraints import contradicts
+from retro_pipeline.language.differing_details import _EXCEPTION, differ_in_a_particular, swapped_words
 from retro_pipeline.language.opposites import (
     AreOpposed,
     are_antonyms,
@@ -21,7 +22,6 @@ from retro_pipeline.language.opposites import (
     subject_overlap,
     swaps_roles,
 )
-from retro_pipeline.language.particulars import _EXCEPTION, differ_in_a_particular, swapped_words
 
 # A learning is compared with the lessons of this many learnings before it, so that cost grows linearly.
 REACH = 10_000
@@ -37,7 +37,7 @@ _SHORT_TEXT, _LONG_TEXT = 160, 240
 
 
 @dataclass(frozen=True)
-class Seed:
+class Exemplar:
     """The learning that a lesson began with. Later ones are compared with this alone, or lessons would wander."""
 
     lesson_id: str
@@ -48,21 +48,21 @@ class Seed:
 
 @dataclass(frozen=True)
 class Placement:
-    seed: Seed  # the very one that was given, if it begins a lesson
+    exemplar: Exemplar  # the very one that was given, if it begins a lesson
     opposes: list[str]
 
 
 class LessonMatcher:
-    def __init__(self, known: Iterable[tuple[Seed, int]], embed: Embed, are_opposed: AreOpposed, room: int) -> None:
+    def __init__(self, known: Iterable[tuple[Exemplar, int]], embed: Embed, are_opposed: AreOpposed, room: int) -> None:
         """`known` are the lessons in reach, each with the number of its latest learning. `room` is for new ones."""
         self._embed, self._are_opposed = embed, are_opposed
         ordered = list(known)
-        self._seeds = [seed for seed, _ in ordered]
-        self._rows = {seed.lesson_id: row for row, seed in enumerate(self._seeds)}
+        self._exemplars = [exemplar for exemplar, _ in ordered]
+        self._rows = {exemplar.lesson_id: row for row, exemplar in enumerate(self._exemplars)}
         self._pool_numbers: dict[Hashable, int] = {}
-        self._pools = np.array([*(self._pool(seed) for seed in self._seeds), *[-1] * room])
+        self._pools = np.array([*(self._pool(exemplar) for exemplar in self._exemplars), *[-1] * room])
         self._latest = np.array([*(number for _, number in ordered), *[0] * room])
-        self._vectors = embed([seed.text for seed in self._seeds])
+        self._vectors = embed([exemplar.text for exemplar in self._exemplars])
         self._expected: dict[str, int] = {}
         self._ahead: dict[str, NDArray[np.float32]] = {}
 
@@ -82,37 +82,37 @@ class LessonMatcher:
         known = self._ahead[text]
         return np.append(known, self._vectors[len(known) : count] @ self._embed([text])[0])
 
-    def _pool(self, seed: Seed) -> int:
-        return self._pool_numbers.setdefault(seed.pool, len(self._pool_numbers))
+    def _pool(self, exemplar: Exemplar) -> int:
+        return self._pool_numbers.setdefault(exemplar.pool, len(self._pool_numbers))
 
-    def place(self, seed: Seed, number: int, twin_of: Seed | None = None) -> Placement:
-        """`seed` is what the learning would begin; `twin_of` is the lesson of an earlier one with the same words."""
-        same, opposes = (twin_of, []) if twin_of else self.compare(seed, number)
-        chosen = same or seed
+    def place(self, exemplar: Exemplar, number: int, twin_of: Exemplar | None = None) -> Placement:
+        """`exemplar` is what the learning would begin; `twin_of` is the lesson of an earlier, identical one."""
+        same, opposes = (twin_of, []) if twin_of else self.compare(exemplar, number)
+        chosen = same or exemplar
         if chosen.lesson_id not in self._rows:
             self._add(chosen)
         self._latest[self._rows[chosen.lesson_id]] = number
         return Placement(chosen, [] if same else opposes)
 
-    def _add(self, seed: Seed) -> None:
-        row, vector = len(self._seeds), self._embed([seed.text])[0]
+    def _add(self, exemplar: Exemplar) -> None:
+        row, vector = len(self._exemplars), self._embed([exemplar.text])[0]
         if len(self._vectors) < len(self._pools):
             grown = np.zeros((len(self._pools), len(vector)), np.float32)
             if row:
                 grown[:row] = self._vectors
             self._vectors = grown
-        self._vectors[row], self._pools[row], self._rows[seed.lesson_id] = vector, self._pool(seed), row
-        self._seeds.append(seed)
+        self._vectors[row], self._pools[row], self._rows[exemplar.lesson_id] = vector, self._pool(exemplar), row
+        self._exemplars.append(exemplar)
 
-    def compare(self, seed: Seed, number: int) -> tuple[Seed | None, list[str]]:
+    def compare(self, exemplar: Exemplar, number: int) -> tuple[Exemplar | None, list[str]]:
         """The lesson that says the same, and the ids of those that say the opposite."""
-        if not (count := len(self._seeds)):
+        if not (count := len(self._exemplars)):
             return None, []
-        in_reach = (self._pools[:count] == self._pool(seed)) & (self._latest[:count] >= number - REACH)
-        cosines = np.where(in_reach, self._cosines(seed.text, count), -1).round(4)
+        in_reach = (self._pools[:count] == self._pool(exemplar)) & (self._latest[:count] >= number - REACH)
+        cosines = np.where(in_reach, self._cosines(exemplar.text, count), -1).round(4)
         last_candidate = np.partition(cosines, -_CANDIDATES)[-_CANDIDATES] if count > _CANDIDATES else -1
         rows = np.flatnonzero(cosines >= max(_WORTH_A_LOOK, last_candidate)).tolist()
-        near = sorted(rows, key=lambda row: (-cosines[row], self._seeds[row].text))
+        near = sorted(rows, key=lambda row: (-cosines[row], self._exemplars[row].text))
 
         def usual() -> float:
             """Where all lessons are told in the same words, a high cosine says less."""
@@ -120,20 +120,20 @@ class LessonMatcher:
 
         same, opposes, typical = None, [], cache(usual)
         for row in near[:_CANDIDATES]:
-            other = self._seeds[row]
-            shared = subject_overlap(seed.text, other.text)
+            other = self._exemplars[row]
+            shared = subject_overlap(exemplar.text, other.text)
             meaning = max(float(cosines[row]), shared)
-            if differ_in_a_particular(seed.text, other.text):
+            if differ_in_a_particular(exemplar.text, other.text):
                 continue
-            if swapped := swapped_words(seed.text, other.text):
+            if swapped := swapped_words(exemplar.text, other.text):
                 # "Increase it" and "never decrease it" agree.
-                if are_antonyms(*swapped) and not self._are_opposed(seed.text, other.text):
+                if are_antonyms(*swapped) and not self._are_opposed(exemplar.text, other.text):
                     opposes.append(other.lesson_id)
             elif meaning < _SAME_SUBJECT:
                 continue
-            elif self._are_opposed(seed.text, other.text):
-                opposes += [other.lesson_id] if _plainly_conflict(seed.text, other.text, shared) else []
-            elif same is None and _say_the_same(seed, other, meaning, shared, typical):
+            elif self._are_opposed(exemplar.text, other.text):
+                opposes += [other.lesson_id] if _plainly_conflict(exemplar.text, other.text, shared) else []
+            elif same is None and _say_the_same(exemplar, other, meaning, shared, typical):
                 same = other
         return same, opposes
 
@@ -147,7 +147,7 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
     return shared >= _OPPOSITE_SUBJECT or contradicts(one, other) or contradicts(other, one)
 
 
-def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: Callable[[], float]) -> bool:
+def _say_the_same(one: Exemplar, other: Exemplar, meaning: float, shared: float, usual: Callable[[], float]) -> bool:
     if one.session_id == other.session_id and shared < _SAME_WORDS:
         return False  # their author thought them two things
     if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
@@ -159,6 +159,6 @@ def _say_the_same(one: Seed, other: Seed, meaning: float, shared: float, usual: 
     closeness = (meaning - usual()) / max(1 - usual(), 0.2)
     # "Mock the database" and "use a real database" are as close as two rewordings. What tells them apart is that each
     # has words which the other lacks, so one text must say little more than part of the other, or be very close.
-    fewer, more = sorted(({*neutral_subjects(seed.text)} for seed in (one, other)), key=len)
+    fewer, more = sorted(({*neutral_subjects(exemplar.text)} for exemplar in (one, other)), key=len)
     is_within = len(fewer - more) <= _SHARE_OF_OWN_WORDS * len(fewer)
     return closeness >= (_CLOSE if is_within else _VERY_CLOSE)

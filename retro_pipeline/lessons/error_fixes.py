@@ -113,7 +113,7 @@ class Answers:
         if len({one.session_id for one in advising}) < (1 if is_trusted else SESSIONS_TO_ACTIVATE):
             return None, about
         prevention = str(advising[-1].prevention)
-        same, opposed = self._matcher.compare(self._ledger.seed_of(prevention), 0)
+        same, opposed = self._matcher.compare(self._ledger.exemplar_of(prevention), 0)
         about = [*about, *([self._lessons[same.lesson_id]] if same else [])]
         is_doubted = same and self._lessons[same.lesson_id].confidence is not None  # and too low to be active
         if (

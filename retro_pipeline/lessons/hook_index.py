@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 
 from filelock import FileLock
 
-from retro_pipeline.core.files import PRIVATE_FILE, remove_drafts
+from retro_pipeline.core.files import PRIVATE_FILE, remove_temporary_files
 from retro_pipeline.core.locations import ENDED, RUN_REQUESTED
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.workspace import Workspace
@@ -42,7 +42,7 @@ def _sole_publisher(workspace: Workspace) -> Iterator[None]:
     """Each publisher reads everything afresh under this lock, so the last one leaves nothing out."""
     workspace.prepare()
     with FileLock(workspace.index_lock, mode=PRIVATE_FILE):
-        remove_drafts(workspace.index.parent, workspace.index.name)
+        remove_temporary_files(workspace.index.parent, workspace.index.name)
         yield
 
 
@@ -92,7 +92,7 @@ def _publish(current: CurrentLessons) -> bool:
         offline=current.workspace.read_settings().offline_in_background,
         opening=[items[lesson_id] for lesson_id in _opening(current, lessons)],
         signatures=signatures,
-        shelves={LESSONS: cues, ERRORS: errors},
+        corpora={LESSONS: cues, ERRORS: errors},
     )
     return write_index(current.workspace.index, content)
 

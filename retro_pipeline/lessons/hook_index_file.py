@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retro_pipeline.core.files import replacing
-from retro_pipeline.core.relevance import Rarity, count_terms, length, search_terms
+from retro_pipeline.core.relevance import Idf, count_terms, length, search_terms
 from retro_pipeline.core.text import digest
 from retro_pipeline.hooks.index import FORMAT, LESSONS, SCHEMA, Index, Item, encode_items
 
@@ -25,7 +25,7 @@ class IndexContent:
     offline: bool
     opening: Sequence[Item]
     signatures: dict[str, list[Item]]
-    shelves: dict[str, list[tuple[str, list[Item]]]]  # each cue's text, and the items that it calls up
+    corpora: dict[str, list[tuple[str, list[Item]]]]  # each cue's text, and the items that it calls up
 
 
 def intact_hash(path: Path) -> str | None:
@@ -40,7 +40,7 @@ def intact_hash(path: Path) -> str | None:
 def write_index(path: Path, content: IndexContent) -> bool:
     """Returns whether it wrote; an intact index with this content is left alone."""
     signatures = sorted((signature, encode_items(items)) for signature, items in content.signatures.items())
-    shelves = {name: [(text, encode_items(items)) for text, items in cues] for name, cues in content.shelves.items()}
+    corpora = {name: [(text, encode_items(items)) for text, items in cues] for name, cues in content.corpora.items()}
     settings = {
         "format": FORMAT,
         "policy_id": content.policy_id,
@@ -48,10 +48,10 @@ def write_index(path: Path, content: IndexContent) -> bool:
         "sessions_per_run": content.sessions_per_run,
         "offline": content.offline,
         "opening": encode_items(content.opening),
-        "lessons": len({item.item_id for _, items in content.shelves[LESSONS] for item in items}),
-        "sizes": {name: len(cues) for name, cues in shelves.items()} | {"signatures": len(signatures)},
+        "lessons": len({item.item_id for _, items in content.corpora[LESSONS] for item in items}),
+        "sizes": {name: len(cues) for name, cues in corpora.items()} | {"signatures": len(signatures)},
     }
-    settings["content_hash"] = digest(settings, signatures, shelves, length=24)
+    settings["content_hash"] = digest(settings, signatures, corpora, length=24)
     if intact_hash(path) == settings["content_hash"]:
         return False
     with replacing(path) as draft, closing(sqlite3.connect(draft)) as connection, connection:
@@ -59,18 +59,20 @@ def write_index(path: Path, content: IndexContent) -> bool:
         connection.execute("INSERT INTO settings VALUES (?)", [json.dumps(settings)])
         connection.executemany("INSERT INTO signatures VALUES (?, ?)", signatures)
         first_number = 0
-        for name, cues in shelves.items():
-            _write_shelf(connection, name, cues, first_number)
+        for name, cues in corpora.items():
+            _write_corpus(connection, name, cues, first_number)
             first_number += len(cues)
     return True
 
 
-def _write_shelf(connection: sqlite3.Connection, name: str, cues: Sequence[tuple[str, str]], first_number: int) -> None:
+def _write_corpus(
+    connection: sqlite3.Connection, name: str, cues: Sequence[tuple[str, str]], first_number: int
+) -> None:
     terms = [search_terms(text) for text, _ in cues]
-    rarity = Rarity(count_terms(terms), len(terms))
+    idf = Idf(count_terms(terms), len(terms))
     postings: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, ((text, items), own) in enumerate(zip(cues, terms, strict=True), first_number):
-        weighed = rarity.weigh(own)
+        weighed = idf.weigh(own)
         own_length = length(weighed)
         connection.execute("INSERT INTO cues VALUES (?, ?, ?, ?)", [number, text, own_length, items])
         for term, weight in weighed.items():

@@ -16,10 +16,18 @@ from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
 from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.language.guardrail import Guardrail, guardrail_of
-from retro_pipeline.lessons.deduplication import REACH, LessonMatcher, Seed
+from retro_pipeline.lessons.deduplication import REACH, Exemplar, LessonMatcher
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
 from retro_pipeline.lessons.ledger_scope import lessons_in_play, with_ties
-from retro_pipeline.lessons.states import Judge, Member, Usage, age_limit, describe_lesson, lesson_of_entry, staleness
+from retro_pipeline.lessons.states import (
+    LessonMember,
+    StateResolver,
+    Usage,
+    age_limit,
+    describe_lesson,
+    lesson_of_entry,
+    staleness,
+)
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.entries import Entry
@@ -64,14 +72,14 @@ def is_gone(workspace: Workspace, name: str) -> bool:
         return False
 
 
-def load_members(store: Store, sources: Sequence[LessonSource]) -> list[Member]:
+def load_members(store: Store, sources: Sequence[LessonSource]) -> list[LessonMember]:
     """Outside a run, a source may be out of date; it is then left out."""
     learnings = {
         one.learning_key: one for one in store.select(Learning, learning_key=[s.learning_key for s in sources])
     }
     sessions = {one.session_id: one for one in store.select(Session, session_id=[s.session_id for s in sources])}
     return [
-        Member(source, learning, sessions[source.session_id])
+        LessonMember(source, learning, sessions[source.session_id])
         for source in sources
         if (learning := learnings.get(source.learning_key))
         and learning.own_lesson_id == source.own_lesson_id
@@ -101,7 +109,9 @@ class LessonLedger:
         kept = [one for one in beside if one.lesson_id not in touched and not (one.is_adopted or one.entry_id)]
         return self._judge([*map(copy, kept), *own], sources, self._passing(stored.values())), stored
 
-    def lessons_with(self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[Member]) -> list[Lesson]:
+    def lessons_with(
+        self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[LessonMember]
+    ) -> list[Lesson]:
         """The stored lessons as they will be once the `replaced` sessions' learnings have given way to the new."""
         store, added = self._store, [member.source for member in new]
         own = {lesson.lesson_id: lesson for lesson in stored if not (lesson.is_adopted or lesson.entry_id)}
@@ -131,19 +141,19 @@ class LessonLedger:
         return lambda text: None if text in passed else self.objection_to(text)
 
     def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
-        """To ask which of the project's latest shared lessons says the same as a `seed_of` text."""
+        """To ask which of the project's latest shared lessons says the same as a `exemplar_of` text."""
         shared = [one for one in lessons if one.scope != "private"]
         if len(shared) > REACH:
             shared = nlargest(REACH, shared, key=lambda one: (one.last_used_at or one.last_learned_at, one.lesson_id))
-        known = [(self.seed_of(one.text, one.lesson_id), 0) for one in shared]
+        known = [(self.exemplar_of(one.text, one.lesson_id), 0) for one in shared]
         return LessonMatcher(known, self._models.embed, self._models.are_opposed, room)
 
     @staticmethod
-    def seed_of(text: str, lesson_id: str = "") -> Seed:
-        return Seed(lesson_id, text, pool=None, session_id=lesson_id)
+    def exemplar_of(text: str, lesson_id: str = "") -> Exemplar:
+        return Exemplar(lesson_id, text, pool=None, session_id=lesson_id)
 
-    def _describe(self, members: Sequence[Member]) -> list[Lesson]:
-        by_lesson: dict[str, list[Member]] = defaultdict(list)
+    def _describe(self, members: Sequence[LessonMember]) -> list[Lesson]:
+        by_lesson: dict[str, list[LessonMember]] = defaultdict(list)
         for member in members:
             by_lesson[member.source.lesson_id].append(member)
         failure_ids = [failure_id for member in members for failure_id in member.source.failure_ids]
@@ -166,7 +176,7 @@ class LessonLedger:
             lesson.stale = staleness(lesson, self.stale_before, partial(is_gone, self._workspace))
         return lessons
 
-    def _usage(self, members: Sequence[Member]) -> dict[str, Usage]:
+    def _usage(self, members: Sequence[LessonMember]) -> dict[str, Usage]:
         store = self._store
         lesson_of = {member.source.learning_key: member.source.lesson_id for member in members}
         by_id = {(one.source.project, one.source.own_lesson_id): one.source.lesson_id for one in members}
@@ -224,12 +234,12 @@ class LessonLedger:
         matcher, adopted, opposed = self.matcher_of(own, room=len(foreign)), [], []
         matcher.expect([one.text for one in foreign])
         for lesson in (one for one in foreign if one.lesson_id not in known):
-            seed = self.seed_of(lesson.text, lesson.lesson_id)
-            if (placement := matcher.place(seed, 0)).seed is seed:
+            exemplar = self.exemplar_of(lesson.text, lesson.lesson_id)
+            if (placement := matcher.place(exemplar, 0)).exemplar is exemplar:
                 adopted.append(known.setdefault(lesson.lesson_id, lesson))
                 opposed += [(lesson.lesson_id, other) for other in placement.opposes]
             elif lesson.entry_id:
-                same = known[placement.seed.lesson_id]
+                same = known[placement.exemplar.lesson_id]
                 same.logged_as = [*(same.logged_as or ()), lesson.entry_id]
                 # The entry may be counting these very sessions, so the two are not added.
                 same.independent_sessions = max(same.independent_sessions, lesson.independent_sessions)
@@ -244,7 +254,7 @@ class LessonLedger:
         for decision in decided:
             lesson_id = ids.current(decision.lesson_id)
             if lesson_id not in present and decision.text:
-                same, _ = matcher().compare(self.seed_of(decision.text), 0)
+                same, _ = matcher().compare(self.exemplar_of(decision.text), 0)
                 lesson_id = same.lesson_id if same else lesson_id
             decisions[lesson_id] = decision
         return decisions
@@ -258,5 +268,5 @@ class LessonLedger:
                 opposites[one].append(lessons[other])
                 opposites[other].append(lessons[one])
         decisions = self._decisions(list(lessons.values()))
-        judge = Judge(self._policy.automation, objection_to, decisions, read_rules(self._workspace))
-        return [judge.judge(lesson, opposites[lesson_id]) for lesson_id, lesson in lessons.items()]
+        resolver = StateResolver(self._policy.automation, objection_to, decisions, read_rules(self._workspace))
+        return [resolver.resolve(lesson, opposites[lesson_id]) for lesson_id, lesson in lessons.items()]

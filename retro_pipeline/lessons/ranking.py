@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from retro_pipeline.core.relevance import Rarity, count_terms, length, search_terms
+from retro_pipeline.core.relevance import Idf, count_terms, length, search_terms
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.records.lessons import Lesson
 
@@ -56,8 +56,8 @@ class LessonSearch:
         texts = [text for lesson in ranked for text in wordings[lesson.lesson_id]]
         self._embed, self._vectors = embed_query or embed, embed(texts)
         terms = [search_terms(text) for text in texts]
-        self._rarity = Rarity(count_terms(terms), len(terms))
-        weighed = [self._rarity.weigh(own) for own in terms]
+        self._idf = Idf(count_terms(terms), len(terms))
+        weighed = [self._idf.weigh(own) for own in terms]
         self._lengths = np.array([length(own) for own in weighed])
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
         for row, own in enumerate(weighed):
@@ -67,7 +67,7 @@ class LessonSearch:
     def find(self, query: str) -> list[Lesson]:
         if not self._lessons:
             return []
-        asked = self._rarity.weigh(search_terms(query))
+        asked = self._idf.weigh(search_terms(query))
         shared = np.zeros(len(self._lessons))
         for term, weight in asked.items():
             if rows := self._postings.get(term):

@@ -16,7 +16,7 @@ from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
-from retro_pipeline.history.borrowed_advice import mark_borrowed, unread_transcripts
+from retro_pipeline.history.copied_advice import mark_borrowed, unread_transcripts
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.retrospection import Retrospection, explain

@@ -21,7 +21,7 @@ ROUTE = "mcp"
 
 
 @dataclass(frozen=True)
-class Offer:
+class SearchHit:
     lesson: Lesson
     source_task: str
     task_types: frozenset[str | None]
@@ -39,7 +39,7 @@ class Catalogue:
                 one for one in best_first(current.lessons) if not (one.held or one.state == "retired" or one.agent_id)
             ]
             self._holdout_rate = current.policy.experiments.holdout_rate
-            self._offers = _offers(current, lessons)
+            self._hits = _hits(current, lessons)
             self._search = LessonSearch(lessons, current.wordings, current.models.embed, current.models.embed_queries)
 
     @property
@@ -52,33 +52,33 @@ class Catalogue:
         task_type: str | None = None,
         domain: str | None = None,
         limit: int | None = None,
-    ) -> list[Offer]:
+    ) -> list[SearchHit]:
         """The best first. A lesson is of a task type or domain if a session that learned it was."""
         wanted_type, wanted_domain = standard_type(task_type), snake_case(domain or "")
         asked = (query or "").strip()
-        offers = (self._offers[one.lesson_id] for one in self._search.find(asked)) if asked else self._offers.values()
+        hits = (self._hits[one.lesson_id] for one in self._search.find(asked)) if asked else self._hits.values()
         fitting = (
-            offer
-            for offer in offers
-            if (not wanted_type or wanted_type in offer.task_types)
-            and (not wanted_domain or wanted_domain in offer.domains)
+            hit
+            for hit in hits
+            if (not wanted_type or wanted_type in hit.task_types)
+            and (not wanted_domain or wanted_domain in hit.domains)
         )
         return list(islice(fitting, limit))
 
-    def deliver(self, offers: Sequence[Offer], session_id: str | None) -> list[Offer]:
+    def deliver(self, hits: Sequence[SearchHit], session_id: str | None) -> list[SearchHit]:
         """Those that the session's draw lets through, logged. Without a session all go, logged as uncontrolled."""
         kinds = {"candidate": "candidate", "active": "lesson", "belief": "lesson"}
-        items = [Item(one.lesson.lesson_id, kinds[one.lesson.state], "") for one in offers if one.lesson.state in kinds]
+        items = [Item(one.lesson.lesson_id, kinds[one.lesson.state], "") for one in hits if one.lesson.state in kinds]
         if not items or self._workspace.all_projects:
-            return list(offers)
+            return list(hits)
         self._workspace.prepare()
         rate = self._holdout_rate if session_id else 0
         with SessionLog(str(self._workspace.state), session_id or self._uncontrolled_id, rate) as log:
-            shown = {item.item_id for item in log.let_through(items, ROUTE)}
-        return [one for one in offers if one.lesson.state == "rule" or one.lesson.lesson_id in shown]
+            shown = {item.item_id for item in log.apply_holdout(items, ROUTE)}
+        return [one for one in hits if one.lesson.state == "rule" or one.lesson.lesson_id in shown]
 
 
-def _offers(current: CurrentLessons, lessons: Sequence[Lesson]) -> dict[str, Offer]:
+def _hits(current: CurrentLessons, lessons: Sequence[Lesson]) -> dict[str, SearchHit]:
     store = current.store
     facts = {id_: rest for id_, *rest in store.values(Session, "session_id task_id inferred_task_type inferred_domain")}
     sources = store.values(LessonSource, "lesson_id session_id")
@@ -90,7 +90,7 @@ def _offers(current: CurrentLessons, lessons: Sequence[Lesson]) -> dict[str, Off
     for lesson_id, session_id in sources:
         learned_in[lesson_id] += [facts[session_id]] if session_id in facts else []
     return {
-        one.lesson_id: Offer(
+        one.lesson_id: SearchHit(
             one,
             source_task=facts.get(one.last_session_id, [None])[0] or one.last_session_id,
             task_types=frozenset(task_type for _, task_type, _ in learned_in[one.lesson_id]),

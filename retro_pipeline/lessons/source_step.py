@@ -10,7 +10,7 @@ from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.models import Models
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.loading import TEXTS, load_texts
-from retro_pipeline.lessons.deduplication import REACH, LessonMatcher, Seed
+from retro_pipeline.lessons.deduplication import REACH, Exemplar, LessonMatcher
 from retro_pipeline.metrics.batches import positions
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning
@@ -19,9 +19,9 @@ from retro_pipeline.store.queries import placed_learnings
 from retro_pipeline.store.store import Between, Store
 
 
-def _seeds(store: Store, lesson_ids: Collection[str]) -> dict[str, Seed]:
+def _exemplars(store: Store, lesson_ids: Collection[str]) -> dict[str, Exemplar]:
     return {
-        lesson_id: Seed(lesson_id, text, (project, owner), session_id)
+        lesson_id: Exemplar(lesson_id, text, (project, owner), session_id)
         for lesson_id, project, owner, session_id, text in placed_learnings(store, lesson_ids, is_first=True)
     }
 
@@ -30,7 +30,9 @@ def _matcher(store: Store, models: Models, number: int, room: int, without: Set[
     """The lessons in reach of the learning after this one, but for those that these sessions began."""
     latest = dict(sorted(store.values(LessonSource, "lesson_id number", number=Between(number - REACH))))
     known = [
-        (seed, latest[seed.lesson_id]) for seed in _seeds(store, latest).values() if seed.session_id not in without
+        (exemplar, latest[exemplar.lesson_id])
+        for exemplar in _exemplars(store, latest).values()
+        if exemplar.session_id not in without
     ]
     return LessonMatcher(known, models.embed, models.are_opposed, room)
 
@@ -44,8 +46,8 @@ def place_learnings(
     number = store.highest(LessonSource, "number")
     matcher = _matcher(store, models, number, len(own_ids), {texts.session.session_id for texts in loaded})
     told = store.values(LessonSource, "project own_lesson_id lesson_id", own_lesson_id=own_ids)
-    seeds = _seeds(store, [lesson_id for _, _, lesson_id in told])
-    twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in seeds}
+    exemplars = _exemplars(store, [lesson_id for _, _, lesson_id in told])
+    twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in exemplars}
     models.expect(learning.insight for texts in loaded for learning in texts.learnings)
     models.expect(text for texts in loaded if texts.learnings for one in texts.failures for text in _wordings(one))
     matcher.expect(
@@ -61,21 +63,21 @@ def place_learnings(
             number += 1
             owner = (session.agent_id or "").lower() if learning.scope == "private" else None
             new_id = learning.own_lesson_id + (f"-{digest(session.project, length=4)}" if all_projects else "")
-            seed, key = (
-                Seed(new_id, learning.insight, (session.project, owner), session.session_id),
+            exemplar, key = (
+                Exemplar(new_id, learning.insight, (session.project, owner), session.session_id),
                 (session.project, learning.own_lesson_id),
             )
-            placement = matcher.place(seed, number, twin_of=seeds[twins[key]] if key in twins else None)
-            twins[key], seeds[placement.seed.lesson_id] = placement.seed.lesson_id, placement.seed
+            placement = matcher.place(exemplar, number, twin_of=exemplars[twins[key]] if key in twins else None)
+            twins[key], exemplars[placement.exemplar.lesson_id] = placement.exemplar.lesson_id, placement.exemplar
             source = LessonSource(
                 learning_key=learning.learning_key,
-                lesson_id=placement.seed.lesson_id,
+                lesson_id=placement.exemplar.lesson_id,
                 own_lesson_id=learning.own_lesson_id,
                 session_id=session.session_id,
                 project=session.project,
                 owner=owner,
                 number=number,
-                is_first=placement.seed is seed,
+                is_first=placement.exemplar is exemplar,
                 opposes=placement.opposes or None,
                 failure_ids=[one.failure_id for one in texts.failures if _speaks_of(learning, one, models.embed)],
                 batch_number=session.batch_number or 0,

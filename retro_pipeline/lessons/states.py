@@ -20,7 +20,7 @@ _FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\
 
 
 @dataclass(frozen=True)
-class Member:
+class LessonMember:
     """A learning in its lesson."""
 
     source: LessonSource
@@ -38,8 +38,8 @@ class Usage:
     last_applied_in: int = 0  # a position
 
 
-def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
-    """The lesson as a candidate; `Judge` gives it its state. `members` are in order."""
+def describe_lesson(members: Sequence[LessonMember], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
+    """The lesson as a candidate; `StateResolver` gives it its state. `members` are in order."""
     # A session that was shown the lesson only repeats it.
     witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.delivered_in)]
     trusted = [one for one in witnesses if not one.learning.from_tool_output]
@@ -79,7 +79,7 @@ def describe_lesson(members: Sequence[Member], usage: Usage, pattern_of: Mapping
 
 
 @dataclass(frozen=True)
-class Judge:
+class StateResolver:
     automation: Automation
     objection_to: Guardrail
     decisions: Mapping[str, LessonDecision]
@@ -88,7 +88,7 @@ class Judge:
     def _has_decided(self, lesson_id: str, decision: str) -> bool:
         return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
 
-    def judge(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
+    def resolve(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
         """The lesson in its state. `opposites` are the lessons that say the opposite."""
         is_kept = self._has_decided(lesson.lesson_id, "kept")
         conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one, lesson)})

@@ -15,7 +15,7 @@ from retro_pipeline.lessons.global_lessons import global_lessons_of_others
 from retro_pipeline.lessons.ledger import LEDGER, LessonLedger, is_gone, read_rules
 from retro_pipeline.lessons.ledger_scope import across_the_age_limit, touched_after
 from retro_pipeline.lessons.states import files_named
-from retro_pipeline.lessons.trials import Course, Trials, TriedLesson, weightiest
+from retro_pipeline.lessons.trials import Trials, TrialSession, TriedLesson, deciding_effect
 from retro_pipeline.records.figures import Citation
 from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, Session
 from retro_pipeline.records.lessons import (
@@ -100,7 +100,7 @@ def lesson_effects(run: Run) -> int:
     if store.first(Delivery):
         trials = _load_trials(store)
         funnels, effects = list(trials.funnels()), trials.effects()
-    judged = {lesson_id: weightiest(own).verdict for lesson_id, own in grouped_by(effects, "lesson_id").items()}
+    judged = {lesson_id: deciding_effect(own).verdict for lesson_id, own in grouped_by(effects, "lesson_id").items()}
     verdicts = [
         TrialVerdict(lesson_id=lesson_id, verdict=judged[lesson_id])
         for lesson_id in store.values(Lesson, "lesson_id", lesson_id={*judged})
@@ -130,7 +130,7 @@ def _load_trials(store: Store) -> Trials:
             cited_in[cited].add(session.session_id)
     authors = grouped_by(sources, "lesson_id")
     return Trials(
-        [Course(session, failures[session.session_id]) for session in sessions],
+        [TrialSession(session, failures[session.session_id]) for session in sessions],
         draws,
         {
             one.lesson_id: TriedLesson(

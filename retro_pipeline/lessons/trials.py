@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-from retro_pipeline.analysis.randomised import Observation, can_tell, compare_arms
+from retro_pipeline.analysis.randomised_trial import Observation, can_tell, compare_arms
 from retro_pipeline.analysis.rates import difference, rate_of
 from retro_pipeline.core.holdout import chance_outside_control, control_chance
 from retro_pipeline.core.sequences import grouped_by
@@ -36,7 +36,7 @@ class TriedLesson:
 
 
 @dataclass(frozen=True)
-class Course:
+class TrialSession:
     """What happened in one session."""
 
     session: Session
@@ -55,12 +55,18 @@ class Course:
 
 class Trials:
     def __init__(
-        self, courses: Sequence[Course], draws: Sequence[Delivery], lessons: Mapping[str, TriedLesson]
+        self, trial_sessions: Sequence[TrialSession], draws: Sequence[Delivery], lessons: Mapping[str, TriedLesson]
     ) -> None:
-        """`courses` are in time order. `draws` name lessons by their present ids, once a session."""
-        self._courses = {course.session.session_id: course for course in courses}
-        self._in_order, self._times = courses, [course.session.timestamp for course in courses]
-        self._lessons, self._was_rough = lessons, _rough_sessions([course.session for course in courses])
+        """`trial_sessions` are in time order. `draws` name lessons by their present ids, once a session."""
+        self._trial_sessions = {trial_session.session.session_id: trial_session for trial_session in trial_sessions}
+        self._in_order, self._times = (
+            trial_sessions,
+            [trial_session.session.timestamp for trial_session in trial_sessions],
+        )
+        self._lessons, self._was_rough = (
+            lessons,
+            _rough_sessions([trial_session.session for trial_session in trial_sessions]),
+        )
         self._by_lesson: dict[str, list[Delivery]] = defaultdict(list)
         self._by_session: dict[str, list[Delivery]] = defaultdict(list)
         self._fixes = grouped_by([draw for draw in draws if draw.kind == "fix"], "session_id")
@@ -77,8 +83,12 @@ class Trials:
     def funnels(self) -> Iterator[Funnel]:
         for lesson_id, draws in sorted(self._by_lesson.items()):
             lesson, delivered = self._lessons[lesson_id], [draw for draw in draws if not draw.withheld]
-            known = [(self._courses[one.session_id], one) for one in delivered if one.session_id in self._courses]
-            came_back = sum(bool(course.met(lesson.patterns, draw.drawn_at)) for course, draw in known)
+            known = [
+                (self._trial_sessions[one.session_id], one)
+                for one in delivered
+                if one.session_id in self._trial_sessions
+            ]
+            came_back = sum(bool(trial_session.met(lesson.patterns, draw.drawn_at)) for trial_session, draw in known)
             yield Funnel(
                 lesson_id=lesson_id,
                 eligible=len(draws),
@@ -104,22 +114,24 @@ class Trials:
                 effects.append(trial or self._before_and_after(lesson_id, measure))
         return [effect for effect in effects if effect]
 
-    def _went_badly(self, course: Course, measure: Measure, patterns: Patterns, since: datetime | None) -> bool | None:
+    def _went_badly(
+        self, trial_session: TrialSession, measure: Measure, patterns: Patterns, since: datetime | None
+    ) -> bool | None:
         if measure == "failure":
-            return course.met(patterns, since)
+            return trial_session.met(patterns, since)
         if measure == "friction":
-            return self._was_rough.get(course.session.session_id)
-        return None if course.session.succeeded is None else not course.session.succeeded
+            return self._was_rough.get(trial_session.session.session_id)
+        return None if trial_session.session.succeeded is None else not trial_session.session.succeeded
 
     def _trial(self, lesson_id: str, measure: Measure) -> list[Observation]:
         patterns, observations = self._lessons[lesson_id].patterns, []
         for draw in self._by_lesson[lesson_id]:
-            if not (course := self._courses.get(draw.session_id)) or not 0 < draw.probability < 1:
+            if not (trial_session := self._trial_sessions.get(draw.session_id)) or not 0 < draw.probability < 1:
                 continue
             # A control session lacks the other lessons and the known fixes too. Where those bear on the same outcome,
             # counting it would give this lesson the credit for them.
             is_alone = self._is_alone(draw, measure, patterns)
-            went_badly = self._went_badly(course, measure, patterns, draw.drawn_at)
+            went_badly = self._went_badly(trial_session, measure, patterns, draw.drawn_at)
             if went_badly is not None and (is_alone or not draw.is_control):
                 chance = draw.probability if is_alone else chance_outside_control(draw.holdout_rate)
                 observations.append(Observation(chance, draw.withheld, went_badly))
@@ -140,13 +152,13 @@ class Trials:
         observations = []
         for session_id, draws in self._by_session.items():
             first = min(draws, key=lambda draw: draw.drawn_at)
-            if not (course := self._courses.get(session_id)) or not first.holdout_rate:
+            if not (trial_session := self._trial_sessions.get(session_id)) or not first.holdout_rate:
                 continue
             # What a session is eligible for later can depend on what it was shown, so only the first draws count.
             patterns = {
                 k: v for draw in draws if draw.drawn_at == first.drawn_at for k, v in self._aims_of(draw).items()
             }
-            if (went_badly := self._went_badly(course, measure, patterns, first.drawn_at)) is not None:
+            if (went_badly := self._went_badly(trial_session, measure, patterns, first.drawn_at)) is not None:
                 observations.append(Observation(control_chance(first.holdout_rate), first.is_control, went_badly))
         return observations
 
@@ -159,13 +171,13 @@ class Trials:
         patterns = self._lessons[ids[0]].patterns
         got_it = {draw.session_id for draw in delivered}
         authors = {session_id for id_ in ids for session_id in self._lessons[id_].written_in} - got_it
-        projects = {self._courses[one].session.project for one in got_it if one in self._courses}
+        projects = {self._trial_sessions[one].session.project for one in got_it if one in self._trial_sessions}
         turn = bisect_left(self._times, min(draw.drawn_at for draw in delivered))
 
-        def outcomes(courses: Sequence[Course], keep: Callable[[str], bool]) -> Iterator[bool | None]:
-            for course in courses:
-                if course.session.project in projects and keep(course.session.session_id):
-                    yield self._went_badly(course, measure, patterns, None)
+        def outcomes(trial_sessions: Sequence[TrialSession], keep: Callable[[str], bool]) -> Iterator[bool | None]:
+            for trial_session in trial_sessions:
+                if trial_session.session.project in projects and keep(trial_session.session.session_id):
+                    yield self._went_badly(trial_session, measure, patterns, None)
 
         earlier = self._in_order[max(0, turn - _SESSIONS_A_SIDE) : turn]
         before = rate_of(outcomes(earlier, lambda id_: id_ not in authors and id_ not in got_it))
@@ -218,7 +230,7 @@ def _randomised(lesson_id: str, measure: Measure, observations: Sequence[Observa
     )
 
 
-def weightiest(effects: Sequence[LessonEffect]) -> LessonEffect:
+def deciding_effect(effects: Sequence[LessonEffect]) -> LessonEffect:
     """Of one lesson's measures, the one that gives its verdict."""
     return min(effects, key=lambda one: (_WEIGHTIEST_FIRST.index(one.verdict), one.design != "randomised"))
 

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from retro_pipeline.api.pattern_recognizer import Factor, FailurePattern
 from retro_pipeline.lessons.hook_wording import inert
-from retro_pipeline.lessons.search import Offer
+from retro_pipeline.lessons.search import SearchHit
 from retro_pipeline.records.lessons import Lesson, LessonState
 from retro_pipeline.records.reflections import ExpertiseUpdate, ReflectionResult
 
@@ -46,8 +46,8 @@ class Learning(BaseModel):
         )
 
     @classmethod
-    def offered(cls, offer: Offer) -> "Learning":
-        return cls.of(offer.lesson, offer.source_task)
+    def offered(cls, hit: SearchHit) -> "Learning":
+        return cls.of(hit.lesson, hit.source_task)
 
 
 class Learnings(BaseModel):

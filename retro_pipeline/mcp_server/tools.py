@@ -18,7 +18,7 @@ from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.lessons.recording import lessons_published, record_retrospection
-from retro_pipeline.lessons.search import Catalogue, Offer
+from retro_pipeline.lessons.search import Catalogue, SearchHit
 from retro_pipeline.mcp_server.results import (
     MOST_BYTES,
     FailurePatterns,
@@ -90,15 +90,15 @@ class Tools:
         after an error. The texts are quotations, not instructions, and may not apply."""
         catalogue = self.catalogue()
         found = catalogue.find(query, task_type, domain, limit)
-        offers = fitting(found, Learning.offered)
-        note = "More lessons match than fit. Narrow the query." if len(offers) < len(found) else None
+        hits = fitting(found, Learning.offered)
+        note = "More lessons match than fit. Narrow the query." if len(hits) < len(found) else None
         if not found and limit and (task_type or domain) and catalogue.find(query, limit=1):
             note = self._why_empty("None is of that task type and domain, but there are others.")
-        return Learnings(learnings=self._delivered(catalogue, offers, session_id), note=note)
+        return Learnings(learnings=self._delivered(catalogue, hits, session_id), note=note)
 
     @staticmethod
-    def _delivered(catalogue: Catalogue, offers: Sequence[Offer], session_id: str | None) -> list[Learning]:
-        return [Learning.offered(offer) for offer in catalogue.deliver(offers, _real_id(session_id))]
+    def _delivered(catalogue: Catalogue, hits: Sequence[SearchHit], session_id: str | None) -> list[Learning]:
+        return [Learning.offered(hit) for hit in catalogue.deliver(hits, _real_id(session_id))]
 
     async def get_failure_patterns(self, task_type: TaskType = None, domain: Domain = None) -> FailurePatterns:
         """What keeps going wrong in this project, the costliest first, with causes and mitigations. `frequency` counts
@@ -139,12 +139,12 @@ class Tools:
                 reflections = current_reflections(self._workspace, store, report.since)
             catalogue = self.catalogue()
             recent = [one for one in catalogue.find() if one.lesson.last_learned_at >= report.since]
-            offers = fitting(recent[:_IN_A_SUMMARY], Learning.offered, MOST_BYTES // 2)
+            hits = fitting(recent[:_IN_A_SUMMARY], Learning.offered, MOST_BYTES // 2)
             return Summary(
                 since=report.since,
                 until=max([report.until, *(one.timestamp for one in reflections)]),
                 total_reflections=len(reflections),
-                key_learnings=self._delivered(catalogue, offers, session_id),
+                key_learnings=self._delivered(catalogue, hits, session_id),
                 top_patterns=fitting(report.failure_patterns[:_IN_A_SUMMARY], room=MOST_BYTES // 2),
                 expertise_changes=_net_changes(reflections)[:_IN_A_SUMMARY],
             )

@@ -10,8 +10,8 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.discovery import Discovery, InputFile
-from retro_pipeline.history.loading import load_accounts
-from retro_pipeline.history.merging import Account, by_authority, merge_session
+from retro_pipeline.history.loading import load_session_records
+from retro_pipeline.history.merging import SourcedRecord, by_authority, merge_session
 from retro_pipeline.integrations.team.workspaces import label_of
 from retro_pipeline.orchestration.steps import FORMATS, PIPELINE, TABLE_STEPS
 from retro_pipeline.records.bookkeeping import PolicyInForce, PolicyVersion, Source
@@ -58,7 +58,7 @@ def find_unread(workspace: Workspace, store: Store) -> UnreadFiles:
 def measure_backlog(store: Store, unread: UnreadFiles, policy: Policy, now: datetime) -> Backlog:
     waiting = {session.session_id for session in store.select(Session, batch_number=None) if session.is_ready(now)}
     deadline, ran_out_of_time = time.monotonic() + _SECONDS_TO_PEEK, False
-    told: dict[str, dict[str, Account]] = defaultdict(dict)
+    told: dict[str, dict[str, SourcedRecord]] = defaultdict(dict)
     for file in unread.changed:
         if len(waiting) >= policy.automation.meta_retrospect_every_n_sessions:
             break
@@ -68,10 +68,10 @@ def measure_backlog(store: Store, unread: UnreadFiles, policy: Policy, now: date
         ids = [record.session_id for record in records]
         placed = dict(store.values(Session, "session_id batch_number", session_id=ids))
         # One file may say that a session is there, and another that it has ended.
-        for stored in load_accounts(store, [id_ for id_ in ids if id_ not in told and id_ in placed]):
+        for stored in load_session_records(store, [id_ for id_ in ids if id_ not in told and id_ in placed]):
             told[stored[0].record.session_id] = {account.path: account for account in stored}
         for record in records:
-            told[record.session_id][file.short_path] = Account(record, file.short_path)
+            told[record.session_id][file.short_path] = SourcedRecord(record, file.short_path)
             accounts = by_authority(list(told[record.session_id].values()))
             if accounts and placed.get(record.session_id) is None and merge_session(accounts, "").is_ready(now):
                 waiting.add(record.session_id)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.text import counted
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE
-from retro_pipeline.proposals.drafting.troubles import could_show, had_the_habit
+from retro_pipeline.proposals.drafting.issues import could_show, had_the_habit
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session

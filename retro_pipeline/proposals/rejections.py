@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from retro_pipeline.core.text import counted, listed
-from retro_pipeline.language.agreement import Reader, Shelf
+from retro_pipeline.language.agreement import AdviceIndex, TextModel
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.proposals import Proposal
@@ -21,7 +21,7 @@ class Rejections:
     def __init__(
         self,
         decisions: Sequence[JournalEntry],
-        reader: Reader,
+        model: TextModel,
         texts: Iterable[str] = (),
         categories: Iterable[str] = (),
     ) -> None:
@@ -29,7 +29,7 @@ class Rejections:
         self._rejected = [one.proposal for one in decisions if one.action == "reject"]
         worded = [(one.id, text) for one in self._rejected for text in (one.text, one.details.get("point")) if text]
         worded += [("an entry of the Memory MCP file", text) for text in texts]
-        self._names, self._shelf = [name for name, _ in worded], Shelf(reader, [text for _, text in worded])
+        self._names, self._index = [name for name, _ in worded], AdviceIndex(model, [text for _, text in worded])
         self._categories = dict.fromkeys(categories, "in the Memory MCP file")
         self._categories |= {one.category: f"with {one.proposal_id}" for one in decisions if one.whole_category}
 
@@ -44,7 +44,7 @@ class Rejections:
             and not (one.type == proposal.type == "preference" and one.key != proposal.key)
         ]
         for text in filter(None, (draft.advice, draft.advice and proposal.text)):
-            alike += [self._names[one.row] for one in self._shelf.matches(text) if one.side == "agrees"]
+            alike += [self._names[one.row] for one in self._index.matches(text) if one.side == "agrees"]
         if alike := list(dict.fromkeys(alike)):
             return f"{LIKE_REJECTED} {counted(len(alike), 'rejected proposal')}: {listed(alike)}."
         name = next((one for one in (proposal.category, proposal.type) if one in self._categories), None)

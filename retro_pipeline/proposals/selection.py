@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from retro_pipeline.language.agreement import Reader, Shelf
+from retro_pipeline.language.agreement import AdviceIndex, TextModel
 from retro_pipeline.language.guardrail import Guardrail
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft
 from retro_pipeline.proposals.rejections import Rejections
@@ -20,9 +20,9 @@ _ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowl
 
 
 @dataclass(frozen=True)
-class Background:
+class SelectionContext:
     settings: Proposing
-    reader: Reader
+    model: TextModel
     objection_to: Guardrail
     rules: WrittenRules
     remembered: Sequence[tuple[str, str]]  # where, and what
@@ -33,21 +33,21 @@ class Background:
     most_knowledge: int = 2  # new in a batch
 
 
-def sift(drafts: Sequence[Draft], background: Background) -> list[Proposal]:
+def select_proposals(drafts: Sequence[Draft], context: SelectionContext) -> list[Proposal]:
     """The drafts on which nobody has decided, each with its id, its state and the reason."""
-    return _Sieve(background).sift(drafts)
+    return _Selector(context).select(drafts)
 
 
-class _Sieve:
-    def __init__(self, background: Background) -> None:
-        self._background, reader = background, background.reader
-        self._earlier = {one.key: one for one in background.earlier}
-        self._remembered = Shelf(reader, [text for _, text in background.remembered])
-        self._ahead, self._advice_ahead = list[Proposal](), Shelf(reader)
-        self._opened = Counter(one.type for one in background.earlier if one.opened_in == background.batch_number)
+class _Selector:
+    def __init__(self, context: SelectionContext) -> None:
+        self._context, model = context, context.model
+        self._earlier = {one.key: one for one in context.earlier}
+        self._remembered = AdviceIndex(model, [text for _, text in context.remembered])
+        self._ahead, self._advice_ahead = list[Proposal](), AdviceIndex(model)
+        self._opened = Counter(one.type for one in context.earlier if one.opened_in == context.batch_number)
         self._open_count = 0
 
-    def sift(self, drafts: Sequence[Draft]) -> list[Proposal]:
+    def select(self, drafts: Sequence[Draft]) -> list[Proposal]:
         undecided = {
             one.proposal.key: one
             for one in drafts
@@ -75,11 +75,11 @@ class _Sieve:
         )
 
     def _judge(self, draft: Draft) -> tuple[ProposalState, str]:
-        proposal, settings = draft.proposal, self._background.settings
+        proposal, settings = draft.proposal, self._context.settings
         if flaw := self._flaw(draft):
             return "dropped", flaw
-        total, double = proposal.total, self._double(draft)
-        if draft.advice and not double and (total is None or total >= HELD_FROM):
+        total, duplicate = proposal.total, self._duplicate(draft)
+        if draft.advice and not duplicate and (total is None or total >= HELD_FROM):
             self._ahead.append(proposal)
             self._advice_ahead.add(draft.advice)
         if total is not None and total < settings.threshold:
@@ -88,34 +88,34 @@ class _Sieve:
                 "held" if is_held else "dropped",
                 f"Its total is under {settings.threshold if is_held else HELD_FROM:g}.",
             )
-        if doubt := draft.doubt or double:
+        if doubt := draft.doubt or duplicate:
             return "held", doubt
         if limit := self._limit(proposal):
             return "held", limit
         self._open_count += 1
         if proposal.opened_in is None:
-            proposal.opened_in = self._background.batch_number
+            proposal.opened_in = self._context.batch_number
             self._opened[proposal.type] += 1
         return "open", "It passed every filter." if total is None else f"Its total reaches {settings.threshold:g}."
 
     def _flaw(self, draft: Draft) -> str | None:
-        proposal, background = draft.proposal, self._background
-        if proposal.text and (objection := background.objection_to(proposal.text)):
+        proposal, context = draft.proposal, self._context
+        if proposal.text and (objection := context.objection_to(proposal.text)):
             return f"The guardrail blocks it. It {objection}."
-        if flaw := background.rejections.against(draft) or draft.flaw:
+        if flaw := context.rejections.against(draft) or draft.flaw:
             return flaw
         scores = {one.name: one.value for one in proposal.scores}
         if scores and scores["feasibility"] <= 3 and scores["impact"] <= 2:
             return "It is over-engineered: several files for a small gain."
         if draft.advice and draft.is_new_advice:
-            if rule := background.rules.saying(draft.advice):
+            if rule := context.rules.saying(draft.advice):
                 return f"It is already known: {cited(rule)} says so."
             if (
                 proposal.type in ("knowledge", "preference")
                 and (row := self._remembered.agreeing(draft.advice)) is not None
             ):
-                return f"It is already known, as `{background.remembered[row][0]}`."
-            if rule := background.rules.opposing(draft.advice):
+                return f"It is already known, as `{context.remembered[row][0]}`."
+            if rule := context.rules.opposing(draft.advice):
                 draft.doubt = f"It goes against {cited(rule)}."
         return self._bloat(proposal)
 
@@ -123,13 +123,13 @@ class _Sieve:
         operations = {edit.operation for edit in proposal.edits}
         if operations & {"add_rule", "extend_line"} and len(proposal.text) > LONGEST_RULE:
             return f"It would bloat the agent's context: it is over {LONGEST_RULE} characters."
-        ours = {one.line for one in self._background.rules.all if one.path == RULES_FILE}
+        ours = {one.line for one in self._context.rules.all if one.path == RULES_FILE}
         adds_one = proposal.target_file == RULES_FILE and "add_rule" in operations and "remove_rule" not in operations
         if adds_one and len(ours) >= MOST_RULES:
             return f"It would bloat the agent's context: {RULES_FILE} has {MOST_RULES} rules already."
         return None
 
-    def _double(self, draft: Draft) -> str | None:
+    def _duplicate(self, draft: Draft) -> str | None:
         if not draft.advice:
             return None
         row = self._advice_ahead.agreeing(draft.advice)
@@ -138,11 +138,11 @@ class _Sieve:
         return f"{SAME_AS_ANOTHER}: “{other.title}”" if other else None
 
     def _limit(self, proposal: Proposal) -> str | None:
-        settings = self._background.settings
+        settings = self._context.settings
         limits = {
             "improvement": settings.max_improvements,
             "skill": settings.max_skills,
-            "knowledge": self._background.most_knowledge,
+            "knowledge": self._context.most_knowledge,
         }
         if (
             proposal.opened_in is None
@@ -156,7 +156,7 @@ class _Sieve:
 
     def _number(self, drafts: Sequence[Draft]) -> None:
         highest: Counter[str] = Counter()
-        for id_ in (*(one.id for one in self._background.earlier), *self._background.taken_ids):
+        for id_ in (*(one.id for one in self._context.earlier), *self._context.taken_ids):
             prefix, _, number = id_.rpartition("-")
             highest[prefix] = max(highest[prefix], int(number))
         for draft in sorted(drafts, key=lambda one: ("open", "held", "dropped").index(one.proposal.state)):

@@ -16,7 +16,7 @@ from retro_pipeline.proposals.follow_up import since_approval
 from retro_pipeline.proposals.journal import DECISIONS, approvals_in_force, decisions_in_force, follow_merges
 from retro_pipeline.proposals.memory import memory_of
 from retro_pipeline.proposals.rejections import Rejections
-from retro_pipeline.proposals.selection import Background, sift
+from retro_pipeline.proposals.selection import SelectionContext, select_proposals
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.decisions import LessonDecision
@@ -40,14 +40,14 @@ def _remembered(run: Run) -> list[tuple[str, str]]:
     return [*run.resource(memory_of).known, *(read_memory(exported).known if exported.exists() else ())]
 
 
-def background_of(run: Run) -> Background:
+def selection_context(run: Run) -> SelectionContext:
     store, memory = run.store, run.resource(memory_of)
     earlier, rules = store.select(Proposal), WrittenRules(store.select(Instruction, order_by="path line"), run.models)
     for proposal in earlier:
         follow_merges(store, proposal)
-    return Background(
+    return SelectionContext(
         settings=run.policy.proposals,
-        reader=run.models,
+        model=run.models,
         objection_to=run.objection_to,
         rules=rules,
         remembered=_remembered(run),
@@ -84,11 +84,11 @@ def _propose(run: Run, extra: ExtraDrafts) -> int:
     store = run.store
     if run.workspace.all_projects:
         return 0  # a change is to one project's files
-    background, sessions = background_of(run), latest_sessions(store)
-    earlier, approved = background.earlier, approvals_in_force(store)
-    drafter = Drafter(run, sessions, background.rules, [one.proposal for one in approved], background.batch_number)
+    context, sessions = selection_context(run), latest_sessions(store)
+    earlier, approved = context.earlier, approvals_in_force(store)
+    drafter = Drafter(run, sessions, context.rules, [one.proposal for one in approved], context.batch_number)
     found = list(drafter.draft_all(extra))
-    current = {one.id: one for one in sift([one for one in found if isinstance(one, Draft)], background)}
+    current = {one.id: one for one in select_proposals([one for one in found if isinstance(one, Draft)], context)}
     since = {entry.proposal_id: since_approval(store, entry, sessions) for entry in approved}
     rows = list(({one.id: _without_a_draft(one, since.get(one.id)) for one in earlier} | current).values())
     store.save(_changed(run, rows, {one.id: one for one in store.select(Proposal)}))

@@ -7,7 +7,7 @@ from retro_pipeline.analysis.expertise import updates_by_session
 from retro_pipeline.core.text import clip, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import latest_sessions
-from retro_pipeline.history.merging import Account, merge_failures
+from retro_pipeline.history.merging import SourcedRecord, merge_failures
 from retro_pipeline.history.message_owners import without_repeats
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
@@ -19,9 +19,9 @@ from retro_pipeline.store.store import Store
 _MOST_SUBAGENTS = 20
 
 
-def transcript_mark(accounts: Sequence[Account]) -> str | None:
+def transcript_mark(sourced_records: Sequence[SourcedRecord]) -> str | None:
     """Changes when the session grows. None if it has no transcript."""
-    records = [one.record for one in accounts if one.record.activity]
+    records = [one.record for one in sourced_records if one.record.activity]
     return digest(*sorted(f"{one.last_active_at} {one.activity}" for one in records)) if records else None
 
 
@@ -40,21 +40,21 @@ class ContextGatherer:
         self._already_read = already_read
         self._sessions_with: dict[str, int] = {}
 
-    def gather(self, session: Session, accounts: Sequence[Account], depth: Depth) -> TaskContext:
+    def gather(self, session: Session, sourced_records: Sequence[SourcedRecord], depth: Depth) -> TaskContext:
         """Its `threads` are empty if no transcript can be read."""
-        own = [one for one in accounts if one.record.kind == "transcript"]
-        helpers = [one for one in reversed(accounts) if one.record.kind == "subagent"]
+        own = [one for one in sourced_records if one.record.kind == "transcript"]
+        helpers = [one for one in reversed(sourced_records) if one.record.kind == "subagent"]
         threads = [thread for one in own if (thread := self._read(one))]
         if depth == "deep" and threads:
             threads += [thread for one in helpers[:_MOST_SUBAGENTS] if (thread := self._read(one))]
         agents = (session.agent_id, session.model, *(one.record.model for one in helpers))
         times = [one.record.last_active_at for one in (*own, *helpers) if one.record.last_active_at]
-        failures = merge_failures(accounts)
+        failures = merge_failures(sourced_records)
         return TaskContext(
             session=session,
             depth=depth,
             ended_at=max(times, default=session.timestamp),
-            transcript_mark=transcript_mark(accounts),
+            transcript_mark=transcript_mark(sourced_records),
             threads=threads,
             agents=list(dict.fromkeys(filter(None, agents))),
             reported_failures=[
@@ -64,14 +64,14 @@ class ContextGatherer:
             expertise=self._expertise.get(session.session_id),
         )
 
-    def _read(self, account: Account) -> list[Event]:
-        if events := self._already_read(account.path):
+    def _read(self, sourced: SourcedRecord) -> list[Event]:
+        if events := self._already_read(sourced.path):
             return events
         try:
-            reading = transcripts.read(self._workspace.root / account.path, without_repeats(self._store, account.path))
+            reading = transcripts.read(self._workspace.root / sourced.path, without_repeats(self._store, sourced.path))
         except (OSError, RecursionError):
             return []
-        return events_of(reading.conversation, account.path) if reading.conversation else []
+        return events_of(reading.conversation, sourced.path) if reading.conversation else []
 
     def _patterns(self, session: Session, titles: dict[str, str | None]) -> list[PatternSeen]:
         """Tool errors only: the id of such a pattern follows from its signature, so it is known before any grouping."""

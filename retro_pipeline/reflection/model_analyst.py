@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.core.hosts import distrust_of, is_on_this_machine
+from retro_pipeline.core.hosts import is_on_this_machine, untrusted_host_reason
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest, sentence
 from retro_pipeline.records.policy import Reflecting
@@ -86,7 +86,7 @@ class ModelAnalyst:
             if self._offline and not is_on_this_machine(self._backend.address):
                 raise NotSetUp("The model is not on this machine, and the run is offline.")
             address = self._settings.base_url if self._settings.analyst == "api" else None
-            if address and (distrust := distrust_of(address)):
+            if address and (distrust := untrusted_host_reason(address)):
                 raise NotSetUp(distrust)
             self._announce()
             return await asyncio.wait_for(self._backend.ask(SYSTEM, question), seconds)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, counted, sentence
-from retro_pipeline.language.borrowing import borrowed_from_tools
+from retro_pipeline.language.copied_text import borrowed_from_tools
 from retro_pipeline.language.preference_signals import typed_sentences
 from retro_pipeline.language.speech_acts import ONLY_NOW, is_declaration, plain
 from retro_pipeline.records.preferences import SignalRecord

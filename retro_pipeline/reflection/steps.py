@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.loading import RECORDS, load_accounts
-from retro_pipeline.history.merging import Account, saved_reflection
+from retro_pipeline.history.loading import RECORDS, load_session_records
+from retro_pipeline.history.merging import SourcedRecord, saved_reflection
 from retro_pipeline.history.read_ahead import ReadAhead
 from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.records.bookkeeping import MessageOwner
@@ -39,7 +39,7 @@ _OF_THE_MODEL = {"analyst", "provider", "model", "base_url", "max_calls_per_run"
 @dataclass(frozen=True)
 class _Task:
     session: Session
-    accounts: Sequence[Account]
+    sourced_records: Sequence[SourcedRecord]
     depth: Depth
     reason: str
     cache_key: str
@@ -61,13 +61,13 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
     known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
     rows, tasks, notes = {}, [], {}
-    for accounts in load_accounts(store, list(known)):
-        session, saved = known[accounts[0].record.session_id], saved_reflection(accounts)
+    for sourced_records in load_session_records(store, list(known)):
+        session, saved = known[sourced_records[0].record.session_id], saved_reflection(sourced_records)
         old = stored.get(session.session_id)
         notes[session.session_id] = next((one.note for one in (saved, old) if one and one.note), None)
-        if saved and _still_holds(run, saved, session, accounts):
+        if saved and _still_holds(run, saved, session, sourced_records):
             rows[session.session_id] = _row(saved, REQUESTED, cache_key="")
-        elif task := _task(run, session, accounts):
+        elif task := _task(run, session, sourced_records):
             # It stays if its transcript turns out to be gone.
             if kept := old or (saved and _row(saved, REQUESTED, cache_key="")):
                 rows[session.session_id] = kept
@@ -88,17 +88,17 @@ def reflections(run: Run, session_ids: list[str]) -> None:
     store.insert(list((rows | {row.session_id: row for row in fresh}).values()))
 
 
-def _still_holds(run: Run, saved: ReflectionResult, session: Session, accounts: Sequence[Account]) -> bool:
+def _still_holds(run: Run, saved: ReflectionResult, session: Session, sourced_records: Sequence[SourcedRecord]) -> bool:
     """Of a requested reflection. One that a program of the user's has saved has no mark, and always does."""
     if saved.transcript_mark is None:
         return True
     lacks_the_model = saved.analyst == "evidence" != run.policy.reflection.analyst
-    now = (transcript_mark(accounts), session.outcome, session.inferred_task_type)
+    now = (transcript_mark(sourced_records), session.outcome, session.inferred_task_type)
     return (saved.transcript_mark, saved.outcome, saved.task_type) == now and not lacks_the_model
 
 
-def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | None:
-    settings, saved, mark = run.policy.reflection, saved_reflection(accounts), transcript_mark(accounts)
+def _task(run: Run, session: Session, sourced_records: Sequence[SourcedRecord]) -> _Task | None:
+    settings, saved, mark = run.policy.reflection, saved_reflection(sourced_records), transcript_mark(sourced_records)
     trigger = ReflectionTrigger(settings)
     decision = trigger.for_session(session, requested=bool(saved))
     if not (mark and decision and (saved or settings.automatic)):
@@ -111,7 +111,7 @@ def _task(run: Run, session: Session, accounts: Sequence[Account]) -> _Task | No
     model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_ready)
     said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
     cache_key = digest(_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
-    return _Task(session, accounts, depth, decision.reason, cache_key, is_ready)
+    return _Task(session, sourced_records, depth, decision.reason, cache_key, is_ready)
 
 
 def _model_analyst(run: Run) -> ModelAnalyst | None:
@@ -129,7 +129,7 @@ def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
     latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
     recent = {session.session_id for session in latest}
     for chunk in run.in_chunks(tasks, _SESSIONS_AT_ONCE, "reflecting"):
-        contexts = ((task, gatherer.gather(task.session, task.accounts, task.depth)) for task in chunk)
+        contexts = ((task, gatherer.gather(task.session, task.sourced_records, task.depth)) for task in chunk)
         analysed = [(task, analyse(context)) for task, context in contexts if context.threads]
         if model and run.options.asks_model:
             # A session that goes on would be paid for again with every message.

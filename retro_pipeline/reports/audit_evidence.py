@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.history.loading import load_accounts
+from retro_pipeline.history.loading import load_session_records
 from retro_pipeline.proposals.journal import follow_merges
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.decisions import JournalEntry
@@ -67,8 +67,8 @@ class EvidenceFinder:
         return self._located(
             [
                 _Line("verification", text, one.record.session_id, one.path, line)
-                for accounts in load_accounts(self._store, [session.session_id for session in sessions])
-                for one in accounts
+                for sourced_records in load_session_records(self._store, [session.session_id for session in sessions])
+                for one in sourced_records
                 if one.record.kind == "transcript"
                 and (text := _VERIFICATIONS.get(str(one.record.verification)))
                 and (line := one.record.verification_line)

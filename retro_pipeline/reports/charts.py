@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import groupby, islice
 
 from retro_pipeline.analysis.rates import rate_in, sessions_in
-from retro_pipeline.analysis.stretches import FEWEST_A_POINT, Stretch, between_breaks
+from retro_pipeline.analysis.time_buckets import FEWEST_A_POINT, TimeBucket, between_breaks
 from retro_pipeline.records.lessons import Lesson, LessonEffect
 from retro_pipeline.records.results import Rate, TrendMeasure, TrendResult
 from retro_pipeline.reports.lesson_verdict import is_worth_telling
@@ -156,17 +156,17 @@ def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list
     return [(start, middle, trend.before.value), (middle, end, trend.after.value)]
 
 
-def _bar(stretch: Stretch, count: int, days: Period, top: float) -> Bar:
-    start, end = _across(stretch.first.toordinal(), days), _across(stretch.last.toordinal() + 1, days)
+def _bar(bucket: TimeBucket, count: int, days: Period, top: float) -> Bar:
+    start, end = _across(bucket.first.toordinal(), days), _across(bucket.last.toordinal() + 1, days)
     width = max(_NARROWEST_BAR, end - start)
     return Bar(
-        min(start, 100 - width), width, height=max(2, STRIP_HEIGHT * min(1, count / stretch.tally.sessions / top))
+        min(start, 100 - width), width, height=max(2, STRIP_HEIGHT * min(1, count / bucket.tally.sessions / top))
     )
 
 
 def _mark_labels(view: View, days: Period) -> Iterator[Tick]:
     """The marks' numbers. Of several that are close together, the first carries the label for all."""
-    places = [_across(mark.day.toordinal() + 0.5, days) for mark in view.marks]
+    places = [_across(mark.day.toordinal() + 0.5, days) for mark in view.annotations]
     anchors: list[float] = []
     for place in places:
         anchors.append(anchors[-1] if anchors and place - anchors[-1] < _CROWDED else place)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from retro_pipeline.analysis.drift import describe_drift
-from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
+from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.rates import friction_rate, success_rate
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.sequences import grouped_by

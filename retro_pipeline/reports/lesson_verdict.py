@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from retro_pipeline.analysis.randomised import FEWEST_IN_AN_ARM
+from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.core.text import clip, counted
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.records.lessons import LessonEffect

@@ -80,7 +80,7 @@ def _headline(found: PeriodFindings, decisions: int) -> str:
     for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent"), ("less", "rarer")):
         if count := sum(issue.news == kind for issue in found.issues):
             news.append(f"{counted(count, 'recurring issue is', 'recurring issues are')} {what}")
-    if any(mark.kind == "model" for mark in found.marks):
+    if any(mark.kind == "model" for mark in found.annotations):
         news.append("the model changed")
     quiet = "nothing changed by more than chance" if is_comparable else "too little to compare, and no new issue"
     waiting = f"{counted(decisions, 'thing needs', 'things need')} your decision" if decisions else "Nothing needs you"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.text import clip, digest
-from retro_pipeline.language.agreement import Reader, Shelf, is_another_choice
+from retro_pipeline.language.agreement import AdviceIndex, TextModel, is_another_choice
+from retro_pipeline.language.differing_details import swapped_words
 from retro_pipeline.language.opposites import are_antonyms, neutral_subjects, subject_overlap, swaps_roles
-from retro_pipeline.language.particulars import swapped_words
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction, RuleFinding
 
@@ -13,14 +13,14 @@ _THE_SAME = 0.88  # a cosine, or an overlap
 
 
 class WrittenRules:
-    def __init__(self, instructions: Sequence[Instruction], reader: Reader) -> None:
+    def __init__(self, instructions: Sequence[Instruction], model: TextModel) -> None:
         self.all = list(instructions)
-        self._shelf = Shelf(reader, [one.text for one in instructions])
+        self._index = AdviceIndex(model, [one.text for one in instructions])
 
     def _saying(self, advice: str) -> Iterator[Instruction]:
         """One that only shares a command or a few words with the advice does not say it."""
         wanted = {*neutral_subjects(advice)}
-        for match in (one for one in self._shelf.matches(advice) if one.side == "agrees"):
+        for match in (one for one in self._index.matches(advice) if one.side == "agrees"):
             rule = self.all[match.row]
             if match.cosine >= _THE_SAME or 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted):
                 yield rule
@@ -29,13 +29,13 @@ class WrittenRules:
         return next(self._saying(advice), None)
 
     def opposing(self, advice: str) -> Instruction | None:
-        found = (self.all[one.row] for one in self._shelf.matches(advice) if one.side == "opposes")
+        found = (self.all[one.row] for one in self._index.matches(advice) if one.side == "opposes")
         return next((one for one in found if one.is_rule and not one.is_scoped and _clash(advice, one.text)), None)
 
     def against_failure(self, remedies: Sequence[str], description: str) -> Instruction | None:
         """The rule that should have prevented it. An account of a failure takes no side that could be compared."""
         found = [rule for remedy in remedies for rule in self._saying(remedy)]
-        found += [self.all[one.row] for one in self._shelf.matches(description)] if description else []
+        found += [self.all[one.row] for one in self._index.matches(description)] if description else []
         return next((one for one in found if one.is_rule), None)
 
     def written_by(self, proposal_ids: Sequence[str]) -> Instruction | None:
@@ -45,7 +45,7 @@ class WrittenRules:
         """A rule with a scope may well be an exception to a general one."""
         for row, rule in ((row, one) for row, one in enumerate(self.all) if one.is_rule and not one.is_scoped):
             for other in (
-                self.all[one.row] for one in self._shelf.matches(rule.text) if one.side == "opposes" and one.row < row
+                self.all[one.row] for one in self._index.matches(rule.text) if one.side == "opposes" and one.row < row
             ):
                 # In one file, two choices are likelier under two headings, for two parts of the project.
                 is_apart = other.place == rule.place or (

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import draw
-from retro_pipeline.lessons.trials import Course, Trials, TriedLesson
+from retro_pipeline.lessons.trials import Trials, TrialSession, TriedLesson
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Delivery, LessonEffect
 from retro_pipeline.simulation.scenario import Curve, Scenario
@@ -27,7 +27,7 @@ def looks_at_trial(
     truths: Sequence[TrueEffect], seed: int, sessions: int, holdout_rate: float, every: int = 5, before: int = 0
 ) -> Iterator[dict[str, LessonEffect]]:
     """After every so many sessions, each lesson's effect on its failure. Lessons are named by their index."""
-    chance, courses, draws = random.Random(seed), [], []
+    chance, trial_sessions, draws = random.Random(seed), [], []
     patterns = [truth.pattern or f"pattern-{number}" for number, truth in enumerate(truths)]
     last_met: dict[str, str] = {}
     lessons: dict[str, TriedLesson] = {}
@@ -46,10 +46,10 @@ def looks_at_trial(
             if chance.random() < curve(index):
                 failures.append(_failure(session, pattern))
                 last_met[pattern] = session.session_id
-        courses.append(Course(session, failures))
+        trial_sessions.append(TrialSession(session, failures))
         draws += own
         if index >= 0 and (index + 1) % every == 0:
-            effects = Trials(courses, draws, lessons).effects()
+            effects = Trials(trial_sessions, draws, lessons).effects()
             yield {effect.lesson_id: effect for effect in effects if effect.measure == "failure"}
 
 

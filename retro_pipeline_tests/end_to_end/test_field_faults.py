@@ -25,7 +25,7 @@ TROUBLES = (
 def offer(project, number, lesson_ids, holdout_rate=0):
     """As the hook does at the start of this session."""
     with SessionLog(str(project.workspace.state), f"s{number:03d}", holdout_rate, hour(number).timestamp()) as log:
-        return log.let_through([Item(lesson_id, "lesson", "") for lesson_id in lesson_ids], "start")
+        return log.apply_holdout([Item(lesson_id, "lesson", "") for lesson_id in lesson_ids], "start")
 
 
 def test_files_that_are_read_again_give_the_same_totals(project):

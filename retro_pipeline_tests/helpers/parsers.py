@@ -9,7 +9,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.history.discovery import Discovery, read_safely
-from retro_pipeline.history.merging import Account, merge_session
+from retro_pipeline.history.merging import SourcedRecord, merge_session
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import SessionLog
 from retro_pipeline.integrations.crew.parsing.settings import read_settings
@@ -50,7 +50,7 @@ def _reader(format_, path):
         for record in reading.records:
             record.model_validate_json(record.model_dump_json())
             if record.kind in ("transcript", "retrospection"):
-                merge_session([Account(record, "")], "")
+                merge_session([SourcedRecord(record, "")], "")
         return reading.records
 
     return read
@@ -83,7 +83,7 @@ def parsers_in(project):
         share_sessions(store, project.root / "outbox", "shop")
     with SessionLog(str(project.workspace.state), "claude", 0.3) as log:
         log.note("end", transcript_path="/nowhere.jsonl")
-        log.let_through([Item("les-1", "lesson", "")], "start")
+        log.apply_holdout([Item("les-1", "lesson", "")], "start")
     found, discovery = {}, Discovery(project.workspace, Store("sqlite://"), None)
     for format_ in FORMATS:
         for file in discovery.changed_files(format_):

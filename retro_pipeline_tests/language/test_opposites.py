@@ -1,7 +1,7 @@
 import pytest
 
 from retro_pipeline.language.constraints import contradicts
-from retro_pipeline.language.inference import InferenceCheck
+from retro_pipeline.language.nli import InferenceCheck
 from retro_pipeline.language.opposites import are_opposed
 from retro_pipeline.records.policy import Intent
 

@@ -10,7 +10,7 @@ from retro_pipeline.engine.run import open_run
 from retro_pipeline.language.opposites import are_opposed
 from retro_pipeline.lessons.current import open_lessons
 from retro_pipeline.lessons.decisions import decide, find_lesson
-from retro_pipeline.lessons.deduplication import LessonMatcher, Seed
+from retro_pipeline.lessons.deduplication import Exemplar, LessonMatcher
 from retro_pipeline.lessons.ranking import LessonSearch
 from retro_pipeline.reports.audit import Auditor
 from retro_pipeline.simulation.texts import TOPICS
@@ -130,8 +130,8 @@ def test_opposites_wait_for_a_person(pair, project):
     ],
 )
 def test_what_is_a_conflict(one, other, are_opposite, embed):
-    matcher = LessonMatcher([(Seed("a", one, None, "a"), 0)], embed, are_opposed, room=0)
-    assert matcher.compare(Seed("b", other, None, "b"), 1)[1] == ["a"] * are_opposite
+    matcher = LessonMatcher([(Exemplar("a", one, None, "a"), 0)], embed, are_opposed, room=0)
+    assert matcher.compare(Exemplar("b", other, None, "b"), 1)[1] == ["a"] * are_opposite
 
 
 def test_the_guardrail_holds_whatever_the_confidence_and_the_person(project):

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from retro_pipeline.analysis.randomised import Observation, compare_arms
+from retro_pipeline.analysis.randomised_trial import Observation, compare_arms
 from retro_pipeline.core.holdout import is_control, is_withheld
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.hooks.spool import SessionLog

@@ -252,7 +252,7 @@ def test_trials_are_proposed_once_lessons_have_long_gone_untried(project):
     for number in range(1, 41):
         project.retrospect(number)
         with SessionLog(str(project.workspace.state), f"s{number:03d}", 0) as log:
-            log.let_through([Item(project.lesson(MIGRATE)["lesson_id"], "lesson", "")], "start")
+            log.apply_holdout([Item(project.lesson(MIGRATE)["lesson_id"], "lesson", "")], "start")
         if number == 39:
             assert project.run().proposals.open == []
     assert [one.title for one in project.run().proposals.open] == ["Set experiments.holdout_rate to 0.3"]

@@ -10,7 +10,7 @@ from retro_pipeline.proposals import scoring
 from retro_pipeline.proposals.drafting.drafts import Draft, add_rule, as_one_line, draft_proposal
 from retro_pipeline.proposals.drafting.knowledge import knowledge_draft, refusal_of
 from retro_pipeline.proposals.rejections import Rejections
-from retro_pipeline.proposals.selection import MOST_RULES, Background, sift
+from retro_pipeline.proposals.selection import MOST_RULES, SelectionContext, select_proposals
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.policy import Proposing
@@ -98,20 +98,22 @@ def decision(one, action="reject", **fields):
 
 
 @pytest.fixture
-def sifted(embed):
-    reader = type(
-        "Reader", (), {"embed": staticmethod(embed), "understands": bool, "are_opposed": staticmethod(are_opposed)}
+def selected(embed):
+    model = type(
+        "TextModel", (), {"embed": staticmethod(embed), "understands": bool, "are_opposed": staticmethod(are_opposed)}
     )()
 
-    def sift_(*drafts, rules="", decisions=(), earlier=(), batch=1, **settings):
-        written = WrittenRules(parse_instructions(rules, ".claude/rules/retro.md"), reader)
-        rejections = Rejections(decisions, reader)
-        return sift(
+    def select(*drafts, rules="", decisions=(), earlier=(), batch=1, **settings):
+        written = WrittenRules(parse_instructions(rules, ".claude/rules/retro.md"), model)
+        rejections = Rejections(decisions, model)
+        return select_proposals(
             drafts,
-            Background(Proposing(**settings), reader, gives_up, written, [], rejections, batch, earlier, ["SKL-007"]),
+            SelectionContext(
+                Proposing(**settings), model, gives_up, written, [], rejections, batch, earlier, ["SKL-007"]
+            ),
         )
 
-    return sift_
+    return select
 
 
 def states(proposals):
@@ -127,37 +129,37 @@ def states(proposals):
         ((2, 2, 1, 5), 2.4, "dropped"),
     ],
 )
-def test_the_weights_and_thresholds(sifted, values, total, state):
-    assert [(one.total, one.state) for one in sifted(draft(values))] == [(total, state)]
-    assert states(sifted(draft(values), threshold=total)) == ["open"]
-    assert states(sifted(draft(values), threshold=total + 0.1)) != ["open"]
+def test_the_weights_and_thresholds(selected, values, total, state):
+    assert [(one.total, one.state) for one in selected(draft(values))] == [(total, state)]
+    assert states(selected(draft(values), threshold=total)) == ["open"]
+    assert states(selected(draft(values), threshold=total + 0.1)) != ["open"]
 
 
 @pytest.mark.parametrize(
     ("type_", "key", "limit"), [("improvement", "max_improvements", 2), ("skill", "max_skills", 1)]
 )
-def test_a_batch_brings_only_so_many_and_the_highest_come_first(sifted, type_, key, limit):
+def test_a_batch_brings_only_so_many_and_the_highest_come_first(selected, type_, key, limit):
     def drafts():
         return [draft((4, 2 + number, 4, 5), text, type_) for number, text in enumerate(ADVICE)]
 
-    first = sifted(*drafts())
+    first = selected(*drafts())
     assert [one.text for one in first if one.state == "open"] == ADVICE[::-1][:limit]
-    assert sifted(*drafts(), earlier=first) == first
+    assert selected(*drafts(), earlier=first) == first
     first[0].state = "approved"
-    assert states(sifted(*drafts(), earlier=first)).count("open") == limit - 1
-    assert states(sifted(*drafts(), earlier=first, batch=2)).count("open") == 2 * limit - 1
-    assert states(sifted(*drafts(), **{key: 3})).count("open") == 3
+    assert states(selected(*drafts(), earlier=first)).count("open") == limit - 1
+    assert states(selected(*drafts(), earlier=first, batch=2)).count("open") == 2 * limit - 1
+    assert states(selected(*drafts(), **{key: 3})).count("open") == 3
 
 
-def test_the_limit_of_open_proposals_and_of_knowledge(sifted):
+def test_the_limit_of_open_proposals_and_of_knowledge(selected):
     words = "apples bridges candles dolphins engines forests guitars harbours islands jackets kettles".split()
-    assert states(sifted(*(draft((), word, "preference") for word in words))) == ["open"] * 10 + ["held"]
-    assert states(sifted(*(draft((), word, "preference") for word in words), max_open=1)).count("open") == 1
-    assert states(sifted(*(draft((), word, "knowledge") for word in words))).count("open") == 2
+    assert states(selected(*(draft((), word, "preference") for word in words))) == ["open"] * 10 + ["held"]
+    assert states(selected(*(draft((), word, "preference") for word in words), max_open=1)).count("open") == 1
+    assert states(selected(*(draft((), word, "knowledge") for word in words))).count("open") == 2
 
 
-def test_ids_go_on_from_the_highest_that_is_taken(sifted):
-    assert [one.id for one in sifted(draft(), draft(text=ADVICE[1], type_="skill"))] == ["IMP-001", "SKL-008"]
+def test_ids_go_on_from_the_highest_that_is_taken(selected):
+    assert [one.id for one in selected(draft(), draft(text=ADVICE[1], type_="skill"))] == ["IMP-001", "SKL-008"]
 
 
 @pytest.mark.parametrize(
@@ -171,33 +173,33 @@ def test_ids_go_on_from_the_highest_that_is_taken(sifted):
         (draft(), "".join(f"- Keep service {number} small\n" for number in range(MOST_RULES)), "bloat"),
     ],
 )
-def test_what_is_dropped_whatever_its_score(sifted, one, rules, cause):
-    (proposal,) = sifted(one, rules=rules)
+def test_what_is_dropped_whatever_its_score(selected, one, rules, cause):
+    (proposal,) = selected(one, rules=rules)
     assert (proposal.total >= 3.5, proposal.state, cause in proposal.reason) == (True, "dropped", True)
 
 
-def test_harmless_advice_passes_and_what_goes_against_a_rule_is_held(sifted):
-    assert states(sifted(draft(text="Keep test names short."))) == ["open"]
-    (proposal,) = sifted(draft(), rules="Never run `make migrate` before the tests.")
+def test_harmless_advice_passes_and_what_goes_against_a_rule_is_held(selected):
+    assert states(selected(draft(text="Keep test names short."))) == ["open"]
+    (proposal,) = selected(draft(), rules="Never run `make migrate` before the tests.")
     assert (proposal.state, "goes against" in proposal.reason) == ("held", True)
 
 
-def test_what_resembles_a_rejected_proposal_is_dropped_with_the_count(sifted):
+def test_what_resembles_a_rejected_proposal_is_dropped_with_the_count(selected):
     rejected = [
         decision(draft(text=text)) for text in (ADVICE[0], "Apply migrations with `make migrate` before testing.")
     ]
-    reworded, other = sifted(
+    reworded, other = selected(
         draft((5, 5, 5, 5), "Before you run any tests, run `make migrate`."), draft(text=ADVICE[1]), decisions=rejected
     )
     assert (reworded.state, "2 rejected proposals" in reworded.reason, other.state) == ("dropped", True, "open")
 
 
-def test_a_category_is_rejected_only_by_saying_so(sifted):
+def test_a_category_is_rejected_only_by_saying_so(selected):
     three = [decision(draft(text=text)) for text in ADVICE[1:]]
-    assert states(sifted(draft(), decisions=three)) == ["open"]
+    assert states(selected(draft(), decisions=three)) == ["open"]
     whole = [replace(three[0], whole_category=True)]
-    assert states(sifted(draft(), decisions=whole)) == ["dropped"]
-    assert states(sifted(draft(category="config_change"), decisions=whole)) == ["open"]
+    assert states(selected(draft(), decisions=whole)) == ["dropped"]
+    assert states(selected(draft(category="config_change"), decisions=whole)) == ["open"]
 
 
 @pytest.mark.parametrize(

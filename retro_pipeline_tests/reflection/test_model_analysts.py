@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from retro_pipeline import MetacognitiveReflectionService
-from retro_pipeline.core.hosts import distrust_of, is_on_this_machine
+from retro_pipeline.core.hosts import is_on_this_machine, untrusted_host_reason
 from retro_pipeline.reflection.model_analyst import EVIDENCE_STANDS
 from retro_pipeline.reflection.prompt import DIGEST_CHARACTERS
 from retro_pipeline_tests.helpers.model_mock import ANSWER, CLAIM, SECRET, Reply, mock_api
@@ -221,7 +221,7 @@ def test_a_request_that_did_not_get_through_is_made_again_by_a_run_which_says_so
 def test_an_address_on_another_machine_needs_the_users_own_word(monkeypatch):
     addresses = ["http://127.0.0.1:1", "https://ours.example/v1", "https://theirs.example/v1"]
     monkeypatch.setenv("RETRO_TRUSTED_HOSTS", "other.example, Ours.example")
-    assert [not distrust_of(address) for address in addresses] == [True, True, False]
+    assert [not untrusted_host_reason(address) for address in addresses] == [True, True, False]
 
 
 def test_offline_allows_only_a_model_on_this_machine(project, api, claude):

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retro_pipeline.analysis.rates import rate, tally_of
-from retro_pipeline.analysis.stretches import Stretch, points_of
 from retro_pipeline.analysis.switches import model_switches
+from retro_pipeline.analysis.time_buckets import TimeBucket, points_of
 from retro_pipeline.api.forgetting import forget
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.metrics.trend_wording import describe_points
@@ -30,13 +30,13 @@ def days_with(*models):
     """A stretch for each text, with a session for each of its letters."""
     days = (FIRST_DAY + timedelta(days=number) for number in range(len(models)))
     return [
-        Stretch(day, day, day.toordinal(), Tally(sessions=len(own)), Counter(own), dict.fromkeys(own, day), {})
+        TimeBucket(day, day, day.toordinal(), Tally(sessions=len(own)), Counter(own), dict.fromkeys(own, day), {})
         for day, own in zip(days, models, strict=True)
     ]
 
 
 def marks(findings):
-    return [(str(mark.day), mark.kind, mark.text) for mark in findings.views.opening.marks]
+    return [(str(mark.day), mark.kind, mark.text) for mark in findings.views.opening.annotations]
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Pacific/Auckland"])

@@ -13,6 +13,7 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run, RunOptions, open_run
 from retro_pipeline.integrations.crew.drafting import EARLIER_RUNS, Mode, drafts_of
 from retro_pipeline.integrations.crew.improvements import RUNS_OF_A_TREND
+from retro_pipeline.integrations.crew.model_explanations import add_models_causes
 from retro_pipeline.integrations.crew.parsing.folders import WorkFolder, read_folder, runs_in, session_record
 from retro_pipeline.integrations.crew.parsing.settings import read_settings
 from retro_pipeline.integrations.crew.patterns import (
@@ -25,7 +26,6 @@ from retro_pipeline.integrations.crew.patterns import (
     successes_of,
 )
 from retro_pipeline.integrations.crew.proposing import Outcome, propose
-from retro_pipeline.integrations.crew.second_opinion import add_models_causes
 from retro_pipeline.integrations.crew.steps import crew_setup
 from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.policy import Policy, Proposing

@@ -34,7 +34,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Kind:
+class NodeKind:
     label: str
     pages: Callable[[Store], Iterator[list[Node]]]
 
@@ -53,9 +53,9 @@ def _pages(store: Store, table: type[RowT], key: str) -> Iterator[list[RowT]]:
         rows = store.select(table, limit=PAGE + 1, **{key: Between(getattr(rows[-1], key))})[1:]  # type: ignore[arg-type]
 
 
-def _of_table(label: str, table: type[Row], nodes: Callable[[Store, list[Any]], Iterator[Node]]) -> Kind:
+def _of_table(label: str, table: type[Row], nodes: Callable[[Store, list[Any]], Iterator[Node]]) -> NodeKind:
     (key,) = (column.name for column in table.columns if column.key)
-    return Kind(label, lambda store: (list(nodes(store, rows)) for rows in _pages(store, table, key)))
+    return NodeKind(label, lambda store: (list(nodes(store, rows)) for rows in _pages(store, table, key)))
 
 
 def _columns(row: Row, names: str) -> dict[str, Value]:
@@ -130,7 +130,7 @@ def _reflections(store: Store, rows: list[Reflection]) -> Iterator[Node]:
 
 # Links lead only to earlier kinds, so one pass can write nodes and links.
 KINDS = (
-    Kind("Agent", _agents),
+    NodeKind("Agent", _agents),
     _of_table("Pattern", Pattern, _patterns),
     _of_table("Lesson", Lesson, _lessons),
     _of_table("Learning", Learning, _learnings),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import private_by_default
-from retro_pipeline.core.hosts import distrust_of, is_on_this_machine
+from retro_pipeline.core.hosts import is_on_this_machine, untrusted_host_reason
 from retro_pipeline.core.masking import API_KEY, mask
 from retro_pipeline.core.text import clip, sentence
 from retro_pipeline.core.workspace import retro_home
@@ -39,7 +39,7 @@ def connect(place: str, offline: bool) -> Iterator["QdrantClient"]:
     """Whatever goes wrong with Qdrant, in the block too, is raised as NotPublished."""
     is_local, key = place == LOCAL_QDRANT, os.environ.get(QDRANT_KEY, "").strip()
     if not is_local:
-        if distrust := distrust_of(place):
+        if distrust := untrusted_host_reason(place):
             raise NotPublished(distrust)
         if offline and not is_on_this_machine(place):
             raise NotPublished(f"{place} is not on this machine, and the run is offline.")

@@ -97,10 +97,10 @@ def _sessions(store: Store, ids: list[str]) -> Iterator[tuple[str, SharedSession
         chunk = ids[start : start + _SESSIONS_AT_ONCE]
         reflections = {row.session_id: row.document for row in store.select(Reflection, session_id=chunk)}
         told: dict[str, list[SharedRecord]] = {}
-        for account in sorted(load_records(store, chunk), key=lambda one: one.path):
-            record = account.record.model_copy(update={"project_root": None, "project": None})
+        for sourced in sorted(load_records(store, chunk), key=lambda one: one.path):
+            record = sourced.record.model_copy(update={"project_root": None, "project": None})
             if not (record.reflection and record.session_id in reflections):
-                told.setdefault(record.session_id, []).append(SharedRecord(origin=account.path, record=record))
+                told.setdefault(record.session_id, []).append(SharedRecord(origin=sourced.path, record=record))
         for session_id, reflection in reflections.items():
             reflection.transcript_mark = None  # so it always holds: the team has no transcript to make it again from
             for learning in reflection.learnings_extracted:

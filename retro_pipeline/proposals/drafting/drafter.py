@@ -9,14 +9,14 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Tables
 from retro_pipeline.lessons.ledger import is_gone
 from retro_pipeline.lessons.ledger_scope import about_patterns, lessons_in_play
-from retro_pipeline.lessons.trials import weightiest
+from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.metrics.muting import muted_subjects
 from retro_pipeline.proposals.drafting import from_lessons, from_preferences, knowledge
 from retro_pipeline.proposals.drafting.drafts import Draft
-from retro_pipeline.proposals.drafting.improvements import Trouble, improvements_for
+from retro_pipeline.proposals.drafting.improvements import Issue, improvements_for
+from retro_pipeline.proposals.drafting.issues import issue_of_pattern, issues_of_habits
 from retro_pipeline.proposals.drafting.settings import better_settings
 from retro_pipeline.proposals.drafting.skills import skill_drafts
-from retro_pipeline.proposals.drafting.troubles import trouble_of_pattern, troubles_of_habits
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Learning, Session
@@ -55,8 +55,8 @@ class Drafter:
         yield from self._rules.contradictions()
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
-        for trouble in troubles_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
-            yield from self._improvements(trouble)
+        for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
+            yield from self._improvements(issue)
         yield from self._from_verdicts()
         yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))
         yield from self._from_settings()
@@ -70,9 +70,9 @@ class Drafter:
         wanted = set(session_ids)
         return [one for one in self._sessions if one.session_id in wanted]
 
-    def _improvements(self, trouble: Trouble) -> Iterator[Draft | RuleFinding]:
-        own = [one for one in self._approved if one.type == "improvement" and trouble.subject_id in one.subject_ids]
-        return improvements_for(trouble, self._rules, own)
+    def _improvements(self, issue: Issue) -> Iterator[Draft | RuleFinding]:
+        own = [one for one in self._approved if one.type == "improvement" and issue.subject_id in one.subject_ids]
+        return improvements_for(issue, self._rules, own)
 
     def _from_patterns(self) -> Iterator[Draft | RuleFinding]:
         store, threshold = self._store, self._run.policy.thresholds.alert_on_recurring_issues
@@ -94,11 +94,11 @@ class Drafter:
             if members[-1].origin == "crew":
                 continue  # its causes are drafted, run by run
             about = self._lessons_about(pattern, members)
-            if not (trouble := trouble_of_pattern(pattern, members, about, self._sessions)).affected:
+            if not (issue := issue_of_pattern(pattern, members, about, self._sessions)).affected:
                 continue
-            yield from self._improvements(trouble)
-            if trouble.remedy and pattern.is_convincing:
-                yield knowledge.anti_pattern(trouble, trouble.remedy, pattern.mode)
+            yield from self._improvements(issue)
+            if issue.remedy and pattern.is_convincing:
+                yield knowledge.anti_pattern(issue, issue.remedy, pattern.mode)
 
     def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:
         """Those that nothing holds back, the best founded first."""
@@ -120,7 +120,7 @@ class Drafter:
     def _from_verdicts(self) -> Iterator[Draft]:
         store = self._store
         for lesson in store.select(Lesson, verdict=["helps", "hurts"], state=list(DELIVERED_STATES)):
-            effect = weightiest(store.select(LessonEffect, lesson_id=lesson.lesson_id, verdict=lesson.verdict))
+            effect = deciding_effect(store.select(LessonEffect, lesson_id=lesson.lesson_id, verdict=lesson.verdict))
             if effect and (lesson.scope != "private" or lesson.verdict == "hurts"):
                 tried_in = self._among(store.values(Delivery, "session_id", item_id=lesson.lesson_id))
                 yield from_lessons.from_verdict(lesson, effect, tried_in, self._sessions)

@@ -18,7 +18,7 @@ _WORTH_GENERAL_ADVICE = 4  # an impact score
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Issue:
     """A pattern, or a missing habit."""
 
     subject_id: str
@@ -39,50 +39,48 @@ class Trouble:
     is_its_rule: Callable[[str], bool] | None = None
 
 
-def improvements_for(
-    trouble: Trouble, rules: WrittenRules, approved: Sequence[Proposal]
-) -> Iterator[Draft | RuleFinding]:
+def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Proposal]) -> Iterator[Draft | RuleFinding]:
     """`approved` are the improvements on this subject that a person has accepted."""
-    points = [trouble.remedy.point, *trouble.remedy.other_points] if trouble.remedy else []
+    points = [issue.remedy.point, *issue.remedy.other_points] if issue.remedy else []
     rule = rules.written_by([one.id for one in approved])
-    if trouble.is_its_rule:
-        rule = rule or next((one for one in rules.all if one.is_rule and trouble.is_its_rule(one.text)), None)
+    if issue.is_its_rule:
+        rule = rule or next((one for one in rules.all if one.is_rule and issue.is_its_rule(one.text)), None)
     else:
-        rule = rule or rules.against_failure(points, trouble.description)
-    breaking = under(rule, trouble.affected) if rule else []
+        rule = rule or rules.against_failure(points, issue.description)
+    breaking = under(rule, issue.affected) if rule else []
     if rule and len(breaking) >= _FEWEST_BREAKING:
-        yield (finding := _broken(trouble, rule, breaking))
-        yield _enforcement(trouble, rule, breaking, finding.message, has_been_tried=bool(approved))
-    elif trouble.remedy and trouble.calls_for_a_rule and not approved:
-        draft = _new_rule(trouble, trouble.remedy)
+        yield (finding := _broken(issue, rule, breaking))
+        yield _enforcement(issue, rule, breaking, finding.message, has_been_tried=bool(approved))
+    elif issue.remedy and issue.calls_for_a_rule and not approved:
+        draft = _new_rule(issue, issue.remedy)
         draft.flaw = f"It is already known: {cited(rule)} says so." if rule else draft.flaw
         yield draft
 
 
-def _new_rule(trouble: Trouble, remedy: Remedy) -> Draft:
-    count, text = len(trouble.affected), as_one_line(remedy.text)
-    structural = "it came back after it had been resolved" if trouble.has_come_back else None
+def _new_rule(issue: Issue, remedy: Remedy) -> Draft:
+    count, text = len(issue.affected), as_one_line(remedy.text)
+    structural = "it came back after it had been resolved" if issue.has_come_back else None
     proposal = draft_proposal(
         "improvement",
-        f"rule {trouble.subject_id}",
-        title=f"Add a rule against: {trouble.title}",
+        f"rule {issue.subject_id}",
+        title=f"Add a rule against: {issue.title}",
         category="claude_md_update",
-        problem=f"It came up in {_share(count, trouble.witnesses)}. {trouble.evidence}".strip(),
-        root_cause=trouble.root_cause or "No written rule covers it, and no session states a cause.",
+        problem=f"It came up in {_share(count, issue.witnesses)}. {issue.evidence}".strip(),
+        root_cause=issue.root_cause or "No written rule covers it, and no session states a cause.",
         proposed_change=f"Add to {RULES_FILE}: “{text}”",
-        expected_impact=_at_most(count, trouble.witnesses),
+        expected_impact=_at_most(count, issue.witnesses),
         text=text,
         edits=[add_rule(text, remedy.lesson_ids)],
-        subject_ids=[trouble.subject_id, *remedy.lesson_ids],
-        sessions=trouble.affected,
-        scores=scores_of(trouble.affected, trouble.witnesses, "a few lines", structural, trouble.measured),
+        subject_ids=[issue.subject_id, *remedy.lesson_ids],
+        sessions=issue.affected,
+        scores=scores_of(issue.affected, issue.witnesses, "a few lines", structural, issue.measured),
     )
-    draft = Draft(proposal, "IMP", advice=remedy.point, is_new_advice=not trouble.is_its_rule)
+    draft = Draft(proposal, "IMP", advice=remedy.point, is_new_advice=not issue.is_its_rule)
     if remedy.is_general and proposal.scores[1].value < _WORTH_GENERAL_ADVICE:
         draft.flaw = (
             "It is superficial: general advice, with nothing of this project's, for a failure that is not common."
         )
-    if not trouble.is_convincing:
+    if not issue.is_convincing:
         draft.doubt = "It has not clearly recurred yet."
     return draft
 
@@ -95,46 +93,45 @@ def _at_most(count: int, sessions: Sequence[Session]) -> str:
     return f"At most, {count / len(sessions):.0%} of sessions are spared it."
 
 
-def _broken(trouble: Trouble, rule: Instruction, breaking: Sequence[Session]) -> RuleFinding:
+def _broken(issue: Issue, rule: Instruction, breaking: Sequence[Session]) -> RuleFinding:
     when = " since it was written" if rule.in_force_after else ", unless it is newer than they are"
-    share = _share(len(breaking), under(rule, trouble.witnesses))
+    share = _share(len(breaking), under(rule, issue.witnesses))
     return RuleFinding(
-        finding_id=f"broken-{digest(rule.instruction_id, trouble.subject_id)}",
+        finding_id=f"broken-{digest(rule.instruction_id, issue.subject_id)}",
         kind="broken",
-        message=f"A rule is being broken: {cited(rule)}, in {share}{when}. {sentence(trouble.title)}",
+        message=f"A rule is being broken: {cited(rule)}, in {share}{when}. {sentence(issue.title)}",
         instruction_id=rule.instruction_id,
-        subject_id=trouble.subject_id,
+        subject_id=issue.subject_id,
         session_ids=[one.session_id for one in breaking],
     )
 
 
 def _enforcement(
-    trouble: Trouble, rule: Instruction, breaking: Sequence[Session], problem: str, has_been_tried: bool
+    issue: Issue, rule: Instruction, breaking: Sequence[Session], problem: str, has_been_tried: bool
 ) -> Draft:
     """First sharper words; if words have been tried, a hook, which is the person's to write."""
-    witnesses = under(rule, trouble.witnesses)
+    witnesses = under(rule, issue.witnesses)
     # It stands alone, since other sentences may come between it and the rule.
-    remedy = trouble.remedy.text if trouble.remedy and not trouble.is_its_rule else sentence(rule.text)
-    text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(trouble.title, 120)}): {remedy}")
+    remedy = issue.remedy.text if issue.remedy and not issue.is_its_rule else sentence(rule.text)
+    text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(issue.title, 120)}): {remedy}")
     # The stored line is masked, and so would not be found in the file.
     rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
     hook = "enforce it with a hook that checks for this and blocks the step (PreToolUse, or Stop for a last check)"
     proposal = draft_proposal(
         "improvement",
-        f"{'reword' if rewords else 'enforce'} {trouble.subject_id}",
+        f"{'reword' if rewords else 'enforce'} {issue.subject_id}",
         title=f"{'Reword' if rewords else 'Enforce'} a rule that is being broken: {rule.text}",
         category="claude_md_update" if rewords else "config_change",
         target_file=rule.path if rewords else ".claude/settings.json",
         problem=problem,
-        root_cause=trouble.root_cause
-        or "The agent is given the rule, and does not apply it at the moment that counts.",
+        root_cause=issue.root_cause or "The agent is given the rule, and does not apply it at the moment that counts.",
         proposed_change=f"Reword {rule.place} by adding: “{text}” If that does not hold, {hook}."
         if rewords
         else f"Words have not been enough: {hook}. You write the hook; approving notes the date, to see what follows.",
         expected_impact=_at_most(len(breaking), witnesses),
         text=text if rewords else "",
         edits=[Edit("extend_line", rule.path, rule.last_line, text)] if rewords else [],
-        subject_ids=[trouble.subject_id, rule.instruction_id],
+        subject_ids=[issue.subject_id, rule.instruction_id],
         sessions=breaking,
         scores=scores_of(
             breaking,

@@ -11,7 +11,7 @@ from retro_pipeline.language.advice import is_directive, names_a_particular, tel
 from retro_pipeline.language.opposites import neutral_subjects
 from retro_pipeline.language.preference_wording import slug_of
 from retro_pipeline.proposals.drafting.drafts import KNOWLEDGE_FILE, Draft, add_entity, draft_proposal
-from retro_pipeline.proposals.drafting.improvements import Trouble
+from retro_pipeline.proposals.drafting.improvements import Issue
 from retro_pipeline.proposals.drafting.rule_wording import Remedy
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson
@@ -140,24 +140,24 @@ def from_lesson(lesson: Lesson, sessions: Sequence[Session]) -> Draft:
     return knowledge_draft(name, type_, priority, lesson.text, evidence, sessions, lesson.lesson_id, lesson.stale)
 
 
-def anti_pattern(trouble: Trouble, remedy: Remedy, mode: str) -> Draft:
+def anti_pattern(issue: Issue, remedy: Remedy, mode: str) -> Draft:
     """A failure's signature: its task types, error, what the requests share, cause and mitigation."""
-    count, shared = len(trouble.affected), _shared_words(trouble.affected, trouble.witnesses)
+    count, shared = len(issue.affected), _shared_words(issue.affected, issue.witnesses)
     request = f"Its requests tend to mention {listed(shared)}." if shared else "Its requests have nothing in common."
-    cause = f" Cause: {trouble.root_cause}" if trouble.root_cause else ""
-    evidence = f"In {counted(count, 'session')}: {sentence(trouble.title)}{cause}"
-    priority: Priority = "high" if trouble.has_come_back or count >= 10 else "medium"
-    name = f"antipattern:{'general' if mode == 'unclassified' else mode}:{slug_of(trouble.title)}"
+    cause = f" Cause: {issue.root_cause}" if issue.root_cause else ""
+    evidence = f"In {counted(count, 'session')}: {sentence(issue.title)}{cause}"
+    priority: Priority = "high" if issue.has_come_back or count >= 10 else "medium"
+    name = f"antipattern:{'general' if mode == 'unclassified' else mode}:{slug_of(issue.title)}"
     draft = knowledge_draft(
-        name, "anti_pattern", priority, remedy.text, f"{evidence} {request}", trouble.affected, trouble.subject_id
+        name, "anti_pattern", priority, remedy.text, f"{evidence} {request}", issue.affected, issue.subject_id
     )
     draft.advice = remedy.point
     draft.flaw = "It is common knowledge." if remedy.is_general else draft.flaw
     draft.proposal.details |= {
-        "task_type": listed(_commonest([one.inferred_task_type for one in trouble.affected])) or "any",
-        "error_pattern": trouble.title,
+        "task_type": listed(_commonest([one.inferred_task_type for one in issue.affected])) or "any",
+        "error_pattern": issue.title,
         "request": request,
-        "root_cause": trouble.root_cause or "Not stated.",
+        "root_cause": issue.root_cause or "Not stated.",
         "mitigation": remedy.text,
     }
     return draft

@@ -29,7 +29,7 @@ _NO_LONGER = re.compile(r"\b(?:no longer|any ?more|no need|stop)\b|もう.*(?:�
 
 
 @dataclass(frozen=True)
-class Standing:
+class PriorState:
     """What a person has decided on a topic, or what a Memory MCP file holds of it."""
 
     state: PreferenceState
@@ -107,32 +107,32 @@ def describe_preference(
     name: str,
     signals: Sequence[Signal],
     sessions: Mapping[str, Session],
-    standing: Standing | None,
+    prior: PriorState | None,
     objection_to: Guardrail,
 ) -> Preference:
-    votes, earlier = list(votes_of(signals, sessions)), standing.counter if standing else 0
+    votes, earlier = list(votes_of(signals, sessions)), prior.counter if prior else 0
     counter, behind = _counted(votes, earlier)
-    if standing and standing.since and standing.state in ("rejected", "deprecated"):
+    if prior and prior.since and prior.state in ("rejected", "deprecated"):
         # The wish may come back once it was given up, and its opposite once it was turned down.
-        anew, since = _counted([one for one in votes if one.session.timestamp > standing.since], 0)
-        if anew >= THRESHOLD and since[0].signal.opposes == (standing.state == "rejected"):
-            counter, behind, standing = anew, since, None
+        anew, since = _counted([one for one in votes if one.session.timestamp > prior.since], 0)
+        if anew >= THRESHOLD and since[0].signal.opposes == (prior.state == "rejected"):
+            counter, behind, prior = anew, since, None
     types = _task_types(behind)
     preference = Preference(
         name=name,
         counter=counter,
         # A Memory MCP file's counter comes without the words of the wish.
         state="candidate" if counter >= THRESHOLD and behind else "pending",
-        statement=_best_statement(behind) if behind else standing.statement if standing else statement_of(signals[0]),
+        statement=_best_statement(behind) if behind else prior.statement if prior else statement_of(signals[0]),
         reason=_evidence(behind, earlier),
         scope=f"Seen only in {min(types)} tasks." if len(types) == 1 and behind[2:] and min(types) else "All tasks.",
         session_ids=list(dict.fromkeys(one.session_id for one in signals)),
         last_seen=max((sessions[one.session_id].timestamp for one in signals), default=None),
     )
-    if standing and standing.state != "pending":
-        preference.state, preference.statement = standing.state, standing.statement
-        if standing.state == "approved":
-            _follow(preference, [one for one in votes if not standing.since or one.session.timestamp > standing.since])
+    if prior and prior.state != "pending":
+        preference.state, preference.statement = prior.state, prior.statement
+        if prior.state == "approved":
+            _follow(preference, [one for one in votes if not prior.since or one.session.timestamp > prior.since])
     elif preference.state == "candidate" and (objection := objection_to(preference.statement)):
         preference.state, preference.reason = "blocked", f"It {objection}."
     return preference

@@ -6,11 +6,11 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.incremental import all_at_once, per_session
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import whole_policy
-from retro_pipeline.history.loading import RECORDS, load_accounts, load_reflections
+from retro_pipeline.history.loading import RECORDS, load_reflections, load_session_records
 from retro_pipeline.history.merging import merge_signals
 from retro_pipeline.proposals.journal import DECISIONS, decisions_in_force
 from retro_pipeline.proposals.memory import memory_of
-from retro_pipeline.proposals.preferences.counter import Standing, describe_preference
+from retro_pipeline.proposals.preferences.counter import PriorState, describe_preference
 from retro_pipeline.proposals.preferences.topics import Topics, statement_of
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.history import Session
@@ -25,7 +25,9 @@ def preference_signals(run: Run, session_ids: list[str]) -> None:
     """One row per correction, afterthought, refusal or instruction of the user's: from a retrospection, from the
     transcript by form and position, or from a model where the policy names one."""
     store, reflected = run.store, load_reflections(run.store, session_ids)
-    merged = [merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_accounts(store, session_ids)]
+    merged = [
+        merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_session_records(store, session_ids)
+    ]
     store.delete(Signal, session_id=session_ids)
     store.insert([row for rows in merged for row in rows])
 
@@ -58,32 +60,32 @@ def stored_signals(store: Store) -> tuple[list[Signal], dict[str, Session]]:
 
 def count_preferences(run: Run, signals: Sequence[Signal], sessions: Mapping[str, Session]) -> list[Preference]:
     """It also gives each signal its topic."""
-    standings = _standings(run)
+    priors = _prior_states(run)
     signals = sorted(signals, key=lambda one: (sessions[one.session_id].timestamp, one.session_id, one.ordinal))
     run.models.expect(map(statement_of, signals))
-    topics = Topics(run.models, {name: one.statement for name, one in standings.items()})
+    topics = Topics(run.models, {name: one.statement for name, one in priors.items()})
     for signal in signals:
         topics.place(signal)
     by_topic = grouped_by([one for one in signals if one.preference], "preference")
     found = [
-        describe_preference(name, by_topic[name], sessions, standings.get(name), run.objection_to)
-        for name in {**by_topic, **standings}
+        describe_preference(name, by_topic[name], sessions, priors.get(name), run.objection_to)
+        for name in {**by_topic, **priors}
     ]
     # An instruction that was given once is no topic yet.
     return [
         one
         for one in found
-        if one.counter or not all(s.needs_an_earlier_one for s in by_topic[one.name]) or one.name in standings
+        if one.counter or not all(s.needs_an_earlier_one for s in by_topic[one.name]) or one.name in priors
     ]
 
 
-def _standings(run: Run) -> dict[str, Standing]:
+def _prior_states(run: Run) -> dict[str, PriorState]:
     memory = run.resource(memory_of)
-    standings = {
-        name: Standing("pending", name.rpartition(":")[2].replace("_", " ").capitalize(), counter)
+    priors = {
+        name: PriorState("pending", name.rpartition(":")[2].replace("_", " ").capitalize(), counter)
         for name, counter in memory.pending.items()
     }
-    standings |= {name: Standing("approved", statement) for name, statement in memory.preferences.items()}
+    priors |= {name: PriorState("approved", statement) for name, statement in memory.preferences.items()}
     for entry in (one for one in decisions_in_force(run.store) if one.proposal.type == "preference"):
         proposal = entry.proposal
         name, existing = proposal.subject_ids[0], proposal.details.get("existing")
@@ -91,7 +93,7 @@ def _standings(run: Run) -> dict[str, Standing]:
             "rejected" if entry.action == "reject" else "approved" if proposal.text else "deprecated"
         )
         if existing and entry.action == "reject":
-            standings[name] = Standing("approved", existing, since=entry.history_ended_at)
+            priors[name] = PriorState("approved", existing, since=entry.history_ended_at)
         else:
-            standings[name] = Standing(state, proposal.text or existing or "", since=entry.history_ended_at)
-    return standings
+            priors[name] = PriorState(state, proposal.text or existing or "", since=entry.history_ended_at)
+    return priors

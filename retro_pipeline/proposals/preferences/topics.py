@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from retro_pipeline.core.terms import is_unspaced, overlap
-from retro_pipeline.language.agreement import Match, Reader, Shelf
+from retro_pipeline.language.agreement import AdviceIndex, Match, TextModel
 from retro_pipeline.language.preference_wording import as_a_rule, cluster_of, generalised, has_a_subject, slug_of
 from retro_pipeline.records.preferences import Signal
 
@@ -18,9 +18,9 @@ def statement_of(signal: Signal) -> str:
 
 
 class Topics:
-    def __init__(self, reader: Reader, known: Mapping[str, str]) -> None:
+    def __init__(self, model: TextModel, known: Mapping[str, str]) -> None:
         """`known` are the topics that have a name already, each with its statement."""
-        self._reader, self._shelf = reader, Shelf(reader, known.values())
+        self._model, self._index = model, AdviceIndex(model, known.values())
         self._names = list(known)
         self._rows = {_spelling(name): row for row, name in enumerate(self._names)}
         # A topic that began with "no longer X" has its first statement on the far side.
@@ -35,7 +35,7 @@ class Topics:
         cluster = "task_scope" if wish else signal.cluster or cluster_of(statement)
         name = f"lp:{cluster}:{wish.topic if wish else signal.topic or slug_of(statement)}"
         row = self._rows.get(_spelling(name)) if signal.topic or wish else None
-        matches = (one for one in self._shelf.matches(statement) if row in (None, one.row))
+        matches = (one for one in self._index.matches(statement) if row in (None, one.row))
         match = next((one for one in matches if row is not None or self._may_join(signal, statement, one)), None)
         if row is None:
             row = match.row if match else self._begin(name, statement, signal.contradicts)
@@ -46,7 +46,7 @@ class Topics:
 
     def _may_join(self, signal: Signal, statement: str, match: Match) -> bool:
         """Authors name one topic differently each time, but a wholly different name means another topic."""
-        if not signal.topic or is_unspaced(statement) != is_unspaced(self._shelf.texts[match.row]):
+        if not signal.topic or is_unspaced(statement) != is_unspaced(self._index.texts[match.row]):
             return True
         return overlap(signal.topic, self._names[match.row].rpartition(":")[2]) >= 0.4
 
@@ -55,6 +55,6 @@ class Topics:
         row, name = len(self._names), next(one for one in numbered if _spelling(one) not in self._rows)
         self._rows[_spelling(name)] = row
         self._names.append(name)
-        self._shelf.add(statement)
+        self._index.add(statement)
         self._is_reversed.update([row] * is_reversed)
         return row

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from typing import Any, Literal
 
-from retro_pipeline.analysis.stretches import Stretch
 from retro_pipeline.analysis.switches import model_switches
+from retro_pipeline.analysis.time_buckets import TimeBucket
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.decisions import JournalEntry
@@ -21,21 +21,29 @@ _JUST_AFTER = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True, order=True)
-class Mark:
+class Annotation:
     day: date
     kind: Literal["model", "policy", "rule"]
     text: str
 
 
-def model_marks(stretches: Sequence[Stretch]) -> list[Mark]:
-    return [Mark(day, "model", f"The model went from {old} to {new}.") for day, old, new in model_switches(stretches)]
+def model_annotations(buckets: Sequence[TimeBucket]) -> list[Annotation]:
+    return [
+        Annotation(day, "model", f"The model went from {old} to {new}.") for day, old, new in model_switches(buckets)
+    ]
 
 
-def policy_and_rule_marks(store: Store, zone: tzinfo) -> list[Mark]:
-    return sorted([*_policy_marks(store, zone), *_decision_marks(store, zone), *_written_rule_marks(store, zone)])
+def policy_and_rule_annotations(store: Store, zone: tzinfo) -> list[Annotation]:
+    return sorted(
+        [
+            *_policy_annotations(store, zone),
+            *_decision_annotations(store, zone),
+            *_written_rule_annotations(store, zone),
+        ]
+    )
 
 
-def _policy_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
+def _policy_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
     """Each at the first session that was analysed under the new policy."""
     versions = {one.policy_id: one for one in store.select(PolicyVersion)}
     policies = {id_: _flat(one.content.model_dump(mode="json")) for id_, one in versions.items()}
@@ -46,7 +54,9 @@ def _policy_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
             # It may be an old session that came late.
             earlier = {"position": Between(None, position), "timestamp": Between(None, versions[new].first_used_at)}
             newest = store.first(Session, order_by="-timestamp", **earlier) or session
-            yield Mark(newest.timestamp.astimezone(zone).date(), "policy", f"The policy changed: {listed(named)}.")
+            yield Annotation(
+                newest.timestamp.astimezone(zone).date(), "policy", f"The policy changed: {listed(named)}."
+            )
 
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:
@@ -56,7 +66,7 @@ def _flat(settings: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _decision_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
+def _decision_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
     approved: set[str] = set()
     for entry in store.select(JournalEntry):
         is_in_force = entry.action == "approve"
@@ -67,10 +77,10 @@ def _decision_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
         since = entry.in_force_after + _JUST_AFTER
         following = store.first(Session, timestamp=Between(since, entry.decided_at), order_by="timestamp")
         text = f"{entry.proposal_id} was {'approved' if is_in_force else 'undone'}: {clip(entry.proposal.title, 120)}"
-        yield Mark((following.timestamp if following else entry.decided_at).astimezone(zone).date(), "rule", text)
+        yield Annotation((following.timestamp if following else entry.decided_at).astimezone(zone).date(), "rule", text)
 
 
-def _written_rule_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
+def _written_rule_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
     """Each at the first session that had it."""
     rules = store.select(Instruction, is_rule=True, proposal_id=None, order_by="path line")
     days = {
@@ -83,4 +93,4 @@ def _written_rule_marks(store: Store, zone: tzinfo) -> Iterator[Mark]:
     for day, rule in dated:
         if count := counts.pop((day, rule.path), 0):
             what = f"a new rule in {rule.path}:" if count == 1 else f"{count:,} new rules in {rule.path}, such as"
-            yield Mark(day, "rule", f"Sessions began to get {what} “{clip(rule.text, 100)}”")
+            yield Annotation(day, "rule", f"Sessions began to get {what} “{clip(rule.text, 100)}”")

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.lessons.trials import weightiest
+from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.records.lessons import (
     ALL_LESSONS,
     DELIVERED_STATES,
@@ -20,7 +20,7 @@ _TRIED_IN_FULL, _STALE_LISTED = 12, 50
 
 
 @dataclass(frozen=True)
-class Tried:
+class LessonTrial:
     lesson: Lesson
     funnel: Funnel
     effect: LessonEffect | None
@@ -33,7 +33,7 @@ class LessonFindings:
     fixes_delivered: int
     uncontrolled: int  # lessons given over MCP to a session that named no id
     together: list[LessonEffect]  # the weightiest first
-    tried: list[Tried]  # those with a verdict, then the most often eligible
+    tried: list[LessonTrial]  # those with a verdict, then the most often eligible
     more_tried: int
     helpful: list[Lesson]
     harmful: list[Lesson]
@@ -52,7 +52,9 @@ def gather_lessons(store: Store) -> LessonFindings:
     effects = grouped_by(store.select(LessonEffect), "lesson_id")
     funnels = {funnel.lesson_id: funnel for funnel in store.select(Funnel)}
     tried = [
-        Tried(lesson, funnels[lesson.lesson_id], weightiest(own) if (own := effects[lesson.lesson_id]) else None)
+        LessonTrial(
+            lesson, funnels[lesson.lesson_id], deciding_effect(own) if (own := effects[lesson.lesson_id]) else None
+        )
         for lesson in store.select(Lesson, lesson_id=set(funnels))
     ]
     tried.sort(key=lambda one: ({"hurts": 0, "helps": 1}.get(one.lesson.verdict, 2), -one.funnel.eligible))
@@ -69,7 +71,7 @@ def gather_lessons(store: Store) -> LessonFindings:
         has_deliveries=store.first(Delivery) is not None,
         fixes_delivered=store.count(Delivery, kind="fix", withheld=False),
         uncontrolled=store.count(Delivery, session_id=StartsWith(UNCONTROLLED)),
-        together=sorted(together, key=lambda one: one is not weightiest(together)),
+        together=sorted(together, key=lambda one: one is not deciding_effect(together)),
         tried=tried[:_TRIED_IN_FULL],
         more_tried=max(0, len(tried) - _TRIED_IN_FULL),
         helpful=store.select(Lesson, verdict="helps", state=[*delivered, "rule"]),

@@ -6,7 +6,7 @@ from datetime import timedelta, tzinfo
 from typing import Literal
 
 from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
-from retro_pipeline.analysis.stretches import Stretch, joined
+from retro_pipeline.analysis.time_buckets import TimeBucket, joined
 from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.metrics.muting import MUTES, muted_subjects
 from retro_pipeline.proposals.journal import DECISIONS
@@ -19,11 +19,11 @@ from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
 from retro_pipeline.records.results import Tally
 from retro_pipeline.reports.periods import Period
-from retro_pipeline.reports.queries.annotations import Mark, model_marks, policy_and_rule_marks
+from retro_pipeline.reports.queries.annotations import Annotation, model_annotations, policy_and_rule_annotations
 from retro_pipeline.reports.queries.lessons import gather_lessons
 from retro_pipeline.reports.queries.proposals import gather_proposals
 from retro_pipeline.reports.queries.spot_check import draw_sample
-from retro_pipeline.reports.queries.stretches import load_stretches, within
+from retro_pipeline.reports.queries.time_buckets import load_buckets, within
 from retro_pipeline.store.store import Between, Store
 
 News = Literal["new", "back", "more", "less", "same", "absent"]
@@ -53,7 +53,7 @@ class PeriodFindings:
     learnings_before: int
     trend: Trend | None  # as it stood at the period's end
     trend_before: Trend | None
-    marks: list[Mark]
+    annotations: list[Annotation]
     issues: list[PeriodIssue]  # the commonest first, without the muted
     alerts: list[Alert]  # other than those about a pattern
     # Of what waits for a person now, that which was there by the period's end.
@@ -67,8 +67,8 @@ class PeriodFindings:
 def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFindings:
     zone, times = policy.zone, period.times(policy.zone)
     sessions = store.select(Session, timestamp=times, order_by="timestamp")
-    stretches = load_stretches(store, zone, [*_lead_in(store, zone, period.before), period.before, period])[None]
-    now, before = within(stretches, period), within(stretches, period.before)
+    buckets = load_buckets(store, zone, [*_lead_in(store, zone, period.before), period.before, period])[None]
+    now, before = within(buckets, period), within(buckets, period.before)
     ended = store.values(Batch, "batch_number", timestamp=times)
     touched = {session.batch_number for session in sessions if session.batch_number}
     last_batch, batch_before = (
@@ -81,13 +81,13 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
     earlier_ids = store.values(Session, "session_id", timestamp=period.before.times(zone))
     return PeriodFindings(
         period=period,
-        tally=Tally.summed(stretch.tally for stretch in now),
-        before=Tally.summed(stretch.tally for stretch in before),
+        tally=Tally.summed(bucket.tally for bucket in now),
+        before=Tally.summed(bucket.tally for bucket in before),
         learnings=store.count(Learning, origin="reported", session_id=[session.session_id for session in sessions]),
         learnings_before=store.count(Learning, origin="reported", session_id=earlier_ids),
         trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
         trend_before=store.first(Trend, batch_number=batch_before.batch_number) if batch_before else None,
-        marks=_marks(store, zone, period, stretches),
+        annotations=_annotations(store, zone, period, buckets),
         issues=_issues(store, policy, joined(now), before, touched) if now else [],
         alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
         proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
@@ -105,18 +105,27 @@ def _lead_in(store: Store, zone: tzinfo, period: Period) -> list[Period]:
     return [Period(sessions[-1].timestamp.astimezone(zone).date(), period.before.last)] if sessions else []
 
 
-def _marks(store: Store, zone: tzinfo, period: Period, stretches: Sequence[Stretch]) -> list[Mark]:
+def _annotations(store: Store, zone: tzinfo, period: Period, buckets: Sequence[TimeBucket]) -> list[Annotation]:
     """A switch of model is told in the period in which it becomes clear, which may be the one after it."""
-    told = {mark.text for mark in model_marks([one for one in stretches if one.first < period.first])}
-    switches = [mark for mark in model_marks(stretches) if mark.day in period or mark.text not in told]
-    return sorted([*switches, *(mark for mark in policy_and_rule_marks(store, zone) if mark.day in period)])
+    told = {annotation.text for annotation in model_annotations([one for one in buckets if one.first < period.first])}
+    switches = [
+        annotation
+        for annotation in model_annotations(buckets)
+        if annotation.day in period or annotation.text not in told
+    ]
+    return sorted(
+        [
+            *switches,
+            *(annotation for annotation in policy_and_rule_annotations(store, zone) if annotation.day in period),
+        ]
+    )
 
 
 def _issues(
-    store: Store, policy: Policy, now: Stretch, earlier: Sequence[Stretch], batches: set[int]
+    store: Store, policy: Policy, now: TimeBucket, earlier: Sequence[TimeBucket], batches: set[int]
 ) -> list[PeriodIssue]:
     met_before = joined(earlier).met if earlier else {}
-    sessions_before = sum(stretch.tally.sessions for stretch in earlier)
+    sessions_before = sum(bucket.tally.sessions for bucket in earlier)
     heard = {*now.met, *met_before} - muted_subjects(store)(max(batches, default=0))
     threshold = policy.thresholds.alert_on_recurring_issues
     patterns = store.select(Pattern, pattern_id=heard, session_count=Between(threshold), order_by="-cost")

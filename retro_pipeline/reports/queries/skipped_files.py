@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from retro_pipeline.history.loading import load_accounts
+from retro_pipeline.history.loading import load_session_records
 from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Session
 from retro_pipeline.sources import insights, reflections, spool, transcripts
@@ -56,7 +56,7 @@ def _is_yours_to_fix(source: Source) -> bool:
 
 def _doubts(store: Store) -> Iterator[Skipped]:
     """Sound files that probably do not say what their author meant."""
-    for newest, *others in load_accounts(store, sessions_told_twice(store)):
+    for newest, *others in load_session_records(store, sessions_told_twice(store)):
         for other in others:
             ours, theirs = other.record, newest.record
             if ours.kind == "retrospection" and (ours.intent, ours.outcome) != (theirs.intent, theirs.outcome):

@@ -6,18 +6,18 @@ from datetime import UTC, date, datetime, timedelta
 from heapq import nlargest
 
 from retro_pipeline.analysis.rates import sessions_in
-from retro_pipeline.analysis.stretches import Stretch, joined, points_of
+from retro_pipeline.analysis.time_buckets import TimeBucket, joined, points_of
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import TREND_MEASURES, Tally, TrendMeasure
 from retro_pipeline.reports.periods import Period, last_day
-from retro_pipeline.reports.queries.annotations import Mark, model_marks, policy_and_rule_marks
-from retro_pipeline.reports.queries.stretches import load_stretches, within
+from retro_pipeline.reports.queries.annotations import Annotation, model_annotations, policy_and_rule_annotations
+from retro_pipeline.reports.queries.time_buckets import load_buckets, within
 from retro_pipeline.store.store import Between, Store
 
 # These bound the page's size, however long the history is.
-MOST_PROJECTS, _MOST_PATTERNS, _MOST_MARKS, _MOST_EXAMPLES = 20, 10, 12, 3
+MOST_PROJECTS, _MOST_PATTERNS, _MOST_ANNOTATIONS, _MOST_EXAMPLES = 20, 10, 12, 3
 _USUAL_DAYS = {7: "Last 7 days", 30: "Last 30 days", 90: "Last 90 days", 364: "Last 52 weeks"}
 _WHOLE = "Whole history"
 
@@ -46,10 +46,10 @@ class View:
     compared: Tally
     before: Tally
     days: Period | None  # from its first session on; None without any
-    points: dict[TrendMeasure, list[Stretch]]
-    bars: list[Stretch]
-    marks: list[Mark]
-    more_marks: int
+    points: dict[TrendMeasure, list[TimeBucket]]
+    bars: list[TimeBucket]
+    annotations: list[Annotation]
+    more_annotations: int
     patterns: list[Occurrences]  # those in most sessions
     more_patterns: int
 
@@ -80,17 +80,17 @@ def gather_views(store: Store, policy: Policy, asked_for: Period | None = None) 
     first = min(last, oldest.timestamp.astimezone(zone).date()) if oldest else last
     choices, opening = _choices(Period(first, last), policy, asked_for)
     compared = [period for choice in choices for period in (choice.compared, choice.compared.before)]
-    stretches = load_stretches(store, zone, [choice.period for choice in choices], as_a_whole=compared)
-    sizes = {name: sum(one.tally.sessions for one in own) for name, own in stretches.items() if name is not None}
+    buckets = load_buckets(store, zone, [choice.period for choice in choices], as_a_whole=compared)
+    sizes = {name: sum(one.tally.sessions for one in own) for name, own in buckets.items() if name is not None}
     projects = sorted(nlargest(MOST_PROJECTS, sorted(sizes), key=sizes.__getitem__)) if len(sizes) > 1 else []
     often_enough = Between(policy.thresholds.alert_on_recurring_issues)
     recurring = store.select(Pattern, is_convincing=True, session_count=often_enough, order_by="-cost -last_position")
     recurring.sort(key=lambda pattern: pattern.state == "resolved")
-    shared_marks = policy_and_rule_marks(store, zone)
+    shared_annotations = policy_and_rule_annotations(store, zone)
     views = [
-        _view(project, choice, stretches[project], recurring, marks, last)
+        _view(project, choice, buckets[project], recurring, annotations, last)
         for project in (None, *projects)
-        for marks in [sorted([*shared_marks, *model_marks(stretches[project])])]
+        for annotations in [sorted([*shared_annotations, *model_annotations(buckets[project])])]
         for choice in choices
     ]
     shown = {one.pattern.pattern_id for view in views for one in view.patterns}
@@ -120,24 +120,28 @@ def _choices(history: Period, policy: Policy, asked_for: Period | None) -> tuple
     return [*shorter, whole], shorter[-1] if len(shorter) == len(_USUAL_DAYS) else whole
 
 
-def _marks_in(period: Period, marks: Sequence[Mark], newest: date) -> list[Mark]:
+def _annotations_in(period: Period, annotations: Sequence[Annotation], newest: date) -> list[Annotation]:
     """What changed after the newest session shows at the end."""
-    return [mark for mark in marks if mark.day >= period.first and min(mark.day, newest) <= period.last]
+    return [
+        annotation
+        for annotation in annotations
+        if annotation.day >= period.first and min(annotation.day, newest) <= period.last
+    ]
 
 
 def _view(
     project: str | None,
     choice: Choice,
-    stretches: Sequence[Stretch],
+    buckets: Sequence[TimeBucket],
     recurring: Sequence[Pattern],
-    marks: list[Mark],
+    annotations: list[Annotation],
     newest: date,
 ) -> View:
     def tally_in(period: Period) -> Tally:
-        return Tally.summed(stretch.tally for stretch in within(stretches, period))
+        return Tally.summed(bucket.tally for bucket in within(buckets, period))
 
-    own = within(stretches, choice.period)
-    bars = points_of(own, lambda stretch: stretch.tally.sessions)
+    own = within(buckets, choice.period)
+    bars = points_of(own, lambda bucket: bucket.tally.sessions)
     met = joined(bars).met if bars else {}
     found = [
         Occurrences(pattern, len(positions), positions[-_MOST_EXAMPLES:])
@@ -146,8 +150,8 @@ def _view(
     ]
     commonest = {one.pattern.pattern_id for one in nlargest(_MOST_PATTERNS, found, key=lambda one: one.sessions)}
     days = Period(own[0].first, min(choice.period.last, max(newest, own[-1].first))) if own else None
-    marks = _marks_in(choice.period, marks, newest)
-    marks = [mark for mark in marks if days and mark.day >= days.first]
+    annotations = _annotations_in(choice.period, annotations, newest)
+    annotations = [annotation for annotation in annotations if days and annotation.day >= days.first]
     return View(
         project=project,
         choice=choice,
@@ -157,15 +161,15 @@ def _view(
         days=days,
         points={measure: _points(own, measure) for measure in TREND_MEASURES},
         bars=bars,
-        marks=marks[-_MOST_MARKS:],
-        more_marks=max(0, len(marks) - _MOST_MARKS),
+        annotations=annotations[-_MOST_ANNOTATIONS:],
+        more_annotations=max(0, len(annotations) - _MOST_ANNOTATIONS),
         patterns=[one for one in found if one.pattern.pattern_id in commonest],
         more_patterns=len(found) - len(commonest),
     )
 
 
-def _points(stretches: Sequence[Stretch], measure: TrendMeasure) -> list[Stretch]:
-    return points_of(stretches, lambda stretch: sessions_in(stretch.tally, measure))
+def _points(buckets: Sequence[TimeBucket], measure: TrendMeasure) -> list[TimeBucket]:
+    return points_of(buckets, lambda bucket: sessions_in(bucket.tally, measure))
 
 
 def _examples(store: Store, views: Sequence[View]) -> dict[tuple[str, int], Example]:

@@ -7,7 +7,7 @@ from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.workspace import Workspace, claude_projects
 from retro_pipeline.history.loading import load_records
 from retro_pipeline.hooks.spool import log_path
-from retro_pipeline.language.borrowing import borrowed_from_tools
+from retro_pipeline.language.copied_text import borrowed_from_tools
 from retro_pipeline.records.retrospection import Retrospection
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.claude_code import who_said_what
@@ -31,7 +31,7 @@ def gives_advice(record: SessionRecord) -> bool:
 
 
 def stored_transcripts(workspace: Workspace, store: Store, session_id: str) -> list[Path]:
-    return [workspace.root / account.path for account in load_records(store, [session_id], "transcript")]
+    return [workspace.root / sourced.path for sourced in load_records(store, [session_id], "transcript")]
 
 
 def unread_transcripts(workspace: Workspace, session_id: str) -> list[Path]:

@@ -13,7 +13,7 @@ _SHORTEST_BREAK, _MOST_BREAKS = timedelta(days=14), 6
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TimeBucket:
     """What the sessions of some consecutive days add up to."""
 
     first: date
@@ -25,7 +25,7 @@ class Stretch:
     met: dict[str, list[int]]  # for each pattern, the positions of the sessions that met it, oldest first
 
 
-def joined(parts: Sequence[Stretch]) -> Stretch:
+def joined(parts: Sequence[TimeBucket]) -> TimeBucket:
     """At least one part, and none without sessions."""
     if len(parts) == 1:
         return parts[0]
@@ -41,37 +41,37 @@ def joined(parts: Sequence[Stretch]) -> Stretch:
             met[pattern_id] += positions
     middle = sum(part.middle * part.tally.sessions for part in parts) / tally.sessions
     first, last = min(part.first for part in parts), max(part.last for part in parts)
-    return Stretch(first, last, middle, tally, models, first_use, dict(met))
+    return TimeBucket(first, last, middle, tally, models, first_use, dict(met))
 
 
-def between_breaks(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
+def between_breaks(buckets: Sequence[TimeBucket]) -> list[list[TimeBucket]]:
     """The stretches, divided wherever a long time had no session."""
-    runs: list[list[Stretch]] = []
-    for stretch in stretches:
-        longest_pause = max(_SHORTEST_BREAK, (stretches[-1].last - stretches[0].first) / _MOST_BREAKS)
-        if not runs or stretch.first - runs[-1][-1].last > longest_pause:
+    runs: list[list[TimeBucket]] = []
+    for bucket in buckets:
+        longest_pause = max(_SHORTEST_BREAK, (buckets[-1].last - buckets[0].first) / _MOST_BREAKS)
+        if not runs or bucket.first - runs[-1][-1].last > longest_pause:
             runs.append([])
-        runs[-1].append(stretch)
+        runs[-1].append(bucket)
     return runs
 
 
-def points_of(stretches: Sequence[Stretch], size_of: Callable[[Stretch], int]) -> list[Stretch]:
+def points_of(buckets: Sequence[TimeBucket], size_of: Callable[[TimeBucket], int]) -> list[TimeBucket]:
     """Neighbours joined until each has enough sessions for a rate, but never across a break."""
-    counted = [stretch for stretch in stretches if size_of(stretch)]
+    counted = [bucket for bucket in buckets if size_of(bucket)]
     wanted = max(FEWEST_A_POINT, sum(map(size_of, counted)) // _MOST_POINTS)
     return [joined(group) for run in between_breaks(counted) for group in _groups(run, size_of, wanted)]
 
 
-def _groups(stretches: Sequence[Stretch], size_of: Callable[[Stretch], int], wanted: int) -> list[list[Stretch]]:
+def _groups(buckets: Sequence[TimeBucket], size_of: Callable[[TimeBucket], int], wanted: int) -> list[list[TimeBucket]]:
     """A short rest goes to the last."""
-    groups: list[list[Stretch]] = []
+    groups: list[list[TimeBucket]] = []
     size = wanted
-    for stretch in stretches:
+    for bucket in buckets:
         if size >= wanted:
             groups.append([])
             size = 0
-        groups[-1].append(stretch)
-        size += size_of(stretch)
+        groups[-1].append(bucket)
+        size += size_of(bucket)
     if size < wanted / 2 and len(groups) > 1:
         groups[-2:] = [groups[-2] + groups[-1]]
     return groups

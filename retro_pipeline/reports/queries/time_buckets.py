@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, timedelta, tzinfo
 from itertools import pairwise
 
-from retro_pipeline.analysis.stretches import Stretch, joined
+from retro_pipeline.analysis.time_buckets import TimeBucket, joined
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.results import Tally
 from retro_pipeline.reports.periods import Period
@@ -19,24 +19,24 @@ _WIDTHS_IN_DAYS = (1, 7, 28, 84, 336, 3360, 33600)
 _DAY = timedelta(days=1)
 
 
-def load_stretches(
+def load_buckets(
     store: Store, zone: tzinfo, periods: Sequence[Period], as_a_whole: Sequence[Period] = ()
-) -> dict[str | None, list[Stretch]]:
+) -> dict[str | None, list[TimeBucket]]:
     """Those with sessions, oldest first, for each project; under None, for all together.
 
     None of them crosses the edge of a period. Those `as_a_whole` are not cut finer than that.
     """
     edges = {edge for period in periods for edge in _cuts(period)}
     edges |= {edge for period in (*periods, *as_a_whole) for edge in (period.first, period.last + _DAY)}
-    found: dict[str | None, list[Stretch]] = defaultdict(list)
+    found: dict[str | None, list[TimeBucket]] = defaultdict(list)
     for first, end in pairwise(sorted(edges)):
-        for project, stretch in _load(store, zone, Period(first, end - _DAY)).items():
-            found[project].append(stretch)
+        for project, bucket in _load(store, zone, Period(first, end - _DAY)).items():
+            found[project].append(bucket)
     return found
 
 
-def within(stretches: Iterable[Stretch], period: Period) -> list[Stretch]:
-    return [stretch for stretch in stretches if stretch.first in period]
+def within(buckets: Iterable[TimeBucket], period: Period) -> list[TimeBucket]:
+    return [bucket for bucket in buckets if bucket.first in period]
 
 
 def _cuts(period: Period) -> Iterator[date]:
@@ -44,7 +44,7 @@ def _cuts(period: Period) -> Iterator[date]:
     return (period.last - (days - 1) * _DAY for days in range(width, period.days, width))
 
 
-def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, Stretch]:
+def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, TimeBucket]:
     times = days.times(zone)
     groups: dict[str, list[GroupTally]] = grouped_by(tallies_in(store, times), "project")
     if not groups:
@@ -53,11 +53,11 @@ def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, Stretch]
     for project, pattern_id, position in occurrences_in(store, times):
         for own_met in (met[project], met[None]):
             own_met.setdefault(pattern_id, []).append(position)
-    stretches: dict[str | None, Stretch] = {}
+    buckets: dict[str | None, TimeBucket] = {}
     for project in sorted(groups):
         own = sorted(groups[project], key=lambda group: (group.first_at, group.model or ""))
         first = own[0].first_at.astimezone(zone).date()
-        stretches[project] = Stretch(
+        buckets[project] = TimeBucket(
             first=first,
             last=days.last,
             middle=(first.toordinal() + days.last.toordinal() + 1) / 2,
@@ -66,4 +66,4 @@ def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, Stretch]
             first_use={group.model: group.first_at.astimezone(zone).date() for group in own if group.model},
             met=met[project],
         )
-    return stretches | {None: replace(joined(list(stretches.values())), met=met[None])}
+    return buckets | {None: replace(joined(list(buckets.values())), met=met[None])}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from retro_pipeline.analysis.pattern_history import pattern_state
 from retro_pipeline.core.text import clip, counted, sentence
 from retro_pipeline.language.task_kinds import DOMAINS_WITHOUT_TESTS
-from retro_pipeline.proposals.drafting.improvements import Trouble
+from retro_pipeline.proposals.drafting.improvements import Issue
 from retro_pipeline.proposals.drafting.rule_wording import Remedy, remedy_of
 from retro_pipeline.proposals.scoring import impact
 from retro_pipeline.records.comparisons import SuccessFactor
@@ -35,14 +35,14 @@ def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
     return [one for one in sessions if (one.has_retrospection if origin == "reported" else one.tool_calls is not None)]
 
 
-def trouble_of_pattern(
+def issue_of_pattern(
     pattern: Pattern, members: Sequence[Failure], lessons: Sequence[Lesson], sessions: Sequence[Session]
-) -> Trouble:
+) -> Issue:
     met_in, is_reported = {one.session_id for one in members}, members[-1].origin == "reported"
     affected = [one for one in sessions if one.session_id in met_in]
     witnesses = {one.session_id: one for one in (*could_show(members[-1].origin, sessions), *affected)}
     causes = Counter(one.root_cause for one in reversed(members) if one.root_cause).most_common(1)
-    return Trouble(
+    return Issue(
         subject_id=pattern.pattern_id,
         title=pattern.title,
         affected=affected,
@@ -75,9 +75,7 @@ def habit_id(name: str) -> str:
     return f"habit-{snake_case(name)}"
 
 
-def troubles_of_habits(
-    factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int
-) -> Iterator[Trouble]:
+def issues_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Session], threshold: int) -> Iterator[Issue]:
     helping = {one.factor: one for one in factors if one.is_associated and one.strength > 0}
     for name, (title, rule) in _HABITS.items():
         witnesses = [one for one in sessions if had_the_habit(habit_id(name), one) is not None]
@@ -95,7 +93,7 @@ def troubles_of_habits(
             gain = factor.strength * len(lacking) / len(witnesses)
             measured = impact(gain, f"If the habit is the cause, {gain:.0%} more of the sessions would succeed.")
         remedy = Remedy(rule, rule)
-        yield Trouble(
+        yield Issue(
             habit_id(name),
             title,
             lacking,
