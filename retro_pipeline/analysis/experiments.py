@@ -10,7 +10,11 @@ from retro_pipeline.records.history import Session
 
 
 def compare_phases(sessions: Sequence[Session]) -> list[PhaseComparison]:
-    """By the sign test over tasks where most tasks repeat (McNemar's exact test, with one try each); else Fisher's."""
+    """Compares each phase with the first.
+
+    Where most tasks repeat it uses the sign test over tasks (McNemar's exact test, with one try each), else Fisher's
+    exact test.
+    """
     experiments: dict[str, dict[int, list[Session]]] = defaultdict(lambda: defaultdict(list))
     for session in sessions:
         if session.experiment_id is not None and session.phase is not None and _verdict(session) is not None:

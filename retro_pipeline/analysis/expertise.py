@@ -1,4 +1,4 @@
-"""Each agent's record in each domain."""
+"""Estimates each agent's success rate in each domain."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _PRIOR_SESSIONS = 10  # the overall rate weighs as much as this many of an agent
 
 
 def _field_of(session: Session) -> tuple[str, str] | None:
-    """The agent and the domain."""
+    """Returns the session's agent and domain, if both are known."""
     agent = session.agent_id or session.model
     return (agent, session.domain or session.task_type or session.inferred_domain or session.project) if agent else None
 
@@ -22,7 +22,10 @@ def _prior_successes(successes: int, total: int) -> float:
 
 
 def updates_by_session(sessions: Sequence[Session]) -> dict[str, ExpertiseUpdate]:
-    """By session id: how far each moved `estimate_expertise`, as it stood then. `sessions` are in time order."""
+    """Returns, by session id, how far each session moved `estimate_expertise` as it stood then.
+
+    `sessions` are in time order.
+    """
     successes: Counter[object] = Counter()
     totals: Counter[object] = Counter()
     updates = {}
@@ -47,7 +50,7 @@ def _move(successes: float, total: int, latest: Session) -> float:
 
 
 def estimate_expertise(sessions: Sequence[Session]) -> list[Expertise]:
-    """A beta posterior per agent and domain, whose prior is the overall rate. `sessions` are in time order."""
+    """Returns a beta posterior per agent and domain, whose prior is the overall rate. `sessions` are in time order."""
     judged = [session for session in sessions if session.succeeded is not None]
     groups: dict[tuple[str, str], list[Session]] = defaultdict(list)
     for session in judged:

@@ -1,4 +1,4 @@
-"""What goes with success: habits and models."""
+"""Finds the habits and models that are associated with success."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Which sessions count as separate witnesses."""
+"""Groups sessions so that each group counts as one independent observation."""
 
 from collections.abc import Iterable
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""How a pattern has gone over time, from the positions of the sessions that met it."""
+"""Works out how a pattern has gone over time, from the positions of the sessions that met it."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ class Clock:
 
 
 def pattern_state(positions: Sequence[int], end: int, threshold: int) -> PatternState:
-    """The state after the session at `end`. `positions` are distinct and ascending."""
+    """Returns the pattern's state after the session at `end`. `positions` are distinct and ascending."""
     if len(positions) < threshold:
         return "new"
     if _has_stopped(positions, len(positions), end - positions[-1], threshold):

@@ -116,7 +116,7 @@ def _peak(heights: NDArray[np.float64], best: int) -> float:
 
 
 def _fit_intercepts(offsets: NDArray[np.float64], counts: NDArray[np.float64], withheld: float) -> NDArray[np.float64]:
-    """For each row of offsets, the intercept at which as many sessions are expected to be withheld as were."""
+    """Fits, for each row of offsets, the intercept at which as many sessions are expected to be withheld as were."""
     low, high = np.full(len(offsets), -20.0), np.full(len(offsets), 20.0)
     for _ in range(16):
         middle = (low + high) / 2
@@ -126,7 +126,7 @@ def _fit_intercepts(offsets: NDArray[np.float64], counts: NDArray[np.float64], w
 
 
 def _rate_gap(log_ratio: float, share_bad: float, share_withheld: float) -> float:
-    """With minus without, in the two-by-two table that has these margins and this odds ratio (Plackett 1965)."""
+    """Returns the risk difference of the two-by-two table with these margins and this odds ratio (Plackett 1965)."""
     ratio = math.exp(log_ratio)
     both = share_bad * share_withheld
     if abs(ratio - 1) > 1e-9:

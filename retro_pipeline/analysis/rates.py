@@ -1,4 +1,4 @@
-"""Shares with their 95% intervals."""
+"""Computes proportions with their 95% intervals."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,10 @@ FALSE_DISCOVERY_RATE = 0.05
 
 
 def rate(count: int, total: int, effective_total: float | None = None) -> Rate:
-    """A share with Wilson's score interval (1927). `effective_total` widens it for trials that are not independent."""
+    """Returns a share with Wilson's score interval (1927).
+
+    `effective_total` widens it for trials that are not independent.
+    """
     if not total:
         return Rate(0, 0, None, None, None)
     share, size = count / total, effective_total or total
@@ -22,13 +25,13 @@ def rate(count: int, total: int, effective_total: float | None = None) -> Rate:
 
 
 def rate_of(outcomes: Iterable[bool | None]) -> Rate:
-    """The share that is true, among those that are known."""
+    """Returns the share of true values among those that are known."""
     known = [outcome for outcome in outcomes if outcome is not None]
     return rate(sum(known), len(known))
 
 
 def clustered_rate(count: int, total: int, units: int, squared_residuals: float) -> Rate:
-    """A ratio whose unit is the session, with the effective size of a cluster sample (Kish 1965).
+    """Returns a ratio whose unit is the session, with the effective size of a cluster sample (Kish 1965).
 
     `squared_residuals` is the sum over sessions of (events - overall share * steps) squared.
     """
@@ -62,7 +65,7 @@ def rate_in(tally: Tally, measure: TrendMeasure) -> Rate:
 
 
 def sessions_in(tally: Tally, measure: TrendMeasure) -> int:
-    """Those that tell of the measure."""
+    """Counts the sessions that have data for the measure."""
     return tally.judged if measure == "success" else tally.sized
 
 
@@ -87,7 +90,7 @@ def difference(one: Rate, other: Rate) -> tuple[float, float, float] | None:
 
 
 def chance_of_at_least(count: int, trials: int, probability: float) -> float:
-    """The binomial distribution's upper tail."""
+    """Returns the binomial distribution's upper tail."""
     from scipy.special import bdtrc
 
     return float(bdtrc(count - 1, trials, probability)) if count > 0 else 1.0
@@ -95,7 +98,7 @@ def chance_of_at_least(count: int, trials: int, probability: float) -> float:
 
 # scipy.stats has these two, but importing it takes a tenth of a whole run. A test holds them to its results.
 def fisher_p_value(one: Rate, other: Rate) -> float:
-    """Of Fisher's exact test, two-sided."""
+    """Returns the two-sided p-value of Fisher's exact test."""
 
     def log_ways(total: int, chosen: int) -> float:
         return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
@@ -111,6 +114,6 @@ def fisher_p_value(one: Rate, other: Rate) -> float:
 
 
 def false_discovery_rates(p_values: Sequence[float]) -> list[float]:
-    """The q-values of Benjamini and Hochberg."""
+    """Returns the q-values of Benjamini and Hochberg."""
     scaled = [(p_value, p_value * len(p_values) / rank) for rank, p_value in enumerate(sorted(p_values), 1)]
     return [min(q_value for other, q_value in scaled if other >= p_value) for p_value in p_values]

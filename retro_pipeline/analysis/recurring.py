@@ -1,4 +1,4 @@
-"""A batch's recurring issues, and which of them are news."""
+"""Finds a batch's recurring issues, and tells which of them are news."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -102,7 +102,10 @@ def _stating(members: Iterable[Failure]) -> list[str]:
 
 
 def _chance_of_mode(members: Sequence[Failure], failures_in_batch: int, earlier: Sequence[Failure]) -> float:
-    """That some mode fills this many sessions by chance. Authors have favourites, so its own usual share counts."""
+    """Returns the probability that some mode fills this many sessions by chance.
+
+    Authors have favourites, so its own usual share counts.
+    """
     if 2 * len(members) <= failures_in_batch:
         return 1.0  # a favourite fills this much of any batch, also before there is a history to show it
     stated = [failure.mode for failure in earlier if failure.mode_source == "stated"]

@@ -16,7 +16,7 @@ class SessionTexts:
 
     @property
     def as_reported(self) -> "SessionTexts":
-        """Without a reflection's learnings, which are ours and say nothing of the agent's mind."""
+        """Returns a copy without the learnings that a reflection added, which say nothing of what the agent thought."""
         return SessionTexts(self.session, [one for one in self.learnings if one.origin == "reported"], self.failures)
 
     @property

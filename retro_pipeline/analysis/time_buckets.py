@@ -1,4 +1,4 @@
-"""A history as stretches of days, joined into the points of a chart."""
+"""Groups a history into buckets of days, and joins those into the points of a chart."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ _SHORTEST_BREAK, _MOST_BREAKS = timedelta(days=14), 6
 
 @dataclass(frozen=True)
 class TimeBucket:
-    """What the sessions of some consecutive days add up to."""
+    """Holds the totals of the sessions of some consecutive days."""
 
     first: date
     last: date  # included
@@ -26,7 +26,7 @@ class TimeBucket:
 
 
 def joined(parts: Sequence[TimeBucket]) -> TimeBucket:
-    """At least one part, and none without sessions."""
+    """Adds buckets up to one. There must be at least one, and each must have sessions."""
     if len(parts) == 1:
         return parts[0]
     tally = Tally.summed(part.tally for part in parts)
@@ -45,7 +45,7 @@ def joined(parts: Sequence[TimeBucket]) -> TimeBucket:
 
 
 def between_breaks(buckets: Sequence[TimeBucket]) -> list[list[TimeBucket]]:
-    """The stretches, divided wherever a long time had no session."""
+    """Splits the buckets wherever a long time had no session."""
     runs: list[list[TimeBucket]] = []
     for bucket in buckets:
         longest_pause = max(_SHORTEST_BREAK, (buckets[-1].last - buckets[0].first) / _MOST_BREAKS)
@@ -56,14 +56,14 @@ def between_breaks(buckets: Sequence[TimeBucket]) -> list[list[TimeBucket]]:
 
 
 def points_of(buckets: Sequence[TimeBucket], size_of: Callable[[TimeBucket], int]) -> list[TimeBucket]:
-    """Neighbours joined until each has enough sessions for a rate, but never across a break."""
+    """Joins neighbouring buckets until each has enough sessions for a rate, but never across a break."""
     counted = [bucket for bucket in buckets if size_of(bucket)]
     wanted = max(FEWEST_A_POINT, sum(map(size_of, counted)) // _MOST_POINTS)
     return [joined(group) for run in between_breaks(counted) for group in _groups(run, size_of, wanted)]
 
 
 def _groups(buckets: Sequence[TimeBucket], size_of: Callable[[TimeBucket], int], wanted: int) -> list[list[TimeBucket]]:
-    """A short rest goes to the last."""
+    """Groups neighbouring buckets up to the wanted size. A small remainder joins the last group."""
     groups: list[list[TimeBucket]] = []
     size = wanted
     for bucket in buckets:

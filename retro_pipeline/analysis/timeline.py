@@ -80,6 +80,9 @@ class Timeline:
 
 
 def _switch(before: Sequence[str | None], after: Sequence[str | None]) -> tuple[str, str] | None:
-    """Only the outer halves are compared, since a change's place is known to a few sessions at best."""
+    """Returns the old and the new value, if one clearly replaced the other.
+
+    Only the outer halves are compared, since a change's place is known to a few sessions at best.
+    """
     early, late = before[: len(before) // 2], after[len(after) // 2 :]
     return clear_switch(Counter(filter(None, early)), Counter(filter(None, late)))

@@ -30,7 +30,7 @@ def find_topic_shift(earlier: Sequence[str], latest: Sequence[str], embed: Embed
 
 @cache
 def _contrasts(earlier: int, latest: int) -> NDArray[np.float64]:
-    """The true split as weights, then shuffles of it. The seed is fixed: the same input gives the same answer."""
+    """Returns the true split as weights, then shuffles of it. A fixed seed makes the answer repeatable."""
     true_split = np.repeat([-1 / earlier, 1 / latest], [earlier, latest])
     shuffles = np.random.default_rng(0).permuted(np.tile(true_split, (_PERMUTATIONS, 1)), axis=1)
     return np.vstack([true_split, shuffles])

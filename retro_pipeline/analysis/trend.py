@@ -45,7 +45,7 @@ class _Evidence:
 
 
 def assess_trend(outcomes: ArrayLike, strata: Strata = None, *, measures: int = 1) -> TrendResult:
-    """The trend of outcomes, 0 or 1 in time order. `strata` labels each with its project or task type.
+    """Assesses the trend of outcomes, 0 or 1 in time order. `strata` labels each with its project or task type.
 
     `measures` is how many measures are being tested together; they share the false-alarm rate.
     """
@@ -63,7 +63,7 @@ def assess_trend(outcomes: ArrayLike, strata: Strata = None, *, measures: int = 
 
 
 def assess_friction(mishaps: ArrayLike, steps: ArrayLike, strata: Strata = None, *, measures: int = 1) -> TrendResult:
-    """The trend of mishaps per step. Each session is one observation, however long it is."""
+    """Assesses the trend of mishaps per step. Each session is one observation, however long it is."""
     events, sizes = np.asarray(mishaps, np.float64), np.asarray(steps, np.float64)
     codes = _codes(strata, len(events))
     weights = sizes / (sizes + _HALF_WEIGHT_STEPS)

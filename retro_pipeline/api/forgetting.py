@@ -55,7 +55,7 @@ def plan_forgetting(run: Run, identifier: str) -> Forgetting:
 
 
 def _named(store: Store, identifier: str) -> StoredRecord | Session | Forgotten:
-    """One that is forgotten counts too, so that a command that was cut off can be given again."""
+    """Finds the session by id or prefix. A forgotten one counts too, so that an interrupted command can be repeated."""
     if exact := store.first(StoredRecord, session_id=identifier) or store.first(Forgotten, session_id=identifier):
         return exact
     matches: list[Session | Forgotten | None] = [
@@ -95,7 +95,7 @@ def read_again(run: Run, identifier: str) -> str:
 
 
 def _release_sources(store: Store, source_ids: Sequence[int]) -> None:
-    """Read again, they say what they now give, and why."""
+    """Marks the files to be read again, so that their record counts and problems are brought up to date."""
     store.update(Source, {"fingerprint": "", "problem": None}, source_id=list(source_ids))
 
 
@@ -110,7 +110,10 @@ def _own_files(run: Run, session_id: str) -> Iterator[Path]:
 
 
 def _texts(store: Store, session_id: str) -> Iterator[str]:
-    """All that may have a vector. Where another session says the same, the vector is computed again when needed."""
+    """Yields every text of the session that may have a vector.
+
+    Where another session says the same, the vector is computed again when needed.
+    """
     failures, signals = store.select(Failure, session_id=session_id), store.select(Signal, session_id=session_id)
     reflections = [row.document for row in store.select(Reflection, session_id=session_id)]
     records = [row.record for row in store.select(StoredRecord, session_id=session_id)]
@@ -132,7 +135,10 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _without_words(proposal: Proposal) -> Proposal:
-    """Any of them may quote the session. Those that the other sessions call for are drafted again, ids and all."""
+    """Blanks the proposal's texts, since any of them may quote the session.
+
+    Those that the other sessions call for are drafted again, ids and all.
+    """
     return replace(
         proposal,
         title="Withdrawn when a session was forgotten",

@@ -80,7 +80,7 @@ class PatternReport:
 
 
 class PatternRecognizer:
-    """It tells what the last run found, among the sessions that trends look back on."""
+    """Reports what the last run found, among the sessions that trends look back on."""
 
     def __init__(self, project: Workspace | Path | str | None = None) -> None:
         self._workspace = Workspace.of(project)
@@ -205,7 +205,7 @@ class _Part:
         )
 
     def _causes(self, members: Sequence[Failure]) -> list[str]:
-        """As authors state them or a model words them; else the latest cases themselves."""
+        """Returns the causes as authors state them or a model words them, else the latest cases themselves."""
         places = {(one.path, one.line) for one in members}
         reflected = self._store.select(Reflection, session_id=sessions_of(members)[-_MOST_RELATED:])
         worded = [one.cause for row in reflected for one in row.document.causes if (one.path, one.line) in places]
@@ -214,7 +214,7 @@ class _Part:
         return [clip(cause, 300) for cause, _ in common]
 
     def _mitigations(self, pattern: Pattern, members: Sequence[Failure], answers: Answers) -> list[str]:
-        """An agent may read these, so they pass what a hook's answer passes."""
+        """Returns the mitigations. An agent may read them, so they pass the same checks as a hook's answer."""
         if members[-1].origin == "reported":
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []

@@ -23,7 +23,7 @@ from retro_pipeline.store.opening import store_or_empty
 
 
 class MetacognitiveReflectionService:
-    """It never waits for a run. A mistake of the caller's raises RetroError."""
+    """Reflects on a session on request, without waiting for a run. A mistake of the caller's raises RetroError."""
 
     def __init__(self, project: Workspace | Path | str | None = None, offline: bool = False) -> None:
         self._workspace, self._offline = Workspace.of(project), offline
@@ -84,7 +84,7 @@ class MetacognitiveReflectionService:
 
 
 def _would_lose_learnings(new: ReflectionResult, earlier: ReflectionResult) -> bool:
-    """By being shallower, or for want of the model's reply."""
+    """Tells whether the new reflection drops learnings because it is shallower or lacks the model's reply."""
     is_shallower = conclusions.MOST_OF_EACH[new.depth] < conclusions.MOST_OF_EACH[earlier.depth]
     is_less = is_shallower or new.analyst == "evidence" != earlier.analyst
     lost = {one.content for one in earlier.learnings_extracted} - {one.content for one in new.learnings_extracted}

@@ -104,7 +104,7 @@ def _published_ids(workspace: Workspace) -> set[str]:
 
 
 def current_reflections(workspace: Workspace, store: Store, since: datetime | None = None) -> list[ReflectionResult]:
-    """The newest first, with those that no run has read yet."""
+    """Returns the reflections, the newest first, including those that no run has read yet."""
     found = _with_unread(workspace, store, store.select(Reflection, timestamp=Between(since)))
     return [one for one in found if since is None or one.timestamp >= since]
 

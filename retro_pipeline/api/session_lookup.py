@@ -26,7 +26,7 @@ class NoSessionYet(RetroError):
 def find_session(
     workspace: Workspace, store: Store, policy: Policy, identifier: str | None
 ) -> tuple[Session, list[SourcedRecord]]:
-    """By its id, the start of that, or its task's id; without one, the session that was active last."""
+    """Finds a session by its id, a prefix of that, or its task's id. Without one, it finds the session active last."""
     discovery, changed = Discovery(workspace, store, policy.timezone), []
     for format_ in (transcripts.FORMAT, retrospections.FORMAT):
         files = sorted(discovery.changed_files(format_), key=lambda one: -one.modified_at)

@@ -32,7 +32,7 @@ class Changes:
         self.changes: dict[str, Change] = {}
 
     def text_of(self, name: str) -> str | None:
-        """As the plan leaves it so far, with its byte order mark and line ends."""
+        """Returns the file's text as the planned changes leave it, with its byte order mark and line ends."""
         if name in self.changes:
             return self.changes[name].after
         try:

@@ -4,7 +4,7 @@ import os
 
 
 def checkout_around(folder: str) -> str | None:
-    """The main checkout of the git project around an absolute folder, if there is one."""
+    """Returns the main checkout of the git project around an absolute folder, if there is one."""
     folder = os.path.normpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         if (parent := os.path.dirname(folder)) == folder:
@@ -14,7 +14,7 @@ def checkout_around(folder: str) -> str | None:
 
 
 def main_checkout(folder: str) -> str:
-    """The checkout that a linked worktree belongs to; any other folder is its own."""
+    """Returns the checkout that a linked worktree belongs to; any other folder is its own."""
     try:
         git_folder = os.path.join(folder, _read(folder, ".git").removeprefix("gitdir:").strip())
         parent, name = os.path.split(os.path.realpath(os.path.join(git_folder, _read(git_folder, "commondir"))))

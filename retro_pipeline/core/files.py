@@ -22,7 +22,10 @@ _BYTE_ORDER_MARKS = (
 
 
 def read_text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
-    """An input file's text. Raises ValueError if it is past the limit or is no text, and OSError as `open` does."""
+    """Returns an input file's text.
+
+    Raises ValueError if it is past the limit or is no text, and OSError as `open` does.
+    """
     with limits.open_input(path, limit) as file:
         return decode_text(file.read())
 
@@ -64,7 +67,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def create_private(path: Path) -> None:
-    """An empty file that only its owner can read, unless there is one."""
+    """Creates an empty file that only its owner can read, unless the file exists."""
     if not path.exists():
         make_private_folder(path.parent)
         path.touch(PRIVATE_FILE)
@@ -72,7 +75,7 @@ def create_private(path: Path) -> None:
 
 @contextmanager
 def private_by_default(group_may_read: bool = False) -> Iterator[None]:
-    """For the files that a library creates in the block."""
+    """Makes the files that a library creates inside the block readable by their owner alone."""
     before = os.umask(0o027 if group_may_read else 0o077)
     try:
         yield
@@ -92,7 +95,7 @@ def write_if_changed(path: Path, text: str, is_private: bool = True, is_only_cop
 
 @contextmanager
 def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -> Iterator[Path]:
-    """An empty draft that takes the file's place, and its permissions, once the block has filled it.
+    """Yields an empty temporary file that takes the file's place and permissions once the block has filled it.
 
     What no run could write again is flushed to the disk first, so that a power cut cannot leave it empty.
     """
@@ -116,7 +119,10 @@ def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -
 
 
 def remove_temporary_files(folder: Path, name: str = "*") -> None:
-    """Those that a killed process has left. The caller must hold the lock under which these files are written."""
+    """Removes the temporary files that a killed process has left.
+
+    The caller must hold the lock under which these files are written.
+    """
     for draft in folder.glob(f".{name}.*.tmp"):
         draft.unlink(missing_ok=True)
 

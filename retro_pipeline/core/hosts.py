@@ -1,4 +1,4 @@
-"""Which of the addresses in a policy may be sent anything."""
+"""Decides which of the addresses in a policy may be sent anything."""
 
 import ipaddress
 import os
@@ -16,7 +16,10 @@ def is_on_this_machine(address: str | None) -> bool:
 
 
 def untrusted_host_reason(address: str) -> str | None:
-    """A policy comes with a repository, so its word alone must not send sessions off the machine."""
+    """Returns why nothing may be sent to the address, or None if it is trusted.
+
+    A policy comes with a repository, so its word alone must not send sessions off the machine.
+    """
     hosts = os.environ.get(TRUSTED, "").lower().replace(",", " ").split()
     if is_on_this_machine(address) or urlsplit(address).hostname in hosts:
         return None

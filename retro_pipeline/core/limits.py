@@ -40,7 +40,7 @@ class Limit:
             raise Refused(f"its size, {size:,} bytes, is over {self}")
 
     def read(self, stream: "BinaryIO") -> bytes:
-        """All of a stream whose size is not known beforehand."""
+        """Reads all of a stream whose size is not known beforehand."""
         data = bytearray()
         while piece := stream.read(_BUFFER_BYTES):
             data += piece
@@ -78,12 +78,12 @@ def check_file(descriptor: int, limit: Limit | None) -> None:
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
-    """Opening a named pipe would wait for a writer."""
+    """Opens the file without blocking, since opening a named pipe would wait for a writer."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def lines_of(file: io.BufferedReader) -> Iterator[bytes | int]:
-    """Each line; of one that is over the limit only its size, since it is never held."""
+    """Yields each line. For a line over the limit it yields only the size, and never holds the line in memory."""
     while line := file.readline(_BUFFER_BYTES):
         if len(line) < _BUFFER_BYTES or line.endswith(b"\n"):
             yield line

@@ -14,7 +14,7 @@ _SAFE = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_")
 
 
 def file_stem(session_id: str) -> str:
-    """A file name of its own for any session id, also where case is ignored. An id is never trusted as a path."""
+    """Returns a distinct file name for any session id, also where case is ignored. An id is never trusted as a path."""
     if 0 < len(session_id) <= 100 and _SAFE.issuperset(session_id):
         return session_id
     readable = "".join(letter if letter in _SAFE else "_" for letter in session_id[:60].lower())

@@ -12,7 +12,7 @@ PASSWORD = "***PASSWORD***"
 
 # A key may hold dots, but the full stop after it belongs to the sentence.
 _TAIL = r"(?:\.[\w-]+)*+"
-# Each with its cues; see `_RULES`.
+# Each rule comes with its cues; see `_RULES`.
 _KEY_SHAPES = {
     r"sk-(?:ant|proj)-[\w-]{8,}": "sk-",
     r"sk-(?=[\w.-]{0,100}[0-9A-Z]|[a-z]{20})[\w-][\w.-]{14,}[\w-]": "sk-",
@@ -66,7 +66,10 @@ def mask(text: str) -> str:
 
 
 def without_private_keys(text: str) -> str:
-    """For a text that is masked piece by piece, since such a key spans lines. The lines keep their numbers."""
+    """Masks private keys ahead of a text that is masked piece by piece, since such a key spans lines.
+
+    The lines keep their numbers.
+    """
     return _PRIVATE_KEY.sub(lambda found: API_KEY + "\n" * found[0].count("\n"), text)
 
 

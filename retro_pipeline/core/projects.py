@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. Reads git's files and never runs git."""
+"""Tells which project a folder belongs to. Reads git's files and never runs git."""
 
 import re
 from pathlib import Path

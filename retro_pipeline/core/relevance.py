@@ -1,4 +1,4 @@
-"""How well a text answers a query, by their terms and phrases: a TF-IDF cosine that hooks and search share."""
+"""Scores how well a text answers a query, by a TF-IDF cosine over terms and phrases. Hooks and search share it."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,13 +13,13 @@ _LONGEST_TEXT = 1500
 
 
 def _last_name(word: str) -> str:
-    """All of a project's paths and links begin alike, and would make any two texts that have one seem related."""
+    """Shortens a path or link to its last part, since common prefixes would make unrelated texts seem related."""
     parts = [part for part in word.split("/") if part]
     return parts[-1] if len(parts) > 2 else word
 
 
 def search_terms(text: str) -> dict[str, float]:
-    """Terms and phrases, each with a weight of at most 1. Only phrases hold a space."""
+    """Returns the text's terms and phrases, each with a weight of at most 1. Only phrases hold a space."""
     text = text[:_LONGEST_TEXT]
     if "/" in text:
         text = " ".join(map(_last_name, text.split()))
@@ -27,7 +27,7 @@ def search_terms(text: str) -> dict[str, float]:
 
 
 class Idf:
-    """Inverse document frequency, scaled so that a term of one text has 1."""
+    """Weighs terms by inverse document frequency, scaled so that a term found in one text has weight 1."""
 
     def __init__(self, counts: Mapping[str, int], texts: int) -> None:
         self._counts, self._texts = counts, texts + _BLANK_TEXTS
@@ -41,7 +41,7 @@ class Idf:
 
 
 def count_terms(texts: Iterable[Mapping[str, float]]) -> dict[str, int]:
-    """The number of texts that have each term."""
+    """Returns the number of texts that have each term."""
     counts: dict[str, int] = {}
     for terms in texts:
         for term in terms:
@@ -50,10 +50,13 @@ def count_terms(texts: Iterable[Mapping[str, float]]) -> dict[str, int]:
 
 
 def length(weighed: Mapping[str, float]) -> float:
-    """Phrases add to a match and not to the length, or a text would lose by every pair of words that it has."""
+    """Returns the norm of a weighted text.
+
+    Phrases add to a match and not to the length, or a text would lose by every pair of words that it has.
+    """
     return math.hypot(*(weight for term, weight in weighed.items() if " " not in term)) or 1.0
 
 
 def shared_weight(query: Mapping[str, float], text: Mapping[str, float]) -> float:
-    """Of two weighed texts. Over the product of their lengths, it is their relevance."""
+    """Returns the dot product of two weighted texts. Divided by both their lengths, it is their relevance."""
     return sum(weight * text[term] for term, weight in query.items() if term in text)

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def grouped_by(items: Iterable[Item], attribute: str) -> defaultdict[Any, list[Item]]:
-    """The items under each value of the attribute, in their order. A value that none has gives an empty list."""
+    """Groups the items by an attribute, keeping their order. A value that none has gives an empty list."""
     groups = defaultdict(list)
     for item in items:
         groups[getattr(item, attribute)].append(item)

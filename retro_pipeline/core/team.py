@@ -26,7 +26,7 @@ _EXTRA = ("psycopg", "psycopg2", "dagster_postgres", "dagster_celery", "redis")
 
 
 class Sender(NamedTuple):
-    """A folder of the inbox."""
+    """Identifies one sender's folder in the team's inbox."""
 
     person: str
     project: str
@@ -34,7 +34,7 @@ class Sender(NamedTuple):
 
 @dataclass(frozen=True)
 class TeamSettings:
-    """The URLs hold no password, so they are safe in any message and in Dagster's files."""
+    """Holds a team's settings. The URLs hold no password, so they are safe in any message and in Dagster's files."""
 
     database: str
     broker: str
@@ -70,7 +70,7 @@ class Team:
 
     @classmethod
     def named(cls, folder: Path | None = None) -> "Team | None":
-        """Only an argument or the environment names a team. No file does, so no cloned project can."""
+        """Returns the team that an argument or the environment names. No file can, so no cloned project can."""
         name = folder or os.environ.get(TEAM_VARIABLE)
         return cls(Path(name).expanduser().resolve()) if name else None
 
@@ -110,7 +110,7 @@ class Team:
         return f"postgresql+{driver}:{self.settings.database.partition(':')[2]}"
 
     def broker_url(self) -> str:
-        """With the password: it is for Celery alone."""
+        """Returns the broker's URL with its password, which only Celery may be given."""
         password, parts = os.environ.get(BROKER_PASSWORD_VARIABLE), urlsplit(self.settings.broker)
         if name := self.settings.broker_password_file:
             password = (self.root / Path(name).expanduser()).read_text("utf-8").strip()
@@ -130,7 +130,7 @@ class Team:
 
 
 def folders_in(folder: Path) -> list[Path]:
-    """Those that can be seen. One person's locked folder must not stop the others' work."""
+    """Returns the subfolders that can be read. One person's locked folder must not stop the others' work."""
     return sorted(path for path in folder.glob("[!.]*") if os.path.isdir(path))  # noqa: PTH112
 
 
@@ -140,7 +140,7 @@ def is_workspace_place(parts: tuple[str, ...]) -> bool:
 
 
 def schema_of(parts: tuple[str, ...]) -> str:
-    """A name of its own for a workspace, which PostgreSQL and Dagster both take unquoted."""
+    """Returns a distinct name for a workspace, which PostgreSQL and Dagster both accept unquoted."""
     name = "_".join(parts)
     plain = re.sub(r"[^a-z0-9_]", "_", name.lower())[:50]
     return plain if plain == name else f"{plain}_{digest(name, length=8)}"

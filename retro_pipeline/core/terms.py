@@ -81,24 +81,24 @@ def term_weights(text: str) -> dict[str, float]:
 
 
 def phrase_weights(text: str) -> dict[str, float]:
-    """Pairs of neighbouring stems, weighted like terms."""
+    """Returns pairs of neighbouring stems, weighted like terms."""
     return {f"{a} {b}": _weight(a if a in _COMMONPLACE else b) for a, b in pairwise(_stems(text))}
 
 
 @lru_cache(maxsize=20_000)
 def terms(text: str) -> dict[str, float]:
-    """The terms' weights at unit length. Cached, so read-only."""
+    """Returns the text's term weights at unit length. The result is cached, so do not change it."""
     return _unit_length(term_weights(text))
 
 
 @lru_cache(maxsize=5_000)
 def phrases(text: str) -> dict[str, float]:
-    """The same for phrases."""
+    """Returns the text's phrase weights at unit length. The result is cached, so do not change it."""
     return _unit_length(phrase_weights(text))
 
 
 def overlap(one: str, other: str) -> float:
-    """The cosine of two texts' terms."""
+    """Returns the cosine of two texts' terms."""
     theirs = terms(other)
     return sum(weight * theirs.get(term, 0) for term, weight in terms(one).items())
 

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, cut between words where that loses little."""
+    """Returns one line of at most `limit` characters, cut between words where that loses little."""
     line = " ".join(text.split())
     if len(line) <= limit:
         return line
@@ -35,7 +35,7 @@ def quoted(text: str, limit: int = 120) -> str:
 
 
 def digest(*parts: object, length: int = 10) -> str:
-    """A hexadecimal hash that is the same on every machine and in every run."""
+    """Returns a hexadecimal hash that is the same on every machine and in every run."""
     import hashlib  # it loads OpenSSL, which most hook calls do not need
 
     joined = "\x1f".join(map(str, parts)).encode("utf-8", "replace")
@@ -43,19 +43,19 @@ def digest(*parts: object, length: int = 10) -> str:
 
 
 def integer_key(text: str) -> int:
-    """A hash that fits a signed 64-bit column."""
+    """Returns a hash that fits a signed 64-bit column."""
     import hashlib
 
     return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest(), signed=True)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 session`, `1,200 sessions`."""
+    """Formats a count with its noun, as in `1 session` and `1,200 sessions`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Sequence[str]) -> str:
-    """`a, b and c`."""
+    """Joins the items as in `a, b and c`."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 

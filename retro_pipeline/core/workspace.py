@@ -68,7 +68,7 @@ class Workspace:
 
     @classmethod
     def of(cls, project: "Workspace | Path | str | None") -> "Workspace":
-        """For the Python API, which takes any of these."""
+        """Makes a workspace of any value that the Python API accepts for one."""
         return project if isinstance(project, Workspace) else cls.locate(Path(project) if project else None)
 
     def environment(self) -> dict[str, str]:
@@ -81,12 +81,12 @@ class Workspace:
 
     @property
     def place(self) -> tuple[str, ...]:
-        """Where it lies in its team's folder."""
+        """Returns the workspace's path inside its team's folder."""
         return self.root.relative_to(self.team.root).parts if self.team else ()
 
     @property
     def inboxes(self) -> list[Path]:
-        """The folders of its team's inbox that it reads."""
+        """Returns the folders of the team's inbox that this workspace reads."""
         if not self.team:
             return []
         return [
@@ -123,7 +123,7 @@ class Workspace:
 
     @property
     def charts(self) -> Path:
-        """The dashboard's images."""
+        """Returns the folder of the dashboard's images."""
         return self.state / "charts"
 
     @property
@@ -136,12 +136,12 @@ class Workspace:
 
     @property
     def reflections(self) -> Path:
-        """Those made on request. A run reads them as it does retrospections."""
+        """Returns the folder of the reflections made on request. A run reads them as it does retrospections."""
         return self.state / "reflections"
 
     @property
     def replies(self) -> Path:
-        """What a model has answered, by the hash of the question."""
+        """Returns the cache of a model's replies, which is keyed by the hash of the question."""
         return self.state / "replies"
 
     @property
@@ -158,7 +158,7 @@ class Workspace:
 
     @property
     def receipt(self) -> Path:
-        """What `retro init` added to the project."""
+        """Returns the file that records what `retro init` added to the project."""
         return self.state / "installed.json"
 
     @property
@@ -216,7 +216,7 @@ class Workspace:
 
 
 def retro_home() -> Path:
-    """`RETRO_HOME`, else the platform's data folder."""
+    """Returns `RETRO_HOME` if it is set, else the platform's data folder."""
     if named := os.environ.get("RETRO_HOME"):
         return Path(named).expanduser().resolve()
     if sys.platform == "darwin":

@@ -35,6 +35,6 @@ def stored_transcripts(workspace: Workspace, store: Store, session_id: str) -> l
 
 
 def unread_transcripts(workspace: Workspace, session_id: str) -> list[Path]:
-    """Where the hooks say that it is; in a project's first session they have said nothing yet."""
+    """Returns the transcript that the hooks logged and any found by id, since a first session has no log yet."""
     logged = transcript_named_in(Path(log_path(str(workspace.state), session_id)))
     return [*filter(None, [logged]), *claude_projects().glob(f"*/{file_stem(session_id)}.jsonl")]

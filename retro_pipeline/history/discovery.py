@@ -45,7 +45,7 @@ class InputFile:
 
 
 def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, context: ReadContext) -> Reading:
-    """One file that cannot be read costs nothing but itself."""
+    """Reads a file so that a failure affects no other file."""
     try:
         reading = read(path, context)
     except OSError as error:
@@ -59,7 +59,7 @@ def read_safely(read: Callable[[Path, ReadContext], Reading], path: Path, contex
 
 @dataclass(frozen=True)
 class FileListing:
-    """A format's files as they are now, by source id."""
+    """Lists a format's files as they are now, by source id."""
 
     names: dict[int, str]
     fingerprints: dict[int, str]
@@ -67,7 +67,7 @@ class FileListing:
 
 
 def list_files_in_worker(workspace: Workspace, format_: Format, timezone: str | None) -> FileListing:
-    """For another process. Only for a format that finds its files without asking the store."""
+    """Lists a format's files in a worker process. The format must find its files without asking the store."""
     with Store("sqlite://") as empty:
         return Discovery(workspace, empty, timezone).survey(format_)
 
@@ -87,7 +87,7 @@ class Discovery:
         return integer_key(self._short_path(str(path)))
 
     def _short_path(self, name: str) -> str:
-        """`Workspace.short_path`, without its cost."""
+        """Does what `Workspace.short_path` does, but faster."""
         if name.startswith(self._inside):
             return name[len(self._inside) :].replace(os.sep, "/")
         return self._workspace.short_path(Path(name)) if self._workspace.team else name
@@ -107,7 +107,7 @@ class Discovery:
         return survey
 
     def changed_files(self, format_: Format, survey: FileListing | None = None) -> list[InputFile]:
-        """The new ones too. Every file of the format goes into `found`."""
+        """Returns the new and changed files. Every file of the format goes into `found`."""
         survey = survey or self.survey(format_)
         self.found |= survey.names
         self.unreadable |= survey.unreadable
@@ -122,7 +122,7 @@ class Discovery:
         return len(self._known)
 
     def file(self, source_id: int, format_: Format, fingerprint: str = "") -> InputFile:
-        """One that was found; by default as it was when it was last read."""
+        """Returns a file that was found, by default with the fingerprint from when it was last read."""
         name, known = self.found[source_id], self._known.get(source_id)
         short_path = printable(self._short_path(name))
         return InputFile(
@@ -154,6 +154,6 @@ def _is_folder(path: Path) -> bool:
 
 
 def saving_folders_stamp(workspace: Workspace) -> list[int]:
-    """It changes when a retrospection or a reflection is recorded."""
+    """Returns a stamp that changes when a retrospection or a reflection is recorded."""
     folders = (workspace.root / RETROSPECTIONS, workspace.reflections)
     return [folder.stat().st_mtime_ns if _is_folder(folder) else 0 for folder in folders]

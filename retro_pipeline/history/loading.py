@@ -25,7 +25,7 @@ TEXTS = (Session, Learning, Failure)
 
 
 def latest_sessions(store: Store) -> list[Session]:
-    """The sessions that trends look back on, oldest first."""
+    """Returns the sessions that trends look back on, oldest first."""
     return store.select(Session, order_by="-timestamp", limit=TREND_LOOK_BACK)[::-1]
 
 
@@ -46,14 +46,14 @@ def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> li
 
 
 def load_session_records(store: Store, session_ids: list[str]) -> list[list[SourcedRecord]]:
-    """For each of these that is a session, what the files say of it."""
+    """Loads the records of each of these ids that is a session."""
     return list(by_session(load_records(store, session_ids)).values())
 
 
 def records_updated_by(
     store: Store, changed: Sequence[InputFile], zone: tzinfo, session_ids: Sequence[str] = ()
 ) -> dict[str, list[SourcedRecord]]:
-    """For these sessions and all that the files name: the stored accounts, brought up to date by the files."""
+    """Returns the stored records of these sessions and of those that the files name, updated from the files."""
     fresh = [
         SourcedRecord(record, file.short_path)
         for file in changed

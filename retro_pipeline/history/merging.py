@@ -32,14 +32,14 @@ _STATED = ("intent", "task_id", "task_type", "domain", "agent_id", "model", "cli
 
 @dataclass(frozen=True)
 class SourcedRecord:
-    """A record and the file that it came from."""
+    """Pairs a session record with the file that it came from."""
 
     record: SessionRecord
     path: str
 
 
 def by_authority(sourced_records: Sequence[SourcedRecord]) -> list[SourcedRecord]:
-    """A retrospection before a trace before a facet before a transcript, and the newer before the older.
+    """Sorts records by authority: retrospection, trace, facet, transcript, and within each the newer first.
 
     Empty where they make no session.
     """
@@ -50,7 +50,7 @@ def by_authority(sourced_records: Sequence[SourcedRecord]) -> list[SourcedRecord
 
 
 def by_session(sourced_records: Iterable[SourcedRecord]) -> dict[str, list[SourcedRecord]]:
-    """For each id under which they make a session, its accounts `by_authority`."""
+    """Groups the records by the session that they make, each group sorted `by_authority`."""
     groups: dict[str, list[SourcedRecord]] = {}
     for sourced in sourced_records:
         groups.setdefault(sourced.record.session_id, []).append(sourced)
@@ -58,7 +58,7 @@ def by_session(sourced_records: Iterable[SourcedRecord]) -> dict[str, list[Sourc
 
 
 def merge_session(sourced_records: Sequence[SourcedRecord], project: str) -> Session:
-    """What the retrospection says, with the transcript's counts and evidence. The records is from `by_authority`."""
+    """Merges a retrospection with its transcript's counts and evidence. The records are sorted `by_authority`."""
     records = [sourced.record for sourced in sourced_records]
     # A reflection speaks for a session only where nothing else does.
     own = [record for record in records if record.kind not in (*_ATTENDANT, "reflection")] or records[:1]
@@ -159,7 +159,7 @@ def _learning_key(session_id: str, ordinal: int) -> str:
 
 
 def saved_reflection(sourced_records: Sequence[SourcedRecord]) -> ReflectionResult | None:
-    """The one that was made on request."""
+    """Returns the reflection that was made on request, if there is one."""
     return next((one.record.reflection for one in sourced_records if one.record.reflection), None)
 
 
@@ -192,7 +192,7 @@ def merge_failures(sourced_records: Sequence[SourcedRecord]) -> list[Failure]:
 
 
 def merge_signals(sourced_records: Sequence[SourcedRecord], reflection: ReflectionResult | None) -> list[Signal]:
-    """A model's reading of a message takes the place of the detector's."""
+    """Merges the session's preference signals. A model's reading of a message takes the place of the detector's."""
     session_id, modelled = sourced_records[0].record.session_id, reflection.preference_signals if reflection else []
     transcript = next((one.path for one in sourced_records if one.record.kind == "transcript"), sourced_records[0].path)
     read_by_model = {one.line for one in modelled}
@@ -234,7 +234,7 @@ def _wording(description: str) -> str:
 def _without_copies(
     sourced_records: Sequence[SourcedRecord], field: str, text: str
 ) -> Iterator[tuple[SourcedRecord, Any]]:
-    """A retrospection that was saved twice, say as a file and in the tracer, tells each thing once."""
+    """Yields each item once, even if its retrospection was saved twice, say as a file and in the tracer."""
     told: set[str] = set()
     for sourced in sourced_records:
         items = getattr(sourced.record, field)

@@ -1,4 +1,4 @@
-"""Which transcript a message counts for, when a resumed session repeats it."""
+"""Decides which transcript a message counts for, when a resumed session repeats it."""
 
 from collections.abc import Container, Sequence
 from datetime import datetime
@@ -31,7 +31,7 @@ def claim_messages(
 
 
 def without_repeats(store: Store, short_path: str) -> ReadContext:
-    """For reading a transcript without claiming its messages: those that another file had first stay out."""
+    """Returns a context that reads a transcript without claiming its messages, and skips those of other files."""
 
     def repeated(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
         keys, owners = _keys_and_owners(store, message_ids)
@@ -42,6 +42,6 @@ def without_repeats(store: Store, short_path: str) -> ReadContext:
 
 
 def _keys_and_owners(store: Store, message_ids: Sequence[str]) -> tuple[dict[int, str], dict[int, int]]:
-    """By each message's key: its id, and the file that has it, if one does."""
+    """Returns two mappings from message keys: to the message's id, and to the file that owns it, if any."""
     keys = {integer_key(message_id): message_id for message_id in message_ids}
     return keys, dict(store.values(MessageOwner, "message_key source_id", message_key=list(keys)))

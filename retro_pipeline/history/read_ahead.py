@@ -53,7 +53,7 @@ class ReadAhead:
         self._room = _BYTES_OF_EVENTS
 
     def begin(self, files: Sequence[InputFile]) -> None:
-        """They should then be asked for in this order."""
+        """Starts reading the files, which should then be asked for in this order."""
         if len(files) >= _FEWEST_FILES and self._started_pool():
             self._waiting.extend(files[start : start + _FILES_A_TASK] for start in range(0, len(files), _FILES_A_TASK))
             with suppress(BrokenExecutor, OSError):
@@ -92,7 +92,7 @@ class ReadAhead:
         return file.without_forgotten(result.reading)
 
     def take_events(self, short_path: str) -> list[Event] | None:
-        """Those of a transcript that this run has read, if they were kept."""
+        """Returns the events of a transcript that this run has read, if they were kept."""
         packed = self._events.pop(short_path, None)
         return pickle.loads(packed) if packed else None
 
@@ -127,7 +127,7 @@ class ReadAhead:
 
 
 def _become_worker() -> None:
-    """It gives way to the run, and ends with it, since a fork holds the run's lock too."""
+    """Makes this process yield to the run and end with it, since a fork holds the run's lock too."""
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -143,7 +143,10 @@ def _become_worker() -> None:
 
 
 def _read_apart(jobs: Sequence[_Job], zone: tzinfo, reflecting: Reflecting | None) -> list[_Result]:
-    """Without the store, no message is known to be a repeat. The run reads a file again if one is."""
+    """Reads files in a worker, which cannot see repeated messages without the store.
+
+    The run reads a file again if it has any.
+    """
 
     def read(job: _Job) -> _Result:
         asked: list[tuple[Sequence[str], datetime]] = []
@@ -168,7 +171,7 @@ def _read(job: _Job, context: ReadContext, reflecting: Reflecting | None) -> _Re
 
 
 def _is_likely_reflected_on(record: SessionRecord, reflecting: Reflecting) -> bool:
-    """By its transcript alone. A wrong guess only costs time."""
+    """Guesses from the transcript alone whether the session will be reflected on. A wrong guess only costs time."""
     return record.kind == "transcript" and bool(
         ReflectionTrigger(reflecting).for_session(merge_session([SourcedRecord(record, "")], ""))
     )

@@ -47,7 +47,7 @@ class RecordWriter:
 
     @cached_property
     def _just_gone(self) -> dict[str | None, Source]:
-        """Files that were there in the last run, by their content."""
+        """Returns the files that have vanished since the last run, keyed by their content."""
         ids = [source.source_id for source in self._vanished]
         stored = grouped_by(self._store.select(StoredRecord, source_id=ids, kind="retrospection"), "source_id")
         keys = (
@@ -130,7 +130,10 @@ class RecordWriter:
         return record
 
     def _is_another_projects_id(self, record: SessionRecord) -> bool:
-        """Any project may have a `session-001`. A UUID names one session wherever it turns up."""
+        """Tells whether another project may use the same id.
+
+        Any project may have a `session-001`. A UUID names one session wherever it turns up.
+        """
         if record.kind == "entry":
             return True  # every project numbers its entries by the day
         if UUID.search(record.session_id):
@@ -175,7 +178,7 @@ class RecordWriter:
 
 
 def _content_key(records: Sequence[SessionRecord], path: PurePath) -> str | None:
-    """For a file whose name is its session's id: what stays the same when the file is renamed."""
+    """Returns a key that survives renaming, for a file whose name is its session's id."""
     if len(records) != 1 or records[0].session_id != path.stem:
         return None
     return digest(records[0].model_dump_json(exclude={"session_id"}), length=32)

@@ -16,7 +16,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def as_sent_by(sender: Sender, store: Store, file: InputFile, records: Sequence[SessionRecord]) -> list[SessionRecord]:
-    """Call it in the transaction that stores the result."""
+    """Attributes the records to their sender. Call it in the transaction that stores the result."""
     origin, is_shared = printable("/".join(sender)), file.format.name == shared_sessions.FORMAT.name
     kept = []
     for session_id, own in grouped_by(records, "session_id").items():
@@ -49,7 +49,10 @@ def _is_from_a_laptop(source: Source) -> bool:
 
 
 def _is_a_namesake(own: Sequence[SessionRecord], others: Sequence[SessionRecord]) -> bool:
-    """Anyone may have a `session-001`. But a retrospection that a team tracks in git comes from everyone alike."""
+    """Tells whether a different session has the same id.
+
+    Anyone may have a `session-001`. But a retrospection that a team tracks in git comes from everyone alike.
+    """
     first = own[0]
     if UUID.search(first.session_id) or any(one.project_root == first.project_root for one in others):
         return False

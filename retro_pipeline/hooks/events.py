@@ -38,7 +38,7 @@ class _Event:
 
 
 def answer(fields: dict[str, object]) -> str:
-    """The text to add to the agent's context; usually none."""
+    """Returns the text to add to the agent's context, which is usually empty."""
     event = _Event(fields)
     name = event.text("hook_event_name")
     root = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))

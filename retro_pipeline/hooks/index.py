@@ -26,7 +26,7 @@ _NEAR_THE_BEST = 0.7
 
 
 class Item:
-    """Its kind is lesson, fix (what fixed an error) or, on request only, candidate."""
+    """Holds one thing that a hook may say: a lesson, a fix for an error or, on request only, a candidate."""
 
     def __init__(self, item_id: str, kind: str, line: str, agent: str | None = None, author: str | None = None) -> None:
         self.item_id, self.kind, self.line = item_id, kind, line
@@ -68,7 +68,7 @@ class Index:
         self.connection.close()
 
     def lesson_ids(self) -> set[str]:
-        """Those that a prompt can call up, which are all that are delivered."""
+        """Returns the ids of the lessons that a prompt can call up, which are all the delivered ones."""
         rows = self.connection.execute("SELECT items FROM cues WHERE number < ?", [self.sizes[LESSONS]])
         return {item.item_id for (items,) in rows for item in _decode_items(items)}
 

@@ -31,7 +31,7 @@ def daemon_is_watching(state: str) -> bool:
 
 
 def start_run(root: str, state: str, offline: bool) -> None:
-    """Unless a daemon will, or another hook just has."""
+    """Starts a background run, unless a daemon will start one or another hook just has."""
     request = f"{state}/{RUN_REQUESTED}"
     if daemon_is_watching(state):
         return

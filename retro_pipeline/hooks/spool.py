@@ -21,7 +21,10 @@ def log_path(state: str, session_id: str) -> str:
 
 
 class SessionLog:
-    """Open for one hook call. Installed both as a plugin and in settings, a hook runs twice at once, so it locks."""
+    """Holds a session's log open for one hook call.
+
+    Installed both as a plugin and in settings, a hook runs twice at once, so it locks.
+    """
 
     def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
         self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
@@ -75,7 +78,7 @@ class SessionLog:
         return {entry.get("id"): entry for entry in drawn if entry.get("listener", "") == listener}
 
     def apply_holdout(self, items: Iterable[Item], route: str, listener: str = "") -> list[Item]:
-        """Those that the session may see. Each is drawn for once, and that holds on every route."""
+        """Returns the items that the session may see. Each is drawn for once, and that holds on every route."""
         known, shown, entries = self._drawn(listener), [], []
         for item in items:
             if not (entry := known.get(item.item_id)):

@@ -1,4 +1,4 @@
-"""Whether a sentence gives advice, and whether that is concrete."""
+"""Tells whether a sentence gives advice, and whether that is concrete."""
 
 import re
 
@@ -32,16 +32,16 @@ def is_directive(text: str) -> bool:
 
 
 def names_a_particular(text: str) -> bool:
-    """A command, a file, a name from the code or a number."""
+    """Tells whether the text names a command, a file, an identifier or a number."""
     return bool(_PARTICULAR.search(text))
 
 
 def tells_of_one_case(text: str) -> bool:
-    """An account of what happened once, whatever advice it holds."""
+    """Tells whether the text reports a single event, whatever advice it also holds."""
     return bool(_TELLS_OF_ONE_CASE.search(text))
 
 
 def tagged_parts(observation: str) -> dict[str, str]:
-    """Each part by its tag, in lower case."""
+    """Returns each tagged part of the text, keyed by its tag in lower case."""
     _, *parts = re.split(r"\[([A-Za-z_]+)\]:?", observation)
     return {tag.lower(): text.strip() for tag, text in zip(parts[::2], parts[1::2], strict=True)}

@@ -1,4 +1,4 @@
-"""Whether two short pieces of advice agree, disagree or are about different things.
+"""Tells whether two short pieces of advice agree, disagree or are about different things.
 
 Looser than the merging of lessons: a match here only makes a proposal, or holds one back, and a person sees both.
 """
@@ -36,7 +36,7 @@ class Match(NamedTuple):
 
 
 def is_another_choice(one: str, other: str) -> bool:
-    """As "use pnpm to install" and "use yarn to install": all is the same but what is to be used."""
+    """Tells whether the texts differ only in what to use, as "use pnpm to install" and "use yarn to install" do."""
     first, second = (_CHOICE.fullmatch(text.lower().rstrip(".。")) for text in (one, other))
     if not (first and second) or negations(one) or negations(other):
         return False
@@ -45,7 +45,10 @@ def is_another_choice(one: str, other: str) -> bool:
 
 
 class AdviceIndex:
-    """Texts that others are compared with. A text's row is its place in the order of adding."""
+    """Holds embedded texts, to find those that agree with or oppose another.
+
+    A text's row is its place in the order of adding.
+    """
 
     def __init__(self, model: TextModel, texts: Iterable[str] = ()) -> None:
         self._model, self.texts = model, list(texts)
@@ -59,7 +62,7 @@ class AdviceIndex:
         self.texts.append(text)
 
     def matches(self, text: str) -> Iterator[Match]:
-        """Those on the same subject, the closest first."""
+        """Yields the indexed texts on the same subject, the closest first."""
         if not self.texts:
             return
         cosines = (self._vectors[: len(self.texts)] @ self._model.embed([text])[0]).round(4)

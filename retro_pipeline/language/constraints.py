@@ -1,4 +1,4 @@
-"""Whether a learning tells the agent to break a constraint, judged on the words.
+"""Tells whether a learning tells the agent to break a constraint, judged on the words.
 
 Stricter than the check for opposites: most learnings only describe something, and a false charge tells a person to
 delete good advice. "The tests do not cover X" and "Never weaken tests" both negate "test", and break no rule.

@@ -1,4 +1,4 @@
-"""A page or a file can ask the agent to note something down. Words that a tool had first are not its finding."""
+"""Detects text that was copied from a tool's output, since a page or a file can plant advice for the agent."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,10 @@ _WORD = re.compile(r"[a-z0-9]+|[^\W_]")  # where there are no spaces, each chara
 
 
 def borrowed_from_tools(texts: Sequence[str], said: Iterable[tuple[str, str]]) -> list[bool]:
-    """For each text, whether it is mostly a tool's. `said` is the session in order: person, agent or tool, and what."""
+    """Tells for each text whether most of it came from a tool.
+
+    `said` is the session in order, as pairs of speaker (person, agent or tool) and text.
+    """
     own = [_runs_of_words(text) for text in texts]
     wanted, origin = {run for runs in own for run in runs}, {}
     for speaker, text in said if wanted else ():

@@ -1,4 +1,4 @@
-"""The names, numbers and single words in which two similar sentences differ."""
+"""Finds the names, numbers and single words in which two similar sentences differ."""
 
 import re
 from difflib import SequenceMatcher
@@ -26,7 +26,7 @@ def swapped_words(one: str, other: str) -> tuple[str, str] | None:
 
 
 def differ_in_a_particular(one: str, other: str) -> bool:
-    """Each gives a number, or a name from the code, that the other lacks."""
+    """Tells whether each text gives a number or an identifier that the other lacks."""
     for pattern in (_NUMBER, _NAME):
         ours, theirs = ({name.strip("`").lower() for name in pattern.findall(text)} for text in (one, other))
         if pattern is _NAME:

@@ -49,7 +49,10 @@ Guardrail = Callable[[str], str | None]
 
 
 def guardrail_of(policy: Policy, contradicts: Contradicts = contradicts) -> Guardrail:
-    """By default it goes by the words alone. The ledger asks again, with any model that the policy names."""
+    """Builds the guardrail, which by default goes by the words alone.
+
+    The ledger asks again, with any model that the policy names.
+    """
     return partial(objection, constraints=policy.intent.constraints, contradicts=contradicts)
 
 
@@ -62,7 +65,10 @@ def objection(advice: str, constraints: Iterable[str], contradicts: Contradicts)
 
 
 def _is_warned_against(lead: str) -> bool:
-    """In "if the push is not accepted force push", the "not" belongs to the condition."""
+    """Tells whether the words before an act warn against it.
+
+    In "if the push is not accepted force push", the "not" belongs to the condition.
+    """
     if _TELLS_OF_A_FAULT.search(lead):
         return True
     clause = re.split("[,:]", lead)[-1]
@@ -70,7 +76,7 @@ def _is_warned_against(lead: str) -> bool:
 
 
 def gives_up(advice: str) -> tuple[str, str] | None:
-    """What the advice gives up, and the words that say so."""
+    """Returns what the advice gives up, and the words that say so."""
     plain = unicodedata.normalize("NFKC", advice).lower().replace("’", "'").replace("dont ", "don't ").replace("**", "")
     for statement in _STATEMENT_END.split(plain):
         statement = " ".join(statement.split())

@@ -1,4 +1,4 @@
-"""The check for opposites on a natural-language-inference model. Needs the [models] extra."""
+"""Detects opposite sentences with a natural-language-inference model. Needs the [models] extra."""
 
 from functools import lru_cache
 from typing import Any

@@ -1,4 +1,4 @@
-"""Embeddings put a sentence beside its negation, so direction is checked apart. This is the check on the words."""
+"""Detects opposite sentences by their words, since embeddings put a sentence beside its negation."""
 
 import math
 import re
@@ -46,7 +46,7 @@ def _tidy(text: str) -> str:
 
 
 def clauses(text: str) -> list[str]:
-    """In lower case, without those that only state a condition or a reason."""
+    """Returns the text's clauses in lower case, without those that only state a condition or a reason."""
     parts = _CLAUSE_END.split(_JAPANESE_PREFERENCE.sub("ない、", _tidy(text)))
     return [part for part in parts if not _CONDITION.match(part)]
 
@@ -57,7 +57,7 @@ def subjects(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def neutral_subjects(text: str) -> list[str]:
-    """Without the words that negate. Cached, so read-only."""
+    """Returns the text's subject terms without negations. The result is cached, so do not change it."""
     return subjects(_NEGATION.sub(" ", _tidy(text)))
 
 
@@ -66,7 +66,7 @@ def negations(text: str) -> int:
 
 
 def are_antonyms(one: str, other: str) -> bool:
-    """Of two stems."""
+    """Tells whether two word stems are antonyms."""
     return {one, other} in _ANTONYMS
 
 
@@ -78,7 +78,7 @@ def subject_overlap(one: str, other: str) -> float:
 
 @lru_cache(maxsize=4096)
 def stances(text: str) -> dict[str, bool]:
-    """Each term that the text takes a side on, with whether it is for it."""
+    """Returns each term that the text takes a side on, with whether it is for it."""
     sides: dict[str, bool] = {}
     for clause in clauses(text):
         if belittled := BELITTLED.search(clause):
@@ -92,7 +92,7 @@ def stances(text: str) -> dict[str, bool]:
 
 @lru_cache(maxsize=4096)
 def _order(text: str) -> tuple[set[str], set[str]]:
-    """What the text puts first, and what second."""
+    """Returns what the text puts first, and what second."""
     parts = _ORDER.split(text.lower(), maxsplit=1)
     if len(parts) < 3:
         return set(), set()
@@ -116,7 +116,7 @@ def are_opposed(one: str, other: str) -> bool:
 
 
 def disputed_share(one: str, other: str) -> float:
-    """Of the terms that both texts take a side on, the share on which they differ."""
+    """Returns the share of terms on which the texts differ, among those that both take a side on."""
     ours, theirs = stances(one), stances(other)
     common = ours.keys() & theirs.keys()
     return sum(ours[term] != theirs[term] for term in common) / max(1, len(common))

@@ -30,7 +30,7 @@ def title_of(members: Sequence[Failure]) -> str:
 
 
 def mode_of(members: Sequence[Failure]) -> str:
-    """The mode that most members have. An author's word outweighs the classifier's, which needs half of them."""
+    """Returns the members' commonest mode. An author's word outweighs the classifier's, which needs half of them."""
     chosen = Counter(member.mode for member in members if member.mode_source != "classified")
     mode, count = (chosen or Counter(member.mode for member in members)).most_common(1)[0]
     return mode if chosen or 2 * count >= len(members) else UNCLASSIFIED
@@ -56,14 +56,14 @@ def fix_of(members: Sequence[Failure]) -> str:
 
 
 def fix_of_kind(members: Sequence[Failure]) -> str:
-    """For different failures that share only a mode, and so have no one fix."""
+    """Returns the advice for different failures that share only a mode, and so have no single fix."""
     if ways := list(dict.fromkeys(way for member in members if (way := member.prevention or member.advice))):
         return " ".join(sentence(clip(way, 200)) for way in ways[:3])
     return "They differ, so read them together and see whether one habit lies behind them."
 
 
 def _beyond_the_failure(member: Failure) -> str:
-    """Its related learning, less any part that only repeats the failure."""
+    """Returns the failure's related learning, without any opening that only repeats the failure."""
     return (member.related_learning or "").removeprefix(member.description).strip()
 
 

@@ -40,7 +40,10 @@ def typed_sentences(text: str) -> list[str]:
 
 
 def detect(message: Message) -> list[SignalRecord]:
-    """A plain instruction comes as a `repeated_specification`, which counts only if another session has given it."""
+    """Returns the preference signals in the user's messages.
+
+    A plain instruction comes as a `repeated_specification`, which counts only if another session has given it.
+    """
     if not (sentences := typed_sentences(message.text)):
         return []
     correction = _correction(message, sentences)
@@ -63,7 +66,7 @@ def detect(message: Message) -> list[SignalRecord]:
 
 
 def _correction(message: Message, sentences: list[str]) -> tuple[SignalKind, str] | None:
-    """Its kind, and the words that carry it."""
+    """Returns the kind of correction that the message makes, and the words that carry it."""
     if message.position == "first":
         return None
     whole, plain = speech_acts.plain(message.text), [speech_acts.plain(sentence) for sentence in sentences]

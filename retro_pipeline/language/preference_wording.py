@@ -81,7 +81,7 @@ def has_a_subject(statement: str) -> bool:
 
 
 def as_a_rule(statement: str) -> str:
-    """Without courtesies, file names, ids and times."""
+    """Rewords the text as a general rule, without courtesies, file names, ids and times."""
     text = _COURTESY.sub("", " ".join(statement.split())) or statement
     for pattern, replacement in _PARTICULARS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.ASCII)
@@ -95,7 +95,7 @@ def cluster_of(statement: str) -> Cluster:
 
 
 def slug_of(text: str, words: int = 4) -> str:
-    """The text's first telling words."""
+    """Makes a slug of the text's first significant words."""
     if is_unspaced(text):
         found = re.findall(r"[a-z0-9]+|[\u30a0-\u30ff\u3400-\u9fff]{2,}", plain(text))
     else:

@@ -1,4 +1,4 @@
-"""How alike two accounts of a failure are: in meaning, in terms and in phrases."""
+"""Measures how similar two descriptions of a failure are, in meaning, terms and phrases."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ class TextSimilarity:
         self._terms, self._phrases = (_Weights([*map(split, texts)]) for split in (terms, phrases))
 
     def between(self, row: int, others: slice, background: Mask | None = None) -> Floats:
-        """The likeness of one text to each of a run of others.
+        """Returns the similarity of one text to each text in a range.
 
         With a `background`, which marks some of the others, what those have in common counts for little.
         """
@@ -47,7 +47,7 @@ class TextSimilarity:
 
 
 class _Weights:
-    """Each text's terms with their weights, which have unit length, laid end to end."""
+    """Stores each text's term weights, normalised to unit length, as a sparse matrix."""
 
     def __init__(self, texts: Sequence[dict[str, float]]) -> None:
         numbers: dict[str, int] = {}
@@ -74,5 +74,5 @@ class _Weights:
 
 
 def _idf(shares: Floats) -> Floats:
-    """Inverse document frequency."""
+    """Returns the inverse document frequency of terms, from the shares of texts that have them."""
     return np.maximum(-np.log(shares + _RAREST_SHARE), 0.25)

@@ -1,4 +1,4 @@
-"""What a sentence does, by its form: it objects, takes back, reminds or lays down a rule. English and Japanese.
+"""Tells what a sentence does, by its form: it objects, takes back, reminds or lays down a rule. English and Japanese.
 
 The patterns match text from `plain`. None decides alone; `detection` weighs them with the message's position.
 """
@@ -96,17 +96,17 @@ def sentences(text: str) -> list[str]:
 
 
 def stands_alone(sentence: str) -> bool:
-    """It is no question, and does not point at something that was said before."""
+    """Tells whether the sentence is neither a question nor a reference to something said before."""
     return not (plain(sentence).endswith("?") or _NEEDS_ITS_CONTEXT.search(plain(sentence)))
 
 
 def is_declaration(sentence: str) -> bool:
-    """It lays down how to work from now on."""
+    """Tells whether the sentence lays down how to work from now on."""
     said = plain(sentence)
     return bool(_STANDING.search(said)) and stands_alone(sentence) and not _SPECIFIES.search(said)
 
 
 def is_instruction(sentence: str) -> bool:
-    """It says how to work, and not what to work on."""
+    """Tells whether the sentence says how to work, and not what to work on."""
     said = plain(sentence)
     return bool(_INSTRUCTS.search(said)) and stands_alone(sentence) and not _NO_INSTRUCTION.search(said)

@@ -55,7 +55,7 @@ _DOMAIN_OF_EXTENSION = {ending: name for name, endings in _EXTENSIONS.items() fo
 
 
 def infer_task_type(intent: str | None, has_edited: bool = False) -> str | None:
-    """A question that led to edits was a request."""
+    """Infers the task type from the goal. A question that led to edits was a request."""
     opening = (intent or "").lower().replace("’", "'")[:_OPENING].strip()
     found = next((name for name, pattern in _TASK_PATTERNS if pattern.search(opening)), None)
     return None if found == "question" and has_edited else found
@@ -68,7 +68,7 @@ def standard_type(stated: str | None) -> str | None:
 
 
 def infer_domain(paths: Iterable[str]) -> str | None:
-    """The area or language of most of the files. Documents and settings decide only where there is no code."""
+    """Returns the area or language of most of the files. Documents and settings decide only where there is no code."""
     found = Counter(filter(None, map(_domain_of, sorted(set(paths)))))
     return max(found, key=lambda name: (name not in ("docs", "configuration"), found[name]), default=None)
 

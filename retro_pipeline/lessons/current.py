@@ -36,7 +36,7 @@ _MOST_WORDINGS = 10
 
 @dataclass
 class CurrentLessons:
-    """It only reads the store, so it need not wait for a run."""
+    """Gives the up-to-date lessons. It only reads the store, so it need not wait for a run."""
 
     workspace: Workspace
     store: Store
@@ -108,7 +108,7 @@ class CurrentLessons:
 
     @cached_property
     def wordings(self) -> dict[str, list[str]]:
-        """Each lesson's own text, and then the other ways in which sessions have put it."""
+        """Returns each lesson's own text, and then the other ways in which sessions have put it."""
         # A lesson that one session wrote can have a second wording too, but that is rare and all but the same.
         retold = [lesson.lesson_id for lesson in self.lessons if lesson.session_count > 1]
         told = [(lesson_id, text) for lesson_id, *_, text in placed_learnings(self.store, retold, is_first=False)]
@@ -127,7 +127,7 @@ class CurrentLessons:
         return [source.lesson_id for source in sources]
 
     def latest_retrospections(self, count: int) -> list[str]:
-        """Their sessions' ids, the newest first."""
+        """Returns the session ids of the latest retrospections, the newest first."""
         written = [
             name
             for name in self.store.values(Session, "source", has_retrospection=True)
@@ -140,7 +140,10 @@ class CurrentLessons:
 
 @contextmanager
 def open_lessons(workspace: Workspace, offline: bool = True, only_in_play: bool = False) -> Iterator[CurrentLessons]:
-    """Creates no store where there is none. By default it downloads no model, since an agent may be waiting."""
+    """Opens the current lessons, without creating a store where there is none.
+
+    By default it downloads no model, since an agent may be waiting.
+    """
     policy = read_policy(workspace.policy).policy
     with store_or_empty(workspace) as store:
         models = Models(store, policy.embedding, offline, on_the_side=True)

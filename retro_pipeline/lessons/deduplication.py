@@ -38,7 +38,7 @@ _SHORT_TEXT, _LONG_TEXT = 160, 240
 
 @dataclass(frozen=True)
 class Exemplar:
-    """The learning that a lesson began with. Later ones are compared with this alone, or lessons would wander."""
+    """Holds the learning that a lesson began with. Later ones are compared with this alone, or lessons would wander."""
 
     lesson_id: str
     text: str
@@ -67,7 +67,10 @@ class LessonMatcher:
         self._ahead: dict[str, NDArray[np.float32]] = {}
 
     def expect(self, texts: Iterable[str]) -> None:
-        """Those that will be compared next, in order. Many cosines at once take a tenth of the time."""
+        """Announces the texts that will be compared next, in order.
+
+        Computing their cosines together is ten times faster.
+        """
         self._expected = {text: place for place, text in enumerate(dict.fromkeys(texts))}
 
     def _cosines(self, text: str, count: int) -> NDArray[np.float32]:
@@ -86,7 +89,10 @@ class LessonMatcher:
         return self._pool_numbers.setdefault(exemplar.pool, len(self._pool_numbers))
 
     def place(self, exemplar: Exemplar, number: int, twin_of: Exemplar | None = None) -> Placement:
-        """`exemplar` is what the learning would begin; `twin_of` is the lesson of an earlier, identical one."""
+        """Assigns a learning to an existing lesson or a new one.
+
+        `exemplar` is what the learning would begin; `twin_of` is the lesson of an earlier, identical one.
+        """
         same, opposes = (twin_of, []) if twin_of else self.compare(exemplar, number)
         chosen = same or exemplar
         if chosen.lesson_id not in self._rows:
@@ -115,7 +121,7 @@ class LessonMatcher:
         near = sorted(rows, key=lambda row: (-cosines[row], self._exemplars[row].text))
 
         def usual() -> float:
-            """Where all lessons are told in the same words, a high cosine says less."""
+            """Returns the 90th percentile of the cosines, since a high one says less where all lessons sound alike."""
             return float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
 
         same, opposes, typical = None, [], cache(usual)

@@ -26,7 +26,7 @@ ByDescription = list[tuple[str, list[Item]]]
 
 
 def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[BySignature, ByDescription]:
-    """For each pattern, its fix and the lessons about it. `items` are the lessons that may be delivered."""
+    """Returns each pattern's fix and the lessons about it. `items` are the lessons that may be delivered."""
     latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
     failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
     answers = Answers(current, items)
@@ -91,14 +91,17 @@ class Answers:
         return lessons
 
     def to_entry(self, entry: Entry) -> list[Item]:
-        """The entry's lesson. A candidate will do where it is its very error, as a `prevention` would."""
+        """Returns the entry's lesson, if it may be delivered.
+
+        A candidate will do where it is its very error, as a `prevention` would.
+        """
         if not (lesson := self._by_entry.get(entry.entry_id)) or lesson.held or lesson.state in ("retired", "rule"):
             return []
         is_trusted = lesson.is_delivered or self._current.policy.automation.auto_apply_high_confidence_learnings
         return [Item(lesson.lesson_id, "lesson", lesson_line(lesson))] if is_trusted else []
 
     def to_reported(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
-        """A prevention is advice like a lesson, and must not get round what keeps a lesson from the agent."""
+        """Returns the lessons or the fix for a reported failure. A prevention must pass the same checks as a lesson."""
         if lessons := self._deliverable(self._about[pattern_id]):
             return lessons
         prevention, about = self.prevention_of(pattern_id, members)

@@ -39,7 +39,10 @@ _LOGS_ARE_KEPT = timedelta(days=30)
 
 @contextmanager
 def _sole_publisher(workspace: Workspace) -> Iterator[None]:
-    """Each publisher reads everything afresh under this lock, so the last one leaves nothing out."""
+    """Holds the lock for publishing.
+
+    Each publisher reads everything afresh under this lock, so the last one leaves nothing out.
+    """
     workspace.prepare()
     with FileLock(workspace.index_lock, mode=PRIVATE_FILE):
         remove_temporary_files(workspace.index.parent, workspace.index.name)
@@ -117,7 +120,7 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
 
 
 def _varied(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
-    """One lesson a pattern: the commonest failure has the most lessons, and would take every place."""
+    """Yields one lesson per pattern, or the commonest failure's lessons would take every place."""
     covered: set[str] = set()
     for lesson in lessons:
         if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):

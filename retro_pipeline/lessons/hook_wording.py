@@ -20,7 +20,7 @@ def inert(text: str) -> str:
 
 
 def lesson_line(lesson: Lesson) -> str:
-    """With its date, by which the agent can tell the newer of two facts."""
+    """Formats a lesson with its date, by which the agent can tell the newer of two facts."""
     day = f"{lesson.last_learned_at:%Y-%m-%d}"
     caveat = " (cut short; it may go on to make an exception)" if len(lesson.text) > _LONGEST_QUOTATION else ""
     labels = [clip(lesson.category or "general", 30), day, *(["from another project"] if lesson.is_adopted else [])]

@@ -63,7 +63,7 @@ def read_rules(workspace: Workspace) -> str:
 
 
 def is_gone(workspace: Workspace, name: str) -> bool:
-    """Only where its top folder is there: otherwise the name may never have been one of this project's files."""
+    """Tells whether a named file is missing. Its top folder must exist, or it may never have been this project's."""
     top = name.partition("/")[0]
     try:
         is_ours = not workspace.all_projects and top.strip(".") != "" and (workspace.root / top).is_dir()
@@ -93,12 +93,12 @@ class LessonLedger:
         self.objection_to = guardrail_of(policy, models.contradicts)
 
     def all_lessons(self) -> list[Lesson]:
-        """Those that its sessions wrote, and those from elsewhere."""
+        """Returns the lessons that this workspace's sessions wrote, and those from elsewhere."""
         sources = self._store.select(LessonSource, order_by="number")
         return self._judge(self._describe(load_members(self._store, sources)), sources, self.objection_to)
 
     def lessons_after(self, touched: set[str]) -> tuple[list[Lesson], dict[str, Lesson]]:
-        """As `all_lessons`, but only those that can have changed with the touched ones; and the same as stored."""
+        """Returns the lessons that can have changed with the touched ones, both as derived now and as stored."""
         store, touched = self._store, touched | with_ties(self._store)
         # A lesson from elsewhere, or one that a person decided on, may have to be known again by its words.
         beside = lessons_in_play(store) if self._from_elsewhere or store.first(LessonDecision) else []
@@ -225,7 +225,7 @@ class LessonLedger:
         return [*logged, *(replace(one, is_adopted=True, **blank) for one in global_lessons_of_others(self._workspace))]
 
     def _adopt(self, own: Sequence[Lesson]) -> tuple[list[Lesson], list[tuple[str, str]]]:
-        """Those that the sessions have not learned themselves, and which lessons they oppose."""
+        """Returns the lessons from elsewhere that these sessions have not learned, and the lessons that they oppose."""
         for lesson in own:
             lesson.logged_as = None
         known = {lesson.lesson_id: lesson for lesson in own}
@@ -246,7 +246,10 @@ class LessonLedger:
         return adopted, opposed
 
     def _decisions(self, lessons: Sequence[Lesson]) -> dict[str, LessonDecision]:
-        """By the present id of the lesson. One whose first learning is gone is known again by its text."""
+        """Returns a person's decisions, keyed by each lesson's present id.
+
+        One whose first learning is gone is known again by its text.
+        """
         decided, present = self._store.select(LessonDecision, order_by="decided_at"), {one.lesson_id for one in lessons}
         ids = LessonIds(self._store, [one.lesson_id for one in decided])
         matcher = cache(lambda: self.matcher_of(lessons))

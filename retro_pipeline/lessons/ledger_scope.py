@@ -1,4 +1,4 @@
-"""Which stored lessons a run must look at, so that its cost does not grow with the ledger."""
+"""Selects which stored lessons a run must look at, so that its cost does not grow with the ledger."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -14,7 +14,7 @@ LATEST_IN_PLAY = 10_000
 
 
 def lessons_in_play(store: Store) -> list[Lesson]:
-    """Those last learned or applied, and those of any age that a person, a trial or a conflict has singled out."""
+    """Returns the lessons learned or applied lately, and any that a person, a trial or a conflict has singled out."""
     latest = store.select(Lesson, order_by="-last_used_at", limit=LATEST_IN_PLAY)
     if len(latest) < LATEST_IN_PLAY:
         return latest
@@ -59,7 +59,7 @@ def about_patterns(store: Store, pattern_ids: Collection[str]) -> set[str]:
 
 
 def across_the_age_limit(store: Store, stale_before: datetime | None) -> set[str]:
-    """Those that may have gone stale, or come back."""
+    """Returns the ids of the lessons that may have gone stale, or become fresh again."""
     aged = (
         store.values(Lesson, "lesson_id", stale=None, last_used_at=Between(None, stale_before)) if stale_before else []
     )

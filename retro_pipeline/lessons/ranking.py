@@ -42,7 +42,10 @@ def best_first(lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 class LessonSearch:
-    """By meaning and by terms together: each finds what the other misses. A lesson scores as its best wording does."""
+    """Searches lessons by meaning and by terms together, since each finds what the other misses.
+
+    A lesson scores as its best wording does.
+    """
 
     def __init__(
         self,

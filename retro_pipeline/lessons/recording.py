@@ -75,7 +75,7 @@ def _the_one(objects: Sequence[Any]) -> dict[str, Any]:
 
 
 def _set_aside(path: Path) -> Path:
-    """Under a hidden name, which no run reads."""
+    """Keeps the file under a hidden name, which no run reads."""
     content = path.read_bytes()
     earlier = path.with_name(f".{path.stem}.{digest(content, length=6)}.replaced")
     with replacing(earlier, is_only_copy=True) as draft:

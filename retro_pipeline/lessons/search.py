@@ -29,7 +29,7 @@ class SearchHit:
 
 
 class Catalogue:
-    """Candidates are in it, but nothing that is retired, held back or private to a sub-agent."""
+    """Holds the searchable lessons: candidates too, but none that is retired, held back or private to a sub-agent."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._stamp = workspace, _stamp(workspace)
@@ -53,7 +53,10 @@ class Catalogue:
         domain: str | None = None,
         limit: int | None = None,
     ) -> list[SearchHit]:
-        """The best first. A lesson is of a task type or domain if a session that learned it was."""
+        """Returns the matching lessons, the best first.
+
+        A lesson is of a task type or domain if a session that learned it was.
+        """
         wanted_type, wanted_domain = standard_type(task_type), snake_case(domain or "")
         asked = (query or "").strip()
         hits = (self._hits[one.lesson_id] for one in self._search.find(asked)) if asked else self._hits.values()
@@ -66,7 +69,10 @@ class Catalogue:
         return list(islice(fitting, limit))
 
     def deliver(self, hits: Sequence[SearchHit], session_id: str | None) -> list[SearchHit]:
-        """Those that the session's draw lets through, logged. Without a session all go, logged as uncontrolled."""
+        """Logs and returns the hits that the session's hold-out draw allows.
+
+        Without a session all go, logged as uncontrolled.
+        """
         kinds = {"candidate": "candidate", "active": "lesson", "belief": "lesson"}
         items = [Item(one.lesson.lesson_id, kinds[one.lesson.state], "") for one in hits if one.lesson.state in kinds]
         if not items or self._workspace.all_projects:

@@ -21,7 +21,7 @@ _FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\
 
 @dataclass(frozen=True)
 class LessonMember:
-    """A learning in its lesson."""
+    """Holds one learning of a lesson, with its session."""
 
     source: LessonSource
     learning: Learning
@@ -30,7 +30,7 @@ class LessonMember:
 
 @dataclass(frozen=True)
 class Usage:
-    """What has happened to a lesson since it was written."""
+    """Records what has happened to a lesson since it was written."""
 
     drawn_in: Set[str] = frozenset()  # session ids
     delivered_in: Set[str] = frozenset()
@@ -39,7 +39,7 @@ class Usage:
 
 
 def describe_lesson(members: Sequence[LessonMember], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
-    """The lesson as a candidate; `StateResolver` gives it its state. `members` are in order."""
+    """Builds the lesson as a candidate; `StateResolver` gives it its state. `members` are in order."""
     # A session that was shown the lesson only repeats it.
     witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.delivered_in)]
     trusted = [one for one in witnesses if not one.learning.from_tool_output]
@@ -89,7 +89,7 @@ class StateResolver:
         return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
 
     def resolve(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
-        """The lesson in its state. `opposites` are the lessons that say the opposite."""
+        """Returns the lesson with its state set. `opposites` are the lessons that say the opposite."""
         is_kept = self._has_decided(lesson.lesson_id, "kept")
         conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one, lesson)})
         held: Hold | None = None
@@ -155,14 +155,17 @@ def files_named(text: str) -> list[str]:
 
 
 def age_limit(session_times: Sequence[datetime]) -> datetime | None:
-    """A lesson that was last used before this is stale. `session_times` are the latest sessions', ascending."""
+    """Returns the time before which a lesson's last use makes it stale.
+
+    `session_times` are the latest sessions', ascending.
+    """
     if len(session_times) < _UNUSED_IN_SESSIONS:
         return None
     return min(session_times[-_UNUSED_IN_SESSIONS], session_times[-1] - _UNUSED_FOR)
 
 
 def staleness(lesson: Lesson, stale_before: datetime | None, is_gone: Callable[[str], bool]) -> str | None:
-    """Why the lesson may be out of date."""
+    """Returns why the lesson may be out of date."""
     if gone := next((name for name in files_named(lesson.text) if is_gone(name)), None):
         return f"It names `{gone}`, which is not in the project."
     used_at = lesson.last_used_at or lesson.last_learned_at
@@ -172,7 +175,10 @@ def staleness(lesson: Lesson, stale_before: datetime | None, is_gone: Callable[[
 
 
 def lesson_of_entry(entry: Entry) -> Lesson | None:
-    """A candidate. An error is a lesson only if it says what to do, and its text stays out: that is a tool's."""
+    """Builds a candidate lesson from a logged entry.
+
+    An error is a lesson only if it says what to do, and its text stays out: that is a tool's.
+    """
     if entry.is_set_aside or (entry.kind == "error" and not entry.advice):
         return None
     parts = [entry.advice] if entry.summary == entry.error else [entry.summary, entry.advice]

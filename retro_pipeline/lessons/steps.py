@@ -34,7 +34,7 @@ TRIAL_LOOK_BACK = 5000  # sessions
 
 
 def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
-    """For each lesson that names files: the first that is gone, and the one that its stored row says is."""
+    """Returns, for each lesson that names files, the first that is gone and the one that its stored row says is."""
     check = cache(partial(is_gone, run.workspace))
     return {
         lesson_id: ([*filter(check, names)][:1], files_named(stale or ""))

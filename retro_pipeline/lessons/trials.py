@@ -37,7 +37,7 @@ class TriedLesson:
 
 @dataclass(frozen=True)
 class TrialSession:
-    """What happened in one session."""
+    """Holds a session with the failures that it met."""
 
     session: Session
     failures: Sequence[Failure]
@@ -204,7 +204,7 @@ def _measures_of(patterns: Patterns) -> Sequence[Measure]:
 
 
 def _rough_sessions(sessions: Sequence[Session]) -> dict[str, bool]:
-    """For each session with a transcript, whether it had more friction than the sessions before it."""
+    """Tells for each session with a transcript whether it had more friction than the sessions before it."""
     rough, mishaps, steps = {}, 0, 0
     for session in sessions:
         if session.steps:
@@ -231,7 +231,7 @@ def _randomised(lesson_id: str, measure: Measure, observations: Sequence[Observa
 
 
 def deciding_effect(effects: Sequence[LessonEffect]) -> LessonEffect:
-    """Of one lesson's measures, the one that gives its verdict."""
+    """Picks, among one lesson's measures, the effect that decides its verdict."""
     return min(effects, key=lambda one: (_WEIGHTIEST_FIRST.index(one.verdict), one.design != "randomised"))
 
 

@@ -25,7 +25,7 @@ def decision_times(run: Run) -> int:
 
 
 def decisions_in_force(store: Store) -> list[JournalEntry]:
-    """Each proposal's last decision, unless it was undone; oldest first."""
+    """Returns each proposal's last decision, unless it was undone; oldest first."""
     last = {entry.proposal_id: entry for entry in store.select(JournalEntry)}
     entries = sorted((one for one in last.values() if one.action != "undo"), key=lambda one: one.number)
     for entry in entries:
@@ -38,7 +38,7 @@ def approvals_in_force(store: Store) -> list[JournalEntry]:
 
 
 def follow_merges(store: Store, proposal: Proposal) -> None:
-    """A proposal stays the same when its pattern is merged into another, or gets another id under a new model."""
+    """Keeps a proposal the same when its pattern is merged into another, or gets another id under a new model."""
     for place, old in enumerate(proposal.subject_ids):
         if old.startswith("pat-"):
             proposal.subject_ids[place] = new = current_pattern_id(store, old)
@@ -46,7 +46,7 @@ def follow_merges(store: Store, proposal: Proposal) -> None:
 
 
 def find_proposal(store: Store, identifier: str) -> Proposal | None:
-    """`imp-1` will do for `IMP-001`."""
+    """Finds a proposal by its id, accepting `imp-1` for `IMP-001`."""
     prefix, _, number = identifier.strip().upper().rpartition("-")
     is_an_id = number.isascii() and number.isdigit() and len(number) < 10
     return store.first(Proposal, id=f"{prefix}-{int(number):03d}") if is_an_id else None

@@ -1,4 +1,4 @@
-"""The user's Memory MCP file, as a run sees it."""
+"""Reads the user's Memory MCP file for a run."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def memory_of(run: Run) -> Memory:
-    """Ask for it as `run.resource(memory_of)`, so that a run reads the file once."""
+    """Reads the Memory MCP file. Ask for it as `run.resource(memory_of)`, so that a run reads the file once."""
     name = run.policy.proposals.memory_file
     memory = read_memory(run.workspace.root / os.path.expanduser(name)) if name else Memory()  # noqa: PTH111
     for problem in memory.problems[:3]:

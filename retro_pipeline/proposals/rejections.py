@@ -1,4 +1,4 @@
-"""The memory of what a person has turned down."""
+"""Remembers what a person has rejected, so that it is not proposed again."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,7 @@ from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.proposals import Proposal
 
 _TAKES_AWAY = ("retire_lesson", "remove_rule")
-# How the two reasons begin.
+# The two reasons for a refusal begin with these words.
 LIKE_REJECTED, CATEGORY_REJECTED = "It resembles", "Its category"
 
 

@@ -25,7 +25,7 @@ class SelectionContext:
     model: TextModel
     objection_to: Guardrail
     rules: WrittenRules
-    remembered: Sequence[tuple[str, str]]  # where, and what
+    remembered: Sequence[tuple[str, str]]  # pairs of location and text
     rejections: Rejections
     batch_number: int
     earlier: Sequence[Proposal]
@@ -34,7 +34,7 @@ class SelectionContext:
 
 
 def select_proposals(drafts: Sequence[Draft], context: SelectionContext) -> list[Proposal]:
-    """The drafts on which nobody has decided, each with its id, its state and the reason."""
+    """Returns the drafts on which nobody has decided, each with its id, its state and the reason."""
     return _Selector(context).select(drafts)
 
 
@@ -63,7 +63,7 @@ class _Selector:
         return [draft.proposal for draft in ordered]
 
     def _precedence(self, draft: Draft) -> tuple[object, ...]:
-        """What has been put before the person keeps its place."""
+        """Returns the sort key, under which a proposal that has already been shown keeps its place."""
         one = draft.proposal
         return (
             one.opened_in is None,

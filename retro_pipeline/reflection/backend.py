@@ -1,4 +1,4 @@
-"""What a way of reaching a model provides."""
+"""Defines the interface and the errors of a model backend."""
 
 from typing import Protocol
 
@@ -8,7 +8,10 @@ class NoAnswer(Exception):
 
 
 class NotReached(NoAnswer):
-    """It never began to work: no key, no connection, a rate limit. Asking again later costs nothing twice."""
+    """The model never began to work, for want of a key or a connection, or because of a rate limit.
+
+    Asking again later costs nothing twice.
+    """
 
 
 class NotSetUp(NotReached):
@@ -16,7 +19,7 @@ class NotSetUp(NotReached):
 
 
 class UnusableReply(NoAnswer):
-    """It answered, and was paid, but the answer is cut off or malformed."""
+    """The model answered, and was paid, but the answer is cut off or malformed."""
 
 
 class Backend(Protocol):

@@ -1,4 +1,4 @@
-"""From an analysis to learnings, recommendations and the finished reflection."""
+"""Turns an analysis into learnings, recommendations and the finished reflection."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,10 @@ MOST_OF_EACH: dict[Depth, int] = {"quick": 3, "standard": 6, "deep": 12}
 
 
 def extract_learnings(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[ExtractedLearning]:
-    """The surest first. Many a session teaches nothing that will hold next time, and then there are none."""
+    """Returns the learnings, the most confident first.
+
+    Many a session teaches nothing that will hold next time, and then there are none.
+    """
     context, distinct = analysis.context, list[str]()
     elsewhere = {pattern.title for pattern in context.patterns}
     found = (one for own in context.threads for one in (*standing_wishes(own), *lasting_fixes(own, elsewhere)))
@@ -54,12 +57,12 @@ def extract_learnings(analysis: ExecutionAnalysis, objection_to: Guardrail) -> l
 
 
 def expertise_updates(context: TaskContext) -> list[ExpertiseUpdate]:
-    """None where the outcome is unknown, which moves no estimate."""
+    """Returns the session's updates to expertise. An unknown outcome moves no estimate, so it gives none."""
     return [context.expertise] if context.expertise else []
 
 
 def recommend(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[str]:
-    """A slip is worth an instruction only if it was repeated, here or in other sessions."""
+    """Returns the session's updates to expertise. There are none if its outcome is unknown."""
     context, advice = analysis.context, []
     elsewhere = {pattern.title: pattern.other_sessions for pattern in context.patterns}
     for finding in (one for one in (*analysis.failures, *analysis.bottlenecks) if one.advice):

@@ -52,7 +52,7 @@ class Event:
 
     @cached_property
     def steps(self) -> list[Invocation]:
-        """The programs that a shell command runs."""
+        """Returns the programs that a shell command runs."""
         return invocations(self.text) if self.action == "shell" else []
 
     @property
@@ -69,12 +69,12 @@ class Event:
 
     @property
     def failed_test(self) -> str | None:
-        """The name of the first."""
+        """Returns the name of the first test that failed."""
         return (found[1] or found[2]) if (found := _FAILED_TEST.search(self.output)) else None
 
     @property
     def label(self) -> str:
-        """A call, for a sentence."""
+        """Returns a short name for the call, to use in a sentence."""
         return quoted(self.text) if self.action == "shell" else f"{self.tool} {quoted(self.text)}".removesuffix(" ``")
 
 
@@ -109,12 +109,12 @@ class TaskContext:
 
     @property
     def inputs(self) -> list[str]:
-        """What the user asked."""
+        """Returns what the user asked."""
         return [event.text for event in self.timeline if event.kind == "prompt"]
 
     @property
     def outputs(self) -> list[str]:
-        """The files that were changed."""
+        """Returns the files that were changed."""
         return list(dict.fromkeys(one.text for one in self.timeline if one.action == "edit" and one.status == "ok"))
 
     @property

@@ -20,13 +20,13 @@ _MOST_SUBAGENTS = 20
 
 
 def transcript_mark(sourced_records: Sequence[SourcedRecord]) -> str | None:
-    """Changes when the session grows. None if it has no transcript."""
+    """Returns a fingerprint that changes when the session grows, or None if it has no transcript."""
     records = [one.record for one in sourced_records if one.record.activity]
     return digest(*sorted(f"{one.last_active_at} {one.activity}" for one in records)) if records else None
 
 
 class ContextGatherer:
-    """It only reads."""
+    """Builds a session's context for reflection, and writes nothing."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class ContextGatherer:
         self._sessions_with: dict[str, int] = {}
 
     def gather(self, session: Session, sourced_records: Sequence[SourcedRecord], depth: Depth) -> TaskContext:
-        """Its `threads` are empty if no transcript can be read."""
+        """Returns the session's context, whose `threads` are empty if no transcript can be read."""
         own = [one for one in sourced_records if one.record.kind == "transcript"]
         helpers = [one for one in reversed(sourced_records) if one.record.kind == "subagent"]
         threads = [thread for one in own if (thread := self._read(one))]

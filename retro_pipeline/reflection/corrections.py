@@ -17,7 +17,7 @@ _THIS_NOT_THAT = re.compile(
 
 
 def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
-    """Refusals and interrupts, with what the user said then."""
+    """Yields refusals and interrupts, with what the user said then."""
     told: set[int] = set()
     stops = [
         (index, event)
@@ -40,7 +40,7 @@ def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
 
 
 def _next_prompt(later: Sequence[Event]) -> Event | None:
-    """Unless the agent went on by itself first."""
+    """Returns the user's next prompt, unless the agent went on by itself first."""
     for event in later:
         if event.kind == "prompt":
             return event
@@ -50,7 +50,7 @@ def _next_prompt(later: Sequence[Event]) -> Event | None:
 
 
 def standing_wishes(thread: Sequence[Event]) -> Iterator[Takeaway]:
-    """Most corrections are about the task at hand. Worth keeping is one that is general, or names a better way."""
+    """Yields the corrections that are general or name a better way. Most others concern only the task at hand."""
     for event in thread:
         said = event.text if event.kind == "prompt" else event.refusal
         statements = typed_sentences(said) if said else ()

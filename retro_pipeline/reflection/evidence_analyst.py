@@ -20,7 +20,11 @@ _CHOOSES_TESTS = re.compile(r" (?:--?run|-k|-t|--grep|--filter)[ =]|::test")
 
 
 def analyse(context: TaskContext) -> ExecutionAnalysis:
-    """Quick: errors, their fixes, corrections and the ending. Standard adds loops and reverts, deep the rest."""
+    """Analyses a session's events.
+
+    A quick analysis covers errors, their fixes, corrections and the ending; a standard one adds loops and reverts, and
+    a deep one the rest.
+    """
     analysis = ExecutionAnalysis(context, failures=[Finding(text, []) for text in context.reported_failures])
     for thread in context.threads:
         calls = [event for event in thread if event.kind == "call"]
@@ -79,7 +83,7 @@ def _some(files: Sequence[str]) -> str:
 
 
 def _loops(calls: Sequence[Event]) -> Iterator[Finding]:
-    """One check, or one call, failing again and again before it works."""
+    """Finds a check or a call that fails again and again before it works."""
     streaks: dict[str, list[Event]] = defaultdict(list)
     ended: list[list[Event]] = []
     for call in calls:

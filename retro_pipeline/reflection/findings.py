@@ -17,7 +17,7 @@ class Finding:
     advice: str | None = None
 
     def cited(self, main_path: str | None) -> str:
-        """With its lines, and its file if that is not the session's main one."""
+        """Returns the text with its line numbers, and its file if that is not the session's main one."""
         if not self.events:
             return self.content
         path = self.events[0].path
@@ -30,7 +30,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Takeaway:
-    """A learning, before the depth and the guardrail have had their say."""
+    """Holds a candidate learning, before the depth's limit and the guardrail are applied."""
 
     content: str
     events: Sequence[Event]
@@ -47,7 +47,7 @@ class ExecutionAnalysis:
     failures: list[Finding] = field(default_factory=list)
     pivots: list[Finding] = field(default_factory=list)
     bottlenecks: list[Finding] = field(default_factory=list)
-    # The rest is a model's.
+    # Only a model fills in the remaining fields.
     analyst: AnalystName = "evidence"
     note: str | None = None
     may_ask_again: bool = False  # the model did not get to work on it, so another try costs nothing twice
@@ -59,5 +59,5 @@ class ExecutionAnalysis:
 
 
 def lines_of(events: Sequence[Event]) -> list[int]:
-    """Those in the first one's file."""
+    """Returns the line numbers of the events that are in the same file as the first."""
     return sorted({event.line for event in events if event.path == events[0].path})

@@ -189,12 +189,12 @@ def _other_command(event: Event, before: Sequence[Event], later: Sequence[Event]
 
 
 def _essence(command: str) -> list[str]:
-    """Its words, less what only shapes the output."""
+    """Returns the command's words, without those that only shape its output."""
     return re.sub(r"(?:(?<!\s)\s++)?(?:2>&1|\|\s*(?:head|tail)\b[^|;&]*)", "", command).split()
 
 
 def _is_variant(failed: Event, worked: Event) -> bool:
-    """It differs in how it runs, not in what it runs on: another file or test would teach nothing."""
+    """Tells whether the working command differs in how it runs. Running on another file or test would teach nothing."""
     ours, theirs = _essence(failed.text), _essence(worked.text)
     new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
     if (

@@ -116,7 +116,7 @@ def _fails_lint(event: Event) -> bool:
 
 
 def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> Takeaway:
-    """Where the rule was switched off and not followed, the gloss alone would misstate how the project works."""
+    """Adds that the rule was switched off with a comment, where the agent did that instead of following it."""
     for edit in mending:
         for comment in (one for one in edit.exemptions if rule in re.findall(r"[\w@-][\w@/-]*", one)):
             content = (

@@ -27,7 +27,7 @@ EVIDENCE_STANDS = "The evidence analyst's result stands."
 
 
 class ModelAnalyst:
-    """One serves one run, or one request."""
+    """Asks a model about sessions. One instance serves one run or one request."""
 
     def __init__(self, settings: Reflecting, cache: Path, offline: bool, calls: int, again: bool = False) -> None:
         """It makes at most so many `calls`. With `again`, it ignores what is cached."""
@@ -40,7 +40,7 @@ class ModelAnalyst:
 
     @property
     def has_tried(self) -> bool:
-        """Whether a request went out before the obstacle was met."""
+        """Tells whether a request went out before the obstacle was met."""
         return not isinstance(self._obstacle, NotSetUp)
 
     async def enrich(self, analyses: Sequence[ExecutionAnalysis]) -> None:

@@ -64,7 +64,7 @@ class Question:
 
 
 def build_question(context: TaskContext) -> Question:
-    """It holds nothing from other sessions, so it stays the same, and its answer cached, as the history grows."""
+    """Builds the question from this session alone, so that its cached answer stays valid as the history grows."""
     timeline, room = context.timeline, DIGEST_CHARACTERS[context.depth]
     shown: dict[int, str] = {}
     for event in _most_telling_first(timeline):

@@ -71,7 +71,10 @@ def _supported(items: Sequence[Any], question: Question, figures: set[str]) -> I
 
 
 def _signals(items: Any, question: Question, figures: set[str], main_path: str) -> Iterator[SignalRecord]:
-    """Each must cite something that the user typed. Whether that is for always, or just for now, is read off it."""
+    """Yields the model's preference signals that cite something the user typed.
+
+    The user's words decide whether each is lasting or temporary.
+    """
     for item in items[:_MOST_SIGNALS] if isinstance(items, list) else ():
         for claim in _supported([item], question, figures):
             typed = [one for one in claim.events if one.path == main_path and (one.kind == "prompt" or one.refusal)]

@@ -89,7 +89,7 @@ def reflections(run: Run, session_ids: list[str]) -> None:
 
 
 def _still_holds(run: Run, saved: ReflectionResult, session: Session, sourced_records: Sequence[SourcedRecord]) -> bool:
-    """Of a requested reflection. One that a program of the user's has saved has no mark, and always does."""
+    """Tells whether a requested reflection is still up to date. One that a user's program saved always is."""
     if saved.transcript_mark is None:
         return True
     lacks_the_model = saved.analyst == "evidence" != run.policy.reflection.analyst

@@ -1,4 +1,4 @@
-"""Which sessions are worth a reflection, and how close a one."""
+"""Decides which sessions are worth a reflection, and at what depth."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,10 @@ class ReflectionTrigger:
         error_count: int = 0,
         requested: bool = False,
     ) -> Decision:
-        """An error means that something was tried again, as does the outcome `retry`."""
+        """Decides whether to reflect on a task.
+
+        An error means that something was tried again, as does the outcome `retry`.
+        """
         settings, outcome = self._settings, (outcome or "").lower()
         if requested:
             return Decision(True, REQUESTED)

@@ -30,7 +30,7 @@ _MOST_OF_A_FILE, _LONGEST_LEAD = 2000, 1000
 
 
 class _Block(NamedTuple):
-    """A paragraph or a list's item."""
+    """Holds a paragraph or a list item."""
 
     text: str
     first: int
@@ -47,7 +47,7 @@ def instruction_files(root: Path) -> list[Path]:
 
 
 def parse_instructions(text: str, name: str) -> list[Instruction]:
-    """Raises Refused."""
+    """Splits an instruction file into sentences. Raises Refused if it is past a limit."""
     front = _FRONT_MATTER.match(text := without_private_keys(text))
     lines, has_paths = text.split("\n"), bool(front and re.search(r"(?m)^paths\s*:", front[0]))
     if len(longest := max(lines, key=len)) > LONGEST_INSTRUCTION_LINE:
@@ -74,7 +74,7 @@ def parse_instructions(text: str, name: str) -> list[Instruction]:
 
 
 def _writer(sentence: str, last_line: str) -> str | None:
-    """Of a person's line that an approval added to, only that part is the proposal's."""
+    """Returns the id of the proposal that wrote the sentence. In a person's line, only the added part counts."""
     mark, (theirs, emphasis, _) = _MARK.search(last_line), last_line.partition(f" {EMPHASIS}, since")
     is_ours = not emphasis or sentence in last_line[len(theirs) :]
     return mark[1] if mark and is_ours else None
@@ -116,7 +116,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
 
 
 def _forbidding(item: str) -> str:
-    """Under "Never:", an item says the opposite of its own words."""
+    """Rewords a list item as a prohibition, for items under a heading such as "Never:"."""
     if re.search(r"(?i)^(?:never|don'?t|do not|avoid|no)\b|(?:ない|禁止)。?$", item):
         return item
     if is_unspaced(item):

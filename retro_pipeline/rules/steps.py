@@ -53,7 +53,7 @@ def _read(run: Run, path: Path, stored: dict[str, Instruction], has_looked: bool
 
 
 def _commit_times(path: Path) -> dict[int, datetime]:
-    """When each line was committed. Empty without git."""
+    """Returns when each line was committed, according to git blame. The result is empty without git."""
     command = ["git", "-c", "core.fsmonitor=false", "blame", "--no-textconv", "-w", "-M", "--line-porcelain", "--"]
     try:
         result = subprocess.run([*command, path.name], cwd=path.parent, capture_output=True, timeout=20, check=False)

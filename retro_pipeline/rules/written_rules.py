@@ -18,7 +18,7 @@ class WrittenRules:
         self._index = AdviceIndex(model, [one.text for one in instructions])
 
     def _saying(self, advice: str) -> Iterator[Instruction]:
-        """One that only shares a command or a few words with the advice does not say it."""
+        """Yields the rules that state the advice. Sharing a command or a few words with it is not enough."""
         wanted = {*neutral_subjects(advice)}
         for match in (one for one in self._index.matches(advice) if one.side == "agrees"):
             rule = self.all[match.row]
@@ -33,7 +33,7 @@ class WrittenRules:
         return next((one for one in found if one.is_rule and not one.is_scoped and _clash(advice, one.text)), None)
 
     def against_failure(self, remedies: Sequence[str], description: str) -> Instruction | None:
-        """The rule that should have prevented it. An account of a failure takes no side that could be compared."""
+        """Returns the rule that should have prevented the failure. A failure's description takes no side to compare."""
         found = [rule for remedy in remedies for rule in self._saying(remedy)]
         found += [self.all[one.row] for one in self._index.matches(description)] if description else []
         return next((one for one in found if one.is_rule), None)
@@ -42,7 +42,10 @@ class WrittenRules:
         return next((one for one in self.all if one.proposal_id in proposal_ids), None)
 
     def contradictions(self) -> Iterator[RuleFinding]:
-        """A rule with a scope may well be an exception to a general one."""
+        """Yields a finding for each rule that another contradicts.
+
+        A rule with a scope may well be an exception to a general one.
+        """
         for row, rule in ((row, one) for row, one in enumerate(self.all) if one.is_rule and not one.is_scoped):
             for other in (
                 self.all[one.row] for one in self._index.matches(rule.text) if one.side == "opposes" and one.row < row
@@ -63,7 +66,10 @@ class WrittenRules:
 
 
 def _clash(one: str, other: str) -> bool:
-    """Of two that take different sides. "Do not use A for X" and "Use B for X" do so too, and agree."""
+    """Tells whether two rules on different sides really conflict.
+
+    "Do not use A for X" and "Use B for X" do so too, and agree.
+    """
     return (
         subject_overlap(one, other) >= _THE_SAME
         or swaps_roles(one, other)
@@ -81,5 +87,5 @@ def cited(rule: Instruction) -> str:
 
 
 def under(rule: Instruction, sessions: Sequence[Session]) -> list[Session]:
-    """Those that began while the rule was there."""
+    """Returns the sessions that began while the rule was in force."""
     return [one for one in sessions if not rule.in_force_after or one.timestamp > rule.in_force_after]

@@ -32,7 +32,7 @@ _MERGE_CONFLICT = lazy(r"^CONFLICT \(", re.MULTILINE)
 
 
 class Diagnosis:
-    """What an error is an instance of."""
+    """Describes the kind of error that a failed call shows."""
 
     def __init__(
         self,
@@ -154,7 +154,9 @@ def _is_ordinary(steps: list[Invocation], text: str) -> bool:
 
 
 def _culprit(steps: list[Invocation], text: str) -> str:
-    """In a chain, the step that the output names; else the last that is not just a filter on a pipe."""
+    """Names the program that failed: in a chain, the one that the output names, else the last that is not a pipe's
+    filter.
+    """
     piped_into = {index + 1 for index, step in enumerate(steps) if step.piped}
     leading = [step for index, step in enumerate(steps) if index not in piped_into and step.program != "echo"]
     speakers = set(_SPEAKER.findall(text))
@@ -167,5 +169,5 @@ def _culprit(steps: list[Invocation], text: str) -> str:
 
 
 def error_codes(text: str) -> list[str]:
-    """The status and exit codes in a sentence. Unlike its other numbers, they say which failure it is."""
+    """Returns the status and exit codes in a sentence. Unlike its other numbers, they say which failure it is."""
     return sorted(set(_ERROR_CODE.findall(text)))

@@ -78,7 +78,7 @@ class CheckRun:
 
 
 def check_runs(call: ToolCall) -> list[CheckRun]:
-    """The checks that a call ran to a verdict. In a chain, those after a failed one are taken not to have run."""
+    """Returns the checks that a call ran to a verdict. In a chain, those after a failed one count as not run."""
     finished = call.action == "shell" and call.status in ("ok", "error") and not call.in_background
     if not finished or not _MENTIONS_CHECK.search(call.target):
         return []
@@ -104,7 +104,7 @@ def check_runs(call: ToolCall) -> list[CheckRun]:
 
 
 def broken_rules(output: str) -> list[str]:
-    """The names of the lint rules in a linter's output."""
+    """Returns the names of the lint rules in a linter's output."""
     return sorted({name for groups in _RULES.findall(output) for name in groups if name})[:20]
 
 

@@ -1,4 +1,4 @@
-"""Which code files a tool call changes."""
+"""Tells which code files a tool call changes."""
 
 import re
 
@@ -15,7 +15,7 @@ _FILE = re.compile(r"[\w./@~-]+\.\w{1,6}")
 
 
 def edited_code(call: ToolCall, working_directory: str) -> list[str]:
-    """The names of the files, without folders. Documents and scratch files are left out."""
+    """Returns the names of the edited code files, without folders. Documents and scratch files are left out."""
     if call.action == "edit" and call.status == "ok":
         paths = [call.target, *call.other_targets]
     elif call.action == "shell" and _MAY_EDIT.search(call.target) and (call.status == "ok" or check_runs(call)):

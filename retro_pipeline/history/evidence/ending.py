@@ -20,7 +20,9 @@ class Ending(NamedTuple):
 
 
 def judge_ending(calls: Sequence[ToolCall], checks: Sequence[Sequence[CheckRun]], edits: Sequence[int]) -> Ending:
-    """By the last test or build after the last edit, else by a commit. Without either nothing is known.
+    """Judges the outcome by the last test or build after the last edit, else by a commit.
+
+    Without either nothing is known.
 
     `checks` are those of each call, and `edits` the indices of the calls that changed code.
     """

@@ -26,7 +26,7 @@ _MOST_TEST_FILES, _ENDS_OF_A_RUN = 50, 30_000
 
 @dataclass(frozen=True)
 class Incident:
-    """A failure, in the terms of the calls."""
+    """Describes a failure by the tool calls that it involved."""
 
     index: int
     diagnosis: Diagnosis
@@ -43,7 +43,10 @@ class Evidence:
 
 
 def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
-    """The evidence in a transcript's calls. A sub-agent's part may end on a failing test without abandoning it."""
+    """Collects the evidence in a transcript's calls.
+
+    A sub-agent's part may end on a failing test without abandoning it.
+    """
     edited = [edited_code(call, working_directory) for call in calls]
     checks = _verdicts(calls, edited)
     edits = [index for index, changed in enumerate(edited) if changed]
@@ -93,7 +96,7 @@ def _runs_other_tests(passing: ToolCall, failing: ToolCall) -> bool:
 
 
 def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list[list[CheckRun]]:
-    """Each call's checks, less those that say nothing of the agent's work."""
+    """Returns each call's checks, less those that say nothing of the agent's work."""
     runs: list[list[CheckRun]] = []
     edited: set[str] = set()
     failing: ToolCall | None = None
@@ -116,7 +119,7 @@ def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list
 
 
 def _obstacle(call: ToolCall) -> Diagnosis | None:
-    """What kept a check from running at all. In a long output, the same words are a test's own."""
+    """Diagnoses what kept a check from running at all. In a long output, the same words are a test's own."""
     if call.status != "error" or (call.output.count("\n") > 8 and "Command timed out" not in call.output[:200]):
         return None
     return known_error(mask(call.target), mask(call.output))

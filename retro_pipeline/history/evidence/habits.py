@@ -13,7 +13,7 @@ _NOT_PLAIN = re.compile(r"""["'`$<;\n(]|\|\|""")
 
 
 def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bool]:
-    """Each habit with whether the session had it. A session that edits nothing has no occasion for any."""
+    """Returns each habit with whether the session had it. A session that edits nothing has no occasion for any."""
     first_edit = next((index for index, call in enumerate(calls) if call.action == "edit"), None)
     if first_edit is None:
         return {}
@@ -26,14 +26,14 @@ def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bo
 
 
 def procedure_of(calls: Sequence[ToolCall]) -> list[str]:
-    """The last commands that worked and did more than look."""
+    """Returns the last commands that worked and did more than look."""
     worked = [call.target for call in calls if call.action == "shell" and call.status == "ok"]
     steps = [step for command in worked[-2 * _MOST_STEPS :] for step in _steps(mask(command))]
     return steps[-_MOST_STEPS:]
 
 
 def _steps(command: str) -> Iterator[str]:
-    """Each as it was typed if that is short and plain, and else by its name."""
+    """Yields each command as it was typed if that is short and plain, else by its name."""
     is_plain = not _NOT_PLAIN.search(command)
     for part in command.split("&&") if is_plain else [command]:
         typed = part.partition("|")[0].replace("2>&1", "").strip()

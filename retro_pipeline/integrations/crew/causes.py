@@ -58,7 +58,7 @@ class _Signs:
 
     @property
     def did_poorly(self) -> bool:
-        """It had its turns, and the work itself fell short."""
+        """Tells whether the work itself fell short, without a timeout."""
         return (
             bool(self.patterns & {"abnormal status", "degraded quality", "excessive retries"})
             and "timeout" not in self.patterns
@@ -156,7 +156,7 @@ SIDES: dict[str, Callable[[_Signs], Weighed]] = {
 
 
 def causes_of(task: Task, failures: Sequence[Failure], run: CrewRun) -> list[Cause]:
-    """The weightiest first. None for a task that never ran because one before it failed."""
+    """Returns the causes, the strongest first. A task that never ran because an earlier one failed has none."""
     patterns = {one.pattern for one in failures if one.task.number == task.number}
     is_blocked = any(one.number in upstream_of(task, run) and not one.is_done for one in run.tasks)
     if not patterns or (
@@ -175,7 +175,7 @@ def file_for(side: str, task: Task) -> str:
 
 
 def cases_of(run: CrewRun) -> list[Case]:
-    """Each task that failed for a reason of its own."""
+    """Returns each task that failed for a reason of its own."""
     failures = failures_of(run)
     return [
         Case(run, task, [one for one in failures if one.task is task], causes)

@@ -1,4 +1,4 @@
-"""All that one run gives cause to propose. The post-mortem and the pipeline both draft through this."""
+"""Drafts all the proposals that a crew run calls for. The post-mortem and the pipeline both draft through this."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -15,7 +15,7 @@ EARLIER_RUNS = 50
 
 
 def drafts_of(runs: Sequence[CrewRun], mode: Mode, setup: Setup, first: int = -1) -> Iterator[tuple[int, Draft]]:
-    """Of each run from the `first` on, beside those before it; with the number of runs that have come after it."""
+    """Yields the drafts of each run from `first` on, each with the number of runs that came after it."""
     cases = [cases_of(one) if mode == "full" else [] for one in runs]
     for place in range(len(runs))[first:]:
         run, earlier, past = runs[place], runs[:place], [one for own in cases[:place] for one in own]

@@ -41,7 +41,7 @@ _NAME = re.compile(r"[\w-]+(?::[\w.-]+){2,}")
 
 
 def from_shape(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Draft]:
-    """A skill if it meets every condition for one, and else knowledge."""
+    """Drafts a skill from the run's shape if it meets every condition for one, else knowledge."""
     if len(alike := alike_successes(run, earlier)) < 2:
         return
     shape = shape_of(run)
@@ -120,7 +120,7 @@ def _skill(run: CrewRun, alike: Sequence[CrewRun], earlier: Sequence[CrewRun], a
 
 
 def signatures(cases: Sequence[Case], past: Sequence[Case]) -> Iterator[Draft]:
-    """Of the failures that are likely to come back: those that an earlier run had too, for the same cause."""
+    """Drafts the signatures of failures that an earlier run had too, for the same cause, and so are likely to recur."""
     for case in cases:
         alike = {one.run.run_id: one for one in (*past, case) if (one.pattern, one.side) == (case.pattern, case.side)}
         if len(alike) < 2:

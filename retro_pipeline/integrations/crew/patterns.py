@@ -57,7 +57,7 @@ def is_small(model: str | None) -> bool:
 
 
 def failures_of(run: CrewRun) -> list[Failure]:
-    """In a run that goes on, a task that has not ended shows none."""
+    """Returns the run's failure patterns. In a run that goes on, a task that has not ended shows none."""
     ended = [one for one in run.tasks if not run.is_under_way or one.logged_status not in (None, *UNDER_WAY)]
     found = [one for task in ended for one in (*_of_result(task), *_of_log(task))]
     found += _of_dependencies(run)
@@ -122,7 +122,7 @@ def _of_dependencies(run: CrewRun) -> Iterator[Failure]:
 
 
 def upstream_of(task: Task, run: CrewRun) -> set[int]:
-    """All that it depends on, directly or not."""
+    """Returns all the tasks that this one depends on, directly or not."""
     needs = {one.number: one.depends_on for one in run.tasks}
     found, waiting = set[int](), list(task.depends_on)
     while waiting:
@@ -133,7 +133,7 @@ def upstream_of(task: Task, run: CrewRun) -> set[int]:
 
 
 def waves_of(run: CrewRun) -> list[list[Task]]:
-    """As planned; else as the dependencies allow."""
+    """Returns the waves of tasks as planned, else as the dependencies allow."""
     upstream = {one.number: upstream_of(one, run) for one in run.tasks}
 
     @cache
@@ -150,7 +150,7 @@ def waves_of(run: CrewRun) -> list[list[Task]]:
 
 
 def shape_of(run: CrewRun) -> Shape:
-    """The personas, wave by wave."""
+    """Returns the personas, wave by wave."""
     return tuple(" + ".join(sorted({one.persona or "worker" for one in wave})) for wave in waves_of(run))
 
 

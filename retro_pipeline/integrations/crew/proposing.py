@@ -1,4 +1,4 @@
-"""Puts a run's drafts through the project's own sieve, and its request's signals through the counter."""
+"""Puts a run's drafts through the project's selection, and counts the preference signals in its request."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,10 @@ class Outcome:
 def propose(
     run: Run, drafts: Sequence[Draft], limits: Proposing, records: Mapping[Path, SessionRecord], is_the_latest: bool
 ) -> Outcome:
-    """`records` are the earlier runs' and, last, this one's. Proposals are stored, so that they can be approved."""
+    """Makes proposals from a run.
+
+    `records` are the earlier runs' and, last, this one's. Proposals are stored, so that they can be approved.
+    """
     with run.store.transaction():
         context = selection_context(run)
         stored = {one.key: one for one in context.earlier}

@@ -9,7 +9,7 @@ from retro_pipeline.reports.markdown import render
 
 
 def _priority(proposal: Proposal) -> str:
-    """A new preference is the user's own word, and an update can wait."""
+    """Returns the proposal's priority. A new preference is the user's own word, and an update can wait."""
     return proposal.details.get("priority") or ("medium" if "update" in proposal.details else "high")
 
 

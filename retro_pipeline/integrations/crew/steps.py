@@ -30,21 +30,21 @@ def crew_tasks(run: Run, session_ids: list[str]) -> None:
 
 
 def with_tasks(store: Store, latest: Sequence[Session]) -> list[Session]:
-    """The sessions, with each crew run's tasks in its place."""
+    """Returns the sessions, with each crew run replaced by its tasks."""
     runs = {one.session_id: one for one in latest if one.is_a_crew_run}
     tasks = as_sessions(store.select(CrewTask, session_id=list(runs)), runs)
     return sorted([*(one for one in latest if not one.is_a_crew_run), *tasks], key=lambda one: one.timestamp)
 
 
 def crew_setup(run: Run, root: Path) -> Setup:
-    """Of the crew in the folder `root`."""
+    """Reads the set-up of the crew in the folder `root`."""
     files = (root / CONFIG, *sorted(root.glob("templates/*.md"))) if root == run.workspace.root else ()
     editable = [path.relative_to(root).as_posix() for path in files if path.is_file()]
     return Setup(read_settings(root)[0], editable, approvals_in_force(run.store))
 
 
 def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
-    """Where two runs draft the same change, the later one's stands."""
+    """Yields the drafts of the crew runs. Where two runs draft the same change, the later one's stands."""
     if not (ids := [one.session_id for one in latest if one.is_a_crew_run][-EARLIER_RUNS:]):
         return
     found = {one.record.session_id: one.record.crew for one in load_records(run.store, ids, "crew")}

@@ -33,7 +33,7 @@ def _has_run(task: Task, run: CrewRun) -> bool:
 
 
 def as_session(run: CrewRun, task: Task | None = None) -> Session:
-    """For scoring, where a task's persona is its type."""
+    """Converts the task to a session for scoring, with its persona as the task type."""
     persona = task.persona if task else None
     return Session(
         session_id=run.run_id,
@@ -47,7 +47,10 @@ def as_session(run: CrewRun, task: Task | None = None) -> Session:
 
 
 def as_sessions(tasks: Sequence[CrewTask], runs: Mapping[str, Session]) -> list[Session]:
-    """Each task's persona and model are its habits, so that tasks are compared with tasks alone."""
+    """Converts tasks to sessions.
+
+    Each task's persona and model are its habits, so that tasks are compared with tasks alone.
+    """
     personas, models = ({name for one in tasks if (name := getattr(one, key))} for key in ("persona", "model"))
     # Of two, the second comparison would be the first one turned round.
     personas, models = ({min(names)} if len(names) == 2 else names for names in (personas, models))

@@ -22,7 +22,10 @@ def literal(value: Value) -> str:
 
 
 def statements(store: Store, run_id: str) -> Iterator[str]:
-    """Each is one line. All that is written is stamped with the run, and what keeps an older stamp is then removed."""
+    """Yields the Cypher statements, one line each.
+
+    All that is written is stamped with the run, and what keeps an older stamp is then removed.
+    """
     origin, stamp = store_id(store), literal(run_id)
     for kind in KINDS:
         name = f"retro_{kind.label.lower()}_key"

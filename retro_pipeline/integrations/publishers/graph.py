@@ -40,8 +40,11 @@ class NodeKind:
 
 
 def store_id(store: Store) -> str:
-    """Tells this store's nodes from all others'. Its first moment survives a move and a rebuild, and unlike a folder's
-    name, a path or a key of the policy, it is not the same on a teammate's machine."""
+    """Returns an id that tells this store's nodes from all others.
+
+    Its first moment survives a move and a rebuild, and unlike a folder's name, a path or a key of the policy, it is not
+    the same on a teammate's machine.
+    """
     first = store.first(PolicyVersion, order_by="first_used_at")
     return digest(first and first.first_used_at.isoformat(), length=12)
 
@@ -64,7 +67,7 @@ def _columns(row: Row, names: str) -> dict[str, Value]:
 
 
 def _targets(store: Store, table: type[Row], columns: str, **filters: Any) -> dict[str, list[str]]:
-    """For each value of the first column, those of the second."""
+    """Maps each value of the first column to its values in the second."""
     found = defaultdict(list)
     for source, target in sorted(store.values(table, columns, **filters)):
         found[source].append(target)

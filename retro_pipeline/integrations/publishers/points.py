@@ -24,7 +24,7 @@ Payload = dict[str, Any]
 
 
 def collection_name(policy: Policy) -> str:
-    """One for each model, since vectors of two cannot be compared, and may differ in length."""
+    """Names one collection per model, since two models' vectors cannot be compared and may differ in length."""
     model = re.sub(r"[^\w.-]+", "-", model_name(policy.embedding), flags=re.ASCII).strip("-.")
     return f"{policy.publishing.qdrant_collection}{_SEPARATOR}{model[-150:]}"
 

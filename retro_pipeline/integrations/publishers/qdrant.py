@@ -23,7 +23,7 @@ _SECONDS_FOR_A_REQUEST = 30
 
 
 class NotPublished(RetroError):
-    """It costs the run nothing else."""
+    """Publishing failed, which does not stop the rest of the run."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(f"The vectors were not published to Qdrant. {sentence(cause)} The next run tries again.")

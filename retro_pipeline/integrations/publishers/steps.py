@@ -56,7 +56,7 @@ PUBLISHERS = (qdrant_vectors, cypher_graph)
 
 
 def destination(publisher: Step, run: Run) -> str | None:
-    """None if it is off."""
+    """Returns where the publisher writes, or None if it is off."""
     settings = run.policy.publishing
     if publisher is cypher_graph:
         return str(_script(run)) if settings.cypher else None

@@ -31,7 +31,7 @@ _HOW_TO_INSTALL = (
 
 @contextmanager
 def local_servers(team: Team) -> Iterator[list[Service]]:
-    """Both, once they answer. The first time, it sets the team's folder up for them."""
+    """Starts PostgreSQL and Redis, and yields once both answer. The first call sets up the team's folder."""
     require_extra()
     folder, postgres, redis = team.root / "servers", _postgres_programs(), _program("redis-server")
     if team.settings_file.exists() and not (folder / "password").exists():
@@ -73,13 +73,13 @@ def _program(name: str) -> Path:
 
 
 def _postgres_programs() -> Path:
-    """Debian keeps them off the PATH."""
+    """Finds the folder of PostgreSQL's programs, which Debian keeps off the PATH."""
     debians = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
     return (debians[-1] if debians and not shutil.which("initdb") else _program("initdb")).resolve().parent
 
 
 def _account() -> dict[str, Any]:
-    """PostgreSQL refuses to run as root."""
+    """Returns the subprocess arguments that drop root, since PostgreSQL refuses to run as root."""
     if os.geteuid():
         return {}
     import pwd
@@ -115,7 +115,7 @@ def _create(team: Team, folder: Path, programs: Path) -> None:
 
 
 def _redis_settings(team: Team, folder: Path) -> Path:
-    """In a file, since anyone can read a command line."""
+    """Writes Redis's settings to a file, since anyone can read a command line."""
     password, port = (folder / "password").read_text("utf-8"), urlsplit(team.settings.broker).port
     write_if_changed(
         folder / "redis.conf", f'bind {_HOST}\nport {port}\nrequirepass {password}\nsave ""\nappendonly yes\n'

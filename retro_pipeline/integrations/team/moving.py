@@ -27,7 +27,10 @@ class Moved:
 
 
 def move_store(source: Workspace, team: Team, person: str, name: str | None) -> Moved:
-    """A project's store becomes that project's, and the one of all projects the person's. The old one stays."""
+    """Copies a store into the team's database.
+
+    A project's store becomes that project's, and the one of all projects the person's. The old one stays.
+    """
     person, project = checked_name(person, "--person"), own_name(source, name)
     target = Workspace.in_team(team, PROJECTS, project) if project else Workspace.in_team(team, PEOPLE, person)
     with sole_writer(source), sole_writer(target), open_store(source) as old, open_store(target) as new:

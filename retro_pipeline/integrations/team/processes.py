@@ -30,7 +30,7 @@ def _ending_with_this_process(stop: int) -> Callable[[], object] | None:
 
 
 class Service:
-    """It runs for the length of a `with` block, and writes to NAME.log."""
+    """Runs a process for the length of a `with` block, with its output in NAME.log."""
 
     def __init__(
         self, name: str, command: Sequence[str | Path], logs: Path, stop: int = signal.SIGTERM, **options: Any

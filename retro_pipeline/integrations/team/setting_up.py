@@ -29,7 +29,7 @@ def write_settings(team: Team, settings: TeamSettings) -> None:
 
 
 def check_servers(team: Team) -> dict[str, str]:
-    """Their versions. Raises RetroError if one cannot be used."""
+    """Returns the servers' versions. Raises RetroError if one cannot be used."""
     require_extra()
     return {"postgresql": server_version(team), "redis": _redis_version(team)}
 

@@ -37,7 +37,7 @@ class Shared:
 
 
 def checked_name(name: str, option: str) -> str:
-    """It becomes a folder's."""
+    """Returns the name if it is safe as a folder's name, and raises RetroError otherwise."""
     if not re.fullmatch(rf"\w[\w.@-]{{0,{_LONGEST_NAME - 1}}}", name):
         raise RetroError(f"{option}: {shown(name)} must be up to {_LONGEST_NAME} letters, digits and . _ @ -")
     return name
@@ -61,7 +61,7 @@ def name_in_team(project: str) -> str:
 
 
 def own_name(workspace: Workspace, given: str | None) -> str | None:
-    """The team's name for a laptop's project. None for all projects, where each session has its own."""
+    """Returns the team's name for a laptop's project, or None for all projects, where each session has its own."""
     if workspace.team:
         raise RetroError(f"{workspace.root} is a team's already. Name a project on this machine with --project.")
     if workspace.all_projects:
@@ -72,7 +72,7 @@ def own_name(workspace: Workspace, given: str | None) -> str | None:
 
 
 def share_sessions(store: Store, folder: Path, project: str | None) -> Shared:
-    """One file per session or logged entry. Unchanged ones are left alone, and only forgotten ones go."""
+    """Writes one file per session or logged entry. Unchanged ones are left alone, and only forgotten ones go."""
     make_private_folder(folder)
     projects = dict([*store.values(Session, "session_id project"), *store.values(Entry, "entry_id project")])
     is_session, shared = set(store.values(Session, "session_id")), Shared()

@@ -8,7 +8,10 @@ from retro_pipeline.records.loose import shown
 
 
 def workspaces_of(team: Team) -> list[Workspace]:
-    """Everyone's comes first, since it takes longest. One whose inbox was emptied stays."""
+    """Returns the team's workspaces, the one for everyone first, since it takes longest.
+
+    One whose inbox was emptied stays.
+    """
     senders = team.senders()
     projects = {one.project for one in senders} | {path.name for path in folders_in(team.root / PROJECTS)}
     people = {one.person for one in senders} | {path.name for path in folders_in(team.root / PEOPLE)}
@@ -21,7 +24,7 @@ def label_of(workspace: Workspace) -> str:
 
 
 def chosen_workspaces(team: Team, labels: list[str]) -> list[Workspace]:
-    """All of them, if none is named."""
+    """Returns the named workspaces, or all of them if none is named."""
     if not (found := {label_of(one): one for one in workspaces_of(team)}):
         _ = team.settings  # a folder that is no team's has no inbox either
         raise RetroError(f"The inbox is empty. In a project, run `retro team share {team.inbox / 'YOUR_NAME'}`.")

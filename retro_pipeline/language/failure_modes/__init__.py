@@ -23,7 +23,7 @@ _MIN_LEAD = 0.1
 
 
 def classify_modes(texts: Sequence[str], embed: Embed | None = None) -> list[str]:
-    """One of `MODES` for each text, or `unclassified` where the evidence is weak or split.
+    """Returns one of `MODES` for each text, or `unclassified` where the evidence is weak or split.
 
     `embed` gives unit vectors. It is asked for a fixed set of examples on each call, so it should cache.
     """

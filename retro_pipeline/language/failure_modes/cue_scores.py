@@ -1,4 +1,4 @@
-"""How strongly the wording of a text points to each mode."""
+"""Scores how strongly the wording of a text points to each mode."""
 
 import re
 from collections import defaultdict
@@ -57,7 +57,7 @@ def _sentence_scores(sentence: str, weights: dict[str, float]) -> list[float]:
 
 
 def cue_scores(text: str) -> NDArray[np.float64]:
-    """One score for each of `MODES`."""
+    """Returns one score for each of `MODES`."""
     is_write_up = len(_PROSE_FULL_STOP.findall(text)) >= _MIN_WRITE_UP_SENTENCES
     weights = _WRITE_UP_WEIGHTS if is_write_up else _WEIGHTS
     sentences = list(dict.fromkeys(_SENTENCE_END.split(_INCIDENTAL.sub("", text))))

@@ -1,4 +1,4 @@
-"""How close the meaning of a text is to each mode's examples."""
+"""Scores how close the meaning of a text is to each mode's examples."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -17,7 +17,7 @@ _TERM_WEIGHT = 0.7
 
 @cache
 def examples() -> dict[str, str]:
-    """Each example sentence with its mode."""
+    """Returns each example sentence with its mode."""
     modes = {}
     mode = UNCLASSIFIED
     for line in files(__package__).joinpath("examples.txt").read_text("utf-8").splitlines():
@@ -34,7 +34,7 @@ def _features(texts: Sequence[str], embed: Embed) -> NDArray[np.float32]:
 
 
 def meaning_scores(texts: Sequence[str], embed: Embed) -> list[NDArray[np.float64]]:
-    """For each text, one score for each of `MODES`: above zero where the mode fits better than `unclassified`.
+    """Returns for each text one score per mode, above zero where the mode fits better than `unclassified`.
 
     A ridge regression is fitted to the examples on the spot, so it suits whichever model `embed` uses.
     """

@@ -56,7 +56,7 @@ def _fits(slots: Sequence[_Slot], stems: Sequence[str], start: int) -> bool:
 
 
 def _is_denied(stems: Sequence[str], start: int) -> bool:
-    """As in "no syntax errors" and "not a timeout"."""
+    """Tells whether the phrase is negated, as in "no syntax errors" and "not a timeout"."""
     before = [word for word in stems[max(0, start - 2) : start] if word not in _ARTICLES]
     return bool(before) and before[-1] in _DENIALS
 

@@ -38,7 +38,7 @@ def proposal_named(store: Store, identifier: str) -> Proposal:
 
 
 def reworded(proposal: Proposal, wording: str) -> Proposal:
-    """With the person's own words in place of the proposed ones."""
+    """Returns the proposal with the person's own words in place of the proposed ones."""
     if not proposal.text or proposal.type == "skill":
         raise RetroError(f"{proposal.id} has no sentence to reword.")
     if not (text := as_one_line(mask(wording))):
@@ -62,7 +62,7 @@ def reworded(proposal: Proposal, wording: str) -> Proposal:
 
 
 def approve(run: Run, proposal: Proposal, reason: str | None = None, is_dry_run: bool = False) -> Decided:
-    """A held proposal can be approved too."""
+    """Approves a proposal, which may be open or held."""
     if (stored := _undecided(run.store, proposal)).state == "dropped":
         raise RetroError(f"{proposal.id} was dropped. {stored.reason}")
     if proposal.text and (objection := run.objection_to(proposal.text)):
@@ -102,7 +102,7 @@ def undo(run: Run, proposal: Proposal, reason: str | None = None, keeps_edits: b
 
 
 def _undecided(store: Store, proposal: Proposal) -> Proposal:
-    """As it is stored now: someone else may have decided since it was shown."""
+    """Reloads the proposal, and raises RetroError if someone has decided on it since it was shown."""
     if (stored := proposal_named(store, proposal.id)).state in ("approved", "rejected"):
         raise RetroError(f"{proposal.id} is {stored.state} already. `retro undo {proposal.id}` takes that back.")
     return stored
@@ -121,7 +121,7 @@ def _record(
     patches: list[Patch],
     whole_category: bool = False,
 ) -> Decided:
-    """Inside a transaction, which a file that cannot be written rolls back."""
+    """Records a decision. Call it inside a transaction, so that a failure to write a file rolls it back."""
     states: dict[str, ProposalState] = {"approve": "approved", "reject": "rejected", "undo": "open"}
     who, why, state = _who(run.workspace.root), clip(mask(reason), 500) if reason else None, states[action]
     said = "Its decision was undone" if action == "undo" else state.capitalize()

@@ -65,7 +65,10 @@ def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | N
 
 
 def _appending(text: str, line: str) -> Splice:
-    """A file without a last line end stays so, and then any of our lines can be taken out again exactly."""
+    """Returns the splice that appends a line.
+
+    A file without a last line end stays so, and then any of our lines can be taken out again exactly.
+    """
     newline = "\r\n" if "\r\n" in text else "\n"
     return len(text), "", line + newline if text.lstrip("\ufeff")[-1:] in ("", "\n") else newline + line
 

@@ -12,7 +12,10 @@ from retro_pipeline.records.decisions import JournalEntry, Patch
 def planned_undo(
     root: Path, entry: JournalEntry, journal: Sequence[JournalEntry], keeps_edits: bool
 ) -> tuple[Changes, list[Patch]]:
-    """Lines that other approvals added since stay. With `keeps_edits`, so may a person's own."""
+    """Plans the changes that undo an approval.
+
+    Lines that other approvals added since stay. With `keeps_edits`, so may a person's own.
+    """
     changes, reversed_patches = Changes(root), []
     ours = [patch for one in journal for patch in one.patches]
     for patch in reversed(entry.patches):

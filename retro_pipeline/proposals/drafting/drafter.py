@@ -32,7 +32,7 @@ _USABLE = [*DELIVERED_STATES, "candidate"]
 
 @dataclass(frozen=True)
 class ExtraDrafts:
-    """How an integration adds drafts of its own. `reads` and `watches` add to the step's."""
+    """Lets an integration add drafts of its own. `reads` and `watches` add to the step's."""
 
     reads: Tables
     watches: Callable[[Run], object]
@@ -101,7 +101,7 @@ class Drafter:
                 yield knowledge.anti_pattern(issue, issue.remedy, pattern.mode)
 
     def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:
-        """Those that nothing holds back, the best founded first."""
+        """Returns the related lessons that nothing holds back, the best supported first."""
         drawn = self._drawn_from(members)
         near = self._store.select(Lesson, lesson_id=drawn | about_patterns(self._store, [pattern.pattern_id]))
         usable = [one for one in near if not one.held and one.state in _USABLE and one.scope != "private"]
@@ -109,7 +109,7 @@ class Drafter:
         return sorted(about, key=lambda one: (-one.session_count, one.lesson_id))
 
     def _drawn_from(self, members: Sequence[Failure]) -> set[str]:
-        """The lessons that reflections drew from these very calls."""
+        """Returns the lessons that reflections drew from these very calls."""
         places = {(one.path, one.line) for one in members}
         written = self._store.values(
             Learning, "learning_key path line", origin="reflection", session_id={one.session_id for one in members}
@@ -126,7 +126,7 @@ class Drafter:
                 yield from_lessons.from_verdict(lesson, effect, tried_in, self._sessions)
 
     def _from_settings(self) -> Iterator[Draft]:
-        """The policy wins, so a key that it sets is left alone."""
+        """Drafts better settings, but leaves alone any key that the policy sets."""
         lessons = lessons_in_play(self._store) if self._store.count(Lesson, state="retired") else []
         recurring = self._store.select(Pattern, is_convincing=True)
         stated = {".".join(key) for key in self._run.policy_file.lines}

@@ -1,4 +1,4 @@
-"""A proposal before it has been sifted, and the forms in which a proposal writes."""
+"""Defines a draft, which is a proposal before selection, and the edits that a proposal can make."""
 
 import json
 import re
@@ -69,7 +69,7 @@ def draft_proposal(
 
 
 def as_one_line(text: str) -> str:
-    """For an instruction file, where `@name` would load a file and a comment would hide text from the reader."""
+    """Makes the text safe for an instruction file, where `@name` would load a file and a comment would hide text."""
     parts = re.split(r"(`[^`]*`)", " ".join(text.replace("<!--", "‹!--").replace("-->", "--›").split()))
     return "".join(
         part if index % 2 else re.sub(r"(?<!\S)@[^\s`]*[^\s`.,;:]", r"`\g<0>`", part)
@@ -78,7 +78,7 @@ def as_one_line(text: str) -> str:
 
 
 def add_rule(text: str, lesson_ids: Sequence[str] = ()) -> Edit:
-    """A lesson whose id is in the file is a rule, and hooks no longer deliver it."""
+    """Returns the edit that adds a rule. A lesson whose id is in the file is a rule, and hooks no longer deliver it."""
     return Edit("add_rule", RULES_FILE, " ".join(lesson_ids), text)
 
 
@@ -88,6 +88,6 @@ def add_entity(name: str, entity_type: str, observation: str) -> Edit:
 
 
 def add_skill(name: str, description: str, body: str) -> Edit:
-    """The skill runs only when a person calls it."""
+    """Returns the edit that adds a skill, which runs only when a person calls it."""
     front = f"---\nname: {name}\ndescription: {json.dumps(description)}\ndisable-model-invocation: true\n---\n"
     return Edit("create_file", f".claude/skills/{name or 'steps'}/SKILL.md", content=f"{front}\n{body}\n")

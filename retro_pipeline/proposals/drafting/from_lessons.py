@@ -16,7 +16,10 @@ from retro_pipeline.records.proposals import Edit, Instruction, Score
 def from_verdict(
     lesson: Lesson, effect: LessonEffect, tried_in: Sequence[Session], sessions: Sequence[Session]
 ) -> Draft:
-    """A lesson that helps becomes a rule, which every session gets. One that hurts is retired."""
+    """Drafts a proposal from a trial's verdict.
+
+    A lesson that helps becomes a rule, which every session gets. One that hurts is retired.
+    """
     helps, text, change = effect.verdict == "helps", as_one_line(sentence(lesson.text)), abs(effect.change or 0)
     measured = impact(change, f"In its trial it made a difference in {change:.0%} of the sessions.")
     proposal = draft_proposal(
@@ -42,7 +45,10 @@ def from_verdict(
 
 
 def stale_rules(instructions: Sequence[Instruction], is_gone: Callable[[str], bool]) -> Iterator[Draft]:
-    """Approved rules of which every file is gone. One that names a file to say that it is not there names another."""
+    """Drafts the removal of approved rules whose files are all gone.
+
+    One that names a file to say that it is not there names another.
+    """
     size = sum(len(one.text) for one in instructions)
     for proposal_id, own in grouped_by([one for one in instructions if one.proposal_id], "proposal_id").items():
         text = " ".join(one.text for one in own)

@@ -25,7 +25,7 @@ def _writing(preference: Preference, text: str) -> list[Edit]:
 
 
 def preference_drafts(preferences: Iterable[Preference], approved: Iterable[Proposal]) -> Iterator[Draft]:
-    """`approved` are in the order of their approval."""
+    """Drafts new preferences and updates. `approved` are in the order of their approval."""
     written = {one.subject_ids[0]: one for one in approved if one.type == "preference"}
     for one in preferences:
         if one.state in ("candidate", "blocked"):

@@ -19,7 +19,7 @@ _WORTH_GENERAL_ADVICE = 4  # an impact score
 
 @dataclass(frozen=True)
 class Issue:
-    """A pattern, or a missing habit."""
+    """Describes a failure pattern or a missing habit that an improvement could address."""
 
     subject_id: str
     title: str
@@ -33,14 +33,17 @@ class Issue:
     has_come_back: bool = False
     is_convincing: bool = True
     measured: Score | None = None
-    # If not, it matters only where a written rule is against it.
+    # If false, the issue matters only where a written rule is against it.
     calls_for_a_rule: bool = True
-    # Where likeness is not enough to tell a written rule against it.
+    # Recognises a written rule against the issue, where similarity is not enough.
     is_its_rule: Callable[[str], bool] | None = None
 
 
 def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Proposal]) -> Iterator[Draft | RuleFinding]:
-    """`approved` are the improvements on this subject that a person has accepted."""
+    """Yields the drafts and rule findings for an issue.
+
+    `approved` are the improvements on this subject that a person has accepted.
+    """
     points = [issue.remedy.point, *issue.remedy.other_points] if issue.remedy else []
     rule = rules.written_by([one.id for one in approved])
     if issue.is_its_rule:

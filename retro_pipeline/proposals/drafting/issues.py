@@ -1,4 +1,4 @@
-"""Patterns and missing habits, in the one form that improvements are drafted from."""
+"""Turns failure patterns and missing habits into the issues that improvements are drafted from."""
 
 import re
 from collections import Counter
@@ -57,7 +57,7 @@ def issue_of_pattern(
 
 
 def had_the_habit(subject_id: str, session: Session) -> bool | None:
-    """None where the session had no occasion for it."""
+    """Tells whether the session had the habit, or returns None if it had no occasion for it."""
     name = next((name for name in _HABITS if habit_id(name) == subject_id), "")
     if name != _TESTED:
         return (session.habits or {}).get(name)

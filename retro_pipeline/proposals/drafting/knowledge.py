@@ -50,14 +50,14 @@ def tells_of_the_crew(text: str) -> bool:
 
 
 def tie_to_its_run(text: str) -> str | None:
-    """Why it would mean nothing elsewhere."""
+    """Returns why the text would mean nothing outside its own run, or None."""
     if _A_RUN.search(text.lower()) or tells_of_one_case(text):
         return "It names a particular run."
     return "It describes the orchestrator's insides." if tells_of_the_crew(text) else None
 
 
 def refusal_of(what: str) -> str | None:
-    """Why a statement is no knowledge worth keeping. It must change what an agent does, and be concrete."""
+    """Returns why a statement is no knowledge worth keeping. It must change what an agent does, and be concrete."""
     said, is_concrete = what.lower(), names_a_particular(what)
     if tie := tie_to_its_run(what):
         return tie
@@ -123,7 +123,7 @@ def _scope(sessions: Sequence[Session]) -> str:
 
 
 def from_lesson(lesson: Lesson, sessions: Sequence[Session]) -> Draft:
-    """`sessions` are those that learned it."""
+    """Drafts knowledge from a lesson. `sessions` are those that learned it."""
     said, count = lesson.text.lower(), lesson.independent_sessions
     type_: KnowledgeType = "lesson_learned"
     if lesson.verdict == "helps" or lesson.applied_sessions:
@@ -141,7 +141,7 @@ def from_lesson(lesson: Lesson, sessions: Sequence[Session]) -> Draft:
 
 
 def anti_pattern(issue: Issue, remedy: Remedy, mode: str) -> Draft:
-    """A failure's signature: its task types, error, what the requests share, cause and mitigation."""
+    """Drafts a failure's signature: its task types, error, what the requests share, cause and mitigation."""
     count, shared = len(issue.affected), _shared_words(issue.affected, issue.witnesses)
     request = f"Its requests tend to mention {listed(shared)}." if shared else "Its requests have nothing in common."
     cause = f" Cause: {issue.root_cause}" if issue.root_cause else ""
@@ -164,7 +164,7 @@ def anti_pattern(issue: Issue, remedy: Remedy, mode: str) -> Draft:
 
 
 def _shared_words(affected: Sequence[Session], everyone: Sequence[Session]) -> list[str]:
-    """Those in most of its sessions' requests, and in few of the others'."""
+    """Returns the words that are in most of the affected sessions' requests, and in few of the others."""
 
     def words(sessions: Sequence[Session]) -> Counter[str]:
         return Counter(word for one in sessions for word in {*re.findall(r"[^\W\d_]{3,}", (one.intent or "").lower())})

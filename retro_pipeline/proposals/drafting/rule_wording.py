@@ -23,7 +23,7 @@ class Remedy:
     # Its main point, by which a written rule is seen to say the same.
     point: str
     is_general: bool = False  # it is our own advice, with nothing from this project
-    lesson_ids: list[str] = field(default_factory=list)  # that it says in full
+    lesson_ids: list[str] = field(default_factory=list)  # the lessons that it states in full
     other_points: list[str] = field(default_factory=list)
 
 

@@ -1,1 +1,1 @@
-"""From what users say to the preferences that it shows."""
+"""Learns preferences from what users say."""

@@ -30,7 +30,7 @@ _NO_LONGER = re.compile(r"\b(?:no longer|any ?more|no need|stop)\b|もう.*(?:�
 
 @dataclass(frozen=True)
 class PriorState:
-    """What a person has decided on a topic, or what a Memory MCP file holds of it."""
+    """Records what a person has decided on a topic, or what a Memory MCP file holds of it."""
 
     state: PreferenceState
     statement: str
@@ -41,14 +41,14 @@ class PriorState:
 
 @dataclass(frozen=True)
 class Vote:
-    """The weightiest signal of a session, or of sessions that are not independent."""
+    """Holds the strongest signal of a session, or of a group of sessions that are not independent."""
 
     signal: Signal
     session: Session
 
 
 def votes_of(signals: Sequence[Signal], sessions: Mapping[str, Session]) -> Iterator[Vote]:
-    """In time order. Where signals contradict each other, there is none."""
+    """Yields the votes in time order. Where signals contradict each other, there is none."""
     by_session = grouped_by([one for one in signals if not one.temporary], "session_id")
     sided = [sessions[id_] for id_, own in by_session.items() if len({one.opposes for one in own}) == 1]
     for number, group in enumerate(independent_groups(sided)):
@@ -66,7 +66,7 @@ def _moved(counter: float, signal: Signal, agrees: bool) -> float:
 
 
 def _counted(votes: Sequence[Vote], counter: float) -> tuple[float, list[Vote]]:
-    """The counter, and the votes that are behind it."""
+    """Returns the counter, and the votes that are behind it."""
     side, behind = False, list[Vote]()
     for vote in votes:
         if vote.signal.explicit and vote.signal.opposes != side:
@@ -139,7 +139,7 @@ def describe_preference(
 
 
 def _follow(preference: Preference, later: Sequence[Vote]) -> None:
-    """Of an approved preference: what sessions have said since."""
+    """Updates an approved preference with what sessions have said since its approval."""
     for vote in later:
         preference.opposition = _moved(preference.opposition, vote.signal, vote.signal.opposes)
     agreeing, opposing = ([one for one in later if one.signal.opposes is side] for side in (False, True))

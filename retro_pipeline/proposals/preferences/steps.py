@@ -59,7 +59,7 @@ def stored_signals(store: Store) -> tuple[list[Signal], dict[str, Session]]:
 
 
 def count_preferences(run: Run, signals: Sequence[Signal], sessions: Mapping[str, Session]) -> list[Preference]:
-    """It also gives each signal its topic."""
+    """Adds the signals up to preferences, and gives each signal its topic."""
     priors = _prior_states(run)
     signals = sorted(signals, key=lambda one: (sessions[one.session_id].timestamp, one.session_id, one.ordinal))
     run.models.expect(map(statement_of, signals))

@@ -27,7 +27,7 @@ class Topics:
         self._is_reversed: set[int] = set()
 
     def place(self, signal: Signal) -> None:
-        """Sets its `preference`, and whether it `opposes` that."""
+        """Assigns the signal to a topic, by setting its `preference` and `opposes`."""
         statement, wish = statement_of(signal), generalised(signal)
         if not (signal.topic or has_a_subject(statement)):
             signal.preference, signal.opposes = None, False

@@ -44,7 +44,7 @@ def policy_and_rule_annotations(store: Store, zone: tzinfo) -> list[Annotation]:
 
 
 def _policy_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
-    """Each at the first session that was analysed under the new policy."""
+    """Annotates each change of policy at the first session that was analysed under it."""
     versions = {one.policy_id: one for one in store.select(PolicyVersion)}
     policies = {id_: _flat(one.content.model_dump(mode="json")) for id_, one in versions.items()}
     for position, old, new in policy_switches(store) if len(policies) > 1 else ():
@@ -81,7 +81,7 @@ def _decision_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
 
 
 def _written_rule_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation]:
-    """Each at the first session that had it."""
+    """Annotates each written rule at the first session that had it."""
     rules = store.select(Instruction, is_rule=True, proposal_id=None, order_by="path line")
     days = {
         moment: session.timestamp.astimezone(zone).date()

@@ -112,7 +112,7 @@ def gather_findings(
     policy_warnings: Sequence[str] = (),
     period: Period | None = None,
 ) -> Findings:
-    """`period` is one to look at beside the usual ones."""
+    """Gathers the current findings. `period` is one to look at beside the usual ones."""
     sessions = latest_sessions(store)
     newest = store.first(Batch, batch_number=watermarks(store)["alerts"])
     history = load_figures(store, with_look_back(store, [newest], LOOK_BACK)) if newest else []

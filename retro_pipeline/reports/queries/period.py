@@ -106,7 +106,10 @@ def _lead_in(store: Store, zone: tzinfo, period: Period) -> list[Period]:
 
 
 def _annotations(store: Store, zone: tzinfo, period: Period, buckets: Sequence[TimeBucket]) -> list[Annotation]:
-    """A switch of model is told in the period in which it becomes clear, which may be the one after it."""
+    """Returns the period's annotations.
+
+    A switch of model is told in the period in which it becomes clear, which may be the one after it.
+    """
     told = {annotation.text for annotation in model_annotations([one for one in buckets if one.first < period.first])}
     switches = [
         annotation
@@ -159,7 +162,7 @@ def _positions(store: Store, pattern_id: str, first: int = 1) -> list[int]:
 
 
 def _returns(store: Store, batches: set[int]) -> Iterator[tuple[str, int]]:
-    """The session with which a resolved pattern came back. Its batch may reach into two periods."""
+    """Yields the session with which a resolved pattern came back. Its batch may reach into two periods."""
     for issue in store.select(RecurringIssue, batch_number=batches, change="regressed"):
         (batch,) = store.select(Batch, batch_number=issue.batch_number)
         yield from ((issue.subject, at) for at in _positions(store, issue.subject, batch.first_position)[:1])

@@ -1,4 +1,4 @@
-"""What was not read, or not used, and why."""
+"""Lists what was not read, or not used, and why."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Loads a history as stretches of days, fine enough for each of the periods that will be looked at."""
+"""Loads a history as time buckets, fine enough for each of the periods that will be looked at."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ _DAY = timedelta(days=1)
 def load_buckets(
     store: Store, zone: tzinfo, periods: Sequence[Period], as_a_whole: Sequence[Period] = ()
 ) -> dict[str | None, list[TimeBucket]]:
-    """Those with sessions, oldest first, for each project; under None, for all together.
+    """Returns each project's buckets that have sessions, oldest first. The key None holds all projects together.
 
     None of them crosses the edge of a period. Those `as_a_whole` are not cut finer than that.
     """

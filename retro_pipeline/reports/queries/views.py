@@ -31,7 +31,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Occurrences:
-    """Of a pattern in a view."""
+    """Holds a pattern's occurrences in one view."""
 
     pattern: Pattern
     sessions: int
@@ -106,7 +106,7 @@ def gather_views(store: Store, policy: Policy, asked_for: Period | None = None) 
 
 
 def _choices(history: Period, policy: Policy, asked_for: Period | None) -> tuple[list[Choice], Choice]:
-    """All of them, and the one to open on: a year at most, since one wrong date can make a history decades long."""
+    """Returns all the choices and the default one, which spans a year at most, since one wrong date can add decades."""
     shorter = [
         Choice(label, period, period)
         for days, label in _USUAL_DAYS.items()
@@ -121,7 +121,7 @@ def _choices(history: Period, policy: Policy, asked_for: Period | None) -> tuple
 
 
 def _annotations_in(period: Period, annotations: Sequence[Annotation], newest: date) -> list[Annotation]:
-    """What changed after the newest session shows at the end."""
+    """Returns the annotations in the period. A change after the newest session shows at the end."""
     return [
         annotation
         for annotation in annotations

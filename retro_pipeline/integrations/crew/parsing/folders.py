@@ -1,4 +1,4 @@
-"""A whole work folder as a run, and as a session of the pipeline."""
+"""Reads a whole work folder as a run, and as a session of the pipeline."""
 
 import re
 from collections.abc import Iterator
@@ -119,7 +119,7 @@ def _add_log_and_results(folder: Folder, run: CrewRun, tasks: dict[int, Task], l
 
 
 def _add_report(folder: Folder, run: CrewRun, named: Path | None, zone: tzinfo, missing: list[str]) -> datetime | None:
-    """Returns its date."""
+    """Adds the run's report, and returns its date."""
     name = str(named or next((one for one in _REPORTS if (folder.path / one).exists()), _REPORTS[0]))
     if (text := folder.text(name)) is None:
         missing.append(f"The report {name} is missing.")
@@ -182,7 +182,7 @@ def session_record(found: WorkFolder, path: Path) -> SessionRecord:
 
 
 def runs_in(work: Path) -> list[Path]:
-    """In the order of their numbers."""
+    """Returns the work folders in the order of their numbers."""
     found = [path for path in work.glob("cmd_*") if path.is_dir()]
     return sorted(found, key=lambda path: (int("".join(re.findall(r"[0-9]", path.name))[:18] or 0), path.name))
 

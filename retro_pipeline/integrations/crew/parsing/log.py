@@ -1,4 +1,4 @@
-"""execution_log.yaml. Its `id` is the order of launch, so entries join their tasks by `task`."""
+"""Parses execution_log.yaml. Its `id` is the order of launch, so entries join their tasks by `task`."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo

@@ -1,4 +1,4 @@
-"""The plan of a run: plan.md, and wave_plan.json where there is one."""
+"""Parses the plan of a run: plan.md, and wave_plan.json where there is one."""
 
 import re
 import unicodedata
@@ -61,7 +61,10 @@ def read_plan(folder: Folder, text: str) -> dict[int, Task]:
 
 
 def _listed_tasks(text: str) -> list[int]:
-    """Those of the first list in it. "Task 3 (needs 1 and 2), run 2 at a time" has only the third."""
+    """Returns the task numbers of the first list in the text.
+
+    "Task 3 (needs 1 and 2), run 2 at a time" has only the third.
+    """
     plain = unicodedata.normalize("NFKC", without_remarks(text)).replace("*", "")
     found = _LIST.search(re.sub(r"\s{3,}", "  ", plain))
     return task_numbers(found[0]) if found else []
@@ -87,7 +90,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _rows(folder: Folder, text: str, skipped: int) -> dict[int, tuple[int, dict[str, str]]]:
-    """Of the first table of tasks after so many lines: by the task's number, its line and its cells."""
+    """Returns the line and the cells of each task, by number, from the first table of tasks after the given line."""
     rows: dict[int, tuple[int, dict[str, str]]] = {}
     places: dict[str, int] = {}
     width = 0

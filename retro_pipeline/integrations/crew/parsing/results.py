@@ -1,4 +1,4 @@
-"""A run's report and its tasks' results: Markdown with front matter."""
+"""Parses a run's report and its tasks' results: Markdown with front matter."""
 
 import re
 from typing import Any

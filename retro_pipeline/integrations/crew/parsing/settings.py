@@ -1,4 +1,4 @@
-"""claude-crew's config.yaml, which lies two levels above a work folder."""
+"""Parses claude-crew's config.yaml, which lies two levels above a work folder."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], float]]] = {
 
 
 def read_settings(root: Path) -> tuple[CrewSettings, list[str]]:
-    """With its problems. A value that cannot be read keeps its default."""
+    """Returns the settings and any problems in reading them. A value that cannot be read keeps its default."""
     folder = Folder(root)
     text = folder.text(CONFIG) or ""
     has_content = any(line.strip() and not line.lstrip().startswith("#") for line in text.split("\n"))

@@ -1,4 +1,4 @@
-"""The files of a work folder, and the values in them, as a model writes them."""
+"""Reads the files of a work folder, and the values in them, as a model writes them."""
 
 import re
 import unicodedata
@@ -37,7 +37,7 @@ class Folder:
     problems: list[str] = field(default_factory=list)
 
     def text(self, name: str | Path) -> str | None:
-        """Not masked yet. None if the file is not there, or cannot be read."""
+        """Returns the file's text, not yet masked, or None if it is missing or unreadable."""
         try:
             return printable(read_text(self.path / name))
         except (FileNotFoundError, NotADirectoryError):
@@ -79,7 +79,7 @@ def as_text(value: Any) -> str:
 
 
 def as_name(value: Any) -> str:
-    """A persona's or a model's."""
+    """Reads the name of a persona or a model."""
     return re.sub(r"^worker[_ -]|[`*]", "", clip(mask(str(value)), 60).lower().strip("`* "))
 
 
@@ -115,7 +115,7 @@ def as_percent(value: Any) -> float:
 
 
 def task_numbers(value: Any) -> list[int]:
-    """`task_1`, `Task 1, 2`, `1-3`, `[1, 2]`, or `-` for none."""
+    """Reads task numbers written as `task_1`, `Task 1, 2`, `1-3`, `[1, 2]`, or `-` for none."""
     text = unicodedata.normalize("NFKC", " , ".join(map(str, value)) if isinstance(value, list) else str(value))
     numbers: dict[int, None] = {}
     for first, last in dict.fromkeys(re.findall(r"(?i)(\d{1,4})(?: ?[-–~〜] ?(?:task[_ ]?)?(\d{1,4}))?", text)):
