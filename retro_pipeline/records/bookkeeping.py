@@ -75,7 +75,10 @@ class Progress(Row):
     step: str = column("The asset's name.", key=True)
     unit: str | None = column("What the watermark counts: revision or batch. Null if the step has none.")
     watermark: int = column("The step's rows are current up to here.", default=0, between=COUNT)
-    cache_key: str = column("Its version and settings, and its parents'. It starts over when they change.", default="")
+    cache_key: str = column(
+        "Identifies the version and settings of the step and its parents. The step starts over when it changes.",
+        default="",
+    )
     fingerprint: str | None = column("Hash of its tables' versions when it last finished.", default=None)
     settings: str | None = column("Hash of its part of the policy then.", default=None)
     watched: str | None = column("Hash of what it watches outside the store, as it was then.", default=None)

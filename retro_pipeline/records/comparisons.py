@@ -19,7 +19,9 @@ class PhaseComparison(Row):
     tasks_better: int = column("Paired tasks that went better.", between=COUNT)
     tasks_worse: int = column("Paired tasks that went worse.", between=COUNT)
     p_value: float = column("Two-sided, multiplied by the experiment's number of comparisons.", between=SHARE)
-    verdict: Literal["better", "worse", "no clear difference"] = column("At the 5% level.")
+    verdict: Literal["better", "worse", "no clear difference"] = column(
+        "How the phase compares with the first, at the 5% significance level."
+    )
 
 
 @table("success_factors")
@@ -28,7 +30,7 @@ class SuccessFactor(Row):
 
     factor: str = column("What the sessions had in common.", key=True)
     with_factor: Rate = column("Success in the sessions that had it.")
-    without_factor: Rate = column("Success in those that did not.")
+    without_factor: Rate = column("Success in the sessions without the factor.")
     strength: float = column("The first rate minus the second.", between=(-1, 1))
     strength_low: float = column("Lower end of its 95% interval.", between=(-1, 1))
     strength_high: float = column("Upper end of its 95% interval.", between=(-1, 1))
@@ -42,8 +44,8 @@ class Expertise(Row):
 
     agent: str = column("The agent's id, else its model.", key=True)
     domain: str = column("The stated domain or task type, else the inferred domain, else the project.", key=True)
-    observed: Rate = column("Its successes.")
+    observed: Rate = column("The agent's observed success rate in the domain.")
     estimate: float = column("The success rate, shrunk toward the overall one.", between=SHARE)
     low: float = column("Lower end of the estimate's 95% interval.", between=SHARE)
-    high: float = column("Upper end of that interval.", between=SHARE)
+    high: float = column("Upper end of the estimate's interval.", between=SHARE)
     performance_delta: float = column("How far the latest task moved the estimate.", between=(-1, 1))

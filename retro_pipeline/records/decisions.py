@@ -16,7 +16,7 @@ class Mute(Row):
     subject: str = column("The pattern's id, or the failure mode.", key=True)
     given_id: str = column("The id that the person gave, such as that of an alert which the mute then removed.")
     history_ended_at: datetime = column("The newest session then. Getting worse after it ends the silence.")
-    muted_at: datetime = column("When the person did so.")
+    muted_at: datetime = column("When the person muted it.")
 
 
 @table("lesson_decisions")
@@ -27,7 +27,7 @@ class LessonDecision(Row):
     text: str | None = column("Its text then, by which it is known if its id changes; null if it is private.")
     decision: Literal["kept", "retired"] = column("Deliver it, or never deliver it.")
     reason: str | None = column("The person's own words.", default=None)
-    decided_at: datetime = column("When.")
+    decided_at: datetime = column("When the person decided.")
 
     @classmethod
     def on(cls, lesson: Lesson, decision: Literal["kept", "retired"], reason: str | None, now: datetime) -> Self:
@@ -61,11 +61,11 @@ class DecisionTime(Row):
 class JournalEntry(Row):
     """One row per approval, rejection or undoing of a proposal. None is ever removed."""
 
-    number: int = column("From 1.", key=True)
+    number: int = column("The entry's number in the journal, from 1.", key=True)
     proposal_id: str = column("The proposal.", index=True)
     action: Literal["approve", "reject", "undo"] = column("What was done.")
     who: str = column("Git's user.name, else the login.")
-    decided_at: datetime = column("When.")
+    decided_at: datetime = column("When the person decided.")
     reason: str | None = column("The person's own words.", default=None)
     whole_category: bool = column("Whether the rejection is of the proposal's category too.", default=False)
     history_ended_at: datetime | None = joined(DecisionTime, default=None)
@@ -87,4 +87,4 @@ class Forgotten(Row):
     """One row per session that a person has had removed. No run reads it again."""
 
     session_id: str = column("The session.", key=True)
-    forgotten_at: datetime = column("When.")
+    forgotten_at: datetime = column("When the session was forgotten.")

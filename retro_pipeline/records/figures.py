@@ -39,7 +39,7 @@ class Application(Row):
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
     learning_application_rate: float | None = column("Of the due sessions, the share that applied one.", between=SHARE)
-    recent: Rate = column("The same over the latest due sessions up to the batch's end.")
+    recent: Rate = column("The application rate over the latest due sessions up to the batch's end.")
     recorded_sessions: int = column("Sessions whose source records application.", between=COUNT)
     applied_in: list[str] = column("Due sessions that applied an earlier learning.")
     missed_in: dict[str, str] = column("Due sessions that applied none, each with the key of the best match.")
@@ -99,11 +99,11 @@ class RecurringIssue(Row):
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
     subject: str = column("The pattern's id, or the mode.", key=True, index=True)
-    pattern_id: str | None = column("Null for a mode.")
+    pattern_id: str | None = column("The pattern; null where only a failure mode recurs.")
     failure_mode: str = column("The most common failure mode.")
     title: str = column("What goes wrong.")
     count: int = column("Sessions: in the look-back for a pattern, in the batch for a mode.", between=(1, None))
-    sessions: list[str] = column("Their ids.")
+    sessions: list[str] = column("The ids of the sessions that met the issue.")
     failure_ids: list[str] = column("The batch's own failures that belong to it.")
     suggested_fix: str = column("What to do about it.")
     is_convincing: bool = column("False where chance alone could have brought its failures together.")
@@ -118,7 +118,9 @@ class Recurrence(Row):
     recurring_issue_rate: float = column("0 with no failures.", between=SHARE)
     failures: int = column("Failures in the batch.", between=COUNT)
     occurrences: dict[str, int] = column("For each convincing issue, the batch's sessions that met it.")
-    other_occurrences: int = column("The same, summed over all other patterns.", between=COUNT)
+    other_occurrences: int = column(
+        "The batch's sessions that met a pattern, summed over all other patterns.", between=COUNT
+    )
 
 
 @table("alerts")

@@ -36,7 +36,9 @@ class Session(Row):
     )
     intent: str | None = column("The stated goal, else the first request.", default=None)
     outcome: Outcome = column("How it ended.", default="unknown")
-    outcome_source: Literal["reported", "evidence", "model"] | None = column("Who says so.", default=None)
+    outcome_source: Literal["reported", "evidence", "model"] | None = column(
+        "Where the outcome comes from.", default=None
+    )
     verification: Verification | None = column("The last test or build, relative to the last edit.", default=None)
     prompts: int | None = column("Messages that a person typed.", default=None, between=COUNT)
     tool_calls: int | None = column("Distinct tool calls.", default=None, between=COUNT)
@@ -55,13 +57,13 @@ class Session(Row):
     lessons_delivered: int | None = column(
         "Lessons that hooks gave it; null without hooks.", default=None, between=COUNT
     )
-    task_id: str | None = column("As stated.", default=None)
-    task_type: str | None = column("As stated.", default=None)
-    domain: str | None = column("As stated.", default=None)
+    task_id: str | None = column("The task id that the session's source states.", default=None)
+    task_type: str | None = column("The task type that the session's source states.", default=None)
+    domain: str | None = column("The domain that the session's source states.", default=None)
     inferred_task_type: str | None = column("The stated one in its standard form, else by the goal.", default=None)
     inferred_domain: str | None = column("The stated one in lower case, else by the files changed.", default=None)
-    agent_id: str | None = column("As stated.", default=None)
-    model: str | None = column("As stated, else the model that wrote most replies.", default=None)
+    agent_id: str | None = column("The agent id that the session's source states.", default=None)
+    model: str | None = column("The stated model, else the one that wrote most replies.", default=None)
     client_version: str | None = column("The agent client's version.", default=None)
     experiment_id: str | None = column("The tracer's experiment.", default=None, index=True)
     phase: int | None = column("The tracer's phase.", default=None)
@@ -118,16 +120,20 @@ class Learning(Row):
     ordinal: int = column("Order within the session.")
     origin: LearningOrigin = column("Who wrote it: the session's author, or a reflection.", default="reported")
     worded_by_model: bool = column("Whether it is a reflection's, in a model's words.", default=False)
-    category: str | None = column("As stated.", default=None)
+    category: str | None = column("The category that its author gave the learning.", default=None)
     insight: str = column("What was learned.")
-    confidence: float | None = column("As stated; a reflection's, by its evidence.", default=None, between=SHARE)
+    confidence: float | None = column(
+        "The author's stated confidence, or a reflection's, which follows from its evidence.",
+        default=None,
+        between=SHARE,
+    )
     applied: bool = joined(AppliedLearning, default=False, fallback="stated_applied")
-    stated_applied: bool = column("What its author said.", default=False)
-    scope: Scope | None = column("As stated.", default=None)
+    stated_applied: bool = column("Whether its author said that it was applied.", default=False)
+    scope: Scope | None = column("The scope that its author gave the learning.", default=None)
     from_tool_output: bool = column("Whether its words were found in a tool's output.", default=False)
     own_lesson_id: str = column("Hash of its text: the id of the lesson if it is the first.", default="", index=True)
     path: str = column("The file.")
-    line: int = column("The line in it.", between=COUNT)
+    line: int = column("The line in that file.", between=COUNT)
 
 
 @table("failure_modes")
@@ -159,7 +165,9 @@ class Failure(Row):
     failure_id: str = column("Derived from the session and the order.", key=True)
     session_id: str = column("The session.", index=True, references=_SESSION)
     ordinal: int = column("Order within the session.")
-    origin: Literal["reported", "evidence", "crew"] = column("From a retrospection, a transcript or a crew run.")
+    origin: Literal["reported", "evidence", "crew"] = column(
+        "Whether it comes from a retrospection, a transcript or a crew run."
+    )
     mode: str = joined(FailureMode, fallback="mode")
     mode_source: Literal["stated", "signature", "classified"] = column("Who chose the mode.", default="classified")
     description: str = column("The author's words, or the call and the line that tells what went wrong.")
@@ -171,8 +179,8 @@ class Failure(Row):
     occurred_at: datetime | None = column("When the call was made, if a transcript shows it.", default=None)
     signature: str | None = column("A tool error without its paths and numbers.", default=None)
     title: str | None = column("A name for this kind of error.", default=None)
-    root_cause: str | None = column("As stated.", default=None)
-    prevention: str | None = column("As stated.", default=None)
+    root_cause: str | None = column("The root cause that the failure's source states.", default=None)
+    prevention: str | None = column("The prevention that the failure's source states.", default=None)
     from_tool_output: bool = column("Whether that was found in a tool's output.", default=False)
     advice: str | None = column("What prevents this kind of error.", default=None)
     recovery: str | None = column("What the agent did before the error went away.", default=None)
@@ -183,14 +191,14 @@ class Failure(Row):
     retries: int | None = column("Tool calls that it cost.", default=None, between=COUNT)
     minutes: float | None = column("Active minutes that it cost.", default=None, between=COUNT)
     path: str = column("The file.")
-    line: int = column("The line in it.", between=COUNT)
+    line: int = column("The line in that file.", between=COUNT)
 
 
 @table("batch_plan")
 class Batch(Row):
     """One row per batch of consecutive sessions."""
 
-    batch_number: int = column("From 1.", key=True)
+    batch_number: int = column("The batch's number, from 1.", key=True)
     is_full: bool = column("A full batch keeps its members; the open one is filled by later runs.")
     first_position: int = column("The position of its first session.", between=COUNT)
     last_position: int = column("The position of its last session.", between=COUNT, index=True)

@@ -36,7 +36,7 @@ class Lesson(Row):
     """One row per distinct lesson: one idea, however many sessions wrote it down."""
 
     lesson_id: str = column("Derived from its first learning.", key=True)
-    text: str = column("In the words of that learning.")
+    text: str = column("The lesson, in the words of its first learning.")
     state: LessonState = column("Hooks deliver those that are active or a belief.", index=True)
     verdict: LessonVerdict = joined(TrialVerdict, default="too_early")
     reason: str = column("Why it is in this state.")
@@ -46,7 +46,7 @@ class Lesson(Row):
     decided_as: str | None = column("The id under which a person kept or retired it.", default=None, index=True)
     conflicts_with: list[str] = column("Lessons that say the opposite, until a person settles it.")
     stale: str | None = column("Why it may be out of date.", default=None, index=True)
-    category: str | None = column("As stated.", default=None)
+    category: str | None = column("The first category that one of its learnings states.", default=None)
     scope: Scope = column("private to an agent, context for the project, or global.", default="context", index=True)
     agent_id: str | None = column("The agent that a private lesson is for; null for the main one.", default=None)
     project: str = column("Where it was learned.")
@@ -56,14 +56,15 @@ class Lesson(Row):
     confidence: float | None = column("The highest that an author stated.", default=None, between=SHARE)
     session_count: int = column("Sessions that wrote it down.", between=(1, None))
     independent_sessions: int = column(
-        "Those that were two hours or a task type apart, and had not been shown it.", between=(1, None)
+        "Sessions that wrote it without having been shown it, and were two hours or a task type apart.",
+        between=(1, None),
     )
     applied_sessions: int = column("Later sessions that cite it or one of its learnings.", between=COUNT)
     pattern_ids: list[str] = column("The patterns that it should prevent.")
     failure_sessions: int = column("Sessions that have met one of those.", default=0, between=COUNT)
     first_learned_at: datetime = column("The time of its first session.")
     last_learned_at: datetime = column("The time of its last session.")
-    last_session_id: str = column("That session.")
+    last_session_id: str = column("The last session that wrote it down.")
     last_used_at: datetime | None = column("When it was last learned or applied.", default=None, index=True)
     last_position: int | None = column(
         "The last session that wrote it, cited it or met one of its patterns.", default=None, index=True
@@ -99,15 +100,15 @@ class Delivery(Row):
         f"The session. It may have left no transcript. `{UNCONTROLLED}…` for an MCP call that named none.", key=True
     )
     item_id: str = column("The lesson's id at the time, or the pattern whose fix it was.", key=True, index=True)
-    kind: DrawKind = column("Which of the two.")
+    kind: DrawKind = column("Whether the item is a lesson or a fix.")
     route: str = column("The hook that drew it: start, prompt or failure. Or mcp.")
-    drawn_at: datetime = column("When.", index=True)
+    drawn_at: datetime = column("When the item was drawn for the session.", index=True)
     withheld: bool = column("Whether the session went without it.")
     probability: float = column("The chance that it had of being withheld; 0 outside a trial.", between=SHARE)
     holdout_rate: float = column("The session's hold-out rate.", between=SHARE)
     is_control: bool = column("Whether the session was drawn to get nothing at all.")
     path: str = column("The hooks' log.")
-    line: int = column("The line in it.", between=COUNT)
+    line: int = column("The line in that log.", between=COUNT)
 
 
 @table("lesson_funnels")
@@ -115,9 +116,9 @@ class Funnel(Row):
     """One row per lesson that a session has been eligible for. Each number counts sessions."""
 
     lesson_id: str = column("The lesson.", key=True)
-    eligible: int = column("A hook chose it.", between=(1, None))
-    delivered: int = column("Of those, it was shown.", between=COUNT)
-    withheld: int = column("Of those, it was held out.", between=COUNT)
+    eligible: int = column("Sessions for which a hook chose the lesson.", between=(1, None))
+    delivered: int = column("Eligible sessions that were shown the lesson.", between=COUNT)
+    withheld: int = column("Eligible sessions from which the lesson was withheld.", between=COUNT)
     applied: int = column("It was shown, and the retrospection cites it.", between=COUNT)
     came_back: int | None = column("It was shown, and its pattern then occurred; null if it has none.", between=COUNT)
 
@@ -131,8 +132,12 @@ class LessonEffect(Row):
         "What counts against a session: the lesson's failure, more friction than usual, or no success.", key=True
     )
     design: Literal["randomised", "observational"] = column("Against the hold-out, or just before and after.")
-    with_lesson: Rate = column("Sessions that it counts against, of those that got the lesson or came after it.")
-    without_lesson: Rate = column("The same, of those that it was withheld from or that came before it.")
+    with_lesson: Rate = column(
+        "Sessions that the measure counts against, of those that got the lesson or came after it."
+    )
+    without_lesson: Rate = column(
+        "Sessions that the measure counts against, of those that were denied the lesson or came before it."
+    )
     change: float | None = column("With minus without, so below 0 is good.", between=(-1, 1))
     change_low: float | None = column("Lower end of its interval.", between=(-1, 1))
     change_high: float | None = column("Upper end of its interval.", between=(-1, 1))

@@ -132,7 +132,9 @@ class Automation(Section):
     auto_apply_high_confidence_learnings: _Truth = Field(
         True, description="Deliver a lesson as soon as its confidence reaches the threshold. Else it takes 3 sessions."
     )
-    high_confidence_threshold: _Share = Field(0.8, description="That threshold.")
+    high_confidence_threshold: _Share = Field(
+        0.8, description="The confidence from which a learning counts as high-confidence."
+    )
     run_after_sessions: _Truth = Field(
         True, description="Let the SessionEnd hook start a run in the background, where no daemon is running."
     )

@@ -40,18 +40,20 @@ class Signal(Row):
     signal_id: str = column("Derived from the session and the order.", key=True)
     session_id: str = column("The session.", index=True, references="sessions.session_id")
     ordinal: int = column("Order within the session.")
-    origin: Literal["reported", "transcript", "model"] = column("From a retrospection, the detector or a model.")
+    origin: Literal["reported", "transcript", "model"] = column(
+        "Whether it comes from a retrospection, the detector or a model."
+    )
     kind: SignalKind = column("A transcript's repeated_specification counts only once another session has given it.")
     statement: str = column("What the user wants, or said.")
-    cluster: Cluster | None = column("As stated.", default=None)
-    topic: str | None = column("As stated.", default=None)
+    cluster: Cluster | None = column("The cluster that the signal's source states.", default=None)
+    topic: str | None = column("The topic that the signal's source states.", default=None)
     explicit: bool = column("Whether it is a declaration, such as with always or never.", default=False)
     temporary: bool = column("Whether it is an exception for one time.", default=False)
-    contradicts: bool = column("As stated.", default=False)
+    contradicts: bool = column("Whether its source marks the signal as a contradiction.", default=False)
     preference: str | None = joined(SignalTopic, default=None)
     opposes: bool = joined(SignalTopic, default=False)
     path: str = column("The file.")
-    line: int = column("The line in it.", between=COUNT)
+    line: int = column("The line in that file.", between=COUNT)
 
     @property
     def needs_an_earlier_one(self) -> bool:
@@ -71,6 +73,8 @@ class Preference(Row):
     session_ids: list[str] = column("The sessions that have a signal on it.")
     reinforcements: int = column("Independent sessions that agreed since it was approved.", default=0, between=COUNT)
     opposition: float = column("The counter of the signals against it since then.", default=0, between=COUNT)
-    update: UpdateKind | None = column("What those call for, from 3.0.", default=None)
+    update: UpdateKind | None = column(
+        "The update that the opposing signals call for, once their counter reaches 3.0.", default=None
+    )
     updated_statement: str | None = column("The statement after that update.", default=None)
     last_seen: datetime | None = column("The time of its last session.", default=None)

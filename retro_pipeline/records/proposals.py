@@ -79,7 +79,7 @@ class Instruction(Row):
     in_force_after: datetime | None = column("Sessions after this time had it; null if that is not known.")
     last_line: str = column("The line on which its paragraph or item ends.")
     path: str = column("The file.")
-    line: int = column("The line in it.", between=COUNT)
+    line: int = column("The line in that file.", between=COUNT)
 
     @property
     def place(self) -> str:
@@ -91,7 +91,7 @@ class RuleFinding(Row):
     """One row per written rule that is being broken, or that another contradicts."""
 
     finding_id: str = column("Derived from the rule and the subject.", key=True)
-    kind: Literal["broken", "contradiction"] = column("Which of the two.")
+    kind: Literal["broken", "contradiction"] = column("Whether the rule is being broken or is contradicted by another.")
     message: str = column("The finding, with both places or the count.")
     instruction_id: str = column("The rule.")
     subject_id: str = column("The pattern or habit that breaks it, or the other rule.")

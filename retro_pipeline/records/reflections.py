@@ -41,7 +41,9 @@ class PatternSeen(BaseModel):
 
     pattern_id: str
     title: str
-    other_sessions: int = Field(description="At the time of the reflection.")
+    other_sessions: int = Field(
+        description="How many other sessions had met the pattern at the time of the reflection."
+    )
 
 
 class BeliefUpdate(BaseModel):
@@ -87,7 +89,7 @@ class ReflectionResult(BaseModel):
     expertise_updates: list[ExpertiseUpdate] = []
     future_recommendations: list[str] = []
     causes: list[Cause] = []
-    preference_signals: list[SignalRecord] = Field([], description="Those that a model saw.")
+    preference_signals: list[SignalRecord] = Field([], description="The preference signals that a model found.")
     transcript_mark: str | None = Field(None, description="Changes when the session grows, which outdates this.")
 
     @property
@@ -115,7 +117,7 @@ class Reflection(Row):
     session_id: str = column("The session.", key=True, references="sessions.session_id")
     reflection_id: str = column("Derived from the session.", index=True)
     timestamp: datetime = column("The last moment of the session that it covers.", index=True)
-    task_type: str | None = column("As stated, else as inferred.")
+    task_type: str | None = column("The stated task type, else the inferred one.")
     depth: Depth = column("How closely the session was read.")
     analyst: AnalystName = column("evidence, unless a model's reply was used.")
     reason: str = column("Why the session qualified.")
