@@ -62,7 +62,7 @@ def expertise_updates(context: TaskContext) -> list[ExpertiseUpdate]:
 
 
 def recommend(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[str]:
-    """Returns the session's updates to expertise. There are none if its outcome is unknown."""
+    """Returns the recommendations. A slip earns one only if it was repeated, here or in other sessions."""
     context, advice = analysis.context, []
     elsewhere = {pattern.title: pattern.other_sessions for pattern in context.patterns}
     for finding in (one for one in (*analysis.failures, *analysis.bottlenecks) if one.advice):
