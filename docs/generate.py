@@ -112,8 +112,23 @@ def _kind(column: Column) -> str:
     )
 
 
+_LOADING = """\
+`retro export TABLE` prints any of these, and `load` gives the same rows as a pandas DataFrame:
+
+```python
+from retro_pipeline import load
+
+sessions = load("sessions", project="~/code/shop")  # or all_projects=True
+sessions.groupby("model")["tool_errors"].mean()
+```
+
+Times are in UTC, integers and booleans can be missing (`Int64`, `boolean`), a column with a fixed set of values is
+categorical, and JSON stays Python lists and dicts. Below, bold columns are the key.
+"""
+
+
 def tables_page() -> str:
-    parts = [f"# Tables\n\n{_NOTE}\n\n`retro export TABLE` prints any of these. Bold columns are the key.\n"]
+    parts = [f"# Tables\n\n{_NOTE}\n\n{_LOADING}"]
     for name, row in EXPORTS.items():
         parts.append(f"## {name}\n")
         if name == "batches":

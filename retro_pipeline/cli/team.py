@@ -165,11 +165,11 @@ def status(folder: Folder = None, as_json: Json = False) -> None:
     team = _team(folder)
     from retro_pipeline.integrations.team.setting_up import check_servers
     from retro_pipeline.integrations.team.workspaces import workspaces_of
-    from retro_pipeline.orchestration.backlog import standing_of
+    from retro_pipeline.orchestration.backlog import status_of
     from retro_pipeline.orchestration.team_celery import live_workers
 
     servers, workers = check_servers(team), live_workers(team)
-    standings = [standing_of(one) for one in workspaces_of(team)]
+    standings = [status_of(one) for one in workspaces_of(team)]
     if as_json:
         print_json({"servers": servers, "workers": workers, "workspaces": standings})
         return

@@ -84,18 +84,20 @@ def has_unfinished_run(store: Store) -> bool:
 
 
 @dataclass(frozen=True)
-class Standing:
+class WorkspaceStatus:
     workspace: str
     sessions: int
     state: str
     dashboard: Path | None
 
 
-def standing_of(workspace: Workspace) -> Standing:
+def status_of(workspace: Workspace) -> WorkspaceStatus:
     with store_or_empty(workspace) as store:
         sessions = store.count(Session)
     state = "running" if is_running(workspace) else "work waiting" if waiting_work(workspace) else "up to date"
-    return Standing(label_of(workspace), sessions, state, workspace.dashboard if workspace.dashboard.exists() else None)
+    return WorkspaceStatus(
+        label_of(workspace), sessions, state, workspace.dashboard if workspace.dashboard.exists() else None
+    )
 
 
 def waiting_work(workspace: Workspace) -> str | None:

@@ -1,4 +1,4 @@
-"""Sums over the sessions of a stretch of time. The database adds them up, so a long history is never loaded."""
+"""Sums over the sessions of a range of time. The database adds them up, so a long history is never loaded."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -14,7 +14,7 @@ from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.store import Between, Store
 
 _SESSIONS = table_of(Session)
-_IS_IN_THE_STRETCH = _SESSIONS.c.timestamp.between(sa.bindparam("low"), sa.bindparam("high"))
+_IS_IN_THE_RANGE = _SESSIONS.c.timestamp.between(sa.bindparam("low"), sa.bindparam("high"))
 
 
 class GroupTally(NamedTuple):
@@ -60,7 +60,7 @@ def _tallies() -> sa.Select[Any]:
             count(steps > 0),
             *map(sa.func.sum, (mishaps, steps, mishaps * mishaps, mishaps * steps, steps * steps)),
         )
-        .where(_IS_IN_THE_STRETCH)
+        .where(_IS_IN_THE_RANGE)
         .group_by(columns.project, columns.model)
     )
 
@@ -74,7 +74,7 @@ def _occurrences() -> sa.Select[Any]:
         .join(failures, failures.c.session_id == _SESSIONS.c.session_id)
         .join(clusters, clusters.c.failure_id == failures.c.failure_id)
         .join(patterns, patterns.c.pattern_id == clusters.c.pattern_id)
-        .where(_IS_IN_THE_STRETCH, patterns.c.is_convincing)
+        .where(_IS_IN_THE_RANGE, patterns.c.is_convincing)
         .group_by(_SESSIONS.c.timestamp, clusters.c.position, _SESSIONS.c.project, clusters.c.pattern_id)
         .order_by(_SESSIONS.c.timestamp, clusters.c.position)
     )

@@ -40,6 +40,7 @@ class Ui:
         """Waits until so many runs have ended, and gives them, the newest first."""
 
         def ended():
+            self.page.wait_for_timeout(100)  # the page's requests pass only while Playwright has the turn
             query = (
                 "{ runsOrError { ... on Runs { results { id status jobName assetMaterializations { partition } } } } }"
             )
