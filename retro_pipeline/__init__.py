@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from retro_pipeline.api.reflection_service import MetacognitiveReflectionService
     from retro_pipeline.api.reflection_store import ReflectionStore
     from retro_pipeline.api.tables import load
-    from retro_pipeline.records.meta import MetaRetrospection
+    from retro_pipeline.records.meta_retrospection import MetaRetrospection
     from retro_pipeline.records.reflections import ReflectionResult
     from retro_pipeline.records.retrospection import Retrospection
     from retro_pipeline.reflection.trigger import ReflectionTrigger
@@ -27,7 +27,7 @@ __all__ = [
 # Loaded on first use: importing the package must stay as cheap as the standard library.
 _MODULES = {
     "LocalTracer": "sources.tracer",
-    "MetaRetrospection": "records.meta",
+    "MetaRetrospection": "records.meta_retrospection",
     "MetacognitiveReflectionService": "api.reflection_service",
     "PatternRecognizer": "api.pattern_recognizer",
     "ReflectionResult": "records.reflections",

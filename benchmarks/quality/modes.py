@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks.quality.common import Table, read_lines
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.language.failure_modes import classify_modes
-from retro_pipeline.records.modes import UNCLASSIFIED
+from retro_pipeline.records.failure_modes import UNCLASSIFIED
 
 _SENTENCES = Path(__file__).parent / "data" / "mode_sentences.jsonl"
 _PUBLIC_SETS = {"debugbench": "explanations.jsonl", "swebench_pro": "failures.jsonl"}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.quality.common import Record, Table, labelled, out_of, retrospections, scratch, unrelated_titles
-from retro_pipeline.records.modes import MODES, UNCLASSIFIED
+from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 from retro_pipeline.records.policy import Thresholds
 from retro_pipeline.simulation.texts import STALE_SCHEMA_WORDINGS
 

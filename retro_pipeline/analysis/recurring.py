@@ -7,9 +7,9 @@ from retro_pipeline.analysis.pattern_history import Clock, has_surged, last_retu
 from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.language.pattern_wording import fix_of, fix_of_kind, mode_of, title_of
+from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 from retro_pipeline.records.figures import Recurrence, RecurringIssue
 from retro_pipeline.records.history import Batch, Failure
-from retro_pipeline.records.modes import MODES, UNCLASSIFIED
 
 # Among hundreds of sentences some resemble each other by chance. A pattern convinces if its members are nearly the
 # same, or are this share of all that was reported.

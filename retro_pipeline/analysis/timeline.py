@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
-from retro_pipeline.analysis.switches import clear_switch
+from retro_pipeline.analysis.model_switches import clear_switch
 from retro_pipeline.analysis.trend import MIN_SESSIONS, assess_friction, assess_trend
 from retro_pipeline.core.text import listed
 from retro_pipeline.records.history import Session

@@ -25,7 +25,7 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.records.preferences import Signal
 from retro_pipeline.records.proposals import Proposal
 from retro_pipeline.records.reflections import Reflection
-from retro_pipeline.reports.period_report import due_reports
+from retro_pipeline.reports.period_steps import due_reports
 from retro_pipeline.sources.json_lines import parse_object
 from retro_pipeline.store.lookup import by_id_or_prefix, only_match
 from retro_pipeline.store.store import Store

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from retro_pipeline.analysis.factors import factors_of, find_success_factors
 from retro_pipeline.analysis.rates import chance_of_at_least, rate, success_rate
 from retro_pipeline.analysis.recurring import sessions_of
+from retro_pipeline.analysis.success_factors import factors_of, find_success_factors
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
@@ -22,9 +22,9 @@ from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import Answers
 from retro_pipeline.lessons.hook_wording import recovery_sentence
 from retro_pipeline.proposals.drafting.rule_wording import remedy_of
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
-from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.results import PatternState, Rate
 from retro_pipeline.store.store import Between, Store

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from retro_pipeline.core.diagnosis.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.language.task_kinds import infer_task_type, standard_type
+from retro_pipeline.records.failure_modes import UNCLASSIFIED, snake_case
 from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.records.modes import UNCLASSIFIED, snake_case
 from retro_pipeline.records.preferences import Signal, SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import learning_id_of

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from retro_pipeline.core.terms import terms
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.language.advice import is_directive
+from retro_pipeline.records.failure_modes import UNCLASSIFIED
 from retro_pipeline.records.history import Failure
-from retro_pipeline.records.modes import UNCLASSIFIED
 
 _TITLE_LENGTH = 120
 _LATEST = 30  # members that have a say in the wording

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 
 _OPENING = 160  # characters. Further on, a request describes its subject and no longer what to do.
 # The first that matches decides.

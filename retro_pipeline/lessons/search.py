@@ -13,9 +13,9 @@ from retro_pipeline.hooks.spool import SessionLog
 from retro_pipeline.language.task_kinds import standard_type
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.ranking import LessonSearch, best_first
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import UNCONTROLLED, Lesson, LessonSource
-from retro_pipeline.records.modes import snake_case
 
 ROUTE = "mcp"
 

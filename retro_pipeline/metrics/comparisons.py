@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from retro_pipeline.analysis.experiments import compare_phases
 from retro_pipeline.analysis.expertise import estimate_expertise
-from retro_pipeline.analysis.factors import find_success_factors
+from retro_pipeline.analysis.success_factors import find_success_factors
 from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step, Tables

@@ -13,7 +13,7 @@ from retro_pipeline.metrics.batches import numbers
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.figures import Alert, StoredMeta
 from retro_pipeline.records.history import Batch, batch_id
-from retro_pipeline.records.meta import IssueSummary, MetaRetrospection
+from retro_pipeline.records.meta_retrospection import IssueSummary, MetaRetrospection
 from retro_pipeline.records.policy import Policy
 
 _BATCH_FILE = re.compile(r"batch-(\d{4,})\.json")

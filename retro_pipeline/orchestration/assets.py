@@ -22,7 +22,7 @@ from retro_pipeline.orchestration.resource import RESOURCE_KEY
 from retro_pipeline.orchestration.run_log import failing_on_mistakes, logging_to
 from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
 from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import due_reports, report_path, weekly_report
+from retro_pipeline.reports.period_steps import due_reports, report_path, weekly_report
 from retro_pipeline.reports.periods import Period
 
 log = logging.getLogger(__name__)

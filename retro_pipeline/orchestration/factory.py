@@ -10,7 +10,7 @@ from retro_pipeline.orchestration.partitions import BATCH_REPORTS, ReportPeriods
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, RetroProject
 from retro_pipeline.orchestration.schedule import build_schedule
 from retro_pipeline.orchestration.sensor import build_sensor
-from retro_pipeline.reports.period_report import weekly_report
+from retro_pipeline.reports.period_steps import weekly_report
 
 
 def build_definitions(project: RetroProject | None = None) -> dg.Definitions:

@@ -23,7 +23,7 @@ from retro_pipeline.records.figures import StoredMeta
 from retro_pipeline.records.history import Session, batch_id
 from retro_pipeline.records.policy import Frequency, Policy
 from retro_pipeline.reports.batch_report import gather_batch_reports
-from retro_pipeline.reports.period_report import weekly_report, written_reports
+from retro_pipeline.reports.period_steps import weekly_report, written_reports
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty

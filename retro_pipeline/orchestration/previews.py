@@ -25,7 +25,7 @@ from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import due_reports, written_reports
+from retro_pipeline.reports.period_steps import due_reports, written_reports
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 8

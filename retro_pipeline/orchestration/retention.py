@@ -21,7 +21,7 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.orchestration.instance import open_instance, project_tag
 from retro_pipeline.orchestration.observations import OBSERVED
 from retro_pipeline.orchestration.steps import PIPELINE
-from retro_pipeline.reports.period_report import weekly_report
+from retro_pipeline.reports.period_steps import weekly_report
 
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _OBSERVATIONS_KEPT = 30

@@ -26,7 +26,7 @@ from retro_pipeline.proposals.steps import proposal_step
 from retro_pipeline.reflection.steps import reflections
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
-from retro_pipeline.reports.period_report import due_reports, weekly_report
+from retro_pipeline.reports.period_steps import due_reports, weekly_report
 from retro_pipeline.rules.steps import instructions
 from retro_pipeline.sources.formats import formats_with
 

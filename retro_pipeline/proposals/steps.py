@@ -14,7 +14,7 @@ from retro_pipeline.proposals.drafting.drafter import Drafter, ExtraDrafts
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.proposals.follow_up import since_approval
 from retro_pipeline.proposals.journal import DECISIONS, approvals_in_force, decisions_in_force, follow_merges
-from retro_pipeline.proposals.memory import memory_of
+from retro_pipeline.proposals.memory_mcp import memory_of
 from retro_pipeline.proposals.rejections import Rejections
 from retro_pipeline.proposals.selection import SelectionContext, select_proposals
 from retro_pipeline.records.bookkeeping import StoredVector
@@ -26,7 +26,7 @@ from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, Lesso
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
 from retro_pipeline.rules.written_rules import WrittenRules
-from retro_pipeline.sources.memory_file import read_memory
+from retro_pipeline.sources.memory_mcp import read_memory
 from retro_pipeline.store.store import Between
 
 _EVIDENCE = (

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.meta_retrospection import MetaRetrospection
 from retro_pipeline.records.results import AlertKind, PatternState, Rate, StrayLearning, TopicShift, TrendResult
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.records import loose
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.reflections import AnalystName
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_v
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.records import loose
-from retro_pipeline.records.modes import snake_case, standard_mode
+from retro_pipeline.records.failure_modes import snake_case, standard_mode
 from retro_pipeline.records.preferences import Cluster, SignalKind
 
 Outcome = Literal["success", "partial", "failure", "unknown"]

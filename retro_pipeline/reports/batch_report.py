@@ -10,7 +10,7 @@ from retro_pipeline.metrics.trend_wording import describe_change
 from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord
 from retro_pipeline.records.figures import Alert, Drift, Recurrence, StoredMeta
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.meta_retrospection import MetaRetrospection
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.store.store import Store

@@ -10,8 +10,8 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import lies_in, project_root
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.core.workspace import claude_projects
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.loose import shown
-from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.retrospection import Outcome, list_items
 from retro_pipeline.records.session_record import FailureRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time

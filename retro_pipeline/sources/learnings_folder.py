@@ -10,7 +10,7 @@ from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.session_record import EntryRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 

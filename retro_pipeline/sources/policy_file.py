@@ -14,8 +14,8 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.workspace import TUNED_SETTINGS
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.loose import shown
-from retro_pipeline.records.modes import snake_case
 from retro_pipeline.records.policy import Policy, Section
 from retro_pipeline.sources.bounded_yaml import bounded_parser
 from retro_pipeline.sources.loose_yaml import tidy_yaml, yaml_problem

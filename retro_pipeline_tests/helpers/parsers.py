@@ -20,7 +20,7 @@ from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.sources import reflections, shared_sessions
 from retro_pipeline.sources.base import ReadContext
-from retro_pipeline.sources.memory_file import read_memory
+from retro_pipeline.sources.memory_mcp import read_memory
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.store import Store
 from retro_pipeline_tests.helpers import samples

@@ -6,7 +6,7 @@ from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.language.failure_modes.cues import CUES
 from retro_pipeline.language.failure_modes.meaning_scores import examples
 from retro_pipeline.language.failure_modes.phrases import PhraseFinder
-from retro_pipeline.records.modes import MODES, UNCLASSIFIED
+from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 
 PROSE = {
     "The user asked for a bar chart but I drew a table.": "misread_requirements",

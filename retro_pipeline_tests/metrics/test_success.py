@@ -5,7 +5,7 @@ import random
 import pytest
 
 from retro_pipeline.analysis.expertise import estimate_expertise
-from retro_pipeline.analysis.factors import find_success_factors
+from retro_pipeline.analysis.success_factors import find_success_factors
 from retro_pipeline.records.history import Session
 from retro_pipeline_tests.helpers.project import hour
 

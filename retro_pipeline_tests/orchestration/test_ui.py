@@ -124,7 +124,7 @@ def derive_a_batch_again(ui, project):
     ui.page.keyboard.type("batch-0006")
     with ui.page.expect_response(lambda response: "batch-0006" in (response.request.post_data or "")):
         ui.page.get_by_text("batch-0006", exact=True).last.click()
-    ui.shows("dagster/partition")
+    ui.page.wait_for_load_state("networkidle")
     ui.click("Launch Run")
     inner, *_ = ui.runs(3)
     ui.shows("batch-0006 and the batches after it were derived again", screenshot="derived")
@@ -163,9 +163,9 @@ def see_a_changed_and_then_a_broken_policy(ui, project):
     assert ui.unsynced() == set()
     project.set_policy("version: summer")
     assert wait_for(ui.unsynced, "the sensor's next look") == {"policy"}
-    ui.open("/assets/policy?view=lineage")
+    ui.open("/assets/policy")
     ui.shows("Unsynced", "policy_file", screenshot="unsynced")
     project.set_policy("timezone: nowhere")
     ui.open("/locations/retro_pipeline/sensors/new_sessions")
-    ui.page.get_by_role("row").filter(has_text="Failure").get_by_text("View").first.click()
+    ui.page.get_by_role("row").filter(has_text="Failure").get_by_text("View", exact=True).first.click()
     ui.shows("'nowhere' is not a time zone", screenshot="tick")

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retro_pipeline.analysis.model_switches import model_switches
 from retro_pipeline.analysis.rates import rate, tally_of
-from retro_pipeline.analysis.switches import model_switches
 from retro_pipeline.analysis.time_buckets import TimeBucket, points_of
 from retro_pipeline.api.forgetting import forget
 from retro_pipeline.engine.run import open_run

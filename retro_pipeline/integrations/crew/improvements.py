@@ -13,7 +13,7 @@ from retro_pipeline.proposals import scoring
 from retro_pipeline.proposals.drafting.drafts import Draft, draft_proposal
 from retro_pipeline.records.crew import CrewRun, CrewSettings
 from retro_pipeline.records.decisions import JournalEntry
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.proposals import Edit
 
 RUNS_OF_A_TREND = 2  # before this one

@@ -21,7 +21,7 @@ from retro_pipeline.proposals.drafting.knowledge import (
     tie_to_its_run,
 )
 from retro_pipeline.records.crew import CrewRun, Note
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 
 # The personas that any project has: a short name, the step, and what it leaves.
 _ROLES = {

@@ -9,8 +9,8 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step, step
 from retro_pipeline.integrations.publishers.cypher import statements
 from retro_pipeline.integrations.publishers.graph import GRAPH
-from retro_pipeline.integrations.publishers.points import Points, collection_name
 from retro_pipeline.integrations.publishers.qdrant import connect, local_folder
+from retro_pipeline.integrations.publishers.qdrant_points import Points, collection_name
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.policy import LOCAL_QDRANT
 

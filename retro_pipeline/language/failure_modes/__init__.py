@@ -9,7 +9,7 @@ from retro_pipeline.core.text import ends_of
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.language.failure_modes.cue_scores import cue_scores
 from retro_pipeline.language.failure_modes.meaning_scores import meaning_scores
-from retro_pipeline.records.modes import MODES, UNCLASSIFIED
+from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 
 __all__ = ["classify_modes"]
 

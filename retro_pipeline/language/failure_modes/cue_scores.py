@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from retro_pipeline.language.failure_modes.cues import CUES, WORD_CLASSES
 from retro_pipeline.language.failure_modes.phrases import PhraseFinder
-from retro_pipeline.records.modes import MODES
+from retro_pipeline.records.failure_modes import MODES
 
 _WEIGHTS = {"messages": 4.5, "strong": 3.0, "fair": 1.7, "weak": 0.6}
 # A write-up quotes the errors and slips met on the way, and they are seldom why the work failed.

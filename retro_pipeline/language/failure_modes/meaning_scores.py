@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from retro_pipeline.embedding.embedder import Embed
 from retro_pipeline.embedding.word_overlap import WordOverlapEmbedder
-from retro_pipeline.records.modes import MODES, UNCLASSIFIED
+from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 
 _RIDGE = 3.0
 _TERM_WEIGHT = 0.7

@@ -11,10 +11,10 @@ from retro_pipeline.proposals.drafting.improvements import Issue
 from retro_pipeline.proposals.drafting.rule_wording import Remedy, remedy_of
 from retro_pipeline.proposals.scoring import impact
 from retro_pipeline.records.comparisons import SuccessFactor
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.records.modes import snake_case
 
 _TESTED = "ran tests before finishing"
 # For each success factor that the agent can choose: its absence, and the rule.

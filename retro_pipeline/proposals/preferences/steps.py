@@ -9,7 +9,7 @@ from retro_pipeline.engine.step import whole_policy
 from retro_pipeline.history.loading import RECORDS, load_reflections, load_session_records
 from retro_pipeline.history.merging import merge_signals
 from retro_pipeline.proposals.journal import DECISIONS, decisions_in_force
-from retro_pipeline.proposals.memory import memory_of
+from retro_pipeline.proposals.memory_mcp import memory_of
 from retro_pipeline.proposals.preferences.counter import PriorState, describe_preference
 from retro_pipeline.proposals.preferences.topics import Topics, statement_of
 from retro_pipeline.records.bookkeeping import StoredVector

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from typing import Any, Literal
 
-from retro_pipeline.analysis.switches import model_switches
+from retro_pipeline.analysis.model_switches import model_switches
 from retro_pipeline.analysis.time_buckets import TimeBucket
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.records.bookkeeping import PolicyVersion

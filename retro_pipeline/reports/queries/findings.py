@@ -22,7 +22,7 @@ from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, FailureMode, Learning, Session
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
-from retro_pipeline.records.meta import MetaRetrospection
+from retro_pipeline.records.meta_retrospection import MetaRetrospection
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding

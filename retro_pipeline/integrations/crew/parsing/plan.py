@@ -14,8 +14,8 @@ from retro_pipeline.integrations.crew.parsing.values import (
     without_remarks,
 )
 from retro_pipeline.records.crew import Brief, Task
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.loose import shown
-from retro_pipeline.records.modes import snake_case
 from retro_pipeline.sources.loose_json import find_documents
 
 _COLUMNS = {

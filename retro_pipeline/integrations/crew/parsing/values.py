@@ -13,7 +13,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import Quality, Status
-from retro_pipeline.records.modes import snake_case
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.sources.json_lines import as_object
 from retro_pipeline.sources.loose_yaml import read_yaml
 

@@ -4,7 +4,7 @@ import logging
 import os
 
 from retro_pipeline.engine.run import Run
-from retro_pipeline.sources.memory_file import Memory, read_memory
+from retro_pipeline.sources.memory_mcp import Memory, read_memory
 
 log = logging.getLogger(__name__)
 
