@@ -12,7 +12,7 @@ _PRIOR_SESSIONS = 10  # the overall rate weighs as much as this many of an agent
 
 
 def _field_of(session: Session) -> tuple[str, str] | None:
-    """Returns the session's agent and domain, if both are known."""
+    """Returns the session's agent (else its model) and its domain, or None if it names no agent and no model."""
     agent = session.agent_id or session.model
     return (agent, session.domain or session.task_type or session.inferred_domain or session.project) if agent else None
 

@@ -64,7 +64,11 @@ class Graph:
     def run_step(self, step: Step, run: Run) -> StepResult:
         """While a step before it is out of date, it keeps its old results: new ones would mix two states."""
         store = run.store
-        if waiting_for := self.out_of_date(self.ancestors[step], store, run.policy):
+        waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
+        if waiting_for and all(one.runs_on_demand for one in waiting_for):
+            self.run_steps(run, waiting_for)
+            waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
+        if waiting_for:
             return StepResult(waiting_for=waiting_for)
         with store.joining_only({*step.reads, *step.writes, *step.feedback}):
             watched = digest(step.watches(run)) if step.watches else None

@@ -28,7 +28,8 @@ class Step:
     name: str
     description: str
     compute: Compute  # returns how many files, sessions or batches it worked on
-    version: int | str  # raise it when the step would give other results; it then starts over, as do those after it
+    # Raise it when the step would give other results. It then runs again; with a `unit`, from the start.
+    version: int | str
     reads: Tables = ()
     writes: Tables = ()  # the first is the one that it is about
     inputs: tuple[Input, ...] = ()
@@ -36,12 +37,14 @@ class Step:
     feedback: Tables = ()
     # What its watermark counts. A step without one has no partial results, and so never starts over.
     unit: Literal["revision", "batch"] | None = None
-    # The part of the policy that its results depend on. It starts over when that changes.
+    # The part of the policy that its results depend on. A step with tables and a `unit` starts over when that changes.
     settings: Callable[[Policy], object] | None = None
     # It also starts over when this changes.
     cache_key: Callable[[Run], str] | None = None
     # Anything else outside the store that calls for another look.
     watches: Callable[[Run], object] | None = None
+    # The steps after it run it when it is out of date. For one that released selections of assets cannot name.
+    runs_on_demand: bool = False
 
 
 class Declaration(TypedDict, total=False):
@@ -56,6 +59,7 @@ class Declaration(TypedDict, total=False):
     settings: Callable[[Policy], object]
     cache_key: Callable[[Run], str]
     watches: Callable[[Run], object]
+    runs_on_demand: bool
 
 
 def step(**declared: Unpack[Declaration]) -> Callable[[Compute], Step]:

@@ -40,7 +40,7 @@ def typed_sentences(text: str) -> list[str]:
 
 
 def detect(message: Message) -> list[SignalRecord]:
-    """Returns the preference signals in the user's messages.
+    """Returns the preference signals in one message of the user's.
 
     A plain instruction comes as a `repeated_specification`, which counts only if another session has given it.
     """

@@ -72,10 +72,11 @@ def build_asset(step: Step, partitions: dg.TimeWindowPartitionsDefinition | None
 def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Results:
     is_materialised, obstacle = False, None
     if context.selected_asset_keys:
-        if step is weekly_report:
-            run = replace(run, options=replace(run.options, report_days=_report_days(context, run)))
+        if days := _report_days(context, step):
+            run = replace(run, options=replace(run.options, report_days=days))
         try:
-            result = PIPELINE.run_step(step, run)
+            # Without a partition, `weekly_report` writes those that are due, as it did before it had any.
+            result = PIPELINE.run_step(due_reports if step is weekly_report and not days else step, run)
         except NotPublished as error:
             log.warning("%s", obstacle := str(error))
         else:
@@ -87,30 +88,25 @@ def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Result
     yield from check_results(step, run, selected, is_materialised, obstacle)
 
 
-def _report_days(context: dg.AssetExecutionContext, run: Run) -> list[date]:
-    """Without a partition, it is the last period that is over."""
-    if context.has_partition_key or context.has_partition_key_range:
+def _report_days(context: dg.AssetExecutionContext, step: Step) -> list[date]:
+    if step is weekly_report and (context.has_partition_key or context.has_partition_key_range):
         return [date.fromisoformat(key) for key in context.partition_keys]
-    return [Period.around(run.now.astimezone(run.policy.zone).date(), run.policy.review.frequency).before.first]
+    return []
 
 
 def _materialisation(
     context: dg.AssetExecutionContext, step: Step, run: Run, worked_on: int
 ) -> dg.MaterializeResult[Any]:
     version, metadata = PIPELINE.data_version(step, run.store), {"worked_on": worked_on, **result_metadata(step, run)}
-    if step is weekly_report:
+    if days := _report_days(context, step):
         frequency = run.policy.review.frequency
-        paths = {
-            str(day): report_path(run.workspace, Period.around(day, frequency), frequency)
-            for day in run.options.report_days
-        }
+        paths = {str(day): report_path(run.workspace, Period.around(day, frequency), frequency) for day in days}
         version = report_version(*paths.values())
         for key, path in paths.items():
-            is_partition = context.has_partition_key or context.has_partition_key_range
-            context.add_asset_metadata(document_metadata(path), partition_key=key if is_partition else None)
+            context.add_asset_metadata(document_metadata(path), partition_key=key)
     # A team's workspaces share one instance, where their partitions would collide.
     elif step is meta_retrospections and not run.workspace.team:
         report_batches(context.op_execution_context, run)
-    elif step is due_reports and not run.workspace.team:
+    elif step in (due_reports, weekly_report) and not run.workspace.team:
         report_periods(context.op_execution_context, run)
     return dg.MaterializeResult(asset_key=step.name, metadata=metadata, data_version=dg.DataVersion(version))

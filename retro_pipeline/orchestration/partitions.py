@@ -101,12 +101,15 @@ def report_periods(context: dg.OpExecutionContext, run: Run) -> None:
     own = [(str(day), path) for path, day in written_reports(run.workspace).items() if path.stem.endswith(frequency)]
     versions = ((day, path, report_version(path)) for day, path in own[-_LATEST_REPORTED:])
     if changed := [(day, path, version) for day, path, version in versions if known.get(day) != version]:
-        # Dagster would else call it unsynced after any later run, even one that changes nothing.
-        provenance = {"dagster/code_version": str(weekly_report.version)}
-        for name, version in input_versions(weekly_report, run).items():
-            provenance |= {f"dagster/input_data_version/{name}": version, f"dagster/input_event_pointer/{name}": "NULL"}
+        inputs = input_versions(weekly_report, run)
         for day, path, version in changed:
-            _report(context, key, day, document_metadata(path), {DATA_VERSION_TAG: version, **provenance})
+            # An older file was made from inputs that are no longer known, and so shows as unsynced.
+            is_new = path.stat().st_mtime >= run.now.timestamp()
+            tags = {DATA_VERSION_TAG: version, "dagster/code_version": str(weekly_report.version)}
+            for name, current in inputs.items():
+                tags[f"dagster/input_data_version/{name}"] = current if is_new else "unknown"
+                tags[f"dagster/input_event_pointer/{name}"] = "NULL"
+            _report(context, key, day, document_metadata(path), tags)
 
 
 def report_version(*paths: Path) -> str:

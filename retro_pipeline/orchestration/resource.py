@@ -37,6 +37,7 @@ class RetroProject(dg.ConfigurableResource):  # type: ignore[type-arg]
     def create_resource(self, context: dg.InitResourceContext) -> Iterator[Run]:
         assert context.run and context.log and context.instance
         workspace, tags = self.workspace(), context.run.tags
+        _refuse_another_projects_instance(context.instance, workspace)
         # A run launched from the UI comes without the tag by which the sensor knows it.
         context.instance.add_run_tags(context.run.run_id, project_tag(workspace))
         options = RunOptions(
@@ -49,6 +50,13 @@ class RetroProject(dg.ConfigurableResource):  # type: ignore[type-arg]
         with open_run(workspace, options) as run:
             begin_run(context.instance, run)
             yield run
+
+
+def _refuse_another_projects_instance(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    """Its partitions would be replaced, and `retro forget` would not find the previews left there."""
+    home = Path(instance.root_directory).resolve()
+    if home.with_name(workspace.database.name).exists() and home != workspace.dagster_home.resolve():
+        raise dg.Failure(f"This Dagster instance is another project's. Start `retro dev` for {workspace.name} itself.")
 
 
 def begin_run(instance: dg.DagsterInstance, run: Run) -> None:

@@ -1,8 +1,10 @@
 """The schedule that writes the periodic report."""
 
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import dagster as dg
+from dagster._check import CheckError
 
 from retro_pipeline.orchestration.instance import project_tag
 from retro_pipeline.orchestration.jobs import REPORT_JOB_NAME
@@ -24,10 +26,17 @@ def build_schedule(project: RetroProject, periods: ReportPeriods) -> dg.Schedule
         description=f"Brings everything up to date and writes the {periods.frequency} report.",
     )
     def periodic_report(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        # By the tick's own time, which may be long past.
-        day = context.scheduled_execution_time.astimezone(ZoneInfo(periods.timezone)).date()
+        day = _time_of(context).astimezone(ZoneInfo(periods.timezone)).date()
         key = str(Period.around(day, periods.frequency).before.first)
         tags = {**project_tag(project.workspace()), TRIGGER_TAG: "schedule", REPORT_TAG: key}
         return dg.RunRequest(partition_key=key, tags=tags, run_config=log_level("INFO"))
 
     return periodic_report
+
+
+def _time_of(tick: dg.ScheduleEvaluationContext) -> datetime:
+    """The tick's own time may be long past. One that a program evaluates may have none."""
+    try:
+        return tick.scheduled_execution_time
+    except CheckError:
+        return datetime.now(UTC)

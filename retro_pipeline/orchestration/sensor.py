@@ -10,6 +10,7 @@ from retro_pipeline.core.locations import SENSOR_TICK
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.backlog import find_unread, measure_backlog
+from retro_pipeline.orchestration.derive_batch import derive_batch
 from retro_pipeline.orchestration.instance import project_tag
 from retro_pipeline.orchestration.jobs import JOB_NAME
 from retro_pipeline.orchestration.observations import changed_observations
@@ -56,7 +57,8 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
         policy = read_policy(workspace.policy).policy
         backlog = measure_backlog(store, unread, policy, datetime.now(UTC))
     last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
-    failed = last if last and last.status == dg.DagsterRunStatus.FAILURE else None
+    # Where `derive_batch` has begun its work, the last run is the one that it started.
+    failed = last if last and last.is_failure and last.job_name != derive_batch.name else None
     size = policy.automation.meta_retrospect_every_n_sessions
     if not (backlog.waiting >= size or failed or backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read):
         return dg.SkipReason(f"{backlog.waiting} of {counted(size, 'new session')} so far.")

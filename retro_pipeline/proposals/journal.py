@@ -13,7 +13,7 @@ from retro_pipeline.store.store import Store
 DECISIONS = (JournalEntry, DecisionTime, Failure, ClusteredFailure)
 
 
-@all_at_once(version=1, reads=(JournalEntry, Session), writes=(DecisionTime,))
+@all_at_once(version=1, reads=(JournalEntry, Session), writes=(DecisionTime,), runs_on_demand=True)
 def decision_times(run: Run) -> int:
     """One row per approval, rejection or undoing, with the newest session before it. Later sessions show its effect."""
     # The run that follows a decision is the first to have read every session before it.

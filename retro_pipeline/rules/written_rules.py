@@ -68,7 +68,7 @@ class WrittenRules:
 def _clash(one: str, other: str) -> bool:
     """Tells whether two rules on different sides really conflict.
 
-    "Do not use A for X" and "Use B for X" do so too, and agree.
+    "Do not use A for X" and "Use B for X" take different sides, yet agree.
     """
     return (
         subject_overlap(one, other) >= _THE_SAME

@@ -6,6 +6,7 @@ import pytest
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.metrics.muting import set_muted
 from retro_pipeline.orchestration.factory import build_definitions
+from retro_pipeline.orchestration.instance import open_instance
 from retro_pipeline.orchestration.observations import build_observer
 from retro_pipeline.orchestration.resource import RetroProject
 from retro_pipeline.orchestration.steps import PIPELINE
@@ -52,6 +53,7 @@ def test_assets_show_counts_and_previews_and_the_log_says_what_was_read(project,
     assert "Skipped in whole or part: 1 file. \n.claude/cache/retrospections/broken.json: " in log
 
 
+@pytest.mark.slow
 def test_only_what_has_changed_is_stale(project, dagster, monkeypatch):
     project.miss_migration(range(5))
     dagster.execute()
@@ -91,6 +93,7 @@ def test_a_session_that_goes_on_is_observed_once_until_it_is_read(project, dagst
     assert len(instance.fetch_observations(dg.AssetKey("transcript_folders"), limit=9).records) == 1
 
 
+@pytest.mark.slow
 def test_the_observe_button_marks_new_files_and_leaves_a_synced_graph_synced(project, dagster, instance):
     project.retrospect(0)
     dagster.execute()
@@ -151,6 +154,7 @@ def test_a_broken_contract_stops_what_follows_and_a_rebuild_mends_it(project, da
     assert project.json("rebuild")["latest_batch"]["success_rate"] == 1
 
 
+@pytest.mark.slow
 def test_the_resource_names_the_project(dagster, tmp_path):
     blog, notes = Project(tmp_path / "blog"), Project(tmp_path / "notes")
     for number in range(5):
@@ -162,6 +166,15 @@ def test_the_resource_names_the_project(dagster, tmp_path):
     config = {"resources": {"pipeline": {"config": {"project": str(notes.root), "offline": True}}}}
     assert dagster.execute(only=only, run_config=config).success
     assert (len(blog.rows("sessions")), notes.column("sessions", "session_id")) == (5, ["s007"])
+
+
+def test_a_run_is_refused_in_the_instance_of_another_project(project, tmp_path):
+    project.run(up_to("policy"))
+    blog = Project(tmp_path / "blog")
+    job = build_definitions(RetroProject(project=str(blog.root))).resolve_job_def("retrospect")
+    with open_instance(project.workspace) as instance, pytest.raises(dg.DagsterResourceFunctionError) as caught:
+        job.execute_in_process(instance=instance)
+    assert ("another project's" in str(caught.value.__cause__), blog.workspace.state.exists()) == (True, False)
 
 
 def test_the_policys_preview_shows_the_one_in_force_also_after_a_return_to_it(project, dagster):

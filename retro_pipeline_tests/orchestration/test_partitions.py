@@ -44,6 +44,7 @@ def test_the_schedule_follows_the_policy_and_a_tick_asks_for_the_period_before_i
     assert requested(dagster, monday_morning).partition_key == key
 
 
+@pytest.mark.slow
 def test_a_past_tick_and_a_backfill_write_and_show_their_own_weeks(project, dagster):
     for week in range(8):
         project.retrospect(week * 7 * 24)
@@ -90,6 +91,7 @@ def test_a_batchs_partition_has_its_figures_text_files_and_policy(project, dagst
     assert second["json"] == project.rows("batches")[1]
 
 
+@pytest.mark.slow
 def test_one_past_batch_is_derived_again_with_those_after_it(project, dagster, instance, monkeypatch):
     monkeypatch.setattr(partitions, "_LATEST_REPORTED", 1)
     for number in range(20):
@@ -111,3 +113,12 @@ def test_one_past_batch_is_derived_again_with_those_after_it(project, dagster, i
         forget_batches(store)
     dagster.execute()
     assert instance.get_dynamic_partitions("batches") == ["batch-0001", "batch-0002"]
+
+
+def test_a_report_that_this_run_did_not_write_is_reported_as_unsynced(project, dagster):
+    for week in range(2):
+        project.retrospect(week * 7 * 24)
+        project.run()
+    project.retrospect(7 * 24 + 1)
+    dagster.execute()
+    assert [dagster.statuses(week)["weekly_report"] for week in ("2026-01-05", "2026-01-12")] == ["STALE", "FRESH"]
