@@ -55,7 +55,7 @@ def _relation(row: type[Row], sources: frozenset[type[Row]], inner: frozenset[ty
         if not column.source:
             return own.c[column.name]
         value = table_of(column.source).c[column.name]
-        otherwise = own.c[column.fallback] if column.fallback else sa.literal(column.default, value.type)
+        otherwise = own.c[column.fallback] if column.fallback else sa.cast(column.default, value.type)
         if column.source not in sources:
             return otherwise.label(column.name)
         has_no_stand_in = column.source in inner or (column.default is None and not column.fallback)

@@ -20,6 +20,7 @@ from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import MessageOwner
 from retro_pipeline.records.history import Learning
 from retro_pipeline.records.tables import TABLES
+from retro_pipeline.reports.export import export_rows
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.store import contracts
@@ -28,6 +29,7 @@ from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
 from retro_pipeline.store.postgres import prepare_schema
 from retro_pipeline.store.store import Between, StartsWith, Store
+from retro_pipeline_tests.compatibility.releases import RELEASES
 from retro_pipeline_tests.helpers.project import ALL_STEPS, tables_in
 from retro_pipeline_tests.helpers.samples import learning
 from retro_pipeline_tests.helpers.servers import new_team, team_servers
@@ -70,6 +72,28 @@ def test_a_store_of_the_first_format_is_migrated_to_the_declared_tables_and_keep
     with Store(location) as store:
         assert store.select(Learning) == [learning("a")]
         assert compare_metadata(MigrationContext.configure(store.connection), METADATA) == []
+
+
+def test_the_columns_that_moved_out_of_a_released_store_keep_their_values(location, project):
+    RELEASES[0].restore(project)
+    old = sa.create_engine(f"sqlite:///{project.workspace.database}", poolclass=sa.NullPool)
+    new = sa.create_engine(location if isinstance(location, str) else sa.URL.create("sqlite", database=str(location)))
+    with old.begin() as source, new.begin() as target:
+        source.exec_driver_sql("UPDATE lessons SET verdict = 'hurts' WHERE state = 'retired'")
+        config = Config(attributes={"connection": target})
+        config.set_main_option("script_location", str(SCRIPTS))
+        command.upgrade(config, "0006")
+        (tables := sa.MetaData()).reflect(source)
+        for name in tables.tables.keys() - {"alembic_version"}:
+            if rows := source.execute(sa.select(tables.tables[name])).mappings().all():
+                target.execute(sa.Table(name, sa.MetaData(), autoload_with=target).insert(), [*map(dict, rows)])
+    new.dispose()
+    expected = RELEASES[0].exports(project)
+    for lesson in expected["lessons"]:
+        lesson["verdict"] = "hurts" if lesson["state"] == "retired" else lesson["verdict"]
+    with Store(location) as store:
+        for table in ("sessions", "learnings", "failures", "lessons", "preference_signals", "journal"):
+            assert export_rows(store, table) == expected[table], table
 
 
 def test_a_store_from_a_newer_version_is_refused(store, location):

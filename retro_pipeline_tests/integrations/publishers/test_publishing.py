@@ -24,6 +24,7 @@ from retro_pipeline.integrations.publishers.steps import PUBLISHERS
 from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline.orchestration.factory import build_definitions
 from retro_pipeline.sources.policy_file import read_policy
+from retro_pipeline_tests.helpers.dagster_project import materialised
 from retro_pipeline_tests.helpers.manual import example as from_manual
 from retro_pipeline_tests.helpers.project import FIX, MIGRATE, Project
 
@@ -357,5 +358,6 @@ def test_a_server_that_is_down_costs_nothing_else(project):
         result = build_definitions().resolve_job_def("retrospect").execute_in_process()
     failed = [(check.check_name, check.severity) for check in result.get_asset_check_evaluations() if not check.passed]
     assert failed == [("vectors_are_published", dg.AssetCheckSeverity.WARN)]
-    order = [event.asset_key.path[0] for event in result.get_asset_materialization_events()]
+    order = [event.step_key for event in result.get_step_success_events()]
+    assert "qdrant_vectors" not in materialised(result)
     assert set(order[-2:]) == {step.name for step in PUBLISHERS}
