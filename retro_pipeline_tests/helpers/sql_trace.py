@@ -33,13 +33,15 @@ class SqlTrace:
         run_step, has_prose = Graph.run_step, models.has_prose
 
         def traced(graph, step, run):
-            sa.event.listen(run.store.connection, "before_cursor_execute", self._note)
-            self.step = step
+            outer, self.step = self.step, step  # a step may run another on demand
+            if not outer:
+                sa.event.listen(run.store.connection, "before_cursor_execute", self._note)
             try:
                 result = run_step(graph, step, run)
             finally:
-                self.step = None
-                sa.event.remove(run.store.connection, "before_cursor_execute", self._note)
+                self.step = outer
+                if not outer:
+                    sa.event.remove(run.store.connection, "before_cursor_execute", self._note)
             assert not self.undeclared(step), ", ".join(self.undeclared(step))
             return result
 

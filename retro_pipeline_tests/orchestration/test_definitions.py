@@ -104,6 +104,7 @@ def test_the_observe_button_marks_new_files_and_leaves_a_synced_graph_synced(pro
     assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, {"ingested_sources"})
 
 
+@pytest.mark.slow
 def test_every_check_shows_its_value_and_limit_and_runs_alone(project, dagster):
     for number in range(5):
         stray = ["Bake the bread at 230 degrees"] * (number == 0)
@@ -133,6 +134,7 @@ def test_every_check_shows_its_value_and_limit_and_runs_alone(project, dagster):
     assert check.description == "In batch-0001, 1 of 1 learning drifted. It takes 2 to fail."
 
 
+@pytest.mark.slow
 def test_a_check_fails_for_as_long_as_its_figure_is_past_the_limit_though_the_alert_comes_once(project, dagster):
     project.miss_migration(range(15))
     check = checks_of(dagster.execute())["recurring_rate_within_limit"]

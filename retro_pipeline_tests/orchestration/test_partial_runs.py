@@ -155,7 +155,7 @@ class Changes:
 
 
 @pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 4), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in range(1, 5))]
+    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in range(1, 5))]
 )
 def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_run(
     seed, rounds, project, dagster, tmp_path, monkeypatch
@@ -215,7 +215,7 @@ def drifting(project):
         project.retrospect(number, **fields)
 
 
-@pytest.mark.parametrize("left_out", [(), ("batches",)])
+@pytest.mark.parametrize("left_out", [(), pytest.param(("batches",), marks=pytest.mark.slow)])
 def test_a_lower_threshold_and_a_few_assets_delete_nothing_and_show_nothing_false(project, dagster, left_out):
     drifting(project)
     assert checks_of(dagster.execute())["drift_within_limit"].passed

@@ -67,6 +67,7 @@ def test_a_past_tick_and_a_backfill_write_and_show_their_own_weeks(project, dags
         assert dagster.statuses(week) == {"weekly_report": "FRESH"}
 
 
+@pytest.mark.slow
 def test_a_batchs_partition_has_its_figures_text_files_and_policy(project, dagster):
     project.set_policy("version: first")
     for number in range(15):
@@ -115,6 +116,7 @@ def test_one_past_batch_is_derived_again_with_those_after_it(project, dagster, i
     assert instance.get_dynamic_partitions("batches") == ["batch-0001", "batch-0002"]
 
 
+@pytest.mark.slow
 def test_a_report_that_this_run_did_not_write_is_reported_as_unsynced(project, dagster):
     for week in range(2):
         project.retrospect(week * 7 * 24)

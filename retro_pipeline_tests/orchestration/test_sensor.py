@@ -77,6 +77,7 @@ def test_projects_that_share_an_instance_do_not_share_run_keys(project, dagster,
     assert len(keys) == 2
 
 
+@pytest.mark.slow
 def test_a_bad_policy_leaves_the_ui_open_and_fails_the_tick_with_its_cause(project, dagster):
     project.retrospect(0)
     dagster.execute()
@@ -94,6 +95,7 @@ def test_a_derive_batch_that_named_no_batch_is_not_retried(project, dagster):
     assert dagster.tick() == "1 of 5 new sessions so far."
 
 
+@pytest.mark.slow
 def test_the_retry_of_a_scheduled_run_writes_its_report(project, dagster, instance):
     project.retrospect(0)
     asked = dg.RunRequest(tags={**project_tag(project.workspace), TRIGGER_TAG: "schedule", REPORT_TAG: "2026-03-02"})
