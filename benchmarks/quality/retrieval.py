@@ -14,7 +14,7 @@ from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.current import CurrentLessons
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.lessons.ranking import LessonSearch
-from retro_pipeline.sources.claude_code import who_said_what
+from retro_pipeline.sources.transcripts import who_said_what
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.quality.common import Table, out_of, read_lines
+from retro_pipeline.history.evidence.messages import users_messages
 from retro_pipeline.language.preference_signals import Message, detect
-from retro_pipeline.sources import claude_code
+from retro_pipeline.sources import transcripts
 from retro_pipeline.sources.base import ReadContext
-from retro_pipeline.sources.messages import users_messages
 
 _OWN = Path(__file__).with_name("data")
 _KEYWORDS = re.compile(
@@ -29,8 +29,8 @@ def real_messages(data: Path, split: str) -> Labelled:
     messages = []
     for path in sorted((data / "transcripts" / "claude-one-project").rglob("*.jsonl")):
         half = ("dev", "test")[int(hashlib.md5(path.name.encode()).hexdigest(), 16) % 2]
-        if half == split and (talk := claude_code.read(path, ReadContext()).conversation):
-            own = {one.line: one for one in users_messages(talk.remarks, talk.calls.values())}
+        if half == split and (talk := transcripts.read(path, ReadContext()).conversation):
+            own = {one.line: one for one in users_messages(talk.events)}
             # A signal in a message that the reader passes over is a miss too.
             own |= {line: Message("", "first") for id_, line in signals if id_ == path.stem and line not in own}
             messages += [(message, (path.stem, line) in signals) for line, message in own.items()]

@@ -62,7 +62,9 @@ class MetacognitiveReflectionService:
         with store_or_empty(self._workspace) as store:
             session, sourced_records = find_session(self._workspace, store, self._policy, task_id)
             depth = depth or self.trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
-            return ContextGatherer(self._workspace, store, [session]).gather(session, sourced_records, depth)
+            return ContextGatherer(self._workspace, store, self._policy, [session]).gather(
+                session, sourced_records, depth
+            )
 
     async def analyze_execution(self, context: TaskContext, again: bool = False) -> ExecutionAnalysis:
         """The only step that asks a model, if the policy names one."""

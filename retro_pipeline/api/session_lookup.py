@@ -42,7 +42,7 @@ def find_session(
         for wanted in (filters if identifier else [{}])
         for one in store.select(Session, order_by="-timestamp", limit=_NEWEST, **wanted)
     }
-    told = records_updated_by(store, changed, policy.zone, list(stored))
+    told = records_updated_by(workspace, store, policy, changed, list(stored))
     sessions = [
         merge_session(sourced_records, stored[id_].project if id_ in stored else workspace.name)
         for id_, sourced_records in sorted(

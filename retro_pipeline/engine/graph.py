@@ -61,6 +61,10 @@ class Graph:
             return digest(own.fingerprint, own.settings, own.watched)
         return digest(own.cache_key, [versions.get(table.table_name) for table in step.writes])
 
+    def table_version(self, table: type[Row], store: Store) -> str:
+        """The data version of a table that is an asset of its own."""
+        return digest(store.versions().get(table.table_name))
+
     def run_step(self, step: Step, run: Run) -> StepResult:
         """While a step before it is out of date, it keeps its old results: new ones would mix two states."""
         store = run.store

@@ -32,6 +32,7 @@ class Step:
     version: int | str
     reads: Tables = ()
     writes: Tables = ()  # the first is the one that it is about
+    table_assets: Tables = ()  # those of its tables that are assets of their own, under their names
     inputs: tuple[Input, ...] = ()
     # Tables of later steps, which it reads as the last run left them. They make no edge.
     feedback: Tables = ()
@@ -46,6 +47,10 @@ class Step:
     # The steps after it run it when it is out of date. For one that released selections of assets cannot name.
     runs_on_demand: bool = False
 
+    @property
+    def asset_names(self) -> list[str]:
+        return [self.name, *(table.table_name for table in self.table_assets)]
+
 
 class Declaration(TypedDict, total=False):
     """The fields of `Step` that the decorators take."""
@@ -53,6 +58,7 @@ class Declaration(TypedDict, total=False):
     version: Required[int | str]
     reads: Tables
     writes: Tables
+    table_assets: Tables
     inputs: tuple[Input, ...]
     feedback: Tables
     unit: Literal["revision", "batch"]

@@ -10,8 +10,8 @@ from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.language.copied_text import borrowed_from_tools
 from retro_pipeline.records.retrospection import Retrospection
 from retro_pipeline.records.session_record import SessionRecord
-from retro_pipeline.sources.claude_code import who_said_what
 from retro_pipeline.sources.spool import transcript_named_in
+from retro_pipeline.sources.transcripts import who_said_what
 from retro_pipeline.store.store import Store
 
 

@@ -1,7 +1,7 @@
 """Finds a workspace's input files, and tells which of them have to be read."""
 
 import os
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -91,6 +91,10 @@ class Discovery:
         if name.startswith(self._inside):
             return name[len(self._inside) :].replace(os.sep, "/")
         return self._workspace.short_path(Path(name)) if self._workspace.team else name
+
+    def read_again(self, source_ids: Iterable[int]) -> None:
+        """Counts these known files as changed."""
+        self._known |= dict.fromkeys(source_ids, "")
 
     def survey(self, format_: Format) -> FileListing:
         survey = FileListing({}, {}, self.unreadable)

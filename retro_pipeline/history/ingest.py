@@ -11,8 +11,11 @@ from retro_pipeline.engine.step import Input, Step, step
 from retro_pipeline.history.discovery import Discovery, saving_folders_stamp
 from retro_pipeline.history.read_ahead import ReadAhead
 from retro_pipeline.history.record_writer import RecordWriter, log_changes
+from retro_pipeline.history.stored_events import EVENTS
+from retro_pipeline.history.text_limits import may_keep_texts, remove_old_texts
 from retro_pipeline.records.bookkeeping import MessageOwner, Progress, SessionChange, Source, StoredRecord
 from retro_pipeline.records.decisions import Forgotten
+from retro_pipeline.records.events import EVENT_TABLES, Transcript
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources.base import Format
 from retro_pipeline.sources.formats import RETROSPECTIONS, TRANSCRIPTS
@@ -38,11 +41,19 @@ class FileSearch:
     def __init__(self, run: Run) -> None:
         self.folders_stamp = saving_folders_stamp(run.workspace)
         self.discovery = Discovery(run.workspace, run.store, run.policy.timezone)
+        self.discovery.read_again(_whose_texts_may_return(run))
         self.changed_transcripts = self.discovery.changed_files(TRANSCRIPTS)
         readers = run.resource(ReadAhead)
         if self.discovery.known_count >= _MANY_FILES and not run.workspace.all_projects:
             readers.begin_survey(run.workspace, RETROSPECTIONS, run.policy.timezone)
         readers.begin(self.changed_transcripts)
+
+
+def _whose_texts_may_return(run: Run) -> list[int]:
+    """The transcripts that are stored without texts, which the policy now allows."""
+    without = run.store.values(Transcript, "source_id", has_texts=False) if run.policy.history.keep_texts else []
+    ends = run.store.values(Source, "source_id ends_at", source_id=without)
+    return [source_id for source_id, ends_at in ends if may_keep_texts(run, ends_at)]
 
 
 def ingest_step(formats: Sequence[Format]) -> Step:
@@ -52,9 +63,10 @@ def ingest_step(formats: Sequence[Format]) -> Step:
         version="1." + digest([(one.name, one.version) for one in formats], length=6),
         inputs=(TRANSCRIPT_FOLDERS, RETROSPECTION_FOLDER, OTHER_LOGS),
         reads=(Forgotten,),
-        writes=(Source, StoredRecord, MessageOwner, SessionChange),
+        writes=(Source, StoredRecord, MessageOwner, SessionChange, *EVENTS),
+        table_assets=EVENT_TABLES,
         feedback=(Reflection,),
-        settings=lambda policy: policy.timezone,
+        settings=lambda policy: (policy.timezone, policy.history),
         watches=lambda run: run.resource(FileSearch).folders_stamp,
     )
     def ingested_sources(run: Run, checkpoint: Checkpoint) -> int:
@@ -66,7 +78,9 @@ def ingest_step(formats: Sequence[Format]) -> Step:
         with run.store.transaction():
             # No file changes when a session falls idle or a rate limit passes, but its reflection can go on then.
             due = run.store.values(Reflection, "session_id", ask_again_at=Between(None, run.now))
-            log_changes(run.store, sorted(due))
+            log_changes(run.store, [*sorted(due), *(emptied := remove_old_texts(run))])
+        if emptied:
+            log.info(f"Removed the texts of {counted(len(emptied), 'transcript')}, as the policy asks.")
         return read
 
     return ingested_sources

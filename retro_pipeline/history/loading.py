@@ -3,24 +3,27 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.discovery import InputFile
+from retro_pipeline.history.judging import Judge
 from retro_pipeline.history.merging import SourcedRecord, by_session
 from retro_pipeline.history.message_owners import without_repeats
-from retro_pipeline.records.bookkeeping import Source, StoredRecord
+from retro_pipeline.records.bookkeeping import Source, StoredRecord, TranscriptEvidence
 from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Reflection, ReflectionResult
 from retro_pipeline.records.session_record import RecordKind
 from retro_pipeline.store.store import Between, Store
 
 # What `load_records` and `load_session_records` read, and what `load_texts` does.
-RECORDS = (Source, StoredRecord)
+RECORDS = (Source, StoredRecord, TranscriptEvidence)
 TEXTS = (Session, Learning, Failure)
 
 
@@ -39,10 +42,19 @@ def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
 
 
 def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[SourcedRecord]:
-    """What the files say under these ids; with `kinds`, only records of those."""
+    """What the files say under these ids; with `kinds`, only records of those.
+
+    A transcript's record comes with what follows from its events.
+    """
     records = store.select(StoredRecord, session_id=session_ids, kind=list(kinds) or Between(), order_by="session_id")
     paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
-    return [SourcedRecord(row.record, paths[row.source_id]) for row in records]
+    unjudged = {row.source_id for row in records if row.record.awaits_judging}
+    judged = {
+        (one.source_id, one.session_id): one.record for one in store.select(TranscriptEvidence, source_id=unjudged)
+    }
+    return [
+        SourcedRecord(judged.get((row.source_id, row.session_id), row.record), paths[row.source_id]) for row in records
+    ]
 
 
 def load_session_records(store: Store, session_ids: list[str]) -> list[list[SourcedRecord]]:
@@ -51,14 +63,17 @@ def load_session_records(store: Store, session_ids: list[str]) -> list[list[Sour
 
 
 def records_updated_by(
-    store: Store, changed: Sequence[InputFile], zone: tzinfo, session_ids: Sequence[str] = ()
+    workspace: Workspace, store: Store, policy: Policy, changed: Sequence[InputFile], session_ids: Sequence[str] = ()
 ) -> dict[str, list[SourcedRecord]]:
     """Returns the stored records of these sessions and of those that the files name, updated from the files."""
-    fresh = [
-        SourcedRecord(record, file.short_path)
-        for file in changed
-        for record in file.read(replace(without_repeats(store, file.short_path), zone=zone)).records
-    ]
+    judge, fresh = Judge(workspace, policy), []
+    for file in changed:
+        reading = file.read(replace(without_repeats(store, file.short_path), zone=policy.zone))
+        events = reading.conversation.events if reading.conversation else None
+        fresh += [
+            SourcedRecord(judge.conclude(record, events) if events else record, file.short_path, events)
+            for record in reading.records
+        ]
     paths = {sourced.path for sourced in fresh}
     stored = load_records(store, [*session_ids, *(sourced.record.session_id for sourced in fresh)])
     return by_session([*(one for one in stored if one.path not in paths), *fresh])

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from retro_pipeline.core.diagnosis.signatures import error_codes, normalise
 from retro_pipeline.core.text import digest
 from retro_pipeline.language.task_kinds import infer_task_type, standard_type
+from retro_pipeline.records.events import Events
 from retro_pipeline.records.failure_modes import UNCLASSIFIED, snake_case
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.preferences import Signal, SignalRecord
@@ -36,6 +37,7 @@ class SourcedRecord:
 
     record: SessionRecord
     path: str
+    events: Events | None = None  # of a transcript that no run has stored yet
 
 
 def by_authority(sourced_records: Sequence[SourcedRecord]) -> list[SourcedRecord]:
@@ -81,6 +83,9 @@ def merge_session(sourced_records: Sequence[SourcedRecord], project: str) -> Ses
         session_id=own[0].session_id,
         source="+".join(dict.fromkeys(record.source for record in own)),
         project=project,
+        agent=_first(transcripts, "source"),
+        person=_first(records, "person"),
+        branch=_first(transcripts, "branch"),
         timestamp=dated.timestamp,
         timestamp_is_file_time=dated.timestamp_is_file_time,
         has_retrospection=any(record.kind in ("retrospection", "insight") for record in own),
@@ -108,7 +113,8 @@ def _first(records: Sequence[SessionRecord], name: str) -> Any:
 
 def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
     activities = [record.activity for record in records if record.activity]
-    counts = {name: sum(getattr(one, name) for one in activities) for name in Activity.model_fields if activities}
+    parts = {name: [getattr(one, name) for one in activities] for name in Activity.model_fields if activities}
+    counts = {name: None if None in values else sum(values) for name, values in parts.items()}
     # Sub-agents work while their parent waits, so their minutes are already in its own.
     minutes = [record.activity.active_minutes for record in records if record.activity and record.kind != "subagent"]
     return counts | {"active_minutes": round(sum(minutes), 2) if minutes else _first(records, "time_spent_minutes")}

@@ -1,6 +1,6 @@
 """Decides which transcript a message counts for, when a resumed session repeats it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
 from datetime import datetime
 
 from retro_pipeline.core.text import integer_key
@@ -16,10 +16,12 @@ def claim_messages(
     ends_at: datetime,
     moved: set[int],
     may_lose: Container[int],
+    carried: Set[str] | None,
 ) -> tuple[set[str], set[int]]:
-    """Returns the messages that stay another file's, and the files that have lost some and must be read again.
+    """Returns the messages that do not count here, and the files that have lost some and must be read again.
 
-    The files that have `moved` are this one under an earlier path. Those that `may_lose` do if they end later.
+    The files that have `moved` are this one under an earlier path. Those that `may_lose` do if they end later. If only
+    the file's new part was read, a message that its old part had counts only if it was `carried` on.
     """
     keys, owners = _keys_and_owners(store, message_ids)
     rivals = store.select(Source, source_id=set(owners.values()) - {source_id} - moved)
@@ -27,7 +29,10 @@ def claim_messages(
     won = [key for key in keys if key not in owners or owners[key] in losers or owners[key] in moved]
     store.delete(MessageOwner, message_key=[key for key in won if key in owners])
     store.insert([MessageOwner(message_key=key, source_id=source_id) for key in won])
-    return {keys[key] for key, owner in owners.items() if owner not in {source_id, *losers, *moved}}, losers
+    repeated = {keys[key] for key, owner in owners.items() if owner not in {source_id, *losers, *moved}}
+    if carried is not None:
+        repeated |= {keys[key] for key, owner in owners.items() if owner == source_id} - carried
+    return repeated, losers
 
 
 def without_repeats(store: Store, short_path: str) -> ReadContext:

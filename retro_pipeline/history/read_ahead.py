@@ -1,9 +1,8 @@
-"""Reads many files in other processes, ahead of the one that stores them, and keeps what reflections will need."""
+"""Reads many files in other processes, ahead of the one that stores them."""
 
 import gc
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -11,46 +10,32 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
 from pathlib import Path
 
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.discovery import FileListing, InputFile, list_files_in_worker, read_safely
-from retro_pipeline.history.merging import SourcedRecord, merge_session
-from retro_pipeline.records.policy import Reflecting
-from retro_pipeline.records.session_record import SessionRecord
-from retro_pipeline.reflection.context import Event, events_of
-from retro_pipeline.reflection.trigger import ReflectionTrigger
-from retro_pipeline.sources.base import ClaimMessages, Format, ReadContext, Reading
+from retro_pipeline.records.events import Transcript
+from retro_pipeline.sources import transcripts
+from retro_pipeline.sources.base import Format, ReadContext, Reading
 
 # For less, starting processes takes longer than it saves.
 _FEWEST_FILES = 100
 _MOST_WORKERS = 4  # more would only wait for the store, and each may hold a large transcript
-_FILES_A_TASK, _TASKS_AHEAD = 10, 150
-_BYTES_OF_EVENTS = 100 * 2**20
+_FILES_A_TASK = 10
+_FILES_AHEAD, _TRANSCRIPTS_AHEAD = 1500, 100  # a transcript's events wait in memory
 
-_Job = tuple[Callable[[Path, ReadContext], Reading], Path, str]
-
-
-@dataclass
-class _Result:
-    reading: Reading
-    events: bytes | None = None
-    claim: tuple[Sequence[str], datetime] | None = None
+_Job = tuple[Callable[[Path, ReadContext], Reading], Path, ReadContext]
 
 
 class ReadAhead:
     def __init__(self, run: Run) -> None:
         run.cleanup.callback(self.stop)
-        self._zone, self._reflecting = run.policy.zone, run.policy.reflection
+        self._zone, self._store = run.policy.zone, run.store
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[Sequence[InputFile]] = deque()
-        self._under_way: dict[int, tuple[Future[list[_Result]], int]] = {}
+        self._under_way: dict[int, tuple[Future[list[Reading]], int]] = {}
         self._surveys: dict[str, Future[FileListing]] = {}
-        self._events: dict[str, bytes] = {}
-        self._room = _BYTES_OF_EVENTS
 
     def begin(self, files: Sequence[InputFile]) -> None:
         """Starts reading the files, which should then be asked for in this order."""
@@ -79,22 +64,19 @@ class ReadAhead:
                 self._pool = ProcessPoolExecutor(workers, context, initializer=_become_worker)
         return self._pool
 
-    def read(self, file: InputFile, claim: ClaimMessages) -> Reading:
-        result = self._ready(file)
-        repeated = claim(*result.claim) if result and result.claim else None
-        if not result or repeated:
-            context = ReadContext(self._zone, (lambda *_: repeated) if repeated else claim)
-            result = _read((file.format.read, file.path, file.short_path), context, self._reflecting_if_room())
-        self._events.pop(file.short_path, None)
-        if result.events and self._room > 0:
-            self._events[file.short_path] = result.events
-            self._room -= len(result.events)
-        return file.without_forgotten(result.reading)
+    def read(self, file: InputFile, from_the_start: bool = False) -> Reading:
+        """A transcript is read on from where the last run stopped, and still has the messages that it repeats."""
+        ready = self._ready(file)
+        if ready and not from_the_start:
+            return ready
+        return read_safely(*self._job(file, None if from_the_start else self._cursors([file]).get(file.source_id)))
 
-    def take_events(self, short_path: str) -> list[Event] | None:
-        """Returns the events of a transcript that this run has read, if they were kept."""
-        packed = self._events.pop(short_path, None)
-        return pickle.loads(packed) if packed else None
+    def _cursors(self, files: Sequence[InputFile]) -> dict[int, str | None]:
+        known = [file.source_id for file in files if not file.is_new and file.format.name == transcripts.FORMAT.name]
+        return dict(self._store.values(Transcript, "source_id cursor", source_id=known))
+
+    def _job(self, file: InputFile, cursor: str | None) -> _Job:
+        return file.format.read, file.path, ReadContext(self._zone, cursor=cursor)
 
     def stop(self) -> None:
         if self._pool:
@@ -104,17 +86,17 @@ class ReadAhead:
         self._under_way.clear()
         self._surveys.clear()
 
-    def _reflecting_if_room(self) -> Reflecting | None:
-        return self._reflecting if self._room > 0 and self._reflecting.automatic else None
-
     def _submit(self) -> None:
-        while self._pool and self._waiting and len(self._under_way) < _TASKS_AHEAD * _FILES_A_TASK:
+        while self._pool and self._waiting:
+            are_transcripts = self._waiting[0][0].format.name == transcripts.FORMAT.name
+            if len(self._under_way) >= (_TRANSCRIPTS_AHEAD if are_transcripts else _FILES_AHEAD):
+                break
             files = self._waiting.popleft()
-            jobs = [(file.format.read, file.path, file.short_path) for file in files]
-            task = self._pool.submit(_read_apart, jobs, self._zone, self._reflecting_if_room())
+            cursors = self._cursors(files)
+            task = self._pool.submit(_read_all, [self._job(file, cursors.get(file.source_id)) for file in files])
             self._under_way |= {file.source_id: (task, place) for place, file in enumerate(files)}
 
-    def _ready(self, file: InputFile) -> _Result | None:
+    def _ready(self, file: InputFile) -> Reading | None:
         if file.source_id not in self._under_way:
             return None
         task, place = self._under_way.pop(file.source_id)
@@ -142,36 +124,5 @@ def _become_worker() -> None:
         os.nice(10)
 
 
-def _read_apart(jobs: Sequence[_Job], zone: tzinfo, reflecting: Reflecting | None) -> list[_Result]:
-    """Reads files in a worker, which cannot see repeated messages without the store.
-
-    The run reads a file again if it has any.
-    """
-
-    def read(job: _Job) -> _Result:
-        asked: list[tuple[Sequence[str], datetime]] = []
-
-        def note(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
-            asked.append((message_ids, ends_at))
-            return set()
-
-        result = _read(job, ReadContext(zone, note), reflecting)
-        return replace(result, claim=next(iter(asked), None))
-
-    return [read(job) for job in jobs]
-
-
-def _read(job: _Job, context: ReadContext, reflecting: Reflecting | None) -> _Result:
-    read, path, short_path = job
-    result = _Result(reading := read_safely(read, path, context))
-    if reading.conversation and reflecting and _is_likely_reflected_on(reading.records[0], reflecting):
-        result.events = pickle.dumps(events_of(reading.conversation, short_path))
-    reading.conversation = None
-    return result
-
-
-def _is_likely_reflected_on(record: SessionRecord, reflecting: Reflecting) -> bool:
-    """Guesses from the transcript alone whether the session will be reflected on. A wrong guess only costs time."""
-    return record.kind == "transcript" and bool(
-        ReflectionTrigger(reflecting).for_session(merge_session([SourcedRecord(record, "")], ""))
-    )
+def _read_all(jobs: Sequence[_Job]) -> list[Reading]:
+    return [read_safely(*job) for job in jobs]

@@ -14,10 +14,15 @@ from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, st
 from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.message_owners import claim_messages
 from retro_pipeline.history.read_ahead import ReadAhead
+from retro_pipeline.history.stored_events import delete_events, save_events
 from retro_pipeline.history.team_inbox import UUID, as_sent_by
+from retro_pipeline.history.text_limits import may_keep_texts, without_texts
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
+from retro_pipeline.records.events import Transcript
 from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.sources.agents.conversations import Conversation
 from retro_pipeline.sources.base import Format, Reading
+from retro_pipeline.sources.json_lines import COMPRESSED
 from retro_pipeline.store.store import Store
 
 _FILES_PER_TRANSACTION = 100
@@ -39,7 +44,7 @@ class RecordWriter:
         self._gone = {source.source_id for source in gone}
         self._gone_by_name: dict[str, list[Source]] = defaultdict(list)
         for source in gone:
-            self._gone_by_name[PurePath(source.path).name].append(source)
+            self._gone_by_name[_plain_name(PurePath(source.path))].append(source)
         self._vanished = [source for source in gone if source.present]
         self._changed_sessions: list[str] = []
         self._to_read_again: set[int] = set()
@@ -63,24 +68,35 @@ class RecordWriter:
                     self._read(file, file.is_new)
                 while self._to_read_again:
                     source_id = self._to_read_again.pop()
-                    self._read(by_id.get(source_id) or self._discovery.file(source_id, self._format), is_new=False)
+                    file = by_id.get(source_id) or self._discovery.file(source_id, self._format)
+                    self._read(file, is_new=False, from_the_start=True)
                 log_changes(self._store, self._changed_sessions)
                 self._changed_sessions.clear()
         return len(changed)
 
-    def _read(self, file: InputFile, is_new: bool) -> None:
-        store = self._store
-        namesakes = self._gone_by_name.get(file.path.name, []) if is_new else []
+    def _reading(self, file: InputFile, is_new: bool, from_the_start: bool, moved: Sequence[Source]) -> Reading:
+        reading = self._run.resource(ReadAhead).read(file, from_the_start)
+        carried = reading.conversation.carried if reading.conversation else None
 
         def claim(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
-            moved = {source.source_id for source in namesakes}
             # Two files settle a repeated message when they first meet, and then it stays where it is.
             may_lose = self._discovery.found if is_new else ()
-            repeated, losers = claim_messages(store, file.source_id, message_ids, ends_at, moved, may_lose)
+            earlier_paths = {source.source_id for source in moved}
+            repeated, losers = claim_messages(
+                self._store, file.source_id, message_ids, ends_at, earlier_paths, may_lose, carried
+            )
             self._to_read_again |= losers
             return repeated
 
-        reading = self._run.resource(ReadAhead).read(file, claim)
+        reading.drop_repeats(claim)
+        if carried is not None and (earlier := self._store.first(StoredRecord, source_id=file.source_id)):
+            reading.date_record(earlier.record)
+        return file.without_forgotten(reading)
+
+    def _read(self, file: InputFile, is_new: bool, from_the_start: bool = False) -> None:
+        store = self._store
+        namesakes = self._gone_by_name.get(_plain_name(file.path), []) if is_new else []
+        reading = self._reading(file, is_new, from_the_start, namesakes)
         if (team := self._run.workspace.team) and (sender := team.sender_of(file.path)):
             reading.records = as_sent_by(sender, store, file, reading.records)
         else:
@@ -96,13 +112,36 @@ class RecordWriter:
                 self._drop_moved(source)
         if is_new and (renamed := self._just_gone.pop(_content_key(records, file.path), None)):
             self._drop_moved(renamed)
-        self._supersede([record for record in records if record.activity is None and not record.reflection])
+        self._supersede([record for record in records if not (record.is_of_a_transcript or record.reflection)])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]
         # A file that is caught half written, or was damaged, must not take its sessions with it.
         is_damaged = not reading.is_whole and bool(reading.problems or not records)
         kept = [record for record in old if is_damaged and record.session_id not in named]
+        if reading.conversation and records:
+            records = [self._store_events(file, records[0], reading.conversation)]
+        elif any(record.is_of_a_transcript for record in old) and not kept:
+            delete_events(store, [file.source_id])
         self._replace_records(file.source_id, old, [*records, *kept])
         (store.insert if is_new else store.save)([self._source(file, reading, len(kept))])
+
+    def _store_events(self, file: InputFile, record: SessionRecord, conversation: Conversation) -> SessionRecord:
+        """Returns the record to store beside them."""
+        events, is_continued = conversation.events, conversation.carried is not None
+        # Where earlier texts are stored, `remove_old_texts` judges and removes them all together.
+        has_texts = is_continued or may_keep_texts(self._run, record.last_active_at)
+        stored = record if has_texts else without_texts(self._run, record, events)
+        transcript = Transcript(
+            source_id=file.source_id,
+            session_id=record.session_id,
+            path=file.short_path,
+            directory=events.directory,
+            has_texts=has_texts,
+            cursor=conversation.cursor if has_texts else None,
+        )
+        save_events(self._store, transcript, events, is_continued)
+        if any(events.by_table) or not is_continued:
+            self._changed_sessions.append(record.session_id)
+        return stored
 
     def _source(self, file: InputFile, reading: Reading, kept: int) -> Source:
         problem = reading.problem
@@ -123,7 +162,7 @@ class RecordWriter:
         """Named now, while the project's git remote can still be read."""
         if self._run.workspace.all_projects:
             holder = next((str(folder.parent) for folder in path.parents if folder.name == ".claude"), None)
-            record.project_root = record.project_root or (holder if record.activity is None else None)
+            record.project_root = record.project_root or (None if record.is_of_a_transcript else holder)
             record.project = record.project_root and printable(self._project_name(record.project_root))
             if self._is_another_projects_id(record):
                 record.session_id = f"{record.session_id}@{record.project}"
@@ -151,6 +190,7 @@ class RecordWriter:
 
     def _drop_moved(self, source: Source) -> None:
         self._changed_sessions += self._store.values(StoredRecord, "session_id", source_id=source.source_id)
+        delete_events(self._store, [source.source_id])
         for table in (StoredRecord, MessageOwner, Source):
             self._store.delete(table, source_id=source.source_id)
 
@@ -175,6 +215,11 @@ class RecordWriter:
                 for ordinal, record in enumerate(new)
             ]
         )
+
+
+def _plain_name(path: PurePath) -> str:
+    """A file that an agent has compressed is the same file."""
+    return path.name.removesuffix(COMPRESSED)
 
 
 def _content_key(records: Sequence[SessionRecord], path: PurePath) -> str | None:

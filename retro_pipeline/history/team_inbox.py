@@ -7,6 +7,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.team import Sender
 from retro_pipeline.core.text import printable
 from retro_pipeline.history.discovery import InputFile
+from retro_pipeline.history.stored_events import delete_events
 from retro_pipeline.records.bookkeeping import MessageOwner, Source, StoredRecord
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources import shared_sessions
@@ -22,6 +23,7 @@ def as_sent_by(sender: Sender, store: Store, file: InputFile, records: Sequence[
     for session_id, own in grouped_by(records, "session_id").items():
         for record in own:
             record.project_root, record.project = origin, printable(sender.project)
+            record.person = printable(sender.person)
         others = [row for row in store.select(StoredRecord, session_id=session_id) if row.source_id != file.source_id]
         sources = {one.source_id: one for one in store.select(Source, source_id={row.source_id for row in others})}
         # A store that was moved here holds the laptop's records, whose place the shared ones take.
@@ -34,11 +36,13 @@ def as_sent_by(sender: Sender, store: Store, file: InputFile, records: Sequence[
         for row in moved:
             store.delete(StoredRecord, source_id=row.source_id, ordinal=row.ordinal)
             store.delete(MessageOwner, source_id=row.source_id)
+            delete_events(store, [row.source_id])
         # Transcripts tell their copies apart by their messages, which a shared session does not have.
         counted = {
             (row.kind, row.record.timestamp)
             for row in others
-            if row.record.activity and (is_shared or sources[row.source_id].format == shared_sessions.FORMAT.name)
+            if row.record.is_of_a_transcript
+            and (is_shared or sources[row.source_id].format == shared_sessions.FORMAT.name)
         }
         kept += [record for record in own if (record.kind, record.timestamp) not in counted]
     return kept
@@ -63,7 +67,8 @@ def _is_a_namesake(own: Sequence[SessionRecord], others: Sequence[SessionRecord]
 
 
 def _story(record: SessionRecord) -> object:
-    return record.kind, record.intent, None if record.timestamp_is_file_time else record.timestamp
+    intent = None if record.is_of_a_transcript else record.intent  # a transcript has none until it is judged
+    return record.kind, intent, None if record.timestamp_is_file_time else record.timestamp
 
 
 def _rename(records: Sequence[SessionRecord], session_id: str) -> None:

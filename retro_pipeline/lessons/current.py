@@ -57,7 +57,7 @@ class CurrentLessons:
         if self.workspace.all_projects:
             return []
         changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
-        told = records_updated_by(self.store, changed[-_MOST_UNREAD:], self.policy.zone, self._behind())
+        told = records_updated_by(self.workspace, self.store, self.policy, changed[-_MOST_UNREAD:], self._behind())
         stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
         loaded, unread_paths = [], {file.short_path for file in changed}
         for session_id, own in told.items():

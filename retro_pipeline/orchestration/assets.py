@@ -17,7 +17,7 @@ from retro_pipeline.metrics.meta_retrospections import meta_retrospections
 from retro_pipeline.orchestration.checks import check_results, check_specs, materialise_first
 from retro_pipeline.orchestration.observations import input_names
 from retro_pipeline.orchestration.partitions import report_batches, report_periods, report_version
-from retro_pipeline.orchestration.previews import document_metadata, result_metadata, table_metadata
+from retro_pipeline.orchestration.previews import document_metadata, result_metadata, rows_metadata, table_metadata
 from retro_pipeline.orchestration.resource import RESOURCE_KEY
 from retro_pipeline.orchestration.run_log import failing_on_mistakes, logging_to
 from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
@@ -50,10 +50,17 @@ def build_asset(step: Step, partitions: dg.TimeWindowPartitionsDefinition | None
         skippable=True,
     )
 
+    tables = [
+        spec.replace_attributes(
+            key=table.table_name, description=" ".join(str(table.__doc__).split()), metadata=table_metadata(table)
+        )
+        for table in step.table_assets
+    ]
+
     # With subsets, a check can run without its asset, and still costs no step of its own.
     @dg.multi_asset(
         name=step.name,
-        specs=[spec],
+        specs=[spec, *tables],
         check_specs=list(check_specs(step)),
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.single_run() if partitions else None,
@@ -81,7 +88,7 @@ def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Result
             log.warning("%s", obstacle := str(error))
         else:
             if is_materialised := not result.waiting_for:
-                yield _materialisation(context, step, run, result.worked_on)
+                yield from _materialisations(context, step, run, result.worked_on)
             else:
                 log.warning("%s keeps its old results. %s", step.name, materialise_first(result.waiting_for))
     selected = {key.name for key in context.selected_asset_check_keys}
@@ -92,6 +99,16 @@ def _report_days(context: dg.AssetExecutionContext, step: Step) -> list[date]:
     if step is weekly_report and (context.has_partition_key or context.has_partition_key_range):
         return [date.fromisoformat(key) for key in context.partition_keys]
     return []
+
+
+def _materialisations(context: dg.AssetExecutionContext, step: Step, run: Run, worked_on: int) -> _Results:
+    """A step fills all its tables at once, whichever of its assets were selected."""
+    selected = {key.to_user_string() for key in context.selected_asset_keys}
+    for table in (one for one in step.table_assets if one.table_name in selected):
+        version = dg.DataVersion(PIPELINE.table_version(table, run.store))
+        yield dg.MaterializeResult(asset_key=table.table_name, metadata=rows_metadata(table, run), data_version=version)
+    if step.name in selected:
+        yield _materialisation(context, step, run, worked_on)
 
 
 def _materialisation(

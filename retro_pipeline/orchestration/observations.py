@@ -22,6 +22,7 @@ from retro_pipeline.orchestration.backlog import UnreadFiles, find_unread
 from retro_pipeline.orchestration.previews import markdown_value, table_metadata
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.bookkeeping import Source
+from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import escape
 from retro_pipeline.rules.parsing import instruction_files
@@ -134,10 +135,16 @@ def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:
 def input_names(step: Step) -> list[str]:
     """The nodes that a step's asset depends on."""
     decisions = (row.table_name for row in DECISION_TABLES if row in step.reads)
-    return [*(one.name for one in step.inputs), *(one.name for one in PIPELINE.parents[step]), *decisions]
+    tables = (table.table_name for table in _table_assets_read(step))
+    return [*(one.name for one in step.inputs), *(one.name for one in PIPELINE.parents[step]), *tables, *decisions]
+
+
+def _table_assets_read(step: Step) -> list[type[Row]]:
+    return [table for parent in PIPELINE.parents[step] for table in parent.table_assets if table in step.reads]
 
 
 def input_versions(step: Step, run: Run) -> dict[str, str]:
     versions = {name: one.version for name, one in _observe(run.workspace, run.store, None).items()}
     versions |= {parent.name: PIPELINE.data_version(parent, run.store) for parent in PIPELINE.parents[step]}
+    versions |= {table.table_name: PIPELINE.table_version(table, run.store) for table in _table_assets_read(step)}
     return {name: str(versions[name]) for name in input_names(step)}

@@ -17,6 +17,7 @@ from retro_pipeline.hooks.index import Index
 from retro_pipeline.integrations.publishers.steps import PUBLISHERS, destination
 from retro_pipeline.lessons.hook_index import lesson_index
 from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.events import EVENT_TABLES
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.records.schema import Row
@@ -32,6 +33,7 @@ _PREVIEW_COLUMNS = 8
 _LONGEST_DOCUMENT = 20_000
 _IMAGE = re.compile(r"^!\[.*\n", re.MULTILINE)  # the UI does not serve files
 _ESCAPED_ADDRESS = re.compile(r"(?i)(?:https?\\://|www\\\.)(?:[\w/.?=&%#+:@-]|\\[_.:~&#])*")
+_TEXTS_OF_EVENTS = ("text", "target", "output", "added", "removed")
 _NEWEST_FIRST = ("cost", "batch_number", "timestamp", "first_used_at")
 
 
@@ -53,11 +55,14 @@ def table_metadata(row: type[Row]) -> dict[str, Any]:
     return {"dagster/table_name": row.table_name, "dagster/column_schema": dg.TableSchema(columns)}
 
 
+def rows_metadata(row: type[Row], run: Run) -> dict[str, Any]:
+    rows = _policy_preview(run) if row is PolicyVersion else _preview(run, row)
+    return {"dagster/row_count": run.store.count(row), "preview": markdown_value(rows)}
+
+
 def result_metadata(step: Step, run: Run) -> dict[str, Any]:
     if step.writes:
-        row = step.writes[0]
-        rows = _policy_preview(run) if row is PolicyVersion else _preview(run, row)
-        return {"dagster/row_count": run.store.count(row), "preview": markdown_value(rows)}
+        return rows_metadata(step.writes[0], run)
     if step is lesson_index:
         return _index_metadata(run.workspace.index)
     if step in PUBLISHERS:
@@ -122,6 +127,8 @@ def _index_metadata(path: Path) -> dict[str, Any]:
 
 def _preview(run: Run, row: type[Row]) -> str:
     names = [column.name for column in row.columns if column.kind != "bytes" and column.is_stored]
+    # Dagster's history is out of reach of `retro forget` and of the policy's limit on texts.
+    names = [name for name in names if row not in EVENT_TABLES or name not in _TEXTS_OF_EVENTS]
     order = next((f"-{name}" for name in _NEWEST_FIRST if name in names), "")
     with run.store.joining_only(()):  # what later steps add is not this asset's
         rows = run.store.select(row, order_by=order, limit=_PREVIEW_ROWS)

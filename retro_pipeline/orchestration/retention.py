@@ -38,9 +38,8 @@ def prune_runs(instance: dg.DagsterInstance, run: Run) -> None:
     if not kept or (surplus := instance.get_runs_count(ours) - kept) <= 0:
         return
     # Partitions need no run: a later one reports those that are missing.
-    assets = instance.get_asset_records(
-        [dg.AssetKey(step.name) for step in PIPELINE.steps if step is not weekly_report]
-    )
+    names = [name for step in PIPELINE.steps if step is not weekly_report for name in step.asset_names]
+    assets = instance.get_asset_records([dg.AssetKey(name) for name in names])
     needed = {event.run_id for asset in assets if (event := asset.asset_entry.last_materialization)}
     oldest = instance.get_run_records(ours, limit=min(surplus, _MOST_PRUNED_AT_ONCE + len(needed)), ascending=True)
     _delete_runs(instance, [one.dagster_run.run_id for one in oldest if one.dagster_run.run_id not in needed])

@@ -3,6 +3,7 @@
 from retro_pipeline.engine.graph import Graph
 from retro_pipeline.engine.policy import policy
 from retro_pipeline.engine.step import Step
+from retro_pipeline.history.evidence_step import transcript_evidence
 from retro_pipeline.history.ingest import ingest_step
 from retro_pipeline.history.session_steps import deliveries, entries, failures, sessions
 from retro_pipeline.history.text_steps import embeddings, failure_modes, learnings
@@ -35,7 +36,17 @@ FORMATS = formats_with(CREW_FORMAT)
 GROUPS: dict[str, tuple[Step, ...]] = {
     "inputs": (policy, ingest_step(FORMATS)),
     "history": (
-        *(sessions, failures, reflections, learnings, entries, deliveries, crew_tasks, preference_signals),
+        *(
+            transcript_evidence,
+            sessions,
+            failures,
+            reflections,
+            learnings,
+            entries,
+            deliveries,
+            crew_tasks,
+            preference_signals,
+        ),
         *(instructions, decision_times, embeddings, failure_modes, batches, lesson_sources),
     ),
     "analysis": (

@@ -49,12 +49,21 @@ class StoredRecord(Row):
     session_id: str = column("The session.", index=True)
     kind: RecordKind = column("What sort of record it is.", index=True)
     project_root: str | None = column("The project folder that the session worked in.", index=True)
-    record: SessionRecord = column("All that the file says of the session, masked.")
+    record: SessionRecord = column("All that the file says of the session, masked, but for its events.")
+
+
+@table("transcript_evidence")
+class TranscriptEvidence(Row):
+    """One row per transcript whose events are stored with their texts."""
+
+    source_id: int = column("The file.", key=True, references="sources.source_id")
+    session_id: str = column("The session.", index=True)
+    record: SessionRecord = column("The file's record, with what follows from its events.")
 
 
 @table("message_owners")
 class MessageOwner(Row):
-    """One row per transcript message, so that a resumed session does not count it again."""
+    """One row per message that has events, so that a resumed session does not count it again."""
 
     message_key: int = column("Hash of the message's uuid.", key=True)
     source_id: int = column("The file that it counts for.", index=True)

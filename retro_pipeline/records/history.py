@@ -29,6 +29,11 @@ class Session(Row):
     session_id: str = column("The agent's id for the session.", key=True)
     source: str = column("retrospection, tracer, crew, insights, claude-code or codex; several are joined with +.")
     project: str = column("The project's folder name; with --all-projects its git remote, folder or alias.")
+    agent: str | None = column("The agent that wrote its transcript: claude-code or codex.", default=None)
+    person: str | None = column(
+        "The team member who shared it, else the user in its working directory, else this machine's.", default=None
+    )
+    branch: str | None = column("The git branch that it worked on last.", default=None)
     timestamp: datetime = column("The retrospection's time, else the session's start. UTC.", index=True)
     timestamp_is_file_time: bool = column("No time was stated, so the file's was taken.", default=False)
     has_retrospection: bool = column(
@@ -41,13 +46,22 @@ class Session(Row):
     )
     verification: Verification | None = column("The last test or build, relative to the last edit.", default=None)
     prompts: int | None = column("Messages that a person typed.", default=None, between=COUNT)
+    follow_ups: int | None = column(
+        "Those that came after the agent had begun, and the reasons given for refusals.", default=None, between=COUNT
+    )
     tool_calls: int | None = column("Distinct tool calls.", default=None, between=COUNT)
     tool_errors: int | None = column(
-        "Calls that failed, without rejections, interrupts and cancellations.", default=None, between=COUNT
+        "Calls that failed, without rejections, denials, interrupts and cancellations.", default=None, between=COUNT
     )
     rejections: int | None = column("Calls that the user refused.", default=None, between=COUNT)
+    denials: int | None = column(
+        "Calls that a hook, a permission rule or a sandbox stopped.", default=None, between=COUNT
+    )
     interrupts: int | None = column("Times that the user stopped the agent.", default=None, between=COUNT)
+    input_tokens: int | None = column("Tokens that the model read, without the cache's.", default=None, between=COUNT)
     output_tokens: int | None = column("Tokens that the model wrote.", default=None, between=COUNT)
+    cache_read_tokens: int | None = column("Tokens that it read from the cache.", default=None, between=COUNT)
+    cache_write_tokens: int | None = column("Tokens that it wrote to the cache.", default=None, between=COUNT)
     active_minutes: float | None = column(
         "Time between messages, each gap capped at 5 minutes; else the stated time.", default=None, between=COUNT
     )

@@ -233,6 +233,13 @@ class Publishing(Section):
     cypher: _Truth = Field(False, description="Write the graph to .claude/retro/graph.cypher, for Neo4j.")
 
 
+class History(Section):
+    keep_texts: _Truth = Field(True, description="Store the masked words of transcripts. Without them, counts stay.")
+    keep_texts_days: _Count | None = Field(
+        None, ge=1, description="Remove a transcript's words this many days after it ended. Default: never."
+    )
+
+
 class Projects(Section):
     aliases: dict[str, str] = Field(
         {}, description="With --all-projects: a folder or git remote, and the project name to file its sessions under."
@@ -250,6 +257,7 @@ class Policy(Section):
     thresholds: Thresholds = Thresholds()
     automation: Automation = Automation()
     experiments: Experiments = Experiments()
+    history: History = History()
     reflection: Reflecting = Reflecting()
     proposals: Proposing = Proposing()
     review: Review = Review()

@@ -18,6 +18,7 @@ class Column:
     between: tuple[float, float | None] | None = None
     references: str | None = None  # `table.column`
     default: Any = None
+    compressed: bool = False  # a text that is stored compressed, and so cannot be filtered by
     # Of a joined column: the table that holds it, and the column of its own table that stands in where that has no row.
     source: "type[Row] | None" = None
     fallback: str | None = None
@@ -58,9 +59,10 @@ def column(
     index: bool = False,
     between: tuple[float, float | None] | None = None,
     references: str | None = None,
+    compressed: bool = False,
 ) -> Any:
     facts = {"description": description, "key": key, "index": index, "between": between, "references": references}
-    return dataclasses.field(default=default, metadata=facts)
+    return dataclasses.field(default=default, metadata=facts | {"compressed": compressed})
 
 
 def joined(source: type[Row], *, default: Any = dataclasses.MISSING, fallback: str | None = None) -> Any:

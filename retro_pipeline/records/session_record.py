@@ -91,6 +91,12 @@ class Activity(BaseModel):
     interrupts: int = 0
     output_tokens: int = 0
     active_minutes: float = 0
+    # Null in a record from before events were stored.
+    denials: int | None = None
+    follow_ups: int | None = None
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class SessionRecord(BaseModel):
@@ -130,3 +136,16 @@ class SessionRecord(BaseModel):
     client_version: str | None = None
     experiment_id: str | None = None
     phase: int | None = None
+    branch: str | None = None
+    person: str | None = None
+    may_be_misread: bool = False  # the transcript is of a form that its adapter may not understand
+    has_lost_texts: bool = False  # by the policy's limit on keeping them
+
+    @property
+    def is_of_a_transcript(self) -> bool:
+        return self.kind in ("transcript", "subagent")
+
+    @property
+    def awaits_judging(self) -> bool:
+        """Whether it is a transcript's, and its conclusions have yet to be drawn from its events."""
+        return self.is_of_a_transcript and self.activity is None

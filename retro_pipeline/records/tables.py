@@ -6,6 +6,7 @@ from retro_pipeline.records import (
     crew,
     decisions,
     entries,
+    events,
     figures,
     history,
     lessons,
@@ -17,6 +18,7 @@ from retro_pipeline.records.schema import Row
 
 _MODULES = (
     history,
+    events,
     reflections,
     crew,
     entries,

@@ -2,53 +2,82 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, cached_property, partial
-from typing import Literal
+from functools import cached_property
 
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.signatures import Diagnosis
-from retro_pipeline.core.masking import mask
-from retro_pipeline.core.text import clip, ends_of, quoted
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import clip, quoted
 from retro_pipeline.history.evidence.checks import CheckRun, added_exemptions
+from retro_pipeline.history.evidence.clock import ActiveClock
+from retro_pipeline.history.evidence.failures import Evidence
+from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
-from retro_pipeline.sources.conversation import Conversation
-from retro_pipeline.sources.tool_calls import Action, Status
 
-_LONGEST_TEXT, _ENDS_OF_AN_OUTPUT = 2000, 3000
-# Masking needs some text past the cut, or it would miss a secret that the cut runs through.
-_PAST_THE_CUT = 2000
+_LONGEST_TEXT = 2000
 _FAILED_TEST = re.compile(r"^[^\S\n]*(?:--- FAIL: (\w+)|FAILED \S+::(\w+))", re.MULTILINE)
 
 
 @dataclass(eq=False)
 class Event:
-    kind: Literal["prompt", "reply", "interrupt", "call"]
+    """A stored turn or call, with what the evidence says of it."""
+
+    row: Turn | ToolCall
     path: str
-    line: int
     minute: float
-    wording: str | Callable[[], str] = field(repr=False)  # `text`, or what gives it when it is first asked for
+    directory: str = ""  # the working directory, which is left out of its texts
     number: int = 0  # its place in the timeline, from 0
-    tool: str = ""
-    action: Action | None = None
-    status: Status | None = None
-    output: str = ""  # only of a call that failed
-    refusal: str = ""
+    refusal: str = ""  # what the user said on rejecting the call
+    edits: Sequence[FileEdit] = ()
     changes_code: bool = False
-    change: tuple[int, int] | None = None  # hashes of an edit's old and new text, to compare within a thread
-    exemptions: Sequence[str] = ()  # comments that an edit adds to switch lint rules off
     checks: Sequence[CheckRun] = ()
     diagnosis: Diagnosis | None = None
     recovered_by: "Event | None" = field(default=None, repr=False)
     recovery: str | None = None  # completes "The error went away after the agent ..."
 
+    def __post_init__(self) -> None:
+        row = self.row
+        call = row if isinstance(row, ToolCall) else None
+        self.kind = "call" if isinstance(row, ToolCall) else "prompt" if row.kind == "plan" else row.kind
+        self.is_a_plan = isinstance(row, Turn) and row.kind == "plan"
+        self.line = call.last_line if call else row.line
+        self.tool, self.action, self.status = call.tool if call else "", call and call.action, call and call.status
+
     @cached_property
     def text(self) -> str:
         """What was said, or a call's command or file, relative to the working directory."""
-        return self.wording if isinstance(self.wording, str) else self.wording()
+        return (self._relative(self.row.target) if isinstance(self.row, ToolCall) else self.row.text)[:_LONGEST_TEXT]
+
+    @cached_property
+    def output(self) -> str:
+        """The output of a call that failed."""
+        return self._relative(self.row.output) if isinstance(self.row, ToolCall) and self.has_failed else ""
+
+    def _relative(self, text: str) -> str:
+        if not self.directory or self.directory not in text:
+            return text
+        folder = re.escape(self.directory)
+        return re.sub(rf"""^cd ["']?{folder}/?["']? && |(?<![\w./-]){folder}[/\\]""", "", text)
+
+    @property
+    def change(self) -> tuple[str, str] | None:
+        """The lines that an edit of one file removed and added, where both are known."""
+        edit = self.edits[0] if len(self.edits) == 1 else None
+        return (
+            (edit.removed, edit.added)
+            if edit and edit.removed != edit.added and edit.lines_removed is not None
+            else None
+        )
+
+    @property
+    def exemptions(self) -> list[str]:
+        """The comments that an edit adds to switch lint rules off."""
+        known = (edit for edit in self.edits if edit.lines_removed is not None)
+        return [clip(one, 100) for edit in known for one in added_exemptions(edit.removed, edit.added)]
 
     @cached_property
     def steps(self) -> list[Invocation]:
@@ -126,40 +155,37 @@ class TaskContext:
         return [event for event in self.timeline if event.has_failed]
 
 
-def events_of(conversation: Conversation, path: str) -> list[Event]:
-    # Only a model reads the agent's replies, which are most of the text.
-    said = [Event(kind, path, line, at, partial(_masked_start, text)) for kind, text, line, at in conversation.remarks]
-    calls = list(_calls(conversation, path))
-    for incident in conversation.incidents:
+def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
+    """A transcript's calls, replies and interrupts, and the person's requests."""
+    clock, edits, directory = (
+        ActiveClock(events.times),
+        grouped_by(events.edits, "number"),
+        events.directory.rstrip("/\\"),
+    )
+    refusals = {turn.line: turn.text[:_LONGEST_TEXT] for turn in events.turns if turn.kind == "refusal"}
+    calls = [
+        Event(
+            call,
+            path,
+            clock.minute(call.ended_at or call.at),
+            directory,
+            refusal=refusals.get(call.last_line, "") if call.status == "rejected" else "",
+            edits=edits[call.number],
+            changes_code=bool(files),
+            checks=checks,
+        )
+        for call, checks, files in zip(evidence.calls, evidence.checks, evidence.edited, strict=True)
+    ]
+    for incident in evidence.incidents:
         event = calls[incident.index]
         event.diagnosis = incident.diagnosis
         if incident.recovery:
             event.recovered_by, event.recovery = calls[incident.recovery.index], incident.recovery.how
+    # An interrupt that a call's own result tells of is that call's.
+    stopped = {call.line for call in calls if call.status == "interrupted"}
+    said = [
+        Event(turn, path, clock.minute(turn.at))
+        for turn in events.turns
+        if turn.is_a_persons_request or turn.kind == "reply" or (turn.kind == "interrupt" and turn.line not in stopped)
+    ]
     return sorted([*calls, *said], key=lambda event: event.line)
-
-
-def _calls(conversation: Conversation, path: str) -> Iterator[Event]:
-    folder = conversation.directory.rstrip("/\\") or "\0"
-    escaped = re.escape(folder)
-    in_project = re.compile(rf"""^cd ["']?{escaped}/?["']? && |(?<![\w./-]){escaped}[/\\]""")
-    name_of = cache(lambda tool: clip(mask(tool), 80))
-
-    def relative(text: str) -> str:
-        return in_project.sub("", text) if folder in text else text
-
-    for call, checks, files in zip(conversation.calls.values(), conversation.checks, conversation.edited, strict=True):
-        event = Event("call", path, call.line, call.minute, _masked_start(relative(call.target)))
-        event.tool, event.action, event.status = name_of(call.tool), call.action, call.status
-        event.refusal, event.changes_code = _masked_start(call.refusal), bool(files)
-        if call.change:
-            event.change = hash(call.change[0]), hash(call.change[1])
-            event.exemptions = [clip(mask(one), 100) for one in added_exemptions(*call.change)]
-        if checks:
-            event.checks = [CheckRun(run.kind, mask(run.name), run.passed) for run in checks]
-        if event.has_failed:
-            event.output = ends_of(mask(relative(call.output)), _ENDS_OF_AN_OUTPUT)
-        yield event
-
-
-def _masked_start(text: str) -> str:
-    return mask(text[: _LONGEST_TEXT + _PAST_THE_CUT])[:_LONGEST_TEXT] if text else ""

@@ -1,18 +1,19 @@
-"""Gathers what the store and the transcripts know of a session, for a reflection on it."""
+"""Gathers what the store knows of a session, for a reflection on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from retro_pipeline.analysis.expertise import updates_by_session
-from retro_pipeline.core.text import clip, digest
+from retro_pipeline.core.text import clip, digest, integer_key
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.history.judging import Judge
 from retro_pipeline.history.loading import latest_sessions
 from retro_pipeline.history.merging import SourcedRecord, merge_failures
-from retro_pipeline.history.message_owners import without_repeats
+from retro_pipeline.history.stored_events import load_events
 from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
-from retro_pipeline.reflection.context import Event, TaskContext, events_of
-from retro_pipeline.sources import transcripts
+from retro_pipeline.reflection.context import Event, TaskContext, thread_of
 from retro_pipeline.store.queries import sessions_per_signature
 from retro_pipeline.store.store import Store
 
@@ -28,25 +29,18 @@ def transcript_mark(sourced_records: Sequence[SourcedRecord]) -> str | None:
 class ContextGatherer:
     """Builds a session's context for reflection, and writes nothing."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        store: Store,
-        sessions: Sequence[Session],
-        already_read: Callable[[str], list[Event] | None] = lambda path: None,
-    ) -> None:
+    def __init__(self, workspace: Workspace, store: Store, policy: Policy, sessions: Sequence[Session]) -> None:
         """`sessions` are those that it will be asked about; they need not be stored."""
-        self._workspace, self._store, self._sessions = workspace, store, sessions
-        self._already_read = already_read
+        self._store, self._judge, self._sessions = store, Judge(workspace, policy), sessions
         self._sessions_with: dict[str, int] = {}
 
     def gather(self, session: Session, sourced_records: Sequence[SourcedRecord], depth: Depth) -> TaskContext:
-        """Returns the session's context, whose `threads` are empty if no transcript can be read."""
+        """Returns the session's context, whose `threads` are empty if no events with texts are known."""
         own = [one for one in sourced_records if one.record.kind == "transcript"]
         helpers = [one for one in reversed(sourced_records) if one.record.kind == "subagent"]
-        threads = [thread for one in own if (thread := self._read(one))]
+        threads = [thread for one in own if (thread := self._thread(one))]
         if depth == "deep" and threads:
-            threads += [thread for one in helpers[:_MOST_SUBAGENTS] if (thread := self._read(one))]
+            threads += [thread for one in helpers[:_MOST_SUBAGENTS] if (thread := self._thread(one))]
         agents = (session.agent_id, session.model, *(one.record.model for one in helpers))
         times = [one.record.last_active_at for one in (*own, *helpers) if one.record.last_active_at]
         failures = merge_failures(sourced_records)
@@ -64,14 +58,11 @@ class ContextGatherer:
             expertise=self._expertise.get(session.session_id),
         )
 
-    def _read(self, sourced: SourcedRecord) -> list[Event]:
-        if events := self._already_read(sourced.path):
-            return events
-        try:
-            reading = transcripts.read(self._workspace.root / sourced.path, without_repeats(self._store, sourced.path))
-        except (OSError, RecursionError):
+    def _thread(self, sourced: SourcedRecord) -> list[Event]:
+        if sourced.record.has_lost_texts:
             return []
-        return events_of(reading.conversation, sourced.path) if reading.conversation else []
+        events = sourced.events or next((one for _, one in load_events(self._store, [integer_key(sourced.path)])), None)
+        return thread_of(events, self._judge.evidence(sourced.record, events), sourced.path) if events else []
 
     def _patterns(self, session: Session, titles: dict[str, str | None]) -> list[PatternSeen]:
         """Tool errors only: the id of such a pattern follows from its signature, so it is known before any grouping."""

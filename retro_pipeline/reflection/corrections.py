@@ -9,7 +9,6 @@ from retro_pipeline.language.preference_signals import typed_sentences
 from retro_pipeline.language.speech_acts import EXCUSES, ONLY_NOW, is_declaration, plain, stands_alone
 from retro_pipeline.reflection.context import Event
 from retro_pipeline.reflection.findings import Finding, Takeaway
-from retro_pipeline.sources.claude_prompts import opens_with_plan
 
 _THIS_NOT_THAT = re.compile(
     r"\buse (?!it|th(?:at|is|e)\b).{2,40}?(?: instead of| rather than|, not) (?!it|th(?:at|is))\S"
@@ -31,7 +30,7 @@ def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
         if answer and EXCUSES.search(plain(event.refusal or answer.text)):
             continue  # it was a slip of the user's
         what = "interrupted the agent" if event.kind == "interrupt" else f"stopped {event.label}"
-        if answer and not opens_with_plan(answer.text):
+        if answer and not answer.is_a_plan:
             told.add(answer.number)
             yield Finding(f"The user {what} and said: “{clip(event.refusal or answer.text, 200)}”", [event, answer])
         # Approving a plan in a fresh context is logged as refusing it.

@@ -101,7 +101,7 @@ def _loops(calls: Sequence[Event]) -> Iterator[Finding]:
 
 
 def _reverts(calls: Sequence[Event]) -> Iterator[Finding]:
-    made: dict[tuple[str, tuple[int, int]], Event] = {}
+    made: dict[tuple[str, tuple[str, str]], Event] = {}
     edited: dict[str, Event] = {}
     undone: dict[str, list[Event]] = defaultdict(list)
     for call in (call for call in calls if call.status == "ok"):

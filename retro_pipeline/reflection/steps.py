@@ -11,10 +11,9 @@ from retro_pipeline.core.text import counted, digest
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.loading import RECORDS, load_session_records
-from retro_pipeline.history.merging import SourcedRecord, saved_reflection
-from retro_pipeline.history.read_ahead import ReadAhead
+from retro_pipeline.history.merging import SourcedRecord, merge_failures, saved_reflection
+from retro_pipeline.history.stored_events import EVENTS
 from retro_pipeline.language.guardrail import guardrail_of
-from retro_pipeline.records.bookkeeping import MessageOwner
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, Reflection, ReflectionResult
@@ -51,9 +50,7 @@ def _settings(policy: Policy) -> str:
     return digest(policy.reflection.model_dump_json(exclude=limits), policy.intent.constraints)
 
 
-@per_session(
-    version=_VERSION, reads=(*RECORDS, MessageOwner, Session, Failure), writes=(Reflection,), settings=_settings
-)
+@per_session(version=_VERSION, reads=(*RECORDS, *EVENTS, Session, Failure), writes=(Reflection,), settings=_settings)
 def reflections(run: Run, session_ids: list[str]) -> None:
     """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
     it teaches. A session that has grown is reflected on again. No model is used unless the policy names one."""
@@ -67,8 +64,10 @@ def reflections(run: Run, session_ids: list[str]) -> None:
         notes[session.session_id] = next((one.note for one in (saved, old) if one and one.note), None)
         if saved and _still_holds(run, saved, session, sourced_records):
             rows[session.session_id] = _row(saved, REQUESTED, cache_key="")
+        elif not saved and any(one.record.has_lost_texts for one in sourced_records):
+            continue  # a reflection quotes them
         elif task := _task(run, session, sourced_records):
-            # It stays if its transcript turns out to be gone.
+            # It stays if the session was stored without events, and its transcript is gone.
             if kept := old or (saved and _row(saved, REQUESTED, cache_key="")):
                 rows[session.session_id] = kept
             if not old or old.basis != task.cache_key or (old.ask_again_at and old.ask_again_at <= run.now):
@@ -110,7 +109,8 @@ def _task(run: Run, session: Session, sourced_records: Sequence[SourcedRecord]) 
     is_ready = session.is_ready(run.now)
     model = None if settings.analyst == "evidence" else (settings.model_dump(include=_OF_THE_MODEL), is_ready)
     said = (session.intent, session.outcome, session.task_id, session.inferred_task_type, session.inferred_domain)
-    cache_key = digest(_VERSION, mark, depth, model, said, decision.reason, run.policy.intent.constraints)
+    evidence = session.verification, [(one.signature, one.line) for one in merge_failures(sourced_records)]
+    cache_key = digest(_VERSION, mark, depth, model, said, evidence, decision.reason, run.policy.intent.constraints)
     return _Task(session, sourced_records, depth, decision.reason, cache_key, is_ready)
 
 
@@ -124,7 +124,7 @@ def _model_analyst(run: Run) -> ModelAnalyst | None:
 
 def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
     sessions, rows = [task.session for task in tasks], []
-    gatherer = ContextGatherer(run.workspace, run.store, sessions, run.resource(ReadAhead).take_events)
+    gatherer = ContextGatherer(run.workspace, run.store, run.policy, sessions)
     model = run.resource(_model_analyst) if tasks else None
     latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
     recent = {session.session_id for session in latest}

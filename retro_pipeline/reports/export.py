@@ -14,6 +14,7 @@ from retro_pipeline.records.bookkeeping import (
     PolicyInForce,
     SessionChange,
     StoredRecord,
+    TranscriptEvidence,
 )
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import StoredMeta
@@ -24,10 +25,20 @@ from retro_pipeline.records.schema import Column, plain_column
 from retro_pipeline.records.tables import JOINED_TABLES, TABLES
 from retro_pipeline.store.store import UNVERSIONED, Store
 
-_INTERNAL = {MessageOwner, PolicyInForce, SessionChange, StoredRecord, StoredMeta, *UNVERSIONED, *JOINED_TABLES}
+_INTERNAL = {
+    MessageOwner,
+    PolicyInForce,
+    SessionChange,
+    StoredRecord,
+    TranscriptEvidence,
+    StoredMeta,
+    *UNVERSIONED,
+    *JOINED_TABLES,
+}
 EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
 _ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
+    **dict.fromkeys(("turns", "tool_calls", "file_edits", "model_usage"), "session_id path number"),
     "entries": "logged_at",
     "sessions": "timestamp",
     "reflections": "timestamp",

@@ -14,7 +14,7 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.session_record import SessionRecord
 
 if TYPE_CHECKING:
-    from retro_pipeline.sources.conversation import Conversation
+    from retro_pipeline.sources.agents.conversations import Conversation
 
 # Given a transcript's message ids and its last time: the ids that another file had first.
 ClaimMessages = Callable[[Sequence[str], datetime], set[str]]
@@ -72,6 +72,8 @@ def _is_ours_or_a_loop(folder: Path, inner: Path) -> bool:
 class ReadContext:
     zone: tzinfo = UTC
     claim_messages: ClaimMessages = lambda message_ids, ends_at: set()
+    # Of a transcript that was read before: where that reading stopped.
+    cursor: str | None = None
 
 
 @dataclass
@@ -86,12 +88,32 @@ class Reading:
     is_whole: bool = False
     # The problem may go away without the file changing, so the next run tries again.
     may_pass: bool = False
-    # A transcript's events, not masked and never stored, for a reflection.
+    # A transcript's events. Its one record then says only whose they are.
     conversation: "Conversation | None" = None
 
-    def note_empty_conversation(self, only_repeats: bool) -> None:
-        self.is_whole = only_repeats and not self.problems
-        self.unused_reason = "only repeats another transcript" if only_repeats else "no request and no reply in it"
+    def date_record(self, earlier: SessionRecord | None = None) -> None:
+        """Gives a transcript's record the times of its events, with those of an `earlier` part of the file."""
+        times = self.conversation.events.times if self.conversation else []
+        if earlier and earlier.last_active_at and not earlier.timestamp_is_file_time:
+            times += [earlier.timestamp, earlier.last_active_at]
+        if times:
+            record = self.records[0]
+            record.timestamp, record.last_active_at, record.timestamp_is_file_time = min(times), max(times), False
+            self.ends_at = record.last_active_at
+
+    def drop_repeats(self, claim: ClaimMessages) -> None:
+        """Leaves out the messages of a transcript that another file had first."""
+        conversation = self.conversation
+        if not (conversation and self.ends_at and (repeated := claim(conversation.message_ids, self.ends_at))):
+            return
+        conversation.drop(repeated)
+        events = conversation.events
+        is_left = events.calls or events.usage or any(turn.is_a_persons_request for turn in events.turns)
+        if is_left or conversation.carried is not None:
+            self.date_record()
+        else:
+            self.records, self.conversation, self.is_whole = [], None, not self.problems
+            self.unused_reason = "only repeats another transcript"
 
     @property
     def problem(self) -> str | None:

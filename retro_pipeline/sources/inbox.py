@@ -8,13 +8,13 @@ from pathlib import Path
 
 from retro_pipeline.core.team import EVERYONE, Team, folders_in
 from retro_pipeline.core.text import listed
-from retro_pipeline.sources import insights, retrospections, shared_sessions, transcripts
+from retro_pipeline.sources import insights, json_lines, retrospections, shared_sessions, transcripts
 from retro_pipeline.sources.base import Format, Search
 
 SHARED = "sessions"
 _FOLDERS = {
     shared_sessions.FORMAT.name: (SHARED, (".json",)),
-    transcripts.FORMAT.name: ("transcripts", (".jsonl",)),
+    transcripts.FORMAT.name: ("transcripts", json_lines.SUFFIXES),
     retrospections.FORMAT.name: ("retrospections", (".json", ".jsonl", ".ndjson")),
 }
 _OF_THE_MACHINE = (transcripts.FORMAT.name, insights.FORMAT.name)

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import orjson
 
-from retro_pipeline.core import limits
 from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.projects import lies_in, project_root
-from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
+from retro_pipeline.core.workspace import RETROSPECTIONS
+from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.base import Search
+from retro_pipeline.sources.json_lines import SUFFIXES, opening_lines
 
 _WORKING_DIRECTORY = re.compile(rb'"(?<!\\")cwd"\s*:\s*("(?:[^"\\]|\\.)*+")')
-_LINES_TO_PEEK = 500
 _OF_OTHER_FORMATS = (f"/{RETROSPECTIONS.as_posix()}/", f"/{STATE}/{SPOOL}/")
 
 
@@ -26,33 +25,29 @@ def find_transcripts(search: Search) -> Iterator[Path]:
         if not (workspace.root / name).exists():
             search.unreadable[workspace.root / name] = "this folder of transcripts is gone; its sessions are kept"
         # The folder may hold a project, and with it files that other formats read.
-        found = search.files_under(workspace.root / name, (".jsonl",))
+        found = search.files_under(workspace.root / name, SUFFIXES)
         yield from (path for path in found if not any(folder in path.as_posix() for folder in _OF_OTHER_FORMATS))
     if settings.synthetic:
         return
     is_ours = cache(
         lambda directory: lies_in(directory, workspace.root) or project_root(directory) in search.former_roots
     )
-    own_folder = re.sub(r"[^A-Za-z0-9]", "-", str(workspace.root))
-    for path in (
-        path for folder in (claude_projects(), *codex_folders()) for path in search.files_under(folder, (".jsonl",))
-    ):
+    folders = [(adapter, folder) for adapter in ADAPTERS.values() for folder in adapter.folders()]
+    for adapter, path in ((one, path) for one, folder in folders for path in search.files_under(folder, SUFFIXES)):
         if workspace.all_projects or search.is_known(path):
             yield path
             continue
         # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
         directory = _working_directory(path)
-        if is_ours(directory) if directory else path.parent.name == own_folder:
+        if is_ours(directory) if directory else adapter.lies_with(path, workspace.root):
             yield path
 
 
 def _working_directory(path: Path) -> str | None:
     try:
-        # Of any size: its project must hear of a file that is too large.
-        with limits.open_input(path, None) as file:
-            for line in islice(limits.lines_of(file), _LINES_TO_PEEK):
-                if isinstance(line, bytes) and (match := _WORKING_DIRECTORY.search(line)):
-                    return str(orjson.loads(match[1]))
+        for line in opening_lines(path):
+            if match := _WORKING_DIRECTORY.search(line):
+                return str(orjson.loads(match[1]))
     except (OSError, ValueError):
         pass
     return None

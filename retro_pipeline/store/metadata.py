@@ -1,5 +1,6 @@
 """SQLAlchemy tables, derived from the row classes in `records`."""
 
+import zlib
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,6 +9,8 @@ from pydantic import TypeAdapter
 
 from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.records.tables import TABLES
+
+_WORTH_COMPRESSING = 128  # bytes
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -41,6 +44,22 @@ class TypedJson(sa.TypeDecorator[Any]):
         return None if value is None else self._adapter.validate_json(value)
 
 
+class CompressedText(sa.TypeDecorator[str]):
+    """UTF-8, or where that is shorter a zero byte and a zlib stream. Stored texts hold no zero byte of their own."""
+
+    impl = sa.LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
+        if value is None:
+            return None
+        plain = value.encode()
+        return plain if len(plain) < _WORTH_COMPRESSING else min(plain, b"\0" + zlib.compress(plain), key=len)
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else (zlib.decompress(value[1:]) if value[:1] == b"\0" else value).decode()
+
+
 _TYPES: dict[str, Any] = {
     "text": sa.Text,
     "integer": sa.BigInteger,
@@ -55,6 +74,7 @@ METADATA = sa.MetaData()
 
 def _column(column: Column) -> sa.Column[Any]:
     sql_type = TypedJson(column.annotation) if column.kind == "json" else _TYPES[column.kind]
+    sql_type = CompressedText if column.compressed else sql_type
     return sa.Column(
         column.name, sql_type, primary_key=column.key, nullable=column.nullable, index=column.index, autoincrement=False
     )

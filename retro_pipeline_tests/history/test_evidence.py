@@ -4,9 +4,8 @@ import pytest
 
 from retro_pipeline.core.diagnosis.signatures import diagnose
 from retro_pipeline.simulation.transcript import UNREAD, Transcript
-from retro_pipeline.sources import claude_code
-from retro_pipeline.sources.base import ReadContext
 from retro_pipeline_tests.helpers.project import START
+from retro_pipeline_tests.helpers.transcripts import judged
 
 LINT_OUTPUT = "Exit code 1\nsrc/a.py:3:1: F401 `os` imported but unused\nFound 1 error."
 ACTIONS = {
@@ -39,7 +38,7 @@ def record_of(tmp_path):
         transcript = Transcript("s", START).prompt("Fix the cart")
         for action in story.split():
             ACTIONS[action](transcript)
-        return claude_code.read(transcript.write(tmp_path), ReadContext()).records[0]
+        return judged(transcript.write(tmp_path))
 
     return read
 
@@ -129,5 +128,5 @@ def test_a_signature_drops_paths_numbers_and_hashes_but_not_the_command():
 def test_common_test_commands_are_known_also_in_a_project_under_tmp(command, tmp_path):
     transcript = Transcript("s", START, cwd="/tmp/shop").prompt("Fix the cart").call("Edit", "/tmp/shop/a.py")
     transcript.call("Bash", command, "Exit code 1\nAssertionError: 4 != 9\n1 failed", is_error=True)
-    (record,) = claude_code.read(transcript.write(tmp_path), ReadContext()).records
+    record = judged(transcript.write(tmp_path))
     assert (record.outcome, [failure.signature for failure in record.failures]) == ("failure", ["abandoned_check"])

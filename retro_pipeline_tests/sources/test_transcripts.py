@@ -2,10 +2,10 @@ import json
 import subprocess
 
 import pytest
+from retro_pipeline.sources.claude_prompts import intent_of
 
 from retro_pipeline.core.workspace import claude_projects, retro_home
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
-from retro_pipeline.sources.claude_prompts import intent_of
 from retro_pipeline_tests.helpers.project import Project, hour
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
-from retro_pipeline.sources.tool_calls import ToolCall
+from retro_pipeline.records.events import ToolCall
 
 CheckKind = Literal["test", "lint", "build"]
 
@@ -79,7 +79,7 @@ class CheckRun:
 
 def check_runs(call: ToolCall) -> list[CheckRun]:
     """Returns the checks that a call ran to a verdict. In a chain, those after a failed one count as not run."""
-    finished = call.action == "shell" and call.status in ("ok", "error") and not call.in_background
+    finished = call.action == "shell" and call.status in ("ok", "error")
     if not finished or not _MENTIONS_CHECK.search(call.target):
         return []
     steps = invocations(call.target)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro_pipeline.history.evidence.checks import CheckRun
+from retro_pipeline.records.events import ToolCall
 from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import Verification
-from retro_pipeline.sources.tool_calls import ToolCall
 
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]{0,300}\bcommit\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
@@ -44,13 +44,13 @@ def judge_ending(calls: Sequence[ToolCall], checks: Sequence[Sequence[CheckRun]]
     if passed and tested_at < last_edit:
         # A build or a commit shows that the work was finished, unless the tests were failing when they last ran.
         is_done = tests_passed and (committed or index >= last_edit)
-        return Ending("success" if is_done else "unknown", "changed_since", calls[last_edit].line)
+        return Ending("success" if is_done else "unknown", "changed_since", calls[last_edit].last_line)
     if index < last_edit:
-        return Ending("unknown", "changed_since", calls[last_edit].line)
+        return Ending("unknown", "changed_since", calls[last_edit].last_line)
     if passed and not tests_passed:
         index, passed = tested_at, False  # a build that passes does not make up for tests that fail
     if not passed:
-        return Ending("failure" if edits else "unknown", "failed", calls[index].line)
+        return Ending("failure" if edits else "unknown", "failed", calls[index].last_line)
     lint_left_failing = "lint" in last and last["lint"][0] > last_edit and not last["lint"][1]
     outcome: Outcome = "unknown" if not (edits or committed) else "partial" if lint_left_failing else "success"
-    return Ending(outcome, "passed", calls[index].line)
+    return Ending(outcome, "passed", calls[index].last_line)

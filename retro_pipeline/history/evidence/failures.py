@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 from retro_pipeline.core.diagnosis.signatures import Diagnosis, diagnose, known_error, telling_line
 from retro_pipeline.core.masking import mask
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, ends_of, quoted
 from retro_pipeline.history.evidence.checks import COMPILE_ERROR, CheckKind, CheckRun, broken_rules, check_runs
+from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.edits import edited_code, file_name
 from retro_pipeline.history.evidence.ending import Ending, judge_ending
 from retro_pipeline.history.evidence.recovery import Recovery, find_recovery
+from retro_pipeline.records.events import Events, ToolCall
 from retro_pipeline.records.session_record import FailureRecord
-from retro_pipeline.sources.tool_calls import ToolCall
 
 _FINDING = re.compile(
     r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^[^\S\n]+\d+:\d+\s+error\s.*|^error\b.*|^[A-Z]{1,5}\d{3,4} .*", re.MULTILINE
@@ -35,6 +37,7 @@ class Incident:
 
 @dataclass
 class Evidence:
+    calls: list[ToolCall]  # without the results whose calls are in another transcript
     failures: list[FailureRecord]
     incidents: list[Incident]
     ending: Ending
@@ -42,12 +45,13 @@ class Evidence:
     edited: list[list[str]]  # the code files of each call
 
 
-def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: bool = True) -> Evidence:
+def weigh(events: Events, is_whole_session: bool = True) -> Evidence:
     """Collects the evidence in a transcript's calls.
 
     A sub-agent's part may end on a failing test without abandoning it.
     """
-    edited = [edited_code(call, working_directory) for call in calls]
+    calls, files = [call for call in events.calls if call.tool], grouped_by(events.edits, "number")
+    edited = [edited_code(call, [edit.file for edit in files[call.number]]) for call in calls]
     checks = _verdicts(calls, edited)
     edits = [index for index, changed in enumerate(edited) if changed]
     first_edit = edits[0] if edits else len(calls)
@@ -55,6 +59,8 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
     # A check that failed before the agent changed anything is the task, not its mistake, until it passes once.
     inherited: set[CheckKind] = set()
     for index, call in enumerate(calls):
+        if call.denied_by == "sandbox":
+            found.append((index, _stopped_by_sandbox(call), None))
         if not checks[index] and call.status != "error":
             continue
         inherited -= {run.kind for run in checks[index] if run.passed}
@@ -69,18 +75,19 @@ def weigh(calls: Sequence[ToolCall], working_directory: str, is_whole_session: b
                 found.append((index, diagnosis, failed))
         elif call.status == "error" and not checks[index]:
             command = mask(call.target) if call.action == "shell" else None
-            if diagnosis := diagnose(mask(call.tool), command, mask(call.output)):
+            said = f"Exit code {call.exit_code}\n{call.output}" if call.exit_code else call.output
+            if diagnosis := diagnose(mask(call.tool), command, said):
                 found.append((index, diagnosis, None))
 
     incidents = [
         Incident(index, diagnosis, find_recovery(calls, checks, index, diagnosis, check))
         for index, diagnosis, check in found
     ]
-    failures, ending = _failures(calls, incidents), judge_ending(calls, checks, edits)
+    failures, ending = _failures(calls, incidents, ActiveClock(events.times)), judge_ending(calls, checks, edits)
     if ending.outcome == "failure" and is_whole_session:
-        last = next(call for call in calls if call.line == ending.verification_line and call.action == "shell")
+        last = next(call for call in calls if call.last_line == ending.verification_line and call.action == "shell")
         failures.append(_abandoned(last))
-    return Evidence(failures, incidents, ending, checks, edited)
+    return Evidence(calls, failures, incidents, ending, checks, edited)
 
 
 def _blames_only_other_files(output: str, edited: set[str]) -> bool:
@@ -118,6 +125,17 @@ def _verdicts(calls: Sequence[ToolCall], files: Sequence[Sequence[str]]) -> list
     return runs
 
 
+def _stopped_by_sandbox(call: ToolCall) -> Diagnosis:
+    """Hooks and permission rules deny what someone meant them to. A sandbox that is often met is too tight."""
+    return Diagnosis(
+        signature="sandbox_denial",
+        title="Is stopped by its sandbox",
+        line=telling_line(call.output),
+        mode="setup_failure",
+        advice="Let the sandbox reach what the project's commands need, such as their caches and local ports.",
+    )
+
+
 def _obstacle(call: ToolCall) -> Diagnosis | None:
     """Diagnoses what kept a check from running at all. In a long output, the same words are a test's own."""
     if call.status != "error" or (call.output.count("\n") > 8 and "Command timed out" not in call.output[:200]):
@@ -149,23 +167,25 @@ def _diagnose_check(call: ToolCall, check: CheckRun) -> Diagnosis | None:
     )
 
 
-def _failures(calls: Sequence[ToolCall], incidents: Sequence[Incident]) -> list[FailureRecord]:
+def _failures(calls: Sequence[ToolCall], incidents: Sequence[Incident], clock: ActiveClock) -> list[FailureRecord]:
     failures, next_time = [], dict[str, int]()
     for incident in reversed(incidents):
-        failures.append(_failure(calls, incident, next_time.get(incident.diagnosis.signature)))
+        failures.append(_failure(calls, incident, next_time.get(incident.diagnosis.signature), clock))
         next_time[incident.diagnosis.signature] = incident.index
     return failures[::-1]
 
 
-def _failure(calls: Sequence[ToolCall], incident: Incident, fails_again: int | None) -> FailureRecord:
+def _failure(
+    calls: Sequence[ToolCall], incident: Incident, fails_again: int | None, clock: ActiveClock
+) -> FailureRecord:
     index, diagnosis, recovery = incident.index, incident.diagnosis, incident.recovery
     call = calls[index]
     # The cost runs to the recovery, or to the same error's return, which carries the rest.
     end = min(recovery.index, fails_again or recovery.index) if recovery else index
     return FailureRecord(
         description=f"{_subject(call)}: {diagnosis.line}",
-        line=call.line,
-        occurred_at=call.made_at,
+        line=call.last_line,
+        occurred_at=call.at,
         mode=diagnosis.mode,
         signature=diagnosis.signature,
         title=diagnosis.title,
@@ -173,7 +193,7 @@ def _failure(calls: Sequence[ToolCall], incident: Incident, fails_again: int | N
         recovery=recovery.how if recovery else None,
         details=_details(call, diagnosis),
         retries=max(1, end - index),
-        minutes=round(max(0, calls[end].minute - call.minute), 2),
+        minutes=round(max(0, clock.minute(calls[end].ended_at) - clock.minute(call.ended_at)), 2),
     )
 
 
@@ -203,8 +223,8 @@ def _abandoned(call: ToolCall) -> FailureRecord:
     line = clip(failing[0], 300) if (failing := _FAILING_TEST.search(output)) else telling_line(output)
     return FailureRecord(
         description=f"{_subject(call)} was still failing at the end: {line}",
-        line=call.line,
-        occurred_at=call.made_at,
+        line=call.last_line,
+        occurred_at=call.at,
         mode="incomplete_fix",
         signature="abandoned_check",
         title="Ends the session with tests or the build failing",

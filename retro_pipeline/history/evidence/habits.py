@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.masking import mask
-from retro_pipeline.sources.tool_calls import ToolCall
+from retro_pipeline.records.events import ToolCall
 
 READ_FIRST = "read before editing"
 _MOST_STEPS, _LONGEST_STEP = 30, 80

@@ -7,7 +7,7 @@ from retro_pipeline.core.diagnosis.signatures import Diagnosis
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import quoted
 from retro_pipeline.history.evidence.checks import CheckRun
-from retro_pipeline.sources.tool_calls import ToolCall
+from retro_pipeline.records.events import ToolCall
 
 # How many calls later a success can still be the answer to this error.
 _REACH = 8
@@ -30,7 +30,7 @@ def find_recovery(
     failed = calls[index]
     for later in range(index + 1, min(len(calls), index + 1 + (_REACH_OF_CHECKS if check else _REACH))):
         call, between = calls[later], [other for other in calls[index + 1 : later] if other.status == "ok"]
-        if call.asked_on < failed.line:
+        if call.line < failed.last_line:
             continue  # made in parallel, before the error was seen
         if check:
             passed = any(run.passed and run.kind == check.kind for run in checks[later])

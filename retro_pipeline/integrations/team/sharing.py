@@ -98,7 +98,7 @@ def _sessions(store: Store, ids: list[str]) -> Iterator[tuple[str, SharedSession
         reflections = {row.session_id: row.document for row in store.select(Reflection, session_id=chunk)}
         told: dict[str, list[SharedRecord]] = {}
         for sourced in sorted(load_records(store, chunk), key=lambda one: one.path):
-            record = sourced.record.model_copy(update={"project_root": None, "project": None})
+            record = sourced.record.model_copy(update=dict.fromkeys(("project_root", "project", "person", "branch")))
             if not (record.reflection and record.session_id in reflections):
                 told.setdefault(record.session_id, []).append(SharedRecord(origin=sourced.path, record=record))
         for session_id, reflection in reflections.items():

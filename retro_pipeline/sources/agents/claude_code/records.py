@@ -1,5 +1,7 @@
 """The fields that we use of a Claude Code record. Decoding into these types skips the rest, which is most of a file."""
 
+import json
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -29,7 +31,10 @@ class Block(msgspec.Struct, gc=False):
 
 
 class Usage(msgspec.Struct, gc=False):
-    output_tokens: int | None = None
+    input_tokens: Any = None
+    output_tokens: Any = None
+    cache_read_input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
 
 
 class Message(msgspec.Struct, gc=False):
@@ -39,9 +44,11 @@ class Message(msgspec.Struct, gc=False):
     content: str | list[Block] = []
 
 
-class Attachment(msgspec.Struct, gc=False):
+class Attachment(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     prompt: str | list[Block] = []
+    command_mode: str = ""
+    origin: Any = None
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
@@ -51,12 +58,20 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     timestamp: str = ""
     cwd: str = ""
     version: str = ""
+    git_branch: str = ""
+    entrypoint: str = ""
+    prompt_source: str = ""
+    tool_denial_kind: str = ""
     is_meta: bool = False
     is_sidechain: bool = False
     is_compact_summary: bool = False
     is_api_error_message: bool = False
+    origin: Any = None
+    permission_decision: Any = None
+    content: Any = None  # of a record that is no message, such as the text that was queued
     message: Message | None = None
     attachment: Attachment | None = None
+    tool_use_result: msgspec.Raw = msgspec.Raw(b"null")
 
     @property
     def blocks(self) -> list[Block] | None:
@@ -69,8 +84,20 @@ class Record(msgspec.Struct, rename="camel", gc=False):
             return None
         return [Block("text", content)] if isinstance(content, str) else content
 
+    @property
+    def origin_kind(self) -> str:
+        """The client's own word for who sent a message, where it has one."""
+        attachment = self.attachment or Attachment()
+        mode = "" if attachment.command_mode == "prompt" else attachment.command_mode
+        return as_string(as_object(self.origin or attachment.origin).get("kind")) or mode
+
+    def details(self) -> dict[str, Any]:
+        """What the client notes beside a result. It is decoded on request, since it repeats whole files."""
+        return parse_object(bytes(self.tool_use_result)) or {}
+
 
 _decode = msgspec.json.Decoder(Record).decode
+_FIELDS = msgspec.structs.fields(Record)
 
 
 def parse_record(line: bytes) -> Record | None:
@@ -85,21 +112,27 @@ def parse_leniently(line: bytes) -> Record | None:
     if (record := parse_object(line)) is None:
         return None
     message, attachment = record.get("message"), as_object(record.get("attachment"))
+    readers: dict[Any, Callable[[Any], Any]] = {str: as_string, bool: bool, Any: lambda value: value}
+    plain: dict[str, Any] = {
+        one.name: readers[one.type](record.get(one.encode_name)) for one in _FIELDS if one.type in readers
+    }
     return Record(
-        **{name: as_string(record.get(name)) for name in ("type", "uuid", "timestamp", "cwd", "version")},
+        **plain,
         session_id=as_string(record["sessionId"]) if "sessionId" in record else None,
-        is_meta=bool(record.get("isMeta")),
-        is_sidechain=bool(record.get("isSidechain")),
-        is_compact_summary=bool(record.get("isCompactSummary")),
-        is_api_error_message=bool(record.get("isApiErrorMessage")),
         message=_message(message) if isinstance(message, dict) else None,
-        attachment=Attachment(as_string(attachment.get("type")), _blocks(attachment.get("prompt"))),
+        attachment=Attachment(
+            as_string(attachment.get("type")),
+            _blocks(attachment.get("prompt")),
+            as_string(attachment.get("commandMode")),
+            attachment.get("origin"),
+        ),
+        tool_use_result=msgspec.Raw(json.dumps(record.get("toolUseResult")).encode()),
     )
 
 
 def _message(message: dict[str, Any]) -> Message:
-    tokens = as_object(message.get("usage")).get("output_tokens")
-    usage = Usage(tokens if isinstance(tokens, int) else None)
+    counts = as_object(message.get("usage"))
+    usage = Usage(*map(counts.get, Usage.__struct_fields__)) if counts else None
     return Message(
         as_string(message.get("id")), as_string(message.get("model")), usage, _blocks(message.get("content"))
     )

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from retro_pipeline.records.events import Status
 from retro_pipeline.sources.json_lines import as_object, as_string, parse_object
-from retro_pipeline.sources.tool_calls import Status
 
 _END_OF_HEADER = re.compile(r"^Output:\n?", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)

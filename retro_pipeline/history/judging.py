@@ -1,0 +1,72 @@
+"""Draws a transcript's conclusions from its events: counts, outcome, failures, habits and signals."""
+
+from collections import Counter
+
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.history.evidence.clock import ActiveClock
+from retro_pipeline.history.evidence.failures import Evidence, weigh
+from retro_pipeline.history.evidence.habits import READ_FIRST, habits_of, procedure_of
+from retro_pipeline.history.evidence.intent import intent_of
+from retro_pipeline.history.evidence.messages import users_messages
+from retro_pipeline.language.preference_signals import detect
+from retro_pipeline.language.task_kinds import infer_domain
+from retro_pipeline.records.events import Events
+from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.session_record import Activity, SessionRecord
+from retro_pipeline.sources.agents.registry import ADAPTERS
+
+_MOST_SIGNALS = 100
+
+
+class Judge:
+    """Judges the transcripts of one workspace. Each `record` is a transcript's, as its reader gave it."""
+
+    def __init__(self, workspace: Workspace, policy: Policy) -> None:
+        self._workspace, self._policy = workspace, policy
+
+    def evidence(self, record: SessionRecord, events: Events) -> Evidence:
+        return weigh(events, is_whole_session=record.kind == "transcript")
+
+    def conclude(self, record: SessionRecord, events: Events) -> SessionRecord:
+        """Returns the record with all that follows from the events."""
+        evidence, calls = self.evidence(record, events), [call for call in events.calls if call.tool]
+        requests = [turn for turn in events.turns if turn.is_a_persons_request]
+        habits = habits_of(calls, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
+        if not ADAPTERS[record.source].reads_by_tool:
+            habits.pop(READ_FIRST, None)
+        files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
+        models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
+        conclusions = {
+            "intent": intent_of(requests),
+            "inferred_domain": infer_domain(files),
+            "failures": evidence.failures,
+            "habits": habits,
+            "signals": [signal for message in users_messages(events) for signal in detect(message)][:_MOST_SIGNALS],
+            "procedure": procedure_of(calls),
+            "model": models[0][0] if models else None,
+            "activity": _activity(events),
+        }
+        # What was passed over may be the very run that failed.
+        ending = {} if record.may_be_misread else evidence.ending._asdict()
+        return record.model_copy(update=conclusions | ending)
+
+
+def _activity(events: Events) -> Activity:
+    statuses = Counter(call.status for call in events.calls)
+    replies = [turn.line for turn in events.turns if turn.author == "agent"]
+    agent_began = min([*replies[:1], *(call.line for call in events.calls[:1])], default=None)
+    typed = [turn for turn in events.turns if turn.author == "person" and turn.kind != "plan"]
+    return Activity(
+        prompts=sum(turn.is_a_persons_request for turn in events.turns),
+        follow_ups=sum(agent_began is not None and turn.line > agent_began for turn in typed),
+        tool_calls=sum(bool(call.tool) for call in events.calls),
+        tool_errors=statuses["error"],
+        rejections=statuses["rejected"],
+        denials=statuses["denied"],
+        interrupts=sum(turn.kind == "interrupt" for turn in events.turns),
+        input_tokens=sum(reply.input_tokens for reply in events.usage),
+        output_tokens=sum(reply.output_tokens for reply in events.usage),
+        cache_read_tokens=sum(reply.cache_read_tokens for reply in events.usage),
+        cache_write_tokens=sum(reply.cache_write_tokens for reply in events.usage),
+        active_minutes=round(ActiveClock(events.times).minutes, 2),
+    )

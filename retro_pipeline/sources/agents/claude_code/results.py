@@ -1,0 +1,111 @@
+"""Tells how a Claude Code tool call ended, and what it did to files."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from retro_pipeline.core import limits
+from retro_pipeline.records.events import Denier, EditMeans, Status
+from retro_pipeline.sources.agents.claude_code.records import Record
+from retro_pipeline.sources.agents.claude_code.turns import INTERRUPT
+from retro_pipeline.sources.agents.file_changes import FileChange
+from retro_pipeline.sources.json_lines import as_object, as_string
+
+_NOT_ERRORS: dict[Status, tuple[str, ...]] = {
+    "rejected": ("The user doesn't want to", "User rejected"),
+    "interrupted": (INTERRUPT, "Interrupted by user"),
+    "cancelled": ("Cancelled: parallel tool call", "Sibling tool call errored"),
+}
+# For records from before the client marked its denials.
+_DENIALS: dict[Denier, re.Pattern[str]] = {
+    "hook": re.compile(r"(?:Hook )?PreToolUse\b|\w+ operation blocked by hook|BLOCKED\b|Blocked by hook"),
+    "permission": re.compile(
+        r"Permission (?:to use|for this \w+(?: \w+)? (?:was|has been) denied)|Claude requested permissions? to"
+        r"|Blocked: |[^\n]{0,300}?(?:requires? approval|was blocked\. For security|denied by your permission settings)"
+    ),
+}
+_EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\n?")
+_REASON = re.compile(r"the user said:|reason for the rejection:")
+_PERSISTED = re.compile(r"<persisted-output>\s*[^\n]*saved to: [^\n]*?([\w-][\w.-]*)\s*\n")
+_ENDS_OF_A_PERSISTED_OUTPUT = 1 << 20
+
+
+class Ending(NamedTuple):
+    status: Status
+    output: str
+    exit_code: int | None = None
+    denied_by: Denier | None = None
+    reason: str = ""  # what the person said on rejecting the call
+
+
+def bad_ending(text: str, record: Record) -> Ending:
+    """The ending of a result that is flagged as an error, which rejections, denials and interrupts are too."""
+    text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    opening, decided_by = text.removeprefix("Error: "), as_object(record.permission_decision).get("source")
+    if exited := _EXIT_CODE.match(opening):
+        output = opening[exited.end() :]
+        if output.lstrip().startswith(INTERRUPT):
+            return Ending("interrupted", "")
+        is_stopped = "<sandbox_violations>" in output
+        return Ending("denied" if is_stopped else "error", output, int(exited[1]), "sandbox" if is_stopped else None)
+    status = next((status for status, texts in _NOT_ERRORS.items() if opening.startswith(texts)), None)
+    if status == "rejected" or record.tool_denial_kind == "user-rejected":
+        return Ending("rejected", "", reason="".join(_REASON.split(opening, maxsplit=1)[1:]).strip())
+    if status:
+        return Ending(status, "")
+    denier = next((denier for denier, words in _DENIALS.items() if words.match(opening)), None)
+    if denier or record.tool_denial_kind:
+        marked: Denier | None = "hook" if decided_by == "hook" else None
+        marked = "sandbox" if "sandbox" in record.tool_denial_kind else marked
+        return Ending("denied", text, denied_by=marked or denier or "permission")
+    return Ending("error", text)
+
+
+def whole_output(text: str, transcript: Path) -> str:
+    """A large output is in a file of the session's folder, which goes wherever the transcript is copied."""
+    if not (persisted := _PERSISTED.match(text)):
+        return text
+    session = next((one.parent for one in transcript.parents if one.name == "subagents"), transcript.with_suffix(""))
+    folder = session / "tool-results"
+    with suppress(OSError, limits.Refused):
+        if not (folder.is_symlink() or (folder / persisted[1]).is_symlink()):
+            with limits.open_input(folder / persisted[1], None) as file:
+                start = file.read(_ENDS_OF_A_PERSISTED_OUTPUT)
+                file.seek(max(len(start), file.seek(0, 2) - _ENDS_OF_A_PERSISTED_OUTPUT))
+                return (start + file.read()).decode("utf-8", "replace")
+    # The preview may show passing tests and lack the failing ones, so it must not pass for the output.
+    return "The output was too large for the transcript, and its file is gone."
+
+
+def planned_changes(file: str, arguments: dict[str, Any]) -> list[FileChange]:
+    """What an editing tool is asked to change."""
+    edits = [as_object(one) for one in edits] if isinstance(edits := arguments.get("edits"), list) else [arguments]
+    old = "\n".join(as_string(one["old_string"]) for one in edits if "old_string" in one)
+    new = "\n".join(as_string(one.get("new_string") or one.get("content") or one.get("new_source")) for one in edits)
+    replaces_a_part = any("old_string" in one for one in edits)
+    return [FileChange.between(file, "tool", old if replaces_a_part else None, new)] if file else []
+
+
+def recorded_changes(details: dict[str, Any], target: str) -> list[FileChange] | None:
+    """The diffs that the client noted beside a result, if any. They have whole lines, and only the changed ones."""
+    if isinstance(hunks := details.get("structuredPatch"), list) and hunks:
+        return [_of_hunks(target, "tool", hunks)]
+    if details.get("type") == "create" and isinstance(content := details.get("content"), str):
+        return [FileChange.between(target, "tool", "", content)]
+    if not (diff := as_object(details.get("bashEditDiff"))):
+        return None
+    shown = {
+        as_string(as_object(one).get("filePath")): as_object(one).get("hunks") for one in _items(diff.get("files"))
+    }
+    names = dict.fromkeys(filter(None, [*shown, *map(as_string, _items(diff.get("changedFiles")))]))
+    return [_of_hunks(name, "shell", shown[name]) if name in shown else FileChange(name, "shell") for name in names]
+
+
+def _of_hunks(file: str, means: EditMeans, hunks: Any) -> FileChange:
+    lines = (as_string(line) for hunk in _items(hunks) for line in _items(as_object(hunk).get("lines")))
+    return FileChange.of_diff(file, means, lines)
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

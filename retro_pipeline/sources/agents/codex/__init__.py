@@ -1,0 +1,17 @@
+"""The adapter for Codex, whose rollouts have one record a line, each with a time, a type and a payload."""
+
+from retro_pipeline.core.workspace import codex_folders
+from retro_pipeline.sources.agents.adapter import Adapter
+from retro_pipeline.sources.agents.codex.reader import RECORD_TYPES, RolloutReader
+from retro_pipeline.sources.json_lines import as_string, parse_object
+
+ADAPTER = Adapter(
+    agent="codex",
+    title="Codex",
+    version=1,
+    folders=codex_folders,
+    recognises=lambda record: "payload" in record and as_string(record.get("type")) in RECORD_TYPES,
+    parse=parse_object,
+    reader=RolloutReader,
+    reads_by_tool=False,
+)

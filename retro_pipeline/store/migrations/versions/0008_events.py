@@ -1,0 +1,73 @@
+"""Transcripts' events are stored. Sessions from before keep their conclusions until their files are read again."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0008"
+down_revision = "0007"
+
+_NEW_IN_SESSIONS = {
+    **dict.fromkeys(("agent", "person", "branch"), sa.Text),
+    **dict.fromkeys(
+        ("follow_ups", "denials", "input_tokens", "cache_read_tokens", "cache_write_tokens"), sa.BigInteger
+    ),
+}
+
+
+def _key(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.BigInteger, primary_key=True, autoincrement=False) for name in names]
+
+
+def _required(kind: Any, names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names.split()]
+
+
+def _optional(kind: Any, names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind) for name in names.split()]
+
+
+def _create_events(name: str, *columns: sa.Column[Any]) -> None:
+    place = (*_optional(sa.DateTime, "at"), *_required(sa.BigInteger, "line"))
+    op.create_table(name, *_key("source_id", "number"), *columns, *place)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "transcripts",
+        *_key("source_id"),
+        sa.Column("session_id", sa.Text, nullable=False, index=True),
+        *_required(sa.Text, "path directory"),
+        *_required(sa.Boolean, "has_texts"),
+        *_optional(sa.LargeBinary, "cursor"),
+    )
+    _create_events("turns", *_required(sa.Text, "role author kind text"))
+    _create_events(
+        "tool_calls",
+        *_required(sa.Text, "tool action status"),
+        *_optional(sa.Text, "denied_by"),
+        *_optional(sa.BigInteger, "exit_code result_line"),
+        *_optional(sa.DateTime, "ended_at"),
+        *_required(sa.LargeBinary, "target output"),
+    )
+    _create_events(
+        "file_edits",
+        *_key("ordinal"),
+        *_required(sa.Text, "file means"),
+        *_optional(sa.BigInteger, "lines_added lines_removed"),
+        *_required(sa.LargeBinary, "added removed"),
+    )
+    _create_events(
+        "model_usage",
+        *_optional(sa.Text, "model"),
+        *_required(sa.BigInteger, "input_tokens output_tokens cache_read_tokens cache_write_tokens"),
+    )
+    op.create_table(
+        "transcript_evidence",
+        *_key("source_id"),
+        sa.Column("session_id", sa.Text, nullable=False, index=True),
+        *_required(sa.Text, "record"),
+    )
+    for name, kind in _NEW_IN_SESSIONS.items():
+        op.add_column("sessions", sa.Column(name, kind))
