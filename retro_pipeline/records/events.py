@@ -43,7 +43,7 @@ class Turn(Row):
         "program, or a reply."
     )
     at: datetime | None = column("When it was written.")
-    text: str = column("Its masked text; empty if the policy keeps none.")
+    text: str = column("Its masked text; empty if the policy keeps none.", compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The line in the transcript.", between=COUNT)
 

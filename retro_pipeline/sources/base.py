@@ -68,10 +68,14 @@ def _is_ours_or_a_loop(folder: Path, inner: Path) -> bool:
     return is_ours or (inner.is_symlink() and folder.resolve().is_relative_to(inner.resolve()))
 
 
+def _none_repeated(message_ids: Sequence[str], ends_at: datetime) -> set[str]:
+    return set()
+
+
 @dataclass(frozen=True)
 class ReadContext:
     zone: tzinfo = UTC
-    claim_messages: ClaimMessages = lambda message_ids, ends_at: set()
+    claim_messages: ClaimMessages = _none_repeated
     # Of a transcript that was read before: where that reading stopped.
     cursor: str | None = None
 

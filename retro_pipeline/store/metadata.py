@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.records.tables import TABLES
 
-_WORTH_COMPRESSING = 128  # bytes
+_WORTH_COMPRESSING = 80  # bytes
 
 
 class UtcTime(sa.TypeDecorator[datetime]):

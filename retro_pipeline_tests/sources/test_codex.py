@@ -1,9 +1,9 @@
 """Codex rollouts."""
 
 import pytest
-from retro_pipeline.sources.agents.codex.results import read_result
 
 from retro_pipeline.core.workspace import codex_folders
+from retro_pipeline.sources.agents.codex.results import read_result
 from retro_pipeline_tests.helpers.rollouts import CHILD, GRANDCHILD, PARENT, Rollout, exited
 
 PATCH = "*** Begin Patch\n*** Update File: README.md\n+x\n*** Update File: cart.py\n+y\n*** End Patch"

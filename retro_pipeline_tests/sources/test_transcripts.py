@@ -2,11 +2,11 @@ import json
 import subprocess
 
 import pytest
-from retro_pipeline.sources.claude_prompts import intent_of
 
 from retro_pipeline.core.workspace import claude_projects, retro_home
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
 from retro_pipeline_tests.helpers.project import Project, hour
+from retro_pipeline_tests.helpers.transcripts import judged
 
 
 def counts(project, *names):
@@ -161,5 +161,11 @@ def test_the_demos_history_is_never_taken_for_real(project):
     assert project.run().session_count == 0
 
 
-def test_a_short_japanese_request_is_the_goal_and_a_greeting_is_not():
-    assert intent_of(["こんにちは！", "バグを直して", "ありがとうございます、助かりました"]) == "バグを直して"
+def test_a_short_japanese_request_is_the_goal_and_a_greeting_is_not(tmp_path):
+    transcript = (
+        Transcript("s", START)
+        .prompt("こんにちは！")
+        .prompt("バグを直して")
+        .prompt("ありがとうございます、助かりました")
+    )
+    assert judged(transcript.write(tmp_path)).intent == "バグを直して"

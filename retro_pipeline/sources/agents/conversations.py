@@ -17,7 +17,7 @@ from retro_pipeline.sources.agents.file_changes import FileChange, repository_pa
 VERSION = 1
 # In characters. A longer turn or command keeps its start and its end.
 LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
-LONGEST_TARGET = 3000
+LONGEST_TARGET = 2000
 LONGEST_OUTPUT, LONGEST_FAILED_OUTPUT, LONGEST_LISTING = 1500, 2500, 400
 LONGEST_CHANGE = 100_000
 _LONGEST_NAME = 300

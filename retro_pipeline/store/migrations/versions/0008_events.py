@@ -42,7 +42,7 @@ def upgrade() -> None:
         *_required(sa.Boolean, "has_texts"),
         *_optional(sa.LargeBinary, "cursor"),
     )
-    _create_events("turns", *_required(sa.Text, "role author kind text"))
+    _create_events("turns", *_required(sa.Text, "role author kind"), *_required(sa.LargeBinary, "text"))
     _create_events(
         "tool_calls",
         *_required(sa.Text, "tool action status"),
