@@ -58,7 +58,7 @@ class TranscriptEvidence(Row):
 
     source_id: int = column("The file.", key=True, references="sources.source_id")
     session_id: str = column("The session.", index=True)
-    record: SessionRecord = column("The file's record, with what follows from its events.")
+    record: SessionRecord = column("The file's record, with what follows from its events.", compressed=True)
 
 
 @table("message_owners")

@@ -42,7 +42,7 @@ class Turn(Row):
         "A request, an approved plan, the reason for refusing a call, the mark of an interrupt, any other notice of a "
         "program, or a reply."
     )
-    at: datetime | None = column("When it was written.")
+    at: datetime | None = column("When it was written.", compressed=True)
     text: str = column("Its masked text; empty if the policy keeps none.", compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The line in the transcript.", between=COUNT)
@@ -70,8 +70,8 @@ class ToolCall(Row):
     denied_by: Denier | None = column("What denied it.", default=None)
     exit_code: int | None = column("A command's exit code, where the transcript tells it.", default=None)
     output: str = column("The telling part of a command's output or of an error.", default="", compressed=True)
-    at: datetime | None = column("When the call was made.")
-    ended_at: datetime | None = column("When its result came.", default=None)
+    at: datetime | None = column("When the call was made.", compressed=True)
+    ended_at: datetime | None = column("When its result came.", default=None, compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The call's line in the transcript.", between=COUNT)
     result_line: int | None = column("The line of its result.", default=None, between=COUNT)
@@ -95,7 +95,7 @@ class FileEdit(Row):
     lines_removed: int | None = column("Null where the transcript does not show the old text.", between=COUNT)
     added: str = column("The added lines, masked.", compressed=True)
     removed: str = column("The removed lines, masked.", compressed=True)
-    at: datetime | None = column("When the call was made.")
+    at: datetime | None = column("When the call was made.", compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The call's line in the transcript.", between=COUNT)
 
@@ -112,7 +112,7 @@ class ModelUsage(Row):
     output_tokens: int = column("Tokens that it wrote, its reasoning included.", default=0, between=COUNT)
     cache_read_tokens: int = column("Tokens that it read from the cache.", default=0, between=COUNT)
     cache_write_tokens: int = column("Tokens that it wrote to the cache.", default=0, between=COUNT)
-    at: datetime | None = column("When the reply began.")
+    at: datetime | None = column("When the reply began.", compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The reply's first line in the transcript.", between=COUNT)
 

@@ -18,7 +18,7 @@ class Column:
     between: tuple[float, float | None] | None = None
     references: str | None = None  # `table.column`
     default: Any = None
-    compressed: bool = False  # a text that is stored compressed, and so cannot be filtered by
+    compressed: bool = False  # stored in less room; such a text cannot be searched by SQL
     # Of a joined column: the table that holds it, and the column of its own table that stands in where that has no row.
     source: "type[Row] | None" = None
     fallback: str | None = None

@@ -1,7 +1,7 @@
 """SQLAlchemy tables, derived from the row classes in `records`."""
 
 import zlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +11,7 @@ from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.records.tables import TABLES
 
 _WORTH_COMPRESSING = 80  # bytes
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -60,6 +61,25 @@ class CompressedText(sa.TypeDecorator[str]):
         return None if value is None else (zlib.decompress(value[1:]) if value[:1] == b"\0" else value).decode()
 
 
+class CompressedJson(TypedJson):
+    impl = CompressedText  # type: ignore[assignment]
+    cache_ok = True
+
+
+class CompressedTime(sa.TypeDecorator[datetime]):
+    """Microseconds since 1970, in a third of the room that SQLite's text takes."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+_COMPRESSED_TYPES: dict[str, Any] = {"text": CompressedText, "time": CompressedTime, "json": CompressedJson}
 _TYPES: dict[str, Any] = {
     "text": sa.Text,
     "integer": sa.BigInteger,
@@ -67,14 +87,15 @@ _TYPES: dict[str, Any] = {
     "boolean": sa.Boolean,
     "time": UtcTime,
     "bytes": sa.LargeBinary,
+    "json": TypedJson,
 }
 
 METADATA = sa.MetaData()
 
 
 def _column(column: Column) -> sa.Column[Any]:
-    sql_type = TypedJson(column.annotation) if column.kind == "json" else _TYPES[column.kind]
-    sql_type = CompressedText if column.compressed else sql_type
+    kind = (_COMPRESSED_TYPES if column.compressed else _TYPES)[column.kind]
+    sql_type = kind(column.annotation) if column.kind == "json" else kind
     return sa.Column(
         column.name, sql_type, primary_key=column.key, nullable=column.nullable, index=column.index, autoincrement=False
     )

@@ -5,7 +5,7 @@ import pytest
 
 from retro_pipeline.core.workspace import claude_projects, retro_home
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
-from retro_pipeline_tests.helpers.project import Project, hour
+from retro_pipeline_tests.helpers.project import START, Project, hour
 from retro_pipeline_tests.helpers.transcripts import judged
 
 

@@ -29,7 +29,7 @@ def _optional(kind: Any, names: str) -> list[sa.Column[Any]]:
 
 
 def _create_events(name: str, *columns: sa.Column[Any]) -> None:
-    place = (*_optional(sa.DateTime, "at"), *_required(sa.BigInteger, "line"))
+    place = (*_optional(sa.BigInteger, "at"), *_required(sa.BigInteger, "line"))
     op.create_table(name, *_key("source_id", "number"), *columns, *place)
 
 
@@ -48,7 +48,7 @@ def upgrade() -> None:
         *_required(sa.Text, "tool action status"),
         *_optional(sa.Text, "denied_by"),
         *_optional(sa.BigInteger, "exit_code result_line"),
-        *_optional(sa.DateTime, "ended_at"),
+        *_optional(sa.BigInteger, "ended_at"),
         *_required(sa.LargeBinary, "target output"),
     )
     _create_events(
@@ -67,7 +67,7 @@ def upgrade() -> None:
         "transcript_evidence",
         *_key("source_id"),
         sa.Column("session_id", sa.Text, nullable=False, index=True),
-        *_required(sa.Text, "record"),
+        *_required(sa.LargeBinary, "record"),
     )
     for name, kind in _NEW_IN_SESSIONS.items():
         op.add_column("sessions", sa.Column(name, kind))
