@@ -5,9 +5,9 @@ from pathlib import Path
 
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.workspace import Workspace, claude_projects
-from retro_pipeline.history.loading import load_records
 from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.language.copied_text import borrowed_from_tools
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.retrospection import Retrospection
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.spool import transcript_named_in
@@ -31,7 +31,8 @@ def gives_advice(record: SessionRecord) -> bool:
 
 
 def stored_transcripts(workspace: Workspace, store: Store, session_id: str) -> list[Path]:
-    return [workspace.root / sourced.path for sourced in load_records(store, [session_id], "transcript")]
+    source_ids = store.values(StoredRecord, "source_id", session_id=session_id, kind="transcript")
+    return [workspace.root / path for path in sorted(store.values(Source, "path", source_id=source_ids))]
 
 
 def unread_transcripts(workspace: Workspace, session_id: str) -> list[Path]:
