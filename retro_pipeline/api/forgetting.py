@@ -64,7 +64,7 @@ def _named(store: Store, identifier: str) -> StoredRecord | Session | Forgotten:
         by_id_or_prefix(store, Forgotten, "session_id", identifier),
     ]
     if not (found := only_match([*{one.session_id: one for one in matches if one}.values()], "session_id", identifier)):
-        raise RetroError(f"No stored session has the id {shown(identifier)}. `retro export sessions` lists them.")
+        raise RetroError(f"No stored session has the id {shown(identifier)}. `retro sessions` lists them.")
     return found
 
 

@@ -51,7 +51,7 @@ def find_session(
     ]
     if not (session := _named(sessions, identifier) if identifier else next(iter(sessions), None)):
         if identifier:
-            raise RetroError(f"No session or task has the id {shown(identifier)}. `retro export sessions` lists them.")
+            raise RetroError(f"No session or task has the id {shown(identifier)}. `retro sessions` lists them.")
         raise NoSessionYet(
             f"{workspace.name} has no session to reflect on. For transcripts kept elsewhere, run "
             "`retro run --transcripts DIR` first."

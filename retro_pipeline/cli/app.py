@@ -13,7 +13,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from retro_pipeline.cli import crew, forgetting, lessons, reading, reflecting, reviewing, running, setting_up, team
+from retro_pipeline.cli import (
+    crew,
+    forgetting,
+    lessons,
+    reading,
+    reflecting,
+    reviewing,
+    running,
+    sessions,
+    setting_up,
+    team,
+)
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
 
@@ -22,6 +33,7 @@ _USAGE_ERROR = 2
 
 _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
     "See how it is going": (running.run, running.demo, reading.report, reading.audit, reading.export, running.dev),
+    "Look at a session": (sessions.sessions, sessions.show),
     "Decide": (
         *(reviewing.review, reviewing.approve, reviewing.reject, reviewing.undo),
         *(lessons.keep, lessons.retire, running.mute),

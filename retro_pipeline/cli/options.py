@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date, tzinfo
 from pathlib import Path
 from typing import Annotated
 
@@ -54,3 +55,26 @@ def reading(workspace: Workspace) -> Iterator[Store]:
                 "Some figures are missing or out of date. `retro run` brings them up to date."
             )
         yield store
+
+
+def days_between(since: str | None, until: str | None, zone: tzinfo) -> tuple[date | None, date | None]:
+    """Reads the options --since and --until."""
+    first, last = _day("--since", since, zone), _day("--until", until, zone)
+    if first and last and first > last:
+        raise RetroError(f"--since {first} is after --until {last}.")
+    return first, last
+
+
+def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
+    from retro_pipeline.records.loose import PLAUSIBLE_YEARS, read_time, shown
+
+    if written is None:
+        return None
+    try:
+        moment = read_time(written)
+    except ValueError:
+        years = f"{PLAUSIBLE_YEARS[0]} to {PLAUSIBLE_YEARS[-1]}"
+        raise RetroError(
+            f"{option}: {shown(written)} is not a clear date from {years}; write it like 2026-01-15."
+        ) from None
+    return (moment.astimezone(zone) if moment.tzinfo else moment).date()

@@ -1,14 +1,14 @@
 """The commands that answer from the store."""
 
 import sys
-from datetime import date, datetime, tzinfo
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from retro_pipeline.cli.completion import table_names
-from retro_pipeline.cli.options import AllProjects, Json, Project, reading
+from retro_pipeline.cli.options import AllProjects, Json, Project, days_between, reading
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import write_if_changed
@@ -60,9 +60,7 @@ def report(
     workspace = Workspace.locate(project, all_projects)
     policy_file = read_policy(workspace.policy)
     policy = policy_file.policy
-    first, last = _day("--since", since, policy.zone), _day("--until", until, policy.zone)
-    if first and last and first > last:
-        raise RetroError(f"--since {first} is after --until {last}.")
+    first, last = days_between(since, until, policy.zone)
     with reading(workspace) as store:
         last = last or last_day(store, policy.zone, datetime.now(policy.zone))
         period = Period(first, max(first, last)) if first else Period.ending(last, policy.review.frequency)
@@ -92,21 +90,6 @@ def _is_html(format_: str | None, output: Path | None) -> bool:
     if format_.lower() not in ("md", "markdown", "html"):
         raise RetroError(f"--format {format_}: a report comes as md or html.")
     return format_.lower() == "html"
-
-
-def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
-    from retro_pipeline.records.loose import PLAUSIBLE_YEARS, read_time, shown
-
-    if written is None:
-        return None
-    try:
-        moment = read_time(written)
-    except ValueError:
-        years = f"{PLAUSIBLE_YEARS[0]} to {PLAUSIBLE_YEARS[-1]}"
-        raise RetroError(
-            f"{option}: {shown(written)} is not a clear date from {years}; write it like 2026-01-15."
-        ) from None
-    return (moment.astimezone(zone) if moment.tzinfo else moment).date()
 
 
 def export(

@@ -61,7 +61,8 @@ def rebuild(
 ) -> None:
     """Derive batches and figures afresh from the stored sessions, in time order and under today's policy.
 
-    Sessions whose files are gone stay, and so do your decisions, the proposals' ids and the deliveries.
+    It needs no transcript: sessions are judged again from their stored events. Your decisions, the proposals' ids and
+    the deliveries stay.
 
     Example: retro rebuild
     """

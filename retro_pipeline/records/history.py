@@ -102,6 +102,11 @@ class Session(Row):
         return "crew" in self.source.split("+")
 
     @property
+    def stops(self) -> int | None:
+        """The calls that the person refused and the times that they interrupted; None without a transcript."""
+        return None if self.rejections is None else self.rejections + (self.interrupts or 0)
+
+    @property
     def mishaps(self) -> int:
         return (self.tool_errors or 0) + (self.rejections or 0) + (self.interrupts or 0)
 

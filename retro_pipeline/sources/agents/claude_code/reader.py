@@ -51,8 +51,9 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
         return True
 
     def _reply(self, reply: Message, blocks: list[Block], log: EventLog) -> None:
-        self._note_answer(log)
-        self.stop_is_counted = False
+        if self.command_is_unanswered:
+            log.revise_last_turn("person", "prompt")  # a command that the agent answers was a request after all
+        self.stop_is_counted = self.command_is_unanswered = False
         tokens = msgspec.structs.astuple(reply.usage) if reply.usage else None
         log.reply_usage(reply.id or f"line {log.line}", reply.model, tokens)
         for block in blocks:
@@ -60,12 +61,6 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
                 self._call(block, log)
             elif block.text.strip():
                 log.turn("agent", "reply", block.text)
-
-    def _note_answer(self, log: EventLog) -> None:
-        """A command that the agent answers was a request after all."""
-        if self.command_is_unanswered:
-            log.revise_last_turn("person", "prompt")
-        self.command_is_unanswered = False
 
     def _call(self, block: Block, log: EventLog) -> None:
         arguments, action = block.input or {}, _ACTIONS.get(block.name, "other")
@@ -92,8 +87,8 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
             self._text(record, texts, log)
 
     def _text(self, record: Record, texts: list[str], log: EventLog) -> None:
-        if record.is_meta and not texts[0].startswith(("<", "Caveat:")):
-            self._note_answer(log)  # this is the command's expansion
+        if self.command_is_unanswered and record.is_meta and not texts[0].startswith(("<", "Caveat:")):
+            return  # the command's expansion, which is part of its turn
         self.has_host |= any(text.lstrip().startswith(HOST_PREAMBLE) for text in texts)
         is_scripted = record.entrypoint.startswith("sdk") if record.entrypoint else self.opens_with_queued_text
         if said := user_text(record, texts, is_headless=is_scripted and not self.has_host):
