@@ -74,3 +74,12 @@ def one_entry_a_line(sections):
         return "[" + ",".join(f"\n  {dumped(one)}" for one in entries) + "\n ]"
 
     return "{" + ",".join(f"\n {dumped(name)}: {laid_out(one)}" for name, one in sections.items()) + "\n}\n"
+
+
+def cut_to(old, new):
+    """`new` without the keys that were added since, at any depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(cut_to, old, new), *new[len(old) :]]
+    return new

@@ -6,7 +6,8 @@ import pytest
 
 from retro_pipeline_tests.compatibility import history
 from retro_pipeline_tests.compatibility.commands import exports, path_with_our_programs
-from retro_pipeline_tests.compatibility.releases import RELEASES
+from retro_pipeline_tests.compatibility.releases import RELEASES, cut_to
+from retro_pipeline_tests.helpers.project import up_to
 
 DECISIONS = ("journal", "lesson_decisions", "mutes", "forgotten_sessions")
 
@@ -16,15 +17,6 @@ def old(request, project):
     """Puts the project back, and gives the tables that the release exported from it."""
     request.param.restore(project)
     return request.param.exports(project)
-
-
-def cut_to(old, new):
-    """`new` without the keys that were added since, at any depth."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: cut_to(old[key], new[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list):
-        return [*map(cut_to, old, new), *new[len(old) :]]
-    return new
 
 
 def assert_same(old, now, tables):
@@ -77,6 +69,20 @@ def test_a_run_keeps_the_history_and_the_decisions(project, old):
     assert len(values(old["batch_plan"], "policy_id")) == 2
     assert (history.GONE,) in values(now["sessions"], "session_id")
     assert history.CENTS in said_at_start(project)
+
+
+def test_a_session_gets_events_if_its_transcript_is_there_and_else_keeps_its_conclusions(project, old):
+    (project.root / "transcripts/s021.jsonl").unlink()
+    project.run(up_to("failures"), offline=True)
+    now, before = ({row["session_id"]: row for row in rows} for rows in (project.rows("sessions"), old["sessions"]))
+    del before[history.UNREAD_LOG]  # the run has read its log
+    assert {id_: cut_to(row, now[id_]) for id_, row in before.items()} == before
+    assert [(now[id_]["agent"], now[id_]["denials"]) for id_ in ("s021", "s030")] == [
+        ("claude-code", None),
+        ("claude-code", 0),
+    ]
+    assert set(project.column("tool_calls", "session_id")) == {"s012", "s030", "s039", "s066"}
+    assert "s021" in project.column("failures", "session_id")
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
 from retro_pipeline.store.postgres import prepare_schema
 from retro_pipeline.store.store import Between, StartsWith, Store
-from retro_pipeline_tests.compatibility.releases import RELEASES
+from retro_pipeline_tests.compatibility.releases import RELEASES, cut_to
 from retro_pipeline_tests.helpers.project import ALL_STEPS, tables_in
 from retro_pipeline_tests.helpers.samples import learning
 from retro_pipeline_tests.helpers.servers import new_team, team_servers
@@ -93,7 +93,7 @@ def test_the_columns_that_moved_out_of_a_released_store_keep_their_values(locati
         lesson["verdict"] = "hurts" if lesson["state"] == "retired" else lesson["verdict"]
     with Store(location) as store:
         for table in ("sessions", "learnings", "failures", "lessons", "preference_signals", "journal"):
-            assert export_rows(store, table) == expected[table], table
+            assert cut_to(expected[table], export_rows(store, table)) == expected[table], table
 
 
 def test_a_store_from_a_newer_version_is_refused(store, location):
