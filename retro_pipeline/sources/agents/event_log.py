@@ -131,10 +131,17 @@ class EventLog:
         if call_id not in self.state.calls:
             row = ToolCall(number=self._next(), tool=tool, action=action, target=target, at=self.at, line=self.line)
             if action == "shell" and not changes:
-                changes = [FileChange(name, "shell") for name in dict.fromkeys(files_written(target))]
+                changes = _written_by(target)
             call = OpenCall(row, self.state.message, cwd or self.state.cwd, list(changes))
             self.calls[row.number] = self.state.calls[call_id] = call
             self.state.has_call |= bool(tool)
+
+    def revise_call(self, call_id: str, target: str, cwd: str = "") -> None:
+        """Corrects an open call whose command or path only a later record shows. Call `finish` afterwards."""
+        if call := self.state.calls.get(call_id):
+            call.row.target, call.cwd = target, cwd or call.cwd
+            if call.row.action == "shell":
+                call.changes = _written_by(target)
 
     def open_call(self, call_id: str) -> ToolCall | None:
         return call.row if (call := self.state.calls.get(call_id)) else None
@@ -149,6 +156,7 @@ class EventLog:
         denied_by: Denier | None = None,
         changes: Sequence[FileChange] | None = None,
         stays_open: bool = False,
+        replaces_output: bool = False,
     ) -> None:
         """Notes a call's result, and adds `output` to what it has printed. `changes` replace those given before.
 
@@ -168,7 +176,7 @@ class EventLog:
         row.status, row.denied_by = status, denied_by
         row.exit_code = exit_code if exit_code is not None and abs(exit_code) <= _LARGEST_EXIT_CODE else None
         if self._keeps_every_output or row.action == "shell" or status in ("error", "denied"):
-            row.output += output
+            row.output = output if replaces_output else row.output + output
         if changes is not None:
             call.changes = list(changes)
         self.calls[row.number], self.messages[row.number] = call, call.message
@@ -177,3 +185,7 @@ class EventLog:
         self.state.events += 1
         self.messages[self.state.events] = self.state.message
         return self.state.events
+
+
+def _written_by(command: str) -> list[FileChange]:
+    return [FileChange(name, "shell") for name in dict.fromkeys(files_written(command))]
