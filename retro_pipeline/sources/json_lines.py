@@ -138,7 +138,8 @@ def parse_object(line: bytes) -> dict[str, Any] | None:
         record = orjson.loads(line)
     except orjson.JSONDecodeError:
         try:  # orjson refuses lone surrogates, invalid UTF-8 and a byte order mark
-            record = json.loads(line.decode("utf-8-sig", "replace"))
+            written = json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False)
+            record = json.loads(written.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
         except (ValueError, RecursionError):
             return None
     return record if isinstance(record, dict) else None
