@@ -8,7 +8,7 @@ from retro_pipeline.sources.json_lines import as_string, parse_object
 ADAPTER = Adapter(
     agent="codex",
     title="Codex",
-    version=1,
+    version=2,
     folders=codex_folders,
     recognises=lambda record: "payload" in record and as_string(record.get("type")) in RECORD_TYPES,
     parse=parse_object,

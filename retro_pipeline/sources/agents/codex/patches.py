@@ -1,0 +1,42 @@
+"""Reads the changes to files from a patch in Codex's own format, and from the client's record of applying one."""
+
+import re
+from typing import Any
+
+from retro_pipeline.sources.agents.file_changes import FileChange
+from retro_pipeline.sources.json_lines import as_object, as_string
+
+_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+))?", re.MULTILINE)
+_END = "\n*** End Patch"
+
+
+def planned_changes(patch: str) -> list[FileChange]:
+    changes = []
+    _, *parts = _FILE.split(patch.partition(_END)[0])
+    for verb, file, destination, body in zip(*(parts[start::4] for start in range(4)), strict=True):
+        if verb == "Delete":
+            changes.append(FileChange(file.strip(), "patch", [], None))
+        else:
+            changes += _update(file.strip(), (destination or "").strip(), body)
+    return changes
+
+
+def recorded_changes(by_file: dict[str, Any]) -> list[FileChange]:
+    changes = []
+    for file in sorted(by_file):  # the client writes them in no fixed order
+        change = as_object(by_file[file])
+        kind, content, diff = change.get("type"), change.get("content"), change.get("unified_diff")
+        if kind in ("add", "delete") and isinstance(content, str):
+            old, new = ("", content) if kind == "add" else (content, "")
+            changes.append(FileChange.between(file, "patch", old, new))
+        elif isinstance(diff, str):
+            changes += _update(file, as_string(change.get("move_path")), diff[max(0, diff.find("@@")) :])
+        else:
+            changes.append(FileChange(file, "patch"))
+    return changes
+
+
+def _update(file: str, destination: str, hunks: str) -> list[FileChange]:
+    """A file that moves changes two paths, and its lines count for the new one."""
+    change = FileChange.of_diff(destination or file, "patch", hunks.split("\n"))
+    return [FileChange(file, "patch", [], []), change] if destination else [change]
