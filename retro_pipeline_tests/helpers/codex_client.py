@@ -24,6 +24,8 @@ _CONFIG = """
 model = "{model}"
 model_provider = "mock"
 sandbox_mode = "danger-full-access"
+# The sandbox puts a `.git` into each folder that it may write to, and a crash leaves it there.
+sandbox_workspace_write.exclude_slash_tmp = true
 allow_login_shell = false
 check_for_update_on_startup = false
 web_search = "disabled"
