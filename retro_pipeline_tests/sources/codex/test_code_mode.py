@@ -84,6 +84,15 @@ def test_each_item_is_a_call_of_its_own(with_items, project):
     assert edited == [("cart.py", "b", "-- a"), ("my lib/tax.py", "", "")]
 
 
+def test_an_item_without_lines_still_names_its_file(with_items):
+    item = {"type": "FileChange", "status": "completed", "changes": {"cart.py": {"type": "update"}}}
+    with_items.script("await tools.apply_patch(load('p'))", items=[item]).script(APPLY, items=[item])
+    assert [(edit.file, edit.lines_added) for edit in events_of(with_items).edits] == [
+        ("cart.py", None),
+        ("cart.py", 1),
+    ]
+
+
 def test_a_failure_without_an_item_goes_to_the_call_that_raised_it(with_items):
     source = run("pytest") + APPLY + run("ls")
     with_items.script(source, whole(1), f"Script error:\n{STALE}", items=[command_item("pytest", 1)], ending="failed")

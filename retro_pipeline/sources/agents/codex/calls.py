@@ -75,7 +75,7 @@ class OpenCalls(msgspec.Struct, omit_defaults=True):
             self.finish_by_item(execution.call_id, execution, log)
         else:
             call.verdict = execution.result.status
-            log.finish(execution.call_id, "pending", changes=_known_changes(execution))
+            log.finish(execution.call_id, "pending", changes=_best_changes(call, execution))
 
     def finish_by_item(self, call_id: str, execution: Execution, log: EventLog) -> None:
         call, request, result = self.by_id[call_id], execution.request, execution.result
@@ -83,7 +83,7 @@ class OpenCalls(msgspec.Struct, omit_defaults=True):
             log.revise_call(call_id, request.target, request.directory)
         # Older clients leave out of the item what the command printed at first.
         is_whole = not call.opening or fingerprint(result.text[: call.opening[0]]) == call.opening[1]
-        self.finish(call_id, result, log, changes=_known_changes(execution), is_whole=is_whole)
+        self.finish(call_id, result, log, changes=_best_changes(call, execution), is_whole=is_whole)
 
     def finish(
         self,
@@ -125,7 +125,8 @@ def _directory(request: ToolRequest, log: EventLog) -> str:
     return posixpath.join(log.state.cwd, request.directory) if is_relative else request.directory
 
 
-def _known_changes(execution: Execution) -> list[FileChange] | None:
-    """Returns an item's changes, unless it leaves out the lines."""
+def _best_changes(call: Call, execution: Execution) -> list[FileChange] | None:
+    """Returns an item's changes, unless it leaves out lines that the text of the patch showed."""
     changes = execution.request.changes
-    return changes if any(change.added is not None for change in changes) else None
+    tells_more = not call.fingerprint or any(change.added is not None for change in changes)
+    return changes if changes and tells_more else None
