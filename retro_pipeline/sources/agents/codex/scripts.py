@@ -76,17 +76,14 @@ class Scripts(msgspec.Struct, omit_defaults=True):
         """Returns the open call that fits an item best. A command may end long after its script."""
         request = execution.request
         current = {call_id for script in self.running.values() for call_id in script.calls}
-        ranked = []
+        fits: dict[str, tuple[bool, bool, bool]] = {}
         for call_id, call in calls.by_id.items():
             if call.action == request.action and not call.process and not call.is_poll:
-                is_same, is_current, is_unknown = (
-                    call.fingerprint == request.fingerprint,
-                    call_id in current,
-                    not call.fingerprint,
-                )
-                if is_same or is_unknown or (is_current and call.action != "other"):
-                    ranked.append(((is_same, is_current, is_unknown), call_id))
-        return max(ranked, key=lambda one: one[0])[1] if ranked else None
+                is_current = call_id in current and call.action != "other"
+                fit = (call.fingerprint == request.fingerprint, is_current, not call.fingerprint)
+                if any(fit):
+                    fits[call_id] = fit
+        return max(fits, key=fits.__getitem__, default=None)
 
     def start_turn(self) -> None:
         """Forgets the scripts that never answered."""
