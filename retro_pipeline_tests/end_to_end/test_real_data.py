@@ -74,8 +74,8 @@ def test_a_history_without_a_trend_shows_none(project, data):
 def test_one_teams_codex_rollouts(project, data):
     project.workspace.remember_transcripts([data / "transcripts" / "codex"])
     findings = project.run()
-    assert (findings.files_found, findings.files_used, findings.session_count) == (34, 11, 10)
-    assert [one.reason for one in findings.skipped] == ["a sub-agent whose session is not there"] * 23
+    assert (findings.files_found, findings.files_used, findings.session_count) == (34, 34, 33)
+    assert findings.skipped == []  # 23 are headless reviews whose parents' files are missing
     # Its one sub-agent replays 191 of its parent's calls before making 46 of its own.
     assert project.column("sessions", "tool_calls")[0] == 33 + 46
 
