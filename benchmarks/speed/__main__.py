@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
-_PARTS = ("hooks", "mcp", "embedding", "first_run", "growth")
+_PARTS = ("hooks", "mcp", "embedding", "first_run", "real_histories", "growth")
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import random
 import re
-from functools import partial
 from pathlib import Path
 
 from benchmarks.quality.common import Record
@@ -26,15 +25,18 @@ def many_lessons(chance: random.Random) -> list[Record]:
     ]
 
 
+def with_fresh_ids(content: bytes, copy: int) -> bytes:
+    return _ID.sub(rb"\g<1>%04x" % copy, content)
+
+
 def copy_transcripts(source: Path, target: Path, copies: int) -> list[Path]:
     """The same sessions several times over, each time with ids of their own."""
     written = []
     for path in sorted(source.rglob("*.jsonl")):
         content = path.read_bytes()
         for copy in range(copies):
-            renew = partial(_ID.sub, rb"\g<1>%04x" % copy)
-            own = target / f"copy-{copy}" / renew(path.name.encode()).decode()
+            own = target / f"copy-{copy}" / with_fresh_ids(path.name.encode(), copy).decode()
             own.parent.mkdir(parents=True, exist_ok=True)
-            own.write_bytes(renew(content))
+            own.write_bytes(with_fresh_ids(content, copy))
             written.append(own)
     return written

@@ -51,7 +51,8 @@ def sessions(
     workspace = Workspace.locate(project, all_projects)
     zone: tzinfo = read_policy(workspace.policy).policy.zone
     first, last = days_between(since, until, zone)
-    start, end = first and datetime.combine(first, time.min, zone), last and datetime.combine(last, time.max, zone)
+    start = datetime.combine(first, time.min, zone) if first else None
+    end = datetime.combine(last, time.max, zone) if last else None
     with reading(workspace) as store:
         found = find_sessions(store, " ".join(query or ()), sort, start, end)
     if as_json:

@@ -32,6 +32,10 @@ def claim_messages(
     repeated = {keys[key] for key, owner in owners.items() if owner not in {source_id, *losers, *moved}}
     if carried is not None:
         repeated |= {keys[key] for key, owner in owners.items() if owner == source_id} - carried
+    elif source_id in owners.values():  # it was read before, and may have had other messages then
+        store.delete(
+            MessageOwner, message_key={*store.values(MessageOwner, "message_key", source_id=source_id)} - {*keys}
+        )
     return repeated, losers
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline_tests.helpers import samples
+from retro_pipeline_tests.helpers.contents import contents
 from retro_pipeline_tests.helpers.model_mock import mock_api
 from retro_pipeline_tests.helpers.project import Project, hour
 
@@ -20,7 +21,7 @@ def say(words):
 
 def holding_the_word(folder, inputs):
     files = (path for path in folder.rglob("*") if path.is_file() and path not in inputs)
-    return {path.relative_to(folder).as_posix() for path in files if WORD.encode() in path.read_bytes().lower()}
+    return {path.relative_to(folder).as_posix() for path in files if WORD.encode() in contents(path).lower()}
 
 
 def test_a_forgotten_session_is_nowhere_and_stays_away_until_it_is_asked_back(project, tmp_path):

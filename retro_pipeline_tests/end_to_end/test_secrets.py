@@ -19,6 +19,7 @@ from retro_pipeline.core.masking import API_KEY
 from retro_pipeline.reports.export import EXPORTS
 from retro_pipeline.store.locking import is_running
 from retro_pipeline_tests.helpers import planted_secrets as planted
+from retro_pipeline_tests.helpers.contents import contents
 from retro_pipeline_tests.helpers.model_mock import ANSWER, Reply, mock_api
 from retro_pipeline_tests.helpers.project import HOOK, Project
 
@@ -52,7 +53,7 @@ class Use:
 
 
 def everything_in(folder):
-    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
+    return {path: contents(path) if path.is_file() else None for path in folder.rglob("*")}
 
 
 def policy(secrets, api):

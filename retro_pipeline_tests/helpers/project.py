@@ -4,13 +4,17 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace, claude_projects
+from retro_pipeline.engine.graph import Graph
 from retro_pipeline.engine.run import RunOptions, open_run
+from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.proposals.approval import decisions
+from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.reports.dashboard import findings_of
 from retro_pipeline.reports.export import EXPORTS, export_rows
 from retro_pipeline.simulation.transcript import Transcript
@@ -177,3 +181,16 @@ class Project:
 
 def quoted(context):
     return [line.partition("“")[2][:-1] for line in context.splitlines()[1:]]
+
+
+def run_with_higher_versions(project, names=None, offline=True):
+    """As after an upgrade of the named steps; or of all, with a rebuild that has to make the reflections again too."""
+    raised = [
+        replace(one, version=f"{one.version}+") if one.name in (names or [one.name]) else one for one in ALL_STEPS
+    ]
+    with open_run(project.workspace, RunOptions(offline=offline)) as run:
+        if not names:
+            forget_batches(run.store)
+            with run.store.transaction():
+                run.store.delete(Reflection)
+        Graph(raised).run_steps(run)

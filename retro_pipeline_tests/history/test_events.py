@@ -1,8 +1,6 @@
 """Stored events: they outlive their files, follow a file that grows, and obey the policy and `forget`."""
 
-import json
 import random
-from dataclasses import replace
 
 import pytest
 import zstandard
@@ -10,14 +8,12 @@ import zstandard
 from retro_pipeline.api.forgetting import forget
 from retro_pipeline.core.diagnosis.signatures import Diagnosis
 from retro_pipeline.core.workspace import claude_projects
-from retro_pipeline.engine.graph import Graph
-from retro_pipeline.engine.run import RunOptions, open_run
+from retro_pipeline.engine.run import open_run
 from retro_pipeline.history.evidence import failures
-from retro_pipeline.metrics.batches import forget_batches
-from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.events import EVENT_TABLES
 from retro_pipeline.sources.agents.claude_code.reader import TranscriptReader
-from retro_pipeline_tests.helpers.project import FIX, Project, hour, up_to
+from retro_pipeline_tests.helpers.contents import contents
+from retro_pipeline_tests.helpers.project import FIX, Project, hour, run_with_higher_versions, up_to
 
 EVENTS = [table.table_name for table in EVENT_TABLES]
 WORDS = ("marmalade", "quince_total", "gooseberry", "tangerine")
@@ -34,19 +30,8 @@ def wordy(project, number=0):
 
 
 def words_stored(project):
-    """Looks in every table as it is read, and in the file's bytes, which hold short texts as they are."""
-    everything = json.dumps(project.tables()).encode() + project.workspace.database.read_bytes()
+    everything = contents(project.workspace.database)
     return [word for word in WORDS if word.encode() in everything]
-
-
-def run_with_higher_versions(project, names=None):
-    graph = Graph(
-        [replace(one, version=f"{one.version}+") if not names or one.name in names else one for one in PIPELINE.steps]
-    )
-    with open_run(project.workspace, RunOptions(offline=True)) as run:
-        if not names:
-            forget_batches(run.store)
-        graph.run_steps(run)
 
 
 def test_everything_is_derived_again_without_the_transcripts(project):
@@ -55,9 +40,6 @@ def test_everything_is_derived_again_without_the_transcripts(project):
     before = project.derived() | {"reflections": project.rows("reflections")}
     for path in paths:
         path.unlink()
-    with project.store() as store, store.transaction():
-        for table in (PIPELINE[name].writes[0] for name in ("transcript_evidence", "sessions", "reflections")):
-            store.delete(table)
     run_with_higher_versions(project)
     assert project.derived() | {"reflections": project.rows("reflections")} == before
     assert FIX in project.column("learnings", "insight")
