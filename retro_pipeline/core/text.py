@@ -62,3 +62,9 @@ def listed(items: Sequence[str]) -> str:
 def sentence(text: str) -> str:
     """The text, ended with a full stop unless it has an end already."""
     return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
+
+
+def is_sentence(text: str) -> bool:
+    """Tells a few words of prose from a name, a number or a path. Japanese and Chinese have no spaces to count."""
+    words = [word for word in text.split(maxsplit=50) if any(map(str.isalpha, word[:50]))]
+    return len(words) >= 3 or sum("\u3040" <= letter <= "\u9fff" for letter in text[:200]) >= 6

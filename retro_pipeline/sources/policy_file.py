@@ -17,8 +17,7 @@ from retro_pipeline.core.workspace import TUNED_SETTINGS
 from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Policy, Section
-from retro_pipeline.sources.bounded_yaml import bounded_parser
-from retro_pipeline.sources.loose_yaml import tidy_yaml, yaml_problem
+from retro_pipeline.sources.loose_yaml import yaml_documents, yaml_problem
 
 _KeyPath = tuple[str, ...]
 
@@ -72,7 +71,7 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
     walk = _Walk(path)
     try:
         # Nodes, not loaded values: they keep their lines, and `version: 1.10` keeps its zero.
-        documents = [node for node in bounded_parser("safe").compose_all(tidy_yaml(text)) if not _is_null(node)]
+        documents = yaml_documents(text)
         if len(documents) > 1:
             raise walk.error(documents[1], "a second YAML document; the policy is one")
         values = walk.section(documents[0], ()) if documents else {}
