@@ -1,8 +1,7 @@
 """Reading text as people save it, and writing files so that a crash leaves the old or the new one."""
 
-import codecs
+import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,13 +11,6 @@ from pathlib import Path
 from retro_pipeline.core import limits
 
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
@@ -31,32 +23,13 @@ def read_text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
 
 
 def decode_text(data: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Western Windows text, with Unix line ends. Raises ValueError otherwise."""
-    encoding = _encoding_of(data)
+    """Decodes UTF-8, UTF-16 or UTF-32, and gives it Unix line ends. Raises ValueError for anything else."""
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        if encoding != "utf-8" or not _looks_western(data):
-            line = data.count(b"\n", 0, error.start) + 1
-            name = encoding.removesuffix("-sig").upper()
-            raise ValueError(f"line {line}: not {name} text; save the file as UTF-8") from None
-        text = data.decode("cp1252")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line}: not {error.encoding.upper()} text; save the file as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
-def _looks_western(data: bytes) -> bool:
-    """Any bytes decode as Windows-1252, so ask for what Western text has: few high bytes, never many in a row."""
-    damaged_utf8 = not data.decode("utf-8", "ignore").isascii()
-    return not (damaged_utf8 or re.search(rb"[\x80-\xff]{4}|[\x00\x81\x8d\x8f\x90\x9d]", data))
 
 
 def make_private_folder(folder: Path) -> None:
