@@ -9,14 +9,12 @@ from typing import Any
 from retro_pipeline.core.masking import API_KEY, mask
 from retro_pipeline.core.text import clip
 from retro_pipeline.records.policy import DEFAULT_ANTHROPIC_MODEL, Reflecting
-from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, UnusableReply
+from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, check_stop_reason
 from retro_pipeline.reflection.prompt import SCHEMA
 from retro_pipeline.sources.json_lines import as_object, as_string, content_blocks, content_text, parse_object
 
 OWN_KEY = "RETRO_API_KEY"
 _MOST_TOKENS = 8000
-_CUT_OFF = "The model's reply was cut off at its limit of tokens."
-_REFUSED = "The model declined to answer."
 
 
 class Api:
@@ -57,10 +55,7 @@ class Api:
             output_config={"format": {"type": "json_schema", "schema": SCHEMA}},
         )
         message = await _body(response)
-        if message.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"):
-            raise UnusableReply(_CUT_OFF)
-        if message.get("stop_reason") == "refusal":
-            raise UnusableReply(_REFUSED)
+        check_stop_reason(message.get("stop_reason"), "end_turn", "stop_sequence")
         return "".join(as_string(block.get("text")) for block in content_blocks(message.get("content")))
 
     async def _ask_openai(self, client: Any, system: str, question: str) -> str:
@@ -78,10 +73,8 @@ class Api:
         choices = (await _body(response)).get("choices")
         choice = as_object(choices[0] if isinstance(choices, list) and choices else None)
         message = as_object(choice.get("message"))
-        if choice.get("finish_reason") == "length":
-            raise UnusableReply(_CUT_OFF)
-        if message.get("refusal") or choice.get("finish_reason") == "content_filter":
-            raise UnusableReply(_REFUSED)
+        reason = "refusal" if message.get("refusal") else choice.get("finish_reason")
+        check_stop_reason(reason, "stop", "eos", "eos_token")  # some compatible servers name the end of the text
         return content_text(message.get("content"))
 
     @contextmanager

@@ -13,8 +13,9 @@ from typing import Any
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 from retro_pipeline.hooks import OFF_SWITCH
+from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Reflecting
-from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, UnusableReply
+from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, UnusableReply, check_stop_reason
 from retro_pipeline.reflection.prompt import SCHEMA
 from retro_pipeline.sources.json_lines import as_object, as_string
 
@@ -68,10 +69,14 @@ def _answer(output: str, errors: str) -> object:
             raise NoAnswer("Claude Code's output was cut off or malformed.") from None
         raise NotReached(f"Claude Code failed: {clip(mask(errors or output), 200) or 'it printed nothing'}") from None
     result = as_object(printed[-1] if isinstance(printed, list) and printed else printed)  # a list if `verbose` is set
-    if result.get("structured_output") is not None:
-        return result["structured_output"]
     if result.get("subtype") == "error_max_budget_usd":
         raise UnusableReply("Claude Code stopped at `reflection.max_budget_usd`.")
     if result.get("is_error") and (message := clip(mask(as_string(result.get("result"))), 200)):
         raise (UnusableReply if result.get("total_cost_usd") else NotReached)(f"Claude Code failed: {message}")
-    raise UnusableReply("Claude Code's reply has no `structured_output`.")
+    if result.get("is_error") or result.get("subtype") not in (None, "success"):
+        raise UnusableReply(f"Claude Code failed: {shown(result.get('subtype'))}.")
+    # The client takes the answer through a tool of its own, and older ones give no reason.
+    check_stop_reason(result.get("stop_reason"), "end_turn", "stop_sequence", "tool_use", None)
+    if result.get("structured_output") is None:
+        raise UnusableReply("Claude Code's reply has no `structured_output`.")
+    return result["structured_output"]

@@ -28,7 +28,7 @@ class Reply:
     raw: bytes | None = None
 
     def body(self, provider):
-        ending = _ENDINGS[provider][self.ending]
+        ending = _ENDINGS[provider].get(self.ending, self.ending)
         error = {"type": _ERRORS.get(self.status, "invalid_request_error"), "message": self.text}
         if self.status != 200 and provider == "anthropic":
             return {"type": "error", "error": error}

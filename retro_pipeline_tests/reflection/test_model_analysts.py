@@ -76,6 +76,8 @@ def test_a_reply_adds_to_the_evidence_and_is_paid_for_once(project, api, provide
         (Reply(seconds=60), "timed out", 1),
         (Reply(Reply.text[:70], "limit"), "cut off at its limit", 1),
         (Reply("", "declined"), "declined", 1),
+        (Reply(ending="schema_enforcement_failed"), "did not keep to the schema", 1),
+        (Reply(ending="a_new_reason"), "stopped before it was done: 'a_new_reason'", 1),
         (Reply(Reply.text[:70]), "malformed", 1),
         (Reply("It went well."), "malformed", 1),
         (Reply('{"learnings": "none"}'), "malformed", 1),
@@ -267,6 +269,19 @@ def test_a_headless_reply_without_an_answer_leaves_the_evidence(project, claude,
     called = claude(output)
     assert_the_evidence_stands(reflect(project), cause)
     assert called.read_text().endswith("--max-budget-usd 0.2 --model=example\n")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"subtype": "success", "stop_reason": "schema_enforcement_failed"}, "did not keep to the schema"),
+        ({"subtype": "success", "stop_reason": "max_tokens"}, "cut off"),
+        ({"subtype": "error_max_structured_output_retries", "is_error": True}, "structured_output_retries"),
+    ],
+)
+def test_a_headless_answer_counts_only_if_the_client_finished(project, claude, fields, cause):
+    claude(json.dumps({"type": "result", "structured_output": ANSWER} | fields))
+    assert_the_evidence_stands(reflect(project), cause)
 
 
 def test_a_client_that_is_missing_or_hangs(project, claude):
