@@ -11,6 +11,7 @@ from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
+    from retro_pipeline.proposals.approval.decisions import Decided
     from retro_pipeline.records.proposals import Proposal
     from retro_pipeline.reports.queries.proposals import ProposalFindings
 
@@ -23,7 +24,7 @@ def _would_change(workspace: Workspace, proposal: "Proposal") -> tuple[list[Chan
 
     try:
         is_undecided = proposal.state in ("open", "held")
-        return list(planned(workspace.root, proposal)[0].changes.values()) if is_undecided else [], None
+        return list(planned(workspace.root, proposal).changes.changes.values()) if is_undecided else [], None
     except (RetroError, OSError) as error:
         return [], str(error)
 
@@ -45,7 +46,23 @@ def print_changes(changes: Sequence[Change]) -> None:
             say(line, indent=4, style="green" if line[0] == "+" else "red")
 
 
+def print_decision(done: "Decided", is_dry_run: bool = False) -> None:
+    proposal = done.proposal
+    outcome = "would do this" if is_dry_run else f"is {proposal.state}"
+    if done.not_made and not done.changes:
+        outcome = "would change nothing" if is_dry_run else "is noted in the journal, and nothing was changed"
+    say(proposal.title, lead=f"{proposal.id} {outcome}:")
+    print_changes(done.changes)
+    for sentence in done.not_made:
+        say(sentence, indent=2)
+    # No diff shows the retiring of a lesson, or a change that is the person's to make.
+    if (is_dry_run or proposal.state == "approved") and not any(edit.path for edit in proposal.edits):
+        say(proposal.proposed_change, indent=2)
+
+
 def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") -> None:
+    from retro_pipeline.proposals.approval.edits import YOURS_TO_MAKE
+
     say(f"{proposal.title} {place}".strip(), lead=f"\n{proposal.id}")
     changes, obstacle = _would_change(workspace, proposal)
     facts = {
@@ -55,6 +72,7 @@ def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") 
         "Priority": proposal.details.get("priority"),
         # A diff says it better, unless there is more to say.
         "Change": proposal.proposed_change if not changes or proposal.key.startswith("reword") else None,
+        "Note": None if proposal.edits else YOURS_TO_MAKE,
         "Expect": proposal.expected_impact,
         "In the way": obstacle,
     }

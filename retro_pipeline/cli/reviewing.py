@@ -8,7 +8,7 @@ import typer
 
 from retro_pipeline.cli.completion import proposal_ids
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, reading
-from retro_pipeline.cli.proposal_text import as_document, print_changes, print_proposal, print_the_rest
+from retro_pipeline.cli.proposal_text import as_document, print_decision, print_proposal, print_the_rest
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
@@ -87,7 +87,7 @@ def _ask(workspace: Workspace, proposal: "Proposal", offline: bool) -> str:
                 reason = typer.prompt("Why (optional)", default="", show_default=False)
                 with open_run(workspace, RunOptions(offline=offline)) as run:
                     done = (decisions.approve if answer == "a" else decisions.reject)(run, proposal, reason)
-                say(f"{done.proposal.id} is {done.proposal.state}.")
+                print_decision(done)
                 break
         except (RetroError, OSError) as error:
             say(str(error), lead="Not done:")
@@ -171,14 +171,11 @@ def _decide(
     with open_run(workspace, RunOptions(offline=offline)) as run:
         run.policy  # noqa: B018  a bad policy is told before anything is written
         done = act(run, proposal_named(run.store, identifier))
-    proposal = done.proposal
     if as_json:
-        print_json(as_document(workspace, proposal, done.changes) | {"is_done": not is_dry_run})
+        outcome = {"is_done": not is_dry_run, "not_made": done.not_made}
+        print_json(as_document(workspace, done.proposal, done.changes) | outcome)
     else:
-        say(proposal.title, lead=f"{proposal.id}{' would do this' if is_dry_run else f' is {proposal.state}'}:")
-        print_changes(done.changes)
-        if proposal.state == "approved" and not done.changes:
-            say(proposal.proposed_change, indent=2)
+        print_decision(done, is_dry_run)
     sys.stdout.flush()
     if not is_dry_run:
         execute(workspace, offline, lambda _: None, asks_model=False)

@@ -24,6 +24,8 @@ def since_approval(store: Store, entry: JournalEntry, sessions: Sequence[Session
 
 def _news(store: Store, entry: JournalEntry, sessions: Sequence[Session]) -> Iterator[str]:
     proposal, end = entry.proposal, entry.in_force_after
+    if not (entry.patches or any(edit.operation == "retire_lesson" for edit in proposal.edits)):
+        yield "Its approval changed no file."
     if any((edit.operation, edit.path) == ("add_rule", RULES_FILE) for edit in proposal.edits) and not store.first(
         Instruction, proposal_id=proposal.id
     ):

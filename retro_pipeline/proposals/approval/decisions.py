@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,7 @@ from retro_pipeline.store.store import Store
 class Decided:
     proposal: Proposal
     changes: list[Change]
+    not_made: list[str] = field(default_factory=list)  # a sentence for each change that was left unmade
 
 
 def proposal_named(store: Store, identifier: str) -> Proposal:
@@ -57,6 +58,10 @@ def reworded(proposal: Proposal, wording: str) -> Proposal:
         )
         for one in proposal.edits
     ]
+    if text != proposal.text and not any(
+        new.content != old.content for new, old in zip(edits, proposal.edits, strict=True)
+    ):
+        raise RetroError(f"{proposal.id} writes no sentence that your words could replace.")
     details = {name: swapped(value) for name, value in proposal.details.items()}
     return replace(proposal, text=text, edits=edits, details=details, proposed_change=swapped(proposal.proposed_change))
 
@@ -67,13 +72,26 @@ def approve(run: Run, proposal: Proposal, reason: str | None = None, is_dry_run:
         raise RetroError(f"{proposal.id} was dropped. {stored.reason}")
     if proposal.text and (objection := run.objection_to(proposal.text)):
         raise RetroError(f"{proposal.id} cannot be approved. It {objection}. If you mean it, put it in CLAUDE.md.")
-    changes, patches = planned(run.workspace.root, proposal)
+    _refuse_if_without_effect(run, proposal)
+    plan = planned(run.workspace.root, proposal)
     if is_dry_run:
-        return Decided(proposal, list(changes.changes.values()))
+        return Decided(proposal, list(plan.changes.changes.values()), plan.not_made)
     with run.store.transaction():
         for lesson in run.store.select(Lesson, lesson_id=_lessons_retired_by(proposal)):
             run.store.save([LessonDecision.on(lesson, "retired", f"{proposal.id}; its trial shows harm.", run.now)])
-        return _record(run, proposal, "approve", reason, changes, patches)
+        return replace(_record(run, proposal, "approve", reason, plan.changes, plan.patches), not_made=plan.not_made)
+
+
+def _refuse_if_without_effect(run: Run, proposal: Proposal) -> None:
+    """Raises RetroError if something has changed since the proposal was drafted, so that it would have no effect."""
+    for edit in proposal.edits:
+        if edit.operation == "retire_lesson" and not run.store.first(Lesson, lesson_id=edit.subject):
+            raise RetroError(f"There is no lesson {edit.subject} any more. Nothing was changed.")
+        if edit.operation == "set_setting" and (line := run.policy_file.lines.get(tuple(edit.subject.split(".")))):
+            raise RetroError(
+                f"{run.workspace.policy}, line {line}, sets {edit.subject}, and the policy wins over approved "
+                "settings. Nothing was changed; change that line instead."
+            )
 
 
 def reject(run: Run, proposal: Proposal, reason: str | None = None, whole_category: bool = False) -> Decided:
@@ -98,7 +116,8 @@ def undo(run: Run, proposal: Proposal, reason: str | None = None, keeps_edits: b
     for folder in sorted(made, reverse=True):
         with suppress(OSError):  # it is not empty
             (root / folder).rmdir()
-    return decided
+    untouched = sorted({patch.path for patch in last.patches} - changes.changes.keys())
+    return replace(decided, not_made=[f"{name} is left as it is: it no longer has the change." for name in untouched])
 
 
 def _undecided(store: Store, proposal: Proposal) -> Proposal:

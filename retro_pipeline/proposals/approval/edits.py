@@ -2,27 +2,37 @@
 
 import json
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from retro_pipeline.core.changes import Changes
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.decisions import Patch
+from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.proposals import Edit, Proposal
 from retro_pipeline.sources.json_lines import parse_object
 
 RULES_HEADER = "# Rules approved with retro-pipeline\n\n"
+YOURS_TO_MAKE = "Approval changes no file; this change is yours to make."
 
 # Where in the text, what goes, and what comes in its place.
 Splice = tuple[int, str, str]
+
+
+@dataclass
+class Plan:
+    changes: Changes
+    patches: list[Patch] = field(default_factory=list)
+    not_made: list[str] = field(default_factory=list)  # a sentence for each change that approval leaves unmade
 
 
 def hash_of(text: str | None) -> str | None:
     return None if text is None else digest(text, length=24)
 
 
-def planned(root: Path, proposal: Proposal) -> tuple[Changes, list[Patch]]:
-    changes, patches = Changes(root), []
+def planned(root: Path, proposal: Proposal) -> Plan:
+    plan = Plan(changes := Changes(root), not_made=[] if proposal.edits else [YOURS_TO_MAKE])
     for edit in proposal.edits:
         if not (name := edit.path):
             continue
@@ -30,12 +40,20 @@ def planned(root: Path, proposal: Proposal) -> tuple[Changes, list[Patch]]:
             raise RetroError(f"{root / name} is a link to a file outside the project. Nothing was changed.")
         before = changes.text_of(name)
         text = RULES_HEADER if before is None and edit.operation == "add_rule" else before or ""
-        if splice := _splice(edit, proposal.id, text, exists=before is not None):
-            offset, removed, added = splice
-            changes.set(name, after := text[:offset] + added + text[offset + len(removed) :])
-            new = [one.as_posix() for one in Path(name).parents if not (root / one).exists()]
-            patches.append(Patch(name, offset, removed, added, hash_of(before), hash_of(after), new))
-    return changes, patches
+        offset, removed, added = _splice(edit, proposal.id, text, exists=before is not None) or (0, "", "")
+        if removed == added:
+            plan.not_made.append(_why_unchanged(edit))
+            continue
+        changes.set(name, after := text[:offset] + added + text[offset + len(removed) :])
+        new = [one.as_posix() for one in Path(name).parents if not (root / one).exists()]
+        plan.patches.append(Patch(name, offset, removed, added, hash_of(before), hash_of(after), new))
+    return plan
+
+
+def _why_unchanged(edit: Edit) -> str:
+    if edit.operation in ("remove_rule", "remove_entity"):
+        return f"Nothing is removed from {edit.path}, since no line there is marked {edit.subject}."
+    return f"Nothing is written to {edit.path}, which has it already."
 
 
 def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | None:
@@ -92,8 +110,12 @@ def _with_setting(edit: Edit, text: str) -> str:
     section, _, name = edit.subject.partition(".")
     try:
         settings = json.loads(text.lstrip("\ufeff") or "{}")
-        settings.pop(edit.subject, None)
-        settings.setdefault(section, {})[name] = json.loads(edit.content)
+        # The policy's reader takes any spelling of a key, and refuses a file that sets one twice.
+        section = next((key for key in settings if snake_case(key) == section), section)
+        for holder, own in ((settings, edit.subject), (settings.setdefault(section, {}), name)):
+            for key in [key for key in holder if snake_case(key) == snake_case(own) and key != name]:
+                del holder[key]
+        settings[section][name] = json.loads(edit.content)
     except (ValueError, TypeError, AttributeError):
         raise RetroError(f"{edit.path} is not a JSON object of sections. Correct or delete it first.") from None
     return json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
