@@ -35,6 +35,7 @@ def crew(
     Example: retro crew work/cmd_007
     """
     from retro_pipeline.integrations.crew.parsing.folders import input_files
+    from retro_pipeline.integrations.crew.parsing.settings import CONFIG, LOCAL_CONFIG
     from retro_pipeline.integrations.crew.post_mortem import post_mortem
     from retro_pipeline.integrations.crew.report import front_matter, render_post_mortem
 
@@ -46,9 +47,8 @@ def crew(
         raise RetroError(f"{folder} is a file; name the run's folder.")
     if target.is_dir():
         raise RetroError(f"--output: {target} is a folder; name a file.")
-    if target.resolve() in {
-        one.resolve() for one in (*input_files(folder), folder.parent.parent / "config.yaml", report or folder)
-    }:
+    settings = (folder / CONFIG, folder.parent.parent / CONFIG, folder.parent.parent / LOCAL_CONFIG)
+    if target.resolve() in {one.resolve() for one in (*input_files(folder), *settings, report or folder)}:
         raise RetroError(f"--output: {target} is one of the run's own files, and is not overwritten.")
     workspace = one_project("crew", project, all_projects)
     found = post_mortem(workspace, folder, mode, trigger or ("manual" if mode else "auto"), report, offline)

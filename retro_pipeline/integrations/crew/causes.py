@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.core.text import clip, listed
-from retro_pipeline.integrations.crew.patterns import Failure, failures_of, is_small, main_failures, upstream_of
+from retro_pipeline.integrations.crew.patterns import (
+    OUT_OF_TURNS,
+    Failure,
+    failures_of,
+    is_small,
+    main_failures,
+    upstream_of,
+)
 from retro_pipeline.records.crew import CrewRun, Task
 
 DECOMPOSER = "templates/decomposer.md"
@@ -16,7 +23,6 @@ _SUITED = {
     "coder": r"^(?:implement|refactor|fix|debug|migrate)\b|実装|リファクタ",
     "writer": r"^(?:document|draft)\b|^write .*\b(?:docs?|guide|readme|report)\b|執筆|ドキュメント",
 }
-_OUT_OF_TURNS = re.compile(r"max[_ ]turns|turn limit|out of turns|(?<![パリ])ターン", re.IGNORECASE)
 _ONLY_A_TIMEOUT = re.compile(r"timed? ?-?out|exceeded|limit|タイムアウト|上限", re.IGNORECASE)
 _UNCLEAR = re.compile(
     r"(?:task|goal|instruction|requirement|request|scope|spec)\w*.{0,30}(?:ambiguous|unclear|not specified)"
@@ -137,7 +143,7 @@ def _output(signs: _Signs) -> Weighed:
 
 
 def _turns(signs: _Signs) -> Weighed:
-    if error := signs.error_like(_OUT_OF_TURNS):
+    if error := signs.error_like(OUT_OF_TURNS):
         return 2.5, error
     if "timeout" in signs.patterns and signs.task.errors and not signs.error_like(_ONLY_A_TIMEOUT):
         return 0.5, "it timed out, though its error is about something else"

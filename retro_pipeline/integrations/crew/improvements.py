@@ -3,20 +3,23 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.history.merging import pattern_id_of
 from retro_pipeline.integrations.crew.causes import SIDES, Case, file_for
+from retro_pipeline.integrations.crew.parsing.settings import FoundSettings, settings_of_run
 from retro_pipeline.integrations.crew.patterns import signature_of
 from retro_pipeline.integrations.crew.tasks import as_session
 from retro_pipeline.proposals import scoring
 from retro_pipeline.proposals.drafting.drafts import Draft, draft_proposal
-from retro_pipeline.records.crew import CrewRun, CrewSettings
+from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.proposals import Edit
 
 RUNS_OF_A_TREND = 2  # before this one
+_MOST_TURNS = 100  # claude-crew's own check allows no more
 _A_GUESS = 0.5  # a weight
 # For each side: the title, and the line for the template.
 _CHANGES = {
@@ -55,7 +58,8 @@ _CHANGES = {
 
 @dataclass(frozen=True)
 class Setup:
-    settings: CrewSettings
+    work: Path  # holds the runs
+    present: FoundSettings
     editable: Collection[str]  # the crew's files that are in the project; a change to any other is the person's to make
     approved: Sequence[JournalEntry]
 
@@ -78,14 +82,34 @@ def improvement_drafts(
         yield _draft(key, file, own, before, runs, setup)
 
 
-def _change(side: str, file: str, settings: CrewSettings) -> tuple[str, list[Edit]]:
-    if text := _CHANGES[side][1]:
-        return f"Add to {file}: “{text}”", [Edit("add_rule", file, content=text)]
-    if not (turns := settings.worker_max_turns):
-        return "Raise `worker_max_turns` by half.", []
-    more, line = turns + max(5, turns // 2), settings.turns_line
+def _file_in_effect(side: str, file: str, setup: Setup) -> str:
+    """Returns the file that the crew really reads: a local setting wins, and a custom persona has its own folder."""
+    if side == "too few turns":
+        return setup.present.turns_file
+    custom = file.replace("templates/", "personas/")
+    return custom if file not in setup.editable and custom in setup.editable else file
+
+
+def _more_turns(run: CrewRun, setup: Setup) -> tuple[str, list[Edit], str | None]:
+    """Returns the change, its edits, and the reason if it is not worth making."""
+    file, line = setup.present.turns_file, setup.present.settings.turns_line
+    had = settings_of_run(setup.work / run.run_id).settings.worker_max_turns or 0
+    if not (turns := setup.present.settings.worker_max_turns):
+        unread = [f"{one}." for one in setup.present.problems[:1]]
+        return (
+            " ".join([f"Raise `worker_max_turns` by half. No value for it could be read in {file}.", *unread]),
+            [],
+            None,
+        )
+    too_few = max(turns, had)
+    more = max(turns, min(_MOST_TURNS, too_few + max(5, too_few // 2)))
+    flaw = None
+    if 0 < had < turns:
+        flaw = f"`worker_max_turns` has been raised from {had} to {turns} since that run."
+    elif more == turns:
+        flaw = f"`worker_max_turns` is {turns}, and claude-crew allows no more than {_MOST_TURNS}."
     edits = [Edit("replace_text", file, line, line.replace(str(turns), str(more)))] if line else []
-    return f"Raise `worker_max_turns` from {turns} to {more}.", edits
+    return f"Raise `worker_max_turns` from {turns} to {more}.", edits, flaw
 
 
 def _draft(
@@ -95,7 +119,10 @@ def _draft(
     patterns = list(dict.fromkeys(one.pattern for case in cases for one in case.failures))
     affected = [as_session(one.run, one.task) for one in (*before, *cases)]
     run_ids = list(dict.fromkeys(one.session_id for one in affected))
-    (title, text), (change, edits) = _CHANGES[side], _change(side, file, setup.settings)
+    (title, text), file = _CHANGES[side], _file_in_effect(side, file, setup)
+    change, edits, flaw = (
+        (f"Add to {file}: “{text}”", [Edit("add_rule", file, content=text)], None) if text else _more_turns(run, setup)
+    )
     share, touched = len(cases) / len(run.tasks), f"{len(cases)} of {counted(len(run.tasks), 'task')}"
     trend = f"it is a trend, over {len(run_ids)} runs" if len(run_ids) > RUNS_OF_A_TREND else None
     is_a_guess = all(one.causes[0].weight <= _A_GUESS for one in cases)
@@ -126,7 +153,7 @@ def _draft(
         ],
     )
     # What has been met before comes first.
-    return Draft(proposal, "IMP", advice=text or None, rank=len(run_ids))
+    return Draft(proposal, "IMP", advice=text or None, flaw=flaw, rank=len(run_ids))
 
 
 def _told(case: Case) -> str:

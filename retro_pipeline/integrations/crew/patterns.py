@@ -1,5 +1,6 @@
 """The seven failure patterns and the six success patterns of a run."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,6 +25,9 @@ _SYMPTOMS = ("abnormal status", "degraded quality", "incomplete")
 SMALL_MODELS = ("haiku", "mini", "flash")
 _GREEN_ENOUGH, _TASKS_A_WAVE = 0.8, 2
 _TIMES_THE_USUAL, _TOO_QUICK_SECONDS = 3, 5
+OUT_OF_TURNS = re.compile(r"max[_ ]turns|turn limit|out of turns|(?<![パリ])ターン", re.IGNORECASE)
+_TIMED_OUT = re.compile(r"timed? ?-?out|タイムアウト", re.IGNORECASE)
+_BLAMES_A_DEPENDENCY = re.compile(r"depend|依存", re.IGNORECASE)
 
 Shape = tuple[str, ...]
 
@@ -59,7 +63,7 @@ def is_small(model: str | None) -> bool:
 def failures_of(run: CrewRun) -> list[Failure]:
     """Returns the run's failure patterns. In a run that goes on, a task that has not ended shows none."""
     ended = [one for one in run.tasks if not run.is_under_way or one.logged_status not in (None, *UNDER_WAY)]
-    found = [one for task in ended for one in (*_of_result(task), *_of_log(task))]
+    found = [one for task in ended if not _was_skipped(task, run) for one in (*_of_result(task), *_of_log(task))]
     found += _of_dependencies(run)
     return sorted(found, key=lambda one: list(MITIGATIONS).index(one.pattern))
 
@@ -71,6 +75,15 @@ def main_failures(failures: Sequence[Failure]) -> list[Failure]:
         if failure.pattern in _ROOTS or not any(one.task is failure.task for one in found):
             found.append(failure)
     return found
+
+
+def _was_skipped(task: Task, run: CrewRun) -> bool:
+    """Tells whether the crew left the task out because one before it failed. By design, it then has no result."""
+    if task.logged_status != "skipped":
+        return False
+    upstream = upstream_of(task, run)
+    is_blocked = any(one.number in upstream and not one.is_done for one in run.tasks)
+    return is_blocked or any(map(_BLAMES_A_DEPENDENCY.search, task.errors))
 
 
 def _of_result(task: Task) -> Iterator[Failure]:
@@ -93,12 +106,28 @@ def _of_log(task: Task) -> Iterator[Failure]:
         yield Failure("excessive retries", task, f"it took {task.retries + 1} attempts", "execution_log.yaml")
     if any(one.status == "timeout" for one in task.attempts):
         yield Failure("timeout", task, "it timed out", "execution_log.yaml")
+    elif fact := _overwritten_timeout(task):
+        yield Failure("timeout", task, fact, "execution_log.yaml")
+
+
+def _overwritten_timeout(task: Task) -> str | None:
+    """Tells what is left of a time-out in the log, where each retry overwrites the task's status."""
+    logged = [one.error for one in task.attempts if one.error]
+    if task.logged_status == "partial":
+        if any(OUT_OF_TURNS.search(one) or _TIMED_OUT.search(one) for one in task.errors):
+            return "it timed out, and was left partial"
+        # Used-up retries end as `failure`, unless they were time-outs.
+        if task.retries and not task.errors:
+            return "it was left partial after its retries, which is how the crew logs time-outs"
+    elif any(OUT_OF_TURNS.search(one) or _TIMED_OUT.match(one) for one in logged) and task.retries:
+        return "it timed out, and was tried again"
+    return None
 
 
 def _of_dependencies(run: CrewRun) -> Iterator[Failure]:
     tasks = {one.number: one for one in run.tasks}
     for task in run.tasks:
-        began = min((one.started for one in task.attempts if one.started), default=None)
+        began = min((one.started for one in task.attempts if one.started and one.status != "skipped"), default=None)
         last = {
             number: tasks[number].attempts[-1]
             for number in task.depends_on
@@ -182,7 +211,7 @@ def successes_of(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Success]:
         yield Success(
             "at least 80% green", f"{len(green)} of {total}", "persona", f"The green results came from {personas}."
         )
-    logged = [one for one in tasks if one.attempts]
+    logged = [one for one in tasks if one.logged_status != "skipped" and one.attempts]
     if any(one.is_done for one in logged) and not any(one.retries for one in tasks):
         clear = f"{sum(one.names_its_output for one in briefs)} of {len(briefs)} instructions name their output."
         yield Success(

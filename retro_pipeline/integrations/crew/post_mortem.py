@@ -15,7 +15,7 @@ from retro_pipeline.integrations.crew.drafting import EARLIER_RUNS, Mode, drafts
 from retro_pipeline.integrations.crew.improvements import RUNS_OF_A_TREND
 from retro_pipeline.integrations.crew.model_explanations import add_models_causes
 from retro_pipeline.integrations.crew.parsing.folders import WorkFolder, read_folder, runs_in, session_record
-from retro_pipeline.integrations.crew.parsing.settings import read_settings
+from retro_pipeline.integrations.crew.parsing.settings import settings_of_run
 from retro_pipeline.integrations.crew.patterns import (
     MITIGATIONS,
     Failure,
@@ -64,7 +64,8 @@ def post_mortem(
     is_light = (
         asked.strip().lower() == "light" if asked else is_green and is_clean(run) and not (failures or found.missing)
     )
-    settings, problems = read_settings(path.parent.parent)
+    configured = settings_of_run(path)
+    settings, problems = configured.settings, configured.problems
     result = PostMortem(run, "light" if is_light else "full", trigger, found.missing, [*found.warnings, *problems])
     if found.missing:
         return result
@@ -80,7 +81,7 @@ def post_mortem(
     records = {own: session_record(one, own) for own, one in (*before.items(), (path, found))}
 
     def complete(current: Run) -> None:
-        drafts = [one for _, one in drafts_of([*earlier, run], result.mode, crew_setup(current, path.parent.parent))]
+        drafts = [one for _, one in drafts_of([*earlier, run], result.mode, crew_setup(current, path.parent))]
         result.outcome = propose(
             current, drafts, limits, records, is_the_latest=runs_in(path.parent)[-1:] in ([], [path])
         )

@@ -8,7 +8,7 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.history.loading import RECORDS, load_records
 from retro_pipeline.integrations.crew.drafting import EARLIER_RUNS, drafts_of
 from retro_pipeline.integrations.crew.improvements import Setup
-from retro_pipeline.integrations.crew.parsing.settings import CONFIG, read_settings
+from retro_pipeline.integrations.crew.parsing.settings import CONFIG, LOCAL_CONFIG, read_settings
 from retro_pipeline.integrations.crew.tasks import as_sessions, task_rows
 from retro_pipeline.metrics.comparisons import Subtasks
 from retro_pipeline.proposals.drafting.drafter import ExtraDrafts
@@ -21,7 +21,7 @@ from retro_pipeline.store.store import Store
 _RUNS_UNTIL_IT_IS_OVER = 5
 
 
-@per_session(version=1, reads=(*RECORDS, Session), writes=(CrewTask,))
+@per_session(version=2, reads=(*RECORDS, Session), writes=(CrewTask,))
 def crew_tasks(run: Run, session_ids: list[str]) -> None:
     """One row per task of a claude-crew run, with its persona, model, outcome and failure patterns."""
     records = {one.record.session_id: one.record.crew for one in load_records(run.store, session_ids, "crew")}
@@ -36,11 +36,13 @@ def with_tasks(store: Store, latest: Sequence[Session]) -> list[Session]:
     return sorted([*(one for one in latest if not one.is_a_crew_run), *tasks], key=lambda one: one.timestamp)
 
 
-def crew_setup(run: Run, root: Path) -> Setup:
-    """Reads the set-up of the crew in the folder `root`."""
-    files = (root / CONFIG, *sorted(root.glob("templates/*.md"))) if root == run.workspace.root else ()
-    editable = [path.relative_to(root).as_posix() for path in files if path.is_file()]
-    return Setup(read_settings(root)[0], editable, approvals_in_force(run.store))
+def crew_setup(run: Run, work: Path | None = None) -> Setup:
+    """Reads the set-up of the crew whose runs are in the folder `work`, by default the project's own."""
+    work = work or run.workspace.root / "work"
+    root = work.parent
+    files = (root / CONFIG, root / LOCAL_CONFIG, *root.glob("templates/*.md"), *root.glob("personas/*.md"))
+    editable = [path.relative_to(root).as_posix() for path in files if root == run.workspace.root and path.is_file()]
+    return Setup(work, read_settings(root), sorted(editable), approvals_in_force(run.store))
 
 
 def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
@@ -49,7 +51,7 @@ def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
         return
     found = {one.record.session_id: one.record.crew for one in load_records(run.store, ids, "crew")}
     runs = [crew for id_ in ids if (crew := found.get(id_)) and not crew.is_under_way]
-    for age, draft in drafts_of(runs, "full", crew_setup(run, run.workspace.root), first=0):
+    for age, draft in drafts_of(runs, "full", crew_setup(run), first=0):
         if age >= _RUNS_UNTIL_IT_IS_OVER and draft.proposal.type == "improvement":
             draft.doubt = f"The last {age} runs have not had it."
         yield draft
@@ -58,6 +60,6 @@ def crew_drafts(run: Run, latest: Sequence[Session]) -> Iterator[Draft]:
 CREW_SUBTASKS = Subtasks(reads=(CrewTask,), expand=with_tasks)
 CREW_DRAFTS = ExtraDrafts(
     reads=(*RECORDS, CrewTask),
-    watches=lambda run: crew_setup(run, run.workspace.root) if run.store.first(CrewTask) else None,
+    watches=lambda run: crew_setup(run) if run.store.first(CrewTask) else None,
     draft=crew_drafts,
 )

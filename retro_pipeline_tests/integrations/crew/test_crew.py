@@ -95,6 +95,30 @@ def test_a_failure_over_three_runs_scores_higher_is_a_trend_and_reaches_the_dash
     assert "turns: 30 " in config.read_text()
 
 
+@pytest.mark.parametrize(
+    ("files", "state", "edit"),
+    [
+        ({"local/config.yaml": 40}, "open", ("local/config.yaml", "worker_max_turns: 60")),
+        ({"local/config.yaml": 80}, "open", ("local/config.yaml", "worker_max_turns: 100")),
+        ({"local/config.yaml": 100}, "dropped", ("local/config.yaml", "worker_max_turns: 100")),
+        ({"work/cmd_001/config.yaml": 20}, "dropped", ("config.yaml", "worker_max_turns: 45")),
+    ],
+)
+def test_turns_are_raised_in_the_file_that_sets_them_unless_that_is_done(project, capsys, files, state, edit):
+    folder = add_run(project, 1, [Task(logged="timeout"), Task("writer", logged="timeout")])
+    for name, turns in ({"config.yaml": 30} | files).items():
+        project.put(name, f"worker_max_turns: {turns}\n")
+    crew(folder, as_json=True)
+    (found,) = json.loads(capsys.readouterr().out)["proposals"]
+    assert (found["state"], [(one["path"], one["content"]) for one in found["edits"]]) == (state, [edit])
+
+
+def test_a_custom_personas_own_file_is_the_one_to_change(project):
+    project.put("personas/worker_analyst.md", "# Analyst\n")
+    found = post_mortem(add_run(project, 1, [Task("analyst", is_cut_off=True), Task("analyst", is_cut_off=True)]))
+    assert "Add to personas/worker_analyst.md" in found.text.replace("\\", "")
+
+
 def test_a_template_is_changed_on_approval_and_a_rejected_change_stays_away(project):
     template = project.put("templates/decomposer.md", "# Decomposer\n")
     folder = add_run(project, 1, [Task(model="haiku", quality="RED"), Task("writer", model="haiku", quality="RED")])

@@ -7,8 +7,8 @@ import pytest
 
 from retro_pipeline.integrations.crew.causes import SIDES, causes_of, file_for
 from retro_pipeline.integrations.crew.parsing.folders import read_folder
-from retro_pipeline.integrations.crew.parsing.settings import read_settings
-from retro_pipeline.integrations.crew.patterns import failures_of, odd_durations, shape_of, successes_of
+from retro_pipeline.integrations.crew.parsing.settings import read_settings, settings_of_run
+from retro_pipeline.integrations.crew.patterns import failures_of, odd_durations, shape_of, successes_of, waves_of
 from retro_pipeline.simulation.crew import Task, write_run
 from retro_pipeline_tests.helpers.project import hour
 
@@ -135,7 +135,7 @@ def test_dependencies_as_they_are_written(tmp_path, cell, depends_on):
     rows += ["| 2 | `a | b` | coder | 1 |", f"| 3 | c | coder | {cell} |", "Wave 1: Task 1 の1つを3並列 → Wave 2: 2"]
     (folder / "plan.md").write_text("\n".join(rows))
     found = read_folder(folder, UTC)
-    assert [(one.depends_on, one.wave) for one in found.run.tasks] == [([], 1), ([1], 2), (depends_on, None)]
+    assert [one.depends_on for one in found.run.tasks] == [[], [1], depends_on]
     assert found.warnings == []
 
 
@@ -152,9 +152,51 @@ def test_notes_as_they_are_written(run_of, notes):
     assert [(one.name, one.type, one.observation) for one in run.notes] == [("a:b:c", "tech_decision", "Use WAL")]
 
 
-def test_a_task_that_was_skipped_for_another_has_no_cause_of_its_own(run_of):
-    run = run_of([Task(status="failure"), Task(depends_on=[1], status=None, logged="skipped")])
-    assert (("result missing", 2) in failures(run), causes_of(run.tasks[1], failures_of(run), run)) == (True, [])
+def test_a_task_that_was_skipped_for_another_is_no_failure_of_its_own(run_of):
+    skipped = Task(depends_on=[1], status=None, logged="skipped", minute=11)
+    run = run_of([Task(status="failure"), skipped, Task(depends_on=[2], status=None, logged="skipped")])
+    assert (failures(run), causes_of(run.tasks[1], failures_of(run), run)) == ([("abnormal status", 1)], [])
+    assert failures(run_of([Task(), skipped], "cmd_002")) == [("result missing", 2)]
+
+
+@pytest.mark.parametrize(
+    ("task", "timed_out"),
+    [
+        (Task(status="partial", retries=2), True),
+        (Task(status="partial", error="max_turns reached"), True),
+        (Task(status="partial", retries=2, error="3回ともタイムアウト"), True),
+        (Task(retries=1, error="timeout on the first attempt"), True),
+        (Task(status="partial"), False),
+        (Task(status="partial", retries=2, error="Two of the five endpoints are undocumented"), False),
+        (Task(status="failure", retries=2, error="The connection timed out"), False),
+    ],
+)
+def test_a_time_out_shows_after_a_retry_has_overwritten_its_status(run_of, task, timed_out):
+    run = run_of([task])
+    side = causes_of(run.tasks[0], failures_of(run), run)[0].side
+    assert (("timeout", 1) in failures(run), side == "too few turns") == (timed_out, timed_out)
+
+
+def test_the_dependencies_decide_the_waves_and_the_plans_review_is_no_task(tmp_path):
+    folder = write_run(tmp_path / "cmd_001", [Task(), Task(), Task(depends_on=[1])], hour(0))
+    with (folder / "plan.md").open("a") as plan, (folder / "execution_log.yaml").open("a") as log:
+        plan.write("\n## Execution Order\n- Wave 1: 1\n- Wave 2: 2\n- Wave 3: 3\n")
+        log.write("  - id: 5\n    role: worker_reviewer\n    task: null\n    status: success\n    error: null # none\n")
+    found = read_folder(folder, UTC)
+    assert ([[one.number for one in wave] for wave in waves_of(found.run)], found.warnings) == ([[1, 2], [3]], [])
+
+
+def test_local_settings_win_and_a_run_keeps_those_that_it_began_with(tmp_path):
+    notes = "notes:\n  coding: |\n    ## House rules\n\n    **Tests**:\n    - first\n  other: ''\n"
+    (tmp_path / "config.yaml").write_text(f"worker_max_turns: 30\n{notes}retrospect:\n  filter_threshold: 4\n")
+    (tmp_path / "local").mkdir()
+    (tmp_path / "local/config.yaml").write_text("worker_max_turns: 50\nretrospect.full_mode.max_skills: 3\n")
+    folder = write_run(tmp_path / "work/cmd_001", [Task()], hour(0))
+    found = settings_of_run(folder)
+    assert (found.settings.worker_max_turns, found.settings.threshold, found.settings.max_skills) == (50, 4, 3)
+    assert (found.turns_file, found.problems) == ("local/config.yaml", [])
+    (folder / "config.yaml").write_text("worker_max_turns: 20\n")
+    assert (settings_of_run(folder).settings.worker_max_turns, read_settings(tmp_path)) == (20, found)
 
 
 def test_odd_durations(run_of):
@@ -184,24 +226,25 @@ def test_a_folder_as_a_model_may_write_it(tmp_path):
         "---\nstatus: meh\nquality: GREEN\ncompleteness: 0.8\n---\n<!-- COMPLETE -->"
     )
     found = read_folder(folder, UTC)
-    assert [(one.persona, one.depends_on, one.wave, one.is_done) for one in found.run.tasks] == [
-        ("researcher", [], 1, True),
-        ("coder", [1], 2, False),
-        ("coder", [1, 2], 2, True),
+    assert [(one.persona, one.depends_on, one.is_done) for one in found.run.tasks] == [
+        ("researcher", [], True),
+        ("coder", [1], False),
+        ("coder", [1, 2], True),
     ]
     assert found.run.tasks[1].result.completeness == 80
     assert [warning.partition(":")[0] for warning in found.warnings] == ["plan.md, line 6", "results/result_2.md"]
 
-    planned = {"id": "task_3", "persona": "worker_reviewer", "depends_on": []}
+    planned = {"id": "task_3", "persona": "worker_reviewer", "depends_on": [1.0]}
     (folder / "wave_plan.json").write_text(json.dumps({"waves": [{"wave": 1, "tasks": [planned]}]}))
     third = read_folder(folder, UTC).run.tasks[2]
-    assert (third.persona, third.depends_on, third.wave) == ("reviewer", [], 1)
+    assert (third.persona, third.depends_on, third.wave) == ("reviewer", [1], 1)
 
 
 def test_a_setting_that_cannot_be_read_is_named_and_keeps_its_default(tmp_path):
     (tmp_path / "config.yaml").write_text(
         "filter_threshold: 4\nretrospect:\n  full_mode: {max_skills: many, max_improvements: 0}"
     )
-    settings, problems = read_settings(tmp_path)
+    found = read_settings(tmp_path)
+    settings, problems = found.settings, found.problems
     assert (settings.threshold, settings.max_skills, settings.max_improvements) == (3.5, 1, 0)
     assert ("did you mean retrospect.filter_threshold" in problems[0], "'many'" in problems[1]) == (True, True)

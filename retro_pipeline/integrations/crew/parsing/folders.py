@@ -201,4 +201,4 @@ def _read(path: Path, context: ReadContext) -> Reading:
     return Reading([session_record(found, path)], [*lacks, *problems])
 
 
-FORMAT = Format("crew", version=1, find=_find, read=_read, uses_timezone=True, companions=input_files)
+FORMAT = Format("crew", version=2, find=_find, read=_read, uses_timezone=True, companions=input_files)

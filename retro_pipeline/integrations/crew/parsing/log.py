@@ -19,7 +19,7 @@ from retro_pipeline.records.crew import Attempt, Status
 from retro_pipeline.sources.base import in_utc
 
 LOG = "execution_log.yaml"
-_KEYS = frozenset("id role task model started finished duration_sec status error retries".split())
+_KEYS = frozenset("id role task model started finished duration_sec status error retries metadata_issues".split())
 
 
 @dataclass
@@ -44,10 +44,12 @@ def read_log(folder: Folder, zone: tzinfo) -> Log | None:
     log = Log(started, finished, folder.value(fields, "status", as_status, LOG))
     seen: set[tuple[int, str]] = set()
     for ordinal, entry in enumerate(map(keyed, entries), 1):
-        place, role = f"{LOG}, entry {ordinal}", str(entry.get("role", "")).lower()
+        place, role = f"{LOG}, entry {ordinal}", str(entry.get("role") or "").lower()
         numbers = [] if is_blank(entry.get("task")) else task_numbers(entry["task"])
         if len(numbers) != 1:
-            if role.startswith("worker") or not (role and is_blank(entry.get("task"))):
+            # The plan's own review is a reviewer's, and belongs to no task.
+            is_a_workers = role.startswith("worker") and not (as_name(role) == "reviewer" and "task" in entry)
+            if is_a_workers or not (role and is_blank(entry.get("task"))):
                 folder.problems.append(f"{place}: it names no `task`, and is left out")
             continue
         if (

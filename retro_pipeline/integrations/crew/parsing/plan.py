@@ -56,6 +56,10 @@ def read_plan(folder: Folder, text: str) -> dict[int, Task]:
             tasks[number].wave = int(found[1])
     for number, (line, row) in rows.items():
         tasks[number].depends_on = _dependencies(folder, row.get("depends_on", ""), number, tasks, line)
+    # The crew works its waves out from that column, whatever the plan's own order says.
+    if any("depends_on" in row for _, row in rows.values()):
+        for task in tasks.values():
+            task.wave = None
     _add_wave_plan(folder, tasks)
     return tasks
 

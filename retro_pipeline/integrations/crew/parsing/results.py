@@ -10,7 +10,7 @@ from retro_pipeline.records.crew import Note, Result, Verdict
 
 _FRONT_MATTER = re.compile(r"\A\s*(?:```\w*\n)?(?:<!--.*?-->\s*|# .*\n\s*)?--- *\n((?s:.*?))\n--- *(?:\n|\Z)")
 _MARKER = re.compile(r"<!--\s*COMPLETE\s*-->\s*(?:```\s*)?\Z", re.IGNORECASE)
-_NOTES = re.compile(r"^#{1,3} *Memory MCP.*\n", re.MULTILINE | re.IGNORECASE)
+_NOTES = re.compile(r"^ {0,4}#{1,3} *Memory MCP.*\n", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"(?i)[\W\d]*(?:entity ?)?(name|type|observation)s?[*`\"]*\s*[:：]\**\s*(.*)")
 _WRAPPING = {"name": "\"'`,", "type": "\"'`,", "observation": "\"'"}
 _LONGEST_FIELD = 1000
@@ -48,7 +48,7 @@ def result_of(folder: Folder, text: str, name: str) -> Result:
 def notes_in(folder: Folder, text: str, name: str) -> list[Note]:
     if not (heading := _NOTES.search(text)):
         return []
-    section = re.split(r"(?m)^(?:#{1,2} |<!--)", text[heading.end() :])[0]
+    section = re.split(r"(?m)^(?:#{1,2} | *<!--)", text[heading.end() :])[0]
     notes = [
         Note(
             file=name,

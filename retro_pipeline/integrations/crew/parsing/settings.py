@@ -1,7 +1,8 @@
-"""Parses claude-crew's config.yaml, which lies two levels above a work folder."""
+"""Parses claude-crew's settings: config.yaml, local/config.yaml over it, and each run's merged copy of them."""
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,16 @@ from retro_pipeline.integrations.crew.parsing.values import Folder, as_count, ke
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import CrewSettings
 
-CONFIG = "config.yaml"
+CONFIG, LOCAL_CONFIG = "config.yaml", "local/config.yaml"
+_TURNS = "worker_max_turns"
+_TURNS_LINE = re.compile(rf"""(?m)^["']?{_TURNS}["']?[^\S\n]*:[^\S\n]*["']?\d+(?=["']?\s*(?:#|$))""")
+
+
+@dataclass(frozen=True)
+class FoundSettings:
+    settings: CrewSettings
+    problems: list[str]
+    turns_file: str  # the one whose `worker_max_turns` holds
 
 
 def _as_threshold(value: Any) -> float:
@@ -19,7 +29,7 @@ def _as_threshold(value: Any) -> float:
 
 
 _KEYS: dict[str, tuple[str, Callable[[Any], float]]] = {
-    "worker_max_turns": ("worker_max_turns", as_count),
+    _TURNS: ("worker_max_turns", as_count),
     "retrospect.filter_threshold": ("threshold", _as_threshold),
     "retrospect.full_mode.max_improvements": ("max_improvements", as_count),
     "retrospect.full_mode.max_skills": ("max_skills", as_count),
@@ -27,21 +37,39 @@ _KEYS: dict[str, tuple[str, Callable[[Any], float]]] = {
 }
 
 
-def read_settings(root: Path) -> tuple[CrewSettings, list[str]]:
-    """Returns the settings and any problems in reading them. A value that cannot be read keeps its default."""
-    folder = Folder(root)
-    text = folder.text(CONFIG) or ""
-    has_content = any(line.strip() and not line.lstrip().startswith("#") for line in text.split("\n"))
-    flat = _flattened(folder.fields(text, CONFIG) or {}) if has_content else {}
-    values: dict[str, Any] = {name: folder.value(flat, key, read, CONFIG) for key, (name, read) in _KEYS.items()}
-    for key in flat.keys() - _KEYS.keys():
-        if places := [
-            known for known in _KEYS if known not in flat and known.rpartition(".")[2] == key.rpartition(".")[2]
-        ]:
-            folder.problems.append(f"{CONFIG}: {key} has no effect; did you mean {' or '.join(places)}?")
-    lines = re.findall(r"(?m)^worker_max_turns:[^\S\n]*[\"']?\d+(?=[\"']?\s*(?:#|$))", text)
-    values["turns_line"] = lines[0] if len(lines) == 1 else None
-    return CrewSettings(**{name: value for name, value in values.items() if value is not None}), sorted(folder.problems)
+def read_settings(root: Path) -> FoundSettings:
+    """Returns the settings that the next run will get. A value that cannot be read keeps its default."""
+    return _merged(root, [CONFIG, LOCAL_CONFIG])
+
+
+def settings_of_run(path: Path) -> FoundSettings:
+    """Returns the settings that a run had: the copy made at its start, else the crew's present ones."""
+    root, own = path.parent.parent, path / CONFIG
+    return (
+        _merged(root, [own.relative_to(root).as_posix()])
+        if own.exists() and own.stat().st_size
+        else read_settings(root)
+    )
+
+
+def _merged(root: Path, names: list[str]) -> FoundSettings:
+    """Each file overrides those before it key by key, and a null clears a key."""
+    folder, values, turns_file = Folder(root), dict[str, Any](), names[0]
+    for name in names:
+        text = folder.text(name) or ""
+        has_content = any(line.strip("- \t") and not line.lstrip().startswith("#") for line in text.split("\n"))
+        flat = _flattened(folder.fields(text, name) or {}) if has_content else {}
+        values |= {field: folder.value(flat, key, read, name) for key, (field, read) in _KEYS.items() if key in flat}
+        for key in flat.keys() - _KEYS.keys():
+            if places := [
+                known for known in _KEYS if known not in flat and known.rpartition(".")[2] == key.rpartition(".")[2]
+            ]:
+                folder.problems.append(f"{name}: {key} has no effect; did you mean {' or '.join(places)}?")
+        if _TURNS in flat:
+            lines, turns_file = _TURNS_LINE.findall(text), name
+            values["turns_line"] = lines[0] if len(lines) == 1 else None
+    settings = CrewSettings(**{name: value for name, value in values.items() if value is not None})
+    return FoundSettings(settings, sorted(folder.problems), turns_file)
 
 
 def _flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -118,7 +118,9 @@ def task_numbers(value: Any) -> list[int]:
     """Reads task numbers written as `task_1`, `Task 1, 2`, `1-3`, `[1, 2]`, or `-` for none."""
     text = unicodedata.normalize("NFKC", " , ".join(map(str, value)) if isinstance(value, list) else str(value))
     numbers: dict[int, None] = {}
-    for first, last in dict.fromkeys(re.findall(r"(?i)(\d{1,4})(?: ?[-–~〜] ?(?:task[_ ]?)?(\d{1,4}))?", text)):
+    for first, last in dict.fromkeys(
+        re.findall(r"(?i)(\d{1,4})(?:\.0+\b)?(?: ?[-–~〜] ?(?:task[_ ]?)?(\d{1,4}))?", text)
+    ):
         numbers |= dict.fromkeys(range(int(first), int(last or first) + 1)[:MOST_CREW_TASKS])
         if len(numbers) >= MOST_CREW_TASKS:
             break
