@@ -11,7 +11,7 @@ from pathlib import Path
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import make_private_folder, private_by_default, write_if_changed
 from retro_pipeline.core.locations import file_stem
-from retro_pipeline.core.projects import project_name
+from retro_pipeline.core.projects import remote_of
 from retro_pipeline.core.team import SETTINGS, Team
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import load_records
@@ -68,7 +68,8 @@ def own_name(workspace: Workspace, given: str | None) -> str | None:
         if given:
             raise RetroError("--name is for one project. With --all-projects, use `projects.aliases` in the policy.")
         return None
-    return checked_name(given, "--name") if given else name_in_team(project_name(str(workspace.root)))
+    root = str(workspace.root)
+    return checked_name(given, "--name") if given else name_in_team(remote_of(root) or root)
 
 
 def share_sessions(store: Store, folder: Path, project: str | None) -> Shared:
