@@ -69,7 +69,8 @@ def _correction(message: Message, sentences: list[str]) -> tuple[SignalKind, str
     """Returns the kind of correction that the message makes, and the words that carry it."""
     if message.position == "first":
         return None
-    whole, plain = speech_acts.plain(message.text), [speech_acts.plain(sentence) for sentence in sentences]
+    whole = speech_acts.plain(message.text)
+    plain = speech_acts.without_halts([speech_acts.plain(sentence) for sentence in sentences])
     forms = (
         (kind, sentence)
         for kind, form in _FORMS.items()
@@ -82,8 +83,8 @@ def _correction(message: Message, sentences: list[str]) -> tuple[SignalKind, str
         # "No, use the other one instead" only answers a question that the agent has put.
         if not found or (message.is_an_answer and len(whole) < _SHORT_ANSWER):
             return None
-    # Whoever stops the agent and then speaks is correcting it, unless they only ask what is going on.
-    elif not found and all(map(speech_acts.ASKS_FOR_FACTS.search, plain)):
+    # Whoever stops the agent and then speaks is correcting it, unless they only ask what is going on or end it.
+    elif not found and all(map(speech_acts.ASKS_FOR_FACTS.search, filter(None, plain))):
         return None
     if speech_acts.EXCUSES.search(whole):
         return None

@@ -76,6 +76,38 @@ EXCUSES = re.compile(
     r"|^(?:yes|yeah|yep|ok|okay|sure|sorry)?[,. ]*(?:continue|go on|go ahead|carry on|proceed|resume|keep going|lgtm)\b"
     r"|押し間違|誤って|間違えて|間違えまし|私の(?:ミス|間違|勘違)|再開して|続けて|そのまま(?:進|実行|続)"
 )
+# "Stop mocking the server" is about a way of working. "Stop running the server" ends something that goes on, as long
+# as nothing follows that says how or when ("as root", "after every edit").
+_RUNS = (
+    r"(?:server|app|watcher|container|process|service|daemon|job|worker|tunnel|emulator|simulator|database|preview"
+    r"|script|build|loop|benchmark|task|instance|vm|cluster|proxy|backend|frontend|docker|run)"
+)
+# A plural without an article, as in "stop running scripts", names a habit.
+_PROCESS = (
+    rf"(?:(?:the|that|this|those|these|all(?: the)?|both|my|our|your) (?:\S+ ){{0,2}}?{_RUNS}(?:e?s)?"
+    rf"|(?:(?!\w+ing )\S+ )?{_RUNS}|`[^`]+`)"
+)
+_GOES_ON = r"(?:watch|poll|wait|tail|serv|listen|monitor|stream|host|profil|forward)ing"
+_IN_PASSING = r"(?: (?:now|for now|please|too|again|then|on (?:port )?\d+))*"
+_HALTS = re.compile(
+    rf"{_LEAD}(?:(?:you can|can you|could you|let's|now) )*(?:stop|kill|halt|terminate|shut down|quit) "
+    rf"(?:(?:(?:running|executing) )?{_PROCESS}"
+    rf"|{_GOES_ON}(?: (?:for|on|to))?(?: (?:it|ci|(?:the|that|this)(?: \S+){{1,2}}))?)"
+    rf"{_IN_PASSING}\W*$"
+    rf"|{_JAPANESE}.{{0,20}}(?:サーバー?|プロセス|コンテナ|ジョブ|監視|ビルド|アプリ)[をは]?(?:もう|一旦|いったん)?"
+    r"(?:止めて|停止して|落として|終了して)(?:ください|下さい|ほしい|おいて|ね)?\W*$"
+)
+# The work is over, so whatever is stopped along with it was not wrong.
+_IS_OVER = re.compile(
+    r"\b(?:(?:i|we)(?:'m|'re| am| are) (?:all )?(?:done|finished|leaving|off)\b"
+    r"|(?:i|we)(?:'ve| have)? (?:got|found|seen|have) (?:it|enough|what)\b|that's (?:all|enough)|call(?:ing)? it a day"
+    r"|for (?:today|tonight|the (?:day|night))|(?:continue|resume|pick \w+ up) (?:tomorrow|later)"
+    r"|(?:have|need|got) to go\b|it(?:'s| is| has)? (?:already )?(?:done|finished))|今日は(?:ここまで|終わり)"
+)
+_BARE_STOP = re.compile(rf"{_LEAD}(?:(?:you can|let's) )?(?:stop|quit)\b")
+_HABITUAL = re.compile(r"\b(?:every|each|always|all the time|so (?:many|much|often)|without|when(?:ever)?|instead)\b")
+_CLAUSE_END = re.compile(r"[,;、]| [-–—]+ | (?:and|but|because|since|so) ")
+_COURTESY = re.compile(r"(?:ok|okay|thanks|thank you|great|good|please|cool|perfect|bye|good night|ありがとう)?\W*")
 ASKS_FOR_FACTS = re.compile(
     rf"{_LEAD}(?:what|where|when|which|who|how(?! about)|is|are|does|do)\b.*\?$|(?:どの|どこ|いつ|何|なに|どう).*\?$"
 )
@@ -93,6 +125,27 @@ def plain(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     return [stripped for found in _SENTENCE.findall(text) if (stripped := _BULLET.sub("", found).strip())]
+
+
+def without_halts(said: list[str]) -> list[str]:
+    """Returns a message's plain sentences without the clauses that only end a running program or the day's work."""
+    whole = " ".join(said)
+    if not re.search(r"stop|kill|halt|terminate|shut|quit|止|落と|終了", whole):
+        return said
+    is_over = bool(_IS_OVER.search(whole)) and not _HABITUAL.search(whole)
+
+    def halts(clause: str) -> bool:
+        return bool(_HALTS.match(clause) or (is_over and _BARE_STOP.match(clause)))
+
+    clauses = [[clause.strip() for clause in _CLAUSE_END.split(sentence)] for sentence in said]
+    if not any(halts(clause) for own in clauses for clause in own):
+        return said
+    kept = (
+        [one for one in own if not (halts(one) or _IS_OVER.search(one) or _COURTESY.fullmatch(one))] for own in clauses
+    )
+    return [
+        sentence if rest == own else ", ".join(rest) for sentence, own, rest in zip(said, clauses, kept, strict=True)
+    ]
 
 
 def stands_alone(sentence: str) -> bool:

@@ -134,6 +134,24 @@ def test_an_excuse_or_a_question_of_fact_after_an_interrupt_corrects_nothing(tex
     assert detect(Message(text, "after_interrupt")) == []
 
 
+HALTS = """
+    Stop running the preview server | Please stop watching the logs | Ok, stop polling now, thanks | Kill the dev server
+    You can stop waiting for CI | Stop running `npm start`, I have seen enough | Stop working on this for today
+    Stop testing. We're done here. | Stop serving the docs on port 8000 | 開発サーバーを止めてください
+"""
+NO_HALTS = """
+    Stop mocking the server | Stop running the server as root | Stop running the build after every edit
+    Stop running the whole test suite | Stop the server and use Docker instead | Stop polling in a tight loop
+    Stop adding comments to every line, I have seen enough | Stop using Docker | Stop running scripts
+"""
+
+
+@pytest.mark.parametrize("position", ["after_reply", "after_interrupt"])
+def test_ending_a_program_or_the_day_is_no_correction_and_ending_a_habit_is(position):
+    assert [text for text in each(HALTS) if detect(Message(text, position))] == []
+    assert [text for text in each(NO_HALTS) if not is_detected(Message(text, position))] == []
+
+
 @pytest.mark.parametrize("words", each(EXCEPTIONS))
 def test_each_form_of_exception(words):
     assert [one.temporary for one in detect(Message(f"Use tabs ({words})", "first"))] == [True]
