@@ -53,6 +53,8 @@ def record(
         raise RetroError(f"Nothing was saved. {error}") from None
     saved = record_retrospection(workspace, text, session, os.environ.get("CLAUDE_CODE_SESSION_ID"))
     session_id, own = str(saved.retrospection.session_id), []
+    if saved.unread:
+        log.warning("Saved whole, but %s.", saved.unread)
     try:
         own = lessons_published(workspace, session_id)
     except RetroError as error:  # the retrospection is safe, and must not be sent again

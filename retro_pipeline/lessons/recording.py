@@ -19,8 +19,9 @@ from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.history.copied_advice import mark_borrowed, unread_transcripts
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.records.retrospection import Retrospection, explain
-from retro_pipeline.sources.retrospections import content_fields, written_objects
+from retro_pipeline.records.retrospection import Retrospection, explain, list_items
+from retro_pipeline.sources.retrospection_keys import ITEM_MODELS, split_fields, unread_note
+from retro_pipeline.sources.retrospections import content_fields, drop_empty_items, written_objects
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Recorded:
     retrospection: Retrospection
     path: Path
     replaced: Path | None  # where the earlier one of this session was put
+    unread: str | None  # names the keys that are saved and have no effect
 
 
 def record_retrospection(
@@ -36,9 +38,10 @@ def record_retrospection(
     """`session_id` overrides the text's own, and `fallback_id` stands in where it has none. Raises RetroError."""
     try:
         written = _the_one(written_objects(text))
-        stated = Retrospection.model_validate(
-            content_fields(written) | ({"session_id": session_id} if session_id else {})
-        )
+        fields = content_fields(written)
+        if problems := drop_empty_items(fields):
+            raise ValueError(problems[0])
+        stated = Retrospection.model_validate(fields | ({"session_id": session_id} if session_id else {}))
     except ValidationError as error:
         raise RetroError(f"Nothing was saved. {explain(error)}") from None
     except (ValueError, RecursionError) as error:
@@ -49,8 +52,7 @@ def record_retrospection(
     stated.timestamp = stated.timestamp or datetime.now(UTC).replace(microsecond=0)
     mark_borrowed(stated, unread_transcripts(workspace, stated.session_id))
 
-    others = {key: value for key, value in written.items() if not Retrospection.known_fields({key: value})}
-    document = stated.model_dump(mode="json", exclude_defaults=True) | {"outcome": stated.outcome} | mask_values(others)
+    document = _document(stated, written)
     content = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     path = workspace.root / RETROSPECTIONS / f"{file_stem(stated.session_id)}.json"
     with naming_a_full_disk(path.parent):
@@ -58,7 +60,17 @@ def record_retrospection(
         differs = path.exists() and path.read_bytes() != content.encode("utf-8", "replace")
         replaced = _set_aside(path) if differs else None
         write_if_changed(path, content, is_only_copy=True)
-    return Recorded(stated, path, replaced)
+    return Recorded(stated, path, replaced, unread_note(written))
+
+
+def _document(stated: Retrospection, written: dict[str, Any]) -> dict[str, Any]:
+    """Returns the retrospection in its standard form, with whatever no field takes as it was written."""
+    fields, rest = split_fields(Retrospection, written)
+    document: dict[str, Any] = stated.model_dump(mode="json", exclude_defaults=True) | {"outcome": stated.outcome}
+    for name, model in ITEM_MODELS.items():
+        for saved, item in zip(document.get(name, ()), list_items(fields.get(name)), strict=True):
+            saved.update(mask_values(split_fields(model, item)[1]) if isinstance(item, dict) else {})
+    return document | dict(mask_values(rest))
 
 
 def lessons_published(workspace: Workspace, session_id: str) -> list[Lesson]:

@@ -169,7 +169,8 @@ class Tools:
             raise RetroError("Nothing was saved. A retrospection belongs to one project, and this server has them all.")
         text = retrospection if isinstance(retrospection, str) else json.dumps(retrospection)
         saved = record_retrospection(self._workspace, text, _real_id(session_id), self._fallback_id())
-        own_id, lessons, note = str(saved.retrospection.session_id), [], None
+        own_id, lessons = str(saved.retrospection.session_id), []
+        note = saved.unread and f"Saved whole, but {saved.unread}."
         try:
             lessons = fitting(Learning.of(one, own_id) for one in lessons_published(self._workspace, own_id))
         except RetroError as error:  # the retrospection is safe, and must not be sent again

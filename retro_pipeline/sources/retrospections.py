@@ -25,8 +25,12 @@ from retro_pipeline.records.session_record import FailureRecord, LearningRecord,
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 from retro_pipeline.sources.loose_json import Document, find_documents
 from retro_pipeline.sources.loose_yaml import looks_like_yaml, read_yaml
+from retro_pipeline.sources.retrospection_keys import standard_fields, unread_note
 
 _CONTENT_FIELDS = frozenset({"intent", "outcome", "learnings", "failures", "preference_signals"})
+# An item needs one of these to say anything.
+_TEXT_FIELDS = {"learnings": ("insight",), "failures": ("description", "root_cause", "mode")}
+_WRAPPERS = ("retrospection", "retrospections", "retrospective", "retrospectives", "sessions")
 _TAKEN_AS_STATED = Retrospection.model_fields.keys() - {
     "session_id", "timestamp", "learnings", "failures", "preference_signals",
 }  # fmt: skip
@@ -86,11 +90,13 @@ def parse(text: str, defaults: Defaults) -> Reading:
 def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
     value = document.value
     lines = iter(document.object_lines)
+    if not isinstance(value, dict | list):
+        return
     if isinstance(value, list):
-        yield from ((item, next(lines) if isinstance(item, dict) else document.line) for item in value)
+        yield from ((item, next(lines, document.line) if isinstance(item, dict) else document.line) for item in value)
         return
     # {"retrospection": {...}} and {"retrospections": [...]}
-    wrapped = [inner for key, inner in value.items() if key.lower() in ("retrospection", "retrospections", "sessions")]
+    wrapped = [inner for key, inner in value.items() if str(key).lower() in _WRAPPERS]
     if len(wrapped) == 1 and isinstance(wrapped[0], dict | list) and not _CONTENT_FIELDS & value.keys():
         outer = {key: item for key, item in value.items() if item is not wrapped[0]}
         items = wrapped[0] if isinstance(wrapped[0], list) else wrapped
@@ -106,10 +112,7 @@ def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
 
 def written_objects(text: str) -> list[Any]:
     """What a text in JSON or YAML offers as retrospections, unchecked. Raises ValueError if any of it is broken."""
-    if looks_like_yaml(text):
-        value = read_yaml(text)
-        return [value.get("retrospection", value) if len(value) == 1 else value] if isinstance(value, dict) else [value]
-    documents = list(find_documents(text))
+    documents = [Document(1, read_yaml(text))] if looks_like_yaml(text) else list(find_documents(text))
     if problem := next((document.problem for document in documents if document.problem), None):
         raise ValueError(problem)
     if not (objects := [written for document in documents for written, _ in _candidates(document)]):
@@ -118,14 +121,28 @@ def written_objects(text: str) -> list[Any]:
 
 
 def content_fields(written: Any) -> dict[str, Any]:
-    fields = Retrospection.known_fields(written) if isinstance(written, dict) else {}
+    fields = standard_fields(written) if isinstance(written, dict) else {}
     if not _CONTENT_FIELDS & fields.keys():
         raise ValueError("not a retrospection: it has no intent, outcome, learnings or failures")
     return fields
 
 
+def drop_empty_items(fields: dict[str, Any]) -> list[str]:
+    """Removes the learnings and failures that have no text, and returns a problem for each list that had one."""
+    problems = []
+    for name, keys in _TEXT_FIELDS.items():
+        items = fields.get(name, [])
+        fields[name] = [one for one in items if not isinstance(one, dict) or list_items([*map(one.get, keys)])]
+        if len(fields[name]) < len(items):
+            problems.append(f"one of its {name} has no {keys[0]}")
+    return problems
+
+
 def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
     fields = content_fields(written)
+    if note := unread_note(written):
+        problems.append(f"line {line}: {note}")
+    problems += [f"line {line}: {problem}, and is left out" for problem in drop_empty_items(fields)]
     try:
         if "time_spent_minutes" in fields:
             Retrospection(time_spent_minutes=fields["time_spent_minutes"])
@@ -198,4 +215,4 @@ def _line_of_problem(error: ValidationError, document: Document, record_line: in
     return document.line_of(problem["loc"][0], record_line)
 
 
-FORMAT = Format("retrospection", version=4, find=find, read=read, uses_timezone=True)
+FORMAT = Format("retrospection", version=5, find=find, read=read, uses_timezone=True)

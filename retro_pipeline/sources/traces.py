@@ -48,7 +48,8 @@ def read(path: Path, context: ReadContext) -> Reading:
                     record = _trace(row, path, context)
                     starts[record.session_id] = record.timestamp
                 else:
-                    record = _retrospection(row, path, context, starts)
+                    record, notes = _retrospection(row, path, context, starts)
+                    reading.problems += [f"row {number} of {table}: {note}" for note in notes]
             except ValueError as error:
                 cause = explain(error) if isinstance(error, ValidationError) else error
                 reading.problems.append(f"row {number} of {table}: {cause}")
@@ -115,7 +116,10 @@ def _trace(row: dict[str, Any], path: Path, context: ReadContext) -> SessionReco
     )
 
 
-def _retrospection(row: dict[str, Any], path: Path, context: ReadContext, starts: dict[str, datetime]) -> SessionRecord:
+def _retrospection(
+    row: dict[str, Any], path: Path, context: ReadContext, starts: dict[str, datetime]
+) -> tuple[SessionRecord, list[str]]:
+    """Returns the row's record, and what could not be read of it."""
     session_id = _session_id(row)
     saved_at = _time(row, "timestamp", context) or starts.get(session_id)
     text = row.get("retrospection_json") or ""
@@ -126,9 +130,9 @@ def _retrospection(row: dict[str, Any], path: Path, context: ReadContext, starts
     # The row's key decides whose retrospection it is, whatever the JSON says.
     record = parsed.records[0].model_copy(update={"session_id": session_id, "source": "tracer"})
     record.timestamp_is_file_time &= saved_at is None
-    return record
+    return record, parsed.problems
 
 
 FORMAT = Format(
-    "tracer", version=1, find=find, read=read, uses_timezone=True, companions=lambda path: [Path(f"{path}-wal")]
+    "tracer", version=2, find=find, read=read, uses_timezone=True, companions=lambda path: [Path(f"{path}-wal")]
 )

@@ -65,6 +65,7 @@ def test_ways_to_write_one_learning(text, project):
         ('{"intent": "x"', "not valid JSON"),
         ("intent: x\nlearnings: [a\n", "line 3: not valid YAML"),
         ("outcome: splendid", "outcome: 'splendid' is not one of"),
+        ("failures:\n  - code: 7\n", "one of its failures has no description"),
         ('{"name": "x"}', "not a retrospection"),
         ('[{"intent": "a"}, {"intent": "b"}]', "2 retrospections"),
         ('{"intent": "a", "session_id": "${CLAUDE_SESSION_ID}"}', "placeholder"),
@@ -74,6 +75,19 @@ def test_bad_input_names_its_cause_and_saves_nothing(text, cause, project):
     with pytest.raises(RetroError, match=cause):
         record_retrospection(project.workspace, text)
     assert list(project.root.iterdir()) == []
+
+
+def test_what_no_field_takes_is_saved_and_named(project):
+    text = "Objective: Speed up CI\nlessons:\n  - tip: Cache the wheels\n    proof: It saved four minutes\n"
+    saved = record_retrospection(project.workspace, text)
+    document = json.loads(saved.path.read_text())
+    (item,) = document["learnings"]
+    assert (document["intent"], item["insight"], item["proof"]) == (
+        "Speed up CI",
+        "Cache the wheels",
+        "It saved four minutes",
+    )
+    assert saved.unread == "no field takes 'learnings.proof'"
 
 
 def test_secrets_are_masked_and_an_id_is_no_path(project):

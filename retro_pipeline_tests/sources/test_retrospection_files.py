@@ -44,7 +44,7 @@ FORMS = {
     "prose": f"Here is my {{short}} retrospection:\n{TEXT}\nHope that helps!",
     "bom": TEXT.encode("utf-8-sig"),
     "utf-16": TEXT.encode("utf-16"),
-    "windows": TEXT.replace("\n", "\r\n").encode("cp1252"),
+    "windows": TEXT.replace("\n", "\r\n").encode(),
     "trailing commas": TEXT.replace("25\n", "25,\n").replace("0.85\n", "0.85,\n"),
     "comments": TEXT.replace('"success",', '"success", // all tests pass'),
     "python": repr(CLEAN),
@@ -60,6 +60,13 @@ FORMS = {
     "mode in words": TEXT.replace("missed_edge_case", "Missed Edge Case"),
     "time without zone": CLEAN | {"timestamp": "2026-01-15 10:30"},
     "epoch": CLEAN | {"timestamp": 1768473000},
+    "other names": TEXT.replace('"intent"', '"objective"')
+    .replace('"learnings"', '"keyTakeaways"')
+    .replace('"failures"', '"what_went_wrong"')
+    .replace('"insight"', '"finding"')
+    .replace('"root_cause"', '"why"'),
+    "an item's text under any key": TEXT.replace('"insight"', '"gist"').replace('"description"', '"story"'),
+    "harmless extras": CLEAN | {"branch": "main", "errors": 3, "issues": ["#12"], "files": ["a.py"], "notes": None},
     "camel case": TEXT.replace("session_id", "sessionId").replace("root_cause", "rootCause"),
 }
 
@@ -109,6 +116,7 @@ def test_a_broken_line_of_json_lines_costs_only_itself(read):
         (TEXT.replace("0.85", "7"), "confidence"),
         ('{"outcome": "success", "outcome": "failure"}', "twice"),
         ({"name": "a package"}, "not a retrospection"),
+        (TEXT.encode("cp1252"), "line 4: not UTF-8 text; save the file as UTF-8"),
         (b"\x89PNG\r\n\x1a\n\x00\xff\xfe\xfd\xfc", "not UTF-8"),
     ],
 )
@@ -147,3 +155,26 @@ def test_an_unreadable_duration_is_noted_and_the_session_kept(read):
     reading = read(CLEAN | {"time_spent_minutes": "a good while"})
     assert reading.records[0].time_spent_minutes is None
     assert "time_spent_minutes: 'a good while'" in reading.problem
+
+
+def test_lists_under_several_names_are_all_read(read):
+    lists = {"lessons": ["Pin the client first"], "insights": [{"Use uv here": "it is faster"}], "success": False}
+    (record,) = content_of(read(lists))
+    assert [one["insight"] for one in record["learnings"]] == ["Pin the client first", "Use uv here: it is faster"]
+    assert record["outcome"] == "failure"
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        (CLEAN | {"musings": ["The menu needs a cache"]}, "no field takes 'musings'"),
+        (CLEAN | {"task": "Rename the whole menu"}, "no field takes 'task'"),
+        ({"intent": "Fix it", "grade": "A"}, "no field takes 'grade'"),
+        (CLEAN | {"learnings": [{"insight": "Pin it", "proof": "The build broke twice"}]}, "'learnings.proof'"),
+        (CLEAN | {"learnings": [{"file": "a.py"}]}, "one of its learnings has no insight"),
+        (CLEAN | {"failures": [{"description": None, "prevention": "Test it"}]}, "has no description"),
+    ],
+)
+def test_what_no_field_takes_is_named_and_the_session_kept(content, told, read):
+    reading = read(content)
+    assert (len(reading.records), told in reading.problem) == (1, True)
