@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from retro_pipeline.core.projects import standard_folder
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.loading import RECORDS, load_records, load_session_records
@@ -16,10 +17,10 @@ from retro_pipeline.records.policy import Policy
 def _project(run: Run, sourced_records: Sequence[SourcedRecord]) -> str:
     if not run.workspace.all_projects:
         return run.workspace.name
-    aliases = run.policy.projects.aliases
+    aliases = {standard_folder(key): name for key, name in run.policy.projects.aliases.items()}
     for sourced in sourced_records:
-        if name := sourced.record.project:
-            return aliases.get(name) or aliases.get(str(sourced.record.project_root)) or name
+        if name := standard_folder(sourced.record.project or ""):  # an earlier release stored it as it was written
+            return aliases.get(name) or aliases.get(standard_folder(str(sourced.record.project_root))) or name
     return "unknown"
 
 
@@ -31,7 +32,7 @@ def _workspace_name(run: Run) -> str:
     return run.workspace.name
 
 
-@per_session(version=1, reads=RECORDS, writes=(Session,), settings=_aliases, cache_key=_workspace_name)
+@per_session(version=2, reads=RECORDS, writes=(Session,), settings=_aliases, cache_key=_workspace_name)
 def sessions(run: Run, session_ids: list[str]) -> None:
     """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
     count toward their parent."""
@@ -58,7 +59,7 @@ def failures(run: Run, session_ids: list[str]) -> None:
     )
 
 
-@per_session(version=1, reads=RECORDS, writes=(Entry,), settings=_aliases, cache_key=_workspace_name)
+@per_session(version=2, reads=RECORDS, writes=(Entry,), settings=_aliases, cache_key=_workspace_name)
 def entries(run: Run, entry_ids: list[str]) -> None:
     """One row per entry of a .learnings folder. It names no session, so it counts as none, but it can be a lesson."""
     rows = {}

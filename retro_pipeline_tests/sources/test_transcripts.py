@@ -5,7 +5,7 @@ import pytest
 
 from retro_pipeline.core.workspace import claude_projects, retro_home
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
-from retro_pipeline_tests.helpers.project import START, Project, hour
+from retro_pipeline_tests.helpers.project import START, Project, hour, up_to
 from retro_pipeline_tests.helpers.transcripts import judged
 
 
@@ -169,3 +169,12 @@ def test_a_short_japanese_request_is_the_goal_and_a_greeting_is_not(tmp_path):
         .prompt("ありがとうございます、助かりました")
     )
     assert judged(transcript.write(tmp_path)).intent == "バグを直して"
+
+
+def test_an_alias_for_a_windows_folder_holds_however_it_is_spelt(project):
+    for number, folder in enumerate(("C:\\Work\\Blog", "c:/work/blog")):
+        project.save(Transcript(f"s{number}", hour(number), folder).prompt("Write a post"))
+    everything = Project(retro_home(), all_projects=True)
+    everything.set_policy("projects:\n  aliases:\n    'C:\\Work\\blog': blog\n")
+    everything.run(up_to("sessions"))
+    assert everything.column("sessions", "project") == ["blog", "blog"]
