@@ -6,11 +6,16 @@ from retro_pipeline.core.lazy_re import lazy
 
 _SURROGATE = lazy("[\ud800-\udfff]")
 # Colour codes and control characters would act on a terminal, and PostgreSQL refuses NUL.
-_CONTROL = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = lazy(
+    r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|\x1b[\]P^_X][^\x07\x1b\x9c\n]*+(?:\x07|\x1b\\|\x9c)"  # titles and links
+    r"|\x1b[#%()*+][0-~]|\x1b[78=>Mc]"  # `tput sgr0` and its like
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def printable(text: str) -> str:
-    """The text without control characters, and with what UTF-8 cannot encode replaced."""
+    """Removes control characters and whole terminal sequences, and replaces what UTF-8 cannot encode."""
     if text.isprintable() or text.replace("\n", " ").replace("\t", " ").isprintable():
         return text
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
