@@ -22,6 +22,7 @@ from retro_pipeline_tests.helpers.samples import (
 )
 
 _PREFIXES = "sk-ant- sk- sk-proj- ghp_ gho_ ghs_ github_pat_ glpat- AKIA ASIA AIza hf_ npm_ pypi- xoxb- sk_live_"
+_PREFIXES += " whsec_ ya29."
 _WORDS = [*(prefix + "{}" for prefix in _PREFIXES.split()), "ey" + "J{0}.{0}.{0}", "password={}"]
 KINDS = [
     *_WORDS,
@@ -29,6 +30,10 @@ KINDS = [
     "Authorization: Bearer {}",
     "postgres://app:{}@db/shop",
     "SERVICE_TOKEN='{}'",
+    "https://{}@git.example/shop.git",
+    "<password>{}</password>",
+    "docker login -p {}",
+    "my API key is {}",
 ]
 # These are kept as they are, since they must lead to their files.
 PATHS = ("cwd", "project_path", "transcript_path")
