@@ -223,6 +223,10 @@ tests/test_auth.py::test_password_reset[sha256] PASSED
 pass: 1204, fail: 0
 All checks pass: lint+types
 PWD=/srv/shop2
+client.Auth = &githttpsrv.BasicAuth{Username: user}
+pw := &paddedWriter{out: out}
+{'key': 'v3:3f2a9c1e5b7d4a6f8c0e1d2b3a4f5e6c'}
+grep -E "DB_PASSWORD|key.{0,20}value" src
 The key commit is 3f2a9c1e5b7d4a6f8c0e1d2b3a4f5e6c7d8e9f0a
 The password policy is NIST-800-63B
 S3_KEY=uploads/2024/01/report.bin

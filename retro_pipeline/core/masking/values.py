@@ -16,7 +16,7 @@ _CHUNK = lazy(r"[A-Za-z0-9]{6,}")
 _HEX = lazy(r"(?i)(?:0x)?(?=.*\d)(?=.*[a-f])[0-9a-f-]{8,}")
 _UUID = lazy(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Words before a hash make a cache key or an id.
-_LABELLED = lazy(r"[a-z]{3,}[-:./](?:[a-z]{2,}|v\d)[-:./\d]|[a-z]{3,}[:/]|\w+=\w")
+_LABELLED = lazy(r"[a-z]{3,}[-:./](?:[a-z]{2,}|v\d)[-:./\d]|(?:[a-z]{3,}|v\d)[:/]|\w+=\w")
 _DIGITS = lazy(r"\d+")
 _MIXED = lazy(r"\A(?=.*[^\W\d_])(?=.*[\d!@#$%^&*+~])")
 _ODD_SIGNS = frozenset("!@#$%^&*+=()")
@@ -31,7 +31,7 @@ _SOMETHING_ELSE = lazy(
     r"\$\(|#\{|\\\(|%\(|^<[\w-]+$|^![a-zA-Z]+$|^(?i:ctrl|cmd|alt|shift)\+"
     r"|<[\w -]+>|\{[\w.:!\[\]'\"()]*\}|^\[.*\]$|^\{|^\(.*\)$|%[svdqw]\b|^%\w+%$|^@\w+[@/]|^__\w+__$"
     r"|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+\d?|\d|env:\w+)(?![\w$!@#])|_\$[A-Z]"
-    r"|^\^.*[\]$*+}]$|\[(?:a-z|A-Z|0-9|\^)|\\[wsd][+*{]|\.\*|^/.*/[gi]?$"  # a regular expression
+    r"|^\^.*[\]$*+}]$|\[(?:a-z|A-Z|0-9|\^)|\\[wsd][+*{]|\.\*|\{\d+,\d*\}|^/.*/[gi]?$"  # a regular expression
     r"|^(?:arn|vault|env|file|ssm|secretref|sha\d+):|^ENC[\[(]|^pk_(?:live|test)_|^ssh-(?:rsa|ed)|^\$(?:2[aby]|argon2\w*)\$"
     r"|^[~^>=v]*\d+\.\d+[\w.+-]*$|^\d{4}-\d\d-\d\d|^--?[a-z][a-z-]*(?:=|$)|^#[0-9a-fA-F]{6}$"
     r"|^[\w.+-]+@[a-z-]+(?:\.[a-z]+)+$"
@@ -41,7 +41,8 @@ _PATH = lazy(
     r"|[\w./-]+\.(?:pem|key|json|ya?ml|txt|p12|p8|pub|env|toml|md|go|py|[jt]sx?|rs|swift|png|jpg|pdf|csv)(?:$|:)"
 )
 _EXPRESSION = lazy(
-    r"[&*!@$:+-]{0,2}(?P<head>[A-Za-z_][\w$]*)(?:(?:[?!]?\.|::|->)[A-Za-z_$]|!?[(\[<]|[?!]?\.$|\?$)|[(\[{/]|\.[a-zA-Z]"
+    r"[&*!@$:+-]{0,2}(?P<head>[A-Za-z_][\w$]*)(?:(?:[?!]?\.|::|->)[A-Za-z_$]|!?[(\[<{]|[?!]?\.$|\?$)"
+    r"|[(\[{/]|\.[a-zA-Z]"
 )
 _DOTTED_PASSWORD = lazy(r"(?:[A-Z][a-z]+\.)+[A-Z][a-z]+\d{2,}!?")
 _STAND_INS = frozenset(
@@ -113,8 +114,9 @@ def is_code(value: str) -> bool:
     """Tells whether a value without quotes is a call, an attribute, an index or the like."""
     if not (found := _EXPRESSION.match(value)) or is_jumble(value) or _DOTTED_PASSWORD.fullmatch(value):
         return False
-    is_token = "(" not in value and "[" not in value and len(value) >= 24 and is_random(value)
-    return not is_token and not (found["head"] and is_random(found["head"]))
+    is_token = set(value).isdisjoint("([{") and len(value) >= 24 and is_random(value)
+    head = found["head"] or ""
+    return not is_token and not (_DIGITS.search(head) and is_random(head))
 
 
 def is_secret(value: str, kind: Kind, is_sure: bool = True) -> bool:
