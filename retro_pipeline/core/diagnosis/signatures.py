@@ -2,12 +2,12 @@
 
 import re
 
-from retro_pipeline.core.diagnosis.known_errors import SHELL_ERRORS, TOOL_ERRORS, KnownError
+from retro_pipeline.core.diagnosis.known_errors import SHELL_ERRORS, ErrorMessages, KnownError
+from retro_pipeline.core.diagnosis.output_lines import GAP, without_colours
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.lazy_re import lazy
 from retro_pipeline.core.text import clip
 
-_WRAPPING = lazy(r"</?tool_use_error>|\A(?:Error: )?Exit code (\d+)\s*")
 _EXCEPTION = lazy(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MULTILINE)
 _TELLING = lazy(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
 _VARIABLE_PARTS = (
@@ -24,7 +24,9 @@ _BAD_OPTION = lazy(
     re.IGNORECASE,
 )
 # These answer a question with their exit code: finding nothing is an answer.
-_QUESTIONS = frozenset("grep egrep rg ag find diff cmp test [ [[ which command type pgrep lsof ls".split())
+_QUESTIONS = frozenset(
+    "grep egrep rg ag find diff cmp test [ [[ which command type pgrep lsof ls findstr where get-command".split()
+)
 _SEARCH_FILTERS = frozenset({"head", "tail", "wc", "sort", "uniq", "cut"})
 _MOST_SUSPECTS = 100  # each costs a search of the output
 _SPEAKER = lazy(r"^(.*?): ", re.MULTILINE)
@@ -48,11 +50,13 @@ class Diagnosis:
         self.subject = subject  # the program that the error is about
 
 
-def diagnose(tool: str, command: str | None, output: str) -> Diagnosis | None:
+def diagnose(
+    tool: str, command: str | None, output: str, messages: ErrorMessages, exit_code: int | None = None
+) -> Diagnosis | None:
     """Diagnose a failed call from masked text. None where the error is part of ordinary work."""
-    exit_code = next((code for code in _WRAPPING.findall(output) if code), None)
-    text = _WRAPPING.sub("", output).strip()
-    if known := known_error(command, text):
+    exit_code = exit_code or messages.exit_code(output)
+    text = messages.unwrap(without_colours(output))
+    if known := known_error(command, text, messages):
         return known
     line = telling_line(text)
     if command is None:
@@ -67,17 +71,17 @@ def diagnose(tool: str, command: str | None, output: str) -> Diagnosis | None:
     return Diagnosis(f"{name}|{normalise(line)}", f"`{name}` fails: {clip(line, 90)}", line, subject=name)
 
 
-def known_error(command: str | None, text: str) -> Diagnosis | None:
-    """The diagnosis of an error that has an entry in `known_errors`, or is a refused option."""
-    text = _WRAPPING.sub("", text).strip()
-    for known in TOOL_ERRORS:
+def known_error(command: str | None, text: str, messages: ErrorMessages) -> Diagnosis | None:
+    """Diagnoses an error that is the client's own, a shell's, or a refused option."""
+    text = messages.unwrap(without_colours(text))
+    for known in messages.errors:
         # The client's own message comes first; further down, the same words are a file's or a program's.
-        if (command is None or known.also_shell) and (match := known.pattern.search(text.partition("\n")[0])):
+        if (command is None or known.also_shell) and (match := known.search(text.partition("\n")[0])):
             return _from_known(known, match)
     if command is None:
         return None
     for known in SHELL_ERRORS:
-        if match := known.pattern.search(text):
+        if match := known.search(text):
             return _from_known(known, match)
     return _refused_option(invocations(command), text)
 
@@ -86,7 +90,7 @@ def telling_line(text: str) -> str:
     """The last exception, else the first line that speaks of an error, else the last line."""
     if exceptions := _EXCEPTION.findall(text):
         return clip(exceptions[-1], 300)
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = [line for line in text.splitlines() if line.strip() and not GAP.match(line)]
     return clip(next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else ""), 300)
 
 
@@ -147,10 +151,9 @@ def _is_ordinary(steps: list[Invocation], text: str) -> bool:
     if not deciding:
         return False
     last = deciding[-1]
-    is_question = last.program in _QUESTIONS or last.name in ("git grep", "git diff", "git check-ignore")
-    nested_search = last.program in ("bash", "sh", "zsh", "xargs") and "grep" in " ".join(last.words)
+    is_question = last.program.lower() in _QUESTIONS or last.name in ("git grep", "git diff", "git check-ignore")
     complains = re.search(r"^(?:fatal|error|usage)\b", text, re.IGNORECASE | re.MULTILINE)
-    return (is_question or nested_search) and not complains
+    return is_question and not complains
 
 
 def _culprit(steps: list[Invocation], text: str) -> str:
