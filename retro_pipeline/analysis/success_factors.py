@@ -68,4 +68,4 @@ def _ran_tests_last(session: Session) -> bool | None:
     # An outcome that was inferred from the test run would only be compared with itself.
     if session.outcome_source == "evidence" or session.verification is None:
         return None
-    return session.verification in ("passed", "failed")
+    return session.verification in ("passed", "failed", "unknown")

@@ -1,8 +1,11 @@
 """Draws a transcript's conclusions from its events: counts, outcome, failures, habits and signals."""
 
 from collections import Counter
+from functools import cached_property
 
+from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks, read_project_tasks
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import Run
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.failures import Evidence, weigh
 from retro_pipeline.history.evidence.habits import READ_FIRST, habits_of, procedure_of
@@ -24,14 +27,23 @@ class Judge:
     def __init__(self, workspace: Workspace, policy: Policy) -> None:
         self._workspace, self._policy = workspace, policy
 
+    @cached_property
+    def tasks(self) -> ProjectTasks:
+        """Reads the project's scripts as they are now, and the policy's checks. Many projects at once have none."""
+        is_a_project = not (self._workspace.all_projects or self._workspace.team)
+        return read_project_tasks(self._workspace.root if is_a_project else None, self._policy.checks.model_dump())
+
     def evidence(self, record: SessionRecord, events: Events) -> Evidence:
-        return weigh(events, is_whole_session=record.kind == "transcript")
+        return weigh(
+            events, self.tasks, ADAPTERS[record.source].error_messages, is_whole_session=record.kind == "transcript"
+        )
 
     def conclude(self, record: SessionRecord, events: Events) -> SessionRecord:
         """Returns the record with all that follows from the events."""
         evidence, calls = self.evidence(record, events), [call for call in events.calls if call.tool]
         requests = [turn for turn in events.turns if turn.is_a_persons_request]
-        habits = habits_of(calls, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
+        signatures = {incident.diagnosis.signature for incident in evidence.incidents}
+        habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
         if not ADAPTERS[record.source].reads_by_tool:
             habits.pop(READ_FIRST, None)
         files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
@@ -49,6 +61,11 @@ class Judge:
         # What was passed over may be the very run that failed.
         ending = {} if record.may_be_misread else evidence.ending._asdict()
         return record.model_copy(update=conclusions | ending)
+
+
+def judge_of(run: Run) -> Judge:
+    """Is for `Run.resource`, so that a run reads the project's scripts once."""
+    return Judge(run.workspace, run.policy)
 
 
 def _activity(events: Events) -> Activity:

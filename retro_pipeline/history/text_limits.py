@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.judging import Judge
+from retro_pipeline.history.judging import judge_of
 from retro_pipeline.history.stored_events import load_events, save_events
 from retro_pipeline.records.bookkeeping import StoredRecord
 from retro_pipeline.records.events import Events, Transcript
@@ -27,7 +27,7 @@ def may_keep_texts(run: Run, ended_at: datetime | None) -> bool:
 def without_texts(run: Run, record: SessionRecord, events: Events | None) -> SessionRecord:
     """Returns a transcript's record with its conclusions and without its words, and empties the events' texts."""
     if events:
-        record = Judge(run.workspace, run.policy).conclude(record, events)
+        record = run.resource(judge_of).conclude(record, events)
         for turn in events.turns:
             turn.text = ""
         for call in events.calls:

@@ -99,6 +99,7 @@ def for_prompt(prompt: str, index: Index) -> list[Item]:
 def _for_failure(event: _Event, index: Index) -> list[Item]:
     if event.fields.get("is_interrupt") or not any(index.sizes.values()):
         return []
+    from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
     from retro_pipeline.core.diagnosis.signatures import diagnose
 
     tool, arguments, error = event.text("tool_name"), event.fields.get("tool_input"), event.text("error")
@@ -108,7 +109,7 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
     if len(error) > 2 * _ENDS_OF_AN_ERROR:
         error = f"{error[:_ENDS_OF_AN_ERROR]}\n{error[-_ENDS_OF_AN_ERROR:]}"
     # Nothing of the error is kept or shown, so it needs no masking.
-    if not (diagnosis := diagnose(tool, command, error)):
+    if not (diagnosis := diagnose(tool, command, error, ERROR_MESSAGES)):
         return []
     return (
         index.with_signature(diagnosis.signature)

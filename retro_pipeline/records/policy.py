@@ -51,6 +51,13 @@ def _names(value: Any) -> Any:
     return [name for item in items for part in re.split("[,;、]", item) if (name := snake_case(part))]
 
 
+def _commands(value: Any) -> Any:
+    items = [] if loose.is_nothing(value) else value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) and item.strip() for item in items):
+        raise ValueError("must be a list of commands, such as [make qa, ./ci.sh unit]")
+    return [mask(item) for item in items]
+
+
 def _address(address: str, example: str, key_name: str) -> str:
     parts = urlsplit(address)
     if "@" in parts.netloc or parts.query or mask(address) != address:
@@ -88,6 +95,7 @@ _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
 _Truth = Annotated[bool, BeforeValidator(loose.read_truth)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
+_Commands = Annotated[list[str], BeforeValidator(_commands)]
 _Names = Annotated[list[str], BeforeValidator(_names)]
 _Seconds = Annotated[float, BeforeValidator(loose.read_seconds)]
 _LOWER_CASE = BeforeValidator(lambda value: snake_case(value).replace("_", "-") if isinstance(value, str) else value)
@@ -240,6 +248,12 @@ class History(Section):
     )
 
 
+class Checks(Section):
+    test: _Commands = Field([], description="Further commands that run tests, each by its first words: `./ci.sh unit`.")
+    lint: _Commands = Field([], description="Further commands that lint.")
+    build: _Commands = Field([], description="Further commands that build.")
+
+
 class Projects(Section):
     aliases: dict[str, str] = Field(
         {}, description="With --all-projects: a folder or git remote, and the project name to file its sessions under."
@@ -258,6 +272,7 @@ class Policy(Section):
     automation: Automation = Automation()
     experiments: Experiments = Experiments()
     history: History = History()
+    checks: Checks = Checks()
     reflection: Reflecting = Reflecting()
     proposals: Proposing = Proposing()
     review: Review = Review()

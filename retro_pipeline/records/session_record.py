@@ -15,7 +15,7 @@ RecordKind = Literal[
 ]
 EntryKind = Literal["learning", "error"]
 DrawKind = Literal["lesson", "fix"]
-Verification = Literal["passed", "failed", "changed_since", "not_run"]
+Verification = Literal["passed", "failed", "changed_since", "not_run", "unknown"]
 
 
 class LearningRecord(BaseModel):

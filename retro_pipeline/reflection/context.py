@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from retro_pipeline.core.diagnosis.findings import added_exemptions, failed_tests
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.signatures import Diagnosis
+from retro_pipeline.core.diagnosis.verdicts import CheckRun
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, quoted
-from retro_pipeline.history.evidence.checks import CheckRun, added_exemptions
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.failures import Evidence
 from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
@@ -19,7 +20,6 @@ from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 
 _LONGEST_TEXT = 2000
-_FAILED_TEST = re.compile(r"^[^\S\n]*(?:--- FAIL: (\w+)|FAILED \S+::(\w+))", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Event:
     refusal: str = ""  # what the user said on rejecting the call
     edits: Sequence[FileEdit] = ()
     changes_code: bool = False
-    checks: Sequence[CheckRun] = ()
+    checks: Sequence[CheckRun] = ()  # those that passed or failed
     diagnosis: Diagnosis | None = None
     recovered_by: "Event | None" = field(default=None, repr=False)
     recovery: str | None = None  # completes "The error went away after the agent ..."
@@ -86,7 +86,8 @@ class Event:
 
     @property
     def has_failed(self) -> bool:
-        return self.status == "error" or (bool(self.checks) and not all(run.passed for run in self.checks))
+        is_hidden_by_a_pipe = self.status == "ok" and self.diagnosis is not None
+        return self.status == "error" or is_hidden_by_a_pipe or not all(run.passed for run in self.checks)
 
     @property
     def has_worked(self) -> bool:
@@ -99,7 +100,7 @@ class Event:
     @property
     def failed_test(self) -> str | None:
         """Returns the name of the first test that failed."""
-        return (found[1] or found[2]) if (found := _FAILED_TEST.search(self.output)) else None
+        return next(iter(failed_tests(self.output)), None)
 
     @property
     def label(self) -> str:
@@ -172,7 +173,7 @@ def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
             refusal=refusals.get(call.last_line, "") if call.status == "rejected" else "",
             edits=edits[call.number],
             changes_code=bool(files),
-            checks=checks,
+            checks=[run for run in checks if run.passed is not None],
         )
         for call, checks, files in zip(evidence.calls, evidence.checks, evidence.edited, strict=True)
     ]

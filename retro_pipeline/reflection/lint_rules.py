@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from retro_pipeline.core.diagnosis.findings import broken_rules
 from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import clip
-from retro_pipeline.history.evidence.checks import COMPILE_ERROR, broken_rules
 from retro_pipeline.reflection.context import Event
 from retro_pipeline.reflection.findings import Takeaway
 
@@ -99,8 +99,6 @@ _PLACE = re.compile(r"^(?:\[[\w:-]+\] )?\S+:\d+(?::\d+)?:? |^\s+\d+:\d+\s+error\
 def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
     failed = [(index, one) for index, one in enumerate(thread) if one.checks and _fails_lint(one)]
     for index, event in failed[:MOST_FAILURES_STUDIED]:
-        if COMPILE_ERROR.search(event.output):
-            continue
         clean = (one for one in thread[index + 1 :] if any(run.kind == "lint" and run.passed for run in one.checks))
         support = [event, *filter(None, [next(clean, None)])]
         mending = [one for one in thread[index + 1 :] if one.exemptions and one.number < support[-1].number]
@@ -112,7 +110,7 @@ def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
 
 
 def _fails_lint(event: Event) -> bool:
-    return any(run.kind == "lint" and not run.passed for run in event.checks)
+    return any(run.verdict == "lint_findings" for run in event.checks)
 
 
 def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> Takeaway:

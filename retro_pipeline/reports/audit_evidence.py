@@ -21,6 +21,7 @@ _VERIFICATIONS = {
     "passed": "The last test or build passed.",
     "failed": "The last test or build failed.",
     "changed_since": "Code was edited after the last test or build.",
+    "unknown": "The transcript does not show how the last test or build ended.",
 }
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "undo": "Undone"}

@@ -4,7 +4,11 @@ import json
 import re
 from contextlib import suppress
 
+from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
+from retro_pipeline.core.diagnosis.excerpts import telling_part
+from retro_pipeline.core.diagnosis.shell_edits import files_written
 from retro_pipeline.core.diagnosis.signatures import diagnose
+from retro_pipeline.core.diagnosis.verdicts import check_runs
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
@@ -66,7 +70,8 @@ def _or_refused(read, refusal=RetroError):
 
 def _diagnose(path):
     command, _, output = mask(path.read_text("utf-8", "replace")).partition("\n")
-    return diagnose("Bash", command, output)
+    excerpt = telling_part(output, 200)
+    return diagnose("Bash", command, output, ERROR_MESSAGES), check_runs(command, 1, excerpt), files_written(command)
 
 
 def _instructions(path):
@@ -95,7 +100,10 @@ def parsers_in(project):
     rules = project.put(
         "CLAUDE.md", "---\npaths: src\n---\n# Rules\n- Never push. Run `make`.\n```\nx\n```\n@AGENTS.md"
     )
-    call = project.put("call.txt", "cd a && git show --no-stat <<E | head\nExit code 128\nfatal: password=x1 --no-stat")
+    call = project.put(
+        "call.txt",
+        "cd a && git show --no-stat <<E | tee a && pytest; echo $?\nExit code 128\nfatal: password=x1 --no-stat",
+    )
     project.set_policy("intent:\n  constraints: [Never push]\nreview:\n  sample_rate: 0.2\ntimezone: Asia/Tokyo\n")
     return found | {
         shared: _reader(shared_sessions.FORMAT, shared),

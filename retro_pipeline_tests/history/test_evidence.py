@@ -2,6 +2,7 @@
 
 import pytest
 
+from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
 from retro_pipeline.core.diagnosis.signatures import diagnose
 from retro_pipeline.simulation.transcript import UNREAD, Transcript
 from retro_pipeline_tests.helpers.project import START
@@ -105,7 +106,7 @@ def test_habits_are_noted_where_there_was_an_edit(record_of):
 
 def test_a_signature_drops_paths_numbers_and_hashes_but_not_the_command():
     def signature(command, output):
-        return diagnose("Bash", command, output).signature
+        return diagnose("Bash", command, output, ERROR_MESSAGES).signature
 
     one = signature("cd /a && deploy x", "Exit code 1\nError: cannot lock /a/b.lock after 30s (3fa9c01)")
     assert one == signature("deploy y", "Exit code 2\nError: cannot lock /c/d.lock after 5s (77be412)")

@@ -22,9 +22,7 @@ class Check:
         self.step, self.kind = step, kind
         self.tools = tuple(dict.fromkeys(tools))  # empty for a task of which only the name is known
         self.task = task  # None where the tool is run directly
-        self.name = (
-            step.name if not task or task in step.name or step.name == step.program else f"{step.program} {task}"
-        )
+        self.name = f"{step.program} {task}" if task and task not in step.name else step.name
         self.hides_exit_code = any(tool.hides_exit_code for tool in tools)
         self.runs_more = False  # the task also runs programs that are no known tool
 
@@ -38,6 +36,24 @@ def checks_in(command: str, tasks: ProjectTasks = NO_TASKS) -> tuple[Check, ...]
 def checks_among(steps: tuple[Invocation, ...], tasks: ProjectTasks) -> tuple[Check, ...]:
     found = [check for step in steps if not step.is_set_up for check in _checks_of(step, tasks, 0)]
     return tuple(found[-_MOST_CHECKS:])
+
+
+def checks_by_script(tasks: ProjectTasks) -> list[tuple[object, ...]]:
+    """Describes what the project's scripts mean for checks, which most changes to them leave as it is."""
+    found: list[tuple[object, ...]] = []
+    for script in tasks.scripts:
+        call = TaskCall(script.runner, script.task, (), "")
+        checks, runs_more = _content(script.command, tasks, 1)
+        # A script that ends in `--` launches whatever follows it.
+        if checks or kind_by_name(call) or kind_by_custom(call) or script.command.endswith(" --"):
+            meaning = [(one.kind, [tool.name for tool in one.tools], one.step.on_failure is END) for one in checks]
+            found.append((script.runner, script.task, script.folder, script.package, meaning, runs_more))
+    return found
+
+
+def is_housekeeping(step: Invocation) -> bool:
+    """Tells whether the program is one that scripts run around their real work."""
+    return step.only_looks or step.program in _HOUSEKEEPING
 
 
 def _checks_of(step: Invocation, tasks: ProjectTasks, depth: int) -> list[Check]:
@@ -99,12 +115,12 @@ def _content(script: str, tasks: ProjectTasks, depth: int) -> tuple[list[Check],
     for step in invocations(script):
         found = _checks_of(step, tasks, depth)
         checks += found
-        runs_more |= not (found or step.only_looks or step.program in _HOUSEKEEPING)
+        runs_more |= not (found or is_housekeeping(step))
     return checks[:_MOST_CHECKS], runs_more
 
 
 def _scripts_for(call: TaskCall, directory: str, tasks: ProjectTasks) -> list[Script]:
-    """Chooses among the scripts of that name. The shell may be in any folder, so without a hint the root's comes first."""
+    """Chooses among the scripts of that name. Without a hint of the shell's folder, the root's comes first."""
     scripts = tasks.named(call.runner, call.task)
     place = "/" + (call.place or directory).replace("\\", "/").strip("/")
     chosen = [

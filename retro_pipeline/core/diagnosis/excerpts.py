@@ -19,11 +19,17 @@ from retro_pipeline.core.lazy_re import lazy
 _LINES_AT_AN_END, _MOST_WITH_CUES = 400, 4000
 _CUE = lazy(r"fail|error|exit|issue|panic|not ok|✖|\.go:|rc=")
 _RULER = lazy(r"([=\-_.─━⎯*#~ ])\1{15,}+")
-_EXIT_CODE = r"(?i:.{0,40}?(?<![a-z])(?:exit(?:ed)?(?:[ _-]?(?:code|status))?|rc|ec|ret|code|status|result)\W{1,3}-?\d{1,3}\W{0,5}$)"
+_EXIT_CODE = (
+    r"(?i:.{0,40}?(?<![a-z])(?:exit(?:ed)?(?:[ _-]?(?:code|status))?|rc|ec|ret|code|status|result)"
+    r"\W{1,3}-?\d{1,3}\W{0,5}$)"
+)
 # What a command may have echoed to mark its parts or their results, and a script's banner.
 _MARKS = (r"-?\d{1,3}$", r"[=#*-]{2,} ?\w.{0,60}$", r"-{3}$", r"> \S+@\S* [\w:.-]+", r"[\w -]{1,30}[:=] ?\d{1,3}$")
 _WORD_OF_RESULT = r"(?i:[\w :✓✅❌-]{0,40}\b(?:ok|pass(?:ed)?|fail(?:ed)?|success|clean|done)\W{0,3}$)"
-_TROUBLE = r"(?:E +)?[\w.]*(?:Error|Exception)\b|(?i:fatal|error|panic)\b|CONFLICT \(|\S+\.\w{1,6}:\d+:|--> \S+:\d|\S*/\S+\.\w{1,4}$"
+_TROUBLE = (
+    r"(?:E )?[\w.]*(?:Error|Exception)\b|(?i:fatal|error|panic)\b|CONFLICT \("
+    r"|\S+\.\w{1,6}:\d+:|--> \S+:\d|[^\s/]*+/\S+\.\w{1,4}$"
+)
 _FAILURE, _RESULT, _NAME, _MARK, _CONTEXT = range(5)
 _GAP_LENGTH = len(gap(1000)) + 1
 

@@ -129,8 +129,14 @@ class ErrorMessages:
     """How one agent's client words its own errors, and what it adds to a tool's output."""
 
     def __init__(self, errors: tuple[KnownError, ...] = (), wrapping: str = "(?!)") -> None:
-        self.errors = errors  # matched against the first line of a result
+        self.errors = errors
         self.wrapping = lazy(wrapping, re.MULTILINE)  # its group, if it has one, is the exit code
+
+    def find(self, text: str, is_of_a_command: bool) -> tuple[KnownError, re.Match[str]] | None:
+        """The client's own message comes first. Further down, the same words are a file's or a program's."""
+        line = text.partition("\n")[0]
+        errors = (known for known in self.errors if known.also_shell or not is_of_a_command)
+        return next(((known, match) for known in errors if (match := known.search(line))), None)
 
     def unwrap(self, output: str) -> str:
         """Returns the output without the client's own additions."""
@@ -176,7 +182,8 @@ OBSTACLES = (
     ),
     KnownError(
         "wrong_directory",
-        r"\bcd:.{0,300}(?:[Nn]o such file or directory|can't cd to)|^(?:cd|Set-Location|Push-Location) ?: Cannot find path"
+        r"\bcd:.{0,300}(?:[Nn]o such file or directory|can't cd to)"
+        r"|^(?:cd|Set-Location|Push-Location) ?: Cannot find path"
         r"|^The system cannot find the path specified",
         ("cd:", "Cannot find path", "cannot find the path"),
     ),

@@ -107,9 +107,9 @@ def _after_launcher(words: list[str], start: int) -> int:
     if is_python(name):
         index = _after_options(words, index, {"-X", "-W"}, until="-m")
         return index + 1 if words[index : index + 1] == ["-m"] else start
-    if name in _ENDED_BY and words[index : index + 1] in (["exec"], ["x"], ["develop"], ["shell"]):
-        if end := next((at for at in range(index, len(words)) if words[at] in _ENDED_BY[name]), None):
-            return end + 1
+    is_ended = name in _ENDED_BY and words[index : index + 1] in (["exec"], ["x"], ["develop"], ["shell"])
+    if is_ended and (end := next((at for at in range(index, len(words)) if words[at] in _ENDED_BY[name]), None)):
+        return end + 1
     if name not in _BEGINNINGS or (name == "command" and words[index : index + 1] in (["-v"], ["-V"])):
         return start
     while True:

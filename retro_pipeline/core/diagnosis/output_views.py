@@ -10,10 +10,18 @@ from retro_pipeline.core.diagnosis.output_lines import line_count
 from retro_pipeline.core.diagnosis.shell import Invocation
 from retro_pipeline.core.lazy_re import lazy
 
-# `is_shown`: some of it may be in the output. `has_start`, `has_end`: nothing was cut off there.
-# `has_failures`: no search has dropped the lines that tell of a failure. `is_filtered`: a search has dropped some lines.
-# `searches`: for each search, words of which a line needs one to get through.
-View = namedtuple("View", "is_shown has_start has_end has_failures is_filtered searches", defaults=[()])
+View = namedtuple(
+    "View",
+    [
+        "is_shown",  # some of it may be in the call's output
+        "has_start",
+        "has_end",
+        "has_failures",  # no search has dropped the lines that tell of a failure
+        "is_filtered",  # some lines may have been dropped
+        "searches",  # for each search, words of which a line needs one to get through
+    ],
+    defaults=[()],
+)
 
 _HIDDEN = View(False, False, False, False, True)
 _PASS_THROUGH = frozenset(
@@ -61,23 +69,23 @@ def merges_stderr(step: Invocation) -> bool:
     return any(operator in ("2>&1", "&>", "&>>", "*>&1", "*>") for operator, _ in step.redirects)
 
 
-def view_of(step: Invocation, codes: ExitCodes, lines: list[str]) -> View:
+def view_of(step: Invocation, codes: ExitCodes, lines: list[str], words_of_failure: set[str]) -> View:
     """Follows the output through pipes, and through a file that a later program shows."""
     filters = pipeline_after(step)
     last = filters[-1] if filters else step
     if files := [file for operator, file in last.redirects if file and operator[0] in ">1&*"]:
         later = codes.steps[codes.position[last] + 1 :][:_REACH]
         readers = [one for one in later if files[-1] in one.words[1:] and one.only_looks and one.program != "echo"]
-        views = [_through([*filters, one, *pipeline_after(one)], lines) for one in readers]
+        views = [_through([*filters, one, *pipeline_after(one)], lines, words_of_failure) for one in readers]
         view: View = max(views, key=lambda one: (one.has_end and one.has_failures, one.is_shown), default=_HIDDEN)
     else:
-        view = _through(filters, lines)
+        view = _through(filters, lines, words_of_failure)
     if any(operator.startswith("2>") and file for operator, file in step.redirects):
         return view._replace(is_filtered=True)
     return view
 
 
-def _through(filters: list[Invocation], lines: list[str]) -> View:
+def _through(filters: list[Invocation], lines: list[str], words_of_failure: set[str]) -> View:
     view = View(True, True, True, True, False)
     count = line_count(lines) if any(lines) else 0
     # Clients strip the empty lines at both ends, and npm puts some around its banner.
@@ -95,13 +103,13 @@ def _through(filters: list[Invocation], lines: list[str]) -> View:
             elif is_cut:
                 view = view._replace(has_start=False)
         elif program in _SEARCHES:
-            view = _searched(view, one)
+            view = _searched(view, one, words_of_failure)
         elif program not in _PASS_THROUGH:
             view = view._replace(has_failures=False, is_filtered=True)
     return view
 
 
-def _searched(view: View, search: Invocation) -> View:
+def _searched(view: View, search: Invocation, words_of_failure: set[str]) -> View:
     options = [word for word in search.words[1:] if _OPTION.fullmatch(word)]
     wanted = "|".join(word for word in search.words[1:] if word not in options and not word.isdigit())
     wanted = wanted[:_LONGEST_SEARCH].lower()
@@ -117,7 +125,7 @@ def _searched(view: View, search: Invocation) -> View:
     words = tuple(max(_LITERAL.findall(part), key=len, default="") for part in _CLASS.sub(".", wanted).split("|"))
     if not any(_WITH_CONTEXT.fullmatch(option) for option in options):
         view = view._replace(searches=(*view.searches, words))
-    return view._replace(has_failures=view.has_failures and ("fail" in wanted or "test result" in wanted))
+    return view._replace(has_failures=view.has_failures and any(word in wanted for word in words_of_failure))
 
 
 def lets_through(view: View, line: str) -> bool:

@@ -115,7 +115,7 @@ def _package_scripts(text: str, folder: str) -> Iterator[Script]:
 
 
 def _recipes(runner: str, text: str, folder: str) -> Iterator[Script]:
-    """Yields each recipe as one script that runs its prerequisites and then its lines. The first is also the default."""
+    """Yields each recipe as a script that runs its prerequisites and then its lines. The first is the default too."""
     text = text.replace("\\\n", " ")
     variables = {name: value.strip("\"' ")[:200] for name, value in _MAKE_VARIABLE.findall(text)} | {"MAKE": "make"}
     for _ in range(2):  # a variable is often made of others

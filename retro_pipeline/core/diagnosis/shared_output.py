@@ -66,7 +66,8 @@ class SharedOutput:
 
     def _view(self, check: Check) -> View:
         if check not in self._views:
-            self._views[check] = view_of(check.step, self.codes, self.reading(check).lines)
+            reading = self.reading(check)
+            self._views[check] = view_of(check.step, self.codes, reading.lines, reading.words_of_failure)
         return self._views[check]
 
     def _visible_passes(self, check: Check) -> frozenset[int]:

@@ -74,10 +74,8 @@ def diagnose(
 def known_error(command: str | None, text: str, messages: ErrorMessages) -> Diagnosis | None:
     """Diagnoses an error that is the client's own, a shell's, or a refused option."""
     text = messages.unwrap(without_colours(text))
-    for known in messages.errors:
-        # The client's own message comes first; further down, the same words are a file's or a program's.
-        if (command is None or known.also_shell) and (match := known.search(text.partition("\n")[0])):
-            return _from_known(known, match)
+    if found := messages.find(text, is_of_a_command=command is not None):
+        return _from_known(*found)
     if command is None:
         return None
     for known in SHELL_ERRORS:

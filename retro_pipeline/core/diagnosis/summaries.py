@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from retro_pipeline.core.diagnosis.checks import Check, checks_in
+from retro_pipeline.core.diagnosis.checks import Check, checks_in, is_housekeeping
 from retro_pipeline.core.diagnosis.known_errors import OBSTACLES
 from retro_pipeline.core.diagnosis.output_lines import searchable
 from retro_pipeline.core.diagnosis.shell import invocations
@@ -93,6 +93,11 @@ class Reading:
         """Tells whether the sign of success is from a tool that reports its failures earlier, and not at the end."""
         return self._has(tuple(name for name in self.own if tools()[name].needs_whole_output), "passed_so_far")
 
+    @property
+    def words_of_failure(self) -> set[str]:
+        """Returns words with which a search would find these tools' failures."""
+        return {"fail", *(word for name in self.own for word in tools()[name].found_by)}
+
     def cause(self) -> "Verdict":
         """Returns the verdict on a run that is known not to have passed."""
         kind = self.check.kind
@@ -139,9 +144,8 @@ def is_silence(check: Check, lines: list[str]) -> bool:
 
 def _runs_only_silent_tools(script: str) -> bool:
     checks = checks_in(script)
-    is_all_checks = len({check.step for check in checks}) == len(invocations(script))
-    return (
-        is_all_checks
-        and any(check.tools for check in checks)
-        and all(tool.is_silent for check in checks for tool in check.tools)
+    is_all_checks = len({check.step for check in checks}) == sum(
+        not is_housekeeping(one) for one in invocations(script)
     )
+    is_silent = all(check.tools and all(tool.is_silent for tool in check.tools) for check in checks)
+    return bool(checks) and is_all_checks and is_silent

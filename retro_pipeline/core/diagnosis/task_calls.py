@@ -31,7 +31,7 @@ _ONLY_ASKS = frozenset("--help -h --version --dry-run --dry --dry-run=json --lis
 _MOST_TASKS = 10
 _SCRIPT = lazy(
     r"(?:run[_-]?)?((?:all[_-])?(?:tests?|lint|build|check|verify|typecheck)(?:[_-](?:all|unit|integration|e2e|ui))?"
-    r"|(?:unit|integration|e2e|ui)[_-]tests?)(?:\.(?:sh|bash|ps1|py|[cm]?js|ts))?"
+    r"|(?:unit|integration|e2e|ui)[_-]tests?|e2e)(?:\.(?:sh|bash|ps1|py|[cm]?js|ts))?"
 )
 _SCRATCH = lazy(r"/(?:private/)?(?:tmp|var/folders)/[^/]*$")
 _WORD = lazy(r"[A-Z]?[a-z0-9]+")
@@ -59,8 +59,7 @@ def task_calls(step: Invocation) -> list[TaskCall]:
         path = "" if "-n" in step.words else next((word for _, word in step.operands()), "")
     elif path == program and "." not in path:
         return []  # a program on the path, such as `test`
-    name = _SCRIPT.fullmatch(program_name(path))
-    return [TaskCall("", name[1], (), "")] if name and not _SCRATCH.match(path) else []
+    return _script_calls(path)
 
 
 def kind_by_name(call: TaskCall) -> "Kind | None":
@@ -84,6 +83,11 @@ def kind_by_custom(call: TaskCall) -> "Kind | None":
     return "test" if call.task.partition(":")[0] in ("verify", "ci") else None
 
 
+def _script_calls(path: str) -> list[TaskCall]:
+    name = _SCRIPT.fullmatch(program_name(path))
+    return [TaskCall("", name[1], (), "")] if name and not _SCRATCH.match(path) else []
+
+
 def _runner_calls(step: Invocation) -> list[TaskCall]:
     program, words, place = step.program, step.words, _place(step)
     runner = _RUNNER_OF.get(program, "npm")
@@ -100,6 +104,8 @@ def _runner_calls(step: Invocation) -> list[TaskCall]:
     index, task = operands[0]
     if program == "npm" and not said:
         return [TaskCall(runner, "test", (), place)] if task in ("test", "t", "tst") else []
+    if program in _PACKAGE_MANAGERS and ("/" in task or task.endswith((".ts", ".js", ".mjs"))):
+        return _script_calls(task)
     if program in _PACKAGE_MANAGERS:
         is_own = not said and (task in _BUILT_IN or (program == "bun" and task in ("test", "build")))
         return (

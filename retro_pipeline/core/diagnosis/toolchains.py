@@ -36,6 +36,7 @@ class Tool:
         self.needs_whole_output: bool = entry.get("needs_whole_output", False)
         self.hides_exit_code: bool = entry.get("hides_exit_code", False)
         bases = [Tool(base, entries) for base in entry.get("like", [])]
+        self.found_by: list[str] = [*entry.get("found_by", []), *(word for base in bases for word in base.found_by)]
         self.patterns: dict[str, list[str]] = {
             key: [*entry.get(key, []), *(pattern for base in bases for pattern in base.patterns[key])]
             for key in _PATTERN_KEYS

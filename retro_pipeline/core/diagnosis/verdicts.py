@@ -10,8 +10,8 @@ from retro_pipeline.core.diagnosis.checks import Check, checks_among
 from retro_pipeline.core.diagnosis.exit_codes import NEVER_FINISHED, ExitCodes
 from retro_pipeline.core.diagnosis.output_lines import plain_lines
 from retro_pipeline.core.diagnosis.project_tasks import NO_TASKS, ProjectTasks
-from retro_pipeline.core.diagnosis.shell import END, Invocation, all_steps
 from retro_pipeline.core.diagnosis.shared_output import SharedOutput
+from retro_pipeline.core.diagnosis.shell import END, Invocation, all_steps
 from retro_pipeline.core.diagnosis.summaries import SUMMARY, VAGUE
 
 TYPE_CHECKING = False

@@ -3,23 +3,30 @@
 import re
 from collections.abc import Sequence
 
-from retro_pipeline.core.diagnosis.shell_edits import files_written
-from retro_pipeline.history.evidence.checks import check_runs
+from retro_pipeline.core.diagnosis.shell_edits import edits_unnamed_files, files_written
 from retro_pipeline.records.events import ToolCall
+from retro_pipeline.sources.agents.file_changes import repository_path
 
+UNNAMED_FILE = "*"  # stands for the files of such an edit as `git apply fix.patch`
 _NOT_CODE = re.compile(
-    r"\.(?:md|mdx|rst|adoc|log|out|diff|patch|(?<!CMakeLists\.)(?<!requirements\.)txt)$"
-    r"|[/\\](?:(?:LICENSE|CODEOWNERS|\.gitignore)$|\.claude[/\\](?!worktrees))"
+    r"\.(?:md|mdx|rst|adoc|log|out|err|pid|tmp|bak|orig|diff|patch|png|jpe?g|(?<!CMakeLists\.)(?<!requirements\.)txt)$"
+    r"|(?:^|/)(?:(?:LICENSE|CODEOWNERS|\.gitignore)$|\.claude/(?!worktrees)|\.git/|node_modules/)"
+    r"|^/(?:private/)?(?:tmp|var/folders)/|^\w:/.*/Temp/"
 )
 
 
-def edited_code(call: ToolCall, files: Sequence[str]) -> list[str]:
-    """Returns the names of the code files among those that a call changed. Documents and scratch files are left out."""
-    if call.status != "ok" and not check_runs(call):
+def edited_code(call: ToolCall, files: Sequence[str], directory: str, ran_checks: bool) -> list[str]:
+    """Returns the names of the code files among those that a call changed. Documents and scratch files are left out.
+
+    A command that failed counts only if it got as far as a check.
+    """
+    if call.status != "ok" and not ran_checks:
         return []
-    # The command is read again so that a better reading of it reaches stored sessions.
-    paths = files or (files_written(call.target) if call.action == "shell" else [])
-    return [file_name(path) for path in paths if not (path.startswith("/tmp/") or _NOT_CODE.search(f"/{path}"))]
+    if call.action == "shell" and not files:
+        # The command is read again so that a better reading of it reaches stored sessions.
+        files = [repository_path(path, directory, directory) for path in files_written(call.target)]
+        files += [UNNAMED_FILE] * edits_unnamed_files(call.target)
+    return [file_name(path) for path in files if not _NOT_CODE.search(path)]
 
 
 def file_name(path: str) -> str:

@@ -1,10 +1,9 @@
 """Ways of working that a transcript shows, to be set beside how its session ended."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from retro_pipeline.core.diagnosis.shell import invocations
-from retro_pipeline.core.masking import mask
 from retro_pipeline.records.events import ToolCall
 
 READ_FIRST = "read before editing"
@@ -12,15 +11,17 @@ _MOST_STEPS, _LONGEST_STEP = 30, 80
 _NOT_PLAIN = re.compile(r"""["'`$<;\n(]|\|\|""")
 
 
-def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bool]:
-    """Returns each habit with whether the session had it. A session that edits nothing has no occasion for any."""
+def habits_of(calls: Sequence[ToolCall], signatures: Collection[str], was_given_a_plan: bool) -> dict[str, bool]:
+    """Returns each habit with whether the session had it. A session that edits nothing has no occasion for any.
+
+    `signatures` are those of its failures.
+    """
     first_edit = next((index for index, call in enumerate(calls) if call.action == "edit"), None)
     if first_edit is None:
         return {}
     before = {call.action for call in calls[:first_edit]}
-    edited_unread = any(call.status == "error" and "has not been read yet" in call.output[:80] for call in calls)
     return {
-        READ_FIRST: "read" in before and not edited_unread,
+        READ_FIRST: "read" in before and "edit_before_read" not in signatures,
         "planned first": was_given_a_plan or "plan" in before,
     }
 
@@ -28,7 +29,7 @@ def habits_of(calls: Sequence[ToolCall], was_given_a_plan: bool) -> dict[str, bo
 def procedure_of(calls: Sequence[ToolCall]) -> list[str]:
     """Returns the last commands that worked and did more than look."""
     worked = [call.target for call in calls if call.action == "shell" and call.status == "ok"]
-    steps = [step for command in worked[-2 * _MOST_STEPS :] for step in _steps(mask(command))]
+    steps = [step for command in worked[-2 * _MOST_STEPS :] for step in _steps(command)]
     return steps[-_MOST_STEPS:]
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.core.diagnosis.signatures import Diagnosis
-from retro_pipeline.core.masking import mask
+from retro_pipeline.core.diagnosis.verdicts import CheckRun
 from retro_pipeline.core.text import quoted
-from retro_pipeline.history.evidence.checks import CheckRun
 from retro_pipeline.records.events import ToolCall
 
 # How many calls later a success can still be the answer to this error.
@@ -51,7 +50,7 @@ def _reran(between: Sequence[ToolCall]) -> str:
 
 
 def _quoted(call: ToolCall) -> str:
-    return quoted(mask(call.target), 100)
+    return quoted(call.target, 100)
 
 
 def _shell_recovery(failed: ToolCall, call: ToolCall, between: Sequence[ToolCall], diagnosis: Diagnosis) -> str | None:

@@ -63,7 +63,7 @@ def had_the_habit(subject_id: str, session: Session) -> bool | None:
         return (session.habits or {}).get(name)
     if not (session.habits and session.verification) or session.inferred_domain in DOMAINS_WITHOUT_TESTS:
         return None
-    return session.verification in ("passed", "failed")
+    return session.verification in ("passed", "failed", "unknown")
 
 
 def _asks_for_tests(rule: str) -> bool:

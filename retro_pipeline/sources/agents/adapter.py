@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from retro_pipeline.core.diagnosis.known_errors import NO_MESSAGES, ErrorMessages
 from retro_pipeline.sources.agents.event_log import EventLog
 
 
@@ -30,4 +31,5 @@ class Adapter:
     reader: Callable[[], Reader]
     # Whether a file that names no working directory lies where the agent keeps this project's.
     lies_with: Callable[[Path, Path], bool] = lambda path, project: False
+    error_messages: ErrorMessages = NO_MESSAGES  # how its client words its own errors
     reads_by_tool: bool = True  # False if the agent reads files through the shell

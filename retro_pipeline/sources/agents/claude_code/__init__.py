@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
 from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.sources.agents.adapter import Adapter
 from retro_pipeline.sources.agents.claude_code.reader import TranscriptReader
@@ -28,5 +29,6 @@ ADAPTER = Adapter(
     recognises=_recognises,
     parse=parse_record,
     reader=TranscriptReader,
+    error_messages=ERROR_MESSAGES,
     lies_with=_lies_with,
 )

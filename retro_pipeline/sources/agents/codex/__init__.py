@@ -1,5 +1,6 @@
 """The adapter for Codex, whose rollouts have one record a line, each with a time, a type and a payload."""
 
+from retro_pipeline.core.diagnosis.client_messages.codex import ERROR_MESSAGES
 from retro_pipeline.core.workspace import codex_folders
 from retro_pipeline.sources.agents.adapter import Adapter
 from retro_pipeline.sources.agents.codex.reader import RECORD_TYPES, RolloutReader
@@ -13,5 +14,6 @@ ADAPTER = Adapter(
     recognises=lambda record: "payload" in record and as_string(record.get("type")) in RECORD_TYPES,
     parse=parse_object,
     reader=RolloutReader,
+    error_messages=ERROR_MESSAGES,
     reads_by_tool=False,
 )
