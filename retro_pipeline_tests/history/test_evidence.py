@@ -5,10 +5,13 @@ import pytest
 from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
 from retro_pipeline.core.diagnosis.signatures import diagnose
 from retro_pipeline.simulation.transcript import UNREAD, Transcript
+from retro_pipeline.records.policy import Policy
+from retro_pipeline_tests.core.diagnosis.recorded import printed
 from retro_pipeline_tests.helpers.project import START
 from retro_pipeline_tests.helpers.transcripts import judged
 
 LINT_OUTPUT = "Exit code 1\nsrc/a.py:3:1: F401 `os` imported but unused\nFound 1 error."
+CLIPPY = "cargo clippy -- -D warnings"
 ACTIONS = {
     "edit": lambda one: one.call("Edit", "/shop/a.py"),
     "docs": lambda one: one.call("Edit", "/shop/README.md"),
@@ -29,8 +32,23 @@ ACTIONS = {
     "sed-docs": lambda one: one.call("Bash", "sed -i.bak s/a/b/ README.md; git diff | tee changes.diff"),
     "scratch": lambda one: one.call("Bash", "cat > /tmp/try.py <<E\nprint()\nE"),
     "no-match": lambda one: one.call("Bash", "grep -r needle src | head", "Exit code 1", is_error=True),
+    "hidden": lambda one: one.call("Bash", "pytest | grep -c cart", "3"),
+    "two-suites": lambda one: one.call("Bash", "pytest a; echo e=$?; pytest b; echo e=$?", "e=1\ne=0"),
+    "stashed": lambda one: one.call("Bash", "git stash; pytest; echo e=$?; git stash pop; pytest", "e=1"),
+    "slow": lambda one: one.call("Bash", "pytest", "Exit code 143\nCommand timed out after 2m 0s", is_error=True),
+    "missing": lambda one: one.call("Bash", "pytest 2>&1 | tail", "zsh: command not found: pytest"),
+    "offline": lambda one: one.call("Bash", "cargo clippy", failure("cargo clippy", "could_not_run"), is_error=True),
+    "clippy": lambda one: one.call(
+        "Bash", CLIPPY, failure(CLIPPY, "lint_findings").replace("lib.rs", "a.py"), is_error=True
+    ),
+    "no-compile": lambda one: one.call("Bash", "mvn -o test | tail -40", printed("mvn -o test", "compile_error")),
+    "patch": lambda one: one.call("Bash", "git apply fix.patch"),
     "guess": lambda one: one.call("Read", "/shop/setup.cfg", "File does not exist.", is_error=True),
 }
+
+
+def failure(command, verdict):
+    return f"Exit code 101\n{printed(command, verdict)}"
 
 
 @pytest.fixture
@@ -69,6 +87,18 @@ def record_of(tmp_path):
         ("edit fail edit same-pass", "success", "passed"),
         ("edit fail", "failure", "failed"),
         ("edit piped-fail", "failure", "failed"),
+        ("edit pass hidden", "unknown", "unknown"),
+        ("edit hidden build", "unknown", "unknown"),
+        ("edit hidden commit", "success", "unknown"),
+        ("edit hidden pass", "success", "passed"),
+        ("edit fail hidden", "failure", "failed"),
+        ("edit fail edit hidden commit", "unknown", "unknown"),
+        ("edit two-suites", "failure", "failed"),
+        ("edit stashed", "success", "passed"),
+        ("edit build slow", "unknown", "unknown"),
+        ("edit missing", "unknown", "not_run"),
+        ("edit pass offline", "success", "passed"),
+        ("edit pass patch", "unknown", "changed_since"),
     ],
 )
 def test_an_outcome_is_inferred_only_from_evidence(story, outcome, verification, record_of):
@@ -85,6 +115,9 @@ def test_an_outcome_is_inferred_only_from_evidence(story, outcome, verification,
         ("lint-fail edit lint-fail edit lint-pass", []),
         ("edit lint-fail edit lint-pass", ["lint|ruff check"]),
         ("edit fail", ["abandoned_check"]),
+        ("edit clippy", ["lint|cargo clippy"]),
+        ("edit no-compile edit pass", ["broken_build"]),
+        ("edit slow missing", ["command_timeout", "command_not_found|pytest"]),
         ("guess unread read edit", ["guessed_path", "edit_before_read"]),
     ],
 )
@@ -131,3 +164,11 @@ def test_common_test_commands_are_known_also_in_a_project_under_tmp(command, tmp
     transcript.call("Bash", command, "Exit code 1\nAssertionError: 4 != 9\n1 failed", is_error=True)
     record = judged(transcript.write(tmp_path))
     assert (record.outcome, [failure.signature for failure in record.failures]) == ("failure", ["abandoned_check"])
+
+
+def test_the_projects_scripts_and_its_policy_name_checks(tmp_path):
+    path = Transcript("s", START).prompt("Fix it").call("Edit", "/shop/a.py").call("Bash", "make qa").write(tmp_path)
+    assert judged(path).verification == "not_run"
+    assert judged(path, policy=Policy(checks={"test": "make qa"})).verification == "passed"
+    (tmp_path / "Makefile").write_text("qa:\n\tpytest\n")
+    assert judged(path).verification == "passed"

@@ -12,7 +12,8 @@ _ECHOES = frozenset({"echo", "printf", "write-host", "write-output"})
 _LAST_CODE = r"\$\?|\$\{\?\}|\$LASTEXITCODE|%ERRORLEVEL%"
 _FIRST_OF_PIPE = r"\$\{PIPESTATUS(?:\[0\])?\}|\$\{?pipestatus\[1\]\}?"
 _CODE = lazy(rf"{_LAST_CODE}|{_FIRST_OF_PIPE}", re.IGNORECASE)
-_SURVIVES_PIPES = lazy(rf"{_FIRST_OF_PIPE}|\$LASTEXITCODE", re.IGNORECASE)
+_OF_FIRST_IN_PIPE = lazy(_FIRST_OF_PIPE)
+_CMDLET = lazy(r"[A-Z][a-z]+-[A-Z]")
 _VARIABLE = lazy(r"\$(?:\{[^{}]*+\}|\([^()]*+\)|\w++)|%[sd]")
 _LONGEST_ECHO, _REACH = 200, 12
 
@@ -49,16 +50,24 @@ class ExitCodes:
     def __init__(self, steps: Sequence[Invocation], exit_code: int | None, lines: list[str]) -> None:
         self.steps, self.exit_code, self.lines = steps, exit_code, lines
         self.position = {step: index for index, step in enumerate(steps)} | {END: len(steps)}
+        self.piped_into = {step.piped_to for step in steps}
         self.echoes = {step: text for step in steps if (text := echoed_text(step))}
 
     def observer(self, step: Invocation) -> Invocation | None:
         """Returns what sees the program's exit code if it fails: END, another program, or None if it is lost."""
-        following = step.on_failure
-        if following is None and step.piped_to:
-            following = pipeline_after(step)[-1].on_failure
-            if not following or not _SURVIVES_PIPES.search(" ".join(following.words)):
-                return None
-        return END if following and self._exits_with_failure(following) else following
+        last = pipeline_after(step)[-1] if step.piped_to and not step.on_failure else step
+        if (following := last.on_failure) is None:
+            return None
+        words = " ".join(following.words[:_REACH])
+        if _OF_FIRST_IN_PIPE.search(words):
+            is_seen = step not in self.piped_into
+        elif "$lastexitcode" in words.lower():
+            is_seen = not _CMDLET.match(step.program)  # only programs set it, and no pipe hides it
+        else:
+            is_seen = last is step
+        if not is_seen:
+            return None
+        return END if self._exits_with_failure(following) else following
 
     def code_at(self, observer: Invocation | None, step: Invocation) -> int | None:
         """Returns the code that reached the observer. It is 0 only where that proves that the program succeeded."""

@@ -152,7 +152,7 @@ NO_MESSAGES = ErrorMessages()
 OBSTACLES = (
     KnownError(
         "command_not_found",
-        r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): command not found|^\S*sh: \d+: ([\w.+-]+): not found",
+        r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): command not found(?!:)|^\S*sh: \d+: ([\w.+-]+): not found",
         ("not found",),
     ),
     KnownError(

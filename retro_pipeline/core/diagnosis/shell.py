@@ -162,7 +162,8 @@ class _Flow:
         """Notes the command's invocation, or returns the block that it stands for."""
         words = command.words
         if len(words) > 2 and words[1] == "=" and words[0].startswith("$"):  # PowerShell's `$result = npm test`
-            words = [f"{words[0][1:]}={words[2]}"] if words[2][:1] == "$" or "env:" in words[0] else words[2:]
+            is_a_value = words[2].startswith("$") or "env:" in words[0] or not words[3:]
+            words = ["".join(words[:3]).removeprefix("$").replace("env:", "", 1)] if is_a_value else words[2:]
             scope.redirects += ((">", "$null"),)
         start = start_of_command(words) if words else 0
         step = Invocation(tuple(words[start:]), tuple(words[:start]))

@@ -31,7 +31,7 @@ else:
     _Fields = namedtuple("_Fields", "kind name verdict")
 
 _LONGEST_CHAIN = 12
-_SELDOM_FAIL = frozenset({"echo", "printf", "true", "sleep", "pwd", "date", "touch", "mkdir", "tail", "head", "tee"})
+_SELDOM_FAIL = frozenset("echo printf true sleep pwd date touch mkdir tail head tee exit throw".split())
 
 
 class CheckRun(_Fields):
