@@ -66,4 +66,6 @@ class BackgroundTasks(msgspec.Struct, omit_defaults=True):
             )
             if exit_code:
                 status = "cancelled" if exit_code > _BY_A_SIGNAL else "error"  # as when a server is stopped
+        if status != "pending" and not (printed or call.output):
+            printed = "…"  # an output that nobody has read must not pass for an empty one
         log.finish(call_id, status, printed and f"{printed}\n", exit_code=exit_code, stays_open=True)
