@@ -1,7 +1,7 @@
 """Cuts a command's output down to the part that tells how it went."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from retro_pipeline.core.diagnosis.known_errors import SHELL_ERRORS
 from retro_pipeline.core.diagnosis.output_lines import (
@@ -17,8 +17,11 @@ from retro_pipeline.core.lazy_re import lazy
 
 # Between this many lines at either end, only those with a cue are looked at.
 _LINES_AT_AN_END, _MOST_WITH_CUES = 400, 4000
-_CUE = lazy(r"fail|error|exit|issue|panic|not ok|✖|\.go:|rc=")
-_RULER = lazy(r"([=\-_.─━⎯*#~ ])\1{15,}+")
+_CUE = lazy(r"fail|error|exit|issue|panic|not ok|✖|\.go:|rc=|not recog")
+_RULERS = tuple(character * 16 for character in "=-_.─━⎯* ")
+_RULER = lazy(r"([=\-_.─━⎯* ])\1{15,}+")
+# Most long outputs are source code, diffs, searches or JSON, whose lines need no closer look.
+_CODE = lazy(r'\+[^+]|\d+[:→-]\D|"\w+":|// |.*[{(\[,;]$')
 _EXIT_CODE = (
     r"(?i:.{0,40}?(?<![a-z])(?:exit(?:ed)?(?:[ _-]?(?:code|status))?|rc|ec|ret|code|status|result)"
     r"\W{1,3}-?\d{1,3}\W{0,5}$)"
@@ -74,7 +77,10 @@ class _Excerpt:
         for index in (index for index in indices if index not in self.kept):
             line = self.lines[index]
             if len(self.lines) > 2:
-                line = shortened(_RULER.sub(r"\1" * 8, shortened(line, 2000).rstrip()), min(300, self.limit // 3))
+                line = shortened(line, 2000).rstrip()
+                if any(ruler in line for ruler in _RULERS):
+                    line = _RULER.sub(r"\1" * 8, line)
+                line = shortened(line, min(300, self.limit // 3))
             else:
                 line = shortened(line, self.limit // len(self.lines) - _GAP_LENGTH - 2)
             closed = sum(one in self.kept or not 0 <= one < len(self.lines) for one in (index - 1, index + 1))
@@ -97,7 +103,7 @@ class _Excerpt:
 
 def _telling_lines(lines: list[str]) -> list[list[list[int]]]:
     """Returns, for each rank, the numbers of the lines of each sort. Lines that one pattern matches are of one sort."""
-    pattern, rank_of = _any_telling_line()
+    rank_of = _any_telling_line()[1]
     indices = list(range(len(lines)))
     if len(lines) > 2 * _LINES_AT_AN_END:
         cued = [
@@ -107,16 +113,21 @@ def _telling_lines(lines: list[str]) -> list[list[list[int]]]:
         indices[_LINES_AT_AN_END:-_LINES_AT_AN_END] = cued
     sorts: dict[int, list[int]] = {}
     for index in indices:
-        if line := plain(lines[index]):
-            found = pattern.match(line)
-            if (rest := without_task_prefix(line)) and (inner := pattern.match(rest)):
-                found = min(found or inner, inner, key=lambda one: one.lastindex or 0)
-            if found and found.lastindex:
-                sorts.setdefault(found.lastindex, []).append(index)
+        if sort := _sort_of(plain(lines[index])):
+            sorts.setdefault(sort, []).append(index)
     ranked: list[list[list[int]]] = [[] for _ in range(_CONTEXT + 1)]
     for sort, members in sorted(sorts.items()):
         ranked[rank_of[sort]].append(members)
     return ranked
+
+
+@lru_cache(maxsize=4096)
+def _sort_of(line: str) -> int:
+    """Returns the group of the first pattern that matches, with or without a task's prefix; else 0."""
+    if not line or (_CODE.match(line) and not _CUE.search(line.lower())):
+        return 0
+    forms = (line, rest) if (rest := without_task_prefix(line)) else (line,)
+    return min((found.lastindex or 0 for form in forms if (found := _any_telling_line()[0].match(form))), default=0)
 
 
 def _in_turns(sorts: list[list[int]], first: int, end: int) -> list[int]:

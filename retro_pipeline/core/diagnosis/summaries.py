@@ -98,6 +98,12 @@ class Reading:
         """Returns words with which a search would find these tools' failures."""
         return {"fail", *(word for name in self.own for word in tools()[name].found_by)}
 
+    def is_clean(self, anothers_strength: int) -> bool:
+        """Tells whether no sign of failure can be this check's, given another check's best sign."""
+        is_fully_known = bool(self.known) and not self.check.runs_more
+        is_borrowed = self.strength == VAGUE < anothers_strength and is_fully_known
+        return not self.strength or (is_borrowed and not self._has(self.known, "stopped", "compile_error"))
+
     def cause(self) -> "Verdict":
         """Returns the verdict on a run that is known not to have passed."""
         kind = self.check.kind

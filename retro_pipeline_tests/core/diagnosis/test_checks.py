@@ -104,6 +104,8 @@ def test_a_task_that_runs_several_tools_fails_in_the_one_that_says_so(project):
         ("test", "make", "tests_failed"),
     ]
     assert check_runs("make", 2, "Found 1 error.", tasks) == [("lint", "make", "lint_findings")]
+    runs = check_runs("make tidy && tsc", 2, "a.ts(1,26): error TS1109: Expression expected.", tasks)
+    assert [run.verdict for run in runs] == ["passed", "compile_error"]
     assert check_runs("npm run lenient", 0, "Tests: 1 failed, 1 total", tasks)[0].verdict == "tests_failed"
 
 
