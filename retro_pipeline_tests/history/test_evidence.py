@@ -4,8 +4,8 @@ import pytest
 
 from retro_pipeline.core.diagnosis.client_messages.claude_code import ERROR_MESSAGES
 from retro_pipeline.core.diagnosis.signatures import diagnose
-from retro_pipeline.simulation.transcript import UNREAD, Transcript
 from retro_pipeline.records.policy import Policy
+from retro_pipeline.simulation.transcript import UNREAD, Transcript
 from retro_pipeline_tests.core.diagnosis.recorded import printed
 from retro_pipeline_tests.helpers.project import START
 from retro_pipeline_tests.helpers.transcripts import judged
@@ -172,3 +172,11 @@ def test_the_projects_scripts_and_its_policy_name_checks(tmp_path):
     assert judged(path, policy=Policy(checks={"test": "make qa"})).verification == "passed"
     (tmp_path / "Makefile").write_text("qa:\n\tpytest\n")
     assert judged(path).verification == "passed"
+
+
+@pytest.mark.parametrize(("command", "verification"), [("tsc", "passed"), ("tsc | head", "unknown")])
+def test_an_unread_output_in_the_background_is_not_silence(command, verification, tmp_path):
+    transcript = Transcript("s", START).prompt("Fix it").call("Edit", "/shop/a.ts")
+    transcript.call("Bash", command, "Command running in background with ID: t7")
+    transcript.prompt("<task-notification><task-id>t7</task-id><status>completed</status></task-notification>")
+    assert judged(transcript.write(tmp_path)).verification == verification

@@ -137,5 +137,7 @@ class _Judge:
             elif position[culprit.step] < position[check.step] < position[observer]:
                 self.found[check] = None
             elif check in suspects:
-                got_further = strongest == SUMMARY or reading(culprit).names_task or (strongest > 0 and own.is_clean(strongest))
+                got_further = (
+                    strongest == SUMMARY or reading(culprit).names_task or (strongest > 0 and own.is_clean(strongest))
+                )
                 self.found[check] = "passed" if got_further or check not in unproven else "unknown"

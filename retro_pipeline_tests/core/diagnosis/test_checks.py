@@ -48,27 +48,31 @@ def project(tmp_path):
     [
         (
             "test",
-            "npm t; yarn workspace cart test:unit; pnpm -r run test; yarn jest; bun test; npx turbo run test; nx test cart; "
-            "deno test; tsx --test a.ts; tox -e py312; python manage.py test; hatch run test; mvn -q -pl cart verify; "
-            "./gradlew :app:testDebugUnitTest; dotnet test; bin/rails test; bundle exec rake spec; swift test; "
-            "xcodebuild -scheme Shop test; cargo nextest run; go -C api test; bash scripts/run-tests.sh; Invoke-Pester",
+            "npm t; yarn workspace cart test:unit; pnpm -r run test; yarn jest; bun test; npx turbo run test; "
+            "nx test cart; deno test; tsx --test a.ts; tox -e py312; python manage.py test; hatch run test; "
+            "mvn -q -pl cart verify; ./gradlew :app:testDebugUnitTest; dotnet test; bin/rails test; "
+            "bundle exec rake spec; swift test; xcodebuild -scheme Shop test; cargo nextest run; go -C api test; "
+            "bash scripts/run-tests.sh; Invoke-Pester",
         ),
         (
             "lint",
-            "pnpm biome check; npm run format:check; nx run cart:lint; uvx ruff@0.9 check; tox -e lint; cargo fmt --check; "
-            "mvn spotless:check; gradle ktlintCheck; dotnet format --verify-no-changes; swiftlint; pre-commit run -a",
+            "pnpm biome check; npm run format:check; nx run cart:lint; uvx ruff@0.9 check; tox -e lint; "
+            "cargo fmt --check; mvn spotless:check; gradle ktlintCheck; dotnet format --verify-no-changes; "
+            "swiftlint; pre-commit run -a",
         ),
         (
             "build",
             "pnpm typecheck; yarn tsc -b; go test -c; cargo test --no-run; mvn package -DskipTests; make -j 4; "
-            "gradle build -x test; msbuild Shop.sln; xcodebuild -scheme Shop clean build; swift build; npx vite build",
+            "gradle build -x test; msbuild Shop.sln; xcodebuild -scheme Shop clean build; swift build; "
+            "npx vite build",
         ),
         ("build test", "mvn clean install; ./gradlew build"),
         (
             "",
-            "pytest --version; pytest --collect-only; npm install jest; pnpm add -D vitest; yarn eslint --help; ruff format; "
-            "cargo fmt; which pytest; grep -r pytest; test -f a; make clean-build; npm run test:watch; go run test.go; "
-            "xcodebuild -list; pre-commit install; bun tools/lint/fix.ts; docker build .; mise install; pnpm biome format",
+            "pytest --version; pytest --collect-only; npm install jest; pnpm add -D vitest; yarn eslint --help; "
+            "ruff format; cargo fmt; which pytest; grep -r pytest; test -f a; make clean-build; "
+            "npm run test:watch; go run test.go; xcodebuild -list; pre-commit install; bun tools/lint/fix.ts; "
+            "docker build .; mise install; pnpm biome format",
         ),
     ],
 )
