@@ -49,7 +49,7 @@ def test_a_changed_detector_reaches_a_session_whose_transcript_is_gone(project, 
     path = project.save(project.stumble(0))
     project.run(offline=True)
     path.unlink()
-    monkeypatch.setattr(failures, "diagnose", lambda *_, **__: Diagnosis("new_kind", "A new kind", "as now seen"))
+    monkeypatch.setattr(failures, "diagnose_call", lambda *_, **__: Diagnosis("new_kind", "A new kind", "as now seen"))
     run_with_higher_versions(project, ["transcript_evidence"])
     assert project.column("failures", "signature") == ["new_kind"]
     assert FIX not in project.column("learnings", "insight")
