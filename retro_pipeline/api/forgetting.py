@@ -12,6 +12,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import ENDED, file_stem
 from retro_pipeline.engine.models import text_hash
 from retro_pipeline.engine.run import Run
+from retro_pipeline.history.evidence_step import delete_evidence
 from retro_pipeline.history.loading import load_records
 from retro_pipeline.history.record_writer import log_changes
 from retro_pipeline.history.stored_events import delete_events
@@ -19,7 +20,7 @@ from retro_pipeline.history.text_steps import what_went_wrong
 from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.proposals.journal import decisions_in_force
 from retro_pipeline.proposals.preferences.topics import statement_of
-from retro_pipeline.records.bookkeeping import Progress, Source, StoredRecord, StoredVector, TranscriptEvidence
+from retro_pipeline.records.bookkeeping import Progress, Source, StoredRecord, StoredVector
 from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.loose import shown
@@ -77,8 +78,8 @@ def forget(run: Run, session_id: str) -> None:
         store.delete(StoredVector, text_hash={*map(text_hash, _texts(store, session_id))})
         _release_sources(store, source_ids := store.values(StoredRecord, "source_id", session_id=session_id))
         delete_events(store, source_ids)
-        for table in (StoredRecord, TranscriptEvidence):
-            store.delete(table, session_id=session_id)
+        delete_evidence(store, source_ids)
+        store.delete(StoredRecord, session_id=session_id)
         store.save([Forgotten(session_id=session_id, forgotten_at=run.now)])
         store.save([_without_words(one) for one in store.select(Proposal, state=["open", "held", "dropped"])])
         store.delete(Progress, step=due_reports.name)  # so that every report on disk is written again

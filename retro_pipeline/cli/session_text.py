@@ -21,6 +21,13 @@ _VERIFICATIONS = {
     "changed_since": "code changed after the last test or build",
     "not_run": "no test or build is known to have checked its changes",
 }
+_VERDICTS = {
+    "tests_failed": "failed",
+    "lint_findings": "had findings",
+    "compile_error": "did not compile",
+    "could_not_run": "could not run",
+    "unknown": "had no clear result",
+}
 _SOURCES = {"reported": "as reported", "evidence": "by its transcript", "model": "as a model judged it", None: ""}
 _FILES_NAMED, _FILES_LISTED, _MISHAPS_LISTED, _LONGEST_COURSE = 3, 10, 5, 3
 
@@ -119,7 +126,7 @@ def _work_done(exchange: Exchange) -> str:
 
 
 def _course(verdict: str, times: int) -> str:
-    word = "had no clear result" if verdict == "unknown" else verdict
+    word = _VERDICTS.get(verdict, verdict)
     return f"{word} {times} times" if times > 1 else word
 
 

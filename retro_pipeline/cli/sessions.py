@@ -76,7 +76,6 @@ def show(
     Example: retro show 0a1b2c3d
     """
     from retro_pipeline.cli.session_text import print_story
-    from retro_pipeline.history.judging import Judge
     from retro_pipeline.records.history import Session
     from retro_pipeline.records.loose import shown
     from retro_pipeline.reports.queries.session_story import tell
@@ -88,7 +87,7 @@ def show(
     with reading(workspace) as store:
         if not (session := by_id_or_prefix(store, Session, "session_id", identifier.strip())):
             raise RetroError(f"No stored session has the id {shown(identifier)}. `retro sessions` lists them.")
-        story = tell(store, Judge(workspace, policy), session)
+        story = tell(store, session)
     if as_json:
         print_json(story)
     else:

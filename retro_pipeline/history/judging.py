@@ -38,9 +38,10 @@ class Judge:
             events, self.tasks, ADAPTERS[record.source].error_messages, is_whole_session=record.kind == "transcript"
         )
 
-    def conclude(self, record: SessionRecord, events: Events) -> SessionRecord:
+    def conclude(self, record: SessionRecord, events: Events, evidence: Evidence | None = None) -> SessionRecord:
         """Returns the record with all that follows from the events."""
-        evidence, calls = self.evidence(record, events), [call for call in events.calls if call.tool]
+        evidence = evidence or self.evidence(record, events)
+        calls = evidence.calls
         requests = [turn for turn in events.turns if turn.is_a_persons_request]
         signatures = {incident.diagnosis.signature for incident in evidence.incidents}
         habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))

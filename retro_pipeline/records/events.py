@@ -1,4 +1,4 @@
-"""Tables of what happened in a transcript, in the same terms for every agent. They hold no judgement."""
+"""Tables of what happened in a transcript, in the same terms for every agent."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -115,6 +115,23 @@ class ModelUsage(Row):
     at: datetime | None = column("When the reply began.", compressed=True)
     path: str = joined(Transcript, default="")
     line: int = column("The reply's first line in the transcript.", between=COUNT)
+
+
+@table("check_runs")
+class JudgedCheck(Row):
+    """One row per test, lint or build run in a shell call. Unlike the events, it is derived."""
+
+    source_id: int = column("The transcript's row in `sources`.", key=True)
+    number: int = column("The call's number in `tool_calls`.", key=True)
+    ordinal: int = column("Order within the call.", key=True)
+    session_id: str = joined(Transcript, default="")
+    kind: Literal["test", "lint", "build"] = column("What sort of check it is.")
+    name: str = column("The program with its subcommand or task.")
+    verdict: Literal[
+        "passed", "tests_failed", "lint_findings", "compile_error", "failed", "could_not_run", "unknown"
+    ] = column("How it went. `failed` is a failure whose cause the output does not tell.")
+    path: str = joined(Transcript, default="")
+    line: int = column("The call's line in the transcript.", between=COUNT)
 
 
 Event = Turn | ToolCall | FileEdit | ModelUsage

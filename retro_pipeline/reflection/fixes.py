@@ -153,7 +153,7 @@ def _too_large(event: Event, before: Sequence[Event], later: Sequence[Event]) ->
 
 def _not_available(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
     kind, _, name = event.signature.removeprefix("missing_").partition("|")
-    if not re.fullmatch(r"[\w:.-]+", name) or "not a prompt-based" in event.output:  # that is a command of the client's
+    if not re.fullmatch(r"[\w:.-]+", name):
         return None
     return Takeaway(f"The {kind} {quoted(name)} is not available here.", [event], _LIKELY, "process")
 

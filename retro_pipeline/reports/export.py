@@ -38,7 +38,7 @@ _INTERNAL = {
 EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"batches": StoredMeta}
 _ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
-    **dict.fromkeys(("turns", "tool_calls", "file_edits", "model_usage"), "session_id path number"),
+    **dict.fromkeys(("turns", "tool_calls", "file_edits", "model_usage", "check_runs"), "session_id path number"),
     "entries": "logged_at",
     "sessions": "timestamp",
     "reflections": "timestamp",

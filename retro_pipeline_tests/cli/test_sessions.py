@@ -59,7 +59,7 @@ def test_a_story_is_told_without_its_transcript(history):
         )
         for one in story["exchanges"]
     ] == [
-        ("Do task number 0", ["src/cart.py"], ["failed"], ["rejected"]),
+        ("Do task number 0", ["src/cart.py"], ["tests_failed"], ["rejected"]),
         ("Not [bold]yet", ["src/cart.py"], ["passed"], []),
     ]
     assert [(one["model"], one["output_tokens"]) for one in story["models"]] == [("example-model-1", 300)]

@@ -38,7 +38,8 @@ class Evidence:
     failures: list[FailureRecord]
     incidents: list[Incident]
     ending: Ending
-    checks: list[list[CheckRun]]  # of each call
+    runs: list[list[CheckRun]]  # of each call
+    checks: list[list[CheckRun]]  # the same, as far as they tell of the agent's own work
     edited: list[list[str]]  # the code files of each call
 
 
@@ -63,7 +64,7 @@ def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages, is_whole
     if ending.outcome == "failure" and is_whole_session:
         last = next(call for call in calls if call.last_line == ending.verification_line and call.action == "shell")
         failures.append(_abandoned(last))
-    return Evidence(calls, failures, incidents, ending, checks, edited)
+    return Evidence(calls, failures, incidents, ending, runs, checks, edited)
 
 
 def _has_verdict(runs: Sequence[CheckRun]) -> bool:

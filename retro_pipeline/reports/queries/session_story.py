@@ -8,20 +8,13 @@ from typing import Literal
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import integer_key, quoted
-from retro_pipeline.history.evidence.failures import Evidence
-from retro_pipeline.history.judging import Judge
 from retro_pipeline.history.loading import load_records
 from retro_pipeline.history.stored_events import load_events
-from retro_pipeline.records.events import Author, Events, FileEdit, ModelUsage, ToolCall, TurnKind
+from retro_pipeline.records.events import Author, Events, FileEdit, JudgedCheck, ModelUsage, ToolCall, TurnKind
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.store.store import Store
 
 _DENIERS = {"hook": "a hook", "permission": "a permission rule", "sandbox": "the sandbox", None: "the client"}
-_VERDICTS: dict[bool | None, Literal["passed", "failed", "unknown"]] = {
-    True: "passed",
-    False: "failed",
-    None: "unknown",
-}
 
 
 @dataclass(frozen=True)
@@ -29,13 +22,6 @@ class Mishap:
     line: int
     kind: Literal["failure", "rejected", "denied", "interrupt"]
     text: str
-
-
-@dataclass(frozen=True)
-class Check:
-    line: int
-    name: str
-    verdict: Literal["passed", "failed", "unknown"]
 
 
 @dataclass
@@ -50,7 +36,7 @@ class Exchange:
     request: str
     tool_calls: int = 0
     files: list[str] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[JudgedCheck] = field(default_factory=list)
     mishaps: list[Mishap] = field(default_factory=list)
     reply: str = ""  # the agent's last
 
@@ -85,7 +71,7 @@ class Story:
     gap: str | None  # why a part of it cannot be told
 
 
-def tell(store: Store, judge: Judge, session: Session) -> Story:
+def tell(store: Store, session: Session) -> Story:
     session_id = session.session_id
     records = sorted(load_records(store, [session_id], "transcript", "subagent"), key=lambda one: one.record.timestamp)
     own = [one for one in records if one.record.kind == "transcript"]
@@ -94,7 +80,8 @@ def tell(store: Store, judge: Judge, session: Session) -> Story:
     for one in own:
         if (events := loaded.get(integer_key(one.path))) and not one.record.has_lost_texts:
             found_here = [failure for failure in failures if failure.path == one.path]
-            exchanges += _exchanges(one.path, events, judge.evidence(one.record, events), found_here)
+            checks = store.select(JudgedCheck, source_id=integer_key(one.path))
+            exchanges += _exchanges(one.path, events, checks, found_here)
     told = {one.path for one in exchanges}
     gap = None
     if any(one.record.has_lost_texts for one in own):
@@ -115,7 +102,7 @@ def tell(store: Store, judge: Judge, session: Session) -> Story:
     )
 
 
-def _exchanges(path: str, events: Events, evidence: Evidence, failures: Sequence[Failure]) -> list[Exchange]:
+def _exchanges(path: str, events: Events, checks: Sequence[JudgedCheck], failures: Sequence[Failure]) -> list[Exchange]:
     requests = [turn for turn in events.turns if turn.author == "person"]
     first_typed = requests[0].line if requests else None
     # A program's request starts an exchange only where no person's came before.
@@ -129,9 +116,10 @@ def _exchanges(path: str, events: Events, evidence: Evidence, failures: Sequence
     def holding(line: int) -> Exchange:
         return exchanges[max(0, bisect_right(lines, line) - 1)]
 
-    for call, runs in zip(evidence.calls, evidence.checks, strict=True):
-        holding(call.line).tool_calls += 1
-        holding(call.line).checks += [Check(call.last_line, run.name, _VERDICTS[run.passed]) for run in runs]
+    for call in events.calls:
+        holding(call.line).tool_calls += bool(call.tool)
+    for check in checks:
+        holding(check.line).checks.append(check)
     for edit in events.edits:
         if edit.file not in (files := holding(edit.line).files):
             files.append(edit.file)

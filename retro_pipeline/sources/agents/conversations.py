@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from retro_pipeline.core.diagnosis.checks import checks_in
 from retro_pipeline.core.diagnosis.excerpts import telling_part
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.masking import mask
@@ -18,7 +19,7 @@ VERSION = 1
 # In characters. A longer turn or command keeps its start and its end.
 LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
 LONGEST_TARGET = 2000
-LONGEST_OUTPUT, LONGEST_FAILED_OUTPUT, LONGEST_LISTING = 1500, 2500, 400
+LONGEST_OUTPUT, LONGEST_OUTPUT_OF_A_CHECK, LONGEST_FAILED_OUTPUT = 400, 1500, 2500
 LONGEST_CHANGE = 100_000
 _LONGEST_NAME = 300
 _MASKED_AT_MOST = 1_000_000  # of each end of a text
@@ -123,8 +124,8 @@ def _call(call: OpenCall, directory: str) -> ToolCall:
     is_a_path = row.target and row.action != "shell"
     target = _text(repository_path(row.target, call.cwd, directory) if is_a_path else row.target, LONGEST_TARGET)
     limit = LONGEST_OUTPUT if row.status == "ok" else LONGEST_FAILED_OUTPUT
-    if row.status == "ok" and len(row.output) > LONGEST_LISTING and all(one.only_looks for one in invocations(target)):
-        limit = LONGEST_LISTING
+    if row.status == "ok" and len(row.output) > limit and checks_in(target):
+        limit = LONGEST_OUTPUT_OF_A_CHECK
     return replace(row, tool=_name(row.tool), target=target, output=telling_part(_masked(row.output), limit))
 
 

@@ -12,7 +12,7 @@ ERROR_MESSAGES = ErrorMessages(
         KnownError("guessed_path", r"^(?:Error: )?(?:File|Path|Directory) does not exist"),
         KnownError("read_directory", r"EISDIR"),
         KnownError("read_too_much", r"exceeds maximum allowed (?:tokens|size)"),
-        KnownError("missing_skill", r"Unknown skill: (\S+)|Skill (\S+) is not a prompt-based skill"),
+        KnownError("missing_skill", r"Unknown skill: (\S+)"),
         KnownError("missing_tool", r"No such tool available: (\S+)"),
         KnownError("invalid_input", r"InputValidationError: (\S+)", also_shell=True),
         KnownError(

@@ -64,6 +64,12 @@ def upgrade() -> None:
         *_required(sa.BigInteger, "input_tokens output_tokens cache_read_tokens cache_write_tokens"),
     )
     op.create_table(
+        "check_runs",
+        *_key("source_id", "number", "ordinal"),
+        *_required(sa.Text, "kind name verdict"),
+        *_required(sa.BigInteger, "line"),
+    )
+    op.create_table(
         "transcript_evidence",
         *_key("source_id"),
         sa.Column("session_id", sa.Text, nullable=False, index=True),
