@@ -9,16 +9,18 @@ from retro_pipeline.cli.terminal import Paragraph, say
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, counted, listed, quoted, sentence
 from retro_pipeline.records.history import Session
+from retro_pipeline.records.session_record import Verification
 from retro_pipeline.reports.filters import place
 from retro_pipeline.reports.queries.session_search import Found
 from retro_pipeline.reports.queries.session_story import Exchange, FileTotal, Story
 
 # The first group of a UUID of version 7 is its time, which sessions of the same minute share.
 _UUID_START = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7[0-9a-f]{3}-\S{17}$)|[0-9a-f]{8}(?=-\S{27}$)")
-_VERIFICATIONS = {
+_VERIFICATIONS: dict[Verification, str] = {
     "passed": "the last test or build passed",
     "failed": "the last test or build failed",
     "changed_since": "code changed after the last test or build",
+    "unknown": "the result of the last test or build is not known",
     "not_run": "no test or build is known to have checked its changes",
 }
 _VERDICTS = {

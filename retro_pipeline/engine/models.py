@@ -27,6 +27,8 @@ from retro_pipeline.store.store import Store
 log = logging.getLogger(__name__)
 
 _VECTORS_IN_MEMORY = 50_000
+# Half precision moves a cosine by less than 0.001. Fresh vectors are rounded too, as if from the cache.
+_STORED_AS = "<f2"
 
 
 def has_prose(store: Store) -> bool:
@@ -112,7 +114,7 @@ class Models:
         stored = dict(self._store.values(StoredVector, "text_hash vector", model=model, text_hash=hashes))
         if new := {key: text for key, text in zip(hashes, texts, strict=True) if key not in stored}:
             vectors = self._embedder.embed(list(new.values()))
-            stored |= {key: vector.astype("<f4").tobytes() for key, vector in zip(new, vectors, strict=True)}
+            stored |= {key: vector.astype(_STORED_AS).tobytes() for key, vector in zip(new, vectors, strict=True)}
             if self._keeps_vectors:
                 self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])
-        return [np.frombuffer(stored[key], "<f4") for key in hashes]
+        return [np.frombuffer(stored[key], _STORED_AS).astype(np.float32) for key in hashes]

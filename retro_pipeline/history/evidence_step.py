@@ -23,7 +23,8 @@ from retro_pipeline.store.store import Store
 )
 def transcript_evidence(run: Run, session_ids: list[str]) -> None:
     """One row per transcript: the counts, outcome, failures and signals that follow from its stored events, and the
-    verdict on each of its checks. It reads no transcript, so a new version reaches the sessions whose transcripts are gone."""
+    verdict on each of its checks. It reads no transcript,
+    so a new version reaches the sessions whose transcripts are gone."""
     store, judge = run.store, run.resource(judge_of)
     stored = store.select(StoredRecord, session_id=session_ids, kind=["transcript", "subagent"], order_by="session_id")
     records = {row.source_id: row.record for row in stored if row.record.awaits_judging}

@@ -108,4 +108,4 @@ class StoredVector(Row):
 
     model: str = column("The embedding model.", key=True)
     text_hash: str = column("Hash of the masked text.", key=True)
-    vector: bytes = column("Unit vector, little-endian float32.")
+    vector: bytes = column("Unit vector, little-endian float16.")

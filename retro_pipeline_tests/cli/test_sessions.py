@@ -1,14 +1,18 @@
 """`retro sessions` and `retro show`."""
 
 import json
+import re
+from typing import get_args
 
 import pytest
 from typer.testing import CliRunner
 
 from retro_pipeline.cli.app import app
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.session_record import Verification
 from retro_pipeline.simulation.transcript import REJECTION
-from retro_pipeline_tests.helpers.project import up_to
+from retro_pipeline_tests.helpers.project import hour, up_to
 
 
 def retro(*arguments):
@@ -76,3 +80,11 @@ def test_a_story_is_told_without_its_transcript(history):
 def test_a_mistake_is_named(history, arguments, cause):
     with pytest.raises(RetroError, match=cause):
         retro(*arguments)
+
+
+@pytest.mark.parametrize("verification", get_args(Verification))
+def test_every_kind_of_ending_has_words(project, verification):
+    with project.store() as store, store.transaction():
+        facts = {"source": "claude-code", "project": "shop", "timestamp": hour(0), "path": "s.jsonl", "line": 1}
+        store.insert([Session(session_id="s", verification=verification, **facts)])
+    assert re.search(r"Outcome: unknown; .*test or build", retro("show", "s"))

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from threading import Barrier, Timer
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -17,7 +18,7 @@ from alembic.script import ScriptDirectory
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.engine.run import Run, RunOptions
 from retro_pipeline.orchestration.steps import PIPELINE
-from retro_pipeline.records.bookkeeping import MessageOwner
+from retro_pipeline.records.bookkeeping import MessageOwner, StoredVector
 from retro_pipeline.records.history import Learning
 from retro_pipeline.records.tables import TABLES
 from retro_pipeline.reports.export import export_rows
@@ -94,6 +95,9 @@ def test_the_columns_that_moved_out_of_a_released_store_keep_their_values(locati
     with Store(location) as store:
         for table in ("sessions", "learnings", "failures", "lessons", "preference_signals", "journal"):
             assert cut_to(expected[table], export_rows(store, table)) == expected[table], table
+        vectors = np.array([np.frombuffer(row.vector, "<f2") for row in store.select(StoredVector)], np.float32)
+        assert vectors.shape[1] == 384 and np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-3)
+        assert store.count(MessageOwner) > 0
 
 
 def test_a_store_from_a_newer_version_is_refused(store, location):

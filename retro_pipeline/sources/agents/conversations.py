@@ -1,5 +1,6 @@
 """Makes of an event log what is stored: masked texts of bounded length, and no message that another file had first."""
 
+import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,7 @@ LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
 LONGEST_TARGET = 2000
 LONGEST_OUTPUT, LONGEST_OUTPUT_OF_A_CHECK, LONGEST_FAILED_OUTPUT = 400, 1500, 2500
 LONGEST_CHANGE = 100_000
+_LOG = re.compile(r"\.(?:log|out|output)\b|/tmp/")
 _LONGEST_NAME = 300
 _MASKED_AT_MOST = 1_000_000  # of each end of a text
 _OPEN_CALLS, _RECENT_REPLIES, _RECENT_MESSAGES = 50, 3, 10
@@ -123,10 +125,19 @@ def _call(call: OpenCall, directory: str) -> ToolCall:
     row = call.row
     is_a_path = row.target and row.action != "shell"
     target = _text(repository_path(row.target, call.cwd, directory) if is_a_path else row.target, LONGEST_TARGET)
-    limit = LONGEST_OUTPUT if row.status == "ok" else LONGEST_FAILED_OUTPUT
-    if row.status == "ok" and len(row.output) > limit and checks_in(target):
-        limit = LONGEST_OUTPUT_OF_A_CHECK
-    return replace(row, tool=_name(row.tool), target=target, output=telling_part(_masked(row.output), limit))
+    limit = _room_for_output(row)
+    output = telling_part(_masked(row.output), limit) if limit and row.output else ""
+    return replace(row, tool=_name(row.tool), target=target, output=output)
+
+
+def _room_for_output(call: ToolCall) -> int:
+    """A file that the agent reads through the shell is left out like any other, unless it is a command's log."""
+    if call.status != "ok" or not call.output:
+        return LONGEST_FAILED_OUTPUT
+    if checks_in(call.target):
+        return LONGEST_OUTPUT_OF_A_CHECK
+    has_only_looked = call.exit_code == 0 and all(one.only_looks for one in invocations(call.target))
+    return 0 if has_only_looked and not _LOG.search(call.target) else LONGEST_OUTPUT
 
 
 def _masked_change(change: FileChange) -> FileChange:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
@@ -77,3 +78,20 @@ def upgrade() -> None:
     )
     for name, kind in _NEW_IN_SESSIONS.items():
         op.add_column("sessions", sa.Column(name, kind))
+    _make_room()
+
+
+def _make_room() -> None:
+    """Halves the vectors, and has SQLite keep the owners of messages in one tree fewer."""
+    connection = op.get_bind()
+    vectors = sa.table("embeddings", sa.column("model"), sa.column("text_hash"), sa.column("vector", sa.LargeBinary))
+    is_the_row = (vectors.c.model == sa.bindparam("name")) & (vectors.c.text_hash == sa.bindparam("key"))
+    keys = connection.execute(sa.select(vectors.c.model, vectors.c.text_hash)).all()
+    for name, key in keys:
+        row = {"name": name, "key": key}
+        whole = connection.execute(sa.select(vectors.c.vector).where(is_the_row), row).scalar_one()
+        halved = np.frombuffer(whole, "<f4").astype("<f2").tobytes()
+        connection.execute(vectors.update().where(is_the_row), row | {"vector": halved})
+    if connection.dialect.name == "sqlite":
+        with op.batch_alter_table("message_owners", recreate="always", table_kwargs={"sqlite_with_rowid": False}):
+            pass
