@@ -93,5 +93,9 @@ def _make_room() -> None:
         halved = np.frombuffer(whole, "<f4").astype("<f2").tobytes()
         connection.execute(vectors.update().where(is_the_row), row | {"vector": halved})
     if connection.dialect.name == "sqlite":
-        with op.batch_alter_table("message_owners", recreate="always", table_kwargs={"sqlite_with_rowid": False}):
-            pass
+        op.drop_index("ix_message_owners_source_id", "message_owners")
+        op.rename_table("message_owners", "old_owners")
+        owner = sa.Column("source_id", sa.BigInteger, nullable=False, index=True)
+        op.create_table("message_owners", *_key("message_key"), owner, sqlite_with_rowid=False)
+        op.execute("INSERT INTO message_owners SELECT message_key, source_id FROM old_owners")
+        op.drop_table("old_owners")
