@@ -4,6 +4,7 @@ import pytest
 
 from retro_pipeline.simulation.transcript import REJECTION, Transcript
 from retro_pipeline_tests.helpers.project import START
+from retro_pipeline_tests.helpers.rollouts import read_in_parts
 from retro_pipeline_tests.helpers.transcripts import events_of, judged
 
 ASK = "Add a wish list"
@@ -177,3 +178,22 @@ def test_the_person_is_the_user_in_the_working_directory_or_else_this_machines(t
     monkeypatch.setenv("LOGNAME", "account")
     record = judged(Transcript("s", START, cwd).add("user", ASK, gitBranch="wish-list").write(tmp_path))
     assert (record.person, record.branch) == (person, "wish-list")
+
+
+def test_a_result_that_stands_before_its_call_is_that_calls(tmp_path):
+    def written(is_swapped):
+        transcript = session().prompt(ASK).call("Read", "/shop/a.py", "Its text")
+        diff = {"structuredPatch": [{"lines": ["-was", "+is"]}]}
+        call(transcript, "Edit", {"file_path": "/shop/a.py"}, "Updated.", toolUseResult=diff)
+        records = transcript.call("Bash", "ruff check", "All checks passed!").run_tests(passed=False).records
+        if is_swapped:
+            records[1::2], records[2::2] = records[2::2], records[1::2]
+        return transcript.write(tmp_path)
+
+    def told(events):
+        calls = [(one.tool, one.target, one.status, one.exit_code, one.output) for one in events.calls]
+        return calls, [(one.file, one.added) for one in events.edits]
+
+    expected, path = told(events_of(written(is_swapped=False))), written(is_swapped=True)
+    assert (told(events_of(path)), judged(path).outcome) == (expected, "failure")
+    assert told(read_in_parts(path, *range(1, 9))) == expected

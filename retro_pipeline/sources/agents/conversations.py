@@ -59,6 +59,7 @@ class Conversation:
 
 def conversation_of(log: EventLog) -> Conversation:
     directory, calls = log.heading.directory, [log.calls[number] for number in sorted(log.calls)]
+    calls = [call for call in calls if call.row.tool or call.row.status not in ("ok", "pending")]
     events = Events(
         directory=_name(directory),
         turns=[_turn(log.turns[number]) for number in sorted(log.turns)],
@@ -132,7 +133,7 @@ def _call(call: OpenCall, directory: str) -> ToolCall:
 
 def _room_for_output(call: ToolCall) -> int:
     """A file that the agent reads through the shell is left out like any other, unless it is a command's log."""
-    if call.status != "ok" or not call.output:
+    if call.status != "ok" or not (call.output and call.tool):
         return LONGEST_FAILED_OUTPUT
     if checks_in(call.target):
         return LONGEST_OUTPUT_OF_A_CHECK

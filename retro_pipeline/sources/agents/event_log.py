@@ -10,6 +10,7 @@ from retro_pipeline.core.diagnosis.shell_edits import files_written
 from retro_pipeline.records.events import Action, Author, Denier, ModelUsage, Status, ToolCall, Turn, TurnKind
 from retro_pipeline.sources.agents.file_changes import FileChange
 
+_EARLY_RESULTS = 10
 _MOST_TOKENS = 10**9
 _LARGEST_EXIT_CODE = 2**32
 
@@ -128,13 +129,34 @@ class EventLog:
         cwd: str = "",
     ) -> None:
         """Notes a call, unless one with this id is still open. `target` is a command or a path."""
-        if call_id not in self.state.calls:
+        early = self.state.calls.get(call_id)
+        if early and early.row.tool:
+            return
+        planned = _written_by(target) if action == "shell" and not changes else list(changes)
+        if early:
+            self._join_early_result(call_id, tool, action, target, planned)
+        else:
             row = ToolCall(number=self._next(), tool=tool, action=action, target=target, at=self.at, line=self.line)
-            if action == "shell" and not changes:
-                changes = _written_by(target)
-            call = OpenCall(row, self.state.message, cwd or self.state.cwd, list(changes))
+            call = OpenCall(row, self.state.message, cwd or self.state.cwd, planned)
             self.calls[row.number] = self.state.calls[call_id] = call
-            self.state.has_call |= bool(tool)
+        self.state.has_call |= bool(tool)
+
+    def _join_early_result(
+        self, call_id: str, tool: str, action: Action, target: str, planned: list[FileChange]
+    ) -> None:
+        call = self.state.calls[call_id]
+        row = call.row
+        row.tool, row.action, row.target, row.at, row.line = tool, action, target, self.at, self.line
+        if action != "shell":
+            row.exit_code = None
+            row.output = row.output if self._keeps_output(row) else ""
+        call.changes = [msgspec.structs.replace(one, file=one.file or target) for one in call.changes] or planned
+        self.calls[row.number], self.messages[row.number] = call, call.message
+        if row.status != "pending":
+            del self.state.calls[call_id]
+
+    def _keeps_output(self, row: ToolCall) -> bool:
+        return self._keeps_every_output or row.action == "shell" or not row.tool or row.status in ("error", "denied")
 
     def revise_call(self, call_id: str, target: str, cwd: str = "") -> None:
         """Corrects an open call whose command or path only a later record shows. Call `finish` afterwards."""
@@ -160,14 +182,16 @@ class EventLog:
     ) -> None:
         """Notes a call's result, and adds `output` to what it has printed. `changes` replace those given before.
 
-        A call that is still pending, or `stays_open`, can be finished again. A result whose call is unknown is kept,
-        with no tool, unless all went well.
+        A call that is still pending, or `stays_open`, can be finished again. A result whose call is unknown waits
+        for it, since a client may write the two in either order. If none comes, it is stored with no tool, unless all
+        went well.
         """
         if call_id not in self.state.calls:
-            if status in ("ok", "pending"):
-                return
+            waiting = [key for key, call in self.state.calls.items() if not call.row.tool]
+            for key in waiting[:-_EARLY_RESULTS]:
+                del self.state.calls[key]
             self.call(call_id, "", "other")
-        is_open = stays_open or status == "pending"
+        is_open = stays_open or status == "pending" or not self.state.calls[call_id].row.tool
         call = self.state.calls[call_id] if is_open else self.state.calls.pop(call_id)
         row = call.row
         if row.status == "pending":
@@ -175,7 +199,7 @@ class EventLog:
             call.result_message = "" if status in ("ok", "pending") else self.state.message
         row.status, row.denied_by = status, denied_by
         row.exit_code = exit_code if exit_code is not None and abs(exit_code) <= _LARGEST_EXIT_CODE else None
-        if self._keeps_every_output or row.action == "shell" or status in ("error", "denied"):
+        if self._keeps_output(row):
             row.output = output if replaces_output else row.output + output
         if changes is not None:
             call.changes = list(changes)

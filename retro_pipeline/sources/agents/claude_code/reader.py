@@ -99,9 +99,9 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
     def _result(self, block: Block, record: Record, log: EventLog) -> None:
         call_id, text = block.tool_use_id, block.result
         call = log.open_call(call_id)
-        action = call.action if call else "other"
+        action = call.action if call else "shell"  # its call may be on a later line, and a command needs most
         details = record.details() if action in ("shell", "edit") else {}
-        changes = recorded_changes(details, call.target) if call else None
+        changes = recorded_changes(details, call.target if call else "")
         if block.is_error:
             ending = bad_ending(text, record)
             output = whole_output(ending.output, log.path)
