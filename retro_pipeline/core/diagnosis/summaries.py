@@ -107,7 +107,9 @@ class Reading:
     def cause(self) -> "Verdict":
         """Returns the verdict on a run that is known not to have passed."""
         kind = self.check.kind
-        if kind != "test" and self._is_only_obstructed():
+        # A test runner may call it a failed test when its own options are refused.
+        is_refused = self._has(self.known, "could_not_run") and not self._has(self.own, "failed_test", *_PASSES)
+        if (kind != "test" or is_refused) and self._is_only_obstructed():
             return "could_not_run"
         if self._has(self.own, "compile_error") or self._has(self.runners, "compile_error"):
             return "compile_error"

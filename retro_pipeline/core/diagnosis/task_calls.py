@@ -33,6 +33,7 @@ _SCRIPT = lazy(
     r"(?:run[_-]?)?((?:all[_-])?(?:tests?|lint|build|check|verify|typecheck)(?:[_-](?:all|unit|integration|e2e|ui))?"
     r"|(?:unit|integration|e2e|ui)[_-]tests?|e2e)(?:\.(?:sh|bash|ps1|py|[cm]?js|ts))?"
 )
+_LINTER = lazy(r"[\w-]{1,30}lint(?:er|-cli2?)?")  # as the linters of other languages and formats are named
 _SCRATCH = lazy(r"/(?:private/)?(?:tmp|var/folders)/[^/]*$")
 _WORD = lazy(r"[A-Z]?[a-z0-9]+")
 _KIND_OF_WORD: "dict[str, Kind]" = {
@@ -46,7 +47,7 @@ _NO_CHECK = frozenset(
 
 
 def task_calls(step: Invocation) -> list[TaskCall]:
-    """Returns nothing unless the program runs tasks, or is a script with a telling name."""
+    """Returns nothing unless the program runs tasks, or has a telling name."""
     program = step.program
     if not _ONLY_ASKS.isdisjoint(step.words):
         return []
@@ -54,6 +55,8 @@ def task_calls(step: Invocation) -> list[TaskCall]:
         return _runner_calls(step)[:_MOST_TASKS]
     if not _RUN_TASKS_TOO.isdisjoint(step.launcher):
         return [TaskCall("", program, (), "")]
+    if _LINTER.fullmatch(program):
+        return [TaskCall("", "lint", (), "")]
     path = step.words[0]
     if program in ("bash", "sh", "zsh", "pwsh", "powershell", "node", "tsx") or is_python(program):
         path = "" if "-n" in step.words else next((word for _, word in step.operands()), "")

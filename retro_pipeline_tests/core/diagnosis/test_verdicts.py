@@ -55,6 +55,22 @@ def test_no_cut_or_search_makes_a_failed_run_pass():
         ("pytest > log; code=$?; rm log; exit $code", 1, "", "failed"),
         ("pytest; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }; mypy .", 0, "", "passed passed"),
         ("timeout 5 pytest", 124, "..", "could_not_run"),
+        # What is left of a run that never began, or whose summary was cut away.
+        ("npx jest 2>&1 | tail", 0, "npm error code EACCES\nnpm error syscall mkdir", "could_not_run"),
+        (
+            "cargo test -- --fast",
+            101,
+            "error: Unrecognized option: 'fast'\nerror: test failed, to rerun",
+            "could_not_run",
+        ),
+        ("go test ./... | cat", 0, "go: unsupported GOOS/GOARCH pair a/b", "could_not_run"),
+        ("cargo clippy 2>&1 | grep unused", 0, "error: unused variable: `a`", "lint_findings"),
+        ("cargo clippy -- -D warnings 2>&1 | grep -e '-->'", 0, "  --> src/a.rs:1:2", "lint_findings"),
+        ("cargo clippy 2>&1 | grep -e '-->'", 0, "  --> src/a.rs:1:2", "unknown"),
+        ("./scripts/test-ui.sh | tail -5", 0, "[INFO] *** All tests passed ***", "passed"),
+        ("./scripts/test-ui.sh | tail -5", 0, "All unit tests passed\n=== TESTS FAILED ===", "failed"),
+        ("npx --yes some-sqllint@latest schema.sql", 0, "", "passed"),
+        ("plutil -lint a.plist b.plist | cat", 0, "a.plist: Unexpected character\nb.plist: OK", "lint_findings"),
         # Chains.
         ("ruff check && pytest && mypy .", 1, FAILED, "passed tests_failed"),
         ("go build ./... && go test ./...", 1, GO_BROKEN, "compile_error"),

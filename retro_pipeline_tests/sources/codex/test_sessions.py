@@ -69,12 +69,14 @@ def test_a_rollout_gives_counts_failures_and_an_outcome(form, project):
 
 @in_both_forms
 def test_only_what_was_typed_is_a_persons(form, project):
-    rollout = Rollout(project, **form).message("Standing instructions", "developer")
+    rollout = Rollout(project, **form).message("Standing rules", "developer", **marked("permissions.instructions"))
+    rollout.message("A hook's text of old", "developer")
     rollout.message("<environment_context>bash</environment_context>").turn("<b> is not bold").reply("Mended.")
     rollout.message("A lesson", "developer", **marked("hooks.additional_context"))
     rollout.message("It is noon", **marked("time.reminder")).message("A copy", **marked("user.text"))
     rollout.add("response_item", type="agent_message", content=[{"text": "The sub-agent is done"}])
     assert turns(rollout.turn("PLEASE IMPLEMENT THIS PLAN:\nRound once")) == [
+        ("program", "notice", "A hook's text of old"),
         ("program", "notice", "<environment_context>bash</environment_context>"),
         ("person", "prompt", "<b> is not bold"),
         ("agent", "reply", "Mended."),

@@ -58,7 +58,8 @@ def note_injected_text(message: dict[str, Any], log: EventLog, has_hook_items: b
     kinds = [as_string(kind) for kind in marks if kind != "unknown"] if isinstance(marks, list) else []
     text = content_text(message.get("content")).strip()
     if message.get("role") != "user":
-        is_injected = any(kind.startswith("hooks.") for kind in kinds)
+        # Without marks, a hook's text cannot be told from those instructions.
+        is_injected = not kinds or any(kind.startswith("hooks.") for kind in kinds)
     elif text.startswith(_INTERRUPT) or (has_hook_items and text.startswith(_HOOK_PROMPT)):
         is_injected = False  # it has a record of its own
     else:
