@@ -1,6 +1,7 @@
 """The step that judges the stored events."""
 
 from collections.abc import Collection
+from itertools import groupby
 
 from retro_pipeline.core.diagnosis.checks import checks_by_script
 from retro_pipeline.core.text import digest
@@ -27,21 +28,30 @@ def transcript_evidence(run: Run, session_ids: list[str]) -> None:
     so a new version reaches the sessions whose transcripts are gone."""
     store, judge = run.store, run.resource(judge_of)
     stored = store.select(StoredRecord, session_id=session_ids, kind=["transcript", "subagent"], order_by="session_id")
-    records = {row.source_id: row.record for row in stored if row.record.awaits_judging}
     judged_before = store.values(TranscriptEvidence, "source_id", session_id=session_ids)
-    delete_evidence(store, {*judged_before, *records})
-    judged, checks = [], list[JudgedCheck]()
-    for source_id, events in load_events(store, list(records)):
-        evidence = judge.evidence(records[source_id], events)
-        record = judge.conclude(records[source_id], events, evidence)
-        judged.append(TranscriptEvidence(source_id=source_id, session_id=record.session_id, record=record))
-        checks += [
-            JudgedCheck(source_id=source_id, number=call.number, ordinal=ordinal, line=call.line, **run._asdict())
-            for call, runs in zip(evidence.calls, evidence.runs, strict=True)
-            for ordinal, run in enumerate(runs)
+    delete_evidence(store, {*judged_before, *(row.source_id for row in stored)})
+    # Those that have lost their texts were judged for the last time then.
+    judged = {row.source_id: row.record for row in stored if row.record.has_lost_texts and row.record.checks}
+    records = {row.source_id: row.record for row in stored if row.record.awaits_judging}
+    for _, of_a_session in groupby(load_events(store, list(records)), lambda one: records[one[0]].session_id):
+        events = dict(of_a_session)
+        concluded = judge.conclude_session([(records[source_id], own) for source_id, own in events.items()])
+        judged |= zip(events, concluded, strict=True)
+    store.insert(
+        [
+            JudgedCheck(source_id=source_id, ordinal=ordinal, **vars(check))
+            for source_id, record in judged.items()
+            for ordinal, check in enumerate(record.checks)
         ]
-    store.insert(judged)
-    store.insert(checks)
+    )
+    store.insert(
+        [
+            TranscriptEvidence(
+                source_id=source_id, session_id=one.session_id, record=one.model_copy(update={"checks": []})
+            )
+            for source_id, one in judged.items()
+        ]
+    )
 
 
 def delete_evidence(store: Store, source_ids: Collection[int]) -> None:

@@ -1,13 +1,15 @@
 """Draws a transcript's conclusions from its events: counts, outcome, failures, habits and signals."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks, read_project_tasks
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.evidence.clock import ActiveClock
-from retro_pipeline.history.evidence.failures import Evidence, weigh
+from retro_pipeline.history.evidence.ending import session_ending
+from retro_pipeline.history.evidence.failures import Evidence, abandoned_check, weigh
 from retro_pipeline.history.evidence.habits import READ_FIRST, habits_of, procedure_of
 from retro_pipeline.history.evidence.intent import intent_of
 from retro_pipeline.history.evidence.messages import users_messages
@@ -15,7 +17,7 @@ from retro_pipeline.language.preference_signals import detect
 from retro_pipeline.language.task_kinds import infer_domain
 from retro_pipeline.records.events import Events
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.records.session_record import Activity, SessionRecord
+from retro_pipeline.records.session_record import Activity, CheckRecord, SessionRecord
 from retro_pipeline.sources.agents.registry import ADAPTERS
 
 _MOST_SIGNALS = 100
@@ -34,34 +36,56 @@ class Judge:
         return read_project_tasks(self._workspace.root if is_a_project else None, self._policy.checks.model_dump())
 
     def evidence(self, record: SessionRecord, events: Events) -> Evidence:
-        return weigh(
-            events, self.tasks, ADAPTERS[record.source].error_messages, is_whole_session=record.kind == "transcript"
-        )
+        return weigh(events, self.tasks, ADAPTERS[record.source].error_messages)
 
-    def conclude(self, record: SessionRecord, events: Events, evidence: Evidence | None = None) -> SessionRecord:
-        """Returns the record with all that follows from the events."""
-        evidence = evidence or self.evidence(record, events)
-        calls = evidence.calls
-        requests = [turn for turn in events.turns if turn.is_a_persons_request]
-        signatures = {incident.diagnosis.signature for incident in evidence.incidents}
-        habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
-        if not ADAPTERS[record.source].reads_by_tool:
-            habits.pop(READ_FIRST, None)
-        files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
-        models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
-        conclusions = {
-            "intent": intent_of(requests),
-            "inferred_domain": infer_domain(files),
-            "failures": evidence.failures,
-            "habits": habits,
-            "signals": [signal for message in users_messages(events) for signal in detect(message)][:_MOST_SIGNALS],
-            "procedure": procedure_of(calls),
-            "model": models[0][0] if models else None,
-            "activity": _activity(events),
-        }
-        # What was passed over may be the very run that failed.
-        ending = {} if record.may_be_misread else evidence.ending._asdict()
-        return record.model_copy(update=conclusions | ending)
+    def conclude(self, record: SessionRecord, events: Events) -> SessionRecord:
+        """Returns the record with all that follows from the events, as if its session had no other transcript."""
+        return self.conclude_session([(record, events)])[0]
+
+    def conclude_session(self, transcripts: Sequence[tuple[SessionRecord, Events]]) -> list[SessionRecord]:
+        """Returns the records of one session with their conclusions. Its latest own transcript has the ending."""
+        parts = [self.evidence(record, events) for record, events in transcripts]
+        own = [index for index, (record, _) in enumerate(transcripts) if record.kind == "transcript"]
+        own.sort(key=lambda index: transcripts[index][0].timestamp)
+        records = [
+            _concluded(record, events, part, has_begun=index in own[1:])
+            for index, ((record, events), part) in enumerate(zip(transcripts, parts, strict=True))
+        ]
+        # What an adapter passed over may be the very run that failed.
+        if own and not any(records[index].may_be_misread for index in own):
+            last, ending = records[own[-1]], session_ending(parts)
+            last.outcome, last.verification = ending.outcome, ending.verification
+            for record, part in zip(records, parts, strict=True):
+                if (call := ending.shown_by) and any(one is call for one in part.calls):
+                    record.verification_line = call.last_line
+                    record.failures += [abandoned_check(call)] if ending.outcome == "failure" else []
+        return records
+
+
+def _concluded(record: SessionRecord, events: Events, evidence: Evidence, has_begun: bool) -> SessionRecord:
+    calls, requests = evidence.calls, [turn for turn in events.turns if turn.is_a_persons_request]
+    signatures = {incident.diagnosis.signature for incident in evidence.incidents}
+    habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
+    if not ADAPTERS[record.source].reads_by_tool:
+        habits.pop(READ_FIRST, None)
+    files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
+    models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
+    conclusions = {
+        "intent": intent_of(requests),
+        "inferred_domain": infer_domain(files),
+        "failures": evidence.failures,
+        "checks": [
+            CheckRecord(number=call.number, line=call.line, **run._asdict())
+            for call, runs in zip(calls, evidence.runs, strict=True)
+            for run in runs
+        ],
+        "habits": habits,
+        "signals": [signal for message in users_messages(events) for signal in detect(message)][:_MOST_SIGNALS],
+        "procedure": procedure_of(calls),
+        "model": models[0][0] if models else None,
+        "activity": _activity(events, has_begun),
+    }
+    return record.model_copy(update=conclusions)
 
 
 def judge_of(run: Run) -> Judge:
@@ -69,10 +93,11 @@ def judge_of(run: Run) -> Judge:
     return Judge(run.workspace, run.policy)
 
 
-def _activity(events: Events) -> Activity:
+def _activity(events: Events, has_begun: bool) -> Activity:
+    """A session `has_begun` if it has an earlier transcript."""
     statuses = Counter(call.status for call in events.calls)
     replies = [turn.line for turn in events.turns if turn.author == "agent"]
-    agent_began = min([*replies[:1], *(call.line for call in events.calls[:1])], default=None)
+    agent_began = 0 if has_begun else min([*replies[:1], *(call.line for call in events.calls[:1])], default=None)
     typed = [turn for turn in events.turns if turn.author == "person" and turn.kind != "plan"]
     return Activity(
         prompts=sum(turn.is_a_persons_request for turn in events.turns),

@@ -12,11 +12,11 @@ _TRANSCRIPTS_AT_ONCE = 20
 
 
 def load_events(store: Store, source_ids: Sequence[int]) -> Iterator[tuple[int, Events]]:
-    """Yields each of these transcripts that has stored events, with them. Only a few are in memory at a time."""
+    """Yields, in order, those of these transcripts that have events. Only a few are in memory at a time."""
     for start in range(0, len(source_ids), _TRANSCRIPTS_AT_ONCE):
         chunk = list(source_ids[start : start + _TRANSCRIPTS_AT_ONCE])
-        directories = store.values(Transcript, "source_id directory", source_id=chunk)
-        loaded = {source_id: Events(directory) for source_id, directory in sorted(directories)}
+        directories = dict(store.values(Transcript, "source_id directory", source_id=chunk))
+        loaded = {source_id: Events(directories[source_id]) for source_id in chunk if source_id in directories}
         for place, table in enumerate(EVENT_TABLES if loaded else ()):
             rows: list[Any] = store.select(table, source_id=list(loaded))
             for row in rows:

@@ -54,7 +54,7 @@ class StoredRecord(Row):
 
 @table("transcript_evidence")
 class TranscriptEvidence(Row):
-    """One row per transcript whose events are stored with their texts."""
+    """One row per transcript whose events were judged."""
 
     source_id: int = column("The file.", key=True, references="sources.source_id")
     session_id: str = column("The session.", index=True)

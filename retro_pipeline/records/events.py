@@ -12,6 +12,8 @@ Action = Literal["read", "search", "edit", "shell", "plan", "other"]
 Status = Literal["ok", "error", "rejected", "denied", "interrupted", "cancelled", "pending"]
 Denier = Literal["hook", "permission", "sandbox"]
 EditMeans = Literal["tool", "patch", "shell"]
+CheckKind = Literal["test", "lint", "build"]
+CheckVerdict = Literal["passed", "tests_failed", "lint_findings", "compile_error", "failed", "could_not_run", "unknown"]
 
 _FILE = "transcripts.source_id"
 _NUMBER = "The event's place in its transcript, from 1, among the events of all four tables."
@@ -123,13 +125,11 @@ class JudgedCheck(Row):
 
     source_id: int = column("The transcript's row in `sources`.", key=True)
     number: int = column("The call's number in `tool_calls`.", key=True)
-    ordinal: int = column("Order within the call.", key=True)
+    ordinal: int = column("Order within the transcript.", key=True)
     session_id: str = joined(Transcript, default="")
-    kind: Literal["test", "lint", "build"] = column("What sort of check it is.")
+    kind: CheckKind = column("What sort of check it is.")
     name: str = column("The program with its subcommand or task.")
-    verdict: Literal[
-        "passed", "tests_failed", "lint_findings", "compile_error", "failed", "could_not_run", "unknown"
-    ] = column("How it went. `failed` is a failure whose cause the output does not tell.")
+    verdict: CheckVerdict = column("How it went. `failed` is a failure whose cause the output does not tell.")
     path: str = joined(Transcript, default="")
     line: int = column("The call's line in the transcript.", between=COUNT)
 

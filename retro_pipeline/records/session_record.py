@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from retro_pipeline.records.crew import CrewRun
+from retro_pipeline.records.events import CheckKind, CheckVerdict
 from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
@@ -47,6 +48,16 @@ class FailureRecord(BaseModel):
     details: list[str] = []
     retries: int | None = None
     minutes: float | None = None
+
+
+class CheckRecord(BaseModel):
+    """A test, lint or build run in a transcript's call."""
+
+    number: int
+    line: int
+    kind: CheckKind
+    name: str
+    verdict: CheckVerdict
 
 
 class DrawRecord(BaseModel):
@@ -119,6 +130,7 @@ class SessionRecord(BaseModel):
     habits: dict[str, bool] = {}
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
+    checks: list[CheckRecord] = []
     signals: list[SignalRecord] = []
     procedure: list[str] = []
     entry: EntryRecord | None = None

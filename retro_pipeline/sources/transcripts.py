@@ -17,6 +17,7 @@ from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.agents import conversations
 from retro_pipeline.sources.agents.adapter import Adapter, Reader
 from retro_pipeline.sources.agents.event_log import EventLog, Heading, LogState
+from retro_pipeline.sources.agents.file_changes import lines_only_in
 from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.base import Format, ReadContext, Reading, file_time
 from retro_pipeline.sources.json_lines import JsonLines, Position, opening_lines, parse_object
@@ -49,7 +50,8 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def _read(path: Path, stored_cursor: str | None) -> Reading:
-    before = _valid_cursor(path, stored_cursor)
+    stored = msgspec.json.decode(stored_cursor, type=_Cursor) if stored_cursor else None
+    before = stored if stored and _holds(stored, path) else None
     adapter = ADAPTERS[before.agent] if before else _adapter_for(path)
     if not adapter:
         return _without_adapter(path)
@@ -61,6 +63,8 @@ def _read(path: Path, stored_cursor: str | None) -> Reading:
     for log.line, record in (lines := JsonLines(path, adapter.parse, before.position if before else None)):
         records += 1
         unknown += not reader.read(record, log)
+    if stored and lines.position and lines.position.offset < path.stat().st_size < stored.position.offset:
+        return Reading(problems=["it is shorter than it was, and ends in the middle of a line"])
     conversation, state = conversations.conversation_of(log), conversations.unfinished(log.state)
     conversation.carried = carried
     if lines.position:
@@ -87,12 +91,10 @@ def _versions(adapter: Adapter) -> tuple[int, int]:
     return conversations.VERSION, adapter.version
 
 
-def _valid_cursor(path: Path, stored: str | None) -> _Cursor | None:
-    """The cursor, if the code that made it is current and the file has only grown since."""
-    cursor = msgspec.json.decode(stored, type=_Cursor) if stored else None
-    if cursor and cursor.agent in ADAPTERS and cursor.versions == _versions(ADAPTERS[cursor.agent]):
-        return cursor if cursor.position.holds_in(path) else None
-    return None
+def _holds(cursor: _Cursor, path: Path) -> bool:
+    """Tells whether the code that made the cursor is current, and the file has only grown since."""
+    is_current = cursor.agent in ADAPTERS and cursor.versions == _versions(ADAPTERS[cursor.agent])
+    return is_current and cursor.position.holds_in(path)
 
 
 def _adapter_for(path: Path) -> Adapter | None:
@@ -159,7 +161,7 @@ def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool
         (turn.line, turn.author, turn.text) for turn in log.turns.values() if turn.author != "program"
     ]
     for call in log.calls.values():
-        written = (line for change in call.changes for line in change.added or ())
+        written = (line for change in call.changes for line in lines_only_in(change.new, change.old))
         said.append((call.row.line, "agent", "\n".join([call.row.target, *written])))
         said.append((call.row.last_line, "tool", call.row.output))
     return ((speaker, text) for _, speaker, text in sorted(said, key=lambda one: one[0]))

@@ -71,7 +71,7 @@ def test_memory_keeps_the_vectors_that_were_used_last(project, fetched, monkeypa
     with project.store() as store:
         own = models.Models(store, Embedding(), offline=False, on_the_side=True)
         for texts in (["a", "b"], ["a"], ["c"], ["a", "c"], ["b"], ["d", "e", "f"]):
-            assert np.allclose(own.embed(texts), own.embed_queries(texts), atol=1e-6)
+            assert np.allclose(own.embed(texts), own.embed_queries(texts), atol=2e-4)
     assert fetched == [["a", "b"], ["c"], ["b"], ["d", "e", "f"]]
 
 

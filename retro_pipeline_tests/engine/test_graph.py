@@ -109,7 +109,7 @@ def test_a_new_version_redoes_the_step_and_what_reads_it_and_nothing_else(
         project.learn(number, MIGRATE, model="example-model", failures=["The migration was not applied"])
     project.run()
     first, before = project.work_done, project.derived()
-    with_changes(monkeypatch, name, version=2)
+    with_changes(monkeypatch, name, version="raised")
     with project.store() as store:
         assert PIPELINE.out_of_date(TABLE_STEPS, store) == [PIPELINE[name]]
     project.run()

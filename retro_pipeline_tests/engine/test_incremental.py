@@ -13,6 +13,7 @@ from retro_pipeline.history.ingest import FileSearch
 from retro_pipeline.metrics.batches import forget_batches
 from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.orchestration.steps import PIPELINE
+from retro_pipeline.records.tables import TABLES
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.store.store import Store
 from retro_pipeline_tests.helpers.project import ALL_STEPS, Project
@@ -70,7 +71,7 @@ def test_a_run_that_is_cut_off_at_any_write_loses_and_repeats_nothing(project, t
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Store, "insert", insert_and_stop)
-    for _ in range(40):
+    for _ in range(len(TABLES) + 1):
         try:
             project.run()
             break

@@ -11,6 +11,7 @@ from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.history.evidence import failures
 from retro_pipeline.records.events import EVENT_TABLES
+from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline.sources.agents.claude_code.reader import TranscriptReader
 from retro_pipeline_tests.helpers.contents import contents
 from retro_pipeline_tests.helpers.project import FIX, Project, hour, run_with_higher_versions, up_to
@@ -133,10 +134,10 @@ def figures(project):
     names = ("outcome", "verification", "prompts", "tool_calls", "tool_errors", "output_tokens")
     sessions = [[row[name] for name in names] for row in project.rows("sessions")]
     edits = [(row["file"], row["lines_added"]) for row in project.rows("file_edits")]
-    return sessions, edits, project.column("failures", "signature"), project.column("tool_calls", "status")
+    return sessions, edits, project.column("failures", "signature"), project.column("check_runs", "verdict")
 
 
-FIGURES = [["failure", "failed", 2, 2, 1, 150]], [("cart.py", 1)], ["abandoned_check"], ["ok", "error"]
+FIGURES = [["failure", "failed", 2, 2, 1, 150]], [("cart.py", 1)], ["abandoned_check"], ["tests_failed"]
 
 
 def test_with_texts_off_no_word_is_stored_and_the_counts_are(project):
@@ -164,3 +165,24 @@ def test_texts_go_when_their_time_is_up_and_the_conclusions_stay(project):
     assert (words_stored(project), figures(project)) == ([], FIGURES)
     run_with_higher_versions(project)
     assert figures(project) == FIGURES
+
+
+def test_a_file_that_is_cut_in_a_line_keeps_its_events(project):
+    path = project.save(wordy(project))
+    project.run(up_to("sessions"))
+    path.write_bytes(path.read_bytes()[:700])
+    (skipped,) = project.run(up_to("sessions")).skipped
+    assert ("shorter than it was" in skipped.reason, project.column("sessions", "outcome")) == (True, ["failure"])
+
+
+@pytest.mark.parametrize(("helper_passes", "outcome"), [(False, "failure"), (True, "success")])
+def test_the_ending_is_that_of_all_a_sessions_transcripts(project, helper_passes, outcome):
+    parent = project.transcript(0).call("Edit", "/shop/a.py").run_tests(passed=not helper_passes)
+    helper = Transcript("agent-a", hour(0.1)).prompt("Go on").call("Edit", "/shop/b.py").run_tests(helper_passes)
+    for record in helper.records:
+        record |= {"isSidechain": True, "sessionId": "s000", "cwd": str(project.root)}
+    helper.write(project.save(parent).parent)
+    project.run(up_to("failures"))
+    assert project.column("sessions", "outcome") == [outcome]
+    abandoned = [(row["path"].rpartition("/")[2], row["line"]) for row in project.rows("failures")]
+    assert abandoned == ([] if helper_passes else [("agent-a.jsonl", 5)])

@@ -197,7 +197,7 @@ def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_r
             behind = PIPELINE.out_of_date(TABLE_STEPS, store, in_force)
         assert {step.name for step in behind} <= stale
 
-    assert (ran, stale, after) == ({*NAMES}, set(), expected)
+    assert (ran, stale, after) == ({one for name in NAMES for one in PIPELINE[name].asset_names}, set(), expected)
     assert sum(map(bool, after.values())) > 25
 
 

@@ -33,6 +33,8 @@ def call(transcript, tool, arguments, result, is_error=False, **fields):
         (f"{ASK}<system-reminder>Be brief.</system-reminder>", {}, ASK),
         ("<wish-list></wish-list> stays empty", {}, "<wish-list></wish-list> stays empty"),
         ("<wish-list></wish-list>", {"promptSource": "typed"}, "<wish-list></wish-list>"),
+        ("Why is a <system-reminder> shown? Hide it", {}, "Why is a <system-reminder> shown? Hide it"),
+        ("Caveat: keep the old endpoint", {}, "Caveat: keep the old endpoint"),
         ("<div>Total</div>", {}, "<div>Total</div>"),
         ("<command-message>ship</command-message><command-name>/ship</command-name>", {}, "/ship"),
         ("<command-name>/any-new-command</command-name><command-args>on</command-args>", {}, None),
@@ -82,6 +84,7 @@ def test_an_old_headless_run_is_known_by_its_queued_prompt(tmp_path):
         ("Exit code 1\nmkdir: no\n<sandbox_violations>deny file-write</sandbox_violations>", {}, ("denied", "sandbox")),
         ("Any words", {"toolDenialKind": "user-rejected"}, ("rejected", None)),
         ("Exit code 1\nThe release requires approval", {}, ("error", None)),
+        ("The pull request requires approval from an owner", {}, ("error", None)),
         ("Exit code 137\n[Request interrupted by user for tool use]", {}, ("interrupted", None)),
     ],
 )
@@ -110,6 +113,11 @@ def poll(transcript):
     return call(transcript, "TaskOutput", {"task_id": "t7"}, report)
 
 
+def search_output(transcript):
+    transcript.prompt(notice("completed", 'Background command "x" completed (exit code 0)'))
+    return transcript.call("Bash", "grep ^ok /tmp/tasks/t7.output", "ok  \tshop/cart\t0.1s")
+
+
 def read_output(transcript):
     transcript.prompt(notice("completed", 'Background command "x" completed (exit code 0)'))
     return call(transcript, "Read", {"file_path": "/tmp/tasks/t7.output"}, "     1→1 failed, 4 passed in 0.2s")
@@ -120,6 +128,8 @@ def read_output(transcript):
     [
         ("pytest", lambda one: one.prompt(notice("completed", "Done (exit code 0)")), "ok", "passed"),
         ("pytest", lambda one: one.prompt(notice("failed", "It failed with exit code 1")), "error", "failed"),
+        ("pytest", lambda one: one.prompt(notice("failed", "It failed with exit code 139")), "error", "failed"),
+        ("go test ./... | cat", search_output, "ok", None),
         ("pytest", poll, "error", "failed"),
         ("pytest | tail -1", read_output, "ok", "failed"),
         ("pytest", lambda one: one.prompt(notice("failed", "It failed with exit code 143")), "cancelled", None),
@@ -197,3 +207,19 @@ def test_a_result_that_stands_before_its_call_is_that_calls(tmp_path):
     expected, path = told(events_of(written(is_swapped=False))), written(is_swapped=True)
     assert (told(events_of(path)), judged(path).outcome) == (expected, "failure")
     assert told(read_in_parts(path, *range(1, 9))) == expected
+
+
+def test_a_changed_line_is_masked_by_what_stands_around_it(tmp_path):
+    around, old, new = "- name: DB_PASSWORD\n  value: ", "Hx7" * 5, "Qz9" * 5
+    edit = {"file_path": "/shop/pod.yaml", "old_string": f'{around}"{old}"', "new_string": f'{around}"{new}"'}
+    transcript = call(session().prompt(ASK), "Edit", edit, "Updated.")
+    diff = {"structuredPatch": [{"lines": [" - name: DB_PASSWORD", f'-  value: "{old}"', f'+  value: "{new}"']}]}
+    path = call(transcript, "Edit", edit, "Updated.", toolUseResult=diff).write(tmp_path)
+    assert [(one.lines_added, one.added, one.removed) for one in read_in_parts(path, 2).edits] == [(1, "", "")] * 2
+
+
+def test_tests_that_fail_in_a_sandbox_leave_no_earlier_pass_standing(tmp_path):
+    failed = "Exit code 1\n--- FAIL: TestOpen (0.00s)\nFAIL\n<sandbox_violations>deny</sandbox_violations>"
+    transcript = session().prompt(ASK).call("Edit", "/shop/a.go").call("Bash", "go test ./cart", "ok")
+    record = judged(transcript.call("Bash", "go test ./...", failed, True).write(tmp_path))
+    assert (record.outcome, record.verification) == ("unknown", "unknown")

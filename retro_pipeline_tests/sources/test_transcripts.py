@@ -27,7 +27,11 @@ def test_a_reply_over_several_lines_counts_its_last_usage_once(project):
 
 def test_only_what_a_person_typed_is_a_prompt(project):
     transcript = Transcript("s", hour(0), str(project.root))
-    for text in ("Caveat: local output follows", "<local-command-stdout>ok", "<command-name>/clear</command-name>"):
+    for text in (
+        "Caveat: The messages below are local",
+        "<local-command-stdout>ok",
+        "<command-name>/clear</command-name>",
+    ):
         transcript.prompt(text)
     transcript.add("user", "A skill's text", isMeta=True).add("user", "A summary", isCompactSummary=True)
     transcript.prompt("<ide_opened_file>a.py</ide_opened_file>Implement the following plan:\n# Plan: Faster search")

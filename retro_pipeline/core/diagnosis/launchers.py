@@ -129,3 +129,11 @@ def _after_options(words: list[str], index: int, with_value: set[str] | frozense
     while index < len(words) and words[index].startswith("-") and words[index] != until:
         index += 2 if words[index] in with_value else 1
     return index
+
+
+def detaches(launcher: list[str]) -> bool:
+    """Tells whether the launcher leaves the command running and returns at once."""
+    names = {program_name(word) for word in launcher}
+    is_container = not names.isdisjoint(("docker", "podman", "docker-compose"))
+    is_asked = any(word in ("--detach", "-d", "-dt", "-td", "-dit", "-itd") for word in launcher)
+    return (is_container and is_asked) or ("setsid" in names and not names.isdisjoint(("-f", "--fork")))

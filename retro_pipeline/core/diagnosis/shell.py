@@ -2,7 +2,13 @@
 
 from functools import lru_cache
 
-from retro_pipeline.core.diagnosis.launchers import inner_script, is_assignment, program_name, start_of_command
+from retro_pipeline.core.diagnosis.launchers import (
+    detaches,
+    inner_script,
+    is_assignment,
+    program_name,
+    start_of_command,
+)
 from retro_pipeline.core.diagnosis.shell_syntax import Block, Command, Node, parse
 from retro_pipeline.core.lazy_re import lazy
 
@@ -167,6 +173,8 @@ class _Flow:
             scope.redirects += ((">", "$null"),)
         start = start_of_command(words) if words else 0
         step = Invocation(tuple(words[start:]), tuple(words[:start]))
+        if start and detaches(words[:start]):
+            command.operator, scope.in_background = "&", True
         script = inner_script(step.program, words[start:], command.stdin)
         if len(words) == 1 and not step.program and "=$(" in words[0] and "=$((" not in words[0]:
             script, scope.redirects = words[0].partition("=$(")[2].removesuffix(")"), ((">", "$null"),)

@@ -19,6 +19,9 @@ _CONTINUATION = lazy(r"(?:\\| [`^])\r?\n")
 # PowerShell 5 has no `&&` and `||`, and these stand in for them.
 _IF_SUCCEEDED = lazy(r"[;\n] *if ?\((?:\$\?|\$LASTEXITCODE -eq 0)\) *\{", re.IGNORECASE)
 _IF_FAILED = lazy(r"[;\n] *if ?\((?:(?:-not |!) ?\$\?|\$LASTEXITCODE(?: -ne 0)?)\) *\{", re.IGNORECASE)
+# A definition has no exit code of its body. PowerShell's `catch` does not see a program's exit code.
+_DEFINITION = lazy(r"(?<![^\s;])(?:function [\w-]{1,60}+ ?(?:\(\) ?)?|[\w-]{1,60}+ ?\(\) ?)\{\s")
+_TRY, _CATCH = lazy(r"(?<![^\s;])try ?\{\s"), lazy(r"\} ?(?:catch|finally) ?\{(?=[\s}])")
 # A backslash in a Windows path escapes nothing.
 _WINDOWS_PATH = r""""(?:[A-Za-z]:|\.\.?)\\[^"\n]*+"|(?:[A-Za-z]:|\.\.?)\\(?=[\w.])[^\s|;()&<>"']*+"""
 _QUOTED = r""""(?:[^"\\]++|\\.?)*+"?|'[^']*+'?"""
@@ -66,6 +69,8 @@ def parse(text: str) -> Block:
     """Returns the commands in the text. What is left open runs to its end."""
     text, bodies = _without_bodies(text.replace("\0", ""))
     text = _CONTINUATION.sub(" ", text)
+    if "{" in text:
+        text = _TRY.sub("{ ", _CATCH.sub("} ; { ", _DEFINITION.sub("! { ", text)))
     if "{" in text and "$" in text:
         text = _IF_FAILED.sub(" || { ", _IF_SUCCEEDED.sub(" && { ", text))
     tree = _TreeBuilder(bodies)

@@ -49,7 +49,7 @@ _NO_CHECK = frozenset(
 def task_calls(step: Invocation) -> list[TaskCall]:
     """Returns nothing unless the program runs tasks, or has a telling name."""
     program = step.program
-    if not _ONLY_ASKS.isdisjoint(step.words):
+    if not _ONLY_ASKS.isdisjoint(step.words) or (program in ("make", "gmake", "just") and "-n" in step.words):
         return []
     if program in _PACKAGE_MANAGERS or program in _RUNNER_OF:
         return _runner_calls(step)[:_MOST_TASKS]

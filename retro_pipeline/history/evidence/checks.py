@@ -16,11 +16,19 @@ _MOST_TEST_FILES = 50
 
 def runs_of(call: ToolCall, tasks: ProjectTasks, messages: ErrorMessages) -> list[CheckRun]:
     """Returns each check that a call started. One that is still running, or was stopped, has at best its summary."""
-    never_started = call.status in ("rejected", "denied") or (call.status == "cancelled" and not call.output)
+    is_stopped_on_its_way = call.denied_by == "sandbox"
+    is_refused = call.status in ("rejected", "denied") and not is_stopped_on_its_way
+    never_started = is_refused or (call.status == "cancelled" and not call.output)
     if call.action != "shell" or never_started:
         return []
     output = messages.unwrap(call.output)
     runs = check_runs(call.target, call.exit_code if call.status in ("ok", "error") else None, output, tasks)
+    if is_stopped_on_its_way:
+        # Its failures may be the sandbox's doing or the code's, so it neither fails nor leaves a pass standing.
+        return [
+            run if run.passed else run._replace(verdict="unknown" if run.passed is False else "could_not_run")
+            for run in runs
+        ]
     if runs and call.status == "error" and messages.find(output, is_of_a_command=True):
         # The client's exit code, as on a time-out, is not the check's.
         runs = check_runs(call.target, None, output, tasks)

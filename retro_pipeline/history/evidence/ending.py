@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from retro_pipeline.core.diagnosis.verdicts import CheckRun
+from retro_pipeline.history.evidence.failures import Evidence
 from retro_pipeline.records.events import ToolCall
 from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import Verification
 
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]{0,300}\bcommit\b")
 _TRIES_ANOTHER_STATE = re.compile(r"\bgit (?:stash|checkout|switch|restore)\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
@@ -17,10 +20,22 @@ _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
 class Ending(NamedTuple):
     outcome: Outcome
     verification: Verification | None
-    verification_line: int | None
+    shown_by: ToolCall | None  # the check or the edit that decides the verification
 
 
-def judge_ending(calls: Sequence[ToolCall], checks: Sequence[Sequence[CheckRun]], edits: Sequence[int]) -> Ending:
+def session_ending(parts: Sequence[Evidence]) -> Ending:
+    """Judges all of a session's transcripts together, its sub-agents' too, with their calls in the order of time."""
+    steps = []
+    for part in parts:
+        latest = _LONG_AGO  # within a transcript, the order of its lines holds
+        for call, checks, edited in zip(part.calls, part.checks, part.edited, strict=True):
+            steps.append((latest := max(latest, call.at or latest), call, checks, edited))
+    steps.sort(key=lambda step: step[0])
+    edits = [index for index, step in enumerate(steps) if step[3]]
+    return _judge([step[1] for step in steps], [step[2] for step in steps], edits)
+
+
+def _judge(calls: Sequence[ToolCall], checks: Sequence[Sequence[CheckRun]], edits: Sequence[int]) -> Ending:
     """Judges the outcome by the last test or build after the last edit, else by a commit.
 
     Without either nothing is known, nor if that run's result is not.
@@ -45,7 +60,7 @@ def judge_ending(calls: Sequence[ToolCall], checks: Sequence[Sequence[CheckRun]]
     if not doubts or ending.verification == "failed":
         return ending
     is_done = committed and last.get("test", (0, True))[1]
-    return Ending("success" if is_done else "unknown", "unknown", calls[max(doubts)].last_line)
+    return Ending("success" if is_done else "unknown", "unknown", calls[max(doubts)])
 
 
 def _last_runs(
@@ -87,13 +102,13 @@ def _by_verdicts(
     if passed and tested_at < last_edit:
         # A build or a commit shows that the work was finished, unless the tests were failing when they last ran.
         is_done = tests_passed and (committed or index >= last_edit)
-        return Ending("success" if is_done else "unknown", "changed_since", calls[last_edit].last_line)
+        return Ending("success" if is_done else "unknown", "changed_since", calls[last_edit])
     if index < last_edit:
-        return Ending("unknown", "changed_since", calls[last_edit].last_line)
+        return Ending("unknown", "changed_since", calls[last_edit])
     if passed and not tests_passed:
         index, passed = tested_at, False  # a build that passes does not make up for tests that fail
     if not passed:
-        return Ending("failure" if edits else "unknown", "failed", calls[index].last_line)
+        return Ending("failure" if edits else "unknown", "failed", calls[index])
     lint_left_failing = "lint" in last and last["lint"][0] > last_edit and not last["lint"][1]
     outcome: Outcome = "unknown" if not (edits or committed) else "partial" if lint_left_failing else "success"
-    return Ending(outcome, "passed", calls[index].last_line)
+    return Ending(outcome, "passed", calls[index])

@@ -1,4 +1,4 @@
-"""What a session's tool calls show: its failures, what made them go away, and how it ended."""
+"""What a session's tool calls show: its failures, and what made them go away."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,6 @@ from retro_pipeline.history.evidence.checks import runs_of, telling_runs
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.diagnoses import diagnose_call, diagnose_check, stopped_by_sandbox
 from retro_pipeline.history.evidence.edits import edited_code, file_name
-from retro_pipeline.history.evidence.ending import Ending, judge_ending
 from retro_pipeline.history.evidence.recovery import Recovery, find_recovery
 from retro_pipeline.records.events import Events, ToolCall
 from retro_pipeline.records.session_record import FailureRecord
@@ -37,17 +36,13 @@ class Evidence:
     calls: list[ToolCall]  # without the results whose calls are in another transcript
     failures: list[FailureRecord]
     incidents: list[Incident]
-    ending: Ending
     runs: list[list[CheckRun]]  # of each call
     checks: list[list[CheckRun]]  # the same, as far as they tell of the agent's own work
     edited: list[list[str]]  # the code files of each call
 
 
-def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages, is_whole_session: bool = True) -> Evidence:
-    """Collects the evidence in a transcript's calls.
-
-    A sub-agent's part may end on a failing test without abandoning it.
-    """
+def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages) -> Evidence:
+    """Collects the evidence in a transcript's calls."""
     calls, files = [call for call in events.calls if call.tool], grouped_by(events.edits, "number")
     runs = [runs_of(call, tasks, messages) for call in calls]
     edited = [
@@ -60,11 +55,7 @@ def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages, is_whole
         Incident(index, diagnosis, find_recovery(calls, checks, index, diagnosis, check))
         for index, diagnosis, check in _mistakes(calls, runs, checks, edits[0] if edits else len(calls), messages)
     ]
-    failures, ending = _failures(calls, incidents, ActiveClock(events.times)), judge_ending(calls, checks, edits)
-    if ending.outcome == "failure" and is_whole_session:
-        last = next(call for call in calls if call.last_line == ending.verification_line and call.action == "shell")
-        failures.append(_abandoned(last))
-    return Evidence(calls, failures, incidents, ending, runs, checks, edited)
+    return Evidence(calls, _failures(calls, incidents, ActiveClock(events.times)), incidents, runs, checks, edited)
 
 
 def _has_verdict(runs: Sequence[CheckRun]) -> bool:
@@ -147,7 +138,7 @@ def _subject(call: ToolCall) -> str:
     return clip(" ".join([call.tool, "/".join(re.split(r"[/\\]", call.target)[-2:])]), 120)
 
 
-def _abandoned(call: ToolCall) -> FailureRecord:
+def abandoned_check(call: ToolCall) -> FailureRecord:
     line = first_line(call.output, "compile_error", "failed_test", "failed") or telling_line(call.output)
     return FailureRecord(
         description=f"{_subject(call)} was still failing at the end: {line}",

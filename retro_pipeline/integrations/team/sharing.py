@@ -27,6 +27,13 @@ from retro_pipeline.store.store import Store
 
 _SESSIONS_AT_ONCE = 500
 _LONGEST_NAME = 60
+_KEPT_ON_THE_LAPTOP: dict[str, object] = {
+    "project_root": None,
+    "project": None,
+    "person": None,
+    "branch": None,
+    "checks": [],
+}
 
 
 @dataclass
@@ -99,7 +106,7 @@ def _sessions(store: Store, ids: list[str]) -> Iterator[tuple[str, SharedSession
         reflections = {row.session_id: row.document for row in store.select(Reflection, session_id=chunk)}
         told: dict[str, list[SharedRecord]] = {}
         for sourced in sorted(load_records(store, chunk), key=lambda one: one.path):
-            record = sourced.record.model_copy(update=dict.fromkeys(("project_root", "project", "person", "branch")))
+            record = sourced.record.model_copy(update=_KEPT_ON_THE_LAPTOP)
             if not (record.reflection and record.session_id in reflections):
                 told.setdefault(record.session_id, []).append(SharedRecord(origin=sourced.path, record=record))
         for session_id, reflection in reflections.items():

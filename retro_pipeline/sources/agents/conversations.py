@@ -13,7 +13,7 @@ from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import ends_of
 from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 from retro_pipeline.sources.agents.event_log import EventLog, LogState, OpenCall
-from retro_pipeline.sources.agents.file_changes import FileChange, repository_path
+from retro_pipeline.sources.agents.file_changes import FileChange, lines_only_in, repository_path
 
 # Raise it when the same log would give other rows, as with a better masker. Every transcript is then read again.
 VERSION = 1
@@ -142,8 +142,7 @@ def _room_for_output(call: ToolCall) -> int:
 
 
 def _masked_change(change: FileChange) -> FileChange:
-    added, removed = (lines and _masked("\n".join(lines)).split("\n") for lines in (change.added, change.removed))
-    return FileChange(_name(change.file), change.means, added, removed)
+    return msgspec.structs.replace(change, file=_name(change.file), old=_masked(change.old), new=_masked(change.new))
 
 
 def _edits(call: OpenCall, directory: str) -> Iterator[FileEdit]:
@@ -153,15 +152,16 @@ def _edits(call: OpenCall, directory: str) -> Iterator[FileEdit]:
     if row.status != "ok" and not (may_have_written and len(invocations(row.target)) > 1):
         return
     for ordinal, change in enumerate(call.changes):
+        old, new = _masked(change.old), _masked(change.new)
         yield FileEdit(
             number=row.number,
             ordinal=ordinal,
             file=_name(repository_path(change.file, call.cwd, directory)),
             means=change.means,
-            lines_added=None if change.added is None else len(change.added),
-            lines_removed=None if change.removed is None else len(change.removed),
-            added=_masked("\n".join(change.added or ()))[:LONGEST_CHANGE],
-            removed=_masked("\n".join(change.removed or ()))[:LONGEST_CHANGE],
+            lines_added=change.lines_added,
+            lines_removed=change.lines_removed,
+            added="\n".join(lines_only_in(new, old))[:LONGEST_CHANGE],
+            removed="\n".join(lines_only_in(old, new))[:LONGEST_CHANGE],
             at=row.at,
             line=row.line,
         )

@@ -16,30 +16,35 @@ _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class FileChange(msgspec.Struct, array_like=True):
+    """Its texts include the unchanged lines around the change, which may be what tells that a value is a secret."""
+
     file: str  # as the agent named it
     means: EditMeans
-    added: list[str] | None = None  # None where the transcript does not show the lines
-    removed: list[str] | None = None
+    lines_added: int | None = None  # None where the transcript does not show the lines
+    lines_removed: int | None = None
+    old: str = ""
+    new: str = ""
 
     @classmethod
     def between(cls, file: str, means: EditMeans, old: str | None, new: str) -> "FileChange":
         """The change from one text to another. Lines that both have are neither added nor removed."""
-        before, after = _lines(old or ""), _lines(new)
-        return cls(file, means, _without(after, before), None if old is None else _without(before, after))
+        removed = None if old is None else len(lines_only_in(old, new))
+        return cls(file, means, len(lines_only_in(new, old or "")), removed, old or "", new)
 
     @classmethod
     def of_diff(cls, file: str, means: EditMeans, hunks: Iterable[str]) -> "FileChange":
         """The change that the lines of a diff's hunks show. The diff's file headers must not be among them."""
         lines = [line.rstrip("\r") for line in hunks]
-        added, removed = ([line[1:] for line in lines if line.startswith(sign)] for sign in "+-")
-        return cls(file, means, added, removed)
+        old, new = ("".join(f"{line[1:]}\n" for line in lines if line.startswith((sign, " "))) for sign in "-+")
+        return cls.between(file, means, old, new)
 
 
 def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def _without(lines: list[str], others: list[str]) -> list[str]:
+def lines_only_in(text: str, other: str) -> list[str]:
+    lines, others = _lines(text), _lines(other)
     if not others:
         return lines
     left, kept = Counter(others), []

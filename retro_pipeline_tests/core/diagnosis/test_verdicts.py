@@ -71,6 +71,15 @@ def test_no_cut_or_search_makes_a_failed_run_pass():
         ("./scripts/test-ui.sh | tail -5", 0, "All unit tests passed\n=== TESTS FAILED ===", "failed"),
         ("npx --yes some-sqllint@latest schema.sql", 0, "", "passed"),
         ("plutil -lint a.plist b.plist | cat", 0, "a.plist: Unexpected character\nb.plist: OK", "lint_findings"),
+        # An exit code or a last line that is not the whole run's.
+        ("docker compose exec -d web pytest", 0, "", "unknown"),
+        ("setsid -f pytest && echo started", 0, "started", "unknown"),
+        ("make -n test", 0, "pytest", ""),
+        ("check() { pytest -q; }", 0, "", "unknown"),
+        ("try { npm test } catch { }; ls", 0, "Tests: 1 failed, 2 passed, 3 total", "tests_failed"),
+        ("dotnet test | tail -1", 0, "Passed!  - Failed: 0, Passed: 3, Skipped: 0, Total: 3", "unknown"),
+        ("cargo test --no-fail-fast | grep 'test result' | tail -1", 0, "test result: ok. 1 passed", "unknown"),
+        ("mvn test -Dmaven.test.failure.ignore", 0, "Tests run: 2, Failures: 1\n[INFO] BUILD SUCCESS", "tests_failed"),
         # Chains.
         ("ruff check && pytest && mypy .", 1, FAILED, "passed tests_failed"),
         ("go build ./... && go test ./...", 1, GO_BROKEN, "compile_error"),

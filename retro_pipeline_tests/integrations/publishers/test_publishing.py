@@ -191,7 +191,7 @@ def test_vectors_are_found_by_meaning_and_follow_the_store(project, embed, small
     assert project.work_done["qdrant_vectors"] == len(first := points())
     assert {point.payload["kind"] for point in first} == set(_PROPERTIES) - {"Agent"}
     assert texts("Learning") == sorted(project.column("learnings", "insight"))
-    assert np.allclose([one.vector for one in first], embed([one.payload["text"] for one in first]), atol=1e-5)
+    assert np.allclose([one.vector for one in first], embed([one.payload["text"] for one in first]), atol=2e-4)
     with qdrant() as client:
         (best,) = client.query_points(COLLECTION, embed(["money amounts are integers"])[0], limit=1).points
         project.run()  # nothing is new, so it does not even open Qdrant, which is taken

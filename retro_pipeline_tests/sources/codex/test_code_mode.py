@@ -190,3 +190,16 @@ def test_the_cursor_holds_no_secret_of_an_unfinished_script(with_items):
     cursor = transcripts.read(with_items.save(), ReadContext()).conversation.cursor
     assert "deploy password=" in cursor
     assert "hunter2" not in cursor
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const a = await tools.exec_command({cmd: 'pytest'}); const b = await tools.exec_command({cmd: 'ls'});",
+        "const [a, b] = await Promise.all([tools.exec_command({cmd: 'pytest'}), tools.exec_command({cmd: 'ls'})]);",
+    ],
+)
+def test_results_that_are_printed_in_another_order_reach_their_own_commands(project, source):
+    printed = [{"exit_code": code, "wall_time_seconds": 1, "output": text} for code, text in ((0, "a.py"), (1, "F"))]
+    rollout = Rollout(project).turn("Check").script(f"{source} text(b); text(a)", *printed)
+    assert [(call.target, call.exit_code) for call in events_of(rollout).calls] == [("pytest", 1), ("ls", 0)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.records.events import Status
 from retro_pipeline.sources.agents.event_log import EventLog
 from retro_pipeline.sources.json_lines import as_string
@@ -18,7 +19,8 @@ _PRINTED = re.compile(r"<(?:output|stdout|stderr)>\n?(.*)</(?:output|stdout|stde
 _OUTPUT_FILE = re.compile(r"tasks[/\\]([\w-]{1,40})\.output\b")
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
 _ENDINGS: dict[str, Status] = {"completed": "ok", "failed": "error", "killed": "cancelled", "stopped": "cancelled"}
-_BY_A_SIGNAL = 128
+_STOPPED_BY_A_SIGNAL = (129, 130, 137, 143, 144)
+_SHOW_THE_END = ("cat", "tail", "sleep", "echo", "wc")
 _MOST_TASKS = 20
 
 
@@ -37,7 +39,11 @@ class BackgroundTasks(msgspec.Struct, omit_defaults=True):
         if self.calls:
             named = [arguments.get(key) for key in ("task_id", "bash_id", "shell_id")]
             tasks = {one for one in (*map(as_string, named), *_OUTPUT_FILE.findall(target)) if one in self.calls}
-            if len(tasks) == 1:
+            # A search of the output may hide its failures.
+            is_unfiltered = "offset" not in arguments and "limit" not in arguments and "pattern" not in arguments
+            if "command" in arguments:
+                is_unfiltered = all(step.program in _SHOW_THE_END for step in invocations(target))
+            if len(tasks) == 1 and is_unfiltered:
                 self.readers[call_id] = tasks.pop()
 
     def hear_result(self, call_id: str, text: str, log: EventLog) -> None:
@@ -47,7 +53,7 @@ class BackgroundTasks(msgspec.Struct, omit_defaults=True):
                 self._update(task, head, printed[1] if (printed := _PRINTED.search(text)) else "", log)
             elif text.startswith('{"message":"Successfully'):
                 self._update(task, "<status>stopped<", "", log)
-            else:
+            elif (call := log.open_call(self.calls.get(task, ""))) and call.status != "pending":
                 self._update(task, "", _LINE_NUMBER.sub("", text), log)
 
     def hear_notices(self, text: str, log: EventLog) -> None:
@@ -65,7 +71,7 @@ class BackgroundTasks(msgspec.Struct, omit_defaults=True):
                 int(code[1] or code[2]) if (code := _EXIT_CODE.search(report)) else 0 if status == "ok" else None
             )
             if exit_code:
-                status = "cancelled" if exit_code > _BY_A_SIGNAL else "error"  # as when a server is stopped
+                status = "cancelled" if exit_code in _STOPPED_BY_A_SIGNAL else "error"  # as when a server is stopped
         if status != "pending" and not (printed or call.output):
             printed = "…"  # an output that nobody has read must not pass for an empty one
         log.finish(call_id, status, printed and f"{printed}\n", exit_code=exit_code, stays_open=True)

@@ -22,7 +22,8 @@ _DENIALS: dict[Denier, re.Pattern[str]] = {
     "hook": re.compile(r"(?:Hook )?PreToolUse\b|\w+ operation blocked by hook|BLOCKED\b|Blocked by hook"),
     "permission": re.compile(
         r"Permission (?:to use|for this \w+(?: \w+)? (?:was|has been) denied)|Claude requested permissions? to"
-        r"|Blocked: |[^\n]{0,300}?(?:requires? approval|was blocked\. For security|denied by your permission settings)"
+        r"|Blocked: |This (?:Bash )?command [^\n]{0,300}?requires? approval"
+        r"|[^\n]{0,300}?(?:was blocked\. For security|denied by your permission settings)"
     ),
 }
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\n?")

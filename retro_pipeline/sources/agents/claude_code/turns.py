@@ -9,12 +9,18 @@ from retro_pipeline.sources.agents.claude_code.records import Record
 INTERRUPT = "[Request interrupted by user"
 HOST_PREAMBLE = "<system_instruction"
 # Older records carry no mark on these.
-_NOTICES = ("Caveat:", "Operation stopped by hook", "Stop hook feedback:", "Unknown skill:", "Unknown slash command:")
+_NOTICES = (
+    "Caveat: The messages below",
+    "Operation stopped by hook",
+    "Stop hook feedback:",
+    "Unknown skill:",
+    "Unknown slash command:",
+)
 _SUMMARY = "This session is being continued from a previous"
 _PLAN = re.compile(r"Implement the following plan:?\s*")
-_ADDED_TO_A_PROMPT = re.compile(
-    r"<(system_instruction|system-instruction|system-reminder|ide_\w++)\b.*?(?:</\1>|\Z)", re.DOTALL
-)
+# A person may name such a tag, so one that is not closed counts only at the start of a text.
+_TAGS = "system[_-]instruction|system-reminder|ide_opened_file|ide_selection|ide_diagnostics"
+_ADDED_TO_A_PROMPT = re.compile(rf"<({_TAGS})\b(?:(?!</?\1\b).)*+</\1>|\A<({_TAGS})>(?!.*</\2>).*", re.DOTALL)
 # Programs wrap their texts in tags of several words, which HTML's are not.
 _WRAPPED = re.compile(r"<([a-z]++(?:[-_][a-z]++)++)(?:\s[^<>]*+)?>.*?(?:</\1>\s*+|\Z)", re.DOTALL)
 _COMMAND_PART = re.compile(r"<command-(name|args)>((?:(?!<command-(?:name|args)>).)*?)</command-\1>", re.DOTALL)
@@ -39,7 +45,7 @@ def user_text(record: Record, texts: list[str], is_headless: bool) -> UserText |
     is_typed = origin == "human" or record.prompt_source in ("typed", "queued")
     if record.is_compact_summary or text.startswith(_SUMMARY):
         return UserText("program", "prompt", text)  # the agent goes on from it
-    if record.is_meta or text.startswith(_NOTICES):
+    if record.is_meta or (text.startswith(_NOTICES) and not is_typed):
         return UserText("program", "notice", text)
     is_a_programs = not is_typed and (origin or record.is_sidechain or is_headless or record.prompt_source == "system")
     author: Author = "program" if is_a_programs else "person"

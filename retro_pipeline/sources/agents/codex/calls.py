@@ -128,5 +128,5 @@ def _directory(request: ToolRequest, log: EventLog) -> str:
 def _best_changes(call: Call, execution: Execution) -> list[FileChange] | None:
     """Returns an item's changes, unless it leaves out lines that the text of the patch showed."""
     changes = execution.request.changes
-    tells_more = not call.fingerprint or any(change.added is not None for change in changes)
+    tells_more = not call.fingerprint or any(change.lines_added is not None for change in changes)
     return changes if changes and tells_more else None

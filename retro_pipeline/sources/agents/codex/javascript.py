@@ -15,6 +15,8 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _PLACEHOLDER = re.compile(r"(?<!\\)\$\{([\w$]+)\}")
+_NAMED_RESULTS = re.compile(r"(?<![\w$])([\w$]++) = await tools \.|\[ ([\w$ ,]{1,400}+)\] = await Promise \.")
+_PRINTING = re.compile(r"\b(?:text|log) \( ([^;)]{1,300}+)")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _QUOTES = ('"', "'", "`")
 _DEEPEST_NESTING = 12
@@ -28,6 +30,21 @@ def tool_calls_in(script: str) -> list[tuple[str, Any]]:
     """Returns the name and the argument of each `tools.name(argument)`, in the order in which they are written."""
     reader = _Reader([token for token in _TOKEN.findall(script) if token])
     return list(reader.calls(0, len(reader.tokens), {}, 0))
+
+
+def places_of_printing(script: str, calls: int) -> list[int] | None:
+    """Returns where the script first prints each call's result, if it keeps each of them under a name."""
+    tokens = [token for token in _TOKEN.findall(script) if token]
+    code = " ".join(token for token in tokens if not token.startswith(_QUOTES))
+    names = [
+        name for one, several in _NAMED_RESULTS.findall(code) for name in (one or several).replace(",", " ").split()
+    ]
+    places: dict[str, int] = {}
+    for printed in _PRINTING.finditer(" ".join(tokens)):
+        for name in re.findall(r"[\w$]+", printed[1]):
+            places.setdefault(name, len(places))
+    is_known = len(names) == len(set(names)) == calls and places.keys() >= set(names)
+    return [places[name] for name in names] if is_known else None
 
 
 def _unescape(escape: re.Match[str]) -> str:

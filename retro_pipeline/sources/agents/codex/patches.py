@@ -15,7 +15,7 @@ def planned_changes(patch: str) -> list[FileChange]:
     _, *parts = _FILE.split(patch.partition(_END)[0])
     for verb, file, destination, body in zip(*(parts[start::4] for start in range(4)), strict=True):
         if verb == "Delete":
-            changes.append(FileChange(file.strip(), "patch", [], None))
+            changes.append(FileChange(file.strip(), "patch", lines_added=0))
         else:
             changes += _update(file.strip(), (destination or "").strip(), body)
     return changes
@@ -39,4 +39,4 @@ def recorded_changes(by_file: dict[str, Any]) -> list[FileChange]:
 def _update(file: str, destination: str, hunks: str) -> list[FileChange]:
     """A file that moves changes two paths, and its lines count for the new one."""
     change = FileChange.of_diff(destination or file, "patch", hunks.split("\n"))
-    return [FileChange(file, "patch", [], []), change] if destination else [change]
+    return [FileChange(file, "patch", lines_added=0, lines_removed=0), change] if destination else [change]

@@ -13,7 +13,7 @@ import msgspec
 
 from retro_pipeline.sources.agents.codex.calls import MOST_OPEN_CALLS, Call, OpenCalls
 from retro_pipeline.sources.agents.codex.items import Execution
-from retro_pipeline.sources.agents.codex.javascript import tool_calls_in
+from retro_pipeline.sources.agents.codex.javascript import places_of_printing, tool_calls_in
 from retro_pipeline.sources.agents.codex.results import Result
 from retro_pipeline.sources.agents.codex.sandbox import has_denied
 from retro_pipeline.sources.agents.codex.script_output import ScriptOutput, joined_by_process
@@ -53,6 +53,8 @@ class Scripts(msgspec.Struct, omit_defaults=True):
             # A poll of a process that the script has only just started gives no result of its own.
             if request.action == "shell" or request.process:
                 script.unprinted.append(call_id)
+        if places := places_of_printing(source, len(script.calls)):
+            script.unprinted.sort(key=dict(zip(script.calls, places, strict=True)).__getitem__)
         self.running = dict([*self.running.items(), (script_id, script)][-_MOST_SCRIPTS:])
 
     def note_wait(self, call_id: str, cell: str) -> None:
