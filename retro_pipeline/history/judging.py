@@ -57,7 +57,7 @@ class Judge:
             last.outcome, last.verification = ending.outcome, ending.verification
             for record, part in zip(records, parts, strict=True):
                 if (call := ending.shown_by) and any(one is call for one in part.calls):
-                    record.verification_line = call.last_line
+                    record.verification, record.verification_line = ending.verification, call.last_line
                     record.failures += [abandoned_check(call)] if ending.outcome == "failure" else []
         return records
 

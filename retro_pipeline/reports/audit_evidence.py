@@ -65,12 +65,13 @@ class EvidenceFinder:
         return self._located([_Line("delivery", _told(one), one.session_id, one.path, one.line) for one in draws])
 
     def of_verifications(self, sessions: Iterable[Session]) -> list[Evidence]:
+        verifications = {session.session_id: session.verification for session in sessions}
         return self._located(
             [
                 _Line("verification", text, one.record.session_id, one.path, line)
-                for sourced_records in load_session_records(self._store, [session.session_id for session in sessions])
+                for sourced_records in load_session_records(self._store, list(verifications))
                 for one in sourced_records
-                if one.record.kind == "transcript"
+                if one.record.verification == verifications[one.record.session_id]
                 and (text := _VERIFICATIONS.get(str(one.record.verification)))
                 and (line := one.record.verification_line)
             ]
