@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
@@ -42,12 +43,12 @@ def _size(transcripts: Path, project: Path) -> list[str]:
     return [project.name, f"{read / 1e6:,.0f} MB", f"{stored / 1e6:.1f} MB", f"{stored / read:.1%}"]
 
 
-def _write_large(source: Path, path: Path, start: datetime) -> None:
-    """Real sessions one after another as a single one, which is then the history's newest."""
+def _write_large(source: Path, path: Path, start: datetime, copy: int) -> None:
+    """Real sessions one after another as a single one."""
     sessions = cycle(sorted(source.rglob("*.jsonl")))
     with path.open("wb") as file:
         while file.tell() < _LARGE:
-            for line in with_fresh_ids(next(sessions).read_bytes(), file.tell() % 0xFFFF).splitlines():
+            for line in with_fresh_ids(next(sessions).read_bytes(), 2 * (file.tell() % 0x7FFF) + copy).splitlines():
                 try:
                     record = json.loads(line) | {"timestamp": start.isoformat()}
                 except ValueError:
@@ -59,19 +60,29 @@ def _write_large(source: Path, path: Path, start: datetime) -> None:
 def _one_more_line(transcripts: Path, project: Path, folder: Path) -> Table:
     folder.mkdir()
     day = datetime.now(UTC) - timedelta(days=2)
-    _write_large(transcripts, large := folder / "large.jsonl", day)
+    ended, active = folder / "ended.jsonl", folder / "active.jsonl"
+    for copy, large in enumerate((ended, active)):
+        _write_large(transcripts, large, day, copy)
     retro_run(project, "--transcripts", folder)
-    costs: dict[str, list[Cost]] = {"Nothing new": [], "One small new session": [], "One more line": []}
+    costs: dict[str, list[Cost]] = defaultdict(list)
+
+    def add_line(large: Path, at: datetime) -> Cost:
+        record = Transcript(str(uuid.uuid4()), at).call("Bash", "git status").records[0]
+        with large.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+        return retro_run(project)
+
+    def add_session(at: datetime) -> Cost:
+        small = Transcript(str(uuid.uuid4()), at).prompt(f"Fix the cart as of {at}").call("Edit", "/shop/cart.py")
+        small.run_tests(passed=True).write(folder)
+        return retro_run(project)
+
     for number in range(_ROUNDS):
         costs["Nothing new"].append(retro_run(project))
-        with large.open("a", encoding="utf-8") as file:
-            line = Transcript(str(uuid.uuid4()), day + timedelta(hours=12, minutes=number)).add("assistant", "Done.")
-            file.write(json.dumps(line.records[0]) + "\n")
-        costs["One more line"].append(retro_run(project))
-        small = Transcript(str(uuid.uuid4()), day + timedelta(hours=13 + number)).prompt(f"Fix the cart, part {number}")
-        small.call("Edit", "/shop/cart.py").run_tests(passed=True).write(folder)
-        costs["One small new session"].append(retro_run(project))
+        costs["One more line, and it is over"].append(add_line(ended, day + timedelta(hours=12, minutes=number)))
+        costs["One small new session"].append(add_session(day + timedelta(hours=13 + number)))
+        costs["One more line, and it goes on"].append(add_line(active, datetime.now(UTC)))
     seconds = {name: median(one.seconds for one in own) for name, own in costs.items()}
     rows = [[name, own, own / seconds["One small new session"]] for name, own in seconds.items()]
-    title = f"A run on {project.name} with a transcript of {large.stat().st_size / 1e6:.0f} MB; medians of {_ROUNDS}"
+    title = f"A run on {project.name} with transcripts of {large.stat().st_size / 1e6:.0f} MB; medians of {_ROUNDS}"
     return Table(title, ["After", "Seconds", "Ratio"], rows)

@@ -53,7 +53,7 @@ def _settings(policy: Policy) -> str:
 @per_session(version=_VERSION, reads=(*RECORDS, *EVENTS, Session, Failure), writes=(Reflection,), settings=_settings)
 def reflections(run: Run, session_ids: list[str]) -> None:
     """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
-    it teaches. A session that has grown is reflected on again. No model is used unless the policy names one."""
+    it teaches. One that has grown is reflected on again once it is over. No model is used unless the policy names one."""
     store = run.store
     stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
     known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
@@ -70,7 +70,10 @@ def reflections(run: Run, session_ids: list[str]) -> None:
             # It stays if the session was stored without events, and its transcript is gone.
             if kept := old or (saved and _row(saved, REQUESTED, cache_key="")):
                 rows[session.session_id] = kept
-            if not old or old.basis != task.cache_key or (old.ask_again_at and old.ask_again_at <= run.now):
+            if old and not (task.is_ready or saved):
+                # A session that goes on would be reflected on again with every line.
+                rows[session.session_id] = replace(old, ask_again_at=session.ready_at)
+            elif not old or old.basis != task.cache_key or (old.ask_again_at and old.ask_again_at <= run.now):
                 tasks.append(task)
         elif old:
             # The policy says which sessions are reflected on from now on. It takes no lesson away.

@@ -186,3 +186,15 @@ def test_the_ending_is_that_of_all_a_sessions_transcripts(project, helper_passes
     assert project.column("sessions", "outcome") == [outcome]
     abandoned = [(row["path"].rpartition("/")[2], row["line"]) for row in project.rows("failures")]
     assert abandoned == ([] if helper_passes else [("agent-a.jsonl", 5)])
+
+
+def test_a_session_that_goes_on_is_reflected_on_again_only_when_it_is_over(project):
+    transcript = wordy(project)
+    project.save(transcript)
+    project.run(up_to("reflections"), now=hour(0.1))
+    project.save(transcript.run_tests(passed=True))
+    outcomes = []
+    for now in (hour(0.2), hour(1)):
+        project.run(up_to("reflections"), now=now)
+        outcomes += [row["document"]["outcome"] for row in project.rows("reflections")]
+    assert outcomes == ["failure", "success"]

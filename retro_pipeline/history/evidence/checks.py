@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from retro_pipeline.core.diagnosis.known_errors import ErrorMessages
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.verdicts import CheckRun, check_runs
 from retro_pipeline.history.evidence.edits import UNNAMED_FILE, file_name
-from retro_pipeline.records.events import ToolCall
+from retro_pipeline.records.events import Status, ToolCall
 
 _FILE_AND_LINE = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w{1,6})(?::\d+|\(\d+,|$(?=\n\s+\d+:\d+\s))", re.MULTILINE)
 _TEST_FILE = re.compile(r"(?<![\w./-])(?=[\w./-]*(?:test|spec))[\w./-]+\.(?:py|[jt]sx?|rb|php)\b(?<!manage\.py)")
@@ -16,22 +17,29 @@ _MOST_TEST_FILES = 50
 
 def runs_of(call: ToolCall, tasks: ProjectTasks, messages: ErrorMessages) -> list[CheckRun]:
     """Returns each check that a call started. One that is still running, or was stopped, has at best its summary."""
-    is_stopped_on_its_way = call.denied_by == "sandbox"
-    is_refused = call.status in ("rejected", "denied") and not is_stopped_on_its_way
+    is_refused = call.status in ("rejected", "denied") and call.denied_by != "sandbox"
     never_started = is_refused or (call.status == "cancelled" and not call.output)
     if call.action != "shell" or never_started:
         return []
-    output = messages.unwrap(call.output)
-    runs = check_runs(call.target, call.exit_code if call.status in ("ok", "error") else None, output, tasks)
-    if is_stopped_on_its_way:
-        # Its failures may be the sandbox's doing or the code's, so it neither fails nor leaves a pass standing.
+    return list(_runs(call.target, call.status, call.exit_code, call.output, tasks, messages))
+
+
+@lru_cache(maxsize=8192)  # a reflection weighs the calls again
+def _runs(
+    command: str, status: Status, exit_code: int | None, printed: str, tasks: ProjectTasks, messages: ErrorMessages
+) -> list[CheckRun]:
+    output = messages.unwrap(printed)
+    runs = check_runs(command, exit_code if status in ("ok", "error") else None, output, tasks)
+    if status == "denied":
+        # A sandbox stopped it on its way. Its failures may be the sandbox's doing
+        # or the code's, so it neither fails nor leaves a pass standing.
         return [
             run if run.passed else run._replace(verdict="unknown" if run.passed is False else "could_not_run")
             for run in runs
         ]
-    if runs and call.status == "error" and messages.find(output, is_of_a_command=True):
+    if runs and status == "error" and messages.find(output, is_of_a_command=True):
         # The client's exit code, as on a time-out, is not the check's.
-        runs = check_runs(call.target, None, output, tasks)
+        runs = check_runs(command, None, output, tasks)
         return [run._replace(verdict="could_not_run") if run.verdict == "unknown" else run for run in runs]
     return runs
 
