@@ -53,7 +53,7 @@ def _settings(policy: Policy) -> str:
 @per_session(version=_VERSION, reads=(*RECORDS, *EVENTS, Session, Failure), writes=(Reflection,), settings=_settings)
 def reflections(run: Run, session_ids: list[str]) -> None:
     """One row per session that was long, went wrong or is of a kind that matters: what worked, what did not, and what
-    it teaches. One that has grown is reflected on again once it is over. No model is used unless the policy names one."""
+    it teaches. One that has grown is reflected on again when over. No model is used unless the policy names one."""
     store = run.store
     stored = {row.session_id: row for row in store.select(Reflection, session_id=session_ids)}
     known = {one.session_id: one for one in store.select(Session, session_id=session_ids)}
