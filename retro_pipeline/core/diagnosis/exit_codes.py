@@ -90,6 +90,9 @@ class ExitCodes:
     def is_echoed(self) -> list[bool]:
         """Tells of each line whether the command's own `echo` printed it."""
         texts = set(self.echoes.values())
+        texts |= {_CODE.sub("", text).strip() for text in texts} - {
+            ""
+        }  # zsh has no PIPESTATUS, and prints nothing for it
         shown = [_as_pattern(text) for text in list(texts)[:_REACH] if _CODE.search(text)]
         return [line in texts or any(pattern.fullmatch(line) for pattern in shown) for line in self.lines]
 

@@ -79,8 +79,24 @@ class _Judge:
                 self.found[check] = "passed"
         for (observer, code), suspects in failures.items():
             self._blame(suspects, observer, code)
+        self.found |= {one: None for one in self.checks if one not in self.found and self._is_needless_fallback(one)}
         cleared = {check for check, verdict in self.found.items() if verdict in ("passed", None)}
         return {one: self.output.verdict(one, cleared) for one in self.checks if one not in self.found} | self.found
+
+    def _is_needless_fallback(self, check: Check) -> bool:
+        """Tells whether the check stands after `||`, and all that could have led there is known to have passed."""
+        branch, codes = check.step.branch, self.codes
+        leading = {
+            step
+            for step in codes.steps
+            if step.branch is not branch and step.on_failure and step.on_failure.branch is branch
+            if not (step in codes.echoes or step.is_set_up)
+        }
+        passed = {one.step for one, verdict in self.found.items() if verdict == "passed"}
+        is_fallback = all(step.on_failure is not step.on_success for step in leading)
+        return (
+            bool(branch and leading) and is_fallback and leading <= passed and not self.output.reading(check).strength
+        )
 
     def _belies_zero(self, check: Check) -> bool:
         """A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake."""

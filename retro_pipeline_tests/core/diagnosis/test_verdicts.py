@@ -80,6 +80,11 @@ def test_no_cut_or_search_makes_a_failed_run_pass():
         ("dotnet test | tail -1", 0, "Passed!  - Failed: 0, Passed: 3, Skipped: 0, Total: 3", "unknown"),
         ("cargo test --no-fail-fast | grep 'test result' | tail -1", 0, "test result: ok. 1 passed", "unknown"),
         ("mvn test -Dmaven.test.failure.ignore", 0, "Tests run: 2, Failures: 1\n[INFO] BUILD SUCCESS", "tests_failed"),
+        ("gofmt -l .", 0, "", "passed"),
+        ("gofmt -s -l . && go vet ./...", 0, "cart/total.go", "lint_findings passed"),
+        ("gofmt -l -w .", 0, "cart/total.go", ""),
+        ('go build ./... 2>&1 | head; echo "exit: ${PIPESTATUS[0]}"', 0, "exit:", "passed"),
+        ("pytest -q >/dev/null && echo fine || { echo again; pytest -x | tail; }", 0, "fine", "passed"),
         # Chains.
         ("ruff check && pytest && mypy .", 1, FAILED, "passed tests_failed"),
         ("go build ./... && go test ./...", 1, GO_BROKEN, "compile_error"),

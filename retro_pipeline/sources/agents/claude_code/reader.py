@@ -83,7 +83,9 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
                 self.stop_is_counted = self.command_is_unanswered = False
             elif block.text:
                 texts.append(block.text)
-        if texts and not has_result:
+        if texts and has_result:
+            log.turn("program", "notice", "\n".join(texts))
+        elif texts:
             self._text(record, texts, log)
 
     def _text(self, record: Record, texts: list[str], log: EventLog) -> None:
