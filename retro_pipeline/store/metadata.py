@@ -7,6 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from retro_pipeline.records.bookkeeping import MessageOwner
+from retro_pipeline.records.events import ModelUsage
 from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.records.tables import TABLES
 
@@ -101,8 +103,12 @@ def _column(column: Column) -> sa.Column[Any]:
     )
 
 
+# SQLite would else keep each key twice, which is much of a row as short as these.
+_WITHOUT_ROW_ID = (MessageOwner, ModelUsage)
+
 for _row in TABLES:
-    sa.Table(_row.table_name, METADATA, *(_column(one) for one in _row.columns if one.is_stored))
+    _columns = (_column(one) for one in _row.columns if one.is_stored)
+    sa.Table(_row.table_name, METADATA, *_columns, sqlite_with_rowid=_row not in _WITHOUT_ROW_ID)
 
 
 def table_of(row: type[Row]) -> sa.Table:

@@ -48,6 +48,7 @@ def test_after_a_fall_and_a_recovery_the_recovery_is_reported():
     assert (result.verdict, result.change_index, result.before.value) == ("improving", 160, 0)
 
 
+@pytest.mark.slow
 def test_unchanged_histories_rarely_ever_alarm():
     histories = np.vstack([draw([chance] * 200, 200, seed) for seed, chance in enumerate((0.3, 0.6, 0.9))])
     assert np.mean([ever_alarms(history) for history in histories]) <= 0.05

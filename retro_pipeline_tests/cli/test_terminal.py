@@ -27,6 +27,7 @@ TROUBLES = (
 )
 
 
+@pytest.mark.slow
 def test_the_summary_fits_the_screen_and_keeps_what_matters(project, monkeypatch, capsys):
     for number in range(45):
         failures = [{"description": text, "prevention": f"Look out for this: {text}"} for text in TROUBLES]
@@ -66,6 +67,7 @@ def test_the_help_lists_every_command():
     assert sorted(name for names in SECTIONS.values() for name in names) == sorted(ROOT.commands)
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_options_tables_and_proposals(project):
     def offered(*lines):
         script = 'eval "$(retro --show-completion)"; for line; do read -ra COMP_WORDS <<<"$line";'

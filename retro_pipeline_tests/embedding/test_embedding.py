@@ -52,6 +52,7 @@ def fetched(monkeypatch):
     return looks
 
 
+@pytest.mark.slow
 def test_a_step_with_nothing_in_memory_does_not_fetch_vectors_session_by_session(project, fetched):
     for number, text in enumerate(ONE_OFF_FAILURES[:20]):
         failure = {"description": text, "root_cause": f"Cause {number}", "prevention": f"Prevention {number}"}

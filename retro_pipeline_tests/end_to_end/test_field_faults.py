@@ -105,6 +105,7 @@ def test_an_agent_that_a_hook_started_fires_no_hook(project, monkeypatch):
     assert quoted(project.hook("SessionStart")) == [SHOP[0]]
 
 
+@pytest.mark.slow
 def test_the_next_session_in_another_project_gets_only_that_ones_lessons_and_once(project, tmp_path):
     blog = Project(tmp_path / "blog")
     for one, text in ((project, SHOP[0]), (blog, SHOP[1])):

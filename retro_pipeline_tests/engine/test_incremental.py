@@ -57,6 +57,7 @@ def test_a_history_fed_in_parts_gives_the_same_as_in_one_go(at_a_time, project, 
     assert {"drift", "recurring_issue"} <= set(project.column("alerts", "kind"))
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_off_at_any_write_loses_and_repeats_nothing(project, tmp_path, monkeypatch):
     clean = Project(tmp_path / "elsewhere" / "shop")
     for one in (project, clean):
@@ -186,6 +187,7 @@ def test_a_retrospection_and_a_transcript_make_one_session(project):
     assert (session["tool_calls"], session["source"]) == (2, "retrospection+claude-code")
 
 
+@pytest.mark.slow
 def test_a_batch_may_lose_all_its_members(project):
     project.set_policy("automation:\n  meta_retrospect_every_n_sessions: 1")
     fill(project, range(2), failures=[{"description": "Wrong branch", "mode": "wrong_scope"}])

@@ -191,6 +191,7 @@ def test_a_retrospections_signals_are_read_as_models_write_them_and_a_bad_one_co
     assert [(row["name"], row["counter"]) for row in project.rows("preferences")] == [("lp:judgment:plain_code", 3)]
 
 
+@pytest.mark.slow
 def test_a_models_signal_must_cite_the_user_and_replaces_the_detectors(project):
     project.save(project.stumble(0).prompt("No, use git log instead"))
     signal = {

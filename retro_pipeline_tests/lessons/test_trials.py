@@ -42,6 +42,7 @@ def test_the_draw_has_its_stated_chances():
     assert not any(is_withheld(name, "a", 0) for name in names)
 
 
+@pytest.mark.slow
 def test_a_helpful_lesson_is_found_and_a_harmful_one_flagged():
     assert sum(("0", "helps") in verdicts([HELPFUL], seed) for seed in range(40)) >= 34
     harmful = TrueEffect(steady(0.1), steady(0.4))

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from retro_pipeline.mcp_server.results import MOST_BYTES
 from retro_pipeline.mcp_server.tools import Tools
 from retro_pipeline_tests.helpers.mcp_calls import EVERY_TOOL, NEW_LESSON, connected, fill
@@ -44,6 +46,7 @@ def test_an_empty_project_gives_empty_results_and_a_mistake_is_named(project):
     assert len(list(project.retrospections.iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_a_full_project_answers_every_tool(project):
     async def talk():
         async with connected(project) as client:

@@ -1,3 +1,5 @@
+import pytest
+
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline.simulation.scenario import Scenario, steady
 from retro_pipeline.simulation.texts import TOPICS
@@ -18,6 +20,7 @@ def test_only_due_sessions_that_record_application_count(project):
     assert "Cited but unknown, and not counted: `made-up`" in project.dashboard
 
 
+@pytest.mark.slow
 def test_a_repeated_id_means_the_latest_earlier_learning(project):
     for number in range(7):
         cited = {"learnings_applied": ["learn-001"]} if number in (0, 5) else {}

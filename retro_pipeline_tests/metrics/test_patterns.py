@@ -23,6 +23,7 @@ def edit_unread_in(project, failing, numbers):
     return project.run()
 
 
+@pytest.mark.slow
 def test_one_failure_in_other_words_is_a_pattern_from_the_third_session(project):
     for number in range(3):
         planted = {"description": STALE_SCHEMA_WORDINGS[number], "prevention": STALE_SCHEMA_PREVENTION}
@@ -117,6 +118,7 @@ def mute(project, identifier, muted=True):
     return project.run()
 
 
+@pytest.mark.slow
 def test_a_muted_pattern_is_silent_until_it_gets_worse(project):
     failing = {0, 1, 2, 3, 4, 70, *range(100, 115)}
     alert = edit_unread_in(project, failing, range(5)).alerts[0]
@@ -158,6 +160,7 @@ def test_a_lower_threshold_shows_what_older_batches_held(project):
     assert [issue.pattern.session_count for issue in project.run().issues] == [2]
 
 
+@pytest.mark.slow
 def test_two_patterns_merge_when_a_failure_shows_them_to_be_one_and_part_again_without_it(project):
     wordings = [
         "The editor showed stale errors for code that compiled",
@@ -213,6 +216,7 @@ def test_a_status_code_tells_failures_apart_and_other_numbers_do_not(project):
     assert project.column("patterns", "session_count") == [2, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_surge_that_is_muted_in_the_open_batch_stays_muted_as_it_fills(project):
     failing = {0, 1, 2, *range(100, 106)}
     edit_unread_in(project, failing, range(108))

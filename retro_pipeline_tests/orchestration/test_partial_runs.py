@@ -216,6 +216,7 @@ def drifting(project):
 
 
 @pytest.mark.parametrize("left_out", [(), pytest.param(("batches",), marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_lower_threshold_and_a_few_assets_delete_nothing_and_show_nothing_false(project, dagster, left_out):
     drifting(project)
     assert checks_of(dagster.execute())["drift_within_limit"].passed

@@ -246,6 +246,7 @@ def test_an_approved_setting_takes_effect_and_the_policy_wins(project):
     assert read_policy(project.workspace.policy).policy.thresholds.alert_on_recurring_issues == 3
 
 
+@pytest.mark.slow
 def test_trials_are_proposed_once_lessons_have_long_gone_untried(project):
     project.learn(0, MIGRATE)
     project.run()

@@ -179,6 +179,7 @@ def test_a_run_keeps_to_its_limits_and_a_second_makes_no_call(project, api, conc
     assert (len(api.requests), api.most_at_once) == (3, concurrency)
 
 
+@pytest.mark.slow
 def test_only_what_was_not_paid_for_is_asked_again_and_not_at_once(project, api):
     configure(project, api, concurrency=1)
     api.script = [Reply("{"), Reply("Slow down", status=429)]

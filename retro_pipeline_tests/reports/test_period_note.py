@@ -44,6 +44,7 @@ def test_a_few_sessions_are_not_compared(project):
     assert "In short: too little to compare" in note(project, "01-12")
 
 
+@pytest.mark.slow
 def test_a_new_issue_comes_with_its_fix_and_its_proposal_until_that_is_decided(project):
     two_weeks(project)
     project.miss_migration(range(WEEK // 3, WEEK // 3 + 8))

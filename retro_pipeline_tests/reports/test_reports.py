@@ -50,6 +50,7 @@ def test_csv_cells_cannot_run_as_formulas(project):
     assert (row["intent"], row["tool_calls"], row["line"]) == ('\'=HYPERLINK("x"),\n"y"', "", "1")
 
 
+@pytest.mark.slow
 def test_the_pipeline_finds_the_demos_story(project):
     write_demo(project.workspace)
     findings = project.run()

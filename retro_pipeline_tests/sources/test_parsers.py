@@ -12,6 +12,7 @@ from retro_pipeline.store.contracts import constraint_violations
 from retro_pipeline_tests.helpers.parsers import damaged, parsers_in
 
 
+@pytest.mark.slow
 def test_no_parser_raises_on_a_damaged_sample(project):
     parsers = parsers_in(project)
     sound = {path: path.read_bytes() for path in parsers}

@@ -111,6 +111,7 @@ def git(folder, *arguments):
     subprocess.run(["git", *identity, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 
+@pytest.mark.slow
 def test_work_in_a_worktree_belongs_to_the_main_checkout(project, tmp_path):
     git(project.root, "init")
     git(project.root, "commit", "--allow-empty", "-m", "Start")

@@ -187,6 +187,7 @@ def test_of_a_large_table_the_rows_just_written_are_checked(location, monkeypatc
         assert "5 rows of learnings: confidence is above 1" in constraint_violations(store, Learning)
 
 
+@pytest.mark.slow
 def test_the_pipeline_gives_the_same_tables_on_any_database(store, project):
     write_history(project.workspace, simulate(replace(DEMO, sessions=32)))
     project.run()

@@ -287,6 +287,7 @@ def test_the_command_changes_no_input_and_masks_secrets(project, tmp_path):
     assert not [one for one in (SECRET, "hunter2") if one in text + json.dumps(printed) or one.encode() in stored]
 
 
+@pytest.mark.slow
 def test_a_model_words_the_cause_and_changes_nothing_else(project):
     folder = add_run(project, 1, [Task(logged="timeout", error=SECRET), Task("writer", logged="timeout")])
     without = post_mortem(folder).text

@@ -122,6 +122,7 @@ def test_off_by_default(project):
     assert not script(project).exists() and not local_folder().exists()
 
 
+@pytest.mark.slow
 def test_the_graph_has_every_row_and_link_and_loads_twice_as_once(project, small_pages):
     fill(project, CYPHER)
     database = Database().load(project)
@@ -186,6 +187,7 @@ def test_any_text_is_one_literal_on_one_line(engine, text):
     assert not any(part in literal(text).lower() for part in ("\n", "\r", "\\u"))
 
 
+@pytest.mark.slow
 def test_vectors_are_found_by_meaning_and_follow_the_store(project, embed, small_pages):
     fill(project, LOCAL)
     assert project.work_done["qdrant_vectors"] == len(first := points())

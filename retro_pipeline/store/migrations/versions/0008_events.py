@@ -31,7 +31,7 @@ def _optional(kind: Any, names: str) -> list[sa.Column[Any]]:
 
 def _create_events(name: str, *columns: sa.Column[Any]) -> None:
     place = (*_optional(sa.BigInteger, "at"), *_required(sa.BigInteger, "line"))
-    op.create_table(name, *_key("source_id", "number"), *columns, *place)
+    op.create_table(name, *_key("source_id", "number"), *columns, *place, sqlite_with_rowid=name != "model_usage")
 
 
 def upgrade() -> None:
