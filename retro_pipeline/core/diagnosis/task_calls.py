@@ -105,6 +105,8 @@ def _runner_calls(step: Invocation) -> list[TaskCall]:
     if not operands:
         return [TaskCall(runner, "", (), place)] if program in ("make", "just") else []
     index, task = operands[0]
+    if " " in task and words[index - 1] in ("-e", "--eval", "-p", "--print"):
+        return []  # a script's text, not its name
     if program == "npm" and not said:
         return [TaskCall(runner, "test", (), place)] if task in ("test", "t", "tst") else []
     if program in _PACKAGE_MANAGERS and ("/" in task or task.endswith((".ts", ".js", ".mjs"))):

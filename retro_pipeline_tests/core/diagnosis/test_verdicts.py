@@ -85,6 +85,9 @@ def test_no_cut_or_search_makes_a_failed_run_pass():
         ("gofmt -l -w .", 0, "cart/total.go", ""),
         ('go build ./... 2>&1 | head; echo "exit: ${PIPESTATUS[0]}"', 0, "exit:", "passed"),
         ("pytest -q >/dev/null && echo fine || { echo again; pytest -x | tail; }", 0, "fine", "passed"),
+        ("cargo test a b | tail", 0, "error: unexpected argument 'b' found", "could_not_run"),
+        ("npx vitest run --coverage", 1, " MISSING DEPENDENCY  Cannot find dependency 'x'", "could_not_run"),
+        ("bun -e 'import { test } from \"x\"'", 0, "", ""),
         # Chains.
         ("ruff check && pytest && mypy .", 1, FAILED, "passed tests_failed"),
         ("go build ./... && go test ./...", 1, GO_BROKEN, "compile_error"),
