@@ -180,3 +180,8 @@ def test_an_unread_output_in_the_background_is_not_silence(command, verification
     transcript.call("Bash", command, "Command running in background with ID: t7")
     transcript.prompt("<task-notification><task-id>t7</task-id><status>completed</status></task-notification>")
     assert judged(transcript.write(tmp_path)).verification == verification
+
+
+@pytest.mark.parametrize(("between", "how"), [("sed", "changed the code and ran it again"), ("read", "ran it again")])
+def test_an_edit_by_shell_counts_as_what_mended_a_check(record_of, between, how):
+    assert [one.recovery for one in record_of(f"edit lint-fail {between} lint-pass").failures] == [how]

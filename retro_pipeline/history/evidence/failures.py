@@ -52,7 +52,7 @@ def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages) -> Evide
     checks = telling_runs(calls, runs, edited)
     edits = [index for index, changed in enumerate(edited) if changed]
     incidents = [
-        Incident(index, diagnosis, find_recovery(calls, checks, index, diagnosis, check))
+        Incident(index, diagnosis, find_recovery(calls, checks, edited, index, diagnosis, check))
         for index, diagnosis, check in _mistakes(calls, runs, checks, edits[0] if edits else len(calls), messages)
     ]
     return Evidence(calls, _failures(calls, incidents, ActiveClock(events.times)), incidents, runs, checks, edited)

@@ -22,6 +22,7 @@ class Recovery:
 def find_recovery(
     calls: Sequence[ToolCall],
     checks: Sequence[Sequence[CheckRun]],
+    edited: Sequence[Sequence[str]],
     index: int,
     diagnosis: Diagnosis,
     check: CheckRun | None,
@@ -31,13 +32,15 @@ def find_recovery(
         call, between = calls[later], [other for other in calls[index + 1 : later] if other.status == "ok"]
         if call.line < failed.last_line:
             continue  # made in parallel, before the error was seen
+        is_changed = any(edited[index + 1 : later + 1]) or any(other.action == "edit" for other in between)
+        rerun = "changed the code and ran it again" if is_changed else "ran it again"
         if check:
             passed = any(run.passed and run.kind == check.kind for run in checks[later])
-            how = _reran(between) if passed else None
+            how = rerun if passed else None
         elif call.status != "ok" or call.action != failed.action:
             continue
         elif failed.action == "shell":
-            how = _shell_recovery(failed, call, between, diagnosis)
+            how = _shell_recovery(failed, call, between, diagnosis, rerun)
         else:
             how = _tool_recovery(failed, call, between)
         if how:
@@ -45,19 +48,17 @@ def find_recovery(
     return None
 
 
-def _reran(between: Sequence[ToolCall]) -> str:
-    return "changed the code and ran it again" if any(call.action == "edit" for call in between) else "ran it again"
-
-
 def _quoted(call: ToolCall) -> str:
     return quoted(call.target, 100)
 
 
-def _shell_recovery(failed: ToolCall, call: ToolCall, between: Sequence[ToolCall], diagnosis: Diagnosis) -> str | None:
+def _shell_recovery(
+    failed: ToolCall, call: ToolCall, between: Sequence[ToolCall], diagnosis: Diagnosis, rerun: str
+) -> str | None:
     if call.target == failed.target:
         prepared = [other for other in between if other.action in ("shell", "edit")]
         is_one_command = len(prepared) == 1 and prepared[0].action == "shell"
-        return f"ran {_quoted(prepared[0])} first" if is_one_command else _reran(between)
+        return f"ran {_quoted(prepared[0])} first" if is_one_command else rerun
     words, new_words = set(failed.target.split()), set(call.target.split())
     same_program = diagnosis.subject is None or diagnosis.subject in call.target
     if same_program and len(words & new_words) >= 0.6 * len(words):

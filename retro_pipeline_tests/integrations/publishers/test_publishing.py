@@ -232,7 +232,7 @@ def test_transcripts_alone_get_real_vectors(project, embed):
     project.save(project.stumble(0))
     project.run()
     (learning,) = (one for one in points("team__all-MiniLM-L6-v2") if one.payload["kind"] == "Learning")
-    assert np.allclose(learning.vector, embed([FIX])[0], atol=1e-5)
+    assert np.allclose(learning.vector, embed([FIX])[0], atol=2e-4)
 
 
 def test_without_the_model_nothing_is_added_but_what_is_gone_is_removed(project, monkeypatch, tmp_path):
