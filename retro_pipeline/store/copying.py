@@ -35,7 +35,9 @@ def copy_tables(source: Store, target: Store) -> dict[str, int]:
 def _tables() -> Iterator[sa.TableClause]:
     """With JSON as the text that it is: parsing it would be slow, and could change it."""
     for table in METADATA.sorted_tables:
-        columns = (sa.column(one.name, sa.Text() if isinstance(one.type, TypedJson) else one.type) for one in table.c)
+        columns = (
+            sa.column(one.name, one.type.impl if isinstance(one.type, TypedJson) else one.type) for one in table.c
+        )
         yield sa.table(table.name, *columns)
 
 

@@ -31,6 +31,7 @@ from retro_pipeline.orchestration.team_celery import live_workers
 from retro_pipeline.orchestration.team_definitions import new_in_inbox
 from retro_pipeline.orchestration.team_job import MOST_DEATHS
 from retro_pipeline.orchestration.team_launch import team_instance
+from retro_pipeline.records.events import EVENT_TABLES, JudgedCheck
 from retro_pipeline.records.history import Session
 from retro_pipeline.reports.queries.views import gather_views
 from retro_pipeline.simulation.demo import DEMO
@@ -98,9 +99,10 @@ def laptop(folder, seed, has_hooks=True):
     return project
 
 
-def results(project):
-    """Less what says where a file lies, and why its reflection was made."""
-    found = project.tables(without=["path"])
+def results(project, with_events=False):
+    """Less what says where a file lies, who sent it and why its reflection was made. Sharing sends no events."""
+    found = project.tables(without=["path", "source_id", "person"])
+    found |= {} if with_events else {table.table_name: None for table in (*EVENT_TABLES, JudgedCheck)}
     reflected = [row["document"]["what_didnt_work"] for row in found["reflections"]]
     return found | {"sources": None, "reflections": reflected}
 
@@ -152,7 +154,9 @@ def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp
     counts = {"everyone": 48, "projects/blog": 24, "projects/shop": 24, "people/ann": 24, "people/bob": 24}
     assert {one["workspace"]: one["sessions"] for one in json.loads(output)} == counts
     assert results(member(team, "projects", "shop")) == results(shop)
-    assert results(member(team, "projects", "blog")) == results(blog)
+    assert results(member(team, "projects", "blog"), with_events=True) == results(blog, with_events=True)
+    assert member(team, "projects", "shop").rows("turns") == []
+    assert {row["person"] for row in member(team, "everyone").rows("sessions")} == {"ann", "bob"}
     for workspace in workspaces_of(team):
         assert f"# Agent retrospective: {workspace.name}" in workspace.dashboard.read_text()
         with Store("sqlite://") as local, open_store(workspace) as shared:
