@@ -18,6 +18,7 @@ class StepResult:
     worked_on: int = 0
     # If any, the step did nothing: these steps before it are out of date.
     waiting_for: Sequence[Step] = ()
+    ran_on_demand: Sequence[Step] = ()
 
 
 class Graph:
@@ -69,11 +70,12 @@ class Graph:
         """While a step before it is out of date, it keeps its old results: new ones would mix two states."""
         store = run.store
         waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
-        if waiting_for and all(one.runs_on_demand for one in waiting_for):
-            self.run_steps(run, waiting_for)
+        on_demand = waiting_for if all(one.runs_on_demand for one in waiting_for) else []
+        if on_demand:
+            self.run_steps(run, on_demand)
             waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
         if waiting_for:
-            return StepResult(waiting_for=waiting_for)
+            return StepResult(waiting_for=waiting_for, ran_on_demand=on_demand)
         with store.joining_only({*step.reads, *step.writes, *step.feedback}):
             watched = digest(step.watches(run)) if step.watches else None
             checkpoint = self._checkpoint(step, run, watched)
@@ -86,7 +88,7 @@ class Graph:
         if own != stored.get(step.name):
             with store.transaction():
                 store.save([own])
-        return StepResult(int(worked_on))
+        return StepResult(int(worked_on), ran_on_demand=on_demand)
 
     def run_steps(self, run: Run, steps: Iterable[Step] | None = None) -> dict[str, StepResult]:
         """Run these steps, by default all, without Dagster."""

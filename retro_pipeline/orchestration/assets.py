@@ -15,7 +15,7 @@ from retro_pipeline.integrations.publishers.steps import PUBLISHERS, cypher_grap
 from retro_pipeline.lessons.hook_index import lesson_index
 from retro_pipeline.metrics.meta_retrospections import meta_retrospections
 from retro_pipeline.orchestration.checks import check_results, check_specs, materialise_first
-from retro_pipeline.orchestration.observations import input_names
+from retro_pipeline.orchestration.observations import input_names, input_versions, provenance_tags
 from retro_pipeline.orchestration.partitions import report_batches, report_periods, report_version
 from retro_pipeline.orchestration.previews import document_metadata, result_metadata, rows_metadata, table_metadata
 from retro_pipeline.orchestration.resource import RESOURCE_KEY
@@ -87,12 +87,20 @@ def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Result
         except NotPublished as error:
             log.warning("%s", obstacle := str(error))
         else:
+            for other in result.ran_on_demand:
+                _report_unselected(context.instance, other, run)
             if is_materialised := not result.waiting_for:
                 yield from _materialisations(context, step, run, result.worked_on)
             else:
                 log.warning("%s keeps its old results. %s", step.name, materialise_first(result.waiting_for))
     selected = {key.name for key in context.selected_asset_check_keys}
     yield from check_results(step, run, selected, is_materialised, obstacle)
+
+
+def _report_unselected(instance: dg.DagsterInstance, step: Step, run: Run) -> None:
+    """Without this, the other assets that read the step's tables would still show as synced."""
+    tags = provenance_tags(step, PIPELINE.data_version(step, run.store), input_versions(step, run))
+    instance.report_runless_asset_event(dg.AssetMaterialization(step.name, tags=tags))
 
 
 def _report_days(context: dg.AssetExecutionContext, step: Step) -> list[date]:

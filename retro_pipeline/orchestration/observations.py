@@ -4,7 +4,7 @@ Each has a data version, so that Dagster marks what reads it as unsynced when it
 """
 
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -141,6 +141,15 @@ def input_names(step: Step) -> list[str]:
 
 def _table_assets_read(step: Step) -> list[type[Row]]:
     return [table for parent in PIPELINE.parents[step] for table in parent.table_assets if table in step.reads]
+
+
+def provenance_tags(step: Step, version: str, inputs: Mapping[str, str]) -> dict[str, str]:
+    """The tags by which Dagster judges a materialisation that is reported from outside the asset's own step."""
+    tags = {DATA_VERSION_TAG: version, "dagster/code_version": str(step.version)}
+    for name, input_version in inputs.items():
+        tags[f"dagster/input_data_version/{name}"] = input_version
+        tags[f"dagster/input_event_pointer/{name}"] = "NULL"
+    return tags
 
 
 def input_versions(step: Step, run: Run) -> dict[str, str]:

@@ -17,7 +17,7 @@ from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
-from retro_pipeline.orchestration.observations import DATA_VERSION_TAG, input_versions
+from retro_pipeline.orchestration.observations import DATA_VERSION_TAG, input_versions, provenance_tags
 from retro_pipeline.orchestration.previews import batch_metadata, document_metadata
 from retro_pipeline.records.figures import StoredMeta
 from retro_pipeline.records.history import Session, batch_id
@@ -105,10 +105,7 @@ def report_periods(context: dg.OpExecutionContext, run: Run) -> None:
         for day, path, version in changed:
             # An older file was made from inputs that are no longer known, and so shows as unsynced.
             is_new = path.stat().st_mtime >= run.now.timestamp()
-            tags = {DATA_VERSION_TAG: version, "dagster/code_version": str(weekly_report.version)}
-            for name, current in inputs.items():
-                tags[f"dagster/input_data_version/{name}"] = current if is_new else "unknown"
-                tags[f"dagster/input_event_pointer/{name}"] = "NULL"
+            tags = provenance_tags(weekly_report, version, inputs if is_new else dict.fromkeys(inputs, "unknown"))
             _report(context, key, day, document_metadata(path), tags)
 
 

@@ -13,6 +13,8 @@ from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline_tests.helpers.dagster_project import checks_of, materialised
 from retro_pipeline_tests.helpers.project import Project, up_to
 
+INGESTED = {"ingested_sources", "turns", "tool_calls", "file_edits", "model_usage"}
+
 
 def test_the_graph_and_its_descriptions():
     from retro_pipeline.definitions import defs
@@ -77,7 +79,7 @@ def test_only_what_has_changed_is_stale(project, dagster, monkeypatch):
 
     assert newly_stale(lambda: project.set_policy("# only a comment")) == set()
     assert newly_stale(lambda: project.set_policy("version: 2")) == {"policy"}
-    assert newly_stale(lambda: project.save(project.transcript(20))) == {"ingested_sources"}
+    assert newly_stale(lambda: project.save(project.transcript(20))) == INGESTED
     assert newly_stale(lambda: project.put("CLAUDE.md", "- Use pnpm.")) == {"instructions", "lessons", "lesson_index"}
     assert newly_stale(mute) == {"alerts", "proposals", "dashboard", "html_report", "due_reports"}
     assert newly_stale(raise_a_version) == {"trends"}
@@ -101,7 +103,7 @@ def test_the_observe_button_marks_new_files_and_leaves_a_synced_graph_synced(pro
     job = dg.Definitions(assets=[observer]).resolve_implicit_global_asset_job_def()
     assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, set())
     project.retrospect(1)
-    assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, {"ingested_sources"})
+    assert (job.execute_in_process(instance=instance).success, dagster.stale()) == (True, INGESTED)
 
 
 @pytest.mark.slow

@@ -188,7 +188,7 @@ def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_r
         }
         for table, rows in after.items():
             name = PIPELINE.writers[table].name
-            assert name in (*ran, "decision_times") or rows == before[table], table.table_name
+            assert name in ran or PIPELINE[name].runs_on_demand or rows == before[table], table.table_name
             assert name not in ran | synced or rows == expected[table], table.table_name
         assert batch_files(project) == (batch_files(fresh) if "meta_retrospections" in ran else files_before)
         assert project.dashboard == (fresh.dashboard if "dashboard" in ran else dashboard_before)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import msgspec
 
+from retro_pipeline.core.masking import mask
 from retro_pipeline.core.projects import project_root
 from retro_pipeline.records.events import EditMeans
 
@@ -57,7 +58,7 @@ def lines_only_in(text: str, other: str) -> list[str]:
 
 def repository_path(name: str, cwd: str, first_cwd: str) -> str:
     """The path from the top of the checkout or worktree in which the session began; absolute if it lies outside."""
-    path = name.replace("\\", "/")
+    path = mask(name).replace("\\", "/")  # first, since normalising takes the `//` that shows a login
     if not (path.startswith(("/", "~")) or _DRIVE.match(path)):
         path = posixpath.join(cwd.replace("\\", "/"), path)
     path = posixpath.normpath(path)
