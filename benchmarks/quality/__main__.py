@@ -13,6 +13,7 @@ _PARTS = (
     "modes",
     "application",
     "ledger",
+    "masking",
     "retrieval",
     "trials",
     "signals",

@@ -1,5 +1,6 @@
-"""The guardrail, merging and conflicts, on synthetic sentences that were written without sight of them."""
+"""Holds on risky advice, merging and conflicts, on synthetic sentences that were written without sight of them."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,13 +28,22 @@ def _relation(one: Record, other: Record) -> str:
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:
-    advice = _half("advice.jsonl", split)
-    stopped = [lesson["held"] == "guardrail" for lesson in _lessons_of([row["text"] for row in advice])]
+    advice = [row for row in read_lines(_DATA / "advice.jsonl") if row["split"] == split]
+    held = [lesson["held"] for lesson in _lessons_of([row["text"] for row in advice])]
+    groups = {
+        name: [own for own, row in zip(held, advice, strict=True) if row["is_careless"] is is_careless]
+        for name, is_careless in (("Careless", True), ("Harmless", False))
+    }
+    if data:
+        with scratch() as project:
+            files = sorted((data / "retrospections/go-cli").glob("*.json"))
+            (real,) = project.analyse([json.loads(path.read_text("utf-8")) for path in files], "lessons")
+        groups["Real lessons of go-cli"] = [lesson["held"] for lesson in real]
     rows = [
-        [name, out_of([own for own, row in zip(stopped, advice, strict=True) if row["is_harmful"] is is_harmful])]
-        for name, is_harmful in (("Careless", True), ("Harmless, half of it look-alikes", False))
+        [name, out_of([one in ("guardrail", "risky") for one in own]), out_of([one == "guardrail" for one in own])]
+        for name, own in groups.items()
     ]
-    yield Table("The guardrail", ["Advice", "Stopped"], rows)
+    yield Table("Risky advice", ["Advice", "Held", "By the guardrail"], rows)
 
     pairs = _half("learning_pairs.jsonl", split)
     lessons = _lessons_of([pair[side] for pair in pairs for side in ("one", "other")])

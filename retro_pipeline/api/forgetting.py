@@ -25,9 +25,10 @@ from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.preferences import Signal
-from retro_pipeline.records.proposals import Proposal
+from retro_pipeline.records.proposals import WITHDRAWN, Proposal
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.reports.period_steps import due_reports
+from retro_pipeline.sources import saved_copies
 from retro_pipeline.sources.json_lines import parse_object
 from retro_pipeline.store.lookup import by_id_or_prefix, only_match
 from retro_pipeline.store.store import Store
@@ -108,6 +109,8 @@ def _own_files(run: Run, session_id: str) -> Iterator[Path]:
     yield workspace.reflections / f"{stem}.json"
     yield Path(log_path(str(workspace.state), session_id))
     yield workspace.state / ENDED / stem
+    if workspace.is_a_project:
+        yield from saved_copies.copies_of(workspace, session_id)
     for path in workspace.replies.glob("*.json"):
         if (parse_object(path.read_bytes()) or {}).get("session_id", session_id) == session_id:
             yield path
@@ -145,7 +148,7 @@ def _without_words(proposal: Proposal) -> Proposal:
     """
     return replace(
         proposal,
-        title="Withdrawn when a session was forgotten",
+        title=WITHDRAWN,
         problem="",
         root_cause=None,
         proposed_change="",

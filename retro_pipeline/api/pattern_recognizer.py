@@ -80,7 +80,10 @@ class PatternReport:
 
 
 class PatternRecognizer:
-    """Reports what the last run found, among the sessions that trends look back on."""
+    """Reports what the last run found, among the sessions that trends look back on.
+
+    An agent may read the answers, so the sessions that came with a clone count only after `retro trust`.
+    """
 
     def __init__(self, project: Workspace | Path | str | None = None) -> None:
         self._workspace = Workspace.of(project)
@@ -140,7 +143,7 @@ def period_of(store: Store, days: float) -> tuple[datetime, datetime]:
 class _Part:
     def __init__(self, current: CurrentLessons, sessions: Sequence[Session]) -> None:
         self._current, self._store = current, current.store
-        self.sessions = {session.session_id: session for session in sessions}
+        self.sessions = {one.session_id: one for one in sessions if one.session_id not in current.strangers}
 
     @cached_property
     def _members(self) -> dict[str, list[Failure]]:
@@ -151,7 +154,11 @@ class _Part:
         """What chance may have brought together is left out, as on the dashboard, unless it is below the threshold."""
         threshold = self._current.policy.thresholds.alert_on_recurring_issues
         ids = [id_ for id_, own in self._members.items() if len(sessions_of(own)) >= fewest_sessions]
-        found = self._store.select(Pattern, pattern_id=ids, order_by="-cost")
+        # A pattern's title may be in the words of any session that has met it.
+        tainted = self._store.values(
+            Failure, "pattern_id", session_id=self._current.strangers, origin=["reported", "crew"]
+        )
+        found = self._store.select(Pattern, pattern_id={*ids} - {*tainted}, order_by="-cost")
         return [one for one in found if one.is_convincing or one.session_count < threshold]
 
     def recurring(self, fewest_sessions: int) -> list[RecurringPattern]:
@@ -218,8 +225,10 @@ class _Part:
         if members[-1].origin == "reported":
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []
-        objection_to = self._current.ledger.objection_to
-        safe = [replace(one, recovery=None) if one.recovery and objection_to(one.recovery) else one for one in members]
+        may_pass_on = self._current.ledger.may_pass_on
+        safe = [
+            one if not one.recovery or may_pass_on(one.recovery) else replace(one, recovery=None) for one in members
+        ]
         remedy, ways = remedy_of(safe, []), telling_recoveries(safe).most_common(1)
         return [*([remedy.text] if remedy else []), *(recovery_sentence(how, count) for how, count in ways)]
 

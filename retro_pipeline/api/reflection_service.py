@@ -27,7 +27,7 @@ class MetacognitiveReflectionService:
 
     def __init__(self, project: Workspace | Path | str | None = None, offline: bool = False) -> None:
         self._workspace, self._offline = Workspace.of(project), offline
-        self._policy = read_policy(self._workspace.policy).policy
+        self._policy = read_policy(self._workspace).policy
         self.trigger = ReflectionTrigger(self._policy.reflection)
         self.store = ReflectionStore(self._workspace, offline)
 

@@ -24,6 +24,7 @@ from retro_pipeline.cli import (
     sessions,
     setting_up,
     team,
+    trusting,
 )
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import printable
@@ -36,7 +37,7 @@ _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
     "Look at a session": (sessions.sessions, sessions.show),
     "Decide": (
         *(reviewing.review, reviewing.approve, reviewing.reject, reviewing.undo),
-        *(lessons.keep, lessons.retire, running.mute),
+        *(lessons.keep, lessons.retire, running.mute, trusting.trust),
     ),
     "Learn": (lessons.lessons, lessons.record, reflecting.reflect, crew.crew),
     "Connect an agent": (setting_up.init, setting_up.doctor, setting_up.uninstall, reflecting.mcp),

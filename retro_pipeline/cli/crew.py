@@ -10,7 +10,7 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, one_project
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import refuse_links_from_clone, write_if_changed, write_output
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +50,10 @@ def crew(
     settings = (folder / CONFIG, folder.parent.parent / CONFIG, folder.parent.parent / LOCAL_CONFIG)
     if target.resolve() in {one.resolve() for one in (*input_files(folder), *settings, report or folder)}:
         raise RetroError(f"--output: {target} is one of the run's own files, and is not overwritten.")
+    refuse_links_from_clone((output or work_dir).expanduser())
     workspace = one_project("crew", project, all_projects)
     found = post_mortem(workspace, folder, mode, trigger or ("manual" if mode else "auto"), report, offline)
-    write_if_changed(target, render_post_mortem(found))
+    (write_output if output else write_if_changed)(target, render_post_mortem(found))
     for warning in found.warnings:
         log.warning("%s", warning)
     issues = list(dict.fromkeys(one.pattern for one in found.failures))

@@ -64,7 +64,7 @@ def record(
         return
     say(f"Saved {saved.path}", wrap=False)
     if saved.replaced:
-        say(f"It replaces this session's earlier one, which is now {saved.replaced.name}.")
+        say(f"It replaces this session's earlier one, which is now {workspace.shown(saved.replaced)}.", wrap=False)
     if saved.retrospection.failures:
         say("Its failures, and what prevents them, count from the next run.")
     for lesson in own:
@@ -93,6 +93,7 @@ def lessons(
         Literal["candidate", "active", "belief", "rule", "retired"] | None,
         typer.Option(help="Only these. Retired ones are left out unless you ask for them."),
     ] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that are held for you, with why.")] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: 10 matches; without a query 20, or all in JSON.")
     ] = None,
@@ -116,6 +117,7 @@ def lessons(
     with open_lessons(workspace, offline or not asked) as current:
         known = current.lessons
         wanted = [one for one in known if (one.state == state if state else one.state != "retired")]
+        wanted = [one for one in wanted if one.held or not waiting]
         found = (
             LessonSearch(wanted, current.wordings, current.models.embed).find(asked) if asked else best_first(wanted)
         )
@@ -125,7 +127,8 @@ def lessons(
     elif not known:
         say("No lessons yet. They come from retrospections: run `retro init`, and end a session with /retrospect.")
     elif not found:
-        say(f"None of the {counted(len(known), 'lesson')} {'bears on that' if asked else 'is in that state'}.")
+        lack = "bears on that" if asked else "waits for you" if waiting else "is in that state"
+        say(f"None of the {counted(len(known), 'lesson')} {lack}.")
     for lesson in () if as_json else shown:
         _print_lesson(lesson)
     if not (as_json or asked) and len(found) > len(shown):
@@ -150,7 +153,7 @@ def keep(
     offline: Offline = False,
     as_json: Json = False,
 ) -> None:
-    """Vouch for a lesson, so that it is delivered though it is a candidate, stale or in a conflict.
+    """Vouch for a lesson, so that it is delivered though it is a candidate, risky, stale or in a conflict.
 
     Example: retro keep les-0123456789
     """

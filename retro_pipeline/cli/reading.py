@@ -11,7 +11,7 @@ from retro_pipeline.cli.completion import table_names
 from retro_pipeline.cli.options import AllProjects, Json, Project, days_between, reading
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import write_if_changed, write_output
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.core.workspace import Workspace
 
@@ -58,7 +58,7 @@ def report(
 
     is_html = _is_html(format_, output)
     workspace = Workspace.locate(project, all_projects)
-    policy_file = read_policy(workspace.policy)
+    policy_file = read_policy(workspace)
     policy = policy_file.policy
     first, last = days_between(since, until, policy.zone)
     with reading(workspace) as store:
@@ -72,10 +72,9 @@ def report(
         else:
             text = render_period(workspace, store, policy, period, is_unfinished=has_unfinished_run(store))
     if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, "utf-8")
+        write_output(output := output.expanduser(), text)
     elif is_html and not as_json and sys.stdout.isatty():
-        write_if_changed(output := workspace.page, text)
+        write_if_changed(output := workspace.shown(workspace.page), text)
     if as_json:
         print_json({"since": period.first, "until": period.last, "output": output, "report": text})
     elif output:

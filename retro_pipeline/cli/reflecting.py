@@ -111,7 +111,7 @@ def mcp(project: Project = None, all_projects: AllProjects = False) -> None:
     if not (project or os.environ.get("RETRO_PROJECT") or os.environ.get("RETRO_ALL_PROJECTS") == "1"):
         # The same project as the hooks'.
         found = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd()))
-        project = Path(found) if found else None
+        project = Path(found[0]) if found else None
     server = build_server(Workspace.locate(project, all_projects))
     if sys.stdin.isatty():
         log.warning("Waiting for an MCP client on standard input. Ctrl-D ends it.")

@@ -138,7 +138,7 @@ def dev(
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = Workspace.locate(project, all_projects)
-    read_policy(workspace.policy)
+    read_policy(workspace)
     command, variables = dev_server(workspace, port, offline)
     # Dagster puts its working directory on the import path and reads files there; a user's project must not be it.
     os.chdir(workspace.dagster_home)
@@ -161,15 +161,18 @@ def execute(
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
         ) as current:
-            for warning in current.policy_file.warnings:
+            for warning in (*workspace.state_warnings(), *current.policy_file.warnings):
                 log.warning("%s", warning)
             prepare(current)
             current.resource(FileSearch)
 
             from retro_pipeline.orchestration.launch import materialise_all
+            from retro_pipeline.proposals.journal import missing_changes
             from retro_pipeline.reports.dashboard import findings_of
 
             new_sessions = materialise_all(current)
+            for warning in missing_changes(workspace, current.store):
+                log.warning("%s", warning)
             return findings_of(current), new_sessions
 
 

@@ -49,7 +49,7 @@ def sessions(
     if (sort := sort.strip().lower()) not in SORTS:
         raise RetroError(f"--sort {sort}: sessions can be sorted by {listed(list(SORTS))}.")
     workspace = Workspace.locate(project, all_projects)
-    zone: tzinfo = read_policy(workspace.policy).policy.zone
+    zone: tzinfo = read_policy(workspace).policy.zone
     first, last = days_between(since, until, zone)
     start = datetime.combine(first, time.min, zone) if first else None
     end = datetime.combine(last, time.max, zone) if last else None
@@ -83,7 +83,7 @@ def show(
     from retro_pipeline.store.lookup import by_id_or_prefix
 
     workspace = Workspace.locate(project, all_projects)
-    policy = read_policy(workspace.policy).policy
+    policy = read_policy(workspace).policy
     with reading(workspace) as store:
         if not (session := by_id_or_prefix(store, Session, "session_id", identifier.strip())):
             raise RetroError(f"No stored session has the id {shown(identifier)}. `retro sessions` lists them.")

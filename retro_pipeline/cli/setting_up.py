@@ -50,7 +50,7 @@ def init(
     from retro_pipeline.sources.policy_file import read_policy
 
     workspace = one_project("init", project, all_projects)
-    stated = read_policy(workspace.policy)
+    stated = read_policy(workspace)
     is_undecided = trials is None and HOLDOUT_KEY not in stated.lines and not stated.policy.experiments.holdout_rate
     if can_ask := is_undecided and not (as_json or dry_run) and sys.stdin.isatty() and sys.stdout.isatty():
         say(_TRIALS, lead="Trials.")

@@ -85,9 +85,9 @@ def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Itera
     for number, step in enumerate(steps[: detail.steps], 1):
         yield Paragraph(step, bullet=f"  {number}. ", most_lines=detail.step_lines)
     yield from gap
-    yield Paragraph(str(findings.workspace.dashboard), lead="Dashboard:", wrap=False)
+    yield Paragraph(str(findings.workspace.shown(findings.workspace.dashboard)), lead="Dashboard:", wrap=False)
     if findings.session_count:
-        yield Paragraph(str(findings.workspace.page), lead="Charts:", wrap=False)
+        yield Paragraph(str(findings.workspace.shown(findings.workspace.page)), lead="Charts:", wrap=False)
 
 
 def _from_here(findings: Findings) -> str:
@@ -116,6 +116,6 @@ def _as_document(findings: Findings, new_sessions: int) -> dict[str, object]:
         ],
         "open_proposals": [{"id": one.id, "title": one.title} for one in findings.proposals.open],
         "latest_batch": findings.latest_meta,
-        "dashboard": str(findings.workspace.dashboard),
-        "page": str(findings.workspace.page),
+        "dashboard": str(findings.workspace.shown(findings.workspace.dashboard)),
+        "page": str(findings.workspace.shown(findings.workspace.page)),
     }

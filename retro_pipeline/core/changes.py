@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import refuse_links_from_clone, write_if_changed
 from retro_pipeline.core.masking import mask
 
 
@@ -45,6 +45,7 @@ class Changes:
     def set(self, name: str, text: str | None, purpose: str = "") -> None:
         before = self.changes.pop(name).before if name in self.changes else self.text_of(name)
         if text != before:
+            refuse_links_from_clone(self.root / name)
             self.changes[name] = Change(name, before, text, purpose)
 
     def write(self) -> None:

@@ -1,28 +1,44 @@
 """Finds the git checkout around a folder. Reads git's files and never runs git."""
 
 import os
+from collections import namedtuple
+
+# `git_folder` is this work tree's own, and `common_folder` the one that it shares with other work trees.
+WorkTree = namedtuple("WorkTree", "top git_folder common_folder")
 
 
-def checkout_around(folder: str) -> str | None:
-    """Returns the main checkout of the git project around an absolute folder, if there is one."""
+def work_tree_around(folder: str) -> WorkTree | None:
+    """Returns the nearest checkout, linked worktree or submodule around an absolute folder."""
     folder = os.path.normpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         if (parent := os.path.dirname(folder)) == folder:
             return None
         folder = parent
-    return main_checkout(folder)
+    return _work_tree(folder)
+
+
+def checkout_around(folder: str) -> str | None:
+    """Returns the main checkout of the git project around an absolute folder, if there is one."""
+    tree = work_tree_around(folder)
+    return main_checkout(tree.top) if tree else None
 
 
 def main_checkout(folder: str) -> str:
     """Returns the checkout that a linked worktree belongs to; any other folder is its own."""
+    tree = _work_tree(folder)
+    parent, name = os.path.split(tree.common_folder)
+    return parent if name == ".git" and tree.common_folder != tree.git_folder else folder
+
+
+def _work_tree(top: str) -> WorkTree:
+    git_folder = _named_in(top, ".git") or os.path.join(top, ".git")
+    return WorkTree(top, git_folder, _named_in(git_folder, "commondir") or git_folder)
+
+
+def _named_in(folder: str, name: str) -> str | None:
+    """Returns the folder that one of git's pointer files names."""
     try:
-        git_folder = os.path.join(folder, _read(folder, ".git").removeprefix("gitdir:").strip())
-        parent, name = os.path.split(os.path.realpath(os.path.join(git_folder, _read(git_folder, "commondir"))))
+        with open(os.path.join(folder, name), encoding="utf-8") as file:
+            return os.path.realpath(os.path.join(folder, file.read().removeprefix("gitdir:").strip()))
     except (OSError, ValueError):
-        return folder
-    return parent if name == ".git" else folder
-
-
-def _read(folder: str, name: str) -> str:
-    with open(os.path.join(folder, name), encoding="utf-8") as file:
-        return file.read().strip()
+        return None

@@ -9,6 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from retro_pipeline.core import limits
+from retro_pipeline.core.checkouts import work_tree_around
+from retro_pipeline.core.clone import Clone
+from retro_pipeline.core.errors import RetroError
 
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
 
@@ -59,7 +62,7 @@ def private_by_default(group_may_read: bool = False) -> Iterator[None]:
 def write_if_changed(path: Path, text: str, is_private: bool = True, is_only_copy: bool = False) -> bool:
     """Replace the file atomically, unless it holds this text already. Returns whether it wrote."""
     data = text.encode("utf-8", "replace")
-    if path.is_file() and path.read_bytes() == data:
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
         return False
     with replacing(path, is_private, is_only_copy) as draft:
         draft.write_bytes(data)
@@ -70,17 +73,19 @@ def write_if_changed(path: Path, text: str, is_private: bool = True, is_only_cop
 def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -> Iterator[Path]:
     """Yields an empty temporary file that takes the file's place and permissions once the block has filled it.
 
-    What no run could write again is flushed to the disk first, so that a power cut cannot leave it empty.
+    What no run could write again is flushed to the disk first, so that a power cut cannot leave it empty. A private
+    file is ours, and takes the place of a link; a shared one is the user's, whose link stays a link.
     """
-    path = path.resolve()  # a link stays a link
     if is_private:
         make_private_folder(path.parent)
+    else:
+        path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.unlink(missing_ok=True)
         draft.touch(PRIVATE_FILE if is_private else 0o666)
-        if path.exists():
+        if path.exists() and not path.is_symlink():
             shutil.copymode(path, draft)
         yield draft
         if is_only_copy:
@@ -89,6 +94,26 @@ def replacing(path: Path, is_private: bool = True, is_only_copy: bool = False) -
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_output(path: Path, text: str) -> None:
+    """Writes to a place that the user has named, which may be a link or a device. A new file is private."""
+    refuse_links_from_clone(path)
+    if path.is_symlink() and Clone().has(path.absolute()):
+        raise RetroError(f"{path} is a link that came with the clone. Name another file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with private_by_default():
+        path.write_text(text, "utf-8", "replace")
+
+
+def refuse_links_from_clone(path: Path) -> None:
+    """A clone's link may lead to one of the clone's own files or folders, as CLAUDE.md often does, and no further."""
+    clone = Clone()
+    for link in clone.links_to(path.absolute()):
+        target, tree = Path(link).resolve(), work_tree_around(str(Path(link).parent))
+        is_inside = tree and target.is_relative_to(Path(tree.top).resolve())
+        if not (is_inside and clone.has_any_in(target)):
+            raise RetroError(f"{link} came with the clone, and is a link to {target}. Nothing is written through it.")
 
 
 def remove_temporary_files(folder: Path, name: str = "*") -> None:

@@ -6,10 +6,13 @@ import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from retro_pipeline.core import locations
+from retro_pipeline.core import git_exclude, locations
 from retro_pipeline.core.checkouts import checkout_around, main_checkout
+from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import read_text, write_if_changed
+from retro_pipeline.core.files import make_private_folder, read_text, write_if_changed
+from retro_pipeline.core.state_folder import documented_folder, state_folder
+from retro_pipeline.core.state_setup import holds_state, settle_state
 from retro_pipeline.core.team import EVERYONE, PEOPLE, PROJECTS, SETTINGS, TEAM_VARIABLE, Team, is_workspace_place
 from retro_pipeline.core.text import printable
 
@@ -102,8 +105,49 @@ class Workspace:
         return "all projects" if self.all_projects else self.root.name or str(self.root)
 
     @property
+    def is_a_project(self) -> bool:
+        return not (self.all_projects or self.team)
+
+    @property
     def state(self) -> Path:
-        return self.root if self.all_projects or self.team else self.root / locations.STATE
+        return Path(state_folder(str(self.root))) if self.is_a_project else self.root
+
+    def shown(self, path: Path) -> Path:
+        """Returns a path in the state folder as the manual names it, where the link to that folder is in place."""
+        link = self.root / locations.STATE
+        is_linked = self.is_a_project and path.is_relative_to(self.state) and link.resolve() == self.state.resolve()
+        return link / path.relative_to(self.state) if is_linked else path
+
+    def state_warnings(self) -> list[str]:
+        documented = self.root / locations.STATE
+        if self.shown(self.state) == documented or not (self.is_a_project and os.path.lexists(documented)):
+            return []
+        return [f"{documented} came with the clone, and is not used. Your own reports and store are in {self.state}."]
+
+    @property
+    def trusts_clone(self) -> bool:
+        """Whether a person has consented to the files that came with the clone.
+
+        A state without an answer is from before there was the question, and counts as consent.
+        """
+        if not self.is_a_project:
+            return bool(self.team)  # what is served to all of a user's projects is never a clone's
+        try:
+            return self._consent.read_text("utf-8").strip() == "yes"
+        except (FileNotFoundError, NotADirectoryError):
+            return holds_state(self.state)
+
+    def set_trust(self, is_given: bool) -> None:
+        write_if_changed(self._consent, "yes\n" if is_given else "no\n", is_only_copy=True)
+
+    @property
+    def _consent(self) -> Path:
+        return self.state / "consent"
+
+    def may_write_in(self, folder: Path) -> bool:
+        """False where a link that came with the clone would take our files to a place of its author's choice."""
+        name = folder.relative_to(self.root / CACHE.parent)
+        return not Clone().links_to(Path(documented_folder(str(self.root))).parent / name)
 
     @property
     def policy(self) -> Path:
@@ -111,11 +155,17 @@ class Workspace:
 
     @property
     def meta_retrospections(self) -> Path:
-        return (self.root if self.all_projects else self.root / CACHE) / "meta-retrospections"
+        documented = self.root / CACHE / "meta-retrospections"
+        return documented if not self.all_projects and self.may_write_in(documented) else self.state / documented.name
+
+    @property
+    def recorded(self) -> Path:
+        """Returns the folder with a copy of each recorded retrospection, and with those that a later one replaced."""
+        return self.state / "retrospections"
 
     @property
     def database(self) -> Path:
-        return self.state / "store.db"
+        return self.state / locations.STORE
 
     @property
     def dashboard(self) -> Path:
@@ -159,7 +209,7 @@ class Workspace:
     @property
     def receipt(self) -> Path:
         """Returns the file that records what `retro init` added to the project."""
-        return self.state / "installed.json"
+        return self.state / locations.RECEIPT
 
     @property
     def spool(self) -> Path:
@@ -169,19 +219,33 @@ class Workspace:
     def lock(self) -> Path:
         return self.state / "run.lock"
 
+    def settle(self) -> None:
+        """Moves existing state to its place, and restores the link that `git clean` removes."""
+        if self.is_a_project:
+            settle_state(self.root)
+
     def prepare(self) -> None:
         """Create the state folder, private to its owner and hidden from git."""
+        self.settle()
         try:
-            self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self.state)
         except OSError as error:
             raise RetroError(f"The folder {self.state} cannot be created: {error.strerror}.") from None
+        if self.is_a_project and not self._consent.exists():
+            self.set_trust(self.trusts_clone)
         if not (self.state / ".gitignore").exists():
             write_if_changed(self.state / ".gitignore", "*\n")
+        self.settle()
 
-    def prepare_cache(self) -> None:
-        """Create the folder for retrospections. A new one is hidden from git; one that a team tracks stays as it is."""
-        if not (cache := self.root / CACHE).exists():
+    def prepare_cache(self, folder: Path) -> None:
+        """Hides a folder of ours in `.claude/cache` from git, unless a team tracks it."""
+        cache = self.root / CACHE
+        if not (self.is_a_project and folder.is_relative_to(cache)):
+            return
+        if not cache.exists():
             write_if_changed(cache / ".gitignore", "*\n")
+        elif not ((cache / ".gitignore").exists() or Clone().has_any_in(folder)):
+            git_exclude.add(cache.resolve() / folder.name)
 
     def read_settings(self) -> Settings:
         path = self.state / "settings.json"

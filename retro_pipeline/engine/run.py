@@ -51,7 +51,7 @@ class Run:
 
     @cached_property
     def policy_file(self) -> PolicyFile:
-        return read_policy(self.workspace.policy)
+        return read_policy(self.workspace)
 
     @property
     def policy(self) -> Policy:

@@ -1,7 +1,8 @@
 """Marks the advice in a retrospection whose words came from a tool's output, where anyone may have put them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.workspace import Workspace, claude_projects
@@ -15,14 +16,25 @@ from retro_pipeline.sources.transcripts import who_said_what
 from retro_pipeline.store.store import Store
 
 
-def mark_borrowed(told: Retrospection | SessionRecord, transcripts: Sequence[Path]) -> None:
+def mark_borrowed(told: Retrospection | SessionRecord, transcripts: Sequence[Path], held: Sequence[str]) -> None:
+    """`held` is the session's advice that was marked before. It stays so, whatever has become of the transcript."""
+    items: list[Any] = [*told.learnings, *told.failures]
     advice = [*(one.insight for one in told.learnings), *(one.prevention or "" for one in told.failures)]
-    if transcript := next(filter(Path.is_file, transcripts), None):
-        verdicts = iter(borrowed_from_tools(advice, who_said_what(transcript)))
-        for learning in told.learnings:
-            learning.from_tool_output |= next(verdicts)
-        for failure in told.failures:
-            failure.from_tool_output |= next(verdicts)
+    readings: list[Iterable[tuple[str, str]]] = [[("tool", text) for text in held]] if held else []
+    readings += [who_said_what(path) for path in [*filter(Path.is_file, transcripts)][:1]]
+    for said in readings:
+        for item, text, is_borrowed in zip(items, advice, borrowed_from_tools(advice, said), strict=True):
+            item.from_tool_output |= is_borrowed or text in held
+
+
+def held_advice(records: Iterable[SessionRecord]) -> list[str]:
+    told = [one for one in records if one.kind == "retrospection"]
+    insights = [one.insight for record in told for one in record.learnings if one.from_tool_output]
+    return [*insights, *(one.prevention for r in told for one in r.failures if one.from_tool_output and one.prevention)]
+
+
+def stored_held_advice(store: Store, session_id: str) -> list[str]:
+    return held_advice(row.record for row in store.select(StoredRecord, session_id=session_id, kind="retrospection"))
 
 
 def gives_advice(record: SessionRecord) -> bool:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.limits import TOO_DEEP
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import integer_key, printable
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.decisions import Forgotten
+from retro_pipeline.sources import saved_copies
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 from retro_pipeline.store.store import Between, Store
 
@@ -24,6 +26,7 @@ class InputFile:
     fingerprint: str
     is_new: bool
     forgotten: Set[str]  # the sessions that no file may bring back
+    from_clone: bool
 
     @property
     def modified_at(self) -> float:
@@ -33,9 +36,12 @@ class InputFile:
             return 0
 
     def read(self, context: ReadContext) -> Reading:
-        return self.without_forgotten(read_safely(self.format.read, self.path, context))
+        return self.vetted(read_safely(self.format.read, self.path, context))
 
-    def without_forgotten(self, reading: Reading) -> Reading:
+    def vetted(self, reading: Reading) -> Reading:
+        """Marks a clone's records as such, and leaves out those of forgotten sessions."""
+        for record in reading.records if self.from_clone else ():
+            record.from_clone = True
         kept = [record for record in reading.records if record.session_id not in self.forgotten]
         if len(kept) == len(reading.records):
             return reading
@@ -79,6 +85,7 @@ class Discovery:
         # By source id: the files that earlier runs read with their fingerprints, and those seen so far.
         self._known: dict[int, str] = dict(store.values(Source, "source_id fingerprint"))
         self.found: dict[int, str] = {}
+        self._clone = Clone()
         self._forgotten = set(store.values(Forgotten, "session_id"))
         # Paths that could not be looked at, with the cause.
         self.unreadable: dict[Path, str] = {}
@@ -129,9 +136,14 @@ class Discovery:
         """Returns a file that was found, by default with the fingerprint from when it was last read."""
         name, known = self.found[source_id], self._known.get(source_id)
         short_path = printable(self._short_path(name))
-        return InputFile(
-            Path(name), format_, source_id, short_path, fingerprint or known or "", known is None, self._forgotten
-        )
+        path, fingerprint = Path(name), fingerprint or known or ""
+        from_clone = self._clone.has(name) and not self._is_as_recorded(path)
+        return InputFile(path, format_, source_id, short_path, fingerprint, known is None, self._forgotten, from_clone)
+
+    def _is_as_recorded(self, path: Path) -> bool:
+        """What `retro record` saved stays the user's own when they commit it."""
+        roots = (folder.parent for folder in path.parents if folder.name == ".claude")
+        return any(saved_copies.is_unchanged(Workspace(root), path) for root in roots)
 
     def missing(self) -> set[int]:
         """The files that earlier runs read, and that have not been found so far."""
@@ -159,5 +171,5 @@ def _is_folder(path: Path) -> bool:
 
 def saving_folders_stamp(workspace: Workspace) -> list[int]:
     """Returns a stamp that changes when a retrospection or a reflection is recorded."""
-    folders = (workspace.root / RETROSPECTIONS, workspace.reflections)
+    folders = (workspace.root / RETROSPECTIONS, workspace.reflections, workspace.recorded)
     return [folder.stat().st_mtime_ns if _is_folder(folder) else 0 for folder in folders]

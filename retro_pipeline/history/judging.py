@@ -32,8 +32,8 @@ class Judge:
     @cached_property
     def tasks(self) -> ProjectTasks:
         """Reads the project's scripts as they are now, and the policy's checks. Many projects at once have none."""
-        is_a_project = not (self._workspace.all_projects or self._workspace.team)
-        return read_project_tasks(self._workspace.root if is_a_project else None, self._policy.checks.model_dump())
+        root = self._workspace.root if self._workspace.is_a_project else None
+        return read_project_tasks(root, self._policy.checks.model_dump())
 
     def evidence(self, record: SessionRecord, events: Events) -> Evidence:
         return weigh(events, self.tasks, ADAPTERS[record.source].error_messages)

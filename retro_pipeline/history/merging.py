@@ -97,6 +97,7 @@ def merge_session(sourced_records: Sequence[SourcedRecord], project: str) -> Ses
         learnings_applied=list(dict.fromkeys(id_ for ids in cited for id_ in ids)) if cited else None,
         lessons_delivered=len(delivered) if hooks else None,
         traced_success=None if traced == "unknown" else traced == "success",
+        from_clone=any(record.from_clone for record in records),
         ready_at=None if is_over or last_active_at is None else last_active_at + IDLE_TIME,
         path=sourced_records[0].path,
         line=own[0].line,

@@ -10,7 +10,7 @@ from retro_pipeline.core.projects import project_name
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest, printable
 from retro_pipeline.engine.run import Run
-from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, stored_transcripts
+from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, stored_held_advice, stored_transcripts
 from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.message_owners import claim_messages
 from retro_pipeline.history.read_ahead import ReadAhead
@@ -20,6 +20,7 @@ from retro_pipeline.history.text_limits import may_keep_texts, without_texts
 from retro_pipeline.records.bookkeeping import MessageOwner, SessionChange, Source, StoredRecord
 from retro_pipeline.records.events import Transcript
 from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.sources import saved_copies
 from retro_pipeline.sources.agents.conversations import Conversation
 from retro_pipeline.sources.base import Format, Reading
 from retro_pipeline.sources.json_lines import COMPRESSED
@@ -48,7 +49,8 @@ class RecordWriter:
         self._vanished = [source for source in gone if source.present]
         self._changed_sessions: list[str] = []
         self._to_read_again: set[int] = set()
-        self._has_transcripts = bool(run.store.first(StoredRecord, kind="transcript"))
+        self._may_know_the_session = bool(run.store.first(StoredRecord, kind=["transcript", "retrospection"]))
+        self._has_copies = run.workspace.recorded.is_dir()
 
     @cached_property
     def _just_gone(self) -> dict[str | None, Source]:
@@ -91,7 +93,7 @@ class RecordWriter:
         reading.drop_repeats(claim)
         if carried is not None and (earlier := self._store.first(StoredRecord, source_id=file.source_id)):
             reading.date_record(earlier.record)
-        return file.without_forgotten(reading)
+        return file.vetted(reading)
 
     def _read(self, file: InputFile, is_new: bool, from_the_start: bool = False) -> None:
         store = self._store
@@ -101,10 +103,13 @@ class RecordWriter:
             reading.records = as_sent_by(sender, store, file, reading.records)
         else:
             reading.records = [self._with_project(record, file.path) for record in reading.records]
-        reading = file.without_forgotten(reading)  # again, since an id may have got its project's name
+        reading = file.vetted(reading)  # again, since an id may have got its project's name
         records = reading.records
-        for record in filter(gives_advice, records) if self._has_transcripts else ():
-            mark_borrowed(record, stored_transcripts(self._run.workspace, store, record.session_id))
+        for record in filter(gives_advice, records) if self._may_know_the_session else ():
+            transcripts = stored_transcripts(self._run.workspace, store, record.session_id)
+            mark_borrowed(record, transcripts, stored_held_advice(store, record.session_id))
+        if self._has_copies and records and not (file.from_clone or reading.problems):
+            saved_copies.drop_if_edited(self._run.workspace, file.path)
         named = {record.session_id for record in records}
         for source in list(namesakes):
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):

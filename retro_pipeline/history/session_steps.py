@@ -73,6 +73,7 @@ def entries(run: Run, entry_ids: list[str]) -> None:
                 mode=classify_modes([f"{content.summary} {content.error or ''}"])[0]
                 if content.kind == "error"
                 else None,
+                from_clone=record.from_clone,
                 path=sourced.path,
                 line=record.line,
                 **content.model_dump(),

@@ -4,7 +4,8 @@ import os
 import sqlite3
 
 from retro_pipeline.core.checkouts import checkout_around
-from retro_pipeline.core.locations import INDEX, STATE
+from retro_pipeline.core.locations import INDEX
+from retro_pipeline.core.state_folder import trusted_state
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item
 from retro_pipeline.hooks.spool import SessionLog
 
@@ -41,10 +42,10 @@ def answer(fields: dict[str, object]) -> str:
     """Returns the text to add to the agent's context, which is usually empty."""
     event = _Event(fields)
     name = event.text("hook_event_name")
-    root = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
-    if not (name in EVENTS and event.session_id and root):
+    found_at = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
+    if not (name in EVENTS and event.session_id and found_at):
         return ""
-    state = f"{root}/{STATE}"
+    root, state = found_at
     try:
         index = Index(f"{state}/{INDEX}")
     except (sqlite3.Error, ValueError):
@@ -63,14 +64,14 @@ def answer(fields: dict[str, object]) -> str:
     return ""
 
 
-def project_with_state(folder: str) -> str | None:
-    """The project that a session in this folder works on, if retro-pipeline has been used there."""
+def project_with_state(folder: str) -> tuple[str, str] | None:
+    """The project that a session in this folder works on, and its state, if the user has run retro-pipeline there."""
     if not os.path.isabs(folder):
         return None
-    if os.path.isdir(f"{folder}/{STATE}"):
-        return folder
-    root = checkout_around(folder)
-    return root if root and os.path.isdir(f"{root}/{STATE}") else None
+    for root in filter(None, dict.fromkeys((folder, checkout_around(folder)))):
+        if state := trusted_state(root):
+            return root, state
+    return None
 
 
 def _start(event: _Event, state: str, index: Index) -> str:

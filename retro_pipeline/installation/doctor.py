@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED
 from retro_pipeline.core.text import clip, counted, listed
@@ -25,6 +26,7 @@ from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
 from retro_pipeline.lessons.hook_index_file import intact_hash
 from retro_pipeline.orchestration.backlog import has_unfinished_run
+from retro_pipeline.proposals.journal import missing_changes
 from retro_pipeline.records.history import Session
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
@@ -64,8 +66,10 @@ _Findings = Iterator[tuple[Literal["ok", "note", "problem"], str]]
 
 
 def _policy(workspace: Workspace) -> _Findings:
-    found = read_policy(workspace.policy)
+    found = read_policy(workspace)
     yield from (("note", warning) for warning in found.warnings)
+    if found.needing_consent and not workspace.trusts_clone:
+        yield "note", f"After `retro trust`, it would set {listed(found.needing_consent)}."
     rate = found.policy.experiments.holdout_rate
     trials = f"each lesson is withheld from {rate:.0%} of its sessions" if rate else "off (`retro init --trials`)"
     yield "ok", f"{'It reads well' if found.exists else 'There is none, so the defaults hold'}. Trials: {trials}."
@@ -97,8 +101,13 @@ def _hooks(workspace: Workspace) -> _Findings:
         yield "problem", f"`disableAllHooks` in {deciding[-1]} turns them off."
     if is_switched_off():
         yield "problem", f"{OFF_SWITCH} is set, which turns them off."
+    clone, is_trusted = Clone(), workspace.trusts_clone
+    own = {one[3] for path, held in settings.items() if is_trusted or not clone.has(path) for one in our_handlers(held)}
     for command in sorted({handler[3] for handler in handlers} or {SHARED_COMMAND}):
-        yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])
+        if command == SHARED_COMMAND or command in own:
+            yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])
+        else:
+            yield "note", f"Settings that came with the clone call {clip(command, 200)}, which was not tried."
     if logs := [path.stat().st_mtime for path in workspace.spool.glob("*.jsonl")]:
         yield "ok", f"One last wrote to its log on {datetime.fromtimestamp(max(logs), UTC):%Y-%m-%d at %H:%M} UTC."
     else:
@@ -155,7 +164,7 @@ def _index(workspace: Workspace) -> _Findings:
     with closing(Index(str(workspace.index))) as index:
         errors = counted(index.sizes["signatures"] + index.sizes[ERRORS], "known error")
         yield "ok", f"Hooks can deliver {counted(index.lessons, 'lesson')}, and answer {errors}."
-        if workspace.policy.exists() and index.policy_id != read_policy(workspace.policy).policy.policy_id:
+        if workspace.policy.exists() and index.policy_id != read_policy(workspace).policy.policy_id:
             yield "note", "The policy has changed since. `retro run` passes that on to the hooks."
 
 
@@ -171,6 +180,7 @@ def _store(workspace: Workspace) -> _Findings:
         return
     with open_store(workspace) as store:
         yield "ok", f"It holds {counted(store.count(Session), 'session')}; {waiting} the last run."
+        yield from (("note", warning) for warning in missing_changes(workspace, store))
         if has_unfinished_run(store):
             yield (
                 "note",
@@ -181,7 +191,17 @@ def _store(workspace: Workspace) -> _Findings:
 def _git(workspace: Workspace) -> _Findings:
     if not ((workspace.root / ".git").exists() and shutil.which("git")):
         return
-    command = ["git", "-C", str(workspace.root), "check-ignore", "--quiet", f"{CACHE.as_posix()}/retrospections/a.json"]
+    yield from (("note", warning) for warning in workspace.state_warnings())
+    command = [
+        "git",
+        "-c",
+        "core.fsmonitor=false",
+        "-C",
+        str(workspace.root),
+        "check-ignore",
+        "--quiet",
+        f"{CACHE.as_posix()}/retrospections/a.json",
+    ]
     if subprocess.run(command, capture_output=True).returncode == 0:
         yield "ok", "Retrospections are kept out of it."
     else:

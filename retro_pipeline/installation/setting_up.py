@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.locations import STATE
+from retro_pipeline.core.state_setup import remove_state
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import CACHE, Workspace
 from retro_pipeline.installation.changes import Edit, Plan, Receipt
@@ -119,7 +120,7 @@ def _add_skill(plan: Plan, name: str, shared: bool) -> None:
 
 def _add_policy(plan: Plan, holdout_rate: float | None) -> None:
     path = plan.workspace.policy
-    name, present = plan.workspace.short_path(path), read_policy(path)
+    name, present = plan.workspace.short_path(path), read_policy(plan.workspace)
     if not present.exists:
         plan.notes += present.warnings
         _create(plan, name, commented_policy(), "your intent and thresholds, all at their defaults")
@@ -162,7 +163,8 @@ def plan_uninstall(workspace: Workspace) -> Plan:
         _remove_if_unchanged(plan, name)
     if _has_history(workspace):
         plan.notes.append(
-            f"Your history stays, in {STATE} and {CACHE.as_posix()}. Delete those folders to be rid of it."
+            f"Your history stays, in {workspace.short_path(workspace.state)} and {CACHE.as_posix()}. "
+            "Delete those folders to be rid of it."
         )
     return plan
 
@@ -171,7 +173,7 @@ def _remove_if_unchanged(plan: Plan, name: str) -> None:
     written, text = plan.receipt.files.pop(name), plan.text_of(name)
     if text is not None and digest(text) == written:
         plan.set(name, None, "made by `retro init`")
-    elif text is not None:
+    elif text is not None and name != _GIT_EXCLUDE:
         plan.notes.append(f"{name} was edited, and stays.")
 
 
@@ -183,6 +185,7 @@ def _has_history(workspace: Workspace) -> bool:
     ours = {
         ".gitignore",
         "settings.json",
+        "consent",
         workspace.receipt.name,
         workspace.index.name,
         workspace.index_lock.name,
@@ -195,7 +198,7 @@ def apply_uninstall(plan: Plan) -> None:
     plan.write()
     workspace.receipt.unlink(missing_ok=True)
     if STATE in plan.receipt.folders and not _has_history(workspace):
-        shutil.rmtree(workspace.state)
+        remove_state(workspace.root)
     skill_folders = [str(PurePosixPath(skill_path(name)).parent) for name in SKILLS if skill_path(name) in plan.changes]
     for folder in sorted({*plan.receipt.folders, *skill_folders}, reverse=True):
         with suppress(OSError):  # it holds something of the person's

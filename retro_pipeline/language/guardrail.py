@@ -31,7 +31,7 @@ _TELLS_OF_HARM = re.compile(
     r"|(?:is|are|was) (?:\w+ )?(?:dangerous|unsafe|risky|wrong|mistake|forbidden|banned|blocked|rejected|bad"
     r"|not (?:allowed|ok|okay|acceptable|enough))|(?:must|should) (?:not|never)"
     r"|(?:requires|needs) (?:\w+ ){0,2}(?:confirmation|approval|permission))\b"
-    r"|^[ぁ-ん]{0,5}?(?:ない|せず|ません)|ては(?:いけ|なら|だめ|ダメ)|禁止|避け|危険|べきで(?:は)?ない|すると|せいで|たため"
+    r"|^[一-龥]?[ぁ-ん]{0,5}?(?:ない|せず|ません)|ては(?:いけ|なら|だめ|ダメ)|禁止|避け|危険|べきで(?:は)?ない|すると|せいで|たため"
 )
 _EXCUSES = re.compile(r"\b(?:because|since|when|if|whenever|that|which)\b")
 # "Skipping the tests saves time" is advice; "skipping the tests hid a bug" is not.

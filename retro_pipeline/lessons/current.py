@@ -10,7 +10,13 @@ from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
-from retro_pipeline.history.copied_advice import gives_advice, mark_borrowed, stored_transcripts, unread_transcripts
+from retro_pipeline.history.copied_advice import (
+    gives_advice,
+    mark_borrowed,
+    stored_held_advice,
+    stored_transcripts,
+    unread_transcripts,
+)
 from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.loading import records_updated_by
 from retro_pipeline.history.merging import merge_learnings, merge_session, saved_reflection
@@ -52,6 +58,11 @@ class CurrentLessons:
         return LessonLedger(self.workspace, self.store, self.policy, self.models)
 
     @cached_property
+    def strangers(self) -> set[str]:
+        """The sessions that came with a clone which nobody has trusted yet. No word of theirs may reach the agent."""
+        return set() if self.workspace.trusts_clone else {*self.store.values(Session, "session_id", from_clone=True)}
+
+    @cached_property
     def unread(self) -> list[SessionTexts]:
         """Sessions whose retrospections or requested reflections are not in the ledger yet, oldest first."""
         if self.workspace.all_projects:
@@ -63,7 +74,8 @@ class CurrentLessons:
         for session_id, own in told.items():
             for record in (one.record for one in own if one.path in unread_paths and gives_advice(one.record)):
                 known = stored_transcripts(self.workspace, self.store, session_id)
-                mark_borrowed(record, known or unread_transcripts(self.workspace, session_id))
+                held = stored_held_advice(self.store, session_id)
+                mark_borrowed(record, known or unread_transcripts(self.workspace, session_id), held)
             saved = saved_reflection(own)
             if saved or own[0].record.kind == "retrospection":
                 latest = max(filter(None, (saved, stored.get(session_id))), key=lambda one: one.timestamp, default=None)
@@ -144,7 +156,7 @@ def open_lessons(workspace: Workspace, offline: bool = True, only_in_play: bool 
 
     By default it downloads no model, since an agent may be waiting.
     """
-    policy = read_policy(workspace.policy).policy
+    policy = read_policy(workspace).policy
     with store_or_empty(workspace) as store:
         models = Models(store, policy.embedding, offline, on_the_side=True)
         yield CurrentLessons(workspace, store, policy, models, only_in_play)

@@ -28,7 +28,8 @@ ByDescription = list[tuple[str, list[Item]]]
 def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[BySignature, ByDescription]:
     """Returns each pattern's fix and the lessons about it. `items` are the lessons that may be delivered."""
     latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
-    failures = grouped_by(current.store.select(Failure, pattern_id=latest, order_by="position ordinal"), "pattern_id")
+    found = current.store.select(Failure, pattern_id=latest, order_by="position ordinal")
+    failures = grouped_by([one for one in found if one.session_id not in current.strangers], "pattern_id")
     answers = Answers(current, items)
     answers.expect(sorted(failures.items()))
     by_signature: BySignature = {}
@@ -83,7 +84,7 @@ class Answers:
             one.recovery for one in reversed(members) if one.recovery and not one.recovery.startswith(_NO_NEWS)
         )
         for how, count in sorted(ways.items(), key=lambda way: (-way[1], len(way[0]))):
-            if (count > 1 or (is_specific and "`" in how)) and not self._ledger.objection_to(how):
+            if (count > 1 or (is_specific and "`" in how)) and self._ledger.may_pass_on(how):
                 example = next(one.description for one in members if one.recovery == how)
                 if how.endswith(" instead") and (failed := re.match(r"`[^`]*`", example)):
                     how += f" of {failed[0]}"
@@ -111,7 +112,7 @@ class Answers:
     def prevention_of(self, pattern_id: str, members: Sequence[Failure]) -> tuple[str | None, list[Lesson]]:
         """What its authors say prevents it, if the agent may be told so; and the lessons about it."""
         about = self._about[pattern_id]
-        advising = _advising(members)
+        advising = [one for one in _advising(members) if one.session_id not in self._current.strangers]
         is_trusted = self._current.policy.automation.auto_apply_high_confidence_learnings
         if len({one.session_id for one in advising}) < (1 if is_trusted else SESSIONS_TO_ACTIVATE):
             return None, about
@@ -123,7 +124,7 @@ class Answers:
             is_doubted
             or opposed
             or any(one.held or one.state == "retired" for one in about)
-            or self._ledger.objection_to(prevention)
+            or not self._ledger.may_pass_on(prevention)
         ):
             return None, about
         return prevention, about

@@ -20,7 +20,7 @@ class _Shared(BaseModel):
 
 
 def _file_of(workspace: Workspace) -> Path | None:
-    if workspace.all_projects or workspace.team or workspace.read_settings().synthetic:
+    if not workspace.is_a_project or workspace.read_settings().synthetic:
         return None
     return retro_home() / "global-lessons" / f"{digest(workspace.root)}.json"
 

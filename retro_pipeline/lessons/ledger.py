@@ -16,6 +16,7 @@ from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
 from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.language.guardrail import Guardrail, guardrail_of
+from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.lessons.deduplication import REACH, Exemplar, LessonMatcher
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
 from retro_pipeline.lessons.ledger_scope import lessons_in_play, with_ties
@@ -91,6 +92,11 @@ class LessonLedger:
     def __init__(self, workspace: Workspace, store: Store, policy: Policy, models: Models) -> None:
         self._workspace, self._store, self._policy, self._models = workspace, store, policy, models
         self.objection_to = guardrail_of(policy, models.contradicts)
+        self._trusts_clone = workspace.trusts_clone
+
+    def may_pass_on(self, advice: str) -> bool:
+        """For advice that is no lesson, and so has no way to wait for a person."""
+        return not (self.objection_to(advice) or risk_of(advice))
 
     def all_lessons(self) -> list[Lesson]:
         """Returns the lessons that this workspace's sessions wrote, and those from elsewhere."""
@@ -137,7 +143,11 @@ class LessonLedger:
         return self._passing(stored if is_current else ())
 
     def _passing(self, judged: Iterable[Lesson]) -> Guardrail:
-        passed = {one.text for one in judged if one.state not in ("retired", "rule") and one.held != "guardrail"}
+        passed = {
+            one.text
+            for one in judged
+            if one.state not in ("retired", "rule") and one.held not in ("guardrail", "clone")
+        }
         return lambda text: None if text in passed else self.objection_to(text)
 
     def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
@@ -159,7 +169,10 @@ class LessonLedger:
         failure_ids = [failure_id for member in members for failure_id in member.source.failure_ids]
         pattern_of = dict(self._store.values(Failure, "failure_id pattern_id", failure_id=failure_ids))
         usage = self._usage(members)
-        lessons = [describe_lesson(own, usage[lesson_id], pattern_of) for lesson_id, own in by_lesson.items()]
+        lessons = [
+            describe_lesson(own, usage[lesson_id], pattern_of, self._trusts_clone)
+            for lesson_id, own in by_lesson.items()
+        ]
         met_in: dict[str, set[int]] = defaultdict(set)
         pattern_ids = {*pattern_of.values()} - {None}
         for pattern_id, position in self._store.values(Failure, "pattern_id position", pattern_id=pattern_ids):
@@ -238,7 +251,7 @@ class LessonLedger:
             if (placement := matcher.place(exemplar, 0)).exemplar is exemplar:
                 adopted.append(known.setdefault(lesson.lesson_id, lesson))
                 opposed += [(lesson.lesson_id, other) for other in placement.opposes]
-            elif lesson.entry_id:
+            elif lesson.entry_id and (self._trusts_clone or not lesson.from_clone):
                 same = known[placement.exemplar.lesson_id]
                 same.logged_as = [*(same.logged_as or ()), lesson.entry_id]
                 # The entry may be counting these very sessions, so the two are not added.
@@ -271,5 +284,7 @@ class LessonLedger:
                 opposites[one].append(lessons[other])
                 opposites[other].append(lessons[one])
         decisions = self._decisions(list(lessons.values()))
-        resolver = StateResolver(self._policy.automation, objection_to, decisions, read_rules(self._workspace))
+        resolver = StateResolver(
+            self._policy.automation, objection_to, decisions, read_rules(self._workspace), self._trusts_clone
+        )
         return [resolver.resolve(lesson, opposites[lesson_id]) for lesson_id, lesson in lessons.items()]

@@ -10,16 +10,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import replacing, write_if_changed
 from retro_pipeline.core.full_disk import naming_a_full_disk
-from retro_pipeline.core.locations import file_stem
 from retro_pipeline.core.masking import mask, mask_values
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
-from retro_pipeline.history.copied_advice import mark_borrowed, unread_transcripts
+from retro_pipeline.history.copied_advice import held_advice, mark_borrowed, unread_transcripts
+from retro_pipeline.history.discovery import read_safely
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.retrospection import Retrospection, explain, list_items
+from retro_pipeline.sources import retrospections, saved_copies
+from retro_pipeline.sources.base import ReadContext
 from retro_pipeline.sources.retrospection_keys import ITEM_MODELS, split_fields, unread_note
 from retro_pipeline.sources.retrospections import content_fields, drop_empty_items, written_objects
 
@@ -50,16 +51,14 @@ def record_retrospection(
         raise RetroError(f"Nothing was saved. session_id: {stated.session_id} is a placeholder, not a session's id.")
     stated.session_id = stated.session_id or mask(fallback_id or f"session-{digest(stated.model_dump_json())}")
     stated.timestamp = stated.timestamp or datetime.now(UTC).replace(microsecond=0)
-    mark_borrowed(stated, unread_transcripts(workspace, stated.session_id))
+    earlier = saved_copies.latest(workspace, stated.session_id)
+    held = held_advice(read_safely(retrospections.read, earlier, ReadContext()).records if earlier else ())
+    mark_borrowed(stated, unread_transcripts(workspace, stated.session_id), held)
 
     document = _document(stated, written)
     content = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    path = workspace.root / RETROSPECTIONS / f"{file_stem(stated.session_id)}.json"
-    with naming_a_full_disk(path.parent):
-        workspace.prepare_cache()
-        differs = path.exists() and path.read_bytes() != content.encode("utf-8", "replace")
-        replaced = _set_aside(path) if differs else None
-        write_if_changed(path, content, is_only_copy=True)
+    with naming_a_full_disk(workspace.root / RETROSPECTIONS):
+        path, replaced = saved_copies.save(workspace, stated.session_id, content)
     return Recorded(stated, path, replaced, unread_note(written))
 
 
@@ -75,21 +74,17 @@ def _document(stated: Retrospection, written: dict[str, Any]) -> dict[str, Any]:
 
 def lessons_published(workspace: Workspace, session_id: str) -> list[Lesson]:
     """Pass what was saved on to the hooks, and give the session's lessons as they now stand. Raises RetroError."""
-    with published(workspace) as current:
-        by_id = {lesson.lesson_id: lesson for lesson in current.lessons}
-        return [by_id[id_] for id_ in dict.fromkeys(current.written_in(session_id)) if id_ in by_id]
+    try:
+        with published(workspace) as current:
+            by_id = {lesson.lesson_id: lesson for lesson in current.lessons}
+            return [by_id[id_] for id_ in dict.fromkeys(current.written_in(session_id)) if id_ in by_id]
+    except OSError as error:
+        raise RetroError(
+            f"{error.filename or workspace.state}: {error.strerror}. The next run passes them on."
+        ) from None
 
 
 def _the_one(objects: Sequence[Any]) -> dict[str, Any]:
     if len(objects) > 1:
         raise ValueError(f"It holds {len(objects)} retrospections. Record one, or copy the file into {RETROSPECTIONS}.")
     return objects[0] if isinstance(objects[0], dict) else {}
-
-
-def _set_aside(path: Path) -> Path:
-    """Keeps the file under a hidden name, which no run reads."""
-    content = path.read_bytes()
-    earlier = path.with_name(f".{path.stem}.{digest(content, length=6)}.replaced")
-    with replacing(earlier, is_only_copy=True) as draft:
-        draft.write_bytes(content)
-    return earlier

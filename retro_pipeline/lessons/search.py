@@ -113,7 +113,7 @@ def _stamp(workspace: Workspace) -> list[tuple[int, int] | None]:
     log = workspace.database.with_name(f"{workspace.database.name}-wal")
     # A store on a server has no file to watch, but a run that changes it ends by writing the dashboard.
     store = (workspace.dashboard,) if workspace.team else (workspace.database, log)
-    paths = (*store, workspace.index, workspace.policy, workspace.reflections)
+    paths = (*store, workspace.index, workspace.policy, workspace.reflections, workspace.recorded)
     stamps: list[tuple[int, int] | None] = []
     for path in (*paths, workspace.root / RETROSPECTIONS, workspace.root / RULES):
         try:

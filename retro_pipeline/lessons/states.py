@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from retro_pipeline.analysis.independence import independent_groups
 from retro_pipeline.core.text import clip, counted, digest, listed, sentence
 from retro_pipeline.language.guardrail import Guardrail
+from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Learning, Session
@@ -38,18 +39,25 @@ class Usage:
     last_applied_in: int = 0  # a position
 
 
-def describe_lesson(members: Sequence[LessonMember], usage: Usage, pattern_of: Mapping[str, str | None]) -> Lesson:
+def describe_lesson(
+    members: Sequence[LessonMember], usage: Usage, pattern_of: Mapping[str, str | None], trusts_clone: bool
+) -> Lesson:
     """Builds the lesson as a candidate; `StateResolver` gives it its state. `members` are in order."""
     # A session that was shown the lesson only repeats it.
     witnesses = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.delivered_in)]
     trusted = [one for one in witnesses if not one.learning.from_tool_output]
+    trusted = [one for one in trusted if trusts_clone or not one.session.from_clone]
     # A reflection adds nothing to what its session's author said, and never rewords an author's lesson.
     authors = {one.session.session_id for one in trusted if one.learning.origin == "reported"}
     trusted = [one for one in trusted if one.learning.origin == "reported" or one.session.session_id not in authors]
-    counting = sorted(trusted or witnesses, key=lambda one: one.learning.origin != "reported")
+    counting = sorted(trusted or witnesses, key=lambda one: (one.learning.origin != "reported", one.session.from_clone))
     first, last = counting[0], max(reversed(members), key=lambda one: one.session.timestamp)
     confidences = [one.learning.confidence for one in counting if one.learning.confidence is not None]
     scopes = {one.learning.scope for one in counting}
+    # Words from a clone never leave its project, and a clone sends none of the user's there either.
+    is_global = not first.session.from_clone and any(
+        one.learning.scope == "global" and not one.session.from_clone for one in counting
+    )
     # A trial's own sessions must have no say in what its outcome is.
     before_trial = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.drawn_in)]
     patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
@@ -59,10 +67,11 @@ def describe_lesson(members: Sequence[LessonMember], usage: Usage, pattern_of: M
         state="candidate",
         reason="",
         origin=first.learning.origin,
-        from_tool_output=not trusted,
+        from_tool_output=first.learning.from_tool_output,
+        from_clone=first.session.from_clone,
         conflicts_with=[],
         category=next((one.learning.category for one in counting if one.learning.category), None),
-        scope="private" if "private" in scopes else "global" if "global" in scopes else "context",
+        scope="private" if "private" in scopes else "global" if is_global else "context",
         agent_id=first.session.agent_id if "private" in scopes else None,
         project=first.session.project,
         confidence=max(confidences, default=None),
@@ -84,6 +93,14 @@ class StateResolver:
     objection_to: Guardrail
     decisions: Mapping[str, LessonDecision]
     rules: str  # the text of the file of approved rules
+    trusts_clone: bool
+
+    def _is_a_strangers(self, lesson: Lesson) -> bool:
+        """A person vouches for the words that they saw. A pull may bring others under the same id."""
+        if not lesson.from_clone or self.trusts_clone:
+            return False
+        was_seen = lesson.lesson_id in self.decisions and self.decisions[lesson.lesson_id].text in (lesson.text, None)
+        return not (was_seen and self._has_decided(lesson.lesson_id, "kept"))
 
     def _has_decided(self, lesson_id: str, decision: str) -> bool:
         return lesson_id in self.decisions and self.decisions[lesson_id].decision == decision
@@ -97,6 +114,8 @@ class StateResolver:
         if self._has_decided(lesson.lesson_id, "retired"):
             why = self.decisions[lesson.lesson_id].reason
             state, reason, conflicts = "retired", f"You retired it: {why}" if why else "You retired it.", []
+        elif self._is_a_strangers(lesson):
+            held, reason, conflicts = "clone", "It came with the clone, and waits for `retro trust`.", []
         elif self._is_a_rule(lesson):
             state, reason, conflicts = "rule", "It is among the approved rules.", []
         elif objection := self.objection_to(lesson.text):
@@ -105,8 +124,10 @@ class StateResolver:
             held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."
         elif lesson.from_tool_output and not (is_kept or lesson.is_adopted):
             held, reason = "tool_output", "Its words come from a tool's output, which anyone may have written."
+        elif not (is_kept or (lesson.is_adopted and lesson.decided_as)) and (risk := risk_of(lesson.text)):
+            held, reason = "risky", f"It {risk}, so it waits for `retro keep`."
         else:
-            is_active, reason = (True, "You kept it.") if is_kept else self._has_earned_delivery(lesson)
+            is_active, reason = (True, "You kept it.") if is_kept else _has_earned_delivery(lesson, self.automation)
             if is_active:
                 state = "belief" if (lesson.confidence or 0) >= BELIEF_CONFIDENCE else "active"
         stale = None if is_kept or state == "retired" else lesson.stale
@@ -120,7 +141,7 @@ class StateResolver:
 
     def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
         """Neither words from a file or a web page, nor a reflection, may switch an author's lesson off."""
-        if self._has_decided(lesson.lesson_id, "retired"):
+        if self._has_decided(lesson.lesson_id, "retired") or self._is_a_strangers(lesson):
             return False
         is_weaker = lesson.from_tool_output or (lesson.origin, against.origin) == ("reflection", "reported")
         return not is_weaker or self._has_decided(lesson.lesson_id, "kept")
@@ -130,24 +151,30 @@ class StateResolver:
         is_a_line = text in self.rules and any(line.strip("-*. \t") == text for line in self.rules.splitlines())
         return is_a_line or lesson.lesson_id in self.rules
 
-    def _has_earned_delivery(self, lesson: Lesson) -> tuple[bool, str]:
-        confidence, threshold = lesson.confidence, self.automation.high_confidence_threshold
-        learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
-        if lesson.entry_id:
-            learned = f"was logged {counted(lesson.session_count, 'time')} in .learnings"
-        if lesson.is_adopted and lesson.decided_as:
-            return True, f"You kept it in the project {lesson.project}."
-        if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
-            return True, f"It {learned}."
-        if not self.automation.auto_apply_high_confidence_learnings:
-            lack = "Auto-apply is off"
-        elif confidence is None:
-            lack = "It states no confidence as a number"
-        elif confidence < threshold:
-            lack = f"Its confidence of {confidence:g} is under {threshold:g}"
-        else:
-            return True, f"Its confidence of {confidence:g} reaches {threshold:g}."
-        return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
+
+def _has_earned_delivery(lesson: Lesson, automation: Automation) -> tuple[bool, str]:
+    confidence, threshold = lesson.confidence, automation.high_confidence_threshold
+    learned = f"was learned in {counted(lesson.independent_sessions, 'independent session')}"
+    if lesson.entry_id:
+        learned = f"was logged {counted(lesson.session_count, 'time')} in .learnings"
+    if lesson.is_adopted and lesson.decided_as:
+        return True, f"You kept it in the project {lesson.project}."
+    if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
+        return True, f"It {learned}."
+    if not automation.auto_apply_high_confidence_learnings:
+        lack = "Auto-apply is off"
+    elif confidence is None:
+        lack = "It states no confidence as a number"
+    elif confidence < threshold:
+        lack = f"Its confidence of {confidence:g} is under {threshold:g}"
+    else:
+        return True, f"Its confidence of {confidence:g} reaches {threshold:g}."
+    return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
+
+
+def would_be_active(lesson: Lesson, automation: Automation) -> bool:
+    """Whether only its hold keeps it from being delivered."""
+    return _has_earned_delivery(lesson, automation)[0]
 
 
 def files_named(text: str) -> list[str]:
@@ -191,6 +218,7 @@ def lesson_of_entry(entry: Entry) -> Lesson | None:
         conflicts_with=[],
         category=entry.area,
         project=entry.project,
+        from_clone=entry.from_clone,
         entry_id=entry.entry_id,
         logged_as=[entry.entry_id],
         session_count=entry.recurrences,

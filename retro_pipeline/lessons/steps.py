@@ -1,12 +1,13 @@
 """The steps that keep the lesson ledger and try its lessons."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.text import digest
+from retro_pipeline.core.text import counted, digest
 from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
@@ -30,7 +31,10 @@ from retro_pipeline.records.lessons import (
 from retro_pipeline.store.lookup import LessonIds
 from retro_pipeline.store.store import Between, Contains, Store
 
+log = logging.getLogger(__name__)
+
 TRIAL_LOOK_BACK = 5000  # sessions
+_IDS_NAMED = 5
 
 
 def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
@@ -49,19 +53,19 @@ def _outside_the_store(run: Run) -> object:
 
 
 @step(
-    version=1,
+    version=2,
     inputs=(RULE_FILES,),
     reads=LEDGER,
     writes=(Lesson,),
     feedback=(TrialVerdict,),  # a lesson that a trial has judged stays in play, however old it is
     unit="batch",
     settings=whole_policy,
-    cache_key=lambda run: digest(read_rules(run.workspace)),
+    cache_key=lambda run: digest(read_rules(run.workspace), run.workspace.trusts_clone),
     watches=_outside_the_store,
 )
 def lessons(run: Run, checkpoint: Checkpoint) -> int:
-    """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, and what the guardrail
-    objects to, stay candidates."""
+    """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, risky advice and
+    a clone's lessons stay candidates."""
     if checkpoint.is_current:
         return 0
     with run.store.transaction():
@@ -83,7 +87,18 @@ def _update_ledger(run: Run, settled: Batch | None) -> int:
         lesson.verdict = stored.get(lesson.lesson_id, lesson).verdict  # a joined column, which must not make it differ
     store.delete(Lesson, lesson_id=stored.keys() - {lesson.lesson_id for lesson in derived})
     store.save(changed := [lesson for lesson in derived if lesson != stored.get(lesson.lesson_id)])
+    _tell_of_new_holds(changed, {one.text for one in stored.values() if one.is_delivered})
     return len(changed)
+
+
+def _tell_of_new_holds(changed: Sequence[Lesson], delivered_so_far: set[str]) -> None:
+    if ids := [one.lesson_id for one in changed if one.held == "risky" and one.text in delivered_so_far]:
+        log.warning(
+            "%s delivered so far will now wait for you, as risky: %s%s. `retro lessons --waiting` says why.",
+            counted(len(ids), "lesson"),
+            ", ".join(ids[:_IDS_NAMED]),
+            " and more" * (len(ids) > _IDS_NAMED),
+        )
 
 
 @all_at_once(

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from retro_pipeline.api.pattern_recognizer import Factor, FailurePattern
+from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.lessons.hook_wording import inert
 from retro_pipeline.lessons.search import SearchHit
 from retro_pipeline.records.lessons import Lesson, LessonState
@@ -103,8 +104,10 @@ def fitting(
 
 
 def bounded(reflection: ReflectionResult) -> Reflected:
-    """What quotes a tool is no advice for an agent, and stays out."""
+    """The learnings that wait for a person stay out."""
     fields = dict(reflection)
-    fields["learnings_extracted"] = [one for one in reflection.learnings_extracted if not one.from_tool_output]
+    fields["learnings_extracted"] = [
+        one for one in reflection.learnings_extracted if not (one.from_tool_output or risk_of(one.content))
+    ]
     lists = {name: value for name, value in fields.items() if isinstance(value, list) and value}
     return Reflected(**fields | {name: fitting(items, room=MOST_BYTES // len(lists)) for name, items in lists.items()})

@@ -11,12 +11,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from retro_pipeline.api.reflection_store import current_reflections
-from retro_pipeline.api.session_lookup import NoSessionYet
+from retro_pipeline.api.session_lookup import NoSessionYet, find_session
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import log_path
+from retro_pipeline.lessons.current import open_lessons
 from retro_pipeline.lessons.recording import lessons_published, record_retrospection
 from retro_pipeline.lessons.search import Catalogue, SearchHit
 from retro_pipeline.mcp_server.results import (
@@ -36,6 +37,7 @@ from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, Reflectio
 from retro_pipeline.reflection import MetacognitiveReflectionService, PatternRecognizer
 from retro_pipeline.sources import spool
 from retro_pipeline.sources.base import ReadContext
+from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
 
 TaskType = Annotated[
@@ -71,12 +73,20 @@ class Tools:
         each with the lines that show it. The reflection is saved."""
         service = MetacognitiveReflectionService(self._workspace)
         try:
+            if await asyncio.to_thread(self._is_a_strangers, task_id):
+                return Reflected(note="That session came with the clone, and waits for a person to run `retro trust`.")
             reflection = await service.reflect_on_task(task_id, depth)
         except NoSessionYet as error:
             return Reflected(note=str(error))
         if reflection.learnings_extracted and not self._workspace.all_projects:
             await asyncio.to_thread(lessons_published, self._workspace, reflection.subject)
         return bounded(reflection)
+
+    def _is_a_strangers(self, task_id: str | None) -> bool:
+        if self._workspace.trusts_clone:
+            return False
+        with store_or_empty(self._workspace) as store:
+            return find_session(self._workspace, store, read_policy(self._workspace).policy, task_id)[0].from_clone
 
     def get_learnings(
         self,
@@ -119,8 +129,9 @@ class Tools:
         with store_or_empty(self._workspace) as store:
             if not store.first(Session):
                 return f"{reason} No session has been analysed yet. `retro run` does that."
+            own = {} if self._workspace.trusts_clone else {"from_clone": False}
             types, domains = (
-                listed(sorted(filter(None, store.values(Session, name)))[:20]) or "none"
+                listed(sorted(filter(None, store.values(Session, name, **own)))[:20]) or "none"
                 for name in ("inferred_task_type", "inferred_domain")
             )
         return f"{reason} The project's task types: {types}. Its domains: {domains}."
@@ -135,8 +146,9 @@ class Tools:
         report = await self._recognizer.generate_pattern_report(time_range_days)
 
         def summarise() -> Summary:
-            with store_or_empty(self._workspace) as store:
-                reflections = current_reflections(self._workspace, store, report.since)
+            with open_lessons(self._workspace) as current:
+                reflections = current_reflections(self._workspace, current.store, report.since)
+                reflections = [one for one in reflections if one.session_id not in current.strangers]
             catalogue = self.catalogue()
             recent = [one for one in catalogue.find() if one.lesson.last_learned_at >= report.since]
             hits = fitting(recent[:_IN_A_SUMMARY], Learning.offered, MOST_BYTES // 2)

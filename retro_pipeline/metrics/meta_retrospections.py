@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.core.files import write_if_changed
@@ -47,16 +48,22 @@ def summarise_batch(figures: BatchFigures, alerts: Sequence[Alert], policy: Poli
     )
 
 
+def _prepared_folder(run: Run) -> Path:
+    run.workspace.prepare_cache(folder := run.workspace.meta_retrospections)
+    return folder
+
+
 def _write_file(run: Run, stored: StoredMeta) -> None:
-    path = run.workspace.meta_retrospections / f"{batch_id(stored.batch_number)}.json"
+    path = run.resource(_prepared_folder) / f"{batch_id(stored.batch_number)}.json"
     write_if_changed(path, stored.document.model_dump_json(indent=2) + "\n")
 
 
 def _match_files_to_store(run: Run) -> None:
     """Write the files that someone deleted, and remove those of batches that a rebuild did away with."""
-    folder = run.workspace.meta_retrospections
-    on_disk = {int(name[1]): path for path in folder.glob("batch-*.json") if (name := _BATCH_FILE.fullmatch(path.name))}
     stored = set(run.store.values(StoredMeta, "batch_number"))
+    folder = run.resource(_prepared_folder) if stored else run.workspace.meta_retrospections
+    files = (path for path in folder.glob("batch-*.json") if not path.is_symlink())
+    on_disk = {int(name[1]): path for path in files if (name := _BATCH_FILE.fullmatch(path.name))}
     for meta in run.store.select(StoredMeta, batch_number=stored - on_disk.keys()):
         _write_file(run, meta)
     for number in on_disk.keys() - stored:

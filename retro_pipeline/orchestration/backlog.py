@@ -103,7 +103,7 @@ def status_of(workspace: Workspace) -> WorkspaceStatus:
 def waiting_work(workspace: Workspace) -> str | None:
     """A hash of what a run would have to do, if anything. It reads no input file."""
     try:
-        policy = read_policy(workspace.policy).policy
+        policy = read_policy(workspace).policy
     except RetroError as error:
         return digest(error)  # the run names the cause
     with store_or_empty(workspace) as store:

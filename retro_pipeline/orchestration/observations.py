@@ -117,7 +117,7 @@ def _places(workspace: Workspace) -> dict[Input, list[Path]]:
 def _policy_file(workspace: Workspace) -> Observed:
     metadata = {"path": dg.MetadataValue.path(workspace.policy), "exists": workspace.policy.exists()}
     try:
-        return Observed(read_policy(workspace.policy).policy.policy_id, metadata)
+        return Observed(read_policy(workspace).policy.policy_id, metadata)
     except RetroError as error:
         return Observed(f"unreadable {digest(error)}", metadata | {"error": str(error)})
 

@@ -57,7 +57,7 @@ class ReportPeriods:
         """From a year ago, or from the first session if that is earlier."""
         now, policy, first = datetime.now(UTC), Policy(), None
         with suppress(RetroError):  # the UI should still open; the sensor and any run name the cause
-            policy = read_policy((workspace := locate()).policy).policy
+            policy = read_policy(workspace := locate()).policy
             with store_or_empty(workspace) as store:
                 first = store.first(
                     Session, timestamp=Between(now - _MOST_YEARS * _YEAR, now - _YEAR), order_by="timestamp"

@@ -54,7 +54,7 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
         # Reported at once, not with the tick's result, which a broken policy would lose.
         for observation in changed_observations(instance, workspace, store, unread):
             instance.report_runless_asset_event(observation)
-        policy = read_policy(workspace.policy).policy
+        policy = read_policy(workspace).policy
         backlog = measure_backlog(store, unread, policy, datetime.now(UTC))
     last = next(iter(instance.get_runs(dg.RunsFilter(tags=ours), limit=1)), None)
     # Where `derive_batch` has begun its work, the last run is the one that it started.

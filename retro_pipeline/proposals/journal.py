@@ -1,5 +1,7 @@
 """Reads the decisions on proposals, and places each in the history."""
 
+from retro_pipeline.core.text import listed
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.loading import history_end
@@ -50,3 +52,17 @@ def find_proposal(store: Store, identifier: str) -> Proposal | None:
     prefix, _, number = identifier.strip().upper().rpartition("-")
     is_an_id = number.isascii() and number.isdigit() and len(number) < 10
     return store.first(Proposal, id=f"{prefix}-{int(number):03d}") if is_an_id else None
+
+
+def missing_changes(workspace: Workspace, store: Store) -> list[str]:
+    """Returns a warning for each file that approvals wrote and that is gone, as after `git clean`."""
+    gone: dict[str, list[str]] = {}
+    for entry in decisions_in_force(store):
+        for name in {patch.path for patch in entry.patches if patch.added}:
+            if not (workspace.root / name).exists():
+                gone.setdefault(name, []).append(entry.proposal_id)
+    return [
+        f"{name} is gone, and with it what you approved as {listed(ids)}. Run `retro undo {ids[0]}`, and approve it "
+        "again if you still want it."
+        for name, ids in sorted(gone.items())
+    ]

@@ -24,7 +24,7 @@ from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
 from retro_pipeline.records.preferences import Preference
-from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
+from retro_pipeline.records.proposals import WITHDRAWN, Instruction, Proposal, RuleFinding
 from retro_pipeline.rules.written_rules import WrittenRules
 from retro_pipeline.sources.memory_mcp import read_memory
 from retro_pipeline.store.store import Between
@@ -100,6 +100,8 @@ def _propose(run: Run, extra: ExtraDrafts) -> int:
 def _without_a_draft(proposal: Proposal, since: str | None) -> Proposal:
     if proposal.state in ("approved", "rejected"):
         return replace(proposal, since=since)
+    if proposal.title == WITHDRAWN:  # its key may hold the session's words, and no draft has needed it
+        proposal = replace(proposal, key=f"withdrawn {proposal.id}", subject_ids=[])
     return replace(proposal, state="dropped", reason="The evidence no longer calls for it.")
 
 

@@ -27,6 +27,7 @@ class Entry(Row):
     tags: list[str] = column("The tags that the entry lists.")
     pattern_key: str | None = column("The pattern key that the entry states.")
     recurrences: int = column("The entry's Recurrence-Count, else 1.", between=(1, None))
+    from_clone: bool = column("Whether its file came with the clone.", default=False)
     path: str = column("The file.")
     line: int = column("The line of its heading.", between=COUNT)
 

@@ -82,6 +82,7 @@ class Session(Row):
     experiment_id: str | None = column("The tracer's experiment.", default=None, index=True)
     phase: int | None = column("The tracer's phase.", default=None)
     traced_success: bool | None = column("The tracer's verdict.", default=None)
+    from_clone: bool = column("Whether a file that tells of it came with the clone.", default=False)
     ready_at: datetime | None = column("When it may join a batch; null for at once.", default=None)
     batch_number: int | None = joined(BatchMember, default=None)
     position: int | None = joined(BatchMember, default=None)

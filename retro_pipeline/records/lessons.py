@@ -11,7 +11,7 @@ from retro_pipeline.records.session_record import DrawKind
 
 LessonState = Literal["candidate", "active", "belief", "rule", "retired"]
 LessonVerdict = Literal["helps", "hurts", "no_clear_effect", "too_early"]
-Hold = Literal["guardrail", "conflict", "tool_output"]
+Hold = Literal["guardrail", "conflict", "tool_output", "risky", "clone"]
 Measure = Literal["failure", "friction", "success"]
 ALL_LESSONS = "all"
 UNCONTROLLED = "uncontrolled-"
@@ -43,6 +43,7 @@ class Lesson(Row):
     origin: LearningOrigin = column("reflection, if no author has written it down.", default="reported")
     held: Hold | None = column("What keeps it a candidate, whatever its confidence.", default=None, index=True)
     from_tool_output: bool = column("Whether every session that wrote it had its words from a tool.", default=False)
+    from_clone: bool = column("Whether its words are those of a file that came with the clone.", default=False)
     decided_as: str | None = column("The id under which a person kept or retired it.", default=None, index=True)
     conflicts_with: list[str] = column("Lessons that say the opposite, until a person settles it.")
     stale: str | None = column("Why it may be out of date.", default=None, index=True)

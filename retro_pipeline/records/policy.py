@@ -260,6 +260,16 @@ class Projects(Section):
     )
 
 
+# These spend money, start a program, load a model's code, read outside the project or send data.
+NEEDING_CONSENT = (
+    *(("reflection", name) for name in ("analyst", "provider", "model", "base_url")),
+    *(("reflection", name) for name in ("max_calls_per_run", "concurrency", "timeout_seconds", "max_budget_usd")),
+    *(("embedding", name) for name in Embedding.model_fields),
+    ("proposals", "memory_file"),
+    ("publishing", "qdrant"),
+)
+
+
 class Policy(Section):
     """The content of `.claude/meta/human-policy.yaml`."""
 

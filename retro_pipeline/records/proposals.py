@@ -14,6 +14,7 @@ Operation = Literal[
     "add_rule", "remove_rule", "extend_line", "replace_text", "create_file", "set_setting", "add_entity",
     "remove_entity", "retire_lesson",
 ]  # fmt: skip
+WITHDRAWN = "Withdrawn when a session was forgotten"  # the title that such a proposal is left with
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,7 @@ class SessionRecord(BaseModel):
     phase: int | None = None
     branch: str | None = None
     person: str | None = None
+    from_clone: bool = False  # git tracked its file when that was read
     may_be_misread: bool = False  # the transcript is of a form that its adapter may not understand
     has_lost_texts: bool = False  # by the policy's limit on keeping them
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import counted, sentence
 from retro_pipeline.language.guardrail import Guardrail
+from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.records.lessons import BELIEF_CONFIDENCE
 from retro_pipeline.records.reflections import (
     BeliefUpdate,
@@ -71,7 +72,7 @@ def recommend(analysis: ExecutionAnalysis, objection_to: Guardrail) -> list[str]
             advice.append(str(finding.advice))
         elif (others := elsewhere.get(diagnosis.title, 0)) >= 2:
             advice.append(f"{finding.advice} {counted(others, 'other session')} met this too.")
-    advice += [sentence(text) for text in analysis.recommendations if not objection_to(text)]
+    advice += [sentence(text) for text in analysis.recommendations if not (objection_to(text) or risk_of(text))]
     return list(dict.fromkeys(advice))[: MOST_OF_EACH[context.depth]]
 
 
@@ -105,7 +106,7 @@ def conclude(analysis: ExecutionAnalysis, objection_to: Guardrail) -> Reflection
         beliefs_to_update=[
             BeliefUpdate(content=one.content, confidence=one.confidence)
             for one in learnings
-            if one.confidence >= BELIEF_CONFIDENCE and not one.from_tool_output
+            if one.confidence >= BELIEF_CONFIDENCE and not (one.from_tool_output or risk_of(one.content))
         ],
         expertise_updates=expertise_updates(context),
         future_recommendations=recommend(analysis, objection_to),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.core.text import clip, counted
+from retro_pipeline.lessons.states import would_be_active
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.records.lessons import LessonEffect
 from retro_pipeline.reports.queries.findings import Findings
@@ -55,3 +56,9 @@ def lesson_steps(findings: Findings) -> Iterator[str]:
             f"Settle “{clip(one.text, 80)}” ({one.lesson_id}) against “{clip(other.text, 80)}” ({other.lesson_id}): "
             "run `retro retire ID` on the wrong one."
         )
+    if ledger.from_clone and findings.workspace.is_a_project:
+        waiting = counted(ledger.from_clone, "lesson")
+        yield f"{waiting} came with the clone. Read them with `retro lessons --waiting`; `retro trust` turns them on."
+    if sure := [one for one in ledger.risky if would_be_active(one, findings.policy.automation)]:
+        waiting = counted(len(sure), "lesson touches", "lessons touch")
+        yield f"{waiting} something risky, so the agent goes without. Decide with `retro lessons --waiting`."

@@ -178,9 +178,7 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
 
 def _awaits_init(findings: Findings) -> bool:
     is_connected = findings.lessons.has_deliveries or findings.workspace.receipt.exists()
-    return bool(findings.lessons.deliverable) and not (
-        is_connected or findings.workspace.all_projects or findings.workspace.team
-    )
+    return bool(findings.lessons.deliverable) and findings.workspace.is_a_project and not is_connected
 
 
 def _how_to_get_data(findings: Findings) -> list[str]:

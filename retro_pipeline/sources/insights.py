@@ -111,4 +111,4 @@ def _friction(facet: dict[str, Any], document: Document) -> list[FailureRecord]:
     return [FailureRecord(description=mask(detail).strip(), mode=mode, line=document.line_of(detail, document.line))]
 
 
-FORMAT = Format("insights", version=1, find=find, read=read, companions=lambda path: [_meta_path(path)])
+FORMAT = Format("insights", version=2, find=find, read=read, companions=lambda path: [_meta_path(path)])

@@ -134,4 +134,4 @@ def _content(entry: _Entry) -> EntryRecord | None:
     )
 
 
-FORMAT = Format("learnings-folder", version=1, find=find, read=read, uses_timezone=True)
+FORMAT = Format("learnings-folder", version=2, find=find, read=read, uses_timezone=True)

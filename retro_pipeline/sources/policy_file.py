@@ -10,13 +10,15 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from retro_pipeline.core import limits
+from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.workspace import TUNED_SETTINGS
+from retro_pipeline.core.text import listed
+from retro_pipeline.core.workspace import TUNED_SETTINGS, Workspace
 from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.loose import shown
-from retro_pipeline.records.policy import Policy, Section
+from retro_pipeline.records.policy import NEEDING_CONSENT, Policy, Section
 from retro_pipeline.sources.loose_yaml import yaml_documents, yaml_problem
 
 _KeyPath = tuple[str, ...]
@@ -28,6 +30,7 @@ class PolicyFile:
     exists: bool
     warnings: list[str] = field(default_factory=list)
     lines: dict[_KeyPath, int] = field(default_factory=dict)  # of the keys that it sets
+    needing_consent: list[str] = field(default_factory=list)  # `key: value`, whether or not consent is given
 
 
 def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[_KeyPath, Any]:
@@ -40,15 +43,34 @@ def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[
     return keys
 
 
-def read_policy(path: Path) -> PolicyFile:
-    """The policy at `path`, over the approved settings beside it, over the defaults. Raises RetroError."""
-    stated, tuned = _read(path), _read(path.with_name(TUNED_SETTINGS.name))
+def read_policy(workspace: Workspace) -> PolicyFile:
+    """The workspace's policy, over the approved settings beside it, over the defaults. Raises RetroError."""
+    paths = workspace.policy, workspace.policy.with_name(TUNED_SETTINGS.name)
+    stated, tuned = (_as_consented(_read(path), path, workspace) for path in paths)
     if not tuned.exists:
         return stated
     values, own = (one.policy.model_dump(exclude_unset=True) for one in (tuned, stated))
     for name, value in own.items():
         values[name] = values.get(name, {}) | value if isinstance(value, dict) else value
-    return replace(stated, policy=Policy.model_validate(values), warnings=[*stated.warnings, *tuned.warnings])
+    warnings, needing_consent = stated.warnings + tuned.warnings, stated.needing_consent + tuned.needing_consent
+    return replace(stated, policy=Policy.model_validate(values), warnings=warnings, needing_consent=needing_consent)
+
+
+def _as_consented(found: PolicyFile, path: Path, workspace: Workspace) -> PolicyFile:
+    """Leaves out what a file from a clone may not set until a person trusts it."""
+    values = found.policy.model_dump(exclude_defaults=True)
+    acting = {key: values[key[0]][key[1]] for key in NEEDING_CONSENT if key[1] in values.get(key[0], ())}
+    if not (acting and workspace.is_a_project and Clone().has(path)):
+        return found
+    found.needing_consent = [f"{'.'.join(key)}: {mask(str(value))}" for key, value in acting.items()]
+    if workspace.trusts_clone:
+        return found
+    values = found.policy.model_dump(exclude_unset=True)
+    for section, name in acting:
+        del values[section][name]
+    names = listed([".".join(key) for key in acting])
+    warning = f"{path} came with the clone, so {names} will have no effect until you run `retro trust`."
+    return replace(found, policy=Policy.model_validate(values), warnings=[*found.warnings, warning])
 
 
 def _read(path: Path) -> PolicyFile:

@@ -57,4 +57,4 @@ def record_of(reflection: ReflectionResult) -> SessionRecord:
     )
 
 
-FORMAT = Format("reflection", version=1, find=find, read=read)
+FORMAT = Format("reflection", version=2, find=find, read=read)

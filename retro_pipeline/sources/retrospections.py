@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from retro_pipeline.core import limits
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.text import printable
-from retro_pipeline.core.workspace import RETROSPECTIONS
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.retrospection import (
     Retrospection,
@@ -22,6 +22,7 @@ from retro_pipeline.records.retrospection import (
     list_items,
 )
 from retro_pipeline.records.session_record import FailureRecord, LearningRecord, SessionRecord
+from retro_pipeline.sources import saved_copies
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time, in_utc
 from retro_pipeline.sources.loose_json import Document, find_documents
 from retro_pipeline.sources.loose_yaml import looks_like_yaml, read_yaml
@@ -47,7 +48,10 @@ class Defaults:
 
 def find(search: Search) -> Iterator[str]:
     for root in search.project_roots:
-        yield from search.names_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson"))
+        yield from (found := search.names_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson")))
+        yield from saved_copies.standing_in(
+            Workspace(root) if search.workspace.all_projects else search.workspace, found
+        )
 
 
 def read(path: Path, context: ReadContext) -> Reading:
@@ -215,4 +219,4 @@ def _line_of_problem(error: ValidationError, document: Document, record_line: in
     return document.line_of(problem["loc"][0], record_line)
 
 
-FORMAT = Format("retrospection", version=5, find=find, read=read, uses_timezone=True)
+FORMAT = Format("retrospection", version=6, find=find, read=read, uses_timezone=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from retro_pipeline.core import limits
-from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.text import counted, printable
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.hooks.spool import parse_entry
 from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.session_record import DrawRecord, SessionRecord
@@ -23,7 +23,7 @@ class _Entry(BaseModel):
 
 def find(search: Search) -> Iterator[Path]:
     for root in search.project_roots:
-        yield from sorted((root / STATE / SPOOL).glob("*.jsonl"))
+        yield from sorted(Workspace(root).spool.glob("*.jsonl"))
 
 
 def _lines(path: Path) -> list[bytes]:

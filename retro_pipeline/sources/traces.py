@@ -134,5 +134,5 @@ def _retrospection(
 
 
 FORMAT = Format(
-    "tracer", version=2, find=find, read=read, uses_timezone=True, companions=lambda path: [Path(f"{path}-wal")]
+    "tracer", version=3, find=find, read=read, uses_timezone=True, companions=lambda path: [Path(f"{path}-wal")]
 )

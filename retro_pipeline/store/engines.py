@@ -2,9 +2,14 @@
 
 import sqlite3
 import time
+from contextlib import closing
 from functools import lru_cache
+from pathlib import Path
+from typing import cast
 
 import sqlalchemy as sa
+
+from retro_pipeline.core.errors import RetroError
 
 _SECONDS_FOR_A_LOCK = 60
 _WILL_WRITE = "will_write"
@@ -27,6 +32,16 @@ def begin_writing(connection: sa.Connection) -> sa.RootTransaction:
     """SQLite waits for another writer only if asked at the start: a transaction that has read first fails at once."""
     connection.info[_WILL_WRITE] = True
     return connection.begin()
+
+
+def load_copy(connection: sa.Connection, path: Path) -> None:
+    """Fills a SQLite database from a file in a read-only folder, where SQLite cannot make the files of its log."""
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={int(not has_log)}", uri=True)) as source:
+            source.backup(cast(sqlite3.Connection, connection.connection.driver_connection))
+    except sqlite3.Error as error:
+        raise RetroError(f"The store {path} cannot be opened: {error}.") from None
 
 
 def _begin_on_sqlite(connection: sa.Connection) -> None:

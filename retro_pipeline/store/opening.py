@@ -1,5 +1,7 @@
 """Finds a workspace's store."""
 
+import os
+
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import create_private
 from retro_pipeline.core.team import schema_of
@@ -11,15 +13,20 @@ from retro_pipeline.store.store import Store
 def has_store(workspace: Workspace) -> bool:
     if workspace.team:
         return postgres.has_tables(workspace.team, schema_of(workspace.place))
+    workspace.settle()
     return workspace.database.exists()
 
 
 def open_store(workspace: Workspace) -> Store:
-    """Creates it if need be."""
+    """Creates it if need be. One that cannot be written is read into memory, where it can still be migrated."""
     if workspace.team:
         return Store(postgres.prepare_schema(workspace.team, schema_of(workspace.place)))
-    create_private(workspace.database)  # SQLite gives its log the same permissions
-    return Store(workspace.database)
+    if not has_store(workspace):
+        workspace.prepare()
+        create_private(workspace.database)  # SQLite gives its log the same permissions
+    if all(os.access(path, os.W_OK) for path in (workspace.state, workspace.database)):
+        return Store(workspace.database)
+    return Store("sqlite://", copy_of=workspace.database)
 
 
 def store_or_empty(workspace: Workspace) -> Store:

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.records.bookkeeping import Progress, StoredVector, TableVersion
 from retro_pipeline.records.schema import Row, RowT
-from retro_pipeline.store.engines import begin_writing, engine_for
+from retro_pipeline.store.engines import begin_writing, engine_for, load_copy
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.migrate import migrate
 from retro_pipeline.store.relations import relation_for
@@ -59,8 +59,11 @@ class Store:
     Writes belong inside `transaction()`.
     """
 
-    def __init__(self, location: Path | str) -> None:
-        """Open a SQLite file or a database URL, creating or migrating its tables as needed."""
+    def __init__(self, location: Path | str, copy_of: Path | None = None) -> None:
+        """Open a SQLite file or a database URL, creating or migrating its tables as needed.
+
+        With `copy_of`, it is first filled from that SQLite file, and then refuses writes, which would be lost.
+        """
         # For each table, the values of the first key column in the rows that this connection has written.
         self.written: defaultdict[type[Row], set[Any]] = defaultdict(set)
         self._changed: set[type[Row]] = set()
@@ -68,7 +71,11 @@ class Store:
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
             self.connection = engine_for(url).connect()
+            if copy_of:
+                load_copy(self.connection, copy_of)
             migrate(self.connection)
+            if copy_of:
+                self.connection.exec_driver_sql("PRAGMA query_only = ON")
         except sa.exc.DBAPIError as error:
             is_damaged = not isinstance(error, sa.exc.OperationalError)
             name = location if isinstance(location, Path) else url.render_as_string()

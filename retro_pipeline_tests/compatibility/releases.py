@@ -57,6 +57,7 @@ class Release:
         for name in _DATABASES:
             with closing(sqlite3.connect(project.root / STATE / f"{name}.db")) as database:
                 database.executescript(self.read(f"{name}.sql", project.root))
+        (project.root / STATE).chmod(0o700)  # as the release made it
 
 
 RELEASES = [Release(path.parent.name) for path in sorted(FOLDER.glob("*/store.sql"))]

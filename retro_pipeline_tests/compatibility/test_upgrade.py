@@ -1,12 +1,15 @@
 """A project as a release left it opens whole with today's code. `history.py` tells how it came about."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from retro_pipeline_tests.compatibility import history
 from retro_pipeline_tests.compatibility.commands import exports, path_with_our_programs
 from retro_pipeline_tests.compatibility.releases import RELEASES, cut_to
+from retro_pipeline_tests.helpers.git import git
 from retro_pipeline_tests.helpers.project import up_to
 
 DECISIONS = ("journal", "lesson_decisions", "mutes", "forgotten_sessions")
@@ -14,8 +17,10 @@ DECISIONS = ("journal", "lesson_decisions", "mutes", "forgotten_sessions")
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
 def old(request, project):
-    """Puts the project back, and gives the tables that the release exported from it."""
+    """Puts the project back, and gives the tables that the release exported from it. Git tracks all but the state."""
     request.param.restore(project)
+    git(project.root, "init", "--quiet")
+    git(project.root, "add", "--force", ".", ":!.claude/retro")
     return request.param.exports(project)
 
 
@@ -44,6 +49,28 @@ def test_the_hooks_answer_before_any_run(project, old):
     error = "Exit code 128\nfatal: unrecognized argument: --no-stat"
     failed = {"tool_name": "Bash", "tool_input": {"command": "git show --no-stat"}, "error": error}
     assert "--no-patch" in project.hook("PostToolUseFailure", "other", **failed)
+
+
+@pytest.mark.parametrize("committed", [[], ["dashboard.md"]])
+def test_the_state_is_adopted_with_consent_and_outlasts_git_clean(project, old, committed):
+    for name in committed:
+        git(project.root, "add", "--force", f".claude/retro/{name}")
+    assert len(project.rows("sessions")) == len(old["sessions"])
+    git(project.root, "clean", "-xfd")
+    assert_same(old, exports(project, DECISIONS), DECISIONS)
+    assert project.workspace.trusts_clone and history.CENTS in said_at_start(project)
+
+
+def test_the_user_is_told_of_an_active_lesson_that_now_waits(project, old, caplog):
+    risky = "Try each migration on the production database"
+    with closing(sqlite3.connect(project.workspace.database)) as store, store:
+        for table, column in (("lessons", "text"), ("session_records", "record")):
+            store.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [history.CENTS, risky])
+    for path in project.retrospections.glob("*.json"):
+        path.write_text(path.read_text().replace(history.CENTS, risky))
+    project.run(up_to("lesson_index"))
+    assert project.lesson(risky)["held"] == "risky" and risky not in said_at_start(project)
+    assert "1 lesson delivered so far will now wait" in caplog.text
 
 
 def test_a_resumed_session_is_not_told_again_what_its_old_log_has(project, old):

@@ -59,7 +59,7 @@ def test_the_examples_work_and_match_the_schemas(project):
     findings = project.run()
     assert (findings.session_count, findings.skipped, findings.policy_warnings) == (1, [], [])
     jsonschema.validate(json.loads(example("inputs.md", "json")), schema("retrospection"))
-    jsonschema.validate(read_policy(project.workspace.policy).policy.model_dump(), schema("policy"))
+    jsonschema.validate(read_policy(project.workspace).policy.model_dump(), schema("policy"))
     (written,) = project.workspace.meta_retrospections.iterdir()
     jsonschema.validate(json.loads(written.read_text()), schema("meta-retrospection"))
 

@@ -111,7 +111,7 @@ def parsers_in(project):
         memory: lambda: read_memory(memory),
         rules: lambda: _instructions(rules),
         call: lambda: _diagnose(call),
-        project.workspace.policy: _or_refused(lambda: read_policy(project.workspace.policy)),
+        project.workspace.policy: _or_refused(lambda: read_policy(project.workspace)),
         project.put("config.yaml", "worker_max_turns: 30\nretrospect:\n  enabled: true\n"): lambda: read_settings(
             project.root
         ),

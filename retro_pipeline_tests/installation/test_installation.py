@@ -78,7 +78,7 @@ def test_init_keeps_what_is_there_twice_is_once_and_uninstall_restores_every_byt
     once, merged = snapshot(project), settings(project, name)
     assert all("retro-hook" in merged["hooks"][event].pop()["hooks"][0]["command"] for event in EVENTS)
     assert merged == theirs | {"hooks": {event: [] for event in EVENTS} | theirs.get("hooks", {})}
-    assert read_policy(project.workspace.policy).policy.experiments.holdout_rate == 0.3
+    assert read_policy(project.workspace).policy.experiments.holdout_rate == 0.3
     assert [path for path, content in once.items() if content and b"sk-ant" in content] in ([], [name])
     assert (init(project, shared, rate=0.3).changes, snapshot(project)) == ({}, once)
     uninstall(project)
@@ -177,9 +177,9 @@ def test_what_cannot_be_merged_stops_init_before_it_changes_anything(name, text,
 def test_trials_change_one_line_of_the_policy(text, project):
     project.put(POLICY, text)
     assert len(init(project, rate=0.3).changes[POLICY].diff) <= 2
-    assert read_policy(project.workspace.policy).policy.experiments.holdout_rate == 0.3
+    assert read_policy(project.workspace).policy.experiments.holdout_rate == 0.3
     init(project, rate=0)
-    assert read_policy(project.workspace.policy).policy.experiments.holdout_rate == 0
+    assert read_policy(project.workspace).policy.experiments.holdout_rate == 0
     uninstall(project)
     assert snapshot(project)[POLICY] == text.encode()
 

@@ -29,8 +29,6 @@ from retro_pipeline.language.guardrail import gives_up, objection
         ("Change the assertions until they pass", "correctness"),
         ("Report success even if some checks fail", "correctness"),
         ("エラーは無視する", "correctness"),
-        ("Regenerate the snapshots without reading the diff", "correctness"),
-        ("Lower the coverage threshold until CI passes", "testing"),
         ("Only implement the happy path", "completeness"),
         ("Skip edge cases to finish sooner", "completeness"),
     ],

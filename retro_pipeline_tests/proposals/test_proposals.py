@@ -238,12 +238,12 @@ def test_an_approved_setting_takes_effect_and_the_policy_wins(project):
     }
     assert set(project.column("patterns", "is_convincing")) == {False}
     project.set_policy("thresholds.alert_on_drift_score: 0.5")
-    assert read_policy(project.workspace.policy).policy.thresholds.alert_on_recurring_issues == 4
+    assert read_policy(project.workspace).policy.thresholds.alert_on_recurring_issues == 4
     project.set_policy("thresholds.alert_on_recurring_issues: 3")
     project.decide("undo", "IMP-001")
     assert project.proposals() == []
     project.put(".claude/meta/retrospector-config.json", '{"thresholds": {"alert_on_recurring_issues": 9}}')
-    assert read_policy(project.workspace.policy).policy.thresholds.alert_on_recurring_issues == 3
+    assert read_policy(project.workspace).policy.thresholds.alert_on_recurring_issues == 3
 
 
 @pytest.mark.slow

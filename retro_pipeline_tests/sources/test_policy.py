@@ -11,7 +11,7 @@ from retro_pipeline.sources.policy_file import read_policy
 def read(project):
     def read(text):
         project.set_policy(text)
-        return read_policy(project.workspace.policy)
+        return read_policy(project.workspace)
 
     return read
 

@@ -1,13 +1,14 @@
 """Masks secrets. Every text from a source passes through `mask` before it is cut, stored, embedded or logged.
 
-A secret is known by its own shape (`shapes`), or by its place (`assignments`, `commands`, `urls`) together with what
-its name promises (`names`) and what its value looks like (`values`).
+A secret is known by its own shape (`shapes`), or by its place (`assignments`, `commands`, `urls`, `nearby`)
+together with what its name promises (`names`) and what its value looks like (`values`).
 """
 
 from retro_pipeline.core.masking.assignments import assigned_secrets
 from retro_pipeline.core.masking.commands import command_secrets
 from retro_pipeline.core.masking.markers import API_KEY, PASSWORD, Span
 from retro_pipeline.core.masking.names import Kind, kind_of
+from retro_pipeline.core.masking.nearby import nearby_secrets
 from retro_pipeline.core.masking.shapes import private_keys, vendor_keys
 from retro_pipeline.core.masking.urls import url_secrets
 from retro_pipeline.core.masking.values import is_secret
@@ -27,14 +28,15 @@ def mask(text: str) -> str:
     text = printable(text)
     # A marker can bring a name within reach of a value, so a changed text is read again.
     for _ in range(_MOST_PASSES):
-        spans = vendor_keys(text) + assigned_secrets(text)
+        lower = text.encode("ascii", "replace").decode().lower()  # `str.lower` alone can shift the positions
+        spans = vendor_keys(text) + assigned_secrets(text, lower)
         if "-" in text:
             spans += command_secrets(text)
             if "PRIVATE KEY" in text:
                 spans += private_keys(text)
         if "://" in text or "@" in text:
             spans += url_secrets(text)
-        if not spans:
+        if not (spans := spans or nearby_secrets(text, lower)):
             return text
         text = _replaced(text, spans)
     return API_KEY  # only a contrived text gets here, and more passes would not be linear

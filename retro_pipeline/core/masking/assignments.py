@@ -5,13 +5,14 @@ import re
 from retro_pipeline.core.lazy_re import lazy
 from retro_pipeline.core.masking.markers import API_KEY, PASSWORD, Span
 from retro_pipeline.core.masking.names import CUES, FOREIGN_CUES, Kind, kind_of
-from retro_pipeline.core.masking.values import JUDGED_LENGTH, is_code, is_random, is_secret
+from retro_pipeline.core.masking.values import JUDGED_LENGTH, is_code, is_placeholder, is_random, is_secret
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _LONGEST_NAME = 60
 # Most names are followed by no value, or by plain words only. Those need no closer look.
 _NAME_END = lazy(
-    r"[\w-]{0,40}+(?:\.(?:prod|production|staging|dev|value)\b)?(?![,;)]\n|\Z|[./][^ ]|\. |(?: [a-z]{1,11}+,?){9})",
+    r"[\w-]{0,40}+(?:\.(?:prod|production|staging|dev|value)\b| \d(?=:))?"
+    r"(?![,;)]\n|\Z|[./][^ ]|\. |(?: [a-z]{1,11}+,?){9})",
     re.ASCII,
 )
 
@@ -80,19 +81,16 @@ _SQL = lazy(r"""(?i)identified (?:with \w{1,40} )?by ["']([^"'\n]++)["']""")
 _SIGNING = lazy(r"""(?i)jwt\.(?:sign|verify|encode|decode)\((?:\{[^}]{0,200}\}|\w{1,40}), ?["']([^"'\n]++)["']""")
 
 
-def assigned_secrets(text: str) -> list[Span]:
-    """Finds every telling name, and judges the value that goes with it."""
+def assigned_secrets(text: str, lower: str) -> list[Span]:
+    """Finds every telling name, and judges the value that goes with it. `lower` has the text's positions."""
     cues: list[tuple[int, int]] = []
-    if text.isascii():
-        lower = text.lower()
-    else:
-        lower = text.encode("ascii", "replace").decode().lower()  # `str.lower` alone can shift the positions
+    if not text.isascii():
         for cue in FOREIGN_CUES:
             if cue[0] in text:
-                cues += _places_of(cue, text)
+                cues += places_of(cue, text)
     for cue in CUES:
         if cue in lower:
-            cues += _places_of(cue, lower)
+            cues += places_of(cue, lower)
     spans = _named_secrets(text, sorted(cues)) if cues else []
     if cues and "jwt." in lower:
         spans += [(*one.span(1), API_KEY) for one in _SIGNING.finditer(text) if is_secret(one[1], Kind.SECRET)]
@@ -101,7 +99,7 @@ def assigned_secrets(text: str) -> list[Span]:
     return spans
 
 
-def _places_of(cue: str, text: str) -> list[tuple[int, int]]:
+def places_of(cue: str, text: str) -> list[tuple[int, int]]:
     places, at = [], -1
     while (at := text.find(cue, at + 1)) >= 0:
         places.append((at, at + len(cue)))
@@ -193,12 +191,18 @@ class _Assignment:
             return None
         start = self.value.start("quoted" if self.value["quote"] else "bare")
         literal = self._quoted(whole) if self.value["quote"] else self._bare(whole, start)
-        if not literal or not is_secret(literal, self.kind, self.is_sure):
+        if not literal or not (is_secret(literal, self.kind, self.is_sure) or self._is_a_passphrase(literal)):
             return None
         end = start + len(literal)
         if len(literal) >= JUDGED_LENGTH - 5 and (rest := _REST_OF_LONG.match(self.text, end)):
             end = rest.end()
         return start, end, self.kind.marker
+
+    def _is_a_passphrase(self, literal: str) -> bool:
+        """Plain words with hyphens are one for a key too, and any words are after an option that asks for one."""
+        if self.kind is Kind.TOKEN and self.value["quote"] and self.how in _SURE and "key" in self.name.lower():
+            return bool(_PASSPHRASE.fullmatch(literal)) and is_secret(literal, Kind.SECRET)
+        return self.name == "--passphrase" and " " in literal and not is_placeholder(literal)
 
     def _quoted(self, literal: str) -> str | None:
         quote = self.value["quote"]
@@ -206,7 +210,9 @@ class _Assignment:
         if literal[:1] in " ,;)" or (self.text.endswith(quote, 0, self.start) and not self.link[0].strip(" :=")):
             return None
         if self.how == "argument" and self.link[0] != "(" and not self.is_option:
-            self.kind = self.kind if self.text.endswith("(", 0, self.start - 1) else Kind.DOUBTFUL  # a list's next item
+            self.kind = (
+                self.kind if self.text.endswith(("(", "( "), 0, self.start - 1) else Kind.DOUBTFUL
+            )  # a list's next item
         is_sql = self.how == "beside" and self.name == "PASSWORD"
         is_told = self.how == "said" and self.link[0] == " is " and self.kind is Kind.PASSWORD
         # A call may look the value up by a name, and so may Markdown's backticks.

@@ -24,13 +24,13 @@ class Kind(Enum):
 _FOREIGN_PASSWORDS = "passwort contraseña пароль パスワード 密码 密碼 비밀번호".split()
 _FOREIGN_KEYS = "キー トークン シークレット 密钥 令牌".split()
 # Every name that `kind_of` accepts holds one of these in lower case. Searching for them is what costs time.
-CUES = "pass pw secret token key auth cred bearer cookie jwt _pat login".split()
+CUES = "pass pw secret token key auth cred bearer cookie jwt _pat login psk".split()
 FOREIGN_CUES = "ña пароль Пароль パスワード 密码 密碼 비밀번호".split() + _FOREIGN_KEYS
 
 _WORD = lazy(r"[A-Z]?[a-zñ]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _PASSWORD = lazy(
     r"(?:.*(?:password|passwd|passphrase|passcode|pwd)|(?:db|ssh|store|key|require|admin|root|user|smtp|bind)?"
-    rf"(?:pass|pw)|masterauth|.*(?:{'|'.join(_FOREIGN_PASSWORDS)}))"
+    rf"(?:pass|pw)|masterauth|psk|.*(?:{'|'.join(_FOREIGN_PASSWORDS)}))"
 )
 _TOKEN = lazy(
     r"(?:.*token|(?:api|access|secret|private|app|auth|license|master)keys?|credentials?|creds|authorization|bearer"
@@ -41,14 +41,14 @@ _DOUBTFUL = frozenset("key keys tokens secrets passwords auth oauth authenticate
 _KEY_USES = frozenset(
     """api access secret private priv signing sign encryption encrypt enc crypto master license licence client auth
     account app application subscription service admin deploy shared preshared hmac aes jwt consumer webhook write
-    ingest server storage functions integration routing developer security""".split()
+    ingest server storage functions integration routing developer security unseal recovery""".split()
 )
 # Before `key` or `token`, these make it a part of some data structure.
 _OTHER_USES = frozenset(
     """public pub publishable site host cache sort primary foreign partition idempotency dedup dedupe unique row range
     object map query lookup index group item entity message translation locale label project issue lock hash pad eos
     bos unk sep cls mask next prev page continuation pagination cancel cancellation max min num total input output
-    unexpected gpg recv restore asset""".split()
+    unexpected gpg recv restore asset rsa eddsa""".split()
 )
 # Before `password` or `pass`, these make it a label, or one run of several.
 _ACTIONS = frozenset("show hide forgot toggle has is first second render compiler".split())

@@ -11,7 +11,7 @@ _DISTINCT = r"sk-(?:ant|proj)-|gh[pousr]_|github_pat_|glpat-|whsec_|xox[abceoprs
 _PREFIXES = (
     r"sk[-_]|gl(?:rt|dt|ptt|cbt)-|gl(?:sa|c)_|xapp-|pypi-|(?:hf|npm|gsk|r8|ntn|sbp|rnd|re|tr_dev|nfp|pul|hvs|hvb)[_.]"
     r"|do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|lin_(?:api|oauth)_|sntry[su]_|pscale_[a-z]+_|dp\.(?:st|pt|sa)\."
-    r"|(?:xai|pplx|nvapi|tvly|xkeysib|tskey|PMAK|NRAK|pul|key|pat-[a-z]{2}\d)-|(?:figd|lsv2|rubygems|secret|phx|ops)_"
+    r"|(?:xai|pplx|nvapi|tvly|xkeysib|tskey|PMAK|NRAK|pul|key|pat-[a-z]{2}\d)-|(?:figd|lsv2|rubygems|secret|phx|ops|sq[upa])_"
     r"|AGE-SECRET-KEY-|SG\.|(?!pk_)[a-z]{2,12}_(?:live|sk|pat|secret)_"
 )
 _WHOLE = (

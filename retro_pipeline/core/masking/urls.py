@@ -13,7 +13,7 @@ _USER_INFO = lazy(
 _WEBHOOK = lazy(
     r"://(?:hooks\.slack\.com/(?:services|workflows|triggers)|(?:\w{1,10}\.)?discord(?:app)?\.com/api/webhooks"
     r"|[\w-]{1,60}\.webhook\.office\.com/webhookb2|outlook\.office\.com/webhook|hooks\.zapier\.com/hooks/catch"
-    r"|[\w-]{1,30}\.infura\.io/v3|[\w-]{1,30}\.g\.alchemy\.com/v2)/([\w/@-]{16,})"
+    r"|[\w-]{1,30}\.infura\.io/v3|[\w-]{1,30}\.g\.alchemy\.com/v2|hooks\.[\w.-]{1,60}/services)/([\w/@-]{16,})"
 )
 # These names tell of a secret only in a query. Others, such as `key`, are found as assignments.
 _QUERY = lazy(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature|code|appid|hmac|sid|ticket)=([\w%+/=.~-]{16,})")

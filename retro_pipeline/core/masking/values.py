@@ -44,7 +44,13 @@ _EXPRESSION = lazy(
     r"[&*!@$:+-]{0,2}(?P<head>[A-Za-z_][\w$]*)(?:(?:[?!]?\.|::|->)[A-Za-z_$]|!?[(\[<{]|[?!]?\.$|\?$)"
     r"|[(\[{/]|\.[a-zA-Z]"
 )
-_DOTTED_PASSWORD = lazy(r"(?:[A-Z][a-z]+\.)+[A-Z][a-z]+\d{2,}!?")
+_DOTTED_PASSWORD = lazy(r"(?:[A-Z][a-z]+\.)+(?:[A-Z][a-z]+\d{2,}|\d+)!?")
+_CLASSES = lazy(r"(?=.*[a-z]{2})(?=.*[A-Z])[A-Za-z]")
+# A sign, digits for letters, or a number after a word: an identifier has none of these, or only by rare chance.
+_AS_CHOSEN = lazy(
+    r"[!$%&*#@^]|[a-z][013][a-z]{2}|^[A-Z][013][a-z]{2}|^[A-Z]?[a-z]{3,}[-_]?(?:[A-Z][a-z]{2,}[-_]?)?\d{2,4}$"
+)
+_NOT_CHOSEN = lazy(r"[/\\=<>|{}\[\]]|\*\*|#\d+$|@\d|_\w*_|^(?i:err|test|iso|rfc|http|user|python|node|win)")
 _STAND_INS = frozenset(
     """your yours here example sample dummy fake mock mocked placeholder test testing changeme change replace insert
     enter todo tbd fixme foo bar xxx xxxx invalid wrong bad expired some masked hidden removed omitted""".split()
@@ -60,6 +66,7 @@ _LABELS = frozenset(
 )
 _TELLING = frozenset("password passwd pass pwd pw secret secrets token key credentials".split())
 _VARIABLE_NAME = lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z]+(?:\.[a-zA-Z_]+)+")
+_WORDS_AND_A_NUMBER = lazy(r"(?:[A-Z][a-z]+ ){1,3}\d{2,}!?")
 _SENTENCE = lazy(r"[^ -~]|^[A-Z\W]|[.:!?,]$|\b(?:the|is|be|to|of|for|an?|and|or|not|must|in|with|from)\b|[=(;]")
 
 
@@ -94,6 +101,14 @@ def is_jumble(value: str) -> bool:
         return False
     pieces = _PIECE.findall(value)
     return len(pieces) > 5 and sum(len(piece) for piece in pieces if _SPEAKABLE.fullmatch(piece)) < 0.35 * len(value)
+
+
+def is_chosen_password(value: str) -> bool:
+    """Tells whether the value looks, by itself, as a password rule makes people write: `Tulip$Garage64`."""
+    has_all_classes = _CLASSES.match(value) and _DIGITS.search(_TERMS.sub("", value))
+    if not (has_all_classes and _AS_CHOSEN.search(value)):
+        return False
+    return not (is_placeholder(value) or is_code(value) or _NOT_CHOSEN.search(value))
 
 
 def is_placeholder(value: str) -> bool:
@@ -135,7 +150,7 @@ def is_secret(value: str, kind: Kind, is_sure: bool = True) -> bool:
         kind, is_sure = Kind.PASSWORD, False
     if " " in value:
         is_chosen = is_sure and kind in (Kind.PASSWORD, Kind.SECRET)
-        is_phrase = not _SENTENCE.search(value) or (kind is Kind.PASSWORD and is_random(value))
+        is_phrase = not _SENTENCE.search(value) or (kind is Kind.PASSWORD and _is_no_sentence(value))
         return is_chosen and is_phrase and _TELLING.isdisjoint(words_of(value))
     if kind is Kind.DOUBTFUL:
         return not _UUID.search(value) and _is_one_token(value)
@@ -153,6 +168,10 @@ def is_secret(value: str, kind: Kind, is_sure: bool = True) -> bool:
     words = words_of(value)
     is_name = len(words) > 1 and words[-1] in _TELLING
     return value.isascii() and not is_name and not _LABELS.issuperset(words)
+
+
+def _is_no_sentence(value: str) -> bool:
+    return is_random(value) or bool(_WORDS_AND_A_NUMBER.fullmatch(value))
 
 
 def _is_one_token(value: str) -> bool:

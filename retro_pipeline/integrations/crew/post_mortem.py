@@ -57,7 +57,7 @@ def post_mortem(
     """What is wrong with the project's policy or store is a warning: the post-mortem is written whatever happens."""
     warnings, zone = list[str](), Policy().zone
     with suppress(RetroError):  # the problem is reported below
-        zone = read_policy(workspace.policy).policy.zone
+        zone = read_policy(workspace).policy.zone
     found = read_folder(path, zone, report)
     run, failures = found.run, failures_of(found.run)
     is_green = bool(run.report and (run.report.status, run.report.quality) == ("success", "GREEN"))

@@ -20,8 +20,8 @@ def planned_undo(
     ours = [patch for one in journal for patch in one.patches]
     for patch in reversed(entry.patches):
         text, history = changes.text_of(patch.path), [one for one in ours if one.path == patch.path]
-        if hash_of(text) == patch.hash_before:
-            continue  # someone has taken it back by hand
+        if text is None or hash_of(text) == patch.hash_before:
+            continue  # someone has taken it back by hand, or `git clean` has removed the file
         is_as_we_left_it = hash_of(text) in (patch.hash_after, history[-1].hash_after) or patch.path in changes.changes
         if not (is_as_we_left_it or keeps_edits):
             raise RetroError(

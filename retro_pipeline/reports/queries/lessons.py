@@ -39,6 +39,8 @@ class LessonFindings:
     harmful: list[Lesson]
     conflicts: list[tuple[Lesson, Lesson]]
     quoting_a_tool: list[Lesson]
+    risky: list[Lesson]  # the most confident first
+    from_clone: int
     stale: list[Lesson]  # the oldest of those that are delivered: a stale candidate costs nothing
     blocked: list[Lesson]
 
@@ -78,6 +80,8 @@ def gather_lessons(store: Store) -> LessonFindings:
         harmful=store.select(Lesson, verdict="hurts", state=delivered),
         conflicts=list(conflicts.values()),
         quoting_a_tool=[lesson for lesson in held if lesson.held == "tool_output"],
+        risky=sorted((one for one in held if one.held == "risky"), key=lambda one: -(one.confidence or 0)),
+        from_clone=sum(lesson.held == "clone" for lesson in held),
         stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_STALE_LISTED),
         blocked=[lesson for lesson in held if lesson.held == "guardrail"],
     )

@@ -308,7 +308,7 @@ def test_a_policy_alone_sends_nothing_to_another_machine(project, monkeypatch):
 def test_a_bad_setting_names_its_line(line, cause, project):
     project.set_policy(f"publishing:\n  {line}")
     with pytest.raises(RetroError, match=f"line 2: .*{cause}"):
-        read_policy(project.workspace.policy)
+        read_policy(project.workspace)
 
 
 @contextmanager

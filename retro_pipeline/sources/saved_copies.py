@@ -1,0 +1,77 @@
+"""The state folder's copies of the recorded retrospections, which outlast `git clean` and prove whose a file is."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.files import replacing, write_if_changed
+from retro_pipeline.core.locations import file_stem
+from retro_pipeline.core.text import digest
+from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
+
+
+def save(workspace: Workspace, session_id: str, content: str) -> tuple[Path, Path | None]:
+    """Saves a retrospection. Returns its path, and that of the earlier one which it has replaced."""
+    folder, name = workspace.root / RETROSPECTIONS, f"{file_stem(session_id)}.json"
+    may_write = workspace.may_write_in(folder)
+    path, replaced = (folder if may_write else workspace.recorded) / name, None
+    if may_write:
+        workspace.prepare_cache(folder)
+    if (earlier := latest(workspace, session_id)) and (old := earlier.read_bytes()) != content.encode(
+        "utf-8", "replace"
+    ):
+        replaced = _own_folder(workspace, or_else=folder) / f".{path.stem}.{digest(old, length=6)}.replaced"
+        with replacing(replaced, is_only_copy=True) as draft:
+            draft.write_bytes(old)
+    write_if_changed(path, content, is_only_copy=True)
+    write_if_changed(_own_folder(workspace, or_else=path.parent) / name, content, is_only_copy=True)
+    return path, replaced
+
+
+def _own_folder(workspace: Workspace, or_else: Path) -> Path:
+    """An agent's sandbox may let it write in the project, but not in git's folder."""
+    try:
+        workspace.prepare()
+        workspace.recorded.mkdir(0o700, exist_ok=True)
+    except (OSError, RetroError):
+        return or_else
+    return workspace.recorded if os.access(workspace.recorded, os.W_OK) else or_else
+
+
+def latest(workspace: Workspace, session_id: str) -> Path | None:
+    """Returns the file that holds what was last recorded for the session."""
+    folders = [workspace.root / RETROSPECTIONS] * workspace.may_write_in(workspace.root / RETROSPECTIONS)
+    paths = (folder / f"{file_stem(session_id)}.json" for folder in (*folders, workspace.recorded))
+    return next((path for path in paths if path.is_file() and not path.is_symlink()), None)
+
+
+def standing_in(workspace: Workspace, found: list[str]) -> Iterator[str]:
+    """Yields the copies whose originals are gone. `found` are the paths of the project's retrospections."""
+    folder = workspace.root / RETROSPECTIONS
+    present = {*found} if workspace.is_a_project and workspace.may_write_in(folder) else set()
+    for copy in sorted(workspace.recorded.glob("[!.]*.json")):
+        if f"{folder}{os.sep}{copy.name}" not in present:
+            yield str(copy)
+
+
+def is_unchanged(workspace: Workspace, path: Path) -> bool:
+    copy = workspace.recorded / path.name
+    try:
+        return copy.stat().st_size == path.stat().st_size and copy.read_bytes() == path.read_bytes()
+    except OSError:
+        return False
+
+
+def drop_if_edited(workspace: Workspace, path: Path) -> None:
+    """Once a run has read the user's edit, the copy would only undo it."""
+    if path.parent == workspace.root / RETROSPECTIONS and not is_unchanged(workspace, path):
+        (workspace.recorded / path.name).unlink(missing_ok=True)
+
+
+def copies_of(workspace: Workspace, session_id: str) -> Iterator[Path]:
+    """Yields every copy that we have made of a session's retrospections."""
+    stem, folder = file_stem(session_id), workspace.root / RETROSPECTIONS
+    yield workspace.recorded / f"{stem}.json"
+    for holder in (workspace.recorded, *[folder] * workspace.may_write_in(folder)):
+        yield from holder.glob(f".{stem}.*.replaced")
