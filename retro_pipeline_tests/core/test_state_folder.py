@@ -56,6 +56,9 @@ def test_sessions_and_decisions_outlast(project, upheaval):
     with open_run(project.workspace) as run:
         forget(run, "s033")
         decide(run, run.store.first(Lesson, text=RETIRED), "retired", None, undo=False)
+    with pytest.raises(RetroError, match="withdrawn"):
+        project.decide("approve", approved)
+    project.run()
     project.decide("approve", approved)
     assert MIGRATE in (project.root / ".claude/rules/retro.md").read_text()
     gone.unlink()

@@ -21,7 +21,7 @@ from retro_pipeline.proposals.journal import find_proposal
 from retro_pipeline.records.decisions import JournalEntry, LessonDecision, Patch
 from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.loose import shown
-from retro_pipeline.records.proposals import Proposal, ProposalState
+from retro_pipeline.records.proposals import WITHDRAWN, Proposal, ProposalState
 from retro_pipeline.store.store import Store
 
 
@@ -70,6 +70,8 @@ def approve(run: Run, proposal: Proposal, reason: str | None = None, is_dry_run:
     """Approves a proposal, which may be open or held."""
     if (stored := _undecided(run.store, proposal)).state == "dropped":
         raise RetroError(f"{proposal.id} was dropped. {stored.reason}")
+    if stored.title == WITHDRAWN:
+        raise RetroError(f"{proposal.id} was withdrawn when a session was forgotten. `retro run` may draft it again.")
     if proposal.text and (objection := run.objection_to(proposal.text)):
         raise RetroError(f"{proposal.id} cannot be approved. It {objection}. If you mean it, put it in CLAUDE.md.")
     _refuse_if_without_effect(run, proposal)
