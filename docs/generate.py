@@ -34,8 +34,8 @@ _POLICY = f"""\
 {_NOTE}
 
 `.claude/meta/human-policy.yaml` holds your intent and thresholds. The file and every key in it are optional. With
-`--all-projects` the file is `human-policy.yaml` in `RETRO_HOME`. If git tracks it, the keys that spend money, load a model
-or send data wait for [`retro trust`](safety.md#files-that-came-with-a-clone).
+`--all-projects` the file is `human-policy.yaml` in `RETRO_HOME`. If git tracks it, the keys that spend money,
+load a model or send data wait for [`retro trust`](safety.md#files-that-came-with-a-clone).
 
 ```yaml
 version: "2"

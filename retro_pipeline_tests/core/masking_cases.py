@@ -133,6 +133,9 @@ https://hooks.slack.com/services/@@
 KEY_PLACES += ['const API_KEY =\n  "@@";', 'variable "api_token" {\n  default = "@@"\n}']
 
 LOOK_ALIKES = r"""
+{"author":{"login":"Walnut12"},"authorAssociation":"NONE"}
+// maybeResetLoginOn401 drops the cached credentials
+gpg: using RSA key 8cbf2eeaf4ec91004c6ca6e07d2b507809503180
 Unexpected token: 'interface'
 SyntaxError: Unexpected token '<' in JSON at position 0
 git checkout sk-1234-fix-login-page

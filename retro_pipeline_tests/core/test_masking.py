@@ -56,6 +56,23 @@ def test_plain_words_are_a_secret_where_the_syntax_leaves_no_doubt(place, words,
     assert mask(place.replace("@@", words)) == place.replace("@@", marker)
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        "you can get in with admin / @@",
+        'smtp.login("alerts@example.com", "@@")',
+        "await page.getByLabel('Password').fill('@@');",
+        "$pdo = new PDO('mysql:host=localhost', 'forum', '@@');",
+        "echo 'deploy:@@' | sudo chpasswd",
+        "db.example.com:5432:shop:reader:@@",
+        "define( 'DB_PASSWORD', '@@' );",
+    ],
+)
+def test_a_password_without_a_name_is_known_beside_a_login(place):
+    for password in ("Tulip$Garage64", "M0ssyStone!", "Summer2024"):
+        assert mask(place.replace("@@", password)) == place.replace("@@", PASSWORD)
+
+
 @pytest.mark.parametrize("text", LOOK_ALIKES)
 def test_code_placeholders_and_talk_of_secrets_are_untouched(text):
     assert mask(text) == text

@@ -31,7 +31,7 @@ def nearby_secrets(text: str, lower: str) -> list[Span]:
     spans: list[Span] = []
     done = 0
     for start, end in sorted(place for cue in (*_OF_LOGINS, *_OF_CALLS) for place in places_of(cue, lower)):
-        if start < done:
+        if start < done or lower.startswith(('login":', 'login\\":'), start):  # in JSON, a login is a user's name
             continue
         first = max(text.rfind("\n", max(0, start - _BEFORE), start) + 1, start - _BEFORE, 0)
         line_end = text.find("\n", end, end + _AFTER)
