@@ -35,7 +35,7 @@ _POLICY = f"""\
 
 `.claude/meta/human-policy.yaml` holds your intent and thresholds. The file and every key in it are optional. With
 `--all-projects` the file is `human-policy.yaml` in `RETRO_HOME`. If git tracks it, the keys that spend money,
-load a model or send data wait for [`retro trust`](safety.md#files-that-came-with-a-clone).
+load a model, send data or erase some wait for [`retro trust`](safety.md#files-that-came-with-a-clone).
 
 ```yaml
 version: "2"

@@ -5,6 +5,9 @@ from retro_pipeline.core.text import digest
 STATE = ".claude/retro"  # in the project. It is the state folder or a link to it, and the rest are in there
 STORE = "store.db"
 RECEIPT = "installed.json"
+CONSENT = "consent"
+RECORDED = "retrospections"
+CLEANED = "retrospections/.cleaned"  # there if the link was found missing, as `git clean` leaves it
 INDEX = "index.db"
 SPOOL = "spool"  # one log per session
 ENDED = "spool/ended"  # one empty file per session that has ended since the last run

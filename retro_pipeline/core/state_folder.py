@@ -75,4 +75,4 @@ def trusted_state(root: str) -> str | None:
     folder = state_folder(root)
     if not os.path.isdir(folder) or is_anothers(folder):
         return None
-    return folder if tree_holding_state(root) or not is_open(folder) else None
+    return None if folder == documented_folder(root) and is_open(folder) else folder

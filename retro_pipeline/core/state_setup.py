@@ -12,9 +12,10 @@ from pathlib import Path
 from retro_pipeline.core import git_exclude
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import PRIVATE_FOLDER, make_private_folder
-from retro_pipeline.core.locations import INDEX, RECEIPT, STORE
+from retro_pipeline.core.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private_folder, write_if_changed
+from retro_pipeline.core.locations import CLEANED, CONSENT, INDEX, RECEIPT, RECORDED, STORE
 from retro_pipeline.core.state_folder import (
+    IN_GIT,
     OF_SUBFOLDERS,
     documented_folder,
     is_anothers,
@@ -38,6 +39,9 @@ def settle_state(root: Path) -> None:
         with suppress(OSError):  # the project is read-only, or another process came first
             _adopt(root, documented, proper)
     if not proper.is_dir():
+        if proper == documented and proper.is_symlink() and IN_GIT in str(target := proper.readlink()):
+            log.warning("The state was in %s, which is gone. It starts afresh in %s.", target, proper)
+            proper.unlink()
         return
     if is_anothers(str(proper)):
         raise RetroError(f"{proper} belongs to another user, and is not used. Work in a clone of your own.")
@@ -65,6 +69,8 @@ def _adopt(root: Path, documented: Path, proper: Path) -> None:
             if not documented.resolve().is_relative_to(proper.parent):
                 proper.symlink_to(documented.resolve(), target_is_directory=True)
         else:
+            if is_open(str(documented)):
+                _disarm(documented)
             _move(documented, proper)
     elif documented.is_dir() and not (clone := Clone()).has(documented):
         _move_untracked(documented, proper, clone)
@@ -117,9 +123,13 @@ def _link(documented: Path, proper: Path) -> None:
             documented.unlink()
         elif documented.exists():
             _set_aside(documented, proper)
+        elif (proper / RECORDED).is_dir():
+            (proper / CLEANED).touch(PRIVATE_FILE)
         documented.parent.mkdir(exist_ok=True)
         if sys.platform == "win32":  # a junction needs no privilege, as a symbolic link does
             subprocess.run(["cmd", "/c", "mklink", "/J", documented, proper], capture_output=True)
+        elif proper.parent.name == OF_SUBFOLDERS:  # it then still leads there if the project leaves the checkout
+            documented.symlink_to(proper)
         else:
             documented.symlink_to(os.path.relpath(proper.resolve(), documented.parent.resolve()))
     git_exclude.add(documented)
@@ -133,11 +143,12 @@ def _set_aside(documented: Path, proper: Path) -> None:
 
 
 def _disarm(folder: Path) -> None:
-    """Outside git nothing tells a download's state from a restored backup, so the data stays and what acts does not."""
+    """Nothing tells a download's state from a restored backup, so the data stays and what acts does not."""
     for path in [path for path in folder.rglob("*") if path.is_symlink()]:
         path.unlink()
     for path in (folder / INDEX, folder / "dagster" / "dagster.yaml"):
         if path.exists():
             path.replace(path.with_name(f"{path.name}.unused"))
             log.warning("%s is not used, since its folder may have come with a download.", path)
+    write_if_changed(folder / CONSENT, "no\n")
     folder.chmod(PRIVATE_FOLDER)

@@ -11,7 +11,7 @@ from retro_pipeline.core.checkouts import checkout_around, main_checkout
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import make_private_folder, read_text, write_if_changed
-from retro_pipeline.core.state_folder import documented_folder, state_folder
+from retro_pipeline.core.state_folder import documented_folder, is_open, state_folder
 from retro_pipeline.core.state_setup import holds_state, settle_state
 from retro_pipeline.core.team import EVERYONE, PEOPLE, PROJECTS, SETTINGS, TEAM_VARIABLE, Team, is_workspace_place
 from retro_pipeline.core.text import printable
@@ -132,6 +132,8 @@ class Workspace:
         """
         if not self.is_a_project:
             return bool(self.team)  # what is served to all of a user's projects is never a clone's
+        if str(state := self.state) == documented_folder(str(self.root)) and state.is_dir() and is_open(str(state)):
+            return False  # it may have come with a download
         try:
             return self._consent.read_text("utf-8").strip() == "yes"
         except (FileNotFoundError, NotADirectoryError):
@@ -142,7 +144,7 @@ class Workspace:
 
     @property
     def _consent(self) -> Path:
-        return self.state / "consent"
+        return self.state / locations.CONSENT
 
     def may_write_in(self, folder: Path) -> bool:
         """False where a link that came with the clone would take our files to a place of its author's choice."""
@@ -161,7 +163,7 @@ class Workspace:
     @property
     def recorded(self) -> Path:
         """Returns the folder with a copy of each recorded retrospection, and with those that a later one replaced."""
-        return self.state / "retrospections"
+        return self.state / locations.RECORDED
 
     @property
     def database(self) -> Path:

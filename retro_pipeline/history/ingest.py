@@ -17,6 +17,7 @@ from retro_pipeline.records.bookkeeping import MessageOwner, Progress, SessionCh
 from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.records.events import EVENT_TABLES, Transcript
 from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.sources import saved_copies
 from retro_pipeline.sources.base import Format
 from retro_pipeline.sources.formats import RETROSPECTIONS, TRANSCRIPTS
 from retro_pipeline.store.store import Between, Store
@@ -39,6 +40,7 @@ class FileSearch:
     """A run's search for input files. Made early, it has other processes read while this one still loads Dagster."""
 
     def __init__(self, run: Run) -> None:
+        saved_copies.reconcile(run.workspace)
         self.folders_stamp = saving_folders_stamp(run.workspace)
         self.discovery = Discovery(run.workspace, run.store, run.policy.timezone)
         self.discovery.read_again(_whose_texts_may_return(run))

@@ -109,7 +109,7 @@ class RecordWriter:
             transcripts = stored_transcripts(self._run.workspace, store, record.session_id)
             mark_borrowed(record, transcripts, stored_held_advice(store, record.session_id))
         if self._has_copies and records and not (file.from_clone or reading.problems):
-            saved_copies.drop_if_edited(self._run.workspace, file.path)
+            saved_copies.follow_edit(self._run.workspace, file.path)
         named = {record.session_id for record in records}
         for source in list(namesakes):
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.core.locations import STATE
+from retro_pipeline.core.locations import CONSENT, STATE
 from retro_pipeline.core.state_setup import remove_state
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import CACHE, Workspace
@@ -185,7 +185,7 @@ def _has_history(workspace: Workspace) -> bool:
     ours = {
         ".gitignore",
         "settings.json",
-        "consent",
+        CONSENT,
         workspace.receipt.name,
         workspace.index.name,
         workspace.index_lock.name,

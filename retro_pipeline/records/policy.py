@@ -260,11 +260,12 @@ class Projects(Section):
     )
 
 
-# These spend money, start a program, load a model's code, read outside the project or send data.
+# These spend money, start a program, load a model's code, read outside the project, send data or erase some.
 NEEDING_CONSENT = (
     *(("reflection", name) for name in ("analyst", "provider", "model", "base_url")),
     *(("reflection", name) for name in ("max_calls_per_run", "concurrency", "timeout_seconds", "max_budget_usd")),
     *(("embedding", name) for name in Embedding.model_fields),
+    *(("history", name) for name in History.model_fields),
     ("proposals", "memory_file"),
     ("publishing", "qdrant"),
 )

@@ -48,10 +48,8 @@ class Defaults:
 
 def find(search: Search) -> Iterator[str]:
     for root in search.project_roots:
-        yield from (found := search.names_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson")))
-        yield from saved_copies.standing_in(
-            Workspace(root) if search.workspace.all_projects else search.workspace, found
-        )
+        yield from search.names_under(root / RETROSPECTIONS, (".json", ".jsonl", ".ndjson"))
+        yield from map(str, saved_copies.standing_in(Workspace(root)))
 
 
 def read(path: Path, context: ReadContext) -> Reading:

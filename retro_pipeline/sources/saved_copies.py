@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.files import replacing, write_if_changed
-from retro_pipeline.core.locations import file_stem
+from retro_pipeline.core.files import PRIVATE_FILE, read_text, replacing, write_if_changed
+from retro_pipeline.core.locations import CLEANED, file_stem
+from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import RETROSPECTIONS, Workspace
 
@@ -17,6 +19,8 @@ def save(workspace: Workspace, session_id: str, content: str) -> tuple[Path, Pat
     may_write = workspace.may_write_in(folder)
     path, replaced = (folder if may_write else workspace.recorded) / name, None
     if may_write:
+        with suppress(OSError, RetroError):  # the state may be out of a sandbox's reach
+            reconcile(workspace)
         workspace.prepare_cache(folder)
     if (earlier := latest(workspace, session_id)) and (old := earlier.read_bytes()) != content.encode(
         "utf-8", "replace"
@@ -46,13 +50,41 @@ def latest(workspace: Workspace, session_id: str) -> Path | None:
     return next((path for path in paths if path.is_file() and not path.is_symlink()), None)
 
 
-def standing_in(workspace: Workspace, found: list[str]) -> Iterator[str]:
-    """Yields the copies whose originals are gone. `found` are the paths of the project's retrospections."""
+def _without_originals(workspace: Workspace) -> list[Path]:
     folder = workspace.root / RETROSPECTIONS
-    present = {*found} if workspace.is_a_project and workspace.may_write_in(folder) else set()
-    for copy in sorted(workspace.recorded.glob("[!.]*.json")):
-        if f"{folder}{os.sep}{copy.name}" not in present:
-            yield str(copy)
+    return [copy for copy in sorted(workspace.recorded.glob("[!.]*.json")) if not (folder / copy.name).exists()]
+
+
+def _were_cleaned(workspace: Workspace) -> bool:
+    """Tells `git clean`, which takes the folder or our link too, from a person who deletes a retrospection."""
+    return (workspace.state / CLEANED).exists() or not (workspace.root / RETROSPECTIONS).exists()
+
+
+def standing_in(workspace: Workspace) -> list[Path]:
+    """Returns the copies to read: those that a run has yet to put back, or all where they are the only files."""
+    if not (workspace.is_a_project and workspace.recorded.is_dir()):
+        return []
+    if not workspace.may_write_in(workspace.root / RETROSPECTIONS):
+        return sorted(workspace.recorded.glob("[!.]*.json"))
+    return _without_originals(workspace) if _were_cleaned(workspace) else []
+
+
+def reconcile(workspace: Workspace) -> None:
+    """Puts back the files that `git clean` removed, and lets go of those that a person deleted."""
+    folder = workspace.root / RETROSPECTIONS
+    workspace.settle()
+    if not (workspace.is_a_project and workspace.recorded.is_dir() and workspace.may_write_in(folder)):
+        return
+    were_cleaned = _were_cleaned(workspace)
+    if (copies := _without_originals(workspace)) and were_cleaned:
+        (workspace.state / CLEANED).touch(PRIVATE_FILE)  # in case this is cut off
+        workspace.prepare_cache(folder)
+    for copy in copies:
+        if were_cleaned:
+            write_if_changed(folder / copy.name, read_text(copy))
+        else:
+            copy.replace(copy.with_name(f".{copy.stem}.deleted.replaced"))
+    (workspace.state / CLEANED).unlink(missing_ok=True)
 
 
 def is_unchanged(workspace: Workspace, path: Path) -> bool:
@@ -63,10 +95,11 @@ def is_unchanged(workspace: Workspace, path: Path) -> bool:
         return False
 
 
-def drop_if_edited(workspace: Workspace, path: Path) -> None:
-    """Once a run has read the user's edit, the copy would only undo it."""
-    if path.parent == workspace.root / RETROSPECTIONS and not is_unchanged(workspace, path):
-        (workspace.recorded / path.name).unlink(missing_ok=True)
+def follow_edit(workspace: Workspace, path: Path) -> None:
+    """Brings the copy of a file that the user has edited up to date."""
+    copy = workspace.recorded / path.name
+    if path.parent == workspace.root / RETROSPECTIONS and copy.exists() and not is_unchanged(workspace, path):
+        write_if_changed(copy, mask(read_text(path)), is_only_copy=True)
 
 
 def copies_of(workspace: Workspace, session_id: str) -> Iterator[Path]:

@@ -112,13 +112,27 @@ def test_a_run_leaves_nothing_in_git_status(project, has_cache):
     assert list(project.workspace.meta_retrospections.iterdir()) and status(project) == ""
 
 
-def test_an_edit_of_a_recorded_file_is_not_undone_by_its_copy(project):
-    path = record(project, "a", CENTS).path
-    path.write_text(path.read_text().replace(CENTS, MIGRATE))
+def test_after_git_clean_a_recorded_file_comes_back_with_its_edit_and_a_deleted_one_does_not(project):
+    project.retrospect(0)
+    commit_all(project.root)
+    edited, deleted = record(project, "a", CENTS).path, record(project, "b", RETIRED).path
+    edited.write_text(text := edited.read_text().replace(CENTS, MIGRATE))
+    deleted.unlink()
     project.run(up_to("learnings"))
-    path.unlink()
-    project.run(up_to("learnings"))
-    assert project.column("learnings", "insight") == [MIGRATE]
+    clean(project).run(up_to("learnings"))
+    assert (edited.read_text(), deleted.exists(), project.column("learnings", "insight")) == (text, False, [MIGRATE])
+
+
+def test_a_project_goes_on_after_it_has_left_its_checkout_or_lost_it(tmp_path, caplog):
+    project = Project(tmp_path / "shop/cart")
+    commit_all(tmp_path / "shop")
+    project.save(project.stumble(0))
+    project.run(up_to("sessions"))
+    moved = Project(project.root.rename(tmp_path / "cart"))
+    assert moved.column("sessions", "session_id") == ["s000"]
+    shutil.rmtree(tmp_path / "shop")
+    moved.run(up_to("sessions"))
+    assert "starts afresh" in caplog.text and moved.workspace.database.is_file()
 
 
 def test_forgetting_removes_every_copy_that_we_made(project):
@@ -131,17 +145,22 @@ def test_forgetting_removes_every_copy_that_we_made(project):
     assert [*project.retrospections.iterdir(), *project.workspace.recorded.iterdir()] == [saved.path]
 
 
-def test_a_download_without_git_keeps_its_data_and_does_not_act(project, tmp_path):
+@pytest.mark.parametrize("is_put_in_git", [False, True])
+def test_a_download_keeps_its_data_and_does_not_act(project, is_put_in_git):
     project.learn(0, CENTS)
     project.run(INDEX)
     state, notes = project.workspace.state, project.put("notes.txt", "Mine")
     settings = project.put(".claude/retro/dagster/dagster.yaml", "compute_logs: {module: planted, class: Log}")
     (state / "run.lock").unlink(missing_ok=True)
     (state / "run.lock").symlink_to(notes)
+    project.workspace.set_trust(True)
     state.chmod(0o755)
+    if is_put_in_git:
+        git(project.root, "init", "--quiet")
     assert project.hook("SessionStart") == ""
     project.run(INDEX)
     assert (settings.exists(), notes.read_text(), len(project.rows("sessions"))) == (False, "Mine", 1)
+    assert not project.workspace.trusts_clone
 
 
 @pytest.mark.parametrize("link", [".claude", ".claude/cache", ".claude/cache/meta-retrospections", ".claude/retro"])

@@ -73,6 +73,7 @@ def test_keeping_a_clones_entry_does_not_vouch_for_what_a_pull_makes_of_it(proje
 @pytest.mark.parametrize("name", ["human-policy.yaml", "retrospector-config.json"])
 def test_a_clones_policy_sets_thresholds_and_starts_nothing(project, name):
     settings = {"reflection": {"analyst": "claude-code", "max_budget_usd": 50}, "review": {"frequency": "daily"}}
+    settings["history"] = {"keep_texts": False}
     project.put(f".claude/meta/{name}", json.dumps(settings))
     assert read_policy(project.workspace).policy.reflection.analyst == "claude-code"
     commit_all(project.root)
