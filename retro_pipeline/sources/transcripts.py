@@ -67,7 +67,7 @@ def _read(path: Path, stored_cursor: str | None) -> Reading:
         return Reading(problems=["it is shorter than it was, and ends in the middle of a line"])
     conversation, state = conversations.conversation_of(log), conversations.unfinished(log.state)
     conversation.carried = carried
-    if lines.position:
+    if lines.position and not conversations.has_a_secret_id(state):
         states = (msgspec.Raw(msgspec.json.encode(one)) for one in (state, reader))
         cursor = _Cursor(adapter.agent, _versions(adapter), lines.position, records, unknown, log.problems, *states)
         conversation.cursor = msgspec.json.encode(cursor).decode()

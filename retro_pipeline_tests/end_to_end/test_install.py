@@ -61,4 +61,4 @@ def test_demo_and_dev_work_once_installed(origin, clone, project, tmp_path):
         nodes = graphql(address, "{ assetNodes { assetKey { path } assetMaterializations { runId } } }")["assetNodes"]
     # The UI shows the run that the CLI made.
     shown = {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]}
-    assert shown == {"batch_reports", *(step.name for step in ALL_STEPS)}
+    assert shown == {"batch_reports", *(name for step in ALL_STEPS for name in step.asset_names)}

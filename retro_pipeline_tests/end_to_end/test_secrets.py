@@ -27,7 +27,9 @@ pytestmark = pytest.mark.slow
 
 CLIENTS_OWN = ("session_id", "agent_id", "source")
 # As docs/commands.md declares them.
-PRIVATE = r"retro-home|shop/\.claude/(retro|cache)|shop/work/[^/]+/retrospective\.md|tracer\.db"
+PRIVATE = (
+    r"retro-home|shop/\.claude/(retro|cache)|shop/\.git/retro-pipeline|shop/work/[^/]+/retrospective\.md|tracer\.db"
+)
 SHARED = r"shop/(\.mcp\.json|\.claude/(settings(\.local)?\.json|skills|rules/retro\.md|meta)|\.git/info)"
 
 

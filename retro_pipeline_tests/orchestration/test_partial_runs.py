@@ -67,7 +67,7 @@ def derived_afresh(project, folder):
 class Changes:
     def __init__(self, project, dagster, seed, monkeypatch):
         self.project, self.dagster, self.draw, self.monkeypatch = project, dagster, random.Random(seed), monkeypatch
-        self.count = 0
+        self.count, self.has_forgotten = 0, False
 
     def make_some(self):
         kinds = [one for name, one in vars(Changes).items() if name.startswith("change_")]
@@ -143,6 +143,7 @@ class Changes:
         self.decide_on(Proposal, self.draw.choice([decisions.approve, decisions.reject]), state="open")
 
     def change_a_forgotten_session(self):
+        self.has_forgotten = True
         self.decide_on(Session, lambda run, one: forget(run, one.session_id))
 
     def some_assets(self):
@@ -195,7 +196,10 @@ def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_r
         with project.store() as store:
             in_force = store.first(PolicyVersion, policy_id=store.values(PolicyInForce, "policy_id")).content
             behind = PIPELINE.out_of_date(TABLE_STEPS, store, in_force)
-        assert {step.name for step in behind} <= stale
+        # Forgetting changes the first step's tables itself. Dagster shows that there, and not yet at their readers.
+        changes.has_forgotten &= "ingested_sources" in stale
+        unmarked = {step.name for step in behind} - stale
+        assert not (unmarked & synced if changes.has_forgotten else unmarked)
 
     assert (ran, stale, after) == ({one for name in NAMES for one in PIPELINE[name].asset_names}, set(), expected)
     assert sum(map(bool, after.values())) > 25

@@ -118,7 +118,7 @@ def test_a_reflection_outlives_its_transcript(project):
     assert project.column("lessons", "text") == [FIX]
     again = project.json("reflect", "s000")
     assert again["learnings_extracted"][0]["content"] == FIX
-    assert "transcript is gone" in again["note"]
+    assert again["note"] is None  # it was drawn afresh, from the stored events
 
 
 def test_a_sessions_own_account_is_never_overridden(project):

@@ -16,7 +16,7 @@ from retro_pipeline.sources.agents.event_log import EventLog, LogState, OpenCall
 from retro_pipeline.sources.agents.file_changes import FileChange, lines_only_in, repository_path
 
 # Raise it when the same log would give other rows, as with a better masker. Every transcript is then read again.
-VERSION = 1
+VERSION = 2
 # In characters. A longer turn or command keeps its start and its end.
 LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
 LONGEST_TARGET = 2000
@@ -102,6 +102,11 @@ def carried_messages(state: LogState) -> set[str]:
     """The ids of the messages whose events a later reading may add to."""
     calls = (message for call in state.calls.values() for message in (call.message, call.result_message))
     return {state.message, *calls, *(reply.message for reply in state.replies.values())}
+
+
+def has_a_secret_id(state: LogState) -> bool:
+    """Ids are stored as they are, to be known again. So a state with one that needs masking cannot be stored."""
+    return any(mask(one) != one for one in {*state.calls, *state.replies, *state.seen, *carried_messages(state)})
 
 
 def _masked(text: str) -> str:

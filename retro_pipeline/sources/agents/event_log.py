@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from retro_pipeline.core.diagnosis.shell_edits import files_written
+from retro_pipeline.core.masking import mask
 from retro_pipeline.records.events import Action, Author, Denier, ModelUsage, Status, ToolCall, Turn, TurnKind
 from retro_pipeline.sources.agents.file_changes import FileChange
 
@@ -212,4 +213,6 @@ class EventLog:
 
 
 def _written_by(command: str) -> list[FileChange]:
-    return [FileChange(name, "shell") for name in dict.fromkeys(files_written(command))]
+    """Names are taken from the masked command, since part of a secret may read as a redirection."""
+    names = files_written(command) and files_written(mask(command))
+    return [FileChange(name, "shell") for name in dict.fromkeys(names)]
