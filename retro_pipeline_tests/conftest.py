@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import wraps
 from pathlib import Path
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from retro_pipeline.cli.running import SELDOM
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline_tests.helpers.project import CHECKOUT, Project
 from retro_pipeline_tests.helpers.sql_trace import SqlTrace
@@ -13,6 +15,7 @@ from retro_pipeline_tests.helpers.sql_trace import SqlTrace
 _VECTORS = {}
 _LOADED = {}
 
+gc.set_threshold(*SELDOM)  # as a run does
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

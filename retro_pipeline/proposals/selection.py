@@ -57,12 +57,11 @@ class _Selector:
             if old := self._earlier.get(key):
                 draft.proposal.id, draft.proposal.opened_in = old.id, old.opened_in
         # One that opens moves ahead, so all are judged again, as the next run would judge them.
-        ordered: list[Draft] = []
-        opened_before = -1
-        while opened_before != (opened_before := self._opened.total()):
-            self._ahead, self._advice_ahead, self._open_count = [], AdviceIndex(self._context.model), 0
-            ordered = sorted(undecided.values(), key=self._precedence)
-            for draft in ordered:
+        ordered, opened_before = sorted(undecided.values(), key=self._precedence), -1
+        while opened_before != self._opened.total():
+            opened_before, self._open_count = self._opened.total(), 0
+            self._ahead, self._advice_ahead = [], AdviceIndex(self._context.model)
+            for draft in sorted(ordered, key=self._precedence):
                 draft.proposal.state, draft.proposal.reason = self._judge(draft)
         self._number(ordered)
         return [draft.proposal for draft in ordered]

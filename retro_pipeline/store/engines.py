@@ -3,7 +3,8 @@
 import sqlite3
 import time
 from contextlib import closing
-from functools import lru_cache
+from contextvars import ContextVar
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import cast
 
@@ -13,16 +14,33 @@ from retro_pipeline.core.errors import RetroError
 
 _SECONDS_FOR_A_LOCK = 60
 _WILL_WRITE = "will_write"
+_SQLITE_FILE: ContextVar[str] = ContextVar("sqlite_file")
+
+
+def connect(url: sa.URL) -> sa.Connection:
+    """An engine holds no connection, only the compiled statements, which every later opening can use again."""
+    if url.get_backend_name() == "postgresql":
+        return _postgres_engine(url).connect()
+    _SQLITE_FILE.set(url.database or ":memory:")
+    return _sqlite_engine().connect()
 
 
 @lru_cache(maxsize=8)
-def engine_for(url: sa.URL) -> sa.Engine:
-    """It holds no connection, only the compiled statements, which a server that opens the store often can use again."""
-    if url.get_backend_name() == "postgresql":
-        # As on SQLite, a reader sees one moment of the store while a run goes on writing.
-        patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
-        return sa.create_engine(url, poolclass=sa.NullPool, isolation_level="REPEATABLE READ", connect_args=patience)
-    engine = sa.create_engine(url, poolclass=sa.NullPool)
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    # As on SQLite, a reader sees one moment of the store while a run goes on writing.
+    patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    return sa.create_engine(url, poolclass=sa.NullPool, isolation_level="REPEATABLE READ", connect_args=patience)
+
+
+@cache
+def _sqlite_engine() -> sa.Engine:
+    """One for all files, since they have the same tables."""
+    engine = sa.create_engine(
+        "sqlite://",
+        creator=lambda: sqlite3.connect(_SQLITE_FILE.get(), check_same_thread=False),
+        poolclass=sa.NullPool,
+        query_cache_size=2000,
+    )
     sa.event.listen(engine, "connect", _set_up_sqlite)
     sa.event.listen(engine, "begin", _begin_on_sqlite)
     return engine

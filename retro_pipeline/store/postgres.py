@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.team import Team
 from retro_pipeline.core.text import clip, integer_key
-from retro_pipeline.store.engines import engine_for
+from retro_pipeline.store.engines import connect
 
 # The server notices within a minute that a host is gone, and frees its locks.
 _KEEP_ALIVE = "-ctcp_keepalives_idle=30 -ctcp_keepalives_interval=10 -ctcp_keepalives_count=3"
@@ -32,7 +32,7 @@ def _explained(team: Team) -> Iterator[None]:
 
 @contextmanager
 def _connected(team: Team) -> Iterator[sa.Connection]:
-    with _explained(team), engine_for(_url(team)).connect() as connection:
+    with _explained(team), connect(_url(team)) as connection:
         yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
 

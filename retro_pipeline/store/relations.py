@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,14 +11,30 @@ from retro_pipeline.records.schema import Column, Row
 from retro_pipeline.store.metadata import table_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Relation:
     tables: sa.FromClause
     columns: Mapping[str, sa.ColumnElement[Any]]
     key: tuple[str, ...]
 
-    def select(self, *names: str) -> sa.Select[Any]:
-        return sa.select(*(self.columns[name] for name in names)).select_from(self.tables)
+    @lru_cache(maxsize=2000)  # noqa: B019  (relations are cached for good)
+    def select(
+        self, names: tuple[str, ...], order: tuple[tuple[str, bool], ...] = (), limit: int | None = None
+    ) -> sa.Select[Any]:
+        """`order` has each column's name, or `-name` for descending, and whether it may be null.
+
+        Building a statement takes longer than running most, so it is kept.
+        """
+        sorting = (_ordering(self.columns[name.lstrip("-")], name[0] == "-", nullable) for name, nullable in order)
+        columns = (self.columns[name] for name in names)
+        return sa.select(*columns).select_from(self.tables).order_by(*sorting).limit(limit)
+
+
+def _ordering(column: sa.ColumnElement[Any], is_descending: bool, is_nullable: bool) -> sa.ColumnElement[Any]:
+    """Null is the smallest value, as in SQLite; PostgreSQL has it the other way round."""
+    if not is_nullable:
+        return column.desc() if is_descending else column
+    return column.desc().nulls_last() if is_descending else column.asc().nulls_first()
 
 
 def relation_for(

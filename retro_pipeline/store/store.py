@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.records.bookkeeping import Progress, StoredVector, TableVersion
 from retro_pipeline.records.schema import Row, RowT
-from retro_pipeline.store.engines import begin_writing, engine_for, load_copy
+from retro_pipeline.store.engines import begin_writing, connect, load_copy
 from retro_pipeline.store.metadata import table_of
 from retro_pipeline.store.migrate import migrate
 from retro_pipeline.store.relations import relation_for
@@ -70,7 +70,7 @@ class Store:
         self._joinable: Collection[type[Row]] | None = None
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
-            self.connection = engine_for(url).connect()
+            self.connection = connect(url)
             if copy_of:
                 load_copy(self.connection, copy_of)
             migrate(self.connection)
@@ -127,16 +127,14 @@ class Store:
         """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         names, sorted_by = [column.name for column in row.columns], order_by.split()
         relation = relation_for(row, names, filters, self._joinable)
-        statement, rows = relation.select(*names), []
+        order, rows = [], []
         if not (sorts_here := _has_range(filters) and not (sorted_by or limit)):
             # A column that a filter has bounded holds no null, and can then be read in the order of its index.
             nullable = {one.name for one in row.columns if one.nullable and filters.get(one.name) is None}
-            order = [(name.lstrip("-"), name[0] == "-") for name in (*sorted_by, *relation.key)]
-            statement = statement.order_by(
-                *(_ordering(relation.columns[name], is_descending, name in nullable) for name, is_descending in order)
-            )
+            order = [(name, name.lstrip("-") in nullable) for name in (*sorted_by, *relation.key)]
+        statement = relation.select(tuple(names), tuple(order), limit)
         for where in conditions(relation.columns, filters):
-            for values in self.connection.execute(statement.where(*where).limit(limit)).all():
+            for values in self.connection.execute(statement.where(*where) if where else statement).all():
                 rows.append(one := row.__new__(row))  # a third of the time that keyword arguments take
                 one.__dict__.update(zip(names, values, strict=True))
         return sorted(rows, key=attrgetter(*relation.key)) if sorts_here else rows
@@ -148,7 +146,7 @@ class Store:
         """The distinct values of one column, or distinct tuples of several, in no order."""
         names = columns.split()
         relation = relation_for(row, names, filters, self._joinable)
-        statement = relation.select(*names)
+        statement = relation.select(tuple(names))
         fixed = {name for name, wanted in filters.items() if isinstance(wanted, str | int)}
         may_repeat = not {*relation.key} <= {*names, *fixed}
         thins_here = may_repeat and _has_range({name: filters[name] for name in filters.keys() - {names[0]}})
@@ -156,7 +154,7 @@ class Store:
             statement = statement.distinct()
         found: list[Any] = []
         for where in conditions(relation.columns, filters):
-            result = self.connection.execute(statement.where(*where))
+            result = self.connection.execute(statement.where(*where) if where else statement)
             found += map(tuple, result.all()) if len(names) > 1 else result.scalars().all()
         return list(dict.fromkeys(found)) if thins_here else found
 
@@ -226,13 +224,6 @@ class Store:
 def _has_range(filters: Mapping[str, Any]) -> bool:
     """SQLite takes a range to be wide. Asked for order or distinct values too, it walks a whole index to get those."""
     return any(isinstance(wanted, Between) for wanted in filters.values())
-
-
-def _ordering(column: sa.ColumnElement[Any], is_descending: bool, is_nullable: bool) -> sa.ColumnElement[Any]:
-    """Null is the smallest value, as in SQLite; PostgreSQL has it the other way round."""
-    if not is_nullable:
-        return column.desc() if is_descending else column
-    return column.desc().nulls_last() if is_descending else column.asc().nulls_first()
 
 
 def first_key(row: type[Row]) -> str:
