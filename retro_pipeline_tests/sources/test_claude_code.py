@@ -104,6 +104,13 @@ def test_the_reason_for_a_refusal_is_a_turn_and_no_prompt(tmp_path):
     assert (activity.prompts, activity.follow_ups, activity.rejections) == (1, 1, 1)
 
 
+def test_what_the_client_words_for_a_persons_choice_or_typo_is_not_theirs(tmp_path):
+    result = f"{REJECTION} To tell you how to proceed, the user said:\nThe user wants to clarify these questions."
+    transcript = call(session().prompt(ASK), "AskUserQuestion", {}, result, True).prompt("Unknown command: /shpi")
+    activity = judged(transcript.write(tmp_path)).activity
+    assert (activity.prompts, activity.follow_ups, activity.rejections) == (1, 0, 1)
+
+
 def notice(status, summary):
     return f"<task-notification><task-id>t7</task-id><status>{status}</status><summary>{summary}</summary>"
 

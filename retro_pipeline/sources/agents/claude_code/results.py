@@ -28,6 +28,7 @@ _DENIALS: dict[Denier, re.Pattern[str]] = {
 }
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\n?")
 _REASON = re.compile(r"the user said:|reason for the rejection:")
+_CHOSEN_FROM_A_MENU = "The user wants to clarify"  # the client words this reason, and marks it as any other
 _PERSISTED = re.compile(r"<persisted-output>\s*[^\n]*saved to: [^\n]*?([\w-][\w.-]*)\s*\n")
 _ENDS_OF_A_PERSISTED_OUTPUT = 1 << 20
 
@@ -52,7 +53,8 @@ def bad_ending(text: str, record: Record) -> Ending:
         return Ending("denied" if is_stopped else "error", output, int(exited[1]), "sandbox" if is_stopped else None)
     status = next((status for status, texts in _NOT_ERRORS.items() if opening.startswith(texts)), None)
     if status == "rejected" or record.tool_denial_kind == "user-rejected":
-        return Ending("rejected", "", reason="".join(_REASON.split(opening, maxsplit=1)[1:]).strip())
+        reason = "".join(_REASON.split(opening, maxsplit=1)[1:]).strip()
+        return Ending("rejected", "", reason="" if reason.startswith(_CHOSEN_FROM_A_MENU) else reason)
     if status:
         return Ending(status, "")
     denier = next((denier for denier, words in _DENIALS.items() if words.match(opening)), None)

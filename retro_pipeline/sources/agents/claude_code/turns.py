@@ -13,6 +13,7 @@ _NOTICES = (
     "Caveat: The messages below",
     "Operation stopped by hook",
     "Stop hook feedback:",
+    "Unknown command:",
     "Unknown skill:",
     "Unknown slash command:",
 )
