@@ -91,7 +91,7 @@ def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Itera
 
 
 def _from_here(findings: Findings) -> str:
-    root, here = findings.workspace.root, Path.cwd()
+    root, here = findings.workspace.shown(findings.workspace.root), Path.cwd()
     return shlex.quote(str(root.relative_to(here) if root.is_relative_to(here) else root))
 
 

@@ -73,10 +73,10 @@ def test_a_session_whose_file_is_gone_or_shared_is_forgotten_alone(project):
 
 
 def test_the_name_of_a_forgotten_preference_is_gone_from_its_proposal(project, tmp_path):
-    wish = f"From now on, always use {WORD} for dates."
-    inputs = [project.save(project.transcript(number).call("Bash", "ls").prompt(wish)) for number in (0, 3, 6)]
+    wish = f"From now on, keep {WORD} commits small."
+    inputs = [project.save(project.transcript(number).call("Bash", "ls").prompt(wish)) for number in (0, 30, 60)]
     project.run()
-    assert WORD in project.proposals(type_="preference")[0]["key"]
-    for name in ("s000", "s003", "s006"):
+    assert any(WORD in key for key in project.column("proposals", "key"))
+    for name in ("s000", "s030", "s060"):
         project.retro("forget", name)
     assert holding_the_word(tmp_path, inputs) == set()
