@@ -15,7 +15,7 @@ test: .venv/installed-test
 	$(BIN)/pytest -n 2
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow -n 2 --dist loadfile
+	$(BIN)/pytest -m slow -n 2 --dist loadfile --no-loadscope-reorder
 
 fuzz: .venv/installed-test
 	$(BIN)/python -m pip install --quiet --editable '.[fuzz]'

@@ -248,7 +248,7 @@ class Workspace:
         cache = self.root / CACHE
         if not (self.is_a_project and folder.is_relative_to(cache)):
             return
-        if not cache.exists():
+        if not cache.exists() and folder == self.root / RETROSPECTIONS:
             write_if_changed(cache / ".gitignore", "*\n")
         elif not ((cache / ".gitignore").exists() or Clone().has_any_in(folder)):
             git_exclude.add(cache.resolve() / folder.name)

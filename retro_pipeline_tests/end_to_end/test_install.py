@@ -19,6 +19,11 @@ def call(*command, cwd=None):
     return result.stdout
 
 
+@pytest.fixture(autouse=True)
+def without_compiling(monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "0")  # most of an installation's time goes on modules that are never imported
+
+
 @pytest.fixture
 def clone(tmp_path):
     """A repository of the working tree, so that changes not yet committed are tested too."""
@@ -42,14 +47,23 @@ def test_make_demo_in_a_fresh_clone(clone, monkeypatch):
     assert "torch" not in call(clone / ".venv/bin/python", "-m", "pip", "list")
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_demo_and_dev_work_once_installed(origin, clone, project, tmp_path):
-    requirement = f"git+{clone.as_uri()}"
-    if origin == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
+def test_a_git_url_installs_the_same_files_as_the_wheel(clone, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    installed = []
+    for number, requirement in enumerate((wheel, f"git+{clone.as_uri()}")):
+        target = tmp_path / str(number)
+        call(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, requirement)
+        files = (path for path in target.rglob("*") if path.is_file() and ".dist-info" not in str(path))
+        installed.append({path.relative_to(target).as_posix(): path.read_bytes() for path in files})
+    assert installed[0] == installed[1] and "bin/retro-hook" in installed[0]
+
+
+def test_demo_and_dev_work_once_installed(clone, project, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
     call(sys.executable, "-m", "venv", tmp_path / "venv")
-    call(tmp_path / "venv/bin/python", "-m", "pip", "install", "--quiet", requirement)
+    call(tmp_path / "venv/bin/python", "-m", "pip", "install", "--quiet", wheel)
     shutil.rmtree(clone)
     retro = tmp_path / "venv/bin/retro"
 

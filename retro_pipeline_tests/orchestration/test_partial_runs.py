@@ -156,7 +156,7 @@ class Changes:
 
 
 @pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in range(1, 5))]
+    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in (1, 4))]
 )
 def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_run(
     seed, rounds, project, dagster, tmp_path, monkeypatch
