@@ -17,6 +17,7 @@ _PARTS = (
     "retrieval",
     "trials",
     "signals",
+    "pushback",
 )
 
 

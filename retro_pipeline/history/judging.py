@@ -10,6 +10,7 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.ending import session_ending
 from retro_pipeline.history.evidence.failures import Evidence, abandoned_check, weigh
+from retro_pipeline.history.evidence.follow_ups import follow_up_turns
 from retro_pipeline.history.evidence.habits import READ_FIRST, habits_of, procedure_of
 from retro_pipeline.history.evidence.intent import intent_of
 from retro_pipeline.history.evidence.messages import users_messages
@@ -96,12 +97,9 @@ def judge_of(run: Run) -> Judge:
 def _activity(events: Events, has_begun: bool) -> Activity:
     """A session `has_begun` if it has an earlier transcript."""
     statuses = Counter(call.status for call in events.calls)
-    replies = [turn.line for turn in events.turns if turn.author == "agent"]
-    agent_began = 0 if has_begun else min([*replies[:1], *(call.line for call in events.calls[:1])], default=None)
-    typed = [turn for turn in events.turns if turn.author == "person" and turn.kind != "plan"]
     return Activity(
         prompts=sum(turn.is_a_persons_request for turn in events.turns),
-        follow_ups=sum(agent_began is not None and turn.line > agent_began for turn in typed),
+        follow_ups=len(follow_up_turns(events, has_begun)),
         tool_calls=sum(bool(call.tool) for call in events.calls),
         tool_errors=statuses["error"],
         rejections=statuses["rejected"],
