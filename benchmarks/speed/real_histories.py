@@ -18,7 +18,7 @@ from benchmarks.speed.histories import with_fresh_ids
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.simulation.transcript import Transcript
 
-_LARGE, _ROUNDS = 40 * 10**6, 7
+_LARGE, _ROUNDS = 40 * 10**6, 3
 
 
 def measure() -> Iterator[Table]:
