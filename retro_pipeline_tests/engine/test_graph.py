@@ -102,6 +102,7 @@ def test_the_trace_fails_on_a_table_that_is_not_declared(project, monkeypatch, n
         ("expertise", {"expertise"}, {"success_factors", "trends", "proposals"}),
     ],
 )
+@pytest.mark.slow
 def test_a_new_version_redoes_the_step_and_what_reads_it_and_nothing_else(
     project, monkeypatch, name, redone, left_alone
 ):

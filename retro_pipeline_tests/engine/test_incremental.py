@@ -257,6 +257,7 @@ def test_a_transcript_folder_may_hold_the_projects_other_inputs(project):
     assert not any(project.work_done.values())
 
 
+@pytest.mark.slow
 def test_reading_in_other_processes_gives_the_same(project, tmp_path, monkeypatch):
     alone = Project(tmp_path / "elsewhere" / "shop")
     for one in (project, alone):

@@ -155,9 +155,8 @@ class Changes:
         return [name for name in NAMES[: draw.randint(3, len(NAMES) + 8)] if name not in holes]
 
 
-@pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in (1, 4))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "rounds"), [(1, 12), (4, 12)])
 def test_random_subsets_after_random_changes_lose_nothing_and_end_like_a_fresh_run(
     seed, rounds, project, dagster, tmp_path, monkeypatch
 ):

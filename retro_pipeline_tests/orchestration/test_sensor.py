@@ -14,6 +14,7 @@ def record_run(instance, request, status):
     return instance.add_run(dg.DagsterRun(job_name="retrospect", tags=request.tags, status=status))
 
 
+@pytest.mark.slow
 def test_the_sensor_fires_for_every_n_sessions(project, dagster):
     assert dagster.tick() == "0 of 5 new sessions so far."
     assert not project.workspace.state.exists()

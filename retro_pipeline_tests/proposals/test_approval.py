@@ -26,6 +26,7 @@ def project(project):
 
 
 @pytest.mark.parametrize("text", [None, "", "# Ours", "\ufeff# Ours\r\n\r\n- é\r\n"])
+@pytest.mark.slow
 def test_undo_restores_every_byte_in_any_order(project, text):
     if text is not None:
         project.put(RULES, text)

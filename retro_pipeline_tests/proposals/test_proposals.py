@@ -69,6 +69,7 @@ def test_general_advice_is_superficial_unless_the_failure_is_common(project, cle
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", ".claude/rules/db/schema.md"])
+@pytest.mark.slow
 def test_a_failure_that_a_rule_covers_is_a_broken_rule_and_not_a_new_one(project, name):
     path = project.put(name, WRITTEN)
     project.miss_migration(range(4))

@@ -165,6 +165,7 @@ def test_the_depth_bounds_the_digest_and_errors_go_in_first(project, api):
 
 
 @pytest.mark.parametrize("concurrency", [1, 3])
+@pytest.mark.slow
 def test_a_run_keeps_to_its_limits_and_a_second_makes_no_call(project, api, concurrency):
     configure(project, api, max_calls_per_run=3, concurrency=concurrency)
     api.script = [Reply(seconds=1 if concurrency > 1 else 0.1)]

@@ -40,6 +40,7 @@ def marks(findings):
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Pacific/Auckland"])
+@pytest.mark.slow
 def test_every_view_counts_what_its_sessions_hold(project, zone):
     write_history(project.workspace, simulate(replace(DEMO, sessions=40, hours_apart=61)))
     project.retrospect(5, outcome="unknown")
