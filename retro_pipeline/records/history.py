@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.records.retrospection import Outcome, Scope
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, joined, table
 from retro_pipeline.records.session_record import Verification
@@ -49,6 +50,16 @@ class Session(Row):
     follow_ups: int | None = column(
         "Those that came after the agent had begun, and the reasons given for refusals.", default=None, between=COUNT
     )
+    pushbacks: int | None = column("The follow-ups that count as pushback.", default=None, between=COUNT)
+    expected_pushbacks: float | None = column(
+        "The sum of the follow-ups' chances of being pushback. Rates are made of this.", default=None, between=COUNT
+    )
+    claims: int | None = column(
+        "Times that the agent said that tests, a build or a lint run pass.", default=None, between=COUNT
+    )
+    unbacked_claims: int | None = column("Those that the transcript contradicts.", default=None, between=COUNT)
+    lines_written: int | None = joined(KeptCode, default=None)
+    lines_kept: int | None = joined(KeptCode, default=None)
     tool_calls: int | None = column("Distinct tool calls.", default=None, between=COUNT)
     tool_errors: int | None = column(
         "Calls that failed, without rejections, denials, interrupts and cancellations.", default=None, between=COUNT
@@ -62,6 +73,9 @@ class Session(Row):
     output_tokens: int | None = column("Tokens that the model wrote.", default=None, between=COUNT)
     cache_read_tokens: int | None = column("Tokens that it read from the cache.", default=None, between=COUNT)
     cache_write_tokens: int | None = column("Tokens that it wrote to the cache.", default=None, between=COUNT)
+    cost_usd: float | None = column(
+        "Their worth at list price; null if a model that used tokens has no known price.", default=None, between=COUNT
+    )
     active_minutes: float | None = column(
         "Time between messages, each gap capped at 5 minutes; else the stated time.", default=None, between=COUNT
     )

@@ -2,16 +2,20 @@
 
 from retro_pipeline.records import (
     bookkeeping,
+    claims,
     comparisons,
+    costs,
     crew,
     decisions,
     entries,
     events,
     figures,
     history,
+    kept_code,
     lessons,
     preferences,
     proposals,
+    pushback,
     reflections,
 )
 from retro_pipeline.records.schema import Row
@@ -19,6 +23,10 @@ from retro_pipeline.records.schema import Row
 _MODULES = (
     history,
     events,
+    pushback,
+    kept_code,
+    costs,
+    claims,
     reflections,
     crew,
     entries,
@@ -37,4 +45,4 @@ TABLES: tuple[type[Row], ...] = tuple(
     if isinstance(member, type) and issubclass(member, Row) and member.__module__ == module.__name__
 )
 # The tables that only hold columns of another.
-JOINED_TABLES = frozenset(column.source for row in TABLES for column in row.columns if column.source)
+JOINED_TABLES = frozenset(one.source for row in TABLES for one in row.columns if one.source) - {kept_code.KeptCode}
