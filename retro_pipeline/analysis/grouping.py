@@ -1,7 +1,7 @@
 """Assigns failures to patterns, one at a time in order, so that a batch's patterns depend on nothing after it.
 
-Tool errors go by their signature. Prose goes by average linkage: a failure joins the pattern that it is most like on
-average, and where it shows two patterns to be one, the younger merges into the older.
+Tool errors and common asks go by their signature. Prose goes by average linkage: a failure joins the pattern that it is
+most like on average, and where it shows two patterns to be one, the younger merges into the older.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ from retro_pipeline.language.opposites import are_opposed
 from retro_pipeline.language.similarity import TextSimilarity
 from retro_pipeline.records.history import Failure
 
+PROSE_ORIGINS = ["reported", "pushback"]  # each is grouped by itself
 # All cuts were set on the dev split of the grouping benchmark.
 # One other text is easily matched by chance; the mean of several is not.
 _CUT_FOR_A_PAIR, _CUT = 0.47, 0.41
@@ -50,9 +51,12 @@ def group_failures(
     earlier: Sequence[Failure], new: Sequence[Failure], merged_into: Mapping[str, str], embed: Embed
 ) -> list[Membership]:
     """The pattern of each new failure. Both lists are in order and have positions; the earlier have joined patterns."""
-    known, reported = ([failure for failure in part if failure.origin == "reported"] for part in (earlier, new))
-    prose = iter(_ProseGrouping(known, reported, merged_into, embed).assign_all() if reported else ())
-    return [next(prose) if one.origin == "reported" else Membership(one.own_pattern_id, 1.0) for one in new]
+    joined: dict[str, Membership] = {}
+    for origin in PROSE_ORIGINS:
+        known, own = ([one for one in part if one.origin == origin and not one.signature] for part in (earlier, new))
+        memberships = _ProseGrouping(known, own, merged_into, embed).assign_all() if own else []
+        joined |= zip((one.failure_id for one in own), memberships, strict=True)
+    return [joined.get(one.failure_id) or Membership(one.own_pattern_id, 1.0) for one in new]
 
 
 class _ProseGrouping:

@@ -1,7 +1,7 @@
 """Groups sessions so that each group counts as one independent observation."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from retro_pipeline.records.history import Session
 
@@ -17,6 +17,15 @@ def independent_groups(sessions: Iterable[Session]) -> list[list[Session]]:
         else:
             groups.append([session])
     return groups
+
+
+def occasions(times: Iterable[datetime]) -> int:
+    """Counts the moments that are independent, by the same two hours."""
+    firsts: list[datetime] = []
+    for moment in sorted(times):
+        if not firsts or moment - firsts[-1] >= _APART:
+            firsts.append(moment)
+    return len(firsts)
 
 
 def _group_of(session: Session, groups: list[list[Session]]) -> list[Session] | None:

@@ -1,46 +1,56 @@
 """Tells when one model, client or policy took over from another. Trying one out, or using two, is no switch."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from retro_pipeline.analysis.time_buckets import TimeBucket
-
-_FEWEST_A_SIDE, _WANTED_A_SIDE = 3, 10  # sessions
-_CLEAR_MAJORITY = 0.7
-_SESSIONS_PER_EXCEPTION = 20
-_LONGEST_OVERLAP = 3  # time buckets in which both may be in use
+FEWEST_A_SIDE = 5  # sessions
+_SWITCH_PENALTY = FEWEST_A_SIDE - 0.5
+_CLEAR_MAJORITY = 0.75
 
 
-def clear_switch(early: Counter[str], late: Counter[str]) -> tuple[str, str] | None:
-    """The value that held early and the one that took over, if each held clearly."""
-    if min(early.total(), late.total()) < _FEWEST_A_SIDE:
-        return None
-    (old, old_count), (new, new_count) = early.most_common(1)[0], late.most_common(1)[0]
-    held_clearly = old_count >= _CLEAR_MAJORITY * early.total() and new_count >= _CLEAR_MAJORITY * late.total()
-    allowed = max(1, (early.total() + late.total()) // _SESSIONS_PER_EXCEPTION)
-    return (old, new) if held_clearly and early[new] + late[old] <= allowed else None
+class Switch(NamedTuple):
+    old: str
+    new: str
+    start: int  # the index at which the old value's time began
+    at: int  # the index of the first session of the new value's time
+    end: int  # the index after its last
 
 
-def model_switches(buckets: Sequence[TimeBucket]) -> Iterator[tuple[date, str, str]]:
-    """The day on which each new model was first used, the old one and the new."""
-    named = [bucket for bucket in buckets if bucket.models]
-    found = None
-    for index in range(1, len(named)):
-        if len(named[index].models | named[index - 1].models) == 1:
-            continue
-        early = _nearest(reversed(named[:index]))
-        lates = (_nearest(named[index + overlap :]) for overlap in range(_LONGEST_OVERLAP + 1))
-        switch = next(filter(None, (clear_switch(early, late) for late in lates)), None)
-        if switch and switch != found and switch[1] in named[index].models:
-            found = switch
-            yield named[index].first_use[switch[1]], *switch
+def switches(values: Sequence[str]) -> list[Switch]:
+    """Returns the places where one value clearly replaced another. The values are in time order."""
+    found = []
+    for (old, start, at), (new, _, end) in pairwise(_eras(values)):
+        before, after = Counter(values[start:at]), Counter(values[at:end])
+        if _holds(before, old, new) and _holds(after, new, old):
+            found.append(Switch(old, new, start, at, end))
+    return found
 
 
-def _nearest(buckets: Iterable[TimeBucket]) -> Counter[str]:
-    models: Counter[str] = Counter()
-    for bucket in buckets:
-        models.update(bucket.models)
-        if models.total() >= _WANTED_A_SIDE:
-            break
-    return models
+def _holds(counts: Counter[str], value: str, rival: str) -> bool:
+    own = counts[value]
+    return own >= max(FEWEST_A_SIDE, counts.total() / 2, _CLEAR_MAJORITY * (own + counts[rival]))
+
+
+class _Cutting(NamedTuple):
+    score: float  # the values that fit their stretch, less the penalties
+    starts: tuple[tuple[str, int], ...]
+
+
+def _eras(values: Sequence[str]) -> list[tuple[str, int, int]]:
+    """Cuts the values into stretches of one value each, with exceptions, by Viterbi's method.
+
+    Returns each stretch's value, start and end.
+    """
+    ending_with: dict[str, _Cutting] = {}
+    best, index = _Cutting(0, ()), 0
+    for value, run in groupby(values):
+        length = len(list(run))
+        own = ending_with.get(value, _Cutting(0, ((value, 0),)))
+        if best.score - _SWITCH_PENALTY > own.score:
+            own = _Cutting(best.score - _SWITCH_PENALTY, (*best.starts, (value, index)))
+        own = ending_with[value] = own._replace(score=own.score + length)
+        best = own if own.score > best.score else best
+        index += length
+    return [(value, start, end) for (value, start), (_, end) in pairwise([*best.starts, ("", index)])]

@@ -1,16 +1,17 @@
-"""Computes proportions with their 95% intervals."""
+"""Computes proportions and the measures' figures, with their 95% intervals."""
 
 import math
 from collections.abc import Iterable, Sequence
 
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.results import Rate, Tally, TrendMeasure
+from retro_pipeline.records.measures import FRICTION, MEASURES, Measure, Sums, Tally
+from retro_pipeline.records.results import Rate
 
 _Z = 1.959964
 FALSE_DISCOVERY_RATE = 0.05
 
 
-def rate(count: int, total: int, effective_total: float | None = None) -> Rate:
+def rate(count: float, total: int, effective_total: float | None = None) -> Rate:
     """Returns a share with Wilson's score interval (1927).
 
     `effective_total` widens it for trials that are not independent.
@@ -21,7 +22,7 @@ def rate(count: int, total: int, effective_total: float | None = None) -> Rate:
     centre = share + _Z**2 / (2 * size)
     spread = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
     low, high = ((centre + sign * spread) / (1 + _Z**2 / size) for sign in (-1, 1))
-    return Rate(count, total, round(share, 4), round(max(0, low), 4), round(min(1, high), 4))
+    return Rate(round(count), total, round(share, 4), round(max(0, low), 4), round(min(1, high), 4))
 
 
 def rate_of(outcomes: Iterable[bool | None]) -> Rate:
@@ -30,43 +31,45 @@ def rate_of(outcomes: Iterable[bool | None]) -> Rate:
     return rate(sum(known), len(known))
 
 
-def clustered_rate(count: int, total: int, units: int, squared_residuals: float) -> Rate:
-    """Returns a ratio whose unit is the session, with the effective size of a cluster sample (Kish 1965).
+def sums_of(parts: Iterable[tuple[float, float] | None]) -> Sums:
+    """Adds up sessions' numerators and denominators."""
+    return Sums.summed(Sums(1, count, total, count**2, count * total, total**2) for count, total in filter(None, parts))
 
-    `squared_residuals` is the sum over sessions of (events - overall share * steps) squared.
-    """
-    if not 0 < count < total or units < 2 or not squared_residuals:
+
+def tally_of(sessions: Sequence[Session]) -> Tally:
+    every = {name: sums_of(map(measure.parts, sessions)) for name, measure in MEASURES.items()}
+    return Tally(len(sessions), {name: sums for name, sums in every.items() if sums.sessions})
+
+
+def rate_in(tally: Tally, measure: Measure) -> Rate:
+    return rate_from(tally.of(measure), measure)
+
+
+def rate_among(sessions: Iterable[Session], measure: Measure) -> Rate:
+    return rate_from(sums_of(map(measure.parts, sessions)), measure)
+
+
+def rate_from(sums: Sums, measure: Measure) -> Rate:
+    """Returns a ratio whose unit is the session. A share gets the effective size of a cluster sample (Kish 1965)."""
+    count, total, sessions = sums.numerator, round(sums.denominator), sums.sessions
+    if not (total and measure.total):
         return rate(count, total)
-    share = count / total
-    variance = squared_residuals / total**2 * units / (units - 1)
-    return rate(count, total, min(total, share * (1 - share) / variance))
+    ratio = count / total
+    misses = sums.numerator_squared - 2 * ratio * sums.product + ratio**2 * sums.denominator_squared
+    variance = max(0, round(misses, 6)) / total**2 * sessions / max(1, sessions - 1)
+    if measure.is_in_dollars:
+        if sessions < 2 or not ratio:
+            return Rate(round(count), total, round(ratio, 4), None, None)
+        factor = math.exp(t_quantile(0.975, sessions - 1) * math.sqrt(variance) / ratio)
+        return Rate(round(count), total, *(round(one, 4) for one in (ratio, ratio / factor, ratio * factor)))
+    by_variance = ratio * (1 - ratio) / variance if variance and 0 < ratio < 1 else total
+    return rate(count, total, min(total, by_variance, sessions * measure.most_trials_a_session))
 
 
-def tally_of(sessions: Iterable[Session]) -> Tally:
-    return Tally.summed(map(_tally_of_one, sessions))
+def t_quantile(probability: float, degrees_of_freedom: int) -> float:
+    from scipy.special import stdtrit
 
-
-def _tally_of_one(session: Session) -> Tally:
-    succeeded, mishaps, steps = session.succeeded, session.mishaps, session.steps
-    products = (mishaps**2, mishaps * steps, steps**2)
-    return Tally(1, succeeded is not None, succeeded is True, steps > 0, mishaps, steps, *products)
-
-
-def rate_in(tally: Tally, measure: TrendMeasure) -> Rate:
-    """Friction is tool errors, rejections and interrupts per step, over the sessions that have a transcript."""
-    if measure == "success":
-        return rate(tally.successes, tally.judged)
-    count, total = tally.mishaps, tally.steps
-    # In whole numbers, so that nothing is lost where the terms nearly cancel.
-    scaled = (
-        tally.mishaps_squared * total**2 - 2 * tally.mishaps_by_steps * count * total + tally.steps_squared * count**2
-    )
-    return clustered_rate(count, total, tally.sized, scaled / total**2 if total else 0)
-
-
-def sessions_in(tally: Tally, measure: TrendMeasure) -> int:
-    """Counts the sessions that have data for the measure."""
-    return tally.judged if measure == "success" else tally.sized
+    return float(stdtrit(degrees_of_freedom, probability))
 
 
 def success_rate(sessions: Iterable[Session]) -> Rate:
@@ -74,7 +77,7 @@ def success_rate(sessions: Iterable[Session]) -> Rate:
 
 
 def friction_rate(sessions: Iterable[Session]) -> Rate:
-    return rate_in(tally_of(sessions), "friction")
+    return rate_among(sessions, FRICTION)
 
 
 def difference(one: Rate, other: Rate) -> tuple[float, float, float] | None:

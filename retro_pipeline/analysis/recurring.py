@@ -1,10 +1,13 @@
 """Finds a batch's recurring issues, and tells which of them are news."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from retro_pipeline.analysis.independence import occasions
 from retro_pipeline.analysis.pattern_history import Clock, has_surged, last_return
 from retro_pipeline.analysis.rates import chance_of_at_least
+from retro_pipeline.core.diagnosis.known_errors import SLIPS
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.language.pattern_wording import fix_of, fix_of_kind, mode_of, title_of
 from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
@@ -30,7 +33,7 @@ def find_recurring(
     issues = [
         _pattern_issue(batch, members, own_by_pattern[pattern_id], reported, known, threshold, clock)
         for pattern_id, members in by_pattern.items()
-        if len(sessions_of(members)) >= threshold
+        if has_recurred(members, threshold)
     ]
     in_pattern = {failure_id for issue in issues for failure_id in issue.failure_ids}
     for mode, members in grouped_by(own, "mode").items():
@@ -48,6 +51,22 @@ def positions_of(members: Iterable[Failure]) -> list[int]:
 
 def sessions_of(members: Iterable[Failure]) -> list[str]:
     return list(dict.fromkeys(member.session_id for member in members))
+
+
+def has_recurred(members: Sequence[Failure], threshold: int) -> bool:
+    """An ask must come in independent sessions: saying the same in three windows at once is saying it once."""
+    if members[0].origin != "pushback":
+        return len(sessions_of(members)) >= threshold
+    firsts = {one.session_id: one.occurred_at for one in reversed(members)}
+    return occasions(filter(None, firsts.values())) >= threshold
+
+
+def is_slip(members: Sequence[Failure], threshold: int) -> bool:
+    """Whether any agent does this anywhere. The same lint rule or missing file in several sessions is a cause here."""
+    signature = members[0].signature or ""
+    sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
+    is_common = signature in SLIPS or signature.startswith("lint|")
+    return is_common and max(sessions.values(), default=0) < threshold
 
 
 def is_tight(members: Sequence[Failure]) -> bool:
@@ -70,7 +89,8 @@ def _pattern_issue(
         origin, [*positions_of(members), batch.first_position - 1, batch.last_position]
     )
     before = [issue for issue in known if issue.subject == pattern_id]
-    is_convincing = bool(before) or is_tight(members) or len(positions) >= _NOTABLE_SHARE * reported
+    is_notable = origin != "pushback" and len(positions) >= _NOTABLE_SHARE * reported
+    is_convincing = bool(before) or is_tight(members) or is_notable
     told_lately = any(
         issue.change and batch.batch_number - issue.batch_number <= _BATCHES_BETWEEN_SURGES for issue in before
     )

@@ -1,11 +1,11 @@
 """Groups a history into buckets of days, and joins those into the points of a chart."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from retro_pipeline.records.results import Tally
+from retro_pipeline.records.measures import Tally
 
 _MOST_POINTS = 24
 FEWEST_A_POINT = 10  # sessions
@@ -20,8 +20,6 @@ class TimeBucket:
     last: date  # included
     middle: float  # where its sessions lie on average, as a day's ordinal
     tally: Tally
-    models: Counter[str]
-    first_use: dict[str, date]  # of each model
     met: dict[str, list[int]]  # for each pattern, the positions of the sessions that met it, oldest first
 
 
@@ -30,18 +28,13 @@ def joined(parts: Sequence[TimeBucket]) -> TimeBucket:
     if len(parts) == 1:
         return parts[0]
     tally = Tally.summed(part.tally for part in parts)
-    models: Counter[str] = Counter()
-    first_use: dict[str, date] = {}
     met: defaultdict[str, list[int]] = defaultdict(list)
     for part in parts:
-        models.update(part.models)
-        for model, day in part.first_use.items():
-            first_use[model] = min(day, first_use.get(model, day))
         for pattern_id, positions in part.met.items():
             met[pattern_id] += positions
     middle = sum(part.middle * part.tally.sessions for part in parts) / tally.sessions
     first, last = min(part.first for part in parts), max(part.last for part in parts)
-    return TimeBucket(first, last, middle, tally, models, first_use, dict(met))
+    return TimeBucket(first, last, middle, tally, dict(met))
 
 
 def between_breaks(buckets: Sequence[TimeBucket]) -> list[list[TimeBucket]]:

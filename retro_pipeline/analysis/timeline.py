@@ -1,21 +1,45 @@
-"""Both trends of a history of sessions, with when they changed and what else changed then."""
+"""Every measure's trend in a history of sessions, with when it changed and what else changed then."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
-from retro_pipeline.analysis.model_switches import clear_switch
-from retro_pipeline.analysis.trend import MIN_SESSIONS, assess_friction, assess_trend
+from retro_pipeline.analysis.model_switches import switches
+from retro_pipeline.analysis.trend import MIN_SESSIONS, assess_measure
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import listed
 from retro_pipeline.records.history import Session
+from retro_pipeline.records.measures import MEASURES, SUCCESS, Measure
 from retro_pipeline.records.results import TrendResult
 
 _NEAR = 20  # sessions on either side of a change
+
+
+def stratum_of(session: Session, measure: Measure, without: str = "") -> tuple[object, ...]:
+    """Sessions are compared within these, but for the field `without`. People differ more than models do."""
+    # /insights judges harder than a test run does, and covers only the weeks before it was run.
+    judge = measure is SUCCESS and session.outcome_source == "model"
+    return judge, *(getattr(session, name) for name in ("project", "person", "task_type") if name != without)
+
+
+class _Series:
+    """One measure in the sessions that have it."""
+
+    def __init__(self, sessions: Sequence[Session], measure: Measure) -> None:
+        numbers: dict[object, int] = {}
+        rows = [
+            (row, session.position, numbers.setdefault(stratum_of(session, measure), len(numbers)), *parts)
+            for row, session in enumerate(sessions)
+            if (parts := measure.parts(session))
+        ]
+        table = np.array(rows, np.float64).reshape(-1, 5).T
+        self.rows, self.positions, self.strata = table[:3].astype(np.intp)
+        self.counts, self.totals = table[3:]
 
 
 class Timeline:
@@ -31,58 +55,43 @@ class Timeline:
         # By time, not by batch: a session that arrived late still happened when it did.
         self._sessions = sorted(sessions, key=lambda session: (session.timestamp, session.position))
         self._policy_of, self._approvals = policy_of, approvals
-        numbers: dict[object, int] = {}
-        columns = [
-            (
-                session.position,
-                -1 if session.succeeded is None else session.succeeded,
-                session.mishaps,
-                session.steps,
-                numbers.setdefault((session.project, session.task_type), len(numbers)),
-                # /insights judges harder than a test run does, and covers only the weeks before it was run.
-                session.outcome_source == "model",
-            )
-            for session in self._sessions
-        ]
-        table = np.array(columns, np.int64).reshape(-1, 6).T
-        self._positions, self._outcomes, self._mishaps, self._steps, self._strata, by_model = table
-        self._outcome_strata = 2 * self._strata + by_model
+        every = {name: _Series(self._sessions, measure) for name, measure in MEASURES.items()}
+        self._series = {name: series for name, series in every.items() if len(series.rows)}
 
-    def trends_at(self, position: int) -> tuple[TrendResult, TrendResult]:
-        """Success and friction over the look-back that ends at this position."""
-        in_view = (self._positions <= position) & (self._positions > position - TREND_LOOK_BACK)
-        judged = np.flatnonzero(in_view & (self._outcomes >= 0))
-        sized = np.flatnonzero(in_view & (self._steps > 0))
-        measures = max(1, (len(judged) >= MIN_SESSIONS) + (len(sized) >= MIN_SESSIONS))
-        success = assess_trend(self._outcomes[judged], self._outcome_strata[judged], measures=measures)
-        friction = assess_friction(self._mishaps[sized], self._steps[sized], self._strata[sized], measures=measures)
-        return self._dated(success, judged), self._dated(friction, sized)
+    def trends_at(self, position: int) -> dict[str, TrendResult]:
+        """The trend of each measure that a session has in the look-back that ends at this position."""
+        in_view = {
+            name: np.flatnonzero((one.positions <= position) & (one.positions > position - TREND_LOOK_BACK))
+            for name, one in self._series.items()
+        }
+        budget = sum(MEASURES[name].alert_budget for name, own in in_view.items() if len(own) >= MIN_SESSIONS)
+        trends = {}
+        for name, own in in_view.items():
+            if len(own):
+                series, measure = self._series[name], MEASURES[name]
+                observed = (series.counts[own], series.totals[own], series.strata[own])
+                result = assess_measure(measure, *observed, measures=max(1, budget / measure.alert_budget))
+                trends[name] = self._dated(result, series.rows[own])
+        return trends
 
     def _dated(self, result: TrendResult, rows: NDArray[np.intp]) -> TrendResult:
         if (index := result.change_index) is None:
             return result
-        before = [self._sessions[row] for row in rows[max(0, index - _NEAR) : index]]
-        after = [self._sessions[row] for row in rows[index : index + _NEAR]]
+        near = [self._sessions[row] for row in rows[max(0, index - _NEAR) : index + _NEAR]]
+        changes = list(dict.fromkeys(self._switches(near)))
+        ids = [id_ for moment, id_ in self._approvals if near[0].timestamp <= moment < near[-1].timestamp]
+        if approved := list(dict.fromkeys(ids)):
+            changes.append(f"{listed(approved)} {'were' if approved[1:] else 'was'} approved")
+        return replace(result, changed_at=self._sessions[rows[index]].timestamp, also_changed=changes)
+
+    def _switches(self, near: Sequence[Session]) -> Iterator[str]:
+        """Where something changed several times, as a client's version does, no one change stands out."""
         circumstances: dict[str, Callable[[Session], str | None]] = {
-            "the model": lambda session: session.model,
-            "the client": lambda session: session.client_version,
+            "the model": attrgetter("model"),
+            "the client": attrgetter("client_version"),
             "the policy": self._policy_of,
         }
-        changes = [
-            f"{name} went from {switch[0]} to {switch[1]}"
-            for name, value_of in circumstances.items()
-            if (switch := _switch([*map(value_of, before)], [*map(value_of, after)]))
-        ]
-        near = [id_ for moment, id_ in self._approvals if before[0].timestamp <= moment < after[-1].timestamp]
-        if approved := list(dict.fromkeys(near)):
-            changes.append(f"{listed(approved)} {'were' if approved[1:] else 'was'} approved")
-        return replace(result, changed_at=after[0].timestamp, also_changed=changes)
-
-
-def _switch(before: Sequence[str | None], after: Sequence[str | None]) -> tuple[str, str] | None:
-    """Returns the old and the new value, if one clearly replaced the other.
-
-    Only the outer halves are compared, since a change's place is known to a few sessions at best.
-    """
-    early, late = before[: len(before) // 2], after[len(after) // 2 :]
-    return clear_switch(Counter(filter(None, early)), Counter(filter(None, late)))
+        for name, value_of in circumstances.items():
+            for own in grouped_by(near, "agent").values():
+                if len(found := switches([*filter(None, map(value_of, own))])) == 1:
+                    yield f"{name} went from {found[0].old} to {found[0].new}"

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from retro_pipeline.analysis.rates import clustered_rate, rate
+from retro_pipeline.analysis.rates import rate, rate_from
+from retro_pipeline.records.measures import FRICTION, Measure, Sums
 from retro_pipeline.records.results import Rate, TrendResult, Verdict
 
 MIN_SESSIONS = 20
@@ -27,10 +28,9 @@ _SIZES = np.array([0.25, 0.5, 1.0])
 _SIZE_WEIGHTS = np.array([0.2, 0.6, 0.2])
 _SLOPE_WEIGHT = 0.5
 _SLOPE_RISE = 1.4  # a slope's whole rise, as a multiple of the step's size
-# A session of this many steps has half the say of a very long one: errors come in bursts.
-_HALF_WEIGHT_STEPS = 15
 # A mid-way step of this many standard errors is found about four times in five.
 _DETECTABLE_ERRORS = 4.1
+_CENT = 0.01
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -44,7 +44,7 @@ class _Evidence:
     rises: bool
 
 
-def assess_trend(outcomes: ArrayLike, strata: Strata = None, *, measures: int = 1) -> TrendResult:
+def assess_trend(outcomes: ArrayLike, strata: Strata = None, *, measures: float = 1) -> TrendResult:
     """Assesses the trend of outcomes, 0 or 1 in time order. `strata` labels each with its project or task type.
 
     `measures` is how many measures are being tested together; they share the false-alarm rate.
@@ -62,26 +62,38 @@ def assess_trend(outcomes: ArrayLike, strata: Strata = None, *, measures: int = 
     return _assess(values, _codes(strata, len(values)), measures, rate_between, spread, ("degrading", "improving"))
 
 
-def assess_friction(mishaps: ArrayLike, steps: ArrayLike, strata: Strata = None, *, measures: int = 1) -> TrendResult:
-    """Assesses the trend of mishaps per step. Each session is one observation, however long it is."""
-    events, sizes = np.asarray(mishaps, np.float64), np.asarray(steps, np.float64)
+def assess_friction(mishaps: ArrayLike, steps: ArrayLike, strata: Strata = None, *, measures: float = 1) -> TrendResult:
+    """Assesses the trend of mishaps per step."""
+    return assess_measure(FRICTION, mishaps, steps, strata, measures=measures)
+
+
+def assess_measure(
+    measure: Measure, counts: ArrayLike, totals: ArrayLike, strata: Strata = None, *, measures: float = 1
+) -> TrendResult:
+    """Assesses the trend of a measure. Each session is one observation, and a small one has less say."""
+    if not measure.total:
+        return assess_trend(counts, strata, measures=measures)
+    events, sizes = np.asarray(counts, np.float64), np.asarray(totals, np.float64)
     codes = _codes(strata, len(events))
-    weights = sizes / (sizes + _HALF_WEIGHT_STEPS)
-    shares = events / sizes
-    usual = np.bincount(codes, weights * shares) / np.maximum(np.bincount(codes, weights), 1e-12)
-    residuals = weights * (shares - usual[codes])
+    weights = sizes / (sizes + measure.half_weight)
+    # Costs differ by factors, not by amounts.
+    values = np.log(events / sizes + _CENT) if measure.is_in_dollars else events / sizes
+    usual = np.bincount(codes, weights * values) / np.maximum(np.bincount(codes, weights), 1e-12)
+    residuals = weights * (values - usual[codes])
     spread = 0.0
     if len(residuals):
         # One disastrous session is not a trend.
-        residuals = np.minimum(residuals, 3 * residuals.std())
+        residuals = np.clip(residuals, -3 * residuals.std(), 3 * residuals.std())
         spread = float(residuals.std() / weights.mean())
 
     def rate_between(start: int, end: int) -> Rate:
-        count, total = events[start:end].sum(), sizes[start:end].sum()
-        misses = events[start:end] - count / max(total, 1) * sizes[start:end]
-        return clustered_rate(int(count), int(total), end - start, float(misses @ misses))
+        own, of = events[start:end], sizes[start:end]
+        sums = map(float, (own.sum(), of.sum(), own @ own, own @ of, of @ of))
+        return rate_from(Sums(end - start, *sums), measure)
 
-    return _assess(residuals, codes, measures, rate_between, spread, ("improving", "degrading"))
+    fall_and_rise: tuple[Verdict, Verdict] = ("degrading", "improving")
+    fall_and_rise = fall_and_rise if measure.higher_is_better else fall_and_rise[::-1]
+    return _assess(residuals, codes, measures, rate_between, spread, fall_and_rise)
 
 
 def _codes(strata: Strata, count: int) -> Codes:
@@ -98,7 +110,7 @@ def _codes(strata: Strata, count: int) -> Codes:
 def _assess(
     values: Floats,
     codes: Codes,
-    measures: int,
+    measures: float,
     rate_between: Callable[[int, int], Rate],
     spread: float,
     fall_and_rise: tuple[Verdict, Verdict],

@@ -16,6 +16,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import latest_sessions
+from retro_pipeline.language.asks import common_asks
 from retro_pipeline.language.pattern_wording import telling_recoveries
 from retro_pipeline.language.task_kinds import standard_type
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
@@ -217,7 +218,9 @@ class _Part:
         reflected = self._store.select(Reflection, session_id=sessions_of(members)[-_MOST_RELATED:])
         worded = [one.cause for row in reflected for one in row.document.causes if (one.path, one.line) in places]
         causes = [*(one.root_cause for one in reversed(members) if one.root_cause), *worded]
-        common = Counter(causes or [one.description for one in reversed(members)]).most_common(_EXAMPLES)
+        common = Counter(causes or [one.description for one in reversed(members) if one.is_quotable]).most_common(
+            _EXAMPLES
+        )
         return [clip(cause, 300) for cause, _ in common]
 
     def _mitigations(self, pattern: Pattern, members: Sequence[Failure], answers: Answers) -> list[str]:
@@ -225,6 +228,8 @@ class _Part:
         if members[-1].origin == "reported":
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []
+        if members[-1].origin == "pushback":
+            return [f"{ask.rule}." for ask in common_asks() if ask.rule and ask.signature == members[-1].signature]
         may_pass_on = self._current.ledger.may_pass_on
         safe = [
             one if not one.recovery or may_pass_on(one.recovery) else replace(one, recovery=None) for one in members

@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from retro_pipeline.cli import (
+    comparing,
     crew,
     forgetting,
     lessons,
@@ -33,7 +34,10 @@ from retro_pipeline.core.text import printable
 _USAGE_ERROR = 2
 
 _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
-    "See how it is going": (running.run, running.demo, reading.report, reading.audit, reading.export, running.dev),
+    "See how it is going": (
+        *(running.run, running.demo, comparing.compare, reading.report),
+        *(reading.audit, reading.export, running.dev),
+    ),
     "Look at a session": (sessions.sessions, sessions.show),
     "Decide": (
         *(reviewing.review, reviewing.approve, reviewing.reject, reviewing.undo),

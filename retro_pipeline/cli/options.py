@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, tzinfo
+from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +28,8 @@ Offline = Annotated[
     bool, typer.Option("--offline", help="Download nothing. Without the embedding model, compare texts by their words.")
 ]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for whoever wonders later.")]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="The first day.")]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="The last day, included.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 
@@ -59,17 +61,24 @@ def reading(workspace: Workspace) -> Iterator[Store]:
 
 def days_between(since: str | None, until: str | None, zone: tzinfo) -> tuple[date | None, date | None]:
     """Reads the options --since and --until."""
-    first, last = _day("--since", since, zone), _day("--until", until, zone)
+    first, last = (
+        None if written is None else read_day(option, written, zone)
+        for option, written in (("--since", since), ("--until", until))
+    )
     if first and last and first > last:
         raise RetroError(f"--since {first} is after --until {last}.")
     return first, last
 
 
-def _day(option: str, written: str | None, zone: tzinfo) -> date | None:
+def times_between(since: str | None, until: str | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
+    first, last = days_between(since, until, zone)
+    start = datetime.combine(first, time.min, zone) if first else None
+    return start, datetime.combine(last, time.max, zone) if last else None
+
+
+def read_day(option: str, written: str, zone: tzinfo) -> date:
     from retro_pipeline.records.loose import PLAUSIBLE_YEARS, read_time, shown
 
-    if written is None:
-        return None
     try:
         moment = read_time(written)
     except ValueError:

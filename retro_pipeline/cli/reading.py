@@ -126,7 +126,7 @@ def export(
 
 def audit(
     identifier: Annotated[
-        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, proposal, preference or session.")
+        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, proposal, session or measure.")
     ],
     project: Project = None,
     all_projects: AllProjects = False,
@@ -134,8 +134,11 @@ def audit(
 ) -> None:
     """Why is this so? Follow an id back to files and lines, with the policy version and the Dagster run.
 
-    It also takes the id of a learning, a reflection, a rule finding or a logged entry. For an alert, pattern, lesson or
-    session, the id's start is enough if it is unique.
+    The measures are pushback, kept_code, cost, unbacked_claims, success and friction. It also takes the id of a
+    preference, a learning, a reflection, a rule finding, a change of model or a logged entry. For an alert, pattern,
+    lesson or session, the id's start is enough if it is unique.
+
+    Example: retro audit pushback
 
     Example: retro audit batch-0007
     """
@@ -162,7 +165,7 @@ def _print_trail(trail: "Trail") -> None:
         if line.session_id != session_id:
             session_id = line.session_id
             say(f"({line.batch_id or 'in no batch yet'})", lead=f"\nSession {session_id}")
-        say(f"{line.kind}: {clip(line.text, 400)}", indent=2)
+        say(f"{line.kind.replace('_', ' ')}: {clip(line.text, 400)}", indent=2)
         absence = f" (on {line.sent_by}'s machine)" if line.sent_by else " (the file is gone)"
         say(f"{line.path}:{line.line}{'' if line.file_is_present else absence}", indent=4, wrap=False)
     if trail.related_ids:

@@ -8,8 +8,10 @@ from itertools import groupby
 from retro_pipeline.cli.terminal import Paragraph, say
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, counted, listed, quoted, sentence
+from retro_pipeline.metrics.trend_wording import dollars
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.session_record import Verification
+from retro_pipeline.reports.audit_measures import describe_kept
 from retro_pipeline.reports.filters import place
 from retro_pipeline.reports.queries.session_search import Found
 from retro_pipeline.reports.queries.session_story import Exchange, FileTotal, Story
@@ -63,9 +65,15 @@ def _goal(session: Session) -> str:
 def _counts(session: Session, with_tokens: bool = False) -> Iterator[str]:
     if session.active_minutes:
         yield f"{session.active_minutes:,.0f} min" if session.active_minutes >= 1 else "under 1 min"
+    if session.cost_usd:
+        yield dollars(session.cost_usd)
+    if session.lines_kept is not None and session.lines_written:
+        yield f"kept {session.lines_kept:,} of {counted(session.lines_written, 'line')}"
     counts = {
         "output token": session.output_tokens if with_tokens else None,
         "prompt": session.prompts,
+        "pushback": session.pushbacks,
+        "unbacked claim": session.unbacked_claims,
         "tool error": session.tool_errors,
         "denial": session.denials,
         "stop": session.stops,
@@ -94,6 +102,7 @@ def print_story(story: Story, zone: tzinfo) -> None:
     )
     _print_list("Learned", [clip(one.insight, 300) for one in story.learnings])
     _print_list(f"Changed {counted(len(story.files), 'file')}", [*map(_file_line, story.files)], _FILES_LISTED)
+    _print_list("Kept", [describe_kept(story.kept)] if story.kept else [])
     _print_list("It took", [*_costs(story)])
 
 
@@ -101,7 +110,10 @@ def _print_exchange(exchange: Exchange, zone: tzinfo, is_last: bool) -> None:
     at = f"{exchange.at.astimezone(zone):%H:%M}, " if exchange.at else ""
     kinds = {"plan": "Plan: ", "refusal": "On refusing: "}
     opening = "A program: " if exchange.author == "program" else kinds.get(exchange.kind, "")
-    say(f"{opening}“{clip(exchange.request, 300)}”", lead=f"\n{at}line {exchange.line}:")
+    mark = ""
+    if found := exchange.pushback:
+        mark = f" [{'pushback' if found.is_quotable else 'perhaps pushback'}: {str(found.kind).replace('_', ' ')}]"
+    say(f"{opening}“{clip(exchange.request, 300)}”{mark}", lead=f"\n{at}line {exchange.line}:")
     if exchange.tool_calls:
         say(_work_done(exchange), indent=2)
     for mishap in exchange.mishaps[:_MISHAPS_LISTED]:
@@ -147,7 +159,8 @@ def _costs(story: Story) -> Iterator[str]:
         yield (
             f"{one.model or 'An unnamed model'}: {counted(one.replies, 'reply', 'replies')}, "
             f"{one.output_tokens:,} tokens written, {one.input_tokens:,} read, "
-            f"{one.cache_read_tokens:,} read from the cache and {one.cache_write_tokens:,} written to it"
+            f"{one.cache_read_tokens:,} read from the cache and {one.cache_write_tokens:,} written to it; "
+            + ("no known price" if one.cost_usd is None else f"{dollars(one.cost_usd)} at list price")
         )
 
 

@@ -1,11 +1,11 @@
 """The commands that find a session and tell its story."""
 
-from datetime import datetime, time, tzinfo
+from datetime import tzinfo
 from typing import Annotated
 
 import typer
 
-from retro_pipeline.cli.options import AllProjects, Json, Project, days_between, reading
+from retro_pipeline.cli.options import AllProjects, Json, Project, Since, Until, reading, times_between
 from retro_pipeline.cli.terminal import print_json
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.text import listed
@@ -22,11 +22,13 @@ def sessions(
     sort: Annotated[
         str,
         typer.Option(
-            metavar="KEY", help="time, minutes, tokens, prompts, errors, denials or stops. The highest come first."
+            metavar="KEY",
+            help="time, pushback, cost, lost (lines), claims (unbacked), minutes, tokens, prompts, errors, denials or "
+            "stops. The highest come first.",
         ),
     ] = "time",
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="The first day.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day, included.")] = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help=f"The most to list. Default: {_SHOWN}; with --json, all.")
     ] = None,
@@ -40,7 +42,7 @@ def sessions(
 
     Example: retro sessions migration --since 2026-02-01
 
-    Example: retro sessions codex --sort stops
+    Example: retro sessions codex --sort pushback
     """
     from retro_pipeline.cli.session_text import print_sessions
     from retro_pipeline.reports.queries.session_search import SORTS, find_sessions
@@ -50,9 +52,7 @@ def sessions(
         raise RetroError(f"--sort {sort}: sessions can be sorted by {listed(list(SORTS))}.")
     workspace = Workspace.locate(project, all_projects)
     zone: tzinfo = read_policy(workspace).policy.zone
-    first, last = days_between(since, until, zone)
-    start = datetime.combine(first, time.min, zone) if first else None
-    end = datetime.combine(last, time.max, zone) if last else None
+    start, end = times_between(since, until, zone)
     with reading(workspace) as store:
         found = find_sessions(store, " ".join(query or ()), sort, start, end)
     if as_json:
@@ -69,7 +69,7 @@ def show(
     all_projects: AllProjects = False,
     as_json: Json = False,
 ) -> None:
-    """Tell one session's story: what was asked, where it went wrong, and what it took.
+    """Tell one session's story: what was asked, where it went wrong, what it cost, and what was kept.
 
     It is told from the store, so the transcript may be gone. With --json the texts come as they are stored.
 

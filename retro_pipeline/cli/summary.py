@@ -9,7 +9,7 @@ from pathlib import Path
 from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
 from retro_pipeline.core.text import counted
 from retro_pipeline.reports.queries.findings import Findings
-from retro_pipeline.reports.verdict import answers, next_steps, scope_line
+from retro_pipeline.reports.verdict import answers, next_steps, pressing_alerts, scope_line
 
 log = logging.getLogger(__name__)
 
@@ -27,21 +27,23 @@ class _Detail:
     item_lines: int
     step_lines: int
     answer_lines: int
+    quote_lines: int = 1
+    action_lines: int = 1
     has_gaps: bool = False
 
 
 # The first that fits is used.
 _DETAILS = (
-    _Detail(items=7, alerts=5, steps=6, item_lines=3, step_lines=4, answer_lines=6, has_gaps=True),
-    _Detail(items=5, alerts=3, steps=6, item_lines=2, step_lines=3, answer_lines=4, has_gaps=True),
-    _Detail(items=5, alerts=3, steps=6, item_lines=2, step_lines=3, answer_lines=4),
-    _Detail(items=3, alerts=2, steps=4, item_lines=2, step_lines=2, answer_lines=4),
-    _Detail(items=3, alerts=2, steps=3, item_lines=1, step_lines=2, answer_lines=3),
-    _Detail(items=3, alerts=1, steps=2, item_lines=1, step_lines=2, answer_lines=2),
-    _Detail(items=2, alerts=1, steps=2, item_lines=1, step_lines=2, answer_lines=2),
-    _Detail(items=2, alerts=1, steps=2, item_lines=1, step_lines=1, answer_lines=2),
-    _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=2),
-    _Detail(items=1, alerts=1, steps=1, item_lines=1, step_lines=1, answer_lines=1),
+    _Detail(7, 5, 6, item_lines=3, step_lines=4, answer_lines=6, quote_lines=2, action_lines=3, has_gaps=True),
+    _Detail(5, 3, 6, item_lines=2, step_lines=3, answer_lines=4, action_lines=2, has_gaps=True),
+    _Detail(5, 2, 3, item_lines=2, step_lines=2, answer_lines=4, action_lines=2),
+    _Detail(4, 2, 2, item_lines=2, step_lines=2, answer_lines=3),
+    _Detail(4, 1, 2, item_lines=1, step_lines=1, answer_lines=3),
+    _Detail(3, 1, 1, item_lines=1, step_lines=1, answer_lines=2),
+    _Detail(3, 1, 1, item_lines=1, step_lines=1, answer_lines=2, quote_lines=0),
+    _Detail(2, 1, 1, item_lines=1, step_lines=1, answer_lines=2, quote_lines=0),
+    _Detail(1, 1, 1, item_lines=1, step_lines=1, answer_lines=2, quote_lines=0),
+    _Detail(1, 1, 1, item_lines=1, step_lines=1, answer_lines=1, quote_lines=0, action_lines=0),
 )
 
 
@@ -73,10 +75,16 @@ def _paragraphs(findings: Findings, new_sessions: int, detail: _Detail) -> Itera
         yield Paragraph(answer.text, lead=answer.question, most_lines=detail.answer_lines)
         for item in answer.items[: detail.items]:
             yield Paragraph(item.text, tail=item.note, bullet="  - ", most_lines=detail.item_lines)
-    if findings.alerts:
+            if item.quote and detail.quote_lines:
+                yield Paragraph(item.quote, bullet="    ", most_lines=detail.quote_lines, style="dim")
+            if item.action and detail.action_lines:
+                yield Paragraph(item.action, bullet="    → ", most_lines=detail.action_lines)
+        if answer.rest:
+            yield Paragraph(answer.rest, bullet="  - ", most_lines=detail.item_lines)
+    if alerts := pressing_alerts(findings)[: detail.alerts]:
         yield from gap
-        yield _heading("Alerts", findings.alerts, detail.alerts)
-        for alert in findings.alerts[: detail.alerts]:
+        yield _heading("Alerts", findings.alerts, len(alerts))
+        for alert in alerts:
             text = alert.message if detail.has_gaps else alert.gist
             yield Paragraph(text, tail=f"(retro audit {alert.alert_id})", bullet="  - ", most_lines=detail.answer_lines)
     steps = next_steps(findings, is_brief=True)

@@ -18,7 +18,7 @@ from retro_pipeline.core.text import clip, printable
 
 _SECONDS_BETWEEN_LINES = 5
 _NARROWEST, _WIDEST = 12, 110
-_PIPED_HEIGHT = 26
+_PIPED_HEIGHT = 36
 _SENTENCE_END = re.compile(r"\.(?= [A-Z(])")
 
 

@@ -69,6 +69,10 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
 
 
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def is_sentence(text: str) -> bool:
     """Tells a few words of prose from a name, a number or a path. Japanese and Chinese have no spaces to count."""
     words = [word for word in text.split(maxsplit=50) if any(map(str.isalpha, word[:50]))]

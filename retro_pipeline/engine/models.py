@@ -37,7 +37,7 @@ def has_prose(store: Store) -> bool:
     with store.joining_only(()):
         learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
         told = (store.first(table) for table in (Entry, Signal, Instruction))
-        return bool(learning or store.first(Failure, origin="reported") or any(told))
+        return bool(learning or store.first(Failure, origin=["reported", "pushback"], signature=None) or any(told))
 
 
 def text_hash(text: str) -> str:

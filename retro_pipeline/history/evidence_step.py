@@ -1,6 +1,7 @@
 """The step that judges the stored events."""
 
 from collections.abc import Collection
+from importlib.metadata import version
 from itertools import groupby
 
 from retro_pipeline.core.diagnosis.checks import checks_by_script
@@ -15,17 +16,17 @@ from retro_pipeline.store.store import Store
 
 
 @per_session(
-    version=1,
+    version=2,
     reads=(StoredRecord, *EVENTS),
     writes=(TranscriptEvidence, JudgedCheck),
     settings=lambda policy: policy.checks,
-    cache_key=lambda run: digest(checks_by_script(run.resource(judge_of).tasks)),
+    cache_key=lambda run: digest(checks_by_script(run.resource(judge_of).tasks), version("genai-prices")),
     runs_on_demand=True,
 )
 def transcript_evidence(run: Run, session_ids: list[str]) -> None:
-    """One row per transcript: the counts, outcome, failures and signals that follow from its stored events, and the
-    verdict on each of its checks. It reads no transcript,
-    so a new version reaches the sessions whose transcripts are gone."""
+    """One row per transcript: the counts, outcome, failures, pushback, claims and cost that follow from its stored
+    events, and the verdict on each of its checks. It reads no transcript, so a
+    new version reaches the sessions whose transcripts are gone."""
     store, judge = run.store, run.resource(judge_of)
     stored = store.select(StoredRecord, session_id=session_ids, kind=["transcript", "subagent"], order_by="session_id")
     judged_before = store.values(TranscriptEvidence, "source_id", session_id=session_ids)

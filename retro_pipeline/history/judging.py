@@ -9,15 +9,17 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.ending import session_ending
-from retro_pipeline.history.evidence.failures import Evidence, abandoned_check, weigh
-from retro_pipeline.history.evidence.follow_ups import follow_up_turns
+from retro_pipeline.history.evidence.failures import Evidence, abandoned_check, failures_of, weigh
 from retro_pipeline.history.evidence.habits import READ_FIRST, habits_of, procedure_of
 from retro_pipeline.history.evidence.intent import intent_of
 from retro_pipeline.history.evidence.messages import users_messages
+from retro_pipeline.history.evidence.prices import Bill
+from retro_pipeline.history.evidence.pushback import asks_of, estimate_pushback
 from retro_pipeline.language.preference_signals import detect
 from retro_pipeline.language.task_kinds import infer_domain
 from retro_pipeline.records.events import Events
 from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.pushback import FollowUpRecord
 from retro_pipeline.records.session_record import Activity, CheckRecord, SessionRecord
 from retro_pipeline.sources.agents.registry import ADAPTERS
 
@@ -64,6 +66,7 @@ class Judge:
 
 
 def _concluded(record: SessionRecord, events: Events, evidence: Evidence, has_begun: bool) -> SessionRecord:
+    """A session `has_begun` if it has an earlier transcript."""
     calls, requests = evidence.calls, [turn for turn in events.turns if turn.is_a_persons_request]
     signatures = {incident.diagnosis.signature for incident in evidence.incidents}
     habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
@@ -71,20 +74,25 @@ def _concluded(record: SessionRecord, events: Events, evidence: Evidence, has_be
         habits.pop(READ_FIRST, None)
     files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
     models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
+    bill = Bill(events.usage)
+    estimates = estimate_pushback(events, has_begun, bill)
+    signals = [signal for message in users_messages(events, estimates) for signal in detect(message)]
     conclusions = {
         "intent": intent_of(requests),
         "inferred_domain": infer_domain(files),
-        "failures": evidence.failures,
+        "failures": [*failures_of(evidence, ActiveClock(events.times), bill), *asks_of(events, estimates)],
+        "follow_ups": estimates,
+        "costs": bill.by_model(),
         "checks": [
             CheckRecord(number=call.number, line=call.line, **run._asdict())
             for call, runs in zip(calls, evidence.runs, strict=True)
             for run in runs
         ],
         "habits": habits,
-        "signals": [signal for message in users_messages(events) for signal in detect(message)][:_MOST_SIGNALS],
+        "signals": signals[:_MOST_SIGNALS],
         "procedure": procedure_of(calls),
         "model": models[0][0] if models else None,
-        "activity": _activity(events, has_begun),
+        "activity": _activity(events, estimates, bill),
     }
     return record.model_copy(update=conclusions)
 
@@ -94,12 +102,14 @@ def judge_of(run: Run) -> Judge:
     return Judge(run.workspace, run.policy)
 
 
-def _activity(events: Events, has_begun: bool) -> Activity:
-    """A session `has_begun` if it has an earlier transcript."""
+def _activity(events: Events, estimates: Sequence[FollowUpRecord], bill: Bill) -> Activity:
     statuses = Counter(call.status for call in events.calls)
     return Activity(
         prompts=sum(turn.is_a_persons_request for turn in events.turns),
-        follow_ups=len(follow_up_turns(events, has_begun)),
+        follow_ups=len(estimates),
+        pushbacks=sum(one.is_pushback for one in estimates),
+        expected_pushbacks=round(sum(one.probability for one in estimates), 4),
+        cost_usd=bill.between(),
         tool_calls=sum(bool(call.tool) for call in events.calls),
         tool_errors=statuses["error"],
         rejections=statuses["rejected"],

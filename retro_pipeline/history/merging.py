@@ -14,7 +14,7 @@ from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.preferences import Signal, SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import learning_id_of
-from retro_pipeline.records.session_record import Activity, LearningRecord, SessionRecord
+from retro_pipeline.records.session_record import Activity, FailureRecord, LearningRecord, SessionRecord
 
 IDLE_TIME = timedelta(minutes=30)
 _BY_AUTHORITY = ("retrospection", "trace", "crew", "insight", "transcript", "reflection", "subagent", "hooks", "entry")
@@ -115,7 +115,7 @@ def _first(records: Sequence[SessionRecord], name: str) -> Any:
 def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
     activities = [record.activity for record in records if record.activity]
     parts = {name: [getattr(one, name) for one in activities] for name in Activity.model_fields if activities}
-    counts = {name: None if None in values else sum(values) for name, values in parts.items()}
+    counts = {name: None if None in values else round(sum(values), 6) for name, values in parts.items()}
     # Sub-agents work while their parent waits, so their minutes are already in its own.
     minutes = [record.activity.active_minutes for record in records if record.activity and record.kind != "subagent"]
     return counts | {"active_minutes": round(sum(minutes), 2) if minutes else _first(records, "time_spent_minutes")}
@@ -186,16 +186,22 @@ def merge_failures(sourced_records: Sequence[SourcedRecord]) -> list[Failure]:
                 failure_id=f"fail-{digest(sourced.record.session_id, ordinal, length=14)}",
                 session_id=sourced.record.session_id,
                 ordinal=ordinal,
-                origin="crew" if sourced.record.crew else "evidence" if found.signature else "reported",
+                origin=_origin(sourced.record, found),
                 mode=found.mode or UNCLASSIFIED,
                 mode_source=mode_source,
-                own_pattern_id=pattern_id_of(found.signature or _wording(found.description)),
+                own_pattern_id=pattern_id_of(
+                    found.signature or "ask|" * found.is_pushback + _wording(found.description)
+                ),
                 details=found.details or None,
                 path=_inside(sourced, found.file),
-                **found.model_dump(exclude={"mode", "details", "file"}),
+                **found.model_dump(exclude={"mode", "details", "file", "is_pushback"}),
             )
         )
     return failures
+
+
+def _origin(record: SessionRecord, found: FailureRecord) -> Literal["reported", "evidence", "crew", "pushback"]:
+    return "crew" if record.crew else "pushback" if found.is_pushback else "evidence" if found.signature else "reported"
 
 
 def merge_signals(sourced_records: Sequence[SourcedRecord], reflection: ReflectionResult | None) -> list[Signal]:

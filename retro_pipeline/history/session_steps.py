@@ -32,7 +32,7 @@ def _workspace_name(run: Run) -> str:
     return run.workspace.name
 
 
-@per_session(version=2, reads=RECORDS, writes=(Session,), settings=_aliases, cache_key=_workspace_name)
+@per_session(version=3, reads=RECORDS, writes=(Session,), settings=_aliases, cache_key=_workspace_name)
 def sessions(run: Run, session_ids: list[str]) -> None:
     """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
     count toward their parent."""
@@ -47,8 +47,8 @@ def sessions(run: Run, session_ids: list[str]) -> None:
 
 @per_session(version=1, reads=(*RECORDS, Session), writes=(Failure,))
 def failures(run: Run, session_ids: list[str]) -> None:
-    """One row per failure that an author reported or a transcript shows, with its file and line. A test that fails
-    while it is being fixed is none, nor is a search that finds nothing."""
+    """One row per failure that an author reported or a transcript shows, pushback that may be repeated
+    included. A test that fails while it is being fixed is none, nor is a search that finds nothing."""
     run.store.delete(Failure, session_id=session_ids)
     run.store.insert(
         [

@@ -34,6 +34,7 @@ def without_texts(run: Run, record: SessionRecord, events: Events | None) -> Ses
             call.target = call.output = ""
         for edit in events.edits:
             edit.added = edit.removed = ""
+    record = record.without_quotes()
     failures = [
         one.model_copy(update={"description": one.title or "A call failed", "recovery": None})
         for one in record.failures

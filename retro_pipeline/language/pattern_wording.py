@@ -11,6 +11,7 @@ from retro_pipeline.records.failure_modes import UNCLASSIFIED
 from retro_pipeline.records.history import Failure
 
 _TITLE_LENGTH = 120
+_USUAL_SHARE = 0.3  # of its cases, for a recovery to be worth telling beside other advice
 _LATEST = 30  # members that have a say in the wording
 _PREAMBLE = re.compile(
     r"^(?:initially,? |the (?:\w+ )?(?:implementation|function|code|solution)(?: of [\w `']{1,40}?)? "
@@ -18,6 +19,7 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _FIRST_STATEMENT = re.compile(r"(.{30,}?)(?:\. | [-–—] |; |。)")
+_SAY_IT_ONCE = "Put it into the agent's instructions, so that no one has to say it again."
 _NO_FIX = "No session says what prevents this. Read its sources, then put a rule for it in CLAUDE.md."
 
 
@@ -26,6 +28,8 @@ def title_of(members: Sequence[Failure]) -> str:
         return members[-1].title
     texts = [_first_statement(member.description) for member in members[-_LATEST:]]
     title = clip(most_typical(texts), _TITLE_LENGTH)
+    if members[-1].origin == "pushback":
+        return f"Has to be told: {title}".rstrip(".")
     return title.rstrip(".") or title
 
 
@@ -39,6 +43,8 @@ def mode_of(members: Sequence[Failure]) -> str:
 def fix_of(members: Sequence[Failure]) -> str:
     """The authors' own prevention; else what transcripts show; else what the same sessions learned."""
     latest = members[-_LATEST:]
+    if members[-1].origin == "pushback":
+        return " ".join(filter(None, (_advice(latest) or _SAY_IT_ONCE, _particulars(members))))
     if preventions := [member.prevention for member in latest if member.prevention]:
         return sentence(clip(most_typical(preventions), 400))
     if parts := [*filter(None, (_advice(latest), _particulars(members), _recovery(members)))]:
@@ -75,6 +81,8 @@ def _particulars(members: Sequence[Failure]) -> str | None:
     sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
     commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:10]
     repeated = listed([f"`{name}` ({count} sessions)" for name, count in commonest if count > 1])
+    if members[-1].origin == "pushback":
+        return f"You named {repeated}." if repeated else None
     if members[-1].mode != UNCLASSIFIED:
         return f"It looked for {repeated}." if repeated else None
     # For a lint run the advice is to name the rules, so single cases count too.
@@ -92,7 +100,8 @@ def _recovery(members: Sequence[Failure]) -> str | None:
     if not (ways := telling_recoveries(members)):
         return None
     how, count = ways.most_common(1)[0]
-    if count == 1 and _advice(members) and "`" not in how:
+    is_rare = count == 1 or _USUAL_SHARE * len(members) > count
+    if is_rare and _advice(members) and ("`" not in how or count > 1):
         return None
     times = "Once" if count == 1 else f"In {count} of {len(members)} cases"
     return f"{times} it went away after the agent {how}."

@@ -1,36 +1,14 @@
 """Puts a topic into words: its name, and a statement that holds beyond the session that it came from."""
 
 import re
-from typing import NamedTuple
 
 from retro_pipeline.core.terms import is_unspaced, stem, term_weights
 from retro_pipeline.core.text import sentence
+from retro_pipeline.language.asks import Ask, ask_in
 from retro_pipeline.language.opposites import negations, neutral_subjects
 from retro_pipeline.language.speech_acts import plain
 from retro_pipeline.records.preferences import Cluster, Signal
 
-
-class Wish(NamedTuple):
-    topic: str
-    statement: str
-
-
-# An afterthought names the thing at hand ("add a test for the cart"), and what it shows is general.
-_TAKEN_FOR_GRANTED = {
-    r"\b(?:add|write|needs?|missing|forgot|about|also)\b(?!.*\brun\b).*\btests?\b"
-    r"|テスト(?:は\?|も|が|.*(?:書|追加))": Wish(
-        "tests_with_changes", "Add or update tests with each change of behaviour, without being asked"
-    ),
-    r"\brun\b.*\btests?\b|テスト.*(?:通|流|実行)": Wish(
-        "run_tests_unasked", "Run the tests before calling a change done, without being asked"
-    ),
-    r"\b(?:lint|linter|formatter)\b|lint|フォーマッ|リント": Wish(
-        "lint_unasked", "Run the formatter and the linter before calling a change done, without being asked"
-    ),
-    r"\b(?:docs?|documentation|readme)\b|ドキュメント|readme": Wish(
-        "docs_with_changes", "Update the documentation with each change that it describes, without being asked"
-    ),
-}
 _CLUSTERS: dict[Cluster, re.Pattern[str]] = {
     "vocabulary": re.compile(r"\b(?:when i say|i mean|call (?:it|them)|the (?:term|word))\b|と呼|という意味"),
     "communication": re.compile(
@@ -67,12 +45,10 @@ _SAYS_NOTHING = frozenset(
 )
 
 
-def generalised(signal: Signal) -> Wish | None:
-    """What a transcript's afterthought shows, if it is one of the usual ones."""
-    if signal.origin != "transcript" or signal.kind != "afterthought":
-        return None
-    said = plain(signal.statement)
-    return next((wish for pattern, wish in _TAKEN_FOR_GRANTED.items() if re.search(pattern, said, re.ASCII)), None)
+def generalised(signal: Signal) -> Ask | None:
+    """An afterthought names the thing at hand ("add a test for the cart"), and what it shows may be a common ask."""
+    is_an_afterthought = signal.origin == "transcript" and signal.kind == "afterthought"
+    return ask_in(signal.statement, "omission") if is_an_afterthought else None
 
 
 def has_a_subject(statement: str) -> bool:

@@ -15,7 +15,7 @@ from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.store.store import Between
+from retro_pipeline.store.store import Between, Not
 
 _MOST_PATTERNS, _WORDINGS_OF_A_FAILURE, _LESSONS_AN_ERROR = 2000, 5, 2
 # These end most errors, and so say nothing of this one.
@@ -28,7 +28,7 @@ ByDescription = list[tuple[str, list[Item]]]
 def known_fixes(current: CurrentLessons, items: Mapping[str, Item]) -> tuple[BySignature, ByDescription]:
     """Returns each pattern's fix and the lessons about it. `items` are the lessons that may be delivered."""
     latest = [one.pattern_id for one in current.store.select(Pattern, order_by="-last_position", limit=_MOST_PATTERNS)]
-    found = current.store.select(Failure, pattern_id=latest, order_by="position ordinal")
+    found = current.store.select(Failure, pattern_id=latest, origin=Not("pushback"), order_by="position ordinal")
     failures = grouped_by([one for one in found if one.session_id not in current.strangers], "pattern_id")
     answers = Answers(current, items)
     answers.expect(sorted(failures.items()))

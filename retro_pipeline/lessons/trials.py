@@ -44,8 +44,8 @@ class TrialSession:
 
     def met(self, patterns: Patterns, since: datetime | None = None) -> bool | None:
         """Whether one of the patterns occurred; None if the session could not show it. A reported one has no time."""
-        shows = {"reported": self.session.has_retrospection, "evidence": self.session.tool_calls is not None}
-        if not any(shows[origin] for origin in patterns.values()):
+        shows = {"reported": self.session.has_retrospection}
+        if not any(shows.get(origin, self.session.tool_calls is not None) for origin in patterns.values()):
             return None
         return any(
             one.pattern_id in patterns and not (since and one.occurred_at and one.occurred_at < since)

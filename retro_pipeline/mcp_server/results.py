@@ -73,6 +73,7 @@ class Summary(BaseModel):
     key_learnings: list[Learning]
     top_patterns: list[FailurePattern]
     expertise_changes: list[ExpertiseUpdate]
+    measures: dict[str, str] = {}
 
 
 class Saved(BaseModel):

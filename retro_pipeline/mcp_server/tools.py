@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from retro_pipeline.analysis.rates import rate_in, tally_of
 from retro_pipeline.api.reflection_store import current_reflections
 from retro_pipeline.api.session_lookup import NoSessionYet, find_session
 from retro_pipeline.core.errors import RetroError
@@ -32,13 +33,16 @@ from retro_pipeline.mcp_server.results import (
     bounded,
     fitting,
 )
+from retro_pipeline.metrics.trend_wording import describe_rate
 from retro_pipeline.records.history import Session
+from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, ReflectionResult
 from retro_pipeline.reflection import MetacognitiveReflectionService, PatternRecognizer
 from retro_pipeline.sources import spool
 from retro_pipeline.sources.base import ReadContext
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
+from retro_pipeline.store.store import Between
 
 TaskType = Annotated[
     str | None,
@@ -141,14 +145,15 @@ class Tools:
         time_range_days: Annotated[float, Field(gt=0, description="They end at the newest session.")] = 30,
         session_id: SessionId = None,
     ) -> Summary:
-        """An overview of a period: how many sessions were reflected on, the main learnings and failure patterns, and
-        how the estimates of each agent's success rate moved."""
+        """An overview of a period: how many sessions were reflected on, the main learnings and failure patterns, the
+        measures such as pushback and cost, and how the estimates of each agent's success rate moved."""
         report = await self._recognizer.generate_pattern_report(time_range_days)
 
         def summarise() -> Summary:
             with open_lessons(self._workspace) as current:
                 reflections = current_reflections(self._workspace, current.store, report.since)
                 reflections = [one for one in reflections if one.session_id not in current.strangers]
+                tally = tally_of(current.store.select(Session, timestamp=Between(report.since)))
             catalogue = self.catalogue()
             recent = [one for one in catalogue.find() if one.lesson.last_learned_at >= report.since]
             hits = fitting(recent[:_IN_A_SUMMARY], Learning.offered, MOST_BYTES // 2)
@@ -159,6 +164,7 @@ class Tools:
                 key_learnings=self._delivered(catalogue, hits, session_id),
                 top_patterns=fitting(report.failure_patterns[:_IN_A_SUMMARY], room=MOST_BYTES // 2),
                 expertise_changes=_net_changes(reflections)[:_IN_A_SUMMARY],
+                measures={name: describe_rate(MEASURES[name], rate_in(tally, MEASURES[name])) for name in tally.sums},
             )
 
         return await asyncio.to_thread(summarise)

@@ -1,6 +1,7 @@
 """Decides which of a batch's findings need a person."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
+from datetime import datetime
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -12,6 +13,8 @@ from retro_pipeline.core.text import counted, digest, listed
 from retro_pipeline.metrics.batch_figures import BatchFigures
 from retro_pipeline.metrics.trend_wording import describe_change
 from retro_pipeline.records.figures import Alert, Drift
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.measures import MEASURES, Measure
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import AlertKind, Rate
 
@@ -57,29 +60,35 @@ def _still_stands(history: Sequence[BatchFigures], holds: Callable[[BatchFigures
     return bool(spell) and sum(len(one.sessions) for one in spell[1:]) < _STANDS_FOR
 
 
-def _has_degraded(measure: str, latest: BatchFigures, figures: BatchFigures) -> bool:
+def _has_degraded(name: str, changed_at: datetime, latest: BatchFigures, figures: BatchFigures) -> bool:
     """Whether a batch already showed the fall that the latest shows. A further fall is news again."""
-    changed_at = getattr(latest.trend, measure).changed_at
-    is_after = figures is latest or (changed_at is not None and figures.batch.timestamp >= changed_at)
-    return is_after and getattr(figures.trend, measure).verdict == "degrading"
+    is_after, trend = figures is latest or figures.batch.timestamp >= changed_at, figures.trend.trends.get(name)
+    return is_after and trend is not None and trend.verdict == "degrading"
+
+
+def _is_worse(session: Session, measure: Measure, before: Rate) -> bool:
+    if not (parts := measure.parts(session)):
+        return False
+    gap = parts[0] / parts[1] - (before.value or 0)
+    return gap < 0 if measure.higher_is_better else gap > 0
 
 
 def _trends(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
-    for measure in ("success", "friction"):
-        if not _still_stands(history, partial(_has_degraded, measure, history[-1])):
+    for name, trend in history[-1].trend.trends.items():
+        if not (trend.changed_at and trend.before):
             continue
-        trend = getattr(history[-1].trend, measure)
+        if not _still_stands(history, partial(_has_degraded, name, trend.changed_at, history[-1])):
+            continue
+        measure = MEASURES[name]
         since = [session for one in history for session in one.sessions if session.timestamp >= trend.changed_at]
-        if measure == "success":
-            behind = [session for session in since if session.succeeded is False]
-        else:
-            behind = [session for session in since if session.mishaps > trend.before.value * session.steps]
+        behind = [session for session in since if _is_worse(session, measure, trend.before)]
         day = f"{trend.changed_at.astimezone(policy.zone):%Y-%m-%d}"
         action = f"Read the sessions that went badly since {day}, and check what changed in the set-up or the work."
         if trend.also_changed:
-            action = f"Check whether {measure} got worse because {listed(trend.also_changed)}, around {day}."
+            causes = listed(trend.also_changed)
+            action = f"Check whether {measure.subject} got worse because {causes}, around {day}."
         message = describe_change(measure, trend, policy.zone)
-        yield _alert(history[-1], "trend", measure, message, action, session_ids=[s.session_id for s in behind])
+        yield _alert(history[-1], "trend", name, message, action, session_ids=[s.session_id for s in behind])
 
 
 def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]:

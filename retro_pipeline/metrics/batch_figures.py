@@ -7,6 +7,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.metrics.batches import numbers
 from retro_pipeline.records.figures import Application, Drift, Recurrence, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, BatchMember, Session
+from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.store.store import Store
 
 
@@ -42,4 +43,4 @@ def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
 
 
 # What `load_figures` reads.
-FIGURES = (Session, BatchMember, Trend, Drift, Application, RecurringIssue, Recurrence)
+FIGURES = (Session, KeptCode, BatchMember, Trend, Drift, Application, RecurringIssue, Recurrence)

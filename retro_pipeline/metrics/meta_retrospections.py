@@ -34,6 +34,7 @@ def summarise_batch(figures: BatchFigures, alerts: Sequence[Alert], policy: Poli
         success_trend="stable" if verdict == "insufficient_data" else verdict,
         trend=figures.trend.success,
         friction_trend=figures.trend.friction,
+        measures=figures.trend.measures,
         recurring_issues=[IssueSummary.model_validate(issue, from_attributes=True) for issue in figures.issues],
         recurring_issue_rate=figures.recurrence.recurring_issue_rate,
         learning_application_rate=figures.application.learning_application_rate,

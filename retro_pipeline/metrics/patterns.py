@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from retro_pipeline.analysis.grouping import current_id, group_failures
+from retro_pipeline.analysis.grouping import PROSE_ORIGINS, current_id, group_failures
 from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.pattern_history import Clock, pattern_state
-from retro_pipeline.analysis.recurring import find_recurring, is_tight, positions_of
+from retro_pipeline.analysis.recurring import find_recurring, has_recurred, is_slip, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.incremental import per_batch
@@ -45,14 +45,14 @@ def _follow_merges(run: Run) -> None:
 
 
 @per_batch(
-    version=1, reads=(*TEXTS, BatchMember, StoredVector), writes=(ClusteredFailure, PatternMerge), finish=_follow_merges
+    version=2, reads=(*TEXTS, BatchMember, StoredVector), writes=(ClusteredFailure, PatternMerge), finish=_follow_merges
 )
 def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per failure, with the pattern that it belongs to: tool errors by signature, prose by meaning and shared
     terms. Failures are assigned in order, so patterns keep their ids as data grows."""
     first = chunk[0].first_position
     before = Between(first - LOOK_BACK, first - 1)
-    earlier = run.store.select(Failure, position=before, origin="reported", order_by="position ordinal")
+    earlier = run.store.select(Failure, position=before, origin=PROSE_ORIGINS, order_by="position ordinal")
     new, batch_of = [], {}
     for texts in load_texts(run.store, position=positions(chunk)):
         for failure in texts.failures:
@@ -106,7 +106,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
         store.insert([recurrence])
 
 
-@step(version=1, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
+@step(version=2, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
 def patterns(run: Run, checkpoint: Checkpoint) -> int:
     """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
     store = run.store
@@ -122,12 +122,12 @@ def patterns(run: Run, checkpoint: Checkpoint) -> int:
         return 0
     last = pending[-1] if pending else settled
     threshold = run.policy.thresholds.alert_on_recurring_issues
-    has_recurred = ["ongoing", "resolved", "regressed"]
+    recurred = ["ongoing", "resolved", "regressed"]
     # A pattern's state also changes when it stays away, and when the threshold moves.
     touched |= {
         *store.values(ClusteredFailure, "pattern_id", position=since),
         *store.values(Pattern, "pattern_id", session_count=Between(threshold), state=["new", "ongoing", "regressed"]),
-        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=has_recurred),
+        *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), state=recurred),
         *store.values(Pattern, "pattern_id", session_count=Between(1, threshold - 1), is_convincing=True),
     }
     with store.transaction():
@@ -164,6 +164,8 @@ def _pattern(
     *ticks, now = clock.read(members[0].origin, [*places, end])
     retries = [member.retries for member in members if member.retries is not None]
     minutes = [member.minutes for member in members if member.minutes is not None]
+    prices = [member.cost_usd for member in members if member.cost_usd is not None]
+    turns = sum(member.origin == "pushback" for member in members)
     return Pattern(
         pattern_id=str(members[0].pattern_id),
         title=title_of(members),
@@ -173,10 +175,13 @@ def _pattern(
         failure_count=len(members),
         retries=sum(retries) if retries else None,
         minutes=round(sum(minutes), 1) if minutes else None,
-        cost=round(len(places) + (sum(retries) + sum(minutes)) / 10, 1),
+        cost_usd=round(sum(prices), 2) if prices else None,
+        turns=turns,
+        cost=round(len(places) + turns / 2 + (sum(retries) + sum(minutes) + sum(prices)) / 10, 1),
+        is_slip=is_slip(members, threshold),
         suggested_fix=fix_of(members),
         first_seen=min(times[member.session_id] for member in members),
         last_seen=max(times[member.session_id] for member in members),
         last_position=places[-1],
-        is_convincing=len(places) >= threshold and (is_convincing or is_tight(members)),
+        is_convincing=has_recurred(members, threshold) and (is_convincing or is_tight(members)),
     )

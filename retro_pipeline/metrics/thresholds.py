@@ -19,7 +19,9 @@ from retro_pipeline.metrics.alerts import current_alerts
 from retro_pipeline.metrics.batch_figures import BatchFigures, load_figures
 from retro_pipeline.metrics.batches import latest_batches
 from retro_pipeline.metrics.muting import muted_subjects
+from retro_pipeline.metrics.trend_wording import describe_rate
 from retro_pipeline.records.figures import Alert
+from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.results import AlertKind
 from retro_pipeline.store.store import Store
@@ -62,10 +64,13 @@ def latest_figures(store: Store, policy: Policy) -> LatestFigures | None:
 
 
 def _trends(latest: LatestFigures) -> Comparison:
-    trend = latest.batches[-1].trend
-    measures = {"success": trend.success, "friction": trend.friction}
-    worse = sum(result.verdict == "degrading" for result in measures.values())
-    told = [f"{name} is {one.overall}, and {one.verdict.replace('_', ' ')}" for name, one in measures.items()]
+    trends = latest.batches[-1].trend.trends
+    worse = sum(result.verdict == "degrading" for result in trends.values())
+    told = [
+        f"{MEASURES[name].subject} is {describe_rate(MEASURES[name], one.overall)}, and "
+        + one.verdict.replace("_", " ")
+        for name, one in trends.items()
+    ] or ["no session has a measure"]
     return Comparison(worse, 0, worse > 0, f"Measures that have got worse. At the last batch, {'; '.join(told)}.")
 
 
@@ -115,9 +120,7 @@ def _unverified_successes(latest: LatestFigures) -> Comparison:
 
 
 THRESHOLDS = (
-    Threshold(
-        "no_trend_for_the_worse", "trend", "the trend test finds that success has fallen or friction has risen", _trends
-    ),
+    Threshold("no_trend_for_the_worse", "trend", "the trend test finds that a measure has got worse", _trends),
     Threshold(
         "drift_within_limit",
         "drift",

@@ -1,10 +1,10 @@
-"""The step that tests, at each batch, whether success or friction has changed."""
+"""The step that tests, at each batch, whether a measure has changed."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
-from retro_pipeline.analysis.rates import success_rate
+from retro_pipeline.analysis.rates import rate, rate_among, success_rate
 from retro_pipeline.analysis.timeline import Timeline
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.incremental import per_batch
@@ -14,7 +14,12 @@ from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.decisions import DecisionTime, JournalEntry
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.records.history import Batch, BatchMember, Session
+from retro_pipeline.records.kept_code import KeptCode
+from retro_pipeline.records.measures import FRICTION, MEASURES, SUCCESS
+from retro_pipeline.records.results import MeasureResult, TrendResult
 from retro_pipeline.store.store import Between, Store
+
+_NO_DATA = TrendResult("insufficient_data", sessions=0, overall=rate(0, 0))
 
 
 def _approvals(store: Store) -> list[tuple[datetime, str]]:
@@ -36,14 +41,14 @@ def _approvals_by_batch(run: Run) -> dict[str, int]:
 
 
 @per_batch(
-    version=1,
-    reads=(Session, BatchMember, PolicyVersion, JournalEntry, DecisionTime),
+    version=2,
+    reads=(Session, KeptCode, BatchMember, PolicyVersion, JournalEntry, DecisionTime),
     writes=(Trend,),
     events=_approvals_by_batch,
 )
 def trends(run: Run, chunk: Sequence[Batch]) -> None:
-    """One row per batch: whether success or friction has changed, by a test that stays valid however often it is
-    repeated, with when it changed and what else changed then."""
+    """One row per batch: each measure's figure, and whether it has changed, by a test that stays valid however often
+    it is repeated, with when it changed and what else changed then."""
     sessions = run.store.select(Session, position=positions(chunk, TREND_LOOK_BACK))
     policies = {
         batch.batch_number: f"version {run.policy_with_id(batch.policy_id).version} ({batch.policy_id})"
@@ -53,7 +58,14 @@ def trends(run: Run, chunk: Sequence[Batch]) -> None:
     members = grouped_by(sessions, "batch_number")
     rows = []
     for batch in chunk:
-        success, friction = timeline.trends_at(batch.last_position)
-        own = success_rate(members[batch.batch_number]).value
-        rows.append(Trend(batch_number=batch.batch_number, success_rate=own, success=success, friction=friction))
+        found, own = timeline.trends_at(batch.last_position), members[batch.batch_number]
+        rows.append(
+            Trend(
+                batch_number=batch.batch_number,
+                success_rate=success_rate(own).value,
+                success=found.get(SUCCESS.name, _NO_DATA),
+                friction=found.get(FRICTION.name, _NO_DATA),
+                measures={name: MeasureResult(rate_among(own, MEASURES[name]), one) for name, one in found.items()},
+            )
+        )
     run.store.insert(rows)

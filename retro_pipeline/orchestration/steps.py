@@ -19,7 +19,9 @@ from retro_pipeline.metrics.batches import batches
 from retro_pipeline.metrics.comparisons import group_comparison_steps, phase_comparisons
 from retro_pipeline.metrics.drift import drift_scores
 from retro_pipeline.metrics.meta_retrospections import meta_retrospections
+from retro_pipeline.metrics.model_changes import model_changes
 from retro_pipeline.metrics.patterns import pattern_clusters, patterns, recurring_issues
+from retro_pipeline.metrics.session_measures import costs, pushback, unbacked_claims
 from retro_pipeline.metrics.trends import trends
 from retro_pipeline.proposals.journal import decision_times
 from retro_pipeline.proposals.preferences.steps import preference_signals, preferences
@@ -51,6 +53,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
     ),
     "analysis": (
         *(trends, drift_scores, application_rates, pattern_clusters, recurring_issues, patterns),
+        *(pushback, costs, unbacked_claims, model_changes),
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),

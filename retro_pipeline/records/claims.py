@@ -8,6 +8,12 @@ from retro_pipeline.records.events import CheckKind
 from retro_pipeline.records.schema import COUNT, Row, column, table
 
 ClaimFault = Literal["last_run_failed", "edited_since", "never_ran"]
+# Each completes "It said so, though ...".
+CLAIM_FAULTS: dict[ClaimFault, str] = {
+    "last_run_failed": "the last such run had failed",
+    "edited_since": "code had changed since the last such run",
+    "never_ran": "no such check had run",
+}
 
 
 class ClaimRecord(BaseModel):

@@ -1,9 +1,62 @@
 """Tables that compare groups of sessions. They describe the history as it stands, not one batch."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from retro_pipeline.records.results import Rate
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
+
+DifferenceVerdict = Literal[
+    "better", "perhaps better", "no clear difference", "perhaps worse", "worse", "too few sessions"
+]
+Imbalance = Literal["person", "project", "agent", "time", "size"]
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    sessions: int
+    first_at: datetime
+    last_at: datetime
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One measure in two groups."""
+
+    measure: str
+    baseline: Rate
+    figure: Rate
+    # With "perhaps", the interval leaves out 0, but one of this many measures often does so by chance.
+    verdict: DifferenceVerdict
+    # Whether the gap was taken within each person and project. It can then differ from that of the two figures.
+    is_like_for_like: bool = False
+    gap: float | None = None  # the group's figure minus the baseline's
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    baseline: Group
+    group: Group
+    differences: list[Difference]
+    imbalances: list[Imbalance]  # what else the groups differ in
+
+
+@table("model_changes")
+class ModelChange(Row):
+    """One row per time that a model took over from another in one agent."""
+
+    change_id: str = column("Derived from the first session with the new model.", key=True)
+    project: str | None = column("The project; null for the whole history.")
+    agent: str | None = column("The agent; null for sessions without a transcript.")
+    old_model: str = column("The model that most sessions used before.")
+    new_model: str = column("The one that most used afterwards.")
+    changed_at: datetime = column("The time of the first session of the new model's stretch.")
+    clear_at: datetime = column("The time from which it had been used often enough to count as a change.")
+    comparison: Comparison = column("The new model beside the old one, on every measure.")
 
 
 @table("phase_comparisons")

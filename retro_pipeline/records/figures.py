@@ -4,7 +4,15 @@ from datetime import datetime
 from typing import Literal
 
 from retro_pipeline.records.meta_retrospection import MetaRetrospection
-from retro_pipeline.records.results import AlertKind, PatternState, Rate, StrayLearning, TopicShift, TrendResult
+from retro_pipeline.records.results import (
+    AlertKind,
+    MeasureResult,
+    PatternState,
+    Rate,
+    StrayLearning,
+    TopicShift,
+    TrendResult,
+)
 from retro_pipeline.records.schema import COUNT, SHARE, Row, column, table
 
 _BATCH = "batch_plan.batch_number"
@@ -12,12 +20,21 @@ _BATCH = "batch_plan.batch_number"
 
 @table("trends")
 class Trend(Row):
-    """One row per batch: success and friction over the sessions up to it."""
+    """One row per batch: each measure in it, and its trend over the sessions up to it."""
 
     batch_number: int = column("The batch.", key=True, references=_BATCH)
     success_rate: float | None = column("Successes over the batch's sessions with a known outcome.", between=SHARE)
     success: TrendResult = column("The trend of success.")
     friction: TrendResult = column("The trend of errors, rejections and interrupts per step.")
+    measures: dict[str, MeasureResult] = column(
+        "Each measure that those sessions have: the batch's figure, and its trend."
+    )
+
+    @property
+    def trends(self) -> dict[str, TrendResult]:
+        """By the measure's name. A row of an earlier release has only its own two columns until the next run."""
+        own = {"success": self.success, "friction": self.friction}
+        return {name: one.trend for name, one in self.measures.items()} or {k: v for k, v in own.items() if v.sessions}
 
 
 @table("drift_scores")
@@ -76,7 +93,14 @@ class Pattern(Row):
     failure_count: int = column("Failures in it.", between=(1, None))
     retries: int | None = column("Tool calls that it cost, where transcripts tell.", between=COUNT)
     minutes: float | None = column("Active minutes that it cost, where transcripts tell.", between=COUNT)
-    cost: float = column("The rank: sessions, plus a tenth of retries and of minutes.", between=COUNT)
+    cost_usd: float | None = column("The list price of the replies that it cost.", default=None, between=COUNT)
+    turns: int = column("Turns that a person spent on it. Only a repeated ask has any.", default=0, between=COUNT)
+    cost: float = column(
+        "The rank: sessions, plus half of the turns, plus a tenth of retries, of minutes and of dollars.", between=COUNT
+    )
+    is_slip: bool = column(
+        "Whether the agent mends it by itself, and nothing in this project is known to cause it.", default=False
+    )
     suggested_fix: str = column("From the authors' words, or from what made the error go away.")
     first_seen: datetime = column("The time of its first session.")
     last_seen: datetime = column("The time of its last session.")

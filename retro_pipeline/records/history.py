@@ -199,19 +199,19 @@ class Failure(Row):
     failure_id: str = column("Derived from the session and the order.", key=True)
     session_id: str = column("The session.", index=True, references=_SESSION)
     ordinal: int = column("Order within the session.")
-    origin: Literal["reported", "evidence", "crew"] = column(
-        "Whether it comes from a retrospection, a transcript or a crew run."
+    origin: Literal["reported", "evidence", "crew", "pushback"] = column(
+        "Whether it comes from a retrospection, a transcript's calls, a crew run or a person's turn."
     )
     mode: str = joined(FailureMode, fallback="mode")
     mode_source: Literal["stated", "signature", "classified"] = column("Who chose the mode.", default="classified")
-    description: str = column("The author's words, or the call and the line that tells what went wrong.")
+    description: str = column("The author's or person's words, or the call and the line that tells what went wrong.")
     pattern_id: str | None = joined(ClusteredFailure, default=None)
     own_pattern_id: str = column("Hash of its signature: the id of the pattern if it is the first member.", index=True)
     joined_pattern_id: str | None = joined(ClusteredFailure, default=None)
     likeness: float | None = joined(ClusteredFailure, default=None)
     position: int | None = joined(ClusteredFailure, default=None)
     occurred_at: datetime | None = column("When the call was made, if a transcript shows it.", default=None)
-    signature: str | None = column("A tool error without its paths and numbers.", default=None)
+    signature: str | None = column("A tool error without its paths and numbers, or a common ask.", default=None)
     title: str | None = column("A name for this kind of error.", default=None)
     root_cause: str | None = column("The root cause that the failure's source states.", default=None)
     prevention: str | None = column("The prevention that the failure's source states.", default=None)
@@ -220,10 +220,12 @@ class Failure(Row):
     recovery: str | None = column("What the agent did before the error went away.", default=None)
     related_learning: str | None = joined(FailureMode, default=None)
     details: list[str] | None = column(
-        "The lint rules that it broke, or the name of the file that it guessed.", default=None
+        "The lint rules that it broke, the file that it guessed, or what the person named.", default=None
     )
     retries: int | None = column("Tool calls that it cost.", default=None, between=COUNT)
     minutes: float | None = column("Active minutes that it cost.", default=None, between=COUNT)
+    cost_usd: float | None = column("The list price of the replies that it cost.", default=None, between=COUNT)
+    is_quotable: bool = column("False for pushback that is not near certain.", default=True)
     path: str = column("The file.")
     line: int = column("The line in that file.", between=COUNT)
 

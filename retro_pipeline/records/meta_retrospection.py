@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from retro_pipeline.records.results import TopicShift, TrendResult
+from retro_pipeline.records.results import MeasureResult, TopicShift, TrendResult
 
 
 class IssueSummary(BaseModel):
@@ -45,3 +45,4 @@ class MetaRetrospection(BaseModel):
     drift_details: str = ""
     topic_shift: TopicShift | None = Field(None, description="Set if the work has moved on, which is not drift.")
     recommendations: list[str] = []
+    measures: dict[str, MeasureResult] = Field({}, description="By name: the batch's figure, and the trend up to it.")

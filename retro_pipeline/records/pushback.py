@@ -23,6 +23,11 @@ class FollowUpRecord(BaseModel):
     minutes: float = 0
     cost_usd: float | None = None
 
+    @property
+    def is_likely(self) -> bool:
+        """Whether it is more likely pushback than not, as it must be before its words count toward anything."""
+        return self.probability >= 0.5
+
 
 @table("pushback")
 class Pushback(Row):

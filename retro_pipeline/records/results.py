@@ -1,12 +1,9 @@
 """Results of the analyses that are nested in tables and in the meta-retrospection."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal
 
-TrendMeasure = Literal["success", "friction"]
-TREND_MEASURES: tuple[TrendMeasure, ...] = ("success", "friction")
 Verdict = Literal["improving", "degrading", "stable", "insufficient_data"]
 PatternState = Literal["new", "ongoing", "resolved", "regressed"]
 AlertKind = Literal[
@@ -47,24 +44,6 @@ class Rate:
         return 0 if smallest >= 0.01 else 1 if smallest >= 0.001 else 2
 
 
-class Tally(NamedTuple):
-    """Sums over sessions, from which their success and friction follow. Those of several groups add up."""
-
-    sessions: int = 0
-    judged: int = 0  # sessions with a known outcome
-    successes: int = 0
-    sized: int = 0  # sessions with steps
-    mishaps: int = 0
-    steps: int = 0
-    mishaps_squared: int = 0
-    mishaps_by_steps: int = 0
-    steps_squared: int = 0
-
-    @classmethod
-    def summed(cls, tallies: Iterable["Tally"]) -> "Tally":
-        return cls(*map(sum, zip(*tallies, strict=True)))
-
-
 @dataclass(frozen=True)
 class TrendResult:
     """Whether a measure has changed, and the evidence."""
@@ -79,13 +58,21 @@ class TrendResult:
     before: Rate | None = None
     after: Rate | None = None
     changed_at: datetime | None = None
-    # More than one means that sessions were compared only with others of their project and task type.
+    # More than one means that sessions were compared only with others of their project, person and task type.
     strata: int = 1
     also_changed: list[str] = field(default_factory=list)
 
     @property
     def has_changed(self) -> bool:
         return self.verdict in ("improving", "degrading")
+
+
+@dataclass(frozen=True)
+class MeasureResult:
+    """A measure in one batch, and its trend over the sessions up to that batch's end."""
+
+    batch: Rate
+    trend: TrendResult
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,13 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from retro_pipeline.records.claims import ClaimRecord
+from retro_pipeline.records.costs import CostRecord
 from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.events import CheckKind, CheckVerdict
 from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
+from retro_pipeline.records.pushback import FollowUpRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
 
@@ -48,6 +51,9 @@ class FailureRecord(BaseModel):
     details: list[str] = []
     retries: int | None = None
     minutes: float | None = None
+    cost_usd: float | None = None
+    is_pushback: bool = False  # then the description is a person's words
+    is_quotable: bool = True
 
 
 class CheckRecord(BaseModel):
@@ -108,6 +114,11 @@ class Activity(BaseModel):
     input_tokens: int | None = None
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    pushbacks: int | None = None
+    expected_pushbacks: float | None = None
+    claims: int | None = None
+    unbacked_claims: int | None = None
+    cost_usd: float | None = None
 
 
 class SessionRecord(BaseModel):
@@ -131,6 +142,9 @@ class SessionRecord(BaseModel):
     learnings: list[LearningRecord] = []
     failures: list[FailureRecord] = []
     checks: list[CheckRecord] = []
+    follow_ups: list[FollowUpRecord] = []
+    claims: list[ClaimRecord] = []  # the unbacked ones
+    costs: list[CostRecord] = []
     signals: list[SignalRecord] = []
     procedure: list[str] = []
     entry: EntryRecord | None = None
@@ -153,6 +167,18 @@ class SessionRecord(BaseModel):
     from_clone: bool = False  # git tracked its file when that was read
     may_be_misread: bool = False  # the transcript is of a form that its adapter may not understand
     has_lost_texts: bool = False  # by the policy's limit on keeping them
+
+    def without_quotes(self) -> "SessionRecord":
+        """Returns a copy without the words of pushback and of claims. Their counts stay, and so do the common asks."""
+        failures = [
+            one.model_copy(update={"description": one.title, "details": [], "is_quotable": False})
+            if one.is_pushback
+            else one
+            for one in self.failures
+            if one.title or not one.is_pushback
+        ]
+        claims = [one.model_copy(update={"text": "", "evidence": None}) for one in self.claims]
+        return self.model_copy(update={"failures": failures, "claims": claims})
 
     @property
     def is_of_a_transcript(self) -> bool:

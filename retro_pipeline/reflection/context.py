@@ -17,6 +17,7 @@ from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.failures import Evidence
 from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 from retro_pipeline.records.history import Session
+from retro_pipeline.records.pushback import FollowUpRecord
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 
 _LONGEST_TEXT = 2000
@@ -32,6 +33,7 @@ class Event:
     directory: str = ""  # the working directory, which is left out of its texts
     number: int = 0  # its place in the timeline, from 0
     refusal: str = ""  # what the user said on rejecting the call
+    pushback: FollowUpRecord | None = None  # the estimate for that, or for a follow-up
     edits: Sequence[FileEdit] = ()
     changes_code: bool = False
     checks: Sequence[CheckRun] = ()  # those that passed or failed
@@ -156,7 +158,7 @@ class TaskContext:
         return [event for event in self.timeline if event.has_failed]
 
 
-def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
+def thread_of(events: Events, evidence: Evidence, estimates: Sequence[FollowUpRecord], path: str) -> list[Event]:
     """A transcript's calls, replies and interrupts, and the person's requests."""
     clock, edits, directory = (
         ActiveClock(events.times),
@@ -164,6 +166,7 @@ def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
         events.directory.rstrip("/\\"),
     )
     refusals = {turn.line: turn.text[:_LONGEST_TEXT] for turn in events.turns if turn.kind == "refusal"}
+    pushback = {one.line: one for one in estimates}
     calls = [
         Event(
             call,
@@ -171,6 +174,7 @@ def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
             clock.minute(call.ended_at or call.at),
             directory,
             refusal=refusals.get(call.last_line, "") if call.status == "rejected" else "",
+            pushback=pushback.get(call.last_line),
             edits=edits[call.number],
             changes_code=bool(files),
             checks=[run for run in checks if run.passed is not None],
@@ -185,7 +189,7 @@ def thread_of(events: Events, evidence: Evidence, path: str) -> list[Event]:
     # An interrupt that a call's own result tells of is that call's.
     stopped = {call.line for call in calls if call.status == "interrupted"}
     said = [
-        Event(turn, path, clock.minute(turn.at))
+        Event(turn, path, clock.minute(turn.at), pushback=pushback.get(turn.line))
         for turn in events.turns
         if turn.is_a_persons_request or turn.kind == "reply" or (turn.kind == "interrupt" and turn.line not in stopped)
     ]

@@ -13,17 +13,24 @@ from retro_pipeline.history.stored_events import load_events
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
+from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.reflection.context import Event, TaskContext, thread_of
 from retro_pipeline.store.queries import sessions_per_signature
 from retro_pipeline.store.store import Store
 
 _MOST_SUBAGENTS = 20
+_COUNTS = "prompts tool_calls tool_errors rejections interrupts output_tokens active_minutes".split()
 
 
 def transcript_mark(sourced_records: Sequence[SourcedRecord]) -> str | None:
     """Returns a fingerprint that changes when the session grows, or None if it has no transcript."""
     records = [one.record for one in sourced_records if one.record.activity]
-    return digest(*sorted(f"{one.last_active_at} {one.activity}" for one in records)) if records else None
+    return digest(*sorted(map(_progress_of, records))) if records else None
+
+
+def _progress_of(record: SessionRecord) -> str:
+    """Estimates and prices are left out, or a new model of pushback would outdate reflections that were paid for."""
+    return " ".join([str(record.last_active_at), *(f"{name}={getattr(record.activity, name)}" for name in _COUNTS)])
 
 
 class ContextGatherer:
@@ -52,7 +59,9 @@ class ContextGatherer:
             threads=threads,
             agents=list(dict.fromkeys(filter(None, agents))),
             reported_failures=[
-                clip(one.description, 300) for one in failures if one.origin == "reported" or not threads
+                clip(one.description, 300)
+                for one in failures
+                if one.origin == "reported" or not (threads or one.origin == "pushback")
             ],
             patterns=[] if depth == "quick" else self._patterns(session, {f.own_pattern_id: f.title for f in failures}),
             expertise=self._expertise.get(session.session_id),
@@ -62,7 +71,9 @@ class ContextGatherer:
         if sourced.record.has_lost_texts:
             return []
         events = sourced.events or next((one for _, one in load_events(self._store, [integer_key(sourced.path)])), None)
-        return thread_of(events, self._judge.evidence(sourced.record, events), sourced.path) if events else []
+        if not events:
+            return []
+        return thread_of(events, self._judge.evidence(sourced.record, events), sourced.record.follow_ups, sourced.path)
 
     def _patterns(self, session: Session, titles: dict[str, str | None]) -> list[PatternSeen]:
         """Tool errors only: the id of such a pattern follows from its signature, so it is known before any grouping."""

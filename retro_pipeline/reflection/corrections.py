@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import clip
 from retro_pipeline.language.preference_signals import typed_sentences
-from retro_pipeline.language.speech_acts import EXCUSES, ONLY_NOW, is_declaration, plain, stands_alone
+from retro_pipeline.language.speech_acts import ONLY_NOW, is_declaration, plain, stands_alone
 from retro_pipeline.reflection.context import Event
 from retro_pipeline.reflection.findings import Finding, Takeaway
 
@@ -16,36 +15,33 @@ _THIS_NOT_THAT = re.compile(
 
 
 def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
-    """Yields refusals and interrupts, with what the user said then."""
-    told: set[int] = set()
-    stops = [
-        (index, event)
-        for index, event in enumerate(thread)
-        if event.status in ("rejected", "interrupted") or event.kind == "interrupt"
-    ]
-    for index, event in stops[:MOST_FAILURES_STUDIED]:
-        answer = event if event.refusal else _next_prompt(thread[index + 1 :])
-        if answer and answer.number in told:
-            continue
-        if answer and EXCUSES.search(plain(event.refusal or answer.text)):
-            continue  # it was a slip of the user's
-        what = "interrupted the agent" if event.kind == "interrupt" else f"stopped {event.label}"
-        if answer and not answer.is_a_plan:
-            told.add(answer.number)
-            yield Finding(f"The user {what} and said: “{clip(event.refusal or answer.text, 200)}”", [event, answer])
-        # Approving a plan in a fresh context is logged as refusing it.
-        elif event.action != "plan" and event.kind == "call":
-            yield Finding(f"The user {what} without saying why", [event])
+    """Yields the pushback that is near certain or came with a stop, and the calls that were stopped without a word."""
+    stop: Event | None = None
+    for event in thread:
+        is_stop = event.status in ("rejected", "interrupted") or event.kind == "interrupt"
+        has_gone_on = event.kind == "reply" or event.status in ("ok", "error")
+        if has_gone_on or event.is_a_plan:
+            yield from _unexplained(stop)
+            stop = None
+        elif is_stop:
+            stop = stop or event
+        if event.refusal or (event.kind == "prompt" and not event.is_a_plan):
+            if event.pushback and (event.pushback.is_quotable or (stop and event.pushback.is_pushback)):
+                what = _stopped(stop) if stop else "pushed back"
+                said = clip(event.refusal or event.text, 200)
+                yield Finding(f"The user {what} and said: “{said}”", [stop or event, event])
+            stop = None
+    yield from _unexplained(stop)
 
 
-def _next_prompt(later: Sequence[Event]) -> Event | None:
-    """Returns the user's next prompt, unless the agent went on by itself first."""
-    for event in later:
-        if event.kind == "prompt":
-            return event
-        if event.kind == "reply" or event.status in ("ok", "error"):
-            break
-    return None
+def _stopped(stop: Event) -> str:
+    return "interrupted the agent" if stop.kind == "interrupt" else f"stopped {stop.label}"
+
+
+def _unexplained(stop: Event | None) -> Iterator[Finding]:
+    # Approving a plan in a fresh context is logged as refusing it.
+    if stop and stop.kind == "call" and stop.action != "plan":
+        yield Finding(f"The user {_stopped(stop)} without saying why", [stop])
 
 
 def standing_wishes(thread: Sequence[Event]) -> Iterator[Takeaway]:

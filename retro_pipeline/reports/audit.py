@@ -4,25 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from retro_pipeline.analysis.rates import rate_in, tally_of
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.history.loading import latest_sessions
 from retro_pipeline.lessons.trials import describe_effect
+from retro_pipeline.metrics.comparison_wording import caveats, overall_verdict, summarise
+from retro_pipeline.metrics.trend_wording import describe_change, describe_rate, describe_reach, dollars
 from retro_pipeline.proposals.journal import find_proposal, follow_merges
 from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.entries import Entry
-from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta
+from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
 from retro_pipeline.records.loose import shown
+from retro_pipeline.records.measures import COST, KEPT_CODE, MEASURES, PUSHBACK, UNBACKED_CLAIMS, Measure
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.reports.audit_evidence import Evidence, EvidenceFinder, proposals_about, story_of, summary_of
+from retro_pipeline.reports.audit_measures import headline, lines_behind, worst_sessions
+from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.lookup import LessonIds, by_id_or_prefix, find_batch, find_pattern
 from retro_pipeline.store.store import Store
 
 _DRAWS_SHOWN = 10
+_TABLES = {PUSHBACK: "pushback", KEPT_CODE: "kept_code", COST: "costs", UNBACKED_CLAIMS: "unbacked_claims"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,18 @@ class Derivation:
 class Trail:
     id: str
     kind: Literal[
-        "alert", "batch", "pattern", "session", "learning", "lesson", "entry", "proposal", "preference", "finding"
+        "alert",
+        "batch",
+        "pattern",
+        "session",
+        "learning",
+        "lesson",
+        "entry",
+        "proposal",
+        "preference",
+        "finding",
+        "measure",
+        "change",
     ]
     summary: str
     derivation: Derivation | None
@@ -57,6 +78,10 @@ class Auditor:
         store = self._store
         if session := store.first(Session, session_id=identifier):
             return self._session(session)
+        if measure := MEASURES.get(identifier.lower().replace("-", "_").replace(" ", "_")):
+            return self._measure(measure)
+        if change := store.first(ModelChange, change_id=identifier):
+            return self._model_change(change)
         if batch := find_batch(store, identifier):
             return self._batch(batch)
         if proposal := find_proposal(store, identifier):
@@ -82,7 +107,7 @@ class Auditor:
         if session := by_id_or_prefix(store, Session, "session_id", identifier):
             return self._session(session)
         raise RetroError(
-            f"No alert, batch, pattern, lesson, proposal, learning or session has the id {shown(identifier)}. "
+            f"No alert, batch, pattern, lesson, proposal, learning, session or measure has the id {shown(identifier)}. "
             "The dashboard and `retro export` show the ids; "
             "what was recorded since the last run needs `retro run` first."
         )
@@ -97,14 +122,48 @@ class Auditor:
             failures = store.select(Failure, origin="evidence", session_id=alert.session_ids)
         without_failures = set(alert.session_ids) - {failure.session_id for failure in failures}
         sessions = store.select(Session, session_id=without_failures)
+        measured = lines_behind(store, sessions, MEASURES[alert.subject]) if alert.kind == "trend" else ()
         evidence = self._evidence.of_rows(
-            [*sessions, *failures, *store.select(Learning, learning_key=alert.learning_keys)]
+            [*sessions, *failures, *measured, *store.select(Learning, learning_key=alert.learning_keys)]
         )
         if alert.kind == "unverified_success":
             evidence += self._evidence.of_verifications(sessions)
         pattern_ids = sorted({failure.pattern_id for failure in failures if failure.pattern_id})
         derivation = self._derivation(alert.batch_number)
         return Trail(alert.alert_id, "alert", alert.message, derivation, evidence, [alert.action], pattern_ids)
+
+    def _measure(self, measure: Measure) -> Trail:
+        store, sessions = self._store, latest_sessions(self._store)
+        latest, facts = store.first(Trend, order_by="-batch_number"), [measure.definition]
+        if not (latest and (trend := latest.trends.get(measure.name))):
+            return Trail(measure.name, "measure", "No analysed session has it.", None, [], facts)
+        zone = read_policy(self._workspace).policy.zone
+        facts.append(describe_change(measure, trend, zone) if trend.has_changed else describe_reach(measure, trend))
+        worst = worst_sessions(sessions, measure)
+        facts += [f"These are the worst sessions. `retro export {_TABLES.get(measure, 'sessions')}` has all."] * bool(
+            worst
+        )
+        behind = grouped_by(lines_behind(store, worst, measure), "session_id")
+        lines = [line for one in worst for line in (headline(one, measure), *behind[one.session_id])]
+        verdict = trend.verdict.replace("_", " ")
+        summary = f"{describe_rate(measure, trend.overall)} in {counted(trend.sessions, 'session')}, {verdict}."
+        alert_ids = sorted(store.values(Alert, "alert_id", subject=measure.name, batch_number=latest.batch_number))
+        derivation = self._derivation(latest.batch_number)
+        return Trail(
+            measure.name,
+            "measure",
+            summary,
+            derivation,
+            self._evidence.located(lines),
+            [*filter(None, facts)],
+            alert_ids,
+        )
+
+    def _model_change(self, change: ModelChange) -> Trail:
+        first = self._store.select(Session, timestamp=change.changed_at, model=change.new_model)
+        summary = f"From {change.old_model} to {change.new_model}: {overall_verdict(change.comparison)}."
+        facts = [*filter(None, [summarise(change.comparison)]), caveats(change.comparison)]
+        return Trail(change.change_id, "change", summary, None, self._evidence.of_rows(first), facts)
 
     def _batch(self, batch: Batch) -> Trail:
         store = self._store
@@ -114,7 +173,11 @@ class Auditor:
         evidence = self._evidence.of_rows(
             [*members, *store.select(Failure, session_id=[one.session_id for one in members])]
         )
-        facts, ids = [alert.message for alert in raised], [alert.alert_id for alert in raised]
+        tally = tally_of(members)
+        facts = [
+            f"{one.title}: {describe_rate(one, rate_in(tally, one))}." for one in map(MEASURES.__getitem__, tally.sums)
+        ]
+        facts, ids = [*facts, *(alert.message for alert in raised)], [alert.alert_id for alert in raised]
         return Trail(batch.batch_id, "batch", summary, self._derivation(batch.batch_number), evidence, facts, ids)
 
     def _pattern(self, pattern: Pattern) -> Trail:
@@ -161,6 +224,8 @@ class Auditor:
 
     def _session(self, session: Session) -> Trail:
         failures = self._store.select(Failure, session_id=session.session_id)
+        mistakes = [one for one in failures if one.origin != "pushback"]
+        measured = [line for measure in MEASURES.values() for line in lines_behind(self._store, [session], measure)]
         learnings = self._store.select(Learning, session_id=session.session_id)
         draws = self._store.select(Delivery, session_id=session.session_id, order_by="line")
         signals = [
@@ -173,6 +238,8 @@ class Auditor:
             counts = {"prompt": session.prompts, "tool call": session.tool_calls, "tool error": session.tool_errors}
             counts |= {"rejection": session.rejections, "interrupt": session.interrupts}
             facts.append(", ".join(counted(count or 0, noun) for noun, count in counts.items()) + ".")
+        if session.cost_usd:
+            facts.append(f"Its tokens are worth {dollars(session.cost_usd)} at list price.")
         if one := self._store.first(Reflection, session_id=session.session_id):
             made = f"It has a {one.depth} reflection by the {one.analyst} analyst ({one.reflection_id})."
             facts.append(" ".join(filter(None, (made, one.reason, one.note))))
@@ -182,7 +249,7 @@ class Auditor:
             summary_of(session),
             self._derivation(session.batch_number),
             [
-                *self._evidence.of_rows([session, *failures, *learnings, *signals]),
+                *self._evidence.of_rows([session, *mistakes, *measured, *learnings, *signals]),
                 *self._evidence.of_verifications([session]),
                 *self._evidence.of_draws(draws),
             ],

@@ -16,7 +16,9 @@ from retro_pipeline.records.proposals import Instruction, Proposal
 from retro_pipeline.sources import shared_sessions
 from retro_pipeline.store.store import Store
 
-EvidenceKind = Literal["session", "failure", "learning", "verification", "delivery", "signal"]
+EvidenceKind = Literal[
+    "session", "failure", "learning", "verification", "delivery", "signal", "pushback", "claim", "kept_code"
+]
 _VERIFICATIONS = {
     "passed": "The last test or build passed.",
     "failed": "The last test or build failed.",
@@ -42,7 +44,7 @@ class Evidence:
     sent_by: str | None = None  # the person on whose machine the file is, if a session was shared without it
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     kind: EvidenceKind
     text: str
     session_id: str
@@ -54,21 +56,24 @@ class EvidenceFinder:
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self._workspace, self._store = workspace, store
 
-    def of_rows(self, rows: Sequence[Session | Failure | Learning | Signal]) -> list[Evidence]:
+    def of_rows(self, rows: Sequence[Session | Failure | Learning | Signal | Line]) -> list[Evidence]:
         """In the order in which they happened."""
         times = dict(self._store.values(Session, "session_id timestamp", session_id={row.session_id for row in rows}))
-        lines = (_Line(*_kind_and_text(row), row.session_id, row.path, row.line) for row in rows)
+        lines = (
+            row if isinstance(row, Line) else Line(*_kind_and_text(row), row.session_id, row.path, row.line)
+            for row in rows
+        )
         known = (one for one in lines if one.session_id in times)
-        return self._located(sorted(known, key=lambda one: (times[one.session_id], one.session_id, one.path, one.line)))
+        return self.located(sorted(known, key=lambda one: (times[one.session_id], one.session_id, one.path, one.line)))
 
     def of_draws(self, draws: Sequence[Delivery]) -> list[Evidence]:
-        return self._located([_Line("delivery", _told(one), one.session_id, one.path, one.line) for one in draws])
+        return self.located([Line("delivery", _told(one), one.session_id, one.path, one.line) for one in draws])
 
     def of_verifications(self, sessions: Iterable[Session]) -> list[Evidence]:
         verifications = {session.session_id: session.verification for session in sessions}
-        return self._located(
+        return self.located(
             [
-                _Line("verification", text, one.record.session_id, one.path, line)
+                Line("verification", text, one.record.session_id, one.path, line)
                 for sourced_records in load_session_records(self._store, list(verifications))
                 for one in sourced_records
                 if one.record.verification == verifications[one.record.session_id]
@@ -85,7 +90,7 @@ class EvidenceFinder:
         found = self.of_rows([*failures, *signals]) or self.of_rows(store.select(Learning, learning_key=keys))
         return found or self.of_rows(store.select(Session, session_id=session_ids))
 
-    def _located(self, lines: Sequence[_Line]) -> list[Evidence]:
+    def located(self, lines: Sequence[Line]) -> list[Evidence]:
         """Without those whose session is not stored."""
         store, ids = self._store, {one.session_id for one in lines}
         batch_numbers = dict(store.values(Session, "session_id batch_number", session_id=ids))
@@ -97,7 +102,7 @@ class EvidenceFinder:
             if one.session_id in batch_numbers
         ]
 
-    def _evidence(self, stored: _Line, batch_number: int | None, source: Source | None) -> Evidence:
+    def _evidence(self, stored: Line, batch_number: int | None, source: Source | None) -> Evidence:
         kind, text, session_id, path, line = stored
         file = self._workspace.root / path
         batch = batch_id(batch_number) if batch_number else None
@@ -110,7 +115,7 @@ class EvidenceFinder:
 
 def _kind_and_text(row: Session | Failure | Learning | Signal) -> tuple[EvidenceKind, str]:
     if isinstance(row, Failure):
-        return "failure", row.description
+        return "pushback" if row.origin == "pushback" else "failure", row.description
     if isinstance(row, Learning):
         return "learning", row.insight
     if isinstance(row, Signal):

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from retro_pipeline.analysis.rates import friction_rate, success_rate
+from retro_pipeline.analysis.rates import friction_rate
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.metrics.trend_wording import describe_change
 from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord
 from retro_pipeline.records.figures import Alert, Drift, Recurrence, StoredMeta
 from retro_pipeline.records.history import Session
@@ -36,6 +35,7 @@ class BatchReport:
         figures = {
             "success_rate": meta.success_rate,
             "friction_rate": friction_rate(self.sessions).value,
+            **{name: one.batch.value for name, one in meta.measures.items() if name not in ("success", "friction")},
             "drift_score": float(meta.drift_score) if self.learnings else None,
             "recurring_issue_rate": float(meta.recurring_issue_rate) if self.failures else None,
             "learning_application_rate": meta.learning_application_rate,
@@ -75,15 +75,7 @@ def gather_batch_reports(store: Store, numbers: list[int]) -> Iterator[BatchRepo
 
 
 def render_batch(report: BatchReport) -> str:
-    return render(
-        "batch",
-        report.policy.zone,
-        report=report,
-        meta=report.meta,
-        success=success_rate(report.sessions),
-        friction=friction_rate(report.sessions),
-        describe_change=describe_change,
-    )
+    return render("batch", report.policy.zone, report=report, meta=report.meta)
 
 
 def render_batch_files(report: BatchReport) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby, islice
 
-from retro_pipeline.analysis.rates import rate_in, sessions_in
+from retro_pipeline.analysis.rates import rate_in
 from retro_pipeline.analysis.time_buckets import FEWEST_A_POINT, TimeBucket, between_breaks
+from retro_pipeline.metrics.trend_wording import dollars
 from retro_pipeline.records.lessons import Lesson, LessonEffect
-from retro_pipeline.records.results import Rate, TrendMeasure, TrendResult
+from retro_pipeline.records.measures import Measure
+from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.reports.lesson_verdict import is_worth_telling
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.findings import Findings
@@ -52,7 +54,7 @@ class Level:
 
 @dataclass(frozen=True)
 class TrendPlot:
-    measure: TrendMeasure
+    measure: Measure
     runs: list[list[Point]]  # no line is drawn across a break
     grid: list[Tick]
     levels: list[Level]
@@ -122,9 +124,9 @@ def _round_top(highest: float) -> float:
     return next(top for top in _ROUND_TOPS if top >= min(1.0, highest))
 
 
-def _trend_plot(measure: TrendMeasure, view: View, days: Period, findings: Findings) -> TrendPlot:
+def _trend_plot(measure: Measure, view: View, days: Period, findings: Findings) -> TrendPlot:
     rates = [(one, rate_in(one.tally, measure)) for one in view.points[measure]]
-    top = 1.0 if measure == "success" else _round_top(max(found.high or 0 for _, found in rates))
+    top = _top_of(measure, [found for _, found in rates])
 
     def down(share: float | None) -> float:
         return PLOT_HEIGHT * (1 - min(1.0, (share or 0) / top))
@@ -132,19 +134,29 @@ def _trend_plot(measure: TrendMeasure, view: View, days: Period, findings: Findi
     points = [
         Point(
             _across(one.middle, days),
-            *(down(found.value), down(found.low), down(found.high)),
+            *(down(found.value), down(found.low), down(found.high or found.value)),
             days=Period(one.first, one.last),
-            sessions=sessions_in(one.tally, measure),
+            sessions=one.tally.of(measure).sessions,
             rate=found,
         )
         for one, found in rates
     ]
     # The test looks at all projects together.
-    trend = getattr(findings.history[-1].trend, measure) if findings.history and view.project is None else None
+    trend = findings.history[-1].trend.trends.get(measure.name) if findings.history and view.project is None else None
     levels = [Level(first, last, down(share)) for first, last, share in _levels(trend, days, findings) if first < last]
     remaining = iter(points)
     runs = [list(islice(remaining, len(run))) for run in between_breaks(view.points[measure])]
-    return TrendPlot(measure, runs, [Tick(down(share), f"{share:.0%}") for share in (0, top / 2, top)], levels)
+    grid = [Tick(down(at), dollars(at) if measure.is_in_dollars else f"{at:.0%}") for at in (0, top / 2, top)]
+    return TrendPlot(measure, runs, grid, levels)
+
+
+def _top_of(measure: Measure, rates: Sequence[Rate]) -> float:
+    if not measure.is_in_dollars:
+        return 1.0 if measure.higher_is_better else _round_top(max(one.high or 0 for one in rates))
+    # The interval of a few sessions' cost can be very wide, and would flatten the line.
+    highest = max(0.02, *(min(one.high or 0, 1.5 * (one.value or 0)) or one.value or 0 for one in rates))
+    scale = 10.0 ** math.ceil(math.log10(highest))
+    return scale * _round_top(highest / scale)
 
 
 def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list[tuple[float, float, float | None]]:

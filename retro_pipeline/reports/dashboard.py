@@ -14,10 +14,12 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import step, whole_policy
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.metrics.alert_rules import FEWEST_STRAYS
-from retro_pipeline.metrics.trend_wording import describe_change, describe_points, describe_reach
+from retro_pipeline.metrics.trend_wording import describe_points
+from retro_pipeline.records.claims import CLAIM_FAULTS
 from retro_pipeline.reports.images import draw_images, write_images
 from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.measure_verdict import THEME_NAMES
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings, gather_findings
 from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
@@ -54,9 +56,9 @@ def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
         friction_rate=friction_rate,
         came_late=_came_late(findings),
         unused=grouped_by([one for one in findings.skipped if not one.is_problem], "reason"),
-        describe_change=describe_change,
+        theme_names=THEME_NAMES,
+        claim_faults=CLAIM_FAULTS,
         describe_points=describe_points,
-        describe_reach=describe_reach,
         describe_drift=describe_drift,
         describe_effect=describe_effect,
         verdict_of=verdict_of,

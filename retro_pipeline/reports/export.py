@@ -39,6 +39,7 @@ EXPORTS = {row.table_name: row for row in TABLES if row not in _INTERNAL} | {"ba
 _ENTRY_KINDS = {"learnings": "learning", "failures": "error"}
 _ORDER = {
     **dict.fromkeys(("turns", "tool_calls", "file_edits", "model_usage", "check_runs"), "session_id path number"),
+    "model_changes": "changed_at",
     "entries": "logged_at",
     "sessions": "timestamp",
     "reflections": "timestamp",

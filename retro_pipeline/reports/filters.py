@@ -3,23 +3,32 @@
 import re
 from datetime import datetime
 from pathlib import PurePath
+from typing import Protocol
 
 import jinja2
 
-from retro_pipeline.core.text import clip, counted, listed, sentence
-from retro_pipeline.records.entries import Entry
-from retro_pipeline.records.history import Failure, Learning, Session
+from retro_pipeline.analysis.rates import rate_in
+from retro_pipeline.core.text import clip, counted, listed, sentence, upper_first
+from retro_pipeline.metrics import comparison_wording, trend_wording
+from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.sources.inbox import SHARED
 
 CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _IN_AN_INBOX = re.compile(r"(?:\.\./)+inbox/([^/]+/[^/]+)/([^/]+)/")
 
 
+class Located(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+
+
 def code(value: object) -> str:
     return f"`{str(value).replace('`', chr(39))}`"
 
 
-def place(row: Session | Failure | Learning | Entry) -> str:
+def place(row: Located) -> str:
     """File name and line; `retro audit` gives the whole path."""
     path = PurePath(row.path)
     if sent := _IN_AN_INBOX.match(row.path):
@@ -43,4 +52,14 @@ def day(context: jinja2.runtime.Context, moment: datetime) -> str:
     return f"{moment.astimezone(context['zone']):%Y-%m-%d}"
 
 
-FILTERS = {one.__name__: one for one in (code, place, percent, number, day, counted, listed, clip, sentence)}
+FILTERS = {
+    one.__name__: one for one in (code, place, percent, number, day, counted, listed, clip, sentence, upper_first)
+}
+GLOBALS = {"MEASURES": MEASURES} | {
+    one.__name__: one
+    for one in (
+        *(rate_in, trend_wording.dollars, trend_wording.figure_of, trend_wording.describe_rate),
+        *(trend_wording.describe_change, trend_wording.describe_reach, trend_wording.describe_difference),
+        *(comparison_wording.describe_interval, comparison_wording.direction, comparison_wording.caveats),
+    )
+}

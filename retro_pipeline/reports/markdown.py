@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from retro_pipeline.core.text import printable
-from retro_pipeline.reports.filters import CODE_SPAN, FILTERS
+from retro_pipeline.reports.filters import CODE_SPAN, FILTERS, GLOBALS
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)|:(?=//)|(?<=www)\.")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[-+=](?:\s|[-=])))")
@@ -48,6 +48,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(FILTERS, cell=cell, verbatim=verbatim)
     environment.filters["markup"] = Markup  # for a macro's result, whose values are escaped already
+    environment.globals.update(GLOBALS)
     return environment
 
 

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.reports.charts import PLOT_HEIGHT, STRIP_HEIGHT
-from retro_pipeline.reports.filters import CODE_SPAN, FILTERS
+from retro_pipeline.reports.filters import CODE_SPAN, FILTERS, GLOBALS
 
 _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")
 
@@ -58,7 +58,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS, prose=prose, fitted=fitted, shortest_among=shortest_among)
-    environment.globals.update(PLOT_HEIGHT=PLOT_HEIGHT, STRIP_HEIGHT=STRIP_HEIGHT)
+    environment.globals.update(GLOBALS, PLOT_HEIGHT=PLOT_HEIGHT, STRIP_HEIGHT=STRIP_HEIGHT)
     return environment
 
 

@@ -4,20 +4,19 @@ from base64 import b64encode
 from collections import defaultdict
 from hashlib import sha256
 
-from retro_pipeline.analysis.rates import rate, rate_in
+from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import step, whole_policy
 from retro_pipeline.lessons.trials import describe_effect
-from retro_pipeline.metrics.trend_wording import describe_change, describe_difference, describe_reach
 from retro_pipeline.reports.charts import charts_of, forest_of
 from retro_pipeline.reports.dashboard import findings_of
 from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings
 from retro_pipeline.reports.queries.views import View, Views
-from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, scope_line
+from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, pressing_alerts, scope_line
 
 
 def render_page(findings: Findings, is_unfinished: bool = False) -> str:
@@ -37,6 +36,7 @@ def render_page(findings: Findings, is_unfinished: bool = False) -> str:
         notices=[*([UNFINISHED] if is_unfinished else []), *notices(findings)],
         scope=scope_line(findings),
         answers=answers(findings),
+        alerts=pressing_alerts(findings),
         steps=next_steps(findings),
         views=keyed,
         opening=_key(views.opening, views),
@@ -48,10 +48,6 @@ def render_page(findings: Findings, is_unfinished: bool = False) -> str:
         # Whatever a browser made of an agent's text, it could load nothing and run nothing.
         content_policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
         rate=rate,
-        rate_in=rate_in,
-        describe_change=describe_change,
-        describe_difference=describe_difference,
-        describe_reach=describe_reach,
         describe_effect=describe_effect,
         verdict_of=verdict_of,
     )

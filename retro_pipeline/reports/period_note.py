@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from retro_pipeline.analysis.rates import rate_in
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.metrics.trend_wording import describe_change, describe_difference, gap_between
+from retro_pipeline.metrics.trend_wording import gap_between, has_risen
+from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.records.results import TREND_MEASURES, TrendMeasure
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.period import PeriodFindings, gather_period
@@ -48,35 +47,30 @@ def render_period(
         issues=grouped_by(found.issues, "news"),
         alerts=alerts,
         decisions=decisions,
-        measures=TREND_MEASURES,
         turns=_turns(found),
-        rate_in=rate_in,
-        describe_change=describe_change,
-        describe_difference=describe_difference,
     )
 
 
-def _turns(found: PeriodFindings) -> dict[TrendMeasure, Turn]:
-    turns = {}
-    for measure in TREND_MEASURES:
-        if found.trend and (result := getattr(found.trend, measure)).has_changed:
-            is_new = not found.trend_before or getattr(found.trend_before, measure).verdict != result.verdict
-            is_bad = result.verdict == "degrading"
-            rose = is_bad == (measure == "friction")
+def _turns(found: PeriodFindings) -> dict[str, Turn]:
+    turns, earlier = {}, found.trend_before.trends if found.trend_before else {}
+    for name, result in found.trend.trends.items() if found.trend else ():
+        if result.has_changed:
+            is_new = name not in earlier or earlier[name].verdict != result.verdict
+            rose = has_risen(MEASURES[name], result)
             words = ("has risen" if rose else "has fallen") if is_new else ("is still up" if rose else "is still down")
-            turns[measure] = Turn(f"{measure} {words}", is_new, is_bad)
+            turns[name] = Turn(f"{MEASURES[name].subject} {words}", is_new, is_bad=result.verdict == "degrading")
     return turns
 
 
 def _headline(found: PeriodFindings, decisions: int) -> str:
     turns, is_comparable = _turns(found), False
     news = [turn.words for turn in turns.values() if turn.is_new or turn.is_bad]
-    for measure in TREND_MEASURES:
+    for name, measure in MEASURES.items():
         gap = gap_between(measure, found.tally, found.before)
         is_comparable |= gap is not None
-        is_told = measure in turns and turns[measure].is_new
+        is_told = name in turns and turns[name].is_new
         if gap and not gap[1] <= 0 <= gap[2] and not is_told:
-            news.append(f"{measure} was {'higher' if gap[0] > 0 else 'lower'} than in the period before")
+            news.append(f"{measure.subject} was {'higher' if gap[0] > 0 else 'lower'} than in the period before")
     for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent"), ("less", "rarer")):
         if count := sum(issue.news == kind for issue in found.issues):
             news.append(f"{counted(count, 'recurring issue is', 'recurring issues are')} {what}")

@@ -8,6 +8,12 @@ import re
 
 from retro_pipeline.core.lazy_re import lazy
 
+# The signatures of errors that the agent sees at once and mends by itself.
+SLIPS = frozenset(
+    """edit_before_read edit_after_change edit_text_not_found edit_text_ambiguous edit_without_change guessed_path
+    read_directory read_too_much invalid_input shell_syntax wrong_directory git_local_changes git_push_behind
+    broken_build""".split()
+)
 # By name: the failure mode, the title and the advice.
 KINDS = {
     "edit_before_read": (

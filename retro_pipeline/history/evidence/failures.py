@@ -15,6 +15,7 @@ from retro_pipeline.history.evidence.checks import runs_of, telling_runs
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.diagnoses import diagnose_call, diagnose_check, stopped_by_sandbox
 from retro_pipeline.history.evidence.edits import edited_code, file_name
+from retro_pipeline.history.evidence.prices import Bill
 from retro_pipeline.history.evidence.recovery import Recovery, find_recovery
 from retro_pipeline.records.events import Events, ToolCall
 from retro_pipeline.records.session_record import FailureRecord
@@ -34,7 +35,6 @@ class Incident:
 @dataclass
 class Evidence:
     calls: list[ToolCall]  # without the results whose calls are in another transcript
-    failures: list[FailureRecord]
     incidents: list[Incident]
     runs: list[list[CheckRun]]  # of each call
     checks: list[list[CheckRun]]  # the same, as far as they tell of the agent's own work
@@ -55,7 +55,7 @@ def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages) -> Evide
         Incident(index, diagnosis, find_recovery(calls, checks, edited, index, diagnosis, check))
         for index, diagnosis, check in _mistakes(calls, runs, checks, edits[0] if edits else len(calls), messages)
     ]
-    return Evidence(calls, _failures(calls, incidents, ActiveClock(events.times)), incidents, runs, checks, edited)
+    return Evidence(calls, incidents, runs, checks, edited)
 
 
 def _has_verdict(runs: Sequence[CheckRun]) -> bool:
@@ -88,16 +88,16 @@ def _mistakes(
             yield index, diagnosis, None
 
 
-def _failures(calls: Sequence[ToolCall], incidents: Sequence[Incident], clock: ActiveClock) -> list[FailureRecord]:
+def failures_of(evidence: Evidence, clock: ActiveClock, bill: Bill) -> list[FailureRecord]:
     failures, next_time = [], dict[str, int]()
-    for incident in reversed(incidents):
-        failures.append(_failure(calls, incident, next_time.get(incident.diagnosis.signature), clock))
+    for incident in reversed(evidence.incidents):
+        failures.append(_failure(evidence.calls, incident, next_time.get(incident.diagnosis.signature), clock, bill))
         next_time[incident.diagnosis.signature] = incident.index
     return failures[::-1]
 
 
 def _failure(
-    calls: Sequence[ToolCall], incident: Incident, fails_again: int | None, clock: ActiveClock
+    calls: Sequence[ToolCall], incident: Incident, fails_again: int | None, clock: ActiveClock, bill: Bill
 ) -> FailureRecord:
     index, diagnosis, recovery = incident.index, incident.diagnosis, incident.recovery
     call = calls[index]
@@ -115,6 +115,8 @@ def _failure(
         details=_details(call, diagnosis),
         retries=max(1, end - index),
         minutes=round(max(0, clock.minute(calls[end].ended_at) - clock.minute(call.ended_at)), 2),
+        # Without a recovery it cost at least the reply that led to the next call.
+        cost_usd=bill.between(call.line, calls[min(max(end, index + 1), len(calls) - 1)].line),
     )
 
 

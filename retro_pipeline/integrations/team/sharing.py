@@ -106,7 +106,7 @@ def _sessions(store: Store, ids: list[str]) -> Iterator[tuple[str, SharedSession
         reflections = {row.session_id: row.document for row in store.select(Reflection, session_id=chunk)}
         told: dict[str, list[SharedRecord]] = {}
         for sourced in sorted(load_records(store, chunk), key=lambda one: one.path):
-            record = sourced.record.model_copy(update=_KEPT_ON_THE_LAPTOP)
+            record = sourced.record.without_quotes().model_copy(update=_KEPT_ON_THE_LAPTOP)
             if not (record.reflection and record.session_id in reflections):
                 told.setdefault(record.session_id, []).append(SharedRecord(origin=sourced.path, record=record))
         for session_id, reflection in reflections.items():

@@ -91,8 +91,8 @@ class Drafter:
                 )
             ):
                 continue
-            if members[-1].origin == "crew":
-                continue  # its causes are drafted, run by run
+            if members[-1].origin in ("crew", "pushback"):
+                continue  # a crew's causes are drafted run by run, and what a person asks for as a preference
             about = self._lessons_about(pattern, members)
             if not (issue := issue_of_pattern(pattern, members, about, self._sessions)).affected:
                 continue

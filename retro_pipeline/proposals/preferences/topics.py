@@ -14,7 +14,7 @@ def _spelling(name: str) -> str:
 
 
 def statement_of(signal: Signal) -> str:
-    return as_a_rule(wish.statement if (wish := generalised(signal)) else signal.statement)
+    return as_a_rule(ask.rule if (ask := generalised(signal)) and ask.rule else signal.statement)
 
 
 class Topics:
@@ -28,13 +28,13 @@ class Topics:
 
     def place(self, signal: Signal) -> None:
         """Assigns the signal to a topic, by setting its `preference` and `opposes`."""
-        statement, wish = statement_of(signal), generalised(signal)
+        statement, ask = statement_of(signal), generalised(signal)
         if not (signal.topic or has_a_subject(statement)):
             signal.preference, signal.opposes = None, False
             return
-        cluster = "task_scope" if wish else signal.cluster or cluster_of(statement)
-        name = f"lp:{cluster}:{wish.topic if wish else signal.topic or slug_of(statement)}"
-        row = self._rows.get(_spelling(name)) if signal.topic or wish else None
+        cluster = "task_scope" if ask else signal.cluster or cluster_of(statement)
+        name = f"lp:{cluster}:{ask.name if ask else signal.topic or slug_of(statement)}"
+        row = self._rows.get(_spelling(name)) if signal.topic or ask else None
         matches = (one for one in self._index.matches(statement) if row in (None, one.row))
         match = next((one for one in matches if row is not None or self._may_join(signal, statement, one)), None)
         if row is None:

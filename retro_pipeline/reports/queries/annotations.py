@@ -1,15 +1,14 @@
 """The days on which the model, the policy or a rule changed, as charts and notes mark them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from typing import Any, Literal
 
-from retro_pipeline.analysis.model_switches import model_switches
-from retro_pipeline.analysis.time_buckets import TimeBucket
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
@@ -27,10 +26,9 @@ class Annotation:
     text: str
 
 
-def model_annotations(buckets: Sequence[TimeBucket]) -> list[Annotation]:
-    return [
-        Annotation(day, "model", f"The model went from {old} to {new}.") for day, old, new in model_switches(buckets)
-    ]
+def model_annotation(change: ModelChange, zone: tzinfo) -> Annotation:
+    text = f"The model went from {change.old_model} to {change.new_model}."
+    return Annotation(change.changed_at.astimezone(zone).date(), "model", text)
 
 
 def policy_and_rule_annotations(store: Store, zone: tzinfo) -> list[Annotation]:

@@ -29,6 +29,7 @@ from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.lessons import LessonFindings, gather_lessons
+from retro_pipeline.reports.queries.measures import MEASURE_DETAILS, MeasureDetails, gather_measures, reads_well
 from retro_pipeline.reports.queries.proposals import ProposalFindings, gather_proposals
 from retro_pipeline.reports.queries.reflections import ReflectionFindings, gather_reflections
 from retro_pipeline.reports.queries.skipped_files import Skipped, account_for_files
@@ -53,7 +54,7 @@ FINDINGS = (
         Proposal,
         RuleFinding,
     ),
-    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery),
+    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS),
 )
 
 
@@ -87,6 +88,7 @@ class Findings:
     alerts: list[Alert]
     issues: list[Issue]  # the costliest of those that go on
     more_issues: int
+    slips: list[Pattern]  # all that go on and are not muted, the costliest first
     muted: set[str]
     mode_issues: list[RecurringIssue]  # modes that fill one of the latest batches
     resolved: list[Pattern]
@@ -95,6 +97,7 @@ class Findings:
     nearly_recurring: list[Pattern]  # seen again, but in fewer sessions than the threshold
     missed_learnings: list[Learning]
     entries: list[Entry]
+    measures: MeasureDetails
     lessons: LessonFindings
     reflections: ReflectionFindings
     proposals: ProposalFindings
@@ -122,7 +125,7 @@ def gather_findings(
         Pattern, session_count=Between(policy.thresholds.alert_on_recurring_issues), order_by="-cost -last_position"
     )
     going_on = [one for one in recurring if one.is_convincing and one.state != "resolved"]
-    going_on.sort(key=lambda pattern: pattern.pattern_id in muted)
+    going_on.sort(key=lambda pattern: (pattern.pattern_id in muted, pattern.is_slip))
     latest_of = {one.title: one for one in sorted(recurring, key=lambda one: one.last_position)}
     continued = {one.pattern_id for one in recurring if one.state == "resolved" and latest_of[one.title] is not one}
     recent_issues = (issue for one in history if one.batch.batch_number in latest for issue in one.issues)
@@ -155,6 +158,7 @@ def gather_findings(
         alerts=current_alerts(store),
         issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
         more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        slips=[one for one in going_on if one.is_slip and one.pattern_id not in muted],
         muted=muted,
         mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
         resolved=[
@@ -175,6 +179,7 @@ def gather_findings(
             store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
         ),
         entries=store.select(Entry, order_by="-logged_at"),
+        measures=gather_measures(store, [one for one in sessions if one.batch_number]),
         lessons=gather_lessons(store),
         reflections=gather_reflections(store),
         proposals=gather_proposals(store),
@@ -189,7 +194,8 @@ def gather_findings(
 def _examples(store: Store, pattern: Pattern) -> list[Failure]:
     """The latest failures, each from another session and in other words."""
     examples: list[Failure] = []
-    for failure in store.select(Failure, pattern_id=pattern.pattern_id, order_by="-position ordinal", limit=50):
+    own = store.select(Failure, pattern_id=pattern.pattern_id, is_quotable=True, order_by="-position ordinal", limit=50)
+    for failure in sorted(own, key=lambda one: one.origin == "pushback" and not reads_well(one.description)):
         if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):
             examples.append(failure)
     return examples[:_EXAMPLES]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta, tzinfo
+from datetime import tzinfo
 from typing import Literal
 
 from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
@@ -11,15 +11,17 @@ from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.metrics.muting import MUTES, muted_subjects
 from retro_pipeline.proposals.journal import DECISIONS
 from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning, Session
+from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
+from retro_pipeline.records.measures import Tally
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
-from retro_pipeline.records.results import Tally
 from retro_pipeline.reports.periods import Period
-from retro_pipeline.reports.queries.annotations import Annotation, model_annotations, policy_and_rule_annotations
+from retro_pipeline.reports.queries.annotations import Annotation, model_annotation, policy_and_rule_annotations
 from retro_pipeline.reports.queries.lessons import gather_lessons
 from retro_pipeline.reports.queries.proposals import gather_proposals
 from retro_pipeline.reports.queries.spot_check import draw_sample
@@ -31,8 +33,8 @@ News = Literal["new", "back", "more", "less", "same", "absent"]
 PERIOD_FINDINGS = (
     *(*TEXTS, *MUTES, *DECISIONS, PolicyVersion, Batch, BatchMember, Trend, Pattern, Alert, Instruction),
     *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, Preference, Proposal, RuleFinding),
+    *(KeptCode, ModelChange),
 )
-_LEAD_IN = 40  # sessions
 _FEWEST_TO_MISS = 3  # expected sessions, without which an absence says nothing
 
 
@@ -67,7 +69,7 @@ class PeriodFindings:
 def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFindings:
     zone, times = policy.zone, period.times(policy.zone)
     sessions = store.select(Session, timestamp=times, order_by="timestamp")
-    buckets = load_buckets(store, zone, [*_lead_in(store, zone, period.before), period.before, period])[None]
+    buckets = load_buckets(store, zone, [period.before, period])[None]
     now, before = within(buckets, period), within(buckets, period.before)
     ended = store.values(Batch, "batch_number", timestamp=times)
     touched = {session.batch_number for session in sessions if session.batch_number}
@@ -87,7 +89,7 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         learnings_before=store.count(Learning, origin="reported", session_id=earlier_ids),
         trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
         trend_before=store.first(Trend, batch_number=batch_before.batch_number) if batch_before else None,
-        annotations=_annotations(store, zone, period, buckets),
+        annotations=_annotations(store, zone, period),
         issues=_issues(store, policy, joined(now), before, touched) if now else [],
         alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
         proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
@@ -98,30 +100,17 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
     )
 
 
-def _lead_in(store: Store, zone: tzinfo, period: Period) -> list[Period]:
-    """The time before it that shows which model was in use, however long the break."""
-    earlier = Between(None, period.times(zone).low - timedelta(microseconds=1))
-    sessions = store.select(Session, timestamp=earlier, order_by="-timestamp", limit=_LEAD_IN)
-    return [Period(sessions[-1].timestamp.astimezone(zone).date(), period.before.last)] if sessions else []
-
-
-def _annotations(store: Store, zone: tzinfo, period: Period, buckets: Sequence[TimeBucket]) -> list[Annotation]:
+def _annotations(store: Store, zone: tzinfo, period: Period) -> list[Annotation]:
     """Returns the period's annotations.
 
-    A switch of model is told in the period in which it becomes clear, which may be the one after it.
+    A change of model is also told in the period in which it becomes clear, which may be a later one.
     """
-    told = {annotation.text for annotation in model_annotations([one for one in buckets if one.first < period.first])}
     switches = [
-        annotation
-        for annotation in model_annotations(buckets)
-        if annotation.day in period or annotation.text not in told
+        model_annotation(one, zone)
+        for one in store.select(ModelChange, project=None)
+        if any(moment.astimezone(zone).date() in period for moment in (one.changed_at, one.clear_at))
     ]
-    return sorted(
-        [
-            *switches,
-            *(annotation for annotation in policy_and_rule_annotations(store, zone) if annotation.day in period),
-        ]
-    )
+    return sorted([*switches, *(one for one in policy_and_rule_annotations(store, zone) if one.day in period)])
 
 
 def _issues(

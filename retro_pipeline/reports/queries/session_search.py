@@ -13,6 +13,10 @@ from retro_pipeline.store.store import Between, Store
 # Each puts the highest value first, and sessions without one last.
 SORTS: dict[str, Callable[[Session], float | None]] = {
     "time": lambda one: one.timestamp.timestamp(),
+    "pushback": lambda one: one.pushbacks,
+    "cost": lambda one: one.cost_usd,
+    "lost": lambda one: None if one.lines_kept is None else (one.lines_written or 0) - one.lines_kept,
+    "claims": lambda one: one.unbacked_claims,
     "minutes": lambda one: one.active_minutes,
     "tokens": lambda one: one.output_tokens,
     "prompts": lambda one: one.prompts,

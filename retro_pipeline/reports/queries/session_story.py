@@ -10,9 +10,13 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import integer_key, quoted
 from retro_pipeline.history.loading import load_records
 from retro_pipeline.history.stored_events import load_events
-from retro_pipeline.records.events import Author, Events, FileEdit, JudgedCheck, ModelUsage, ToolCall, TurnKind
+from retro_pipeline.records.claims import CLAIM_FAULTS, UnbackedClaim
+from retro_pipeline.records.costs import ModelCost
+from retro_pipeline.records.events import Author, Events, FileEdit, JudgedCheck, ToolCall, TurnKind
 from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.store.store import Store
+from retro_pipeline.records.kept_code import KeptCode
+from retro_pipeline.records.pushback import Pushback
+from retro_pipeline.store.store import Not, Store
 
 _DENIERS = {"hook": "a hook", "permission": "a permission rule", "sandbox": "the sandbox", None: "the client"}
 
@@ -20,7 +24,7 @@ _DENIERS = {"hook": "a hook", "permission": "a permission rule", "sandbox": "the
 @dataclass(frozen=True)
 class Mishap:
     line: int
-    kind: Literal["failure", "rejected", "denied", "interrupt"]
+    kind: Literal["failure", "rejected", "denied", "interrupt", "claim"]
     text: str
 
 
@@ -34,21 +38,12 @@ class Exchange:
     author: Author
     kind: TurnKind
     request: str
+    pushback: Pushback | None = None  # if the request counts as that
     tool_calls: int = 0
     files: list[str] = field(default_factory=list)
     checks: list[JudgedCheck] = field(default_factory=list)
     mishaps: list[Mishap] = field(default_factory=list)
     reply: str = ""  # the agent's last
-
-
-@dataclass(frozen=True)
-class ModelTotal:
-    model: str | None
-    replies: int
-    input_tokens: int
-    output_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,8 @@ class Story:
     other_failures: list[Failure]  # those of a retrospection or a sub-agent, and all where there are no events
     learnings: list[Learning]
     files: list[FileTotal]  # these and the models count the sub-agents' too
-    models: list[ModelTotal]
+    models: list[ModelCost]
+    kept: KeptCode | None
     subagents: int
     gap: str | None  # why a part of it cannot be told
 
@@ -75,13 +71,14 @@ def tell(store: Store, session: Session) -> Story:
     session_id = session.session_id
     records = sorted(load_records(store, [session_id], "transcript", "subagent"), key=lambda one: one.record.timestamp)
     own = [one for one in records if one.record.kind == "transcript"]
-    failures = store.select(Failure, session_id=session_id, order_by="ordinal")
+    failures = store.select(Failure, session_id=session_id, origin=Not("pushback"), order_by="ordinal")
     loaded, exchanges = dict(load_events(store, [integer_key(one.path) for one in own])), []
     for one in own:
         if (events := loaded.get(integer_key(one.path))) and not one.record.has_lost_texts:
             found_here = [failure for failure in failures if failure.path == one.path]
             checks = store.select(JudgedCheck, source_id=integer_key(one.path))
             exchanges += _exchanges(one.path, events, checks, found_here)
+    _mark_measures(store, session_id, exchanges)
     told = {one.path for one in exchanges}
     gap = None
     if any(one.record.has_lost_texts for one in own):
@@ -96,10 +93,21 @@ def tell(store: Store, session: Session) -> Story:
         other_failures=[failure for failure in failures if failure.path not in told],
         learnings=store.select(Learning, session_id=session_id, order_by="ordinal"),
         files=_file_totals(store.select(FileEdit, session_id=session_id)),
-        models=_model_totals(store.select(ModelUsage, session_id=session_id)),
+        models=store.select(ModelCost, session_id=session_id, order_by="-output_tokens"),
+        kept=store.first(KeptCode, session_id=session_id),
         subagents=len(records) - len(own),
         gap=gap,
     )
+
+
+def _mark_measures(store: Store, session_id: str, exchanges: Sequence[Exchange]) -> None:
+    pushbacks = {(one.path, one.line): one for one in store.select(Pushback, session_id=session_id, is_pushback=True)}
+    for exchange in exchanges:
+        exchange.pushback = pushbacks.get((exchange.path, exchange.line))
+    for claim in store.select(UnbackedClaim, session_id=session_id):
+        for exchange in [one for one in exchanges if one.path == claim.path and one.line <= claim.line][-1:]:
+            text = f"The agent said “{claim.text}”, though {CLAIM_FAULTS[claim.reason]}"
+            exchange.mishaps.append(Mishap(claim.line, "claim", text))
 
 
 def _exchanges(path: str, events: Events, checks: Sequence[JudgedCheck], failures: Sequence[Failure]) -> list[Exchange]:
@@ -159,12 +167,3 @@ def _file_totals(edits: Sequence[FileEdit]) -> list[FileTotal]:
         for file, own in grouped_by(edits, "file").items()
     ]
     return sorted(totals, key=lambda one: (-(one.lines_added or 0) - (one.lines_removed or 0), one.file))
-
-
-def _model_totals(usage: Sequence[ModelUsage]) -> list[ModelTotal]:
-    kinds = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-    totals = [
-        ModelTotal(model, len(own), **{kind: sum(getattr(reply, kind) for reply in own) for kind in kinds})
-        for model, own in grouped_by(usage, "model").items()
-    ]
-    return sorted(totals, key=lambda one: -one.output_tokens)

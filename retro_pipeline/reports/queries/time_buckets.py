@@ -1,17 +1,15 @@
 """Loads a history as time buckets, fine enough for each of the periods that will be looked at."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta, tzinfo
 from itertools import pairwise
 
 from retro_pipeline.analysis.time_buckets import TimeBucket, joined
-from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.records.results import Tally
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.store.store import Store
-from retro_pipeline.store.tallies import GroupTally, occurrences_in, tallies_in
+from retro_pipeline.store.tallies import occurrences_in, tallies_in
 
 _MOST_A_PERIOD = 120
 # Mostly multiples of each other, so that periods which end on one day share their edges.
@@ -46,24 +44,15 @@ def _cuts(period: Period) -> Iterator[date]:
 
 def _load(store: Store, zone: tzinfo, days: Period) -> dict[str | None, TimeBucket]:
     times = days.times(zone)
-    groups: dict[str, list[GroupTally]] = grouped_by(tallies_in(store, times), "project")
-    if not groups:
+    if not (groups := tallies_in(store, times)):
         return {}
     met: dict[str | None, dict[str, list[int]]] = defaultdict(dict)
     for project, pattern_id, position in occurrences_in(store, times):
         for own_met in (met[project], met[None]):
             own_met.setdefault(pattern_id, []).append(position)
     buckets: dict[str | None, TimeBucket] = {}
-    for project in sorted(groups):
-        own = sorted(groups[project], key=lambda group: (group.first_at, group.model or ""))
-        first = own[0].first_at.astimezone(zone).date()
-        buckets[project] = TimeBucket(
-            first=first,
-            last=days.last,
-            middle=(first.toordinal() + days.last.toordinal() + 1) / 2,
-            tally=Tally.summed(group.tally for group in own),
-            models=Counter({group.model: group.tally.sessions for group in own if group.model}),
-            first_use={group.model: group.first_at.astimezone(zone).date() for group in own if group.model},
-            met=met[project],
-        )
+    for project, first_at, tally in sorted(groups, key=lambda group: group.project):
+        first = first_at.astimezone(zone).date()
+        middle = (first.toordinal() + days.last.toordinal() + 1) / 2
+        buckets[project] = TimeBucket(first, days.last, middle, tally, met[project])
     return buckets | {None: replace(joined(list(buckets.values())), met=met[None])}

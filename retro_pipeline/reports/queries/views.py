@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from heapq import nlargest
 
-from retro_pipeline.analysis.rates import sessions_in
 from retro_pipeline.analysis.time_buckets import TimeBucket, joined, points_of
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.measures import MEASURES, Measure, Tally
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.records.results import TREND_MEASURES, Tally, TrendMeasure
 from retro_pipeline.reports.periods import Period, last_day
-from retro_pipeline.reports.queries.annotations import Annotation, model_annotations, policy_and_rule_annotations
+from retro_pipeline.reports.queries.annotations import Annotation, model_annotation, policy_and_rule_annotations
 from retro_pipeline.reports.queries.time_buckets import load_buckets, within
 from retro_pipeline.store.store import Between, Store
 
@@ -46,7 +47,7 @@ class View:
     compared: Tally
     before: Tally
     days: Period | None  # from its first session on; None without any
-    points: dict[TrendMeasure, list[TimeBucket]]
+    points: dict[Measure, list[TimeBucket]]
     bars: list[TimeBucket]
     annotations: list[Annotation]
     more_annotations: int
@@ -73,6 +74,11 @@ class Views:
     patterns: list[Pattern]  # those that some view shows: first those that go on, the costliest first
     examples: dict[tuple[str, int], Example]  # by pattern and position
 
+    @property
+    def whole(self) -> Tally:
+        """The sessions of all projects and times."""
+        return self.all[len(self.choices) - 1].tally
+
 
 def gather_views(store: Store, policy: Policy, asked_for: Period | None = None) -> Views:
     zone = policy.zone
@@ -87,10 +93,11 @@ def gather_views(store: Store, policy: Policy, asked_for: Period | None = None) 
     recurring = store.select(Pattern, is_convincing=True, session_count=often_enough, order_by="-cost -last_position")
     recurring.sort(key=lambda pattern: pattern.state == "resolved")
     shared_annotations = policy_and_rule_annotations(store, zone)
+    changes = grouped_by(store.select(ModelChange), "project")
     views = [
         _view(project, choice, buckets[project], recurring, annotations, last)
         for project in (None, *projects)
-        for annotations in [sorted([*shared_annotations, *model_annotations(buckets[project])])]
+        for annotations in [sorted([*shared_annotations, *(model_annotation(one, zone) for one in changes[project])])]
         for choice in choices
     ]
     shown = {one.pattern.pattern_id for view in views for one in view.patterns}
@@ -159,7 +166,7 @@ def _view(
         compared=tally_in(choice.compared),
         before=tally_in(choice.compared.before),
         days=days,
-        points={measure: _points(own, measure) for measure in TREND_MEASURES},
+        points={measure: _points(own, measure) for measure in MEASURES.values()},
         bars=bars,
         annotations=annotations[-_MOST_ANNOTATIONS:],
         more_annotations=max(0, len(annotations) - _MOST_ANNOTATIONS),
@@ -168,8 +175,8 @@ def _view(
     )
 
 
-def _points(buckets: Sequence[TimeBucket], measure: TrendMeasure) -> list[TimeBucket]:
-    return points_of(buckets, lambda bucket: sessions_in(bucket.tally, measure))
+def _points(buckets: Sequence[TimeBucket], measure: Measure) -> list[TimeBucket]:
+    return points_of(buckets, lambda bucket: bucket.tally.of(measure).sessions)
 
 
 def _examples(store: Store, views: Sequence[View]) -> dict[tuple[str, int], Example]:
@@ -177,6 +184,6 @@ def _examples(store: Store, views: Sequence[View]) -> dict[tuple[str, int], Exam
     sessions = {one.session_id: one for one in store.select(Session, position={position for _, position in wanted})}
     examples: dict[tuple[str, int], Example] = {}
     for failure in store.select(Failure, session_id=set(sessions), order_by="ordinal"):
-        if (key := (failure.pattern_id or "", failure.position or 0)) in wanted:
+        if failure.is_quotable and (key := (failure.pattern_id or "", failure.position or 0)) in wanted:
             examples.setdefault(key, Example(sessions[failure.session_id], failure))
     return examples

@@ -90,7 +90,7 @@ def read_folder(path: Path, zone: tzinfo, report: Path | None = None) -> WorkFol
         or None
     )
     lines = enumerate(request.split("\n"), 1)
-    signals = [one for number, line in lines for one in detect(Message(line, "first", number))]
+    signals = [one for number, line in lines for one in detect(Message(line, number))]
     absent = [] if (path / LOG).exists() else [_NO_LOG]
     return WorkFolder(run, missing, [*absent, *dict.fromkeys(folder.problems)], began is None, signals[:20])
 

@@ -61,3 +61,16 @@ def upgrade() -> None:
         *_optional(sa.Double, "expected_pushbacks cost_usd"),
     ):
         op.add_column("sessions", column)
+    op.add_column("failures", sa.Column("cost_usd", sa.Double))
+    op.add_column("failures", sa.Column("is_quotable", sa.Boolean, nullable=False, server_default=sa.true()))
+    op.add_column("patterns", sa.Column("cost_usd", sa.Double))
+    op.add_column("patterns", sa.Column("turns", sa.BigInteger, nullable=False, server_default="0"))
+    op.add_column("patterns", sa.Column("is_slip", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("trends", sa.Column("measures", sa.Text, nullable=False, server_default="{}"))
+    op.create_table(
+        "model_changes",
+        sa.Column("change_id", sa.Text, primary_key=True),
+        *_optional(sa.Text, "project agent"),
+        *_required(sa.Text, "old_model new_model comparison"),
+        *_required(sa.DateTime, "changed_at clear_at"),
+    )

@@ -1,0 +1,120 @@
+"""Sets two groups of sessions side by side on every measure.
+
+A difference is taken within each person and project that both groups have, and those are averaged with Mantel and
+Haenszel's weights. The session is the unit: the interval comes from how sessions vary around their stratum's figure.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from statistics import median
+
+from retro_pipeline.analysis.rates import rate_in, t_quantile, tally_of
+from retro_pipeline.analysis.timeline import stratum_of
+from retro_pipeline.records.comparisons import Comparison, Difference, DifferenceVerdict, Group, Imbalance
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.measures import MEASURES, Measure
+
+# With fewer sessions a side, the interval of a difference is itself not to be trusted.
+FEWEST_TO_COMPARE = 5
+_FALSE_VERDICTS = 0.05  # for all measures together
+_UNLIKE_MIX = 0.3  # the share of a group's sessions that would have to be someone else's for the two mixes to match
+_MOSTLY = 0.8
+_UNLIKE_SIZE = 2
+
+_Parts = list[tuple[float, float]]  # each session's numerator and denominator
+
+
+def compare(
+    baseline_name: str, baseline: Sequence[Session], name: str, sessions: Sequence[Session], split_by: str = ""
+) -> Comparison:
+    """`split_by` is the field of a session that tells the groups apart, if one does. Neither group is empty."""
+    tallies, both = (tally_of(baseline), tally_of(sessions)), (baseline, sessions)
+    shown = [one for one in MEASURES.values() if any(tally.of(one).sessions for tally in tallies)]
+    tested = [one for one in shown if all(tally.of(one).sessions >= FEWEST_TO_COMPARE for tally in tallies)]
+    differences = []
+    for measure in shown:
+        base, figure = (rate_in(tally, measure) for tally in tallies)
+        if measure not in tested:
+            differences.append(Difference(measure.name, base, figure, "too few sessions"))
+            continue
+        strata, is_like_for_like = _strata(measure, both, split_by)
+        gap, error, freedom = _stratified_gap(measure, strata)
+        spread = t_quantile(0.975, freedom) * error
+        is_clear = abs(gap) > t_quantile(1 - _FALSE_VERDICTS / 2 / len(tested), freedom) * error
+        verdict = _verdict((gap > 0) == measure.higher_is_better, is_clear, abs(gap) > spread)
+        low, high = gap - spread, gap + spread
+        ends = (low, high) if measure.is_in_dollars else (max(-1, low), min(1, high))
+        numbers = (round(one, 4) for one in (gap, *ends))
+        differences.append(Difference(measure.name, base, figure, verdict, is_like_for_like, *numbers))
+    groups = _group(baseline_name, baseline), _group(name, sessions)
+    return Comparison(*groups, differences, _imbalances(baseline, sessions, split_by))
+
+
+def _group(name: str, sessions: Sequence[Session]) -> Group:
+    times = [one.timestamp for one in sessions]
+    return Group(name, len(sessions), min(times), max(times))
+
+
+def _verdict(is_better: bool, is_clear: bool, is_likely: bool) -> DifferenceVerdict:
+    if is_clear:
+        return "better" if is_better else "worse"
+    if is_likely:
+        return "perhaps better" if is_better else "perhaps worse"
+    return "no clear difference"
+
+
+def _strata(
+    measure: Measure, groups: Sequence[Sequence[Session]], split_by: str
+) -> tuple[list[tuple[_Parts, _Parts]], bool]:
+    """Returns the strata that both groups have and True, or if too few sessions are in those, one of all and False."""
+
+    def shared(key: Callable[[Session], Hashable]) -> list[tuple[_Parts, _Parts]]:
+        found: defaultdict[Hashable, tuple[_Parts, _Parts]] = defaultdict(lambda: ([], []))
+        for side, sessions in enumerate(groups):
+            for session in sessions:
+                if parts := measure.parts(session):
+                    found[key(session)][side].append(parts)
+        return [pair for pair in found.values() if all(pair)]
+
+    strata = shared(lambda session: stratum_of(session, measure, without=split_by))
+    if min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) >= FEWEST_TO_COMPARE:
+        return strata, True
+    return shared(lambda _: None), False
+
+
+def _stratified_gap(measure: Measure, strata: Sequence[tuple[_Parts, _Parts]]) -> tuple[float, float, int]:
+    """Returns the second group's figure minus the first's, its standard error, and the degrees of freedom."""
+    gap = variance = weights = 0.0
+    for pair in strata:
+        (first_count, first_total), (count, total) = (map(sum, zip(*side, strict=True)) for side in pair)
+        weight, size = first_total * total / (first_total + total), sum(map(len, pair))
+        usual = (first_count + count) / (first_total + total)
+        weights += weight
+        gap += weight * (count / total - first_count / first_total)
+        for side, side_total in zip(pair, (first_total, total), strict=True):
+            misses = sum((own_count - usual * own_total) ** 2 for own_count, own_total in side)
+            variance += (weight / side_total) ** 2 * misses * size / (size - 1)
+    # Two groups without a single case are not known to be equal.
+    least = 0 if measure.is_in_dollars else 1 / weights
+    freedom = min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) - 1
+    return gap / weights, max(least, math.sqrt(variance) / weights), freedom
+
+
+def _imbalances(baseline: Sequence[Session], sessions: Sequence[Session], split_by: str) -> list[Imbalance]:
+    found: list[Imbalance] = []
+    field: Imbalance
+    for field in ("person", "project", "agent"):
+        ours, theirs = (Counter(getattr(one, field) for one in group) for group in (baseline, sessions))
+        distance = sum(abs(ours[key] / len(baseline) - theirs[key] / len(sessions)) for key in ours | theirs) / 2
+        found += [field] * (distance > _UNLIKE_MIX and field != split_by)
+    in_order = sorted([(one.timestamp, side) for side, group in enumerate((baseline, sessions)) for one in group])
+    rank_sum = sum(rank for rank, (_, side) in enumerate(in_order) if side)
+    # The chance that a session of the second group came after one of the first.
+    is_later = (rank_sum - len(sessions) * (len(sessions) - 1) / 2) / (len(sessions) * len(baseline))
+    if max(is_later, 1 - is_later) > _MOSTLY:
+        found.append("time")
+    smaller, larger = sorted(median(one.steps for one in group) for group in (baseline, sessions))
+    if larger > _UNLIKE_SIZE * smaller > 0:
+        found.append("size")
+    return found

@@ -1,0 +1,141 @@
+"""What the agent keeps getting wrong: the three things that cost most, each with a quote and one thing to do."""
+
+from collections.abc import Iterator, Sequence
+
+from retro_pipeline.core.text import clip, counted
+from retro_pipeline.metrics.trend_wording import dollars
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.pushback import Theme
+from retro_pipeline.reports.answer import Answer, Item
+from retro_pipeline.reports.queries.findings import Findings, Issue
+from retro_pipeline.reports.queries.measures import ThemeTotal, reads_well
+
+_MOST_ITEMS = 3
+_LONGEST_QUOTE = 140
+# For pushback that repeats no one ask: a title, and what to do.
+_THEMES: dict[Theme, tuple[str, str]] = {
+    "bug": (
+        "Hands over work that turns out to be broken",
+        "Give it a way to try its work as you do, such as a command that starts the app, and ask for the result.",
+    ),
+    "misread": (
+        "Takes an approach that you then turn down",
+        "For tasks like these, have it state its approach and wait for your answer before it edits.",
+    ),
+    "incomplete": ("Leaves out parts of the work", "Write into its instructions what a finished change includes."),
+    "complexity": (
+        "Builds more than the task needs",
+        "Ask for the smallest change, and for a search for existing code first.",
+    ),
+    "instruction": ("Goes against what it was told", "Turn the instruction that it breaks into a hook or a lint rule."),
+    "overreach": ("Does more than you asked", "Tell it to propose any further change instead of making it."),
+    "wrong_claim": (
+        "Says things that turn out to be untrue",
+        "Ask for the file and line, or the output, behind a claim.",
+    ),
+    "workflow": (
+        "Gets branches, commits or tools wrong",
+        "Write the steps from branch to merge into its instructions.",
+    ),
+}
+
+
+def mistakes(findings: Findings) -> Answer:
+    question, threshold = "What does it keep getting wrong?", findings.policy.thresholds.alert_on_recurring_issues
+    heard = [issue for issue in findings.issues if not (issue.is_muted or issue.pattern.is_slip)]
+    # A theme is vaguer than a pattern, so it takes a place only where it has cost several times as much.
+    ranked = [(issue.pattern.cost, _of_issue(issue, findings)) for issue in heard]
+    ranked += [
+        (_weight(one), _of_theme(one))
+        for one in findings.measures.themes[:2]
+        if one.quote and one.sessions >= threshold
+    ]
+    items = [item for _, item in sorted(ranked, key=lambda one: -one[0])]
+    items += [
+        Item(one.title, f"({counted(one.count, 'session')} of one batch)", action=one.suggested_fix)
+        for one in findings.mode_issues
+    ]
+    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if _was_a_burden(one)][:2]
+    slips = _slips(findings.slips)
+    if items:
+        return Answer(question, "The costliest first." if items[1:] else "", (*items[:_MOST_ITEMS], *stopped), slips)
+    if slips:
+        return Answer(question, "Nothing that it does not mend by itself.", tuple(stopped), slips)
+    if findings.issues or findings.resolved:
+        return Answer(
+            question, "Only what you have muted." if findings.issues else "Nothing at present.", tuple(stopped)
+        )
+    return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
+
+
+def broken_rules(findings: Findings) -> Iterator[Answer]:
+    broken = sorted(
+        (one for one in findings.proposals.rules if one.kind == "broken"), key=lambda one: -len(one.session_ids)
+    )
+    if broken:
+        action = "Writing it down has not been enough: check it in a hook or a lint rule."
+        items = tuple(Item(one.message, f"(retro audit {one.finding_id})", action=action) for one in broken[:2])
+        yield Answer("Which rules does it break?", "", items)
+
+
+def _was_a_burden(pattern: Pattern) -> bool:
+    """The end of a tool error that cost next to nothing is no news."""
+    return pattern.minutes is None or (not pattern.is_slip and pattern.minutes >= 10)
+
+
+def _weight(theme: ThemeTotal) -> float:
+    """A quarter of what `Pattern.cost` would be, as far as a theme has its terms."""
+    return (theme.sessions + theme.turns / 2 + (theme.minutes + (theme.cost_usd or 0)) / 10) / 4
+
+
+def _of_issue(issue: Issue, findings: Findings) -> Item:
+    pattern, proposals = issue.pattern, findings.proposals
+    note = describe_cost(pattern.turns, pattern.session_count, pattern.minutes, pattern.cost_usd)
+    example = max(issue.examples, key=lambda one: reads_well(one.description), default=None)
+    is_new = example is not None and pattern.title.rstrip("…") not in example.description
+    action = pattern.suggested_fix
+    if approved := next((one for one, _ in proposals.approved if pattern.pattern_id in one.followed_ids), None):
+        action = (
+            f"{approved.id} is approved; the dashboard follows its effect."
+            if approved.type == "improvement"
+            else action
+        )
+    elif waiting := next((one for one in proposals.open if pattern.pattern_id in one.followed_ids), None):
+        action += f" ({waiting.id} proposes a change.)"
+    return Item(
+        pattern.title,
+        f"({note}{f', {pattern.state}' * (pattern.minutes is None)})",
+        quote=_quoted(example.description) if example and is_new else "",
+        action=action,
+    )
+
+
+def _of_theme(total: ThemeTotal) -> Item:
+    title, action = _THEMES[total.theme]
+    note = describe_cost(total.turns, total.sessions, total.minutes, total.cost_usd)
+    return Item(title, f"({note})", _quoted(total.quote.text) if total.quote else "", action)
+
+
+def _quoted(text: str) -> str:
+    return f"“{clip(text, _LONGEST_QUOTE)}”"
+
+
+def _slips(slips: Sequence[Pattern]) -> str:
+    if not slips:
+        return ""
+    minutes, prices = sum(one.minutes or 0 for one in slips), [one.cost_usd for one in slips if one.cost_usd]
+    times = counted(sum(one.failure_count for one in slips), "time")
+    cost = ", ".join([times, *_time_and_money(minutes, sum(prices) if prices else None)])
+    return f"Slips that it mends by itself: {cost}. The costliest: {slips[0].title[0].lower()}{slips[0].title[1:]}."
+
+
+def describe_cost(turns: int, sessions: int, minutes: float | None, cost_usd: float | None) -> str:
+    where = f"{turns:,} of your turns in {counted(sessions, 'session')}" if turns else counted(sessions, "session")
+    return ", ".join([where, *_time_and_money(minutes, cost_usd)])
+
+
+def _time_and_money(minutes: float | None, cost_usd: float | None) -> Iterator[str]:
+    if minutes and minutes >= 1:
+        yield f"{minutes / 60:,.1f} h" if minutes >= 90 else f"{minutes:.0f} min"
+    if cost_usd and cost_usd >= 0.005:
+        yield dollars(cost_usd)

@@ -1,0 +1,117 @@
+"""Whether the agent is getting better, and whether a change of model or agent helps, in a few plain lines."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.metrics.comparison_wording import agent_name, caveats, overall_verdict, summarise
+from retro_pipeline.metrics.trend_wording import describe_change, dollars
+from retro_pipeline.records.claims import CLAIM_FAULTS
+from retro_pipeline.records.measures import COST, FRICTION, KEPT_CODE, MEASURES, PUSHBACK, SUCCESS, UNBACKED_CLAIMS
+from retro_pipeline.records.pushback import Theme
+from retro_pipeline.records.results import TrendResult
+from retro_pipeline.reports.answer import Answer, Item
+from retro_pipeline.reports.queries.findings import Findings
+from retro_pipeline.reports.queries.measures import MeasureDetails
+
+THEME_NAMES: dict[Theme, str] = {
+    "bug": "work that is broken",
+    "incomplete": "things left out",
+    "misread": "an unwanted approach",
+    "instruction": "ignored instructions",
+    "overreach": "unasked changes",
+    "complexity": "needless complexity",
+    "wrong_claim": "untrue statements",
+    "workflow": "branches, commits and tools",
+}
+_LARGE_CHANGE = 0.35
+_FEWEST_OF_A_THEME = 3
+_HELPED = {"better": "Yes.", "worse": "No, it did worse.", "too few sessions to tell": "Too few sessions to tell."}
+
+
+def progress(findings: Findings) -> Answer:
+    trends, zone = findings.history[-1].trend.trends, findings.policy.zone
+    changed = {name: one for name, one in trends.items() if one.has_changed}
+    parts = [_opening(trends), *(describe_change(MEASURES[name], one, zone) for name, one in changed.items())]
+    items = list(_transcript_measures(trends, findings.measures))
+    # An outcome that is inferred from the last test run is nearly always a success, and so tells little.
+    sources = [session.outcome_source for session in findings.sessions]
+    is_told = bool({"reported", "model"} & {*sources})
+    if not changed and (is_told or not items):
+        if success := trends.get(SUCCESS.name):
+            basis = "" if is_told else " where a test run or a commit tells"
+            unknown = f"; unknown in {counted(sources.count(None), 'session')}" if None in sources else ""
+            parts.append(f"Success is {success.overall}{basis}{unknown}.")
+        if (friction := trends.get(FRICTION.name)) and not items:
+            parts.append(f"Errors, rejections and interrupts per step: {friction.overall}.")
+    return Answer("Is it getting better?", " ".join(parts), tuple(items))
+
+
+def _opening(trends: dict[str, TrendResult]) -> str:
+    """Cost is told, but decides nothing: dearer work may be worth it."""
+    verdicts = {one.verdict for name, one in trends.items() if name != COST.name}
+    if verdicts & {"improving", "degrading"}:
+        return "Yes." if "degrading" not in verdicts else "In part." if "improving" in verdicts else "No, it got worse."
+    if "stable" not in verdicts:
+        return "Too early to tell."
+    if any(one.has_changed for one in trends.values()):
+        return "No clear change in its work."
+    leading = next(one for name, one in trends.items() if one.verdict == "stable" and name != COST.name)
+    if (leading.detectable_change or 0) > _LARGE_CHANGE:
+        return f"No clear change, though in {counted(leading.sessions, 'session')} only a large one would show."
+    return "No clear change."
+
+
+def _transcript_measures(trends: dict[str, TrendResult], details: MeasureDetails) -> Iterator[Item]:
+    if found := trends.get(PUSHBACK.name):
+        common = [THEME_NAMES[one.theme] for one in details.themes[:2] if one.turns >= _FEWEST_OF_A_THEME]
+        about = f" Most often it is about {', then '.join(common)}." if common else ""
+        rate = found.overall
+        yield Item(f"Pushback: about {rate.percent} of {counted(rate.total, 'follow-up')} ({rate.interval}).{about}")
+    if found := trends.get(KEPT_CODE.name):
+        rate, lost = found.overall, len(details.mostly_lost)
+        under_half = f" {lost:,} of {counted(found.sessions, 'session')} kept under half." if lost else ""
+        lines = counted(rate.total, "line")
+        yield Item(f"Kept code: {rate.percent} of {lines} after a week ({rate.interval}).{_fate(details)}{under_half}")
+    elif details.unjudged and (notes := Counter(one.note for one in details.unjudged if one.note)):
+        yield Item(f"Kept code: unknown. {notes.most_common(1)[0][0]}")
+    if details.cost_usd:
+        each = f", {dollars(one.overall.value or 0)} a prompt" if (one := trends.get(COST.name)) else ""
+        unpriced = [one.model or "an unnamed model" for one in details.models if one.cost_usd is None]
+        without = f" {listed(unpriced)} {'have' if unpriced[1:] else 'has'} no known price." if unpriced else ""
+        yield Item(f"Cost: {dollars(details.cost_usd)} at list price{each}; a subscription pays otherwise.{without}")
+    if details.claims and (found := trends.get(UNBACKED_CLAIMS.name)):
+        latest, rate = details.claims[0], found.overall
+        quote = f"“{clip(latest.text, 100)}”, though {CLAIM_FAULTS[latest.reason]}." if latest.text else ""
+        text = f"Unbacked claims: {rate.count:,} of the {rate.total:,} times that it said that checks pass."
+        yield Item(text, quote=quote)
+
+
+def _fate(details: MeasureDetails) -> str:
+    """Where most of the lost lines went."""
+    written = details.lines("lines_written")
+    losses = {
+        "were rewritten after landing": details.lines("lines_rewritten"),
+        "stayed on a branch": details.lines("lines_on_branch"),
+        "are in no commit here": written - details.lines("lines_committed"),
+    }
+    fate, lines = max(losses.items(), key=lambda one: one[1])
+    return f" {lines / written:.0%} {fate}." if 20 * lines >= written > 0 else ""
+
+
+def comparisons(findings: Findings) -> Iterator[Answer]:
+    details = findings.measures
+    for change in details.model_changes[:1]:
+        verdict = overall_verdict(change.comparison)
+        agent = f" in {agent_name(change.agent)}" if change.agent and details.agents else ""
+        day = f"{change.changed_at.astimezone(findings.policy.zone):%Y-%m-%d}"
+        told = (
+            _HELPED.get(verdict, f"{verdict.capitalize()}."),
+            summarise(change.comparison),
+            caveats(change.comparison),
+        )
+        question = f"Did the change from {change.old_model} to {change.new_model}{agent} ({day}) help?"
+        yield Answer(question, " ".join(filter(None, told)))
+    if agents := details.agents:
+        told = (f"{overall_verdict(agents).capitalize()}.", summarise(agents), caveats(agents))
+        yield Answer(f"How does {agents.group.name} do beside {agents.baseline.name}?", " ".join(filter(None, told)))

@@ -1,0 +1,135 @@
+"""What lies behind the measures' figures: themes and quotes of pushback, lost code, money, claims and comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from retro_pipeline.analysis.comparison import FEWEST_TO_COMPARE, compare
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import integer_key
+from retro_pipeline.metrics.comparison_wording import agent_name
+from retro_pipeline.records.claims import UnbackedClaim
+from retro_pipeline.records.comparisons import Comparison, ModelChange
+from retro_pipeline.records.costs import ModelCost
+from retro_pipeline.records.events import Transcript, Turn
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.kept_code import KeptCode
+from retro_pipeline.records.pushback import Pushback, Theme
+from retro_pipeline.store.store import Store
+
+# What `gather_measures` reads.
+MEASURE_DETAILS = (Pushback, Transcript, Turn, KeptCode, ModelCost, UnbackedClaim, ModelChange)
+_FEWEST_LINES = 20  # for a session's loss to be worth a look
+_QUOTES_TRIED = 12
+_BEST_LENGTH = range(25, 141)
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    session_id: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class ThemeTotal:
+    theme: Theme
+    turns: int
+    sessions: int
+    minutes: float
+    cost_usd: float | None
+    quote: Quote | None
+
+
+@dataclass(frozen=True)
+class ModelTotal:
+    model: str
+    sessions: int
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class MeasureDetails:
+    themes: list[ThemeTotal]  # those with most turns first
+    kept: list[KeptCode]  # of the sessions whose figure is known
+    unjudged: list[KeptCode]
+    mostly_lost: list[tuple[Session, KeptCode]]  # those that lost most lines first
+    models: list[ModelTotal]  # the dearest first
+    claims: list[UnbackedClaim]  # the latest first
+    model_changes: list[ModelChange]  # the latest first
+    agents: Comparison | None  # of the two that were used most
+
+    @property
+    def cost_usd(self) -> float:
+        return sum(one.cost_usd or 0 for one in self.models)
+
+    def lines(self, column: str) -> int:
+        return sum(getattr(one, column) or 0 for one in self.kept)
+
+
+def gather_measures(store: Store, sessions: Sequence[Session]) -> MeasureDetails:
+    """`sessions` are the oldest first."""
+    by_id = {one.session_id: one for one in sessions if one.tool_calls is not None}
+    ids, order = list(by_id), {session_id: place for place, session_id in enumerate(by_id)}
+    pushbacks = store.select(Pushback, session_id=ids, is_pushback=True)
+    written = store.select(KeptCode, session_id=ids)
+    kept = [one for one in written if one.lines_kept is not None]
+    lost = [one for one in kept if one.lines_written >= _FEWEST_LINES and 2 * (one.lines_kept or 0) < one.lines_written]
+    lost.sort(key=lambda one: (one.lines_kept or 0) - one.lines_written)
+    themes = [_theme_total(store, theme, own) for theme, own in grouped_by(pushbacks, "theme").items()]
+    models = [_model_total(own) for own in grouped_by(store.select(ModelCost, session_id=ids), "model").values()]
+    return MeasureDetails(
+        themes=sorted(themes, key=lambda one: (-one.turns, one.theme)),
+        kept=kept,
+        unjudged=[one for one in written if one.lines_kept is None],
+        mostly_lost=[(by_id[one.session_id], one) for one in lost],
+        models=sorted((one for one in models if one.tokens), key=lambda one: (-(one.cost_usd or 0), one.model)),
+        claims=sorted(store.select(UnbackedClaim, session_id=ids), key=lambda one: -order[one.session_id]),
+        model_changes=store.select(ModelChange, project=None, order_by="-changed_at"),
+        agents=_compare_agents(sessions),
+    )
+
+
+def quotes_of(store: Store, pushbacks: Sequence[Pushback]) -> list[Quote]:
+    """Returns the words of those turns that are near certain, as far as the store keeps them."""
+    wanted = [one for one in pushbacks if one.is_quotable]
+    sources, lines = {integer_key(one.path) for one in wanted}, {one.line for one in wanted}
+    texts = {
+        (turn.source_id, turn.line): turn.text
+        for turn in store.select(Turn, source_id=sources, line=lines, author="person")
+    }
+    found = ((one, texts.get((integer_key(one.path), one.line))) for one in wanted)
+    return [Quote(text, one.session_id, one.path, one.line) for one, text in found if text]
+
+
+def reads_well(text: str) -> bool:
+    """Whether a turn fits a line or two, and is long enough to make sense out of its context."""
+    return len(text) in _BEST_LENGTH and "\n" not in text.strip()
+
+
+def _theme_total(store: Store, theme: Theme, own: Sequence[Pushback]) -> ThemeTotal:
+    quotes = quotes_of(store, sorted(own, key=lambda one: -one.probability)[:_QUOTES_TRIED])
+    prices = [one.cost_usd for one in own if one.cost_usd is not None]
+    return ThemeTotal(
+        theme,
+        turns=len(own),
+        sessions=len({one.session_id for one in own}),
+        minutes=sum(one.minutes for one in own),
+        cost_usd=sum(prices) if prices else None,
+        quote=max(quotes, key=lambda one: reads_well(one.text), default=None),
+    )
+
+
+def _model_total(own: Sequence[ModelCost]) -> ModelTotal:
+    tokens = sum(one.input_tokens + one.output_tokens + one.cache_read_tokens + one.cache_write_tokens for one in own)
+    prices = [one.cost_usd for one in own if one.cost_usd is not None]
+    return ModelTotal(own[0].model, len(own), tokens, sum(prices) if any(prices) else None)
+
+
+def _compare_agents(sessions: Sequence[Session]) -> Comparison | None:
+    groups = grouped_by([one for one in sessions if one.agent], "agent")
+    names = sorted(groups, key=lambda name: (-len(groups[name]), name))[:2]
+    if len(names) < 2 or len(groups[names[1]]) < FEWEST_TO_COMPARE:
+        return None
+    return compare(agent_name(names[0]), groups[names[0]], agent_name(names[1]), groups[names[1]], split_by="agent")
