@@ -7,6 +7,7 @@ from functools import cached_property
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks, read_project_tasks
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
+from retro_pipeline.history.evidence.claims import session_claims
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.ending import session_ending
 from retro_pipeline.history.evidence.failures import Evidence, abandoned_check, failures_of, weigh
@@ -54,6 +55,11 @@ class Judge:
             _concluded(record, events, part, has_begun=index in own[1:])
             for index, ((record, events), part) in enumerate(zip(transcripts, parts, strict=True))
         ]
+        triples = [(record, events, part) for (record, events), part in zip(transcripts, parts, strict=True)]
+        for record, claims in zip(records, session_claims(triples), strict=True):
+            record.claims = [one for one in claims if one.reason]
+            if record.activity:
+                record.activity.claims, record.activity.unbacked_claims = len(claims), len(record.claims)
         # What an adapter passed over may be the very run that failed.
         if own and not any(records[index].may_be_misread for index in own):
             last, ending = records[own[-1]], session_ending(parts)
