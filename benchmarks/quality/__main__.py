@@ -7,6 +7,7 @@ from benchmarks.quality.common import data_folder
 
 _PARTS = (
     "trends",
+    "measures",
     "drift",
     "recurring",
     "grouping",

@@ -93,7 +93,7 @@ def _real_outcomes(random: np.random.Generator, data: Path, count: int = 300) ->
 
 
 def _all_measures(random: np.random.Generator, data: Path | None) -> Table:
-    """Success and friction together, as the dashboard tests them."""
+    """Success and friction together, in a history that has no other measure."""
 
     def bursty(chances: ArrayLike) -> np.ndarray:
         steps = 1 + random.lognormal(2.5, 1, 200).astype(int)
@@ -104,7 +104,7 @@ def _all_measures(random: np.random.Generator, data: Path | None) -> Table:
         return Timeline([_session(index, outcomes[index], *friction[index]) for index in range(200)])
 
     def ever_changes(one: Timeline) -> bool:
-        return any(result.has_changed for end in range(BATCH, 201, BATCH) for result in one.trends_at(end))
+        return any(result.has_changed for end in range(BATCH, 201, BATCH) for result in one.trends_at(end).values())
 
     tries = range(HISTORIES)
     rows = [
@@ -114,8 +114,8 @@ def _all_measures(random: np.random.Generator, data: Path | None) -> Table:
         real = _real_friction(data)
         changes = [ever_changes(timeline([0.7] * 200, random.choice(real, 200))) for _ in tries]
         rows.append(["The same, with friction drawn from 108 real sessions", percent(changes)])
-    drops = [timeline(_DROP, bursty(0.06)).trends_at(200)[0] for _ in tries]
-    doubled = [timeline([0.7] * 200, bursty(np.repeat([0.06, 0.12], 100))).trends_at(200)[1] for _ in tries]
+    drops = [timeline(_DROP, bursty(0.06)).trends_at(200)["success"] for _ in tries]
+    doubled = [timeline([0.7] * 200, bursty(np.repeat([0.06, 0.12], 100))).trends_at(200)["friction"] for _ in tries]
     for name, results in (("Success 80% to 50%", drops), ("Friction 6% to 12%", doubled)):
         rows.append([f"{name} at session 100: found at 200", percent([one.verdict == "degrading" for one in results])])
     return Table(f"Trend: both measures together, {HISTORIES:,} synthetic histories", ["History", "Ours"], rows)
