@@ -4,6 +4,7 @@ import os
 import unicodedata
 
 from retro_pipeline.core.checkouts import WorkTree, work_tree_around
+from retro_pipeline.core.git import read_git
 
 
 class Clone:
@@ -54,20 +55,5 @@ def _folded(name: str) -> str:
 def _list_tracked(tree: WorkTree, top_folder: str) -> frozenset[str] | None:
     if not os.path.exists(os.path.join(tree.git_folder, "index")):
         return frozenset()
-    import subprocess
-
-    # A file-system monitor is a program that the checkout's settings name.
-    git = ["git", "-c", "core.fsmonitor=false", "--git-dir", tree.git_folder, "--work-tree", tree.top, "-C", tree.top]
-    # A git hook that calls us sets variables for another index.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        listing = subprocess.run(
-            [*git, "ls-files", "-z", "--", f":(icase,literal){top_folder}"],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=True,
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return frozenset(_folded(os.fsdecode(listing.stdout)).split("\0")) - {""}
+    listing = read_git(tree, "ls-files", "-z", "--", f":(icase,literal){top_folder}")
+    return None if listing is None else frozenset(_folded(os.fsdecode(listing)).split("\0")) - {""}

@@ -13,6 +13,7 @@ from retro_pipeline.history.discovery import Discovery, InputFile
 from retro_pipeline.history.loading import load_session_records
 from retro_pipeline.history.merging import SourcedRecord, by_authority, merge_session
 from retro_pipeline.integrations.team.workspaces import label_of
+from retro_pipeline.metrics.kept_code.step import sessions_come_due
 from retro_pipeline.orchestration.steps import FORMATS, PIPELINE, TABLE_STEPS
 from retro_pipeline.records.bookkeeping import PolicyInForce, PolicyVersion, Source
 from retro_pipeline.records.history import Session
@@ -33,6 +34,7 @@ class Backlog:
     files: int
     has_unfinished_run: bool
     has_more_than_a_tick_can_read: bool
+    has_code_to_judge: bool  # a session's seven days have passed since the last run
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def measure_backlog(store: Store, unread: UnreadFiles, policy: Policy, now: date
             accounts = by_authority(list(told[record.session_id].values()))
             if accounts and placed.get(record.session_id) is None and merge_session(accounts, "").is_ready(now):
                 waiting.add(record.session_id)
-    return Backlog(len(waiting), len(unread.discovery.found), has_unfinished_run(store), ran_out_of_time)
+    files, has_code_to_judge = len(unread.discovery.found), bool(sessions_come_due(store, now))
+    return Backlog(len(waiting), files, has_unfinished_run(store), ran_out_of_time, has_code_to_judge)
 
 
 def has_unfinished_run(store: Store) -> bool:

@@ -60,7 +60,8 @@ def _decide(instance: dg.DagsterInstance, workspace: Workspace) -> dg.RunRequest
     # Where `derive_batch` has begun its work, the last run is the one that it started.
     failed = last if last and last.is_failure and last.job_name != derive_batch.name else None
     size = policy.automation.meta_retrospect_every_n_sessions
-    if not (backlog.waiting >= size or failed or backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read):
+    has_other_work = backlog.has_unfinished_run or backlog.has_more_than_a_tick_can_read or backlog.has_code_to_judge
+    if not (backlog.waiting >= size or failed or has_other_work):
         return dg.SkipReason(f"{backlog.waiting} of {counted(size, 'new session')} so far.")
 
     # New input or a new policy starts the count of attempts afresh.

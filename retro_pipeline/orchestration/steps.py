@@ -18,6 +18,7 @@ from retro_pipeline.metrics.application_rates import application_rates
 from retro_pipeline.metrics.batches import batches
 from retro_pipeline.metrics.comparisons import group_comparison_steps, phase_comparisons
 from retro_pipeline.metrics.drift import drift_scores
+from retro_pipeline.metrics.kept_code.step import kept_code
 from retro_pipeline.metrics.meta_retrospections import meta_retrospections
 from retro_pipeline.metrics.patterns import pattern_clusters, patterns, recurring_issues
 from retro_pipeline.metrics.trends import trends
@@ -50,7 +51,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(instructions, decision_times, embeddings, failure_modes, batches, lesson_sources),
     ),
     "analysis": (
-        *(trends, drift_scores, application_rates, pattern_clusters, recurring_issues, patterns),
+        *(kept_code, trends, drift_scores, application_rates, pattern_clusters, recurring_issues, patterns),
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),

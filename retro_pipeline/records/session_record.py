@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.events import CheckKind, CheckVerdict
+from retro_pipeline.records.kept_code import KeptCounts
 from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import ReflectionResult
@@ -153,6 +154,7 @@ class SessionRecord(BaseModel):
     from_clone: bool = False  # git tracked its file when that was read
     may_be_misread: bool = False  # the transcript is of a form that its adapter may not understand
     has_lost_texts: bool = False  # by the policy's limit on keeping them
+    kept_code: KeptCounts | None = None  # as the sender's clone told it, for a team, which has none
 
     @property
     def is_of_a_transcript(self) -> bool:

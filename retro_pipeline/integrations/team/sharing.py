@@ -18,6 +18,7 @@ from retro_pipeline.history.loading import load_records
 from retro_pipeline.records.decisions import Forgotten
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Session
+from retro_pipeline.records.kept_code import KeptCode, KeptCounts
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources.inbox import SHARED
@@ -109,6 +110,10 @@ def _sessions(store: Store, ids: list[str]) -> Iterator[tuple[str, SharedSession
             record = sourced.record.model_copy(update=_KEPT_ON_THE_LAPTOP)
             if not (record.reflection and record.session_id in reflections):
                 told.setdefault(record.session_id, []).append(SharedRecord(origin=sourced.path, record=record))
+        for row in store.select(KeptCode, session_id=chunk):
+            records = (one.record for one in told.get(row.session_id, ()))
+            if transcript := next((one for one in records if one.is_of_a_transcript), None):
+                transcript.kept_code = KeptCounts.model_validate(row, from_attributes=True)
         for session_id, reflection in reflections.items():
             reflection.transcript_mark = None  # so it always holds: the team has no transcript to make it again from
             for learning in reflection.learnings_extracted:

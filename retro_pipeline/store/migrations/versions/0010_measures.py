@@ -54,7 +54,8 @@ def upgrade() -> None:
         "kept_code",
         *_required(sa.BigInteger, "lines_written"),
         *_optional(sa.BigInteger, "lines_committed lines_kept lines_rewritten lines_on_branch"),
-        *_optional(sa.Text, "lost_by_file judged_at_commit note"),
+        *_optional(sa.Text, "lost_by_file judged_at_commit note cache_key"),
+        *_optional(sa.DateTime, "first_edit_at due_at"),
     )
     for column in (
         *_optional(sa.BigInteger, "pushbacks claims unbacked_claims"),

@@ -1,0 +1,149 @@
+"""The step that judges what became of the code that sessions wrote."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from retro_pipeline.core.checkouts import WorkTree, work_tree_around
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.run import Run
+from retro_pipeline.engine.step import step
+from retro_pipeline.metrics.kept_code import notes
+from retro_pipeline.metrics.kept_code.git_history import history_stamp
+from retro_pipeline.metrics.kept_code.repository import NoRepository, Repository, Work
+from retro_pipeline.metrics.kept_code.written_lines import Command, written_files
+from retro_pipeline.records.bookkeeping import SessionChange, StoredRecord
+from retro_pipeline.records.events import FileEdit, ToolCall, Transcript
+from retro_pipeline.records.history import BatchMember, Session
+from retro_pipeline.records.kept_code import KeptCode
+from retro_pipeline.store.store import Between, Store
+
+WAITING_TIME = timedelta(days=7)
+_TRANSCRIPTS = ["transcript", "subagent"]
+_SESSIONS_AT_ONCE = 100
+
+
+def sessions_come_due(store: Store, now: datetime) -> list[str]:
+    """Returns the sessions whose seven days have passed since they were last looked at."""
+    return store.values(KeptCode, "session_id", note=notes.TOO_EARLY, due_at=Between(None, now))
+
+
+def _checkout_of(run: Run, project_root: str | None) -> WorkTree | None:
+    if run.workspace.is_a_project:
+        return work_tree_around(str(run.workspace.root))
+    is_here = project_root and os.path.isabs(project_root) and os.path.isdir(project_root)  # noqa: PTH112, PTH117
+    return work_tree_around(project_root) if project_root and is_here and not run.workspace.team else None
+
+
+def _repositories_stamp(run: Run) -> list[str]:
+    if not run.store.first(FileEdit):
+        return []
+    roots = [None] if run.workspace.is_a_project else run.store.values(StoredRecord, "project_root", kind=_TRANSCRIPTS)
+    return [history_stamp(one) for one in sorted({*filter(None, (_checkout_of(run, root) for root in roots))})]
+
+
+@step(
+    version=1,
+    reads=(SessionChange, StoredRecord, Transcript, FileEdit, ToolCall, Session, BatchMember),
+    writes=(KeptCode,),
+    unit="revision",
+    watches=_repositories_stamp,
+    runs_on_demand=True,
+)
+def kept_code(run: Run, checkpoint: Checkpoint) -> int:
+    """One row per session that wrote code: how many of its lines were committed, and how many were on the default
+    branch seven days after it ended. Lines are matched by content, so a squash, a move or a reformatting is no loss."""
+    store, revision = run.store, run.store.highest(SessionChange, "revision")
+    changed = _changed_sessions(store, checkpoint.watermark) if revision > checkpoint.watermark else set()
+    has_git_changed = checkpoint.progress.watched != digest(_repositories_stamp(run))
+    doubtful = store.values(KeptCode, "session_id") if has_git_changed else sessions_come_due(store, run.now)
+    stored = {row.session_id: row for row in store.select(KeptCode, session_id={*changed, *doubtful})}
+    redone, rows = set(changed), []
+    for checkout, session_ids in _by_checkout(run, {*changed, *doubtful}).items():
+        with closing(Repository(checkout, run.now) if checkout else NoRepository()) as repository:
+            due = [one for one in session_ids if one in changed or not repository.would_judge_the_same(stored[one])]
+            redone.update(due)
+            for chunk in run.in_chunks(due, _SESSIONS_AT_ONCE, "kept code"):
+                work, settled = _load(store, chunk, stored)
+                rows += [*settled, *repository.judge(work)]
+    if redone or revision != checkpoint.watermark:
+        with store.transaction():
+            _save_changes(store, checkpoint, [stored[one] for one in redone if one in stored], rows)
+            checkpoint.advance(revision)
+    return len(rows)
+
+
+def _changed_sessions(store: Store, watermark: int) -> set[str]:
+    """Starts from the sessions that have a transcript or a row, so that retrospections cost nothing."""
+    known = {*store.values(StoredRecord, "session_id", kind=_TRANSCRIPTS), *store.values(KeptCode, "session_id")}
+    return set(store.values(SessionChange, "session_id", session_id=known, revision=Between(watermark + 1)))
+
+
+def _by_checkout(run: Run, session_ids: set[str]) -> dict[WorkTree | None, list[str]]:
+    """Groups the sessions by their repository, in the order of time, in which neighbours need the same files.
+
+    Sub-agents without their parent make no session, and are left out.
+    """
+    times = dict(run.store.values(Session, "session_id timestamp", session_id=session_ids))
+    roots = run.store.values(StoredRecord, "session_id kind project_root", session_id=[*times], kind=_TRANSCRIPTS)
+    checkouts = {root: _checkout_of(run, root) for root in {root for _, _, root in roots}}
+    chosen: dict[str, WorkTree | None] = {}
+    for session_id, _, root in sorted(
+        roots, key=lambda one: (times[one[0]], one[0], one[1] == "subagent", one[2] or "")
+    ):
+        chosen[session_id] = chosen.get(session_id) or checkouts[root]
+    groups = defaultdict(list)
+    for session_id, checkout in chosen.items():
+        groups[checkout].append(session_id)
+    return groups
+
+
+def _load(store: Store, session_ids: Sequence[str], stored: dict[str, KeptCode]) -> tuple[list[Work], list[KeptCode]]:
+    """Returns the work of the sessions that wrote code, and the rows of those that cannot be judged here."""
+    work: list[Work] = []
+    settled = []
+    by_session = grouped_by(store.select(StoredRecord, session_id=[*session_ids], kind=_TRANSCRIPTS), "session_id")
+    for session_id in session_ids:
+        records, old = [row.record for row in by_session[session_id]], stored.get(session_id)
+        if shared := [record.kept_code for record in records if record.kept_code]:
+            counts = max(shared, key=lambda one: (one.lines_kept is not None, one.lines_written))
+            note = notes.NOT_JUDGED_BY_SENDER if counts.lines_kept is None else None
+            settled.append(KeptCode(session_id=session_id, note=note, **counts.model_dump()))
+        elif old and any(record.has_lost_texts for record in records):
+            settled.append(replace(old, note=notes.NO_TEXTS) if old.lines_kept is None else old)
+        else:
+            work += _work_of(store, session_id, max(one.last_active_at or one.timestamp for one in records))
+    return work, settled
+
+
+def _work_of(store: Store, session_id: str, ended_at: datetime) -> Iterator[Work]:
+    """Yields nothing if the session left no line standing."""
+    directories = dict(store.values(Transcript, "source_id directory", session_id=session_id))
+    if not (edits := store.select(FileEdit, source_id=[*directories])):
+        return
+    calls = store.values(ToolCall, " ".join(Command._fields), source_id=[*directories], action="shell", status="ok")
+    files = written_files(edits, map(Command._make, calls), directories)
+    if lines := sum(len(file.standing) for file in files.values()):
+        first_edit_at = min((edit.at for edit in edits if edit.at), default=ended_at)
+        due_at = ended_at + WAITING_TIME
+        yield Work(
+            KeptCode(session_id=session_id, lines_written=lines, first_edit_at=first_edit_at, due_at=due_at), files
+        )
+
+
+def _save_changes(store: Store, checkpoint: Checkpoint, old: Collection[KeptCode], new: Collection[KeptCode]) -> None:
+    """Writes only the rows that differ, and sets the later steps back to the first batch whose figures do."""
+    before = {row.session_id: row for row in old}
+    store.delete(KeptCode, session_id=before.keys() - {row.session_id for row in new})
+    store.save([row for row in new if row != before.get(row.session_id)])
+    old_figures, new_figures = (
+        {(one.session_id, one.lines_written, one.lines_kept) for one in rows} for rows in (old, new)
+    )
+    affected = {session_id for session_id, _, _ in old_figures ^ new_figures}
+    if batch_numbers := store.values(BatchMember, "batch_number", session_id=affected):
+        checkpoint.rewind_children(min(batch_numbers))
