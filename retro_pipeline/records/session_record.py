@@ -8,6 +8,7 @@ from retro_pipeline.records.claims import ClaimRecord
 from retro_pipeline.records.costs import CostRecord
 from retro_pipeline.records.crew import CrewRun
 from retro_pipeline.records.events import CheckKind, CheckVerdict
+from retro_pipeline.records.kept_code import KeptCounts
 from retro_pipeline.records.loose import StorableTime
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.pushback import FollowUpRecord
@@ -167,6 +168,7 @@ class SessionRecord(BaseModel):
     from_clone: bool = False  # git tracked its file when that was read
     may_be_misread: bool = False  # the transcript is of a form that its adapter may not understand
     has_lost_texts: bool = False  # by the policy's limit on keeping them
+    kept_code: KeptCounts | None = None  # as the sender's clone told it, for a team, which has none
 
     def without_quotes(self) -> "SessionRecord":
         """Returns a copy without the words of pushback and of claims. Their counts stay, and so do the common asks."""
