@@ -1,7 +1,7 @@
 """Sets two groups of sessions side by side on every measure.
 
 A difference is taken within each person and project that both groups have, and those are averaged with Mantel and
-Haenszel's weights. The session is the unit: the interval comes from how sessions vary around their stratum's figure.
+Haenszel's weights. The session is the unit: the interval comes from how sessions vary within their stratum.
 """
 
 import math
@@ -93,12 +93,22 @@ def _stratified_gap(measure: Measure, strata: Sequence[tuple[_Parts, _Parts]]) -
         weights += weight
         gap += weight * (count / total - first_count / first_total)
         for side, side_total in zip(pair, (first_total, total), strict=True):
-            misses = sum((own_count - usual * own_total) ** 2 for own_count, own_total in side)
-            variance += (weight / side_total) ** 2 * misses * size / (size - 1)
+            variance += (weight / side_total) ** 2 * _squared_misses(side, usual, size)
     # Two groups without a single case are not known to be equal.
     least = 0 if measure.is_in_dollars else 1 / weights
     freedom = min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) - 1
     return gap / weights, max(least, math.sqrt(variance) / weights), freedom
+
+
+def _squared_misses(side: _Parts, usual: float, stratum_size: int) -> float:
+    """How far one group's sessions of a stratum lie from its figure, each judged by the others (the jackknife).
+
+    A few sessions say too little of that, so they are set against `usual`, the figure of both groups together.
+    """
+    if len(side) < FEWEST_TO_COMPARE:
+        return sum((count - usual * total) ** 2 for count, total in side) * stratum_size / (stratum_size - 1)
+    counts, totals = map(sum, zip(*side, strict=True))
+    return sum((count - (counts - count) / (totals - total) * total) ** 2 for count, total in side)
 
 
 def _imbalances(baseline: Sequence[Session], sessions: Sequence[Session], split_by: str) -> list[Imbalance]:

@@ -1,6 +1,5 @@
 """Finds a batch's recurring issues, and tells which of them are news."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -9,7 +8,7 @@ from retro_pipeline.analysis.pattern_history import Clock, has_surged, last_retu
 from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.core.diagnosis.known_errors import SLIPS
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.language.pattern_wording import fix_of, fix_of_kind, mode_of, title_of
+from retro_pipeline.language.pattern_wording import details_of, fix_of, fix_of_kind, mode_of, title_of
 from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 from retro_pipeline.records.figures import Recurrence, RecurringIssue
 from retro_pipeline.records.history import Batch, Failure
@@ -64,9 +63,8 @@ def has_recurred(members: Sequence[Failure], threshold: int) -> bool:
 def is_slip(members: Sequence[Failure], threshold: int) -> bool:
     """Whether any agent does this anywhere. The same lint rule or missing file in several sessions is a cause here."""
     signature = members[0].signature or ""
-    sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
     is_common = signature in SLIPS or signature.startswith("lint|")
-    return is_common and max(sessions.values(), default=0) < threshold
+    return is_common and all(sessions < threshold for _, sessions in details_of(members))
 
 
 def is_tight(members: Sequence[Failure]) -> bool:

@@ -19,7 +19,7 @@ from retro_pipeline.store.store import Store
     version=2,
     reads=(StoredRecord, *EVENTS),
     writes=(TranscriptEvidence, JudgedCheck),
-    settings=lambda policy: policy.checks,
+    settings=lambda policy: (policy.checks, policy.prices),
     cache_key=lambda run: digest(checks_by_script(run.resource(judge_of).tasks), version("genai-prices")),
     runs_on_demand=True,
 )

@@ -52,7 +52,7 @@ class Judge:
         own = [index for index, (record, _) in enumerate(transcripts) if record.kind == "transcript"]
         own.sort(key=lambda index: transcripts[index][0].timestamp)
         records = [
-            _concluded(record, events, part, has_begun=index in own[1:])
+            _concluded(record, events, part, Bill(events.usage, self._policy.prices.models), has_begun=index in own[1:])
             for index, ((record, events), part) in enumerate(zip(transcripts, parts, strict=True))
         ]
         triples = [(record, events, part) for (record, events), part in zip(transcripts, parts, strict=True)]
@@ -71,7 +71,7 @@ class Judge:
         return records
 
 
-def _concluded(record: SessionRecord, events: Events, evidence: Evidence, has_begun: bool) -> SessionRecord:
+def _concluded(record: SessionRecord, events: Events, evidence: Evidence, bill: Bill, has_begun: bool) -> SessionRecord:
     """A session `has_begun` if it has an earlier transcript."""
     calls, requests = evidence.calls, [turn for turn in events.turns if turn.is_a_persons_request]
     signatures = {incident.diagnosis.signature for incident in evidence.incidents}
@@ -80,7 +80,6 @@ def _concluded(record: SessionRecord, events: Events, evidence: Evidence, has_be
         habits.pop(READ_FIRST, None)
     files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
     models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
-    bill = Bill(events.usage)
     estimates = estimate_pushback(events, has_begun, bill)
     signals = [signal for message in users_messages(events, estimates) for signal in detect(message)]
     conclusions = {

@@ -23,6 +23,7 @@ class Ask:
     together_with: str = ""
     unless: str = "(?!)"
     kinds: list[PushbackKind] | None = None
+    names_files: bool = False
     rule: str | None = None
     fix: str | None = None
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from retro_pipeline.core.terms import terms
 from retro_pipeline.core.text import clip, listed, sentence
@@ -10,6 +10,7 @@ from retro_pipeline.language.advice import is_directive
 from retro_pipeline.records.failure_modes import UNCLASSIFIED
 from retro_pipeline.records.history import Failure
 
+TOLD = "Has to be told: "  # opens the title of an ask that is in a person's own words
 _TITLE_LENGTH = 120
 _USUAL_SHARE = 0.3  # of its cases, for a recovery to be worth telling beside other advice
 _LATEST = 30  # members that have a say in the wording
@@ -29,7 +30,7 @@ def title_of(members: Sequence[Failure]) -> str:
     texts = [_first_statement(member.description) for member in members[-_LATEST:]]
     title = clip(most_typical(texts), _TITLE_LENGTH)
     if members[-1].origin == "pushback":
-        return f"Has to be told: {title}".rstrip(".")
+        return f"{TOLD}{title}".rstrip(".")
     return title.rstrip(".") or title
 
 
@@ -77,12 +78,25 @@ def _advice(members: Sequence[Failure]) -> str | None:
     return next((member.advice for member in reversed(members) if member.advice), None)
 
 
+def commonest_details(named: Iterable[tuple[str, str]]) -> list[tuple[str, int]]:
+    """Takes pairs of a session and a name, and returns each name with its number of sessions, the commonest first."""
+    return sorted(Counter(name for _, name in set(named)).items(), key=lambda item: (-item[1], item[0]))
+
+
+def details_of(members: Iterable[Failure]) -> list[tuple[str, int]]:
+    return commonest_details((one.session_id, name) for one in members for name in one.details or ())
+
+
+def in_sessions(details: Iterable[tuple[str, int]]) -> str:
+    """Lists the names that came up in several sessions."""
+    return listed([f"`{name}` ({count} sessions)" for name, count in details if count > 1])
+
+
 def _particulars(members: Sequence[Failure]) -> str | None:
-    sessions = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
-    commonest = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))[:10]
-    repeated = listed([f"`{name}` ({count} sessions)" for name, count in commonest if count > 1])
+    commonest = details_of(members)[:10]
+    repeated = in_sessions(commonest)
     if members[-1].origin == "pushback":
-        return f"You named {repeated}." if repeated else None
+        return f"It was most often about {in_sessions(commonest[:3])}." if repeated else None
     if members[-1].mode != UNCLASSIFIED:
         return f"It looked for {repeated}." if repeated else None
     # For a lint run the advice is to name the rules, so single cases count too.

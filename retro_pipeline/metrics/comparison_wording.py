@@ -14,6 +14,7 @@ _IMBALANCES: dict[Imbalance, str] = {
     "time": "when they took place",
     "size": "the size of their sessions",
 }
+_FEW_CASES = 3
 _AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 
 
@@ -48,7 +49,7 @@ def summarise(comparison: Comparison) -> str:
     tested = [one for one in comparison.differences if one.gap is not None]
     differing = [one for one in tested if one.verdict != "no clear difference"]
     differing.sort(key=lambda one: one.verdict.startswith("perhaps"))
-    alike = [one for one in tested if one not in differing]
+    alike = [one for one in tested if one not in differing and max(one.figure.count, one.baseline.count) >= _FEW_CASES]
     alike = [one for one in alike if one.measure not in (SUCCESS.name, FRICTION.name)][:3] or alike
     parts = [f"{MEASURES[one.measure].subject} is {direction(one)} ({_figures(one)})" for one in differing]
     if alike:

@@ -220,7 +220,7 @@ class Failure(Row):
     recovery: str | None = column("What the agent did before the error went away.", default=None)
     related_learning: str | None = joined(FailureMode, default=None)
     details: list[str] | None = column(
-        "The lint rules that it broke, the file that it guessed, or what the person named.", default=None
+        "The lint rules that it broke, the file that it guessed, or what a person's turn was about.", default=None
     )
     retries: int | None = column("Tool calls that it cost.", default=None, between=COUNT)
     minutes: float | None = column("Active minutes that it cost.", default=None, between=COUNT)

@@ -30,6 +30,10 @@ def _whole_number(value: Any) -> int:
     return int(number)
 
 
+def _dollars(value: Any) -> float:
+    return loose.read_number(value.strip().removeprefix("$") if isinstance(value, str) else value)
+
+
 def _sentences(value: Any) -> Any:
     items = value if isinstance(value, list) else [value]
     # Unquoted, `- Tests: always run them` is a mapping to YAML and a sentence to its author.
@@ -92,6 +96,7 @@ def _provider(value: Any) -> Any:
 
 
 _Share = Annotated[float, BeforeValidator(loose.read_share), Field(ge=0, le=1)]
+_Dollars = Annotated[float, BeforeValidator(_dollars), Field(ge=0, le=100_000)]
 _Count = Annotated[int, BeforeValidator(_whole_number)]
 _Truth = Annotated[bool, BeforeValidator(loose.read_truth)]
 _Sentences = Annotated[list[str], BeforeValidator(_sentences)]
@@ -254,6 +259,25 @@ class Checks(Section):
     build: _Commands = Field([], description="Further commands that build.")
 
 
+class Price(BaseModel):
+    """Dollars per million tokens. Without a price of their own, the cache's tokens count as input."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    input: _Dollars
+    output: _Dollars
+    cache_read: _Dollars | None = None
+    cache_write: _Dollars | None = None
+
+
+class Prices(Section):
+    models: dict[str, Price] = Field(
+        {},
+        description="Dollars per million tokens, for a model that has no list price or another for you: "
+        "`my-model: {input: 3, output: 15, cache_read: 0.3, cache_write: 3.75}`.",
+    )
+
+
 class Projects(Section):
     aliases: dict[str, str] = Field(
         {}, description="With --all-projects: a folder or git remote, and the project name to file its sessions under."
@@ -284,6 +308,7 @@ class Policy(Section):
     experiments: Experiments = Experiments()
     history: History = History()
     checks: Checks = Checks()
+    prices: Prices = Prices()
     reflection: Reflecting = Reflecting()
     proposals: Proposing = Proposing()
     review: Review = Review()

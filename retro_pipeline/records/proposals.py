@@ -87,6 +87,9 @@ class Instruction(Row):
         return f"{self.path}:{self.line}"
 
 
+BEING_BROKEN = "A rule is being broken: "
+
+
 @table("rule_findings")
 class RuleFinding(Row):
     """One row per written rule that is being broken, or that another contradicts."""

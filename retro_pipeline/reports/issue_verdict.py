@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.text import clip, counted
+from retro_pipeline.language.pattern_wording import TOLD, in_sessions
 from retro_pipeline.metrics.trend_wording import dollars
 from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.proposals import BEING_BROKEN
 from retro_pipeline.records.pushback import Theme
 from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.queries.findings import Findings, Issue
-from retro_pipeline.reports.queries.measures import ThemeTotal, reads_well
+from retro_pipeline.reports.queries.measures import ThemeTotal
 
 _MOST_ITEMS = 3
 _LONGEST_QUOTE = 140
+_FEWEST_FOR_A_FILE = 3  # sessions
 # For pushback that repeats no one ask: a title, and what to do.
 _THEMES: dict[Theme, tuple[str, str]] = {
     "bug": (
@@ -43,14 +46,7 @@ _THEMES: dict[Theme, tuple[str, str]] = {
 def mistakes(findings: Findings) -> Answer:
     question, threshold = "What does it keep getting wrong?", findings.policy.thresholds.alert_on_recurring_issues
     heard = [issue for issue in findings.issues if not (issue.is_muted or issue.pattern.is_slip)]
-    # A theme is vaguer than a pattern, so it takes a place only where it has cost several times as much.
-    ranked = [(issue.pattern.cost, _of_issue(issue, findings)) for issue in heard]
-    ranked += [
-        (_weight(one), _of_theme(one))
-        for one in findings.measures.themes[:2]
-        if one.quote and one.sessions >= threshold
-    ]
-    items = [item for _, item in sorted(ranked, key=lambda one: -one[0])]
+    items = _costliest(heard, findings)
     items += [
         Item(one.title, f"({counted(one.count, 'session')} of one batch)", action=one.suggested_fix)
         for one in findings.mode_issues
@@ -72,10 +68,11 @@ def broken_rules(findings: Findings) -> Iterator[Answer]:
     broken = sorted(
         (one for one in findings.proposals.rules if one.kind == "broken"), key=lambda one: -len(one.session_ids)
     )
-    if broken:
-        action = "Writing it down has not been enough: check it in a hook or a lint rule."
-        items = tuple(Item(one.message, f"(retro audit {one.finding_id})", action=action) for one in broken[:2])
-        yield Answer("Which rules does it break?", "", items)
+    action = "Writing it down has not been enough: check it in a hook or a lint rule."
+    for one in broken[:1]:
+        more = f" The dashboard has {len(broken) - 1} more." if broken[1:] else ""
+        item = Item(one.message.removeprefix(BEING_BROKEN), f"(retro audit {one.finding_id})", action=action + more)
+        yield Answer("Which rule does it break most?", "", (item,))
 
 
 def _was_a_burden(pattern: Pattern) -> bool:
@@ -83,16 +80,27 @@ def _was_a_burden(pattern: Pattern) -> bool:
     return pattern.minutes is None or (not pattern.is_slip and pattern.minutes >= 10)
 
 
-def _weight(theme: ThemeTotal) -> float:
-    """A quarter of what `Pattern.cost` would be, as far as a theme has its terms."""
-    return (theme.sessions + theme.turns / 2 + (theme.minutes + (theme.cost_usd or 0)) / 10) / 4
+def _costliest(issues: Sequence[Issue], findings: Findings) -> list[Item]:
+    # What retrospections report has no minutes or dollars to rank by, so the commonest of that keeps a place.
+    reported = [one for one in issues if one.pattern.minutes is None]
+    chosen = list(issues[:_MOST_ITEMS])
+    if reported and reported[0] not in chosen:
+        chosen[-1] = reported[0]
+    costed = [(one.pattern.minutes or 0, _of_issue(one, findings)) for one in chosen]
+    # A theme is vaguer than a pattern: only the largest can push one out, and the others fill empty places.
+    threshold = findings.policy.thresholds.alert_on_recurring_issues
+    themes = [one for one in findings.measures.other_themes if one.quote and one.sessions >= threshold]
+    for theme in themes[: max(_MOST_ITEMS - len(costed), 0 if reported else 1)]:
+        place = next((at for at, (minutes, _) in enumerate(costed) if 0 < minutes < theme.minutes), len(costed))
+        costed.insert(place, (theme.minutes, _of_theme(theme)))
+    return [item for _, item in costed]
 
 
 def _of_issue(issue: Issue, findings: Findings) -> Item:
     pattern, proposals = issue.pattern, findings.proposals
     note = describe_cost(pattern.turns, pattern.session_count, pattern.minutes, pattern.cost_usd)
-    example = max(issue.examples, key=lambda one: reads_well(one.description), default=None)
-    is_new = example is not None and pattern.title.rstrip("…") not in example.description
+    example = issue.examples[0] if issue.examples else None
+    is_new = example is not None and pattern.title.removeprefix(TOLD).rstrip("…") not in example.description
     action = pattern.suggested_fix
     if approved := next((one for one, _ in proposals.approved if pattern.pattern_id in one.followed_ids), None):
         action = (
@@ -113,6 +121,8 @@ def _of_issue(issue: Issue, findings: Findings) -> Item:
 def _of_theme(total: ThemeTotal) -> Item:
     title, action = _THEMES[total.theme]
     note = describe_cost(total.turns, total.sessions, total.minutes, total.cost_usd)
+    if files := in_sessions(one for one in total.files[:3] if one[1] >= _FEWEST_FOR_A_FILE):
+        action += f" It was most often about {files}."
     return Item(title, f"({note})", _quoted(total.quote.text) if total.quote else "", action)
 
 

@@ -2,12 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import tzinfo
 
-from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.core.text import clip, counted, listed, upper_first
 from retro_pipeline.metrics.comparison_wording import agent_name, caveats, overall_verdict, summarise
-from retro_pipeline.metrics.trend_wording import describe_change, dollars
+from retro_pipeline.metrics.trend_wording import describe_change, dollars, figure_of, has_risen
 from retro_pipeline.records.claims import CLAIM_FAULTS
-from retro_pipeline.records.measures import COST, FRICTION, KEPT_CODE, MEASURES, PUSHBACK, SUCCESS, UNBACKED_CLAIMS
+from retro_pipeline.records.measures import (
+    COST,
+    FRICTION,
+    KEPT_CODE,
+    MEASURES,
+    PUSHBACK,
+    SUCCESS,
+    UNBACKED_CLAIMS,
+    Measure,
+)
 from retro_pipeline.records.pushback import Theme
 from retro_pipeline.records.results import TrendResult
 from retro_pipeline.reports.answer import Answer, Item
@@ -32,8 +42,13 @@ _HELPED = {"better": "Yes.", "worse": "No, it did worse.", "too few sessions to 
 def progress(findings: Findings) -> Answer:
     trends, zone = findings.history[-1].trend.trends, findings.policy.zone
     changed = {name: one for name, one in trends.items() if one.has_changed}
-    parts = [_opening(trends), *(describe_change(MEASURES[name], one, zone) for name, one in changed.items())]
-    items = list(_transcript_measures(trends, findings.measures))
+    items = list(_transcript_measures(trends, findings.measures, zone))
+    # Those with an item of their own are told there, and here only what else changed then.
+    in_full = [name for name in changed if name in (SUCCESS.name, FRICTION.name)]
+    parts = [_opening(trends), *(describe_change(MEASURES[name], changed[name], zone) for name in in_full)]
+    causes = dict.fromkeys(cause for one in changed.values() for cause in one.also_changed)
+    if untold := [cause for cause in causes if not any(cause in changed[name].also_changed for name in in_full)]:
+        parts.append(f"Near the time of the change {listed(untold)}.")
     # An outcome that is inferred from the last test run is nearly always a success, and so tells little.
     sources = [session.outcome_source for session in findings.sessions]
     is_told = bool({"reported", "model"} & {*sources})
@@ -62,41 +77,56 @@ def _opening(trends: dict[str, TrendResult]) -> str:
     return "No clear change."
 
 
-def _transcript_measures(trends: dict[str, TrendResult], details: MeasureDetails) -> Iterator[Item]:
+def _transcript_measures(trends: dict[str, TrendResult], details: MeasureDetails, zone: tzinfo) -> Iterator[Item]:
+    def told(measure: Measure, usual: str, more: str = "", quote: str = "") -> Item:
+        trend = trends.get(measure.name)
+        text = _briefly(measure, trend, zone) if trend and trend.has_changed else f"{measure.title}: {usual}."
+        return Item(text + more, quote=quote)
+
     if found := trends.get(PUSHBACK.name):
         common = [THEME_NAMES[one.theme] for one in details.themes[:2] if one.turns >= _FEWEST_OF_A_THEME]
-        about = f" Most often it is about {', then '.join(common)}." if common else ""
-        rate = found.overall
-        yield Item(f"Pushback: about {rate.percent} of {counted(rate.total, 'follow-up')} ({rate.interval}).{about}")
+        about, rate = f" Most often it is about {', then '.join(common)}." if common else "", found.overall
+        yield told(PUSHBACK, f"about {rate.percent} of {counted(rate.total, 'follow-up')} ({rate.interval})", about)
     if found := trends.get(KEPT_CODE.name):
         rate, lost = found.overall, len(details.mostly_lost)
         under_half = f" {lost:,} of {counted(found.sessions, 'session')} kept under half." if lost else ""
-        lines = counted(rate.total, "line")
-        yield Item(f"Kept code: {rate.percent} of {lines} after a week ({rate.interval}).{_fate(details)}{under_half}")
-    elif details.unjudged and (notes := Counter(one.note for one in details.unjudged if one.note)):
-        yield Item(f"Kept code: unknown. {notes.most_common(1)[0][0]}")
+        usual = f"{rate.percent} of {counted(rate.total, 'line')} after a week ({rate.interval})"
+        yield told(KEPT_CODE, usual, _fate(details) + under_half)
+    elif notes := Counter(one.note for one in details.unjudged if one.note):
+        yield told(KEPT_CODE, "unknown", f" {notes.most_common(1)[0][0]}")
     if details.cost_usd:
-        each = f", {dollars(one.overall.value or 0)} a prompt" if (one := trends.get(COST.name)) else ""
+        found, total = trends.get(COST.name), f"{dollars(details.cost_usd)} at list price"
+        each = f", {dollars(found.overall.value or 0)} a prompt" if found else ""
         unpriced = [one.model or "an unnamed model" for one in details.models if one.cost_usd is None]
-        without = f" {listed(unpriced)} {'have' if unpriced[1:] else 'has'} no known price." if unpriced else ""
-        yield Item(f"Cost: {dollars(details.cost_usd)} at list price{each}; a subscription pays otherwise.{without}")
+        more = f" In all {total}." if found and found.has_changed else ""
+        more += " A subscription pays otherwise."
+        more += f" {listed(unpriced)} {'have' if unpriced[1:] else 'has'} no known price." if unpriced else ""
+        yield told(COST, total + each, more)
     if details.claims and (found := trends.get(UNBACKED_CLAIMS.name)):
         latest, rate = details.claims[0], found.overall
         quote = f"“{clip(latest.text, 100)}”, though {CLAIM_FAULTS[latest.reason]}." if latest.text else ""
-        text = f"Unbacked claims: {rate.count:,} of the {rate.total:,} times that it said that checks pass."
-        yield Item(text, quote=quote)
+        yield told(UNBACKED_CLAIMS, f"{rate.count:,} of the {rate.total:,} times that it said checks pass", quote=quote)
+
+
+def _briefly(measure: Measure, trend: TrendResult, zone: tzinfo) -> str:
+    before, after = (figure_of(measure, one.value if one else None) for one in (trend.before, trend.after))
+    when = f" around {trend.changed_at.astimezone(zone):%Y-%m-%d}" if trend.changed_at else ""
+    about = "about " * measure.is_an_estimate
+    verb = "rose" if has_risen(measure, trend) else "fell"
+    return f"{upper_first(measure.subject)} {verb}{when}, from {about}{before} to {after}."
 
 
 def _fate(details: MeasureDetails) -> str:
     """Where most of the lost lines went."""
-    written = details.lines("lines_written")
+    if not (written := details.traced("lines_written")):
+        return ""
     losses = {
-        "were rewritten after landing": details.lines("lines_rewritten"),
-        "stayed on a branch": details.lines("lines_on_branch"),
-        "are in no commit here": written - details.lines("lines_committed"),
+        "were rewritten after landing": details.traced("lines_rewritten"),
+        "stayed on a branch": details.traced("lines_on_branch"),
+        "are in no commit here": written - details.traced("lines_committed"),
     }
     fate, lines = max(losses.items(), key=lambda one: one[1])
-    return f" {lines / written:.0%} {fate}." if 20 * lines >= written > 0 else ""
+    return f" {lines / written:.0%} {fate}." if 20 * lines >= written else ""
 
 
 def comparisons(findings: Findings) -> Iterator[Answer]:

@@ -16,9 +16,11 @@ from retro_pipeline.records.session_record import LearningRecord
 from retro_pipeline.simulation.scenario import PlantedLesson, Scenario
 from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, STRAY_LEARNINGS, TOPICS, Topic
 from retro_pipeline.simulation.transcript import REJECTION, UNREAD, Transcript
+from retro_pipeline.simulation.work import WrittenCode, add_work
 
 # Errors come in bursts: each session's own rate is the scenario's times a gamma variable of this shape.
 _BURSTINESS = 2.0
+_USAGE = {"input_tokens": 20, "output_tokens": 300, "cache_read_input_tokens": 60_000}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class SimulatedSession:
     start: datetime
     eligible: list[Item]
     holdout_rate: float
+    code: WrittenCode | None = None
 
 
 def simulate(scenario: Scenario) -> list[SimulatedSession]:
@@ -83,7 +86,10 @@ class _Simulator:
         retrospection["learnings"] = self._learnings(index, topic)
         eligible = [item for lesson in scenario.planted_lessons if (item := self._try(lesson, index, retrospection))]
         transcript = self._transcript(index, session_id, start, goal, topic)
-        return SimulatedSession(retrospection, transcript, start, eligible, scenario.holdout_rate)
+        code = None
+        if transcript and scenario.work:
+            code = add_work(transcript, scenario.work, index, f"src/{topic.file}", start)
+        return SimulatedSession(retrospection, transcript, start, eligible, scenario.holdout_rate, code)
 
     def _try(self, lesson: PlantedLesson, index: int, retrospection: dict[str, Any]) -> Item | None:
         """Add what the lesson does to the session, and give what a hook would draw for."""
@@ -123,6 +129,8 @@ class _Simulator:
             return None
         path = f"/shop/src/{topic.file}"
         transcript = Transcript(session_id, start, model=self._scenario.model(index)).prompt(goal)
+        if self._scenario.work:
+            transcript.usage = _USAGE
         if self._happens(self._scenario.edits_unread(index)):
             transcript.call("Edit", path, UNREAD, is_error=True)
         transcript.call("Read", path).call("Edit", path)

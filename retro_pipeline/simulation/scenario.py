@@ -37,6 +37,15 @@ class PlantedLesson:
 
 
 @dataclass(frozen=True)
+class Work:
+    """How the sessions' code turns out, and what the person has to say to it."""
+
+    pushback: Curve  # the chance for each follow-up
+    kept: Curve  # the usual share of the lines
+    untested_last_edit: Curve  # after which the agent still says that the tests pass
+
+
+@dataclass(frozen=True)
 class Scenario:
     """The defaults describe a healthy project in which nothing changes."""
 
@@ -47,6 +56,8 @@ class Scenario:
     success: Curve = steady(0.8)
     # The chance that a step goes wrong in the ordinary way. With None, sessions have no transcript.
     friction: Curve | None = None
+    # With None, transcripts have no follow-ups, code or claims.
+    work: Work | None = None
     edits_unread: Curve = steady(0)
     planted_failures: tuple[PlantedFailure, ...] = ()
     planted_lessons: tuple[PlantedLesson, ...] = ()

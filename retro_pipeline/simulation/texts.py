@@ -124,3 +124,24 @@ STALE_SCHEMA_WORDINGS = (
     "Forgot to apply the database migration, and tests failed on a missing column",
 )
 STALE_SCHEMA_PREVENTION = "Run `make migrate` after pulling or changing a model, before any test"
+
+# What a person says next, each with how the agent's answer opens.
+NEXT_STEPS = (
+    ("Looks good. Next, add the same for gift cards.", "I'll add that for gift cards now."),
+    ("Thanks. Now show it on the admin page.", "I'll add it to the admin page."),
+    ("Yes, go ahead with the second option.", "Going ahead with the second option."),
+    ("Great. Next, make the limit a setting.", "I'll add a setting for the limit."),
+    ("Good, now log how long it takes.", "I'll add the timing to the log."),
+    ("ok, continue with the next step of the plan", "Moving on to the next step."),
+)
+PUSHBACK = (
+    ("No, use integer cents for money here, not floats.", "You're right, I should have used integer cents."),
+    ("No, that's wrong: use integer cents for money, not floats.", "You're right, sorry. Switching to integer cents."),
+    ("You forgot to add a test for this.", "You're right, I missed the test. Adding it now."),
+    ("You didn't write any tests for the new case.", "You're right, I missed that. Adding tests now."),
+    ("It's still failing with the same error on checkout.", "Sorry, my fix was wrong. Let me find the real cause."),
+    (
+        "Why did you write a new helper? We already have one for that.",
+        "You're right, that was a duplicate. Removing it.",
+    ),
+)

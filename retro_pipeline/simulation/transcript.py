@@ -21,6 +21,7 @@ class Transcript:
         seconds_apart: int = 20,
     ) -> None:
         self.session_id, self.cwd, self.model = session_id, cwd, model
+        self.usage = {"output_tokens": 50}  # of each reply
         self.records: list[dict[str, Any]] = []
         self._start, self._seconds_apart = start, seconds_apart
 
@@ -28,7 +29,7 @@ class Transcript:
         number = len(self.records)
         message = {"role": role, "content": content}
         if role == "assistant":
-            message |= {"id": f"reply-{self.session_id}-{number}", "model": self.model, "usage": {"output_tokens": 50}}
+            message |= {"id": f"reply-{self.session_id}-{number}", "model": self.model, "usage": self.usage}
         record = {
             "type": role,
             "uuid": f"{self.session_id}-{number}",
@@ -44,9 +45,15 @@ class Transcript:
     def prompt(self, text: str) -> "Transcript":
         return self.add("user", text)
 
-    def call(self, tool: str, target: str, output: str = "ok", is_error: bool = False) -> "Transcript":
+    def reply(self, text: str) -> "Transcript":
+        return self.add("assistant", [{"type": "text", "text": text}])
+
+    def edit(self, path: str, new_lines: str) -> "Transcript":
+        return self.call("Edit", path, old_string="", new_string=new_lines)
+
+    def call(self, tool: str, target: str, output: str = "ok", is_error: bool = False, **more: str) -> "Transcript":
         call_id = f"call-{self.session_id}-{len(self.records)}"
-        arguments = {"command" if tool == "Bash" else "file_path": target}
+        arguments = {"command" if tool == "Bash" else "file_path": target, **more}
         self.add("assistant", [{"type": "tool_use", "id": call_id, "name": tool, "input": arguments}])
         return self.add(
             "user", [{"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": is_error}]

@@ -1,7 +1,7 @@
 """What a transcript's replies are worth at list price. The prices come with genai-prices, so nothing is fetched."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import accumulate
@@ -10,15 +10,17 @@ from typing import Any
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.costs import TOKEN_KINDS, CostRecord
 from retro_pipeline.records.events import ModelUsage
+from retro_pipeline.records.policy import Price
 
 _DECIMALS = 6
 
 
 class Bill:
-    def __init__(self, usage: Sequence[ModelUsage]) -> None:
+    def __init__(self, usage: Sequence[ModelUsage], own_prices: Mapping[str, Price]) -> None:
+        """`own_prices` are the policy's, by model. They take the place of the list's."""
         self._usage = sorted(usage, key=lambda reply: reply.line)
         self._lines = [reply.line for reply in self._usage]
-        prices = [*map(list_price, self._usage)]
+        prices = [price_of(reply, own_prices.get(reply.model or "")) for reply in self._usage]
         self._prices = {reply.number: price for reply, price in zip(self._usage, prices, strict=True)}
         self._spent = [0.0, *accumulate(price or 0 for price in prices)]
         self._unpriced = [0, *accumulate(price is None for price in prices)]
@@ -47,13 +49,15 @@ def total_price(prices: Sequence[float | None]) -> float | None:
     return round(sum(known), _DECIMALS) if len(known) == len(prices) else None
 
 
-def list_price(reply: ModelUsage) -> float | None:
+def price_of(reply: ModelUsage, own: Price | None = None) -> float | None:
     """Gives what `genai_prices.calc_price` does, which is too slow to call for every reply."""
     if not _tokens(reply):
         return 0.0
     hour = reply.at.replace(minute=0, second=0, microsecond=0) if reply.at else None
-    if not (prices := _prices_per_million(reply.model, hour) if reply.model else None):
+    listed = (own.input, own.output, own.cache_read, own.cache_write) if own else _list_prices(reply.model or "", hour)
+    if not listed:
         return None
+    prices = (*listed[:2], *(listed[0] if one is None else one for one in listed[2:]))
     context = reply.input_tokens + reply.cache_read_tokens + reply.cache_write_tokens
     counts = (getattr(reply, kind) for kind in TOKEN_KINDS)
     return float(sum(count * _in_tier(price, context) for count, price in zip(counts, prices, strict=True))) / 1e6
@@ -64,16 +68,15 @@ def _tokens(reply: ModelUsage) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _prices_per_million(model: str, hour: datetime | None) -> tuple[Any, ...] | None:
-    """In the order of `TOKEN_KINDS`. Where the cache has no price of its own, its tokens count as input."""
+def _list_prices(model: str, hour: datetime | None) -> tuple[Any, ...] | None:
+    """Per million tokens, in the order of `TOKEN_KINDS`."""
     from genai_prices import Usage, calc_price
 
     try:
         listed = calc_price(Usage(input_tokens=1), model, genai_request_timestamp=hour).model_price
     except LookupError:
         return None
-    cached = (listed.input_mtok if one is None else one for one in (listed.cache_read_mtok, listed.cache_write_mtok))
-    return listed.input_mtok, listed.output_mtok, *cached
+    return listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok
 
 
 def _in_tier(price: Any, context: int) -> float:

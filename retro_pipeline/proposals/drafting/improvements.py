@@ -9,7 +9,7 @@ from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft, add_rule
 from retro_pipeline.proposals.drafting.rule_wording import Remedy
 from retro_pipeline.proposals.scoring import impact_on_sessions, scores_of
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.proposals import EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
+from retro_pipeline.records.proposals import BEING_BROKEN, EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
 from retro_pipeline.rules.written_rules import WrittenRules, cited, under
 
 # One lapse is no finding.
@@ -102,7 +102,7 @@ def _broken(issue: Issue, rule: Instruction, breaking: Sequence[Session]) -> Rul
     return RuleFinding(
         finding_id=f"broken-{digest(rule.instruction_id, issue.subject_id)}",
         kind="broken",
-        message=f"A rule is being broken: {cited(rule)}, in {share}{when}. {sentence(issue.title)}",
+        message=f"{BEING_BROKEN}{cited(rule)}, in {share}{when}. {sentence(issue.title)}",
         instruction_id=rule.instruction_id,
         subject_id=issue.subject_id,
         session_ids=[one.session_id for one in breaking],

@@ -11,6 +11,7 @@ from retro_pipeline.embedding.word_overlap import WORD_OVERLAP
 from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import has_prose
 from retro_pipeline.history.loading import RECORDS, TEXTS, latest_sessions
+from retro_pipeline.language.pattern_wording import details_of
 from retro_pipeline.metrics.alerts import current_alerts
 from retro_pipeline.metrics.batch_figures import FIGURES, BatchFigures, load_figures
 from retro_pipeline.metrics.batches import latest_batches, with_look_back
@@ -179,7 +180,9 @@ def gather_findings(
             store.select(Learning, learning_key=missed), key=lambda one: -missed.count(one.learning_key)
         ),
         entries=store.select(Entry, order_by="-logged_at"),
-        measures=gather_measures(store, [one for one in sessions if one.batch_number]),
+        measures=gather_measures(
+            store, [one for one in sessions if one.batch_number], [one for one in recurring if one.is_convincing]
+        ),
         lessons=gather_lessons(store),
         reflections=gather_reflections(store),
         proposals=gather_proposals(store),
@@ -192,10 +195,16 @@ def gather_findings(
 
 
 def _examples(store: Store, pattern: Pattern) -> list[Failure]:
-    """The latest failures, each from another session and in other words."""
+    """The latest failures that show it well, each from another session and in other words."""
     examples: list[Failure] = []
     own = store.select(Failure, pattern_id=pattern.pattern_id, is_quotable=True, order_by="-position ordinal", limit=50)
-    for failure in sorted(own, key=lambda one: one.origin == "pushback" and not reads_well(one.description)):
+    commonest = [name for name, _ in details_of(own)[:3]]
+
+    def telling(one: Failure) -> tuple[bool, bool]:
+        is_typical = any(name in one.description for name in commonest)
+        return one.origin != "pushback" or reads_well(one.description), is_typical
+
+    for failure in sorted(own, key=telling, reverse=True):
         if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):
             examples.append(failure)
     return examples[:_EXAMPLES]

@@ -1,25 +1,30 @@
 """What lies behind the measures' figures: themes and quotes of pushback, lost code, money, claims and comparisons."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.comparison import FEWEST_TO_COMPARE, compare
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import integer_key
+from retro_pipeline.history.evidence.pushback import files_changed
+from retro_pipeline.language.pattern_wording import commonest_details
 from retro_pipeline.metrics.comparison_wording import agent_name
 from retro_pipeline.records.claims import UnbackedClaim
 from retro_pipeline.records.comparisons import Comparison, ModelChange
 from retro_pipeline.records.costs import ModelCost
-from retro_pipeline.records.events import Transcript, Turn
-from retro_pipeline.records.history import Session
+from retro_pipeline.records.events import FileEdit, Transcript, Turn
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.records.pushback import Pushback, Theme
 from retro_pipeline.store.store import Store
 
 # What `gather_measures` reads.
-MEASURE_DETAILS = (Pushback, Transcript, Turn, KeptCode, ModelCost, UnbackedClaim, ModelChange)
+MEASURE_DETAILS = (Pushback, Transcript, Turn, FileEdit, KeptCode, ModelCost, UnbackedClaim, ModelChange)
 _FEWEST_LINES = 20  # for a session's loss to be worth a look
-_QUOTES_TRIED = 12
+_QUOTES_TRIED = 20
 _BEST_LENGTH = range(25, 141)
 
 
@@ -39,6 +44,7 @@ class ThemeTotal:
     minutes: float
     cost_usd: float | None
     quote: Quote | None
+    files: list[tuple[str, int]]  # those that the agent changed in answer, each with its number of sessions
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class ModelTotal:
 @dataclass(frozen=True)
 class MeasureDetails:
     themes: list[ThemeTotal]  # those with most turns first
+    other_themes: list[ThemeTotal]  # the same, without the turns of repeated asks
     kept: list[KeptCode]  # of the sessions whose figure is known
     unjudged: list[KeptCode]
     mostly_lost: list[tuple[Session, KeptCode]]  # those that lost most lines first
@@ -64,23 +71,31 @@ class MeasureDetails:
     def cost_usd(self) -> float:
         return sum(one.cost_usd or 0 for one in self.models)
 
-    def lines(self, column: str) -> int:
-        return sum(getattr(one, column) or 0 for one in self.kept)
+    def traced(self, column: str) -> int:
+        """Sums a column of kept code over the sessions of which it is known where the lost lines went."""
+        return sum(getattr(one, column) or 0 for one in self.kept if one.lines_committed is not None)
 
 
-def gather_measures(store: Store, sessions: Sequence[Session]) -> MeasureDetails:
-    """`sessions` are the oldest first."""
+def gather_measures(store: Store, sessions: Sequence[Session], patterns: Sequence[Pattern]) -> MeasureDetails:
+    """`sessions` are the oldest first, and `patterns` those that have recurred."""
     by_id = {one.session_id: one for one in sessions if one.tool_calls is not None}
     ids, order = list(by_id), {session_id: place for place, session_id in enumerate(by_id)}
-    pushbacks = store.select(Pushback, session_id=ids, is_pushback=True)
+    follow_ups = store.select(Pushback, session_id=ids)
+    pushbacks, files = [one for one in follow_ups if one.is_pushback], _files_by_turn(store, follow_ups)
     written = store.select(KeptCode, session_id=ids)
-    kept = [one for one in written if one.lines_kept is not None]
+    kept = [one for one in written if one.lines_kept is not None and one.lines_written]
     lost = [one for one in kept if one.lines_written >= _FEWEST_LINES and 2 * (one.lines_kept or 0) < one.lines_written]
     lost.sort(key=lambda one: (one.lines_kept or 0) - one.lines_written)
-    themes = [_theme_total(store, theme, own) for theme, own in grouped_by(pushbacks, "theme").items()]
+    asked = set(store.values(Failure, "path line", pattern_id=[one.pattern_id for one in patterns if one.turns]))
+
+    def by_theme(turns: Sequence[Pushback]) -> list[ThemeTotal]:
+        totals = (_theme_total(store, theme, own, files) for theme, own in grouped_by(turns, "theme").items())
+        return sorted(totals, key=lambda one: (-one.turns, one.theme))
+
     models = [_model_total(own) for own in grouped_by(store.select(ModelCost, session_id=ids), "model").values()]
     return MeasureDetails(
-        themes=sorted(themes, key=lambda one: (-one.turns, one.theme)),
+        themes=by_theme(pushbacks),
+        other_themes=by_theme([one for one in pushbacks if (one.path, one.line) not in asked]),
         kept=kept,
         unjudged=[one for one in written if one.lines_kept is None],
         mostly_lost=[(by_id[one.session_id], one) for one in lost],
@@ -108,7 +123,24 @@ def reads_well(text: str) -> bool:
     return len(text) in _BEST_LENGTH and "\n" not in text.strip()
 
 
-def _theme_total(store: Store, theme: Theme, own: Sequence[Pushback]) -> ThemeTotal:
+def _files_by_turn(store: Store, follow_ups: Sequence[Pushback]) -> dict[tuple[str, int], list[str]]:
+    """By the transcript and line of each pushback, the files that the agent changed in answer."""
+    by_path = grouped_by(follow_ups, "path")
+    sources = {integer_key(one.path) for one in follow_ups if one.is_pushback}
+    edits = defaultdict(list)
+    for source_id, line, file in sorted(store.values(FileEdit, "source_id line file", source_id=sources)):
+        edits[source_id].append((line, file))
+    return {
+        (path, turn.line): files_changed(edits[integer_key(path)], turn.line, later.line if later else math.inf)
+        for path, turns in by_path.items()
+        for turn, later in zip(turns, [*turns[1:], None], strict=True)
+        if turn.is_pushback
+    }
+
+
+def _theme_total(
+    store: Store, theme: Theme, own: Sequence[Pushback], files: Mapping[tuple[str, int], list[str]]
+) -> ThemeTotal:
     quotes = quotes_of(store, sorted(own, key=lambda one: -one.probability)[:_QUOTES_TRIED])
     prices = [one.cost_usd for one in own if one.cost_usd is not None]
     return ThemeTotal(
@@ -118,6 +150,7 @@ def _theme_total(store: Store, theme: Theme, own: Sequence[Pushback]) -> ThemeTo
         minutes=sum(one.minutes for one in own),
         cost_usd=sum(prices) if prices else None,
         quote=max(quotes, key=lambda one: reads_well(one.text), default=None),
+        files=commonest_details((one.session_id, name) for one in own for name in files[one.path, one.line]),
     )
 
 
