@@ -13,6 +13,7 @@ from retro_pipeline.proposals.approval import decisions
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.tables import TABLES
 from retro_pipeline_tests.compatibility.releases import RELEASES
+from retro_pipeline_tests.helpers.edits import Work
 from retro_pipeline_tests.helpers.project import MIGRATE, hour
 
 
@@ -52,6 +53,9 @@ def test_the_steps_read_and_write_what_they_declare(project, sql_trace, monkeypa
     with open_run(project.workspace) as run:
         decisions.undo(run, decisions.proposal_named(run.store, project.proposals("rejected")[0]["id"]))
     project.save(project.stumble(200))
+    project.save(
+        Work("coder", hour(202), str(project.root)).prompt("Add a cart").create("cart.py", "total = sum(prices)")
+    )
     project.run()
     assert len(used) > 15
     assert {

@@ -20,8 +20,8 @@ from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.figures import Trend
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.kept_code import KeptCode
-from retro_pipeline.simulation.transcript import Transcript
 from retro_pipeline.store.store import Store
+from retro_pipeline_tests.helpers.edits import Work
 from retro_pipeline_tests.helpers.git import git
 from retro_pipeline_tests.helpers.project import START, Project, up_to
 
@@ -34,20 +34,6 @@ def day(number):
 
 def code(name, count=4, first=0):
     return "".join(f'{name}_{index} = compute("{name}", {index})\n' for index in range(first, first + count))
-
-
-class Work(Transcript):
-    def _change(self, tool, path, is_error=False, **arguments):
-        call_id = f"call-{self.session_id}-{len(self.records)}"
-        arguments["file_path"] = path if path.startswith("/") else f"{self.cwd}/{path}"
-        self.add("assistant", [{"type": "tool_use", "id": call_id, "name": tool, "input": arguments}])
-        return self.add("user", [{"type": "tool_result", "tool_use_id": call_id, "content": "", "is_error": is_error}])
-
-    def create(self, path, text, is_error=False):
-        return self._change("Write", path, is_error, content=text)
-
-    def edit(self, path, old, new):
-        return self._change("Edit", path, old_string=old, new_string=new)
 
 
 class Shop(Project):
