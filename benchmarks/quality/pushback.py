@@ -7,18 +7,16 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.quality.common import Table, out_of
-from benchmarks.train_pushback import Labelled, fit, labelled_turns
-from retro_pipeline.language.pushback.features import feature_matrix
+from benchmarks.synthetic_pushback import Labelled
+from benchmarks.train_pushback import fit, labelled_turns
 from retro_pipeline.language.pushback.model import Estimate
 
 _FEWEST_FOR_A_RATE = 200
 
 
 def _judged_by_the_others(turns: Sequence[Labelled], split: str) -> Iterator[tuple[Labelled, Estimate]]:
-    features = feature_matrix([turn.follow_up for turn in turns])
     for corpus in sorted({turn.corpus for turn in turns}):
-        is_other = np.array([turn.corpus != corpus for turn in turns])
-        model = fit([turn for turn in turns if turn.corpus != corpus], features[is_other])
+        model = fit([turn for turn in turns if turn.corpus != corpus])
         own = [turn for turn in turns if (turn.corpus, turn.split) == (corpus, split)]
         yield from zip(own, model.estimate([turn.follow_up for turn in own]), strict=True)
 

@@ -13,3 +13,4 @@ class FollowUp:
     said_before: str = ""  # the agent's last reply
     replies: Sequence[str] = ()  # the agent's, up to the person's next turn
     facts: Sequence[str] = ()  # what happened around it, such as `stopped`
+    asked_before: str = ""  # the person's last turn

@@ -1,4 +1,4 @@
-"""The model of pushback: three logistic regressions on the same features. `benchmarks/train_pushback.py` fits them."""
+"""The model of pushback: logistic regressions on hashed features. `benchmarks/train_pushback.py` fits them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,16 +7,18 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 
 from retro_pipeline.language.pushback import FollowUp
-from retro_pipeline.language.pushback.features import feature_matrix
+from retro_pipeline.language.pushback.features import context_features, turn_features
 
 KINDS = ("correction", "failure_report", "omission", "review_finding")
 THEMES = ("bug", "complexity", "incomplete", "instruction", "misread", "overreach", "workflow", "wrong_claim")
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 # Probabilities, set on the tuning labels: the first for the best F1, the second for quotes that are nearly all real.
 PUSHBACK_FROM, QUOTABLE_FROM = 0.3, 0.8
+_LONGEST_BARE_REPLY = 25  # characters
 
 
 @dataclass(frozen=True)
@@ -38,23 +40,37 @@ class Estimate:
 
 @dataclass(frozen=True)
 class PushbackModel:
-    """Each array has a row per outcome, with a weight per bucket and then the intercept."""
+    """Each array has a row per outcome, with a weight per bucket and then the intercept.
 
-    pushback: NDArray[np.float16]
+    `in_context` judges a turn that the agent took up. Where its reply tells nothing, `alone` judges the turn by itself.
+    """
+
+    in_context: NDArray[np.float16]
+    alone: NDArray[np.float16]
     kind: NDArray[np.float16]
     theme: NDArray[np.float16]
 
     def estimate(self, follow_ups: Sequence[FollowUp]) -> list[Estimate]:
-        features = feature_matrix(follow_ups)
-        pushback, kind, theme = (
-            features @ weights[:, :-1].T.astype(np.float32) + weights[:, -1]
-            for weights in (self.pushback, self.kind, self.theme)
-        )
-        likeliest = zip(expit(pushback[:, 0]), kind.argmax(axis=1), theme.argmax(axis=1), strict=True)
+        own = turn_features(follow_ups)
+        whole = own + context_features(follow_ups)
+        in_context, kind, theme = (_scores(whole, weights) for weights in (self.in_context, self.kind, self.theme))
+        pushback = np.where([*map(has_a_telling_reply, follow_ups)], in_context[:, 0], _scores(own, self.alone)[:, 0])
+        likeliest = zip(expit(pushback), kind.argmax(axis=1), theme.argmax(axis=1), strict=True)
         return [Estimate(round(float(chance), 4), KINDS[one], THEMES[other]) for chance, one, other in likeliest]
 
     def save(self, path: Path) -> None:
         np.savez_compressed(path, **asdict(self))
+
+
+def has_a_telling_reply(follow_up: FollowUp) -> bool:
+    return sum(map(len, follow_up.replies)) > _LONGEST_BARE_REPLY
+
+
+def _scores(features: sparse.csr_array, weights: NDArray[np.float16]) -> NDArray[np.float64]:
+    # Only the buckets in use are widened: widening all would take longer than judging a transcript.
+    used, columns = np.unique(features.indices, return_inverse=True)
+    narrow = sparse.csr_array((features.data, columns, features.indptr), shape=(features.shape[0], len(used)))
+    return np.asarray(narrow @ weights[:, used].T.astype(np.float64) + weights[:, -1])
 
 
 @cache
