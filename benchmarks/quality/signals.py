@@ -7,7 +7,10 @@ from pathlib import Path
 
 from benchmarks.quality.common import Table, out_of, read_lines
 from retro_pipeline.history.evidence.messages import users_messages
+from retro_pipeline.history.evidence.prices import Bill
+from retro_pipeline.history.evidence.pushback import estimate_pushback
 from retro_pipeline.language.preference_signals import Message, detect
+from retro_pipeline.records.events import Events, Turn
 from retro_pipeline.sources import transcripts
 from retro_pipeline.sources.base import ReadContext
 
@@ -24,22 +27,38 @@ def is_detected(message: Message) -> bool:
     return any(one.explicit or one.kind != "repeated_specification" for one in detect(message))
 
 
+def _messages(events: Events) -> list[Message]:
+    return list(users_messages(events, estimate_pushback(events, has_begun=False, bill=Bill([], {}))))
+
+
+def message_at(text: str, position: str, agent_said: str = "Done.") -> Message:
+    """Judges a message that the agent has not answered yet: `first`, `after_reply`, `after_interrupt` or `refusal`."""
+    before = [] if position == "first" else [("person", "prompt", "Add a cache"), ("agent", "reply", agent_said)]
+    before += [("program", "interrupt", "")] * (position == "after_interrupt")
+    said = [*before, ("person", "refusal" if position == "refusal" else "prompt", text)]
+    turns = [
+        Turn(number=at, line=at, role="user", author=author, kind=kind, text=words, at=None)
+        for at, (author, kind, words) in enumerate(said, 1)
+    ]
+    return _messages(Events(turns=turns))[-1]
+
+
 def real_messages(data: Path, split: str) -> Labelled:
     signals = {(row["session_id"], row["line"]) for row in read_lines(_OWN / "signal_labels.jsonl")}
     messages = []
     for path in sorted((data / "transcripts" / "claude-one-project").rglob("*.jsonl")):
         half = ("dev", "test")[int(hashlib.md5(path.name.encode()).hexdigest(), 16) % 2]
         if half == split and (talk := transcripts.read(path, ReadContext()).conversation):
-            own = {one.line: one for one in users_messages(talk.events)}
+            own = {one.line: one for one in _messages(talk.events)}
             # A signal in a message that the reader passes over is a miss too.
-            own |= {line: Message("", "first") for id_, line in signals if id_ == path.stem and line not in own}
+            own |= {line: Message("") for id_, line in signals if id_ == path.stem and line not in own}
             messages += [(message, (path.stem, line) in signals) for line, message in own.items()]
     return messages
 
 
 def japanese_messages(split: str) -> Labelled:
     rows = (row for row in read_lines(_OWN / "japanese_signals.jsonl") if row["split"] == split)
-    return [(Message(row["text"], row["position"], agent_said=row["agent"]), row["kind"] != "none") for row in rows]
+    return [(message_at(row["text"], row["position"], row["agent"]), row["kind"] != "none") for row in rows]
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:
@@ -48,7 +67,6 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
     methods: dict[str, Callable[[Message], bool]] = {
         "Ours": is_detected,
         "Keywords": lambda message: bool(_KEYWORDS.search(message.text)),
-        "Position": lambda message: message.position in ("refusal", "after_interrupt"),
     }
     rows = [
         [

@@ -54,7 +54,7 @@ def summarise(comparison: Comparison) -> str:
     parts = [f"{MEASURES[one.measure].subject} is {direction(one)} ({_figures(one)})" for one in differing]
     if alike:
         parts.append(
-            f"chance explains {listed([f'{MEASURES[one.measure].subject} ({_figures(one)})' for one in alike])}"
+            f"chance could explain {listed([f'{MEASURES[one.measure].subject} ({_figures(one)})' for one in alike])}"
         )
     return f"{upper_first('; '.join(parts))}." if parts else ""
 

@@ -1,13 +1,14 @@
 """Whether the agent is getting better, and whether a change of model or agent helps, in a few plain lines."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 
 from retro_pipeline.core.text import clip, counted, listed, upper_first
 from retro_pipeline.metrics.comparison_wording import agent_name, caveats, overall_verdict, summarise
 from retro_pipeline.metrics.trend_wording import describe_change, dollars, figure_of, has_risen
 from retro_pipeline.records.claims import CLAIM_FAULTS
+from retro_pipeline.records.comparisons import Comparison
 from retro_pipeline.records.measures import (
     COST,
     FRICTION,
@@ -36,7 +37,7 @@ THEME_NAMES: dict[Theme, str] = {
 }
 _LARGE_CHANGE = 0.35
 _FEWEST_OF_A_THEME = 3
-_HELPED = {"better": "Yes.", "worse": "No, it did worse.", "too few sessions to tell": "Too few sessions to tell."}
+_HELPED = {"better": "Yes.", "worse": "No, it did worse."}
 
 
 def progress(findings: Findings) -> Answer:
@@ -132,16 +133,15 @@ def _fate(details: MeasureDetails) -> str:
 def comparisons(findings: Findings) -> Iterator[Answer]:
     details = findings.measures
     for change in details.model_changes[:1]:
-        verdict = overall_verdict(change.comparison)
         agent = f" in {agent_name(change.agent)}" if change.agent and details.agents else ""
         day = f"{change.changed_at.astimezone(findings.policy.zone):%Y-%m-%d}"
-        told = (
-            _HELPED.get(verdict, f"{verdict.capitalize()}."),
-            summarise(change.comparison),
-            caveats(change.comparison),
-        )
         question = f"Did the change from {change.old_model} to {change.new_model}{agent} ({day}) help?"
-        yield Answer(question, " ".join(filter(None, told)))
+        yield Answer(question, _told(change.comparison, _HELPED))
     if agents := details.agents:
-        told = (f"{overall_verdict(agents).capitalize()}.", summarise(agents), caveats(agents))
-        yield Answer(f"How does {agents.group.name} do beside {agents.baseline.name}?", " ".join(filter(None, told)))
+        yield Answer(f"How does {agents.group.name} do beside {agents.baseline.name}?", _told(agents, {}))
+
+
+def _told(comparison: Comparison, openings: Mapping[str, str]) -> str:
+    verdict, sizes = overall_verdict(comparison), f"{comparison.group.sessions:,} and {comparison.baseline.sessions:,}"
+    opening = openings.get(verdict) or f"{upper_first(verdict)} in their {sizes} sessions."
+    return " ".join(filter(None, (opening, summarise(comparison), caveats(comparison))))

@@ -19,6 +19,7 @@ SHOP = [text for topic in TOPICS for text in topic.learnings]
 SHORT_STORY = replace(
     DEMO,
     sessions=42,
+    work=None,
     success=jump(0.1, 1, at=20),
     edits_unread=jump(0.8, 0, at=8),
     planted_failures=(replace(DEMO.planted_failures[0], chance=jump(0, 0.4, at=15)),),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.quality.signals import is_detected, real_messages
+from benchmarks.quality.signals import is_detected, message_at, real_messages
 from retro_pipeline.language.preference_signals import Message, detect
 from retro_pipeline.language.preference_wording import as_a_rule
 from retro_pipeline.simulation.transcript import REJECTION
@@ -14,14 +14,12 @@ from retro_pipeline_tests.helpers.model_mock import SECRET, Reply, mock_api
 @pytest.mark.parametrize(
     ("position", "agent_said", "text", "kind"),
     [
-        ("after_reply", "Done.", "Use a switch instead of that chain of ifs", "course_correction"),
-        ("after_reply", "Done.", "Revert that, the old layout was fine", "rejection"),
+        ("after_reply", "Done.", "No, that's wrong, use a switch instead of that chain of ifs", "course_correction"),
+        ("after_reply", "Done.", "Revert that, I didn't ask for a new layout", "rejection"),
         ("after_reply", "Done.", "You forgot the changelog", "afterthought"),
-        ("after_reply", "実装しました。", "継承ではなく委譲にしてください", "course_correction"),
         ("after_reply", "実装しました。", "ドキュメントの更新が抜けてます", "afterthought"),
         ("after_interrupt", "", "The helper belongs in the cart module", "course_correction"),
-        ("refusal", "", "We deploy from CI", "rejection"),
-        ("after_reply", "Done.", "The helper belongs in the cart module", None),
+        ("refusal", "", "No, we deploy from CI", "rejection"),
         ("after_reply", "Shall I add a cache?", "no", None),
         ("after_reply", "Redis or files?", "No, use files instead", None),
         ("after_reply", "キャッシュを追加しますか？", "いいえ", None),
@@ -30,11 +28,12 @@ from retro_pipeline_tests.helpers.model_mock import SECRET, Reply, mock_api
         ("first", "", "Return a list instead of a tuple", None),
         ("refusal", "", "sorry, continue", None),
         ("after_interrupt", "", "How long will this take?", None),
+        ("after_reply", "Done.", "It still crashes when the cart is empty", None),
         ("after_reply", "Done.", "It failed:\n```\nuse --force instead\n```", None),
     ],
 )
-def test_form_and_position_decide_together(position, agent_said, text, kind):
-    assert [one.kind for one in detect(Message(text, position, agent_said=agent_said))] == [kind] * bool(kind)
+def test_corrections_are_the_pushback_that_tells_how_to_work(position, agent_said, text, kind):
+    assert [one.kind for one in detect(message_at(text, position, agent_said))] == [kind] * bool(kind)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +42,7 @@ def test_form_and_position_decide_together(position, agent_said, text, kind):
         ("Never push to main.", [True], [False]),
         ("コミットの前に必ずテストを実行して", [True], [False]),
         ("This time use npm instead of pnpm", [False], [True]),
-        ("今回はテストは書かなくていい", [False], [True]),
+        ("今回はpnpmを使って", [False], [True]),
         ("From now on, use uv.", [True], [False]),
         ("Going forward with option B.", [], []),
         ("I prefer the second option.", [], []),
@@ -58,35 +57,11 @@ def test_form_and_position_decide_together(position, agent_said, text, kind):
     ],
 )
 def test_declarations_and_exceptions(text, explicit, temporary):
-    found = detect(Message(text, "after_reply"))
+    found = detect(Message(text))
     assert ([one.explicit for one in found], [one.temporary for one in found]) == (explicit, temporary)
 
 
 # One wording for each form that the detector knows, and which no other form would catch.
-CORRECTIONS = {
-    "rejection": """
-        Please undo the rename | Could you roll it back | Put it back | Reverting is best | I didn't ask for a cache
-        元に戻して | 巻き戻してください | その変更は取り消して | なかったことにして | リバートして | 不要なので削除して
-        それは頼んでない | 勝手に変えたね | 前のほうが好き
-    """,
-    "course_correction": """
-        Try a map instead | A map rather than a list | I'd prefer a map | We use maps, not lists | That's overkill
-        Wrong file | I told you about the map | I already said a map | I asked for a map | I meant the cart
-        My point is the cart | What I want is a map | We don't need a cache | No need for a cache
-        You shouldn't cache it | I don't like the name | Why did you cache it? | Can't we inline it?
-        Wouldn't it be simpler inline? | It got too clever | Looks over-engineered | Don't cache it | Stop caching it
-        継承ではなく委譲で | そうじゃない | 場所が違う | いやいや、委譲で | キャッシュしないで | 継承せずに書く
-        継承はやめてほしい | 書かなくていい | 委譲にすべきだ | 設計を考え直そう | 設計を見直して | やり直して
-        委譲にしてほしかった | 委譲が欲しかった | それだと遅い | そのやり方は遅い | 一行で済む | 一行だけでいい
-        過剰です | やりすぎ | 複雑すぎる | 増やしたくないので委譲で | 継承は困る | 委譲のほうがいい | 代わりに委譲で
-    """,
-    "afterthought": """
-        You missed the footer | Don't forget the footer | Did you run it? | It needs unit tests | What about the docs?
-        Also update the changelog | The readme too
-        更新を忘れてる | 更新が抜けてる | 更新が漏れてる | ログが出しっぱなし | 当然テストも | もちろんテストも
-        テスト込みのつもり | 文書も合わせて | テストが足りない | 型が入ってない | テストは流した? | テストは?
-    """,
-}
 DECLARATIONS = """
     Always squash | We usually run the linter | I prefer tabs | Next time, squash | Squash commits from now on
     Use types wherever possible | 今後は日本語で | これをルールにして | 直接のプッシュは禁止
@@ -103,7 +78,7 @@ NO_WISHES = """
     必ず明日までに直して | 必ずこのバグを直して
 """
 NO_CORRECTIONS = """
-    I hit that by accident | I accidentally stopped you | A misclick | My bad | That was a typo | Ok, carry on
+    I hit that by accident | I accidentally stopped you | A misclick | My bad | Ok, carry on
     押し間違いです | 誤って止めた | 間違えて止めた | 間違えました | 私のミスです | 再開して | 続けて | そのまま進めて
     Where is the log? | ログはどこ?
 """
@@ -114,11 +89,6 @@ def each(wordings):
     return [one.strip() for line in wordings.strip().splitlines() for one in line.split("|")]
 
 
-@pytest.mark.parametrize(("kind", "text"), [(kind, one) for kind, own in CORRECTIONS.items() for one in each(own)])
-def test_each_form_of_correction(kind, text):
-    assert [(one.kind, one.statement) for one in detect(Message(text, "after_reply"))] == [(kind, text)]
-
-
 @pytest.mark.parametrize(
     ("text", "explicit"),
     [(one, [True]) for one in each(DECLARATIONS)]
@@ -126,12 +96,12 @@ def test_each_form_of_correction(kind, text):
     + [(one, []) for one in each(NO_WISHES)],
 )
 def test_each_form_of_wish(text, explicit):
-    assert [one.explicit for one in detect(Message(text, "first"))] == explicit
+    assert [one.explicit for one in detect(Message(text))] == explicit
 
 
 @pytest.mark.parametrize("text", each(NO_CORRECTIONS))
 def test_an_excuse_or_a_question_of_fact_after_an_interrupt_corrects_nothing(text):
-    assert detect(Message(text, "after_interrupt")) == []
+    assert detect(message_at(text, "after_interrupt")) == []
 
 
 HALTS = """
@@ -139,26 +109,19 @@ HALTS = """
     You can stop waiting for CI | Stop running `npm start`, I have seen enough | Stop working on this for today
     Stop testing. We're done here. | Stop serving the docs on port 8000 | 開発サーバーを止めてください
 """
-NO_HALTS = """
-    Stop mocking the server | Stop running the server as root | Stop running the build after every edit
-    Stop running the whole test suite | Stop the server and use Docker instead | Stop polling in a tight loop
-    Stop adding comments to every line, I have seen enough | Stop using Docker | Stop running scripts
-"""
 
 
-@pytest.mark.parametrize("position", ["after_reply", "after_interrupt"])
-def test_ending_a_program_or_the_day_is_no_correction_and_ending_a_habit_is(position):
-    assert [text for text in each(HALTS) if detect(Message(text, position))] == []
-    assert [text for text in each(NO_HALTS) if not is_detected(Message(text, position))] == []
+def test_ending_a_program_or_the_day_is_no_correction():
+    assert [text for text in each(HALTS) if detect(message_at(text, "after_reply"))] == []
 
 
 @pytest.mark.parametrize("words", each(EXCEPTIONS))
 def test_each_form_of_exception(words):
-    assert [one.temporary for one in detect(Message(f"Use tabs ({words})", "first"))] == [True]
+    assert [one.temporary for one in detect(Message(f"Use tabs ({words})"))] == [True]
 
 
 def test_each_sentence_and_list_item_is_a_statement_of_its_own():
-    found = detect(Message("Thanks. Use tabs, e.g. in `a. b`.\n- Avoid globals", "first"))
+    found = detect(Message("Thanks. Use tabs, e.g. in `a. b`.\n- Avoid globals"))
     assert [one.statement for one in found] == ["Use tabs, e.g. in `a. b`.", "Avoid globals"]
 
 

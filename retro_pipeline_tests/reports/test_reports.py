@@ -54,20 +54,26 @@ def test_csv_cells_cannot_run_as_formulas(project):
 def test_the_pipeline_finds_the_demos_story(project):
     write_demo(project.workspace)
     findings = project.run()
-    progress, mistakes, _, effect = answers(findings)
+    progress, change, mistakes, _, effect = answers(findings)
     assert progress.text.startswith("Yes. Success rose")
     assert "from example-model-1 to example-model-2" in progress.text
+    assert [" ".join(item.text.split()[:3]) for item in progress.items] == [
+        *("Pushback fell around", "Kept code rose", "Cost per prompt", "Unbacked claims: 11")
+    ]
+    assert change.text.startswith("Yes. Pushback is lower") and "cost per prompt is higher" in change.text
     assert [*map(str, effect.items)] == [f"Helps: {DEMO.planted_lessons[0].text}"]
-    assert ("port 8000" in mistakes.items[0].text, "migration" in mistakes.items[1].text) == (True, True)
-    assert [*map(str, mistakes.items[2:])] == ["No longer seen: Edits a file before reading it"]
+    assert all(word in item.text for word, item in zip(("cents", "tests", "port 8000"), mistakes.items, strict=True))
+    assert any("migration" in one.pattern.title for one in findings.issues)
+    assert "Edits a file before reading it" in [one.title for one in findings.resolved]
     assert not any("read" in one.title for one in findings.proposals.open)
-    assert [alert.kind for alert in findings.alerts] == ["drift"]
+    assert [alert.subject for alert in findings.alerts] == ["cost", "drift"]
     assert "synthetic" in project.dashboard.splitlines()[2]
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [
         "What to do next",
         "Alerts",
         "Proposals",
         "Trends",
+        *("What you had to correct", "What work lasted", "What it cost", "Unbacked claims", "Models and agents"),
         "Recurring issues",
         "Lessons",
         "Reflections",

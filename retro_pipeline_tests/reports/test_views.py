@@ -2,7 +2,6 @@
 
 import re
 import xml.etree.ElementTree as ET
-from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,14 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro_pipeline.analysis.model_switches import model_switches
 from retro_pipeline.analysis.rates import rate, tally_of
 from retro_pipeline.analysis.time_buckets import TimeBucket, points_of
 from retro_pipeline.api.forgetting import forget
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.metrics.trend_wording import describe_points
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.results import Tally
+from retro_pipeline.records.measures import Tally
 from retro_pipeline.reports.charts import charts_of
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
@@ -26,13 +24,14 @@ from retro_pipeline_tests.helpers.project import hour
 FIRST_DAY = date(2026, 1, 1)
 
 
-def days_with(*models):
-    """A stretch for each text, with a session for each of its letters."""
-    days = (FIRST_DAY + timedelta(days=number) for number in range(len(models)))
-    return [
-        TimeBucket(day, day, day.toordinal(), Tally(sessions=len(own)), Counter(own), dict.fromkeys(own, day), {})
-        for day, own in zip(days, models, strict=True)
-    ]
+def days_with(sizes):
+    days = (FIRST_DAY + timedelta(days=number) for number in range(len(sizes)))
+    return [TimeBucket(day, day, day.toordinal(), Tally(size), {}) for day, size in zip(days, sizes, strict=True)]
+
+
+def exact(tally):
+    """The database and Python add fractions up in different orders."""
+    return tally.sessions, {name: [round(one, 6) for one in sums] for name, sums in tally.sums.items()}
 
 
 def marks(findings):
@@ -59,8 +58,8 @@ def test_every_view_counts_what_its_sessions_hold(project, zone):
     failures = project.rows("failures")
     for view in findings.views.all:
         own = in_period(view.choice.period)
-        assert view.tally == tally_of(own) == Tally.summed(bar.tally for bar in view.bars)
-        assert view.before == tally_of(in_period(view.choice.compared.before))
+        assert exact(view.tally) == exact(tally_of(own)) == exact(Tally.summed(bar.tally for bar in view.bars))
+        assert exact(view.before) == exact(tally_of(in_period(view.choice.compared.before)))
         for one in view.patterns:
             met = {row["session_id"] for row in failures if row["pattern_id"] == one.pattern.pattern_id}
             assert one.sessions == len(met & {session.session_id for session in own})
@@ -68,24 +67,10 @@ def test_every_view_counts_what_its_sessions_hold(project, zone):
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=130))
 def test_points_lose_no_session_and_are_few_and_large_enough(sizes):
-    points = points_of(days_with(*("a" * size for size in sizes)), lambda one: one.tally.sessions)
+    points = points_of(days_with(sizes), lambda one: one.tally.sessions)
     counts = [point.tally.sessions for point in points]
     assert sum(counts) == sum(sizes)
     assert len(points) <= 27 and min(counts) >= min(5, sum(sizes))
-
-
-@pytest.mark.parametrize(
-    ("days", "switches"),
-    [
-        pytest.param(["aaaa"] * 4 + ["bbbb"] * 4, [(4, "a", "b")], id="a switch"),
-        pytest.param(["aaaa"] * 4 + ["abab", "bbba"] + ["bbbb"] * 4, [(4, "a", "b")], id="a gradual one"),
-        pytest.param(["aaaa"] * 4 + ["bbbb"] * 4 + ["aaaa"] * 4, [(4, "a", "b"), (8, "b", "a")], id="and back"),
-        pytest.param(["aaaa"] * 4 + ["aab"] + ["aaaa"] * 4, [], id="a try"),
-        pytest.param(["aabb", "ab", "bbaa"] * 4, [], id="two in use"),
-    ],
-)
-def test_a_model_is_marked_where_it_takes_over(days, switches):
-    assert [((day - FIRST_DAY).days, old, new) for day, old, new in model_switches(days_with(*days))] == switches
 
 
 def test_changes_of_policy_and_rules_are_marked(project):
