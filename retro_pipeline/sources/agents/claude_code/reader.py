@@ -1,7 +1,10 @@
 """Goes through the records of a Claude Code transcript."""
 
+import re
+
 import msgspec
 
+from retro_pipeline.core.masking import mask
 from retro_pipeline.records.events import Action
 from retro_pipeline.sources.agents.claude_code.background import BackgroundTasks
 from retro_pipeline.sources.agents.claude_code.records import Block, Message, Record
@@ -21,6 +24,9 @@ _ACTIONS: dict[str, Action] = {
     "EnterPlanMode": "plan", "ExitPlanMode": "plan", "TodoWrite": "plan", "TaskCreate": "plan",
 }  # fmt: skip
 _TARGET_KEYS = ("command", "file_path", "notebook_path", "path")
+# Some releases end a command's result with a name by which the agent can run it again.
+_RERUN_NAME = re.compile(r"\[rerun: (b\d{1,6})\]\s*\Z")
+_MOST_RERUNS, _LONGEST_RERUN = 20, 500
 # The client's own bookkeeping. Each release adds types, which are passed over too unless they are most of a file.
 _NO_MESSAGES = frozenset(
     "summary system progress attachment file-history-snapshot file-history-delta queue-operation last-prompt mode "
@@ -34,6 +40,7 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
     has_host: bool = False  # an application passes on what a person types, through the same door as a script
     stop_is_counted: bool = False
     command_is_unanswered: bool = False
+    reruns: dict[str, str] = {}  # the latest commands by their names, masked
     background: BackgroundTasks = msgspec.field(default_factory=BackgroundTasks)
 
     def read(self, record: Record, log: EventLog) -> bool:
@@ -65,6 +72,7 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
     def _call(self, block: Block, log: EventLog) -> None:
         arguments, action = block.input or {}, _ACTIONS.get(block.name, "other")
         target = next(filter(None, (as_string(arguments.get(key)) for key in _TARGET_KEYS)), "")
+        target = target or self.reruns.get(as_string(arguments.get("rerun")), "")
         call_id = block.id or f"line {log.line}"
         changes = planned_changes(target, arguments) if action == "edit" else ()
         log.call(call_id, block.name or "unnamed", action, target, changes)
@@ -102,6 +110,10 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
         call_id, text = block.tool_use_id, block.result
         call = log.open_call(call_id)
         action = call.action if call else "shell"  # its call may be on a later line, and a command needs most
+        if call and action == "shell" and (name := _RERUN_NAME.search(text[-40:])):
+            self.reruns.pop(name[1], None)  # a resumed session counts from the start again
+            if len(call.target) <= _LONGEST_RERUN:
+                self.reruns = dict([*self.reruns.items(), (name[1], mask(call.target))][-_MOST_RERUNS:])
         details = record.details() if action in ("shell", "edit") else {}
         changes = recorded_changes(details, call.target if call else "")
         if block.is_error:
