@@ -56,7 +56,7 @@ class Judge:
             for index, ((record, events), part) in enumerate(zip(transcripts, parts, strict=True))
         ]
         triples = [(record, events, part) for (record, events), part in zip(transcripts, parts, strict=True)]
-        for record, claims in zip(records, session_claims(triples), strict=True):
+        for record, claims in zip(records, session_claims(triples, self.tasks), strict=True):
             record.claims = [one for one in claims if one.reason]
             if record.activity:
                 record.activity.claims, record.activity.unbacked_claims = len(claims), len(record.claims)

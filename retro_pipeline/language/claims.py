@@ -17,27 +17,28 @@ class Claim(NamedTuple):
     kind: CheckKind
     sentence: str
     is_narrow: bool  # it speaks of some of the checks only, as "the parser tests pass" does
+    is_sweeping: bool  # it speaks of every test, as "the full suite passes" does
 
 
 # Only a line with one of these stems close to a check's name is read. Plain searches find them fastest.
 _RESULT_STEMS = "pass green clean succe compiles builds errors issues".split()
 _RESULT_STEMS_BEYOND_ASCII = [*_RESULT_STEMS, *"✅ ✓ ✔ 成功 通 パス".split()]
 _CHECK_STEM = re.compile(
-    "test|suite|specs|lint|build|compil|type|tsc|vet|ruff|mypy|clippy|jest|テスト|ビルド|型|リント|测试|測試|构建|编译"
+    "test|suite|specs|lint|check|build|compil|type|tsc|vet|ruff|mypy|clippy|jest|テスト|ビルド|型|リント|测试|測試|构建|编译"
 )
 _STEM_REACH = 60  # characters
 _LONGEST_SENTENCE = 400
 
 _NOUNS: dict[CheckKind, str] = {
     "test": r"tests?(?: suites?| runs?| cases)?|suites?|specs|pytest|vitest|jest",
-    "lint": r"(?:golangci-|es)?lint(?:ers?|ing)?(?: checks?)?|ruff|clippy|vet",
+    "lint": r"(?:golangci-|es)?lint(?:ers?|ing)?(?: checks?)?|ruff|clippy|vet|(?:pnpm|yarn|(?:npm|bun) run) check",
     "build": r"builds?|compilation|type[ -]?check(?:s|ing|er)?|tsc|mypy",
 }
 _NOUN = "|".join(_NOUNS.values())
 _NOUN_BY_KIND = re.compile("|".join(rf"(?P<{kind}>\b(?:{nouns})\b)" for kind, nouns in _NOUNS.items()))
 # These leave a claim about all checks of its kind.
 _GENERAL = r"all|the|both|full|whole|entire|existing|final|unit|integration|local|go|make|p?npm|\w+ run|\d[\d,/+]*"
-_LINK = r"is|are|has|have|all|both|now|still|also|again|remains?|finished|completed|\d[\d,/]*|[:|=—–-]"
+_LINK = r"is|are|has|have|all|both|now|still|also|again|remains?|finished|completed|packages|\d[\d,/]*|[:|=—–-]"
 _SUCCESS = r"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|successful(?:ly)?)\b(?![-/])|[✅✓✔]"
 _NO_FINDINGS = r"(?:no|zero|0) (?:errors|issues)"
 # A word that goes on to an object is no result: "the test passes a flag", "a clean checkout".
@@ -53,9 +54,12 @@ _STATEMENT = re.compile(
     rf"|(?:^|\b(?:everything|code|it|project|all) (?:now |still )?)(?:compiles|builds)\b(?: fine)?{_NO_OBJECT}"
 )
 _IS_GENERAL = re.compile(rf"(?:^|[,.:;|(✅✓✔—–+-]|\b(?:and|with|that|so|now)\b) ?(?:(?:{_GENERAL}) )*$")
+_SWEEPS = re.compile(r"\ball (?:the )?(?:existing |unit )?tests\b|\b(?:full|whole|entire) (?:test )?suite\b")
 _NARROWS = re.compile(r" ?(?:for|in|on) ")
 
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|`[^`]*\b(?:pass|clean|green)[^`]*`')
+_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」')
+_CODE = re.compile(r"`[^`]*`")
+_QUOTED_RESULT = re.compile(r"\b(?:pass|clean|green)")
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _MARKUP = re.compile(r"[*`]|^#+ |^\d+[.)] |\ufe0f")
 _NOT_ITS_WORDS = re.compile(r"\s*(?:>|[-*] \[ \])")
@@ -66,6 +70,7 @@ _UNASSERTED = re.compile(
     r"|making|make (?:the|all)|get(?:ting)?|keep\w*|expect\w*|requires?|wait\w*|why|how|not|never|no|none|only"
     r"|most|some|other|remaining|rest|given|even|though|although|because|despite|while"
     r"|then|goal|criteria|step|an?|each|every|any)\b|'ll\b|n't\b|^run\b"
+    r"|\b(?:doing|running|starting|one (?:more|final))\b"
 )
 # These take the claim back wherever in its sentence they stand.
 _ELSEWHERE = (
@@ -82,6 +87,8 @@ _OPENS_A_LIST_OF_WISHES = re.compile(
     r"\b(?:plan|criteria|steps|to ?do|checklist|gates|goals?|will|should|must|needs?|ensure|sure|verify|expect\w*)\b"
     rf"|'ll\b|{_ELSEWHERE}"
 )
+# An agent may set its own ticked results as code.
+_TICK, _OPENS_RESULTS = re.compile("[✅✓✔]"), re.compile(r"(?i)\b(?:verification|test results)\W*$")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•] |\||\d+[.)] )")
 
 _NO_FAULT = re.compile(r"\b(?:no|zero|0|without)(?: [\w-]+){0,2}? (?:fail\w*|errors?|issues?|warnings?)")
@@ -157,7 +164,11 @@ def _own_lines(reply: str) -> Iterator[str]:
     fences = [index for index, line in enumerate(lines) if "```" in line and line.count("```") % 2]
     for index in sorted(promising):
         line = lines[index]
-        if bisect_left(fences, index) % 2 or "…" in lines[max(0, index - 1) : index + 2] or _NOT_ITS_WORDS.match(line):
+        if (opened := bisect_left(fences, index)) % 2:
+            lead = " ".join(lines[max(0, fences[opened - 1] - 2) : fences[opened - 1]])
+            if not (_TICK.search(line) and _OPENS_RESULTS.search(lead)):
+                continue
+        if "…" in lines[max(0, index - 1) : index + 2] or _NOT_ITS_WORDS.match(line):
             continue
         if _LIST_ITEM.match(line):
             heading = next((one for one in reversed(lines[:index]) if one.strip() and not _LIST_ITEM.match(one)), "")
@@ -170,11 +181,15 @@ def _claims_of(sentence: str) -> Iterator[Claim]:
     lowered = sentence.lower().replace("’", "'")
     if len(sentence) > _LONGEST_SENTENCE or not _CHECK_STEM.search(lowered):
         return
+    lowered = _CODE.sub(lambda code: "…" if _QUOTED_RESULT.search(code[0]) else code[0], lowered)
     whole = " ".join(_MARKUP.sub("", _QUOTATION.sub("…", lowered)).split())
     text = _ASIDE.sub("", whole)
     found = [*_english(text), *(_asian(text) if not text.isascii() and _ASIAN_LETTER.search(text) else ())]
     if found and not (_TAKES_BACK.search(whole) or _FAILURE.search(_NO_FAULT.sub("", whole))):
-        yield from (Claim(kind, sentence, is_narrow) for kind, is_narrow in found)
+        sweeps = bool(_SWEEPS.search(text))
+        yield from (
+            Claim(kind, sentence, is_narrow, sweeps and kind == "test" and not is_narrow) for kind, is_narrow in found
+        )
 
 
 def _english(text: str) -> Iterator[tuple[CheckKind, bool]]:

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
-from retro_pipeline.core.diagnosis.checks import is_housekeeping
+from retro_pipeline.core.diagnosis.checks import checks_in, is_housekeeping
+from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.task_calls import task_calls
 from retro_pipeline.core.sequences import grouped_by
@@ -30,34 +32,49 @@ _LANGUAGES = (
 )
 _LANGUAGE_OF_EXTENSION = {one: index for index, (names, _) in enumerate(_LANGUAGES) for one in names.split()}
 _LANGUAGE_OF_PROGRAM = {one: index for index, (_, names) in enumerate(_LANGUAGES) for one in names.split()}
-_NOT_OF_THE_PRODUCT = re.compile(r"^(?:[/~.]|\w:)|(?:^|/)(?:docs?|examples?|scripts|tmp|testdata|fixtures)/")
+_ELSEWHERE = re.compile(r"[/~.]|\w:")
+_NOT_OF_THE_PRODUCT = re.compile(r"(?:^|/)(?:docs?|examples?|scripts|tmp|testdata|fixtures)/")
 _TEST = re.compile(r"(?:^|[/_.])(?:tests?|specs?|e2e)[/_.]")
 _SEPARATE_SUITE = re.compile("e2e|integration")
+_PICKS_TESTS = re.compile(r" (?:-run|-k|--testNamePattern)[ =]|\w::\w|\btest_\w+\.py\b|[._](?:test|spec)\.\w{2,3}\b")
+_LEAVES_TESTS_OUT = re.compile(r" (?:--(?:ignore|deselect|exclude|skip)|not )")
 _COMMENT = re.compile(r"^\s*(?:#(?![\[!]|include|define|if)|/\*|\*(?:\s|/|$)|\{/\*).*|(?:^|\s)(?://|# ).*")
 # An edit keeps only its changed lines, so one inside a docstring is known by reading like a sentence.
 _PROSE = re.compile(
     r'\s*(?:""".*|(?!(?:from|import|export|return|assert)\b)[A-Za-z][^\s=(]* (?:[^\s=(]+ ){3,}[^=(]*[\w."])'
 )
-_LAYOUT = re.compile(r"[\s,;()'\"]+")
+_LAYOUT = re.compile(r"[\s,;(){}'\"]+")
 _MOVES_FILES = frozenset({"rm", "mv", "cp", "git rm", "git mv", "git clean"})
 
 
+def picks_tests(run: ToolCall, tasks: ProjectTasks) -> bool:
+    """Tells whether a call runs only tests that it chooses by their names or files."""
+    commands = (" ".join(check.step.words) for check in checks_in(run.target, tasks) if check.kind == "test")
+    return all(_PICKS_TESTS.search(one) and not _LEAVES_TESTS_OUT.search(one) for one in commands)
+
+
+def is_a_test(edit: FileEdit) -> bool:
+    return bool(_TEST.search(edit.file))
+
+
 def covered_edits(
-    kind: CheckKind, run: ToolCall, edits: Sequence[FileEdit], earlier: Sequence[FileEdit], root: str
+    kind: CheckKind, commands: Collection[str], edits: Sequence[FileEdit], earlier: Sequence[FileEdit], root: str
 ) -> list[FileEdit]:
-    """Returns those of `edits` whose files the run checks. `earlier` are the edits before the run."""
-    steps = [step for step in invocations(run.target) if not is_housekeeping(step) and step.program != "git"]
+    """Returns those of `edits` whose files one of the commands checks. `earlier` are the edits before the last."""
+    steps = [
+        step for one in commands for step in invocations(one) if not is_housekeeping(step) and step.program != "git"
+    ]
     languages = {_LANGUAGE_OF_PROGRAM[step.program] for step in steps if step.program in _LANGUAGE_OF_PROGRAM}
     # A task's name does not tell its language, but the work before the run does.
-    languages = languages or {language for edit in earlier if (language := _language(edit)) is not None}
-    scopes = [_folders_named(step, root) for step in steps]
+    languages = languages or {language for edit in earlier or edits if (language := _language(edit)) is not None}
+    scopes = [_folders_named(step, root) for step in steps] or [set()]
     return [
         edit
         for edit in edits
         if _language(edit) in languages and not _NOT_OF_THE_PRODUCT.search(edit.file)
+        if not _ELSEWHERE.match(edit.file) or (earlier and _share_a_worktree(edit, earlier[-1], root))
         if any(not folders or not folders.isdisjoint(edit.file.split("/")) for folders in scopes)
-        if not (kind == "build" and _TEST.search(edit.file))
-        if kind != "test" or all(suite in run.target for suite in _SEPARATE_SUITE.findall(edit.file))
+        if kind != "test" or all(suite in " ".join(commands) for suite in _SEPARATE_SUITE.findall(edit.file))
     ]
 
 
@@ -81,6 +98,12 @@ def _folders_named(step: Invocation, root: str) -> set[str]:
     if step.directory and step.directory.rstrip("/") != root:
         places.append(repository_path(step.directory, root, root))
     return {file_name(place.rstrip("./*")) for place in places} - {""}
+
+
+def _share_a_worktree(one: FileEdit, other: FileEdit, root: str) -> bool:
+    """Tells whether two files lie in one folder that is not the project's, nor one above it."""
+    shared = set(PurePosixPath(one.file).parents) & set(PurePosixPath(other.file).parents)
+    return bool(shared - {PurePosixPath(), PurePosixPath(root), *PurePosixPath(root).parents})
 
 
 def _language(edit: FileEdit) -> int | None:
