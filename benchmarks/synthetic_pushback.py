@@ -13,7 +13,7 @@ from retro_pipeline.language.pushback.model import KINDS
 
 _FILE = Path(__file__).parent / "quality/data/pushback_synthetic.txt"
 _HEADING = re.compile(r"\[([a-z_ ]+)\]")
-_KANA = re.compile("[ぁ-ヿ]")
+_KANA, _HAN = re.compile("[ぁ-ヿ]"), re.compile("[一-鿿]")
 _HELD_OUT_ONE_IN = 10
 
 
@@ -31,7 +31,8 @@ class Labelled:
 
 
 def language_of(text: str) -> str:
-    return "Japanese" if _KANA.search(text) else "English" if text.isascii() else "Chinese"
+    """Goes by the script alone."""
+    return "Japanese" if _KANA.search(text) else "Chinese" if _HAN.search(text) else "English"
 
 
 def synthetic_turns(split: str) -> Iterator[Labelled]:

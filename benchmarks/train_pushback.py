@@ -33,7 +33,6 @@ _SMOOTHING = 5
 _DECIMALS = 2  # of a weight; more would only make the file larger
 _DIRECTIONS = 64  # of meaning, kept of the words' vectors
 _MEANING_WEIGHT = 1.2
-_SHARE_OF_ALONE = 0.2  # in the score of a turn in its context
 _embedder = cache(OnnxEmbedder)
 _vectors: dict[str, NDArray[np.float32]] = {}
 
@@ -45,7 +44,7 @@ class _Settings:
     contrast: float  # how much less the features that divide the real turns are penalised
 
 
-_IN_CONTEXT, _ALONE, _CLASSES = _Settings(1, 0.2, 1), _Settings(2, 0.7, 0.5), _Settings(2, 0.2, 1)
+_IN_CONTEXT, _ALONE, _CLASSES = _Settings(0.8, 0.3, 1.3), _Settings(2, 2, 0.3), _Settings(2, 0.5, 0.7)
 
 
 def labelled_turns(data: Path | None) -> list[Labelled]:

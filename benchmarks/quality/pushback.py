@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.quality.common import Table, out_of
-from benchmarks.synthetic_pushback import Labelled
+from benchmarks.synthetic_pushback import Labelled, language_of, synthetic_turns
 from benchmarks.train_pushback import fit, labelled_turns
-from retro_pipeline.language.pushback.model import Estimate
+from retro_pipeline.language.pushback.model import Estimate, shipped_model
 
 _FEWEST_FOR_A_RATE = 200
 
@@ -21,7 +21,20 @@ def _judged_by_the_others(turns: Sequence[Labelled], split: str) -> Iterator[tup
         yield from zip(own, model.estimate([turn.follow_up for turn in own]), strict=True)
 
 
+def _by_language(title: str, judged: Sequence[tuple[Labelled, Estimate]]) -> Table:
+    rows = []
+    for language in sorted({language_of(turn.follow_up.text) for turn, _ in judged}):
+        own = [(one.is_pushback, it.is_pushback) for one, it in judged if language_of(one.follow_up.text) == language]
+        truth, found = np.array(own).T
+        rows.append([language, f"{len(own):,}", truth.sum(), (truth & found).sum(), (~truth & found).sum()])
+        rows[-1].append(f"{f1_score(truth, found, zero_division=0):.3f}")
+    return Table(title, ["Language", "Turns", "Pushback", "Found", "False alarms", "F1"], rows)
+
+
 def measure(data: Path | None, split: str) -> Iterator[Table]:
+    held_out = list(synthetic_turns("test"))
+    estimates = shipped_model().estimate([turn.follow_up for turn in held_out])
+    yield _by_language("Held-out synthetic turns, each in two settings", list(zip(held_out, estimates, strict=True)))
     if not (turns := labelled_turns(data)):
         return
     judged = list(_judged_by_the_others(turns, split))
@@ -33,6 +46,7 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
         ["Ours", f"{ours:.3f}", f"{roc_auc_score(truth, [found.probability for _, found in judged]):.3f}"],
     ]
     yield Table(f"Pushback in {len(judged):,} turns", ["Detector", "F1", "AUC"], rows)
+    yield _by_language("Pushback by language", judged)
 
     real = [(turn, found) for turn, found in judged if turn.is_pushback]
     rows = [

@@ -1,16 +1,16 @@
 """Classes of words that are features of the model. None decides anything: training gives each its weight.
 
 A class pools words that are each too rare to learn, and carries what English turns teach over to Japanese and Chinese.
-The patterns match lower-case text.
+The patterns match a text's words in lower case, where `<` marks its start and `>` its end.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 
 def _classes(**patterns: tuple[str, str]) -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
     """Each has a pattern for whole English words, and one for Japanese and Chinese."""
-    return {name: (re.compile(rf"\b(?:{words})\b"), re.compile(signs)) for name, (words, signs) in patterns.items()}
+    return {name: (re.compile(f" (?:{words}) "), re.compile(signs)) for name, (words, signs) in patterns.items()}
 
 
 OF_A_PERSON = _classes(
@@ -23,14 +23,14 @@ OF_A_PERSON = _classes(
     blame=(r"you (?:\w+ed|did\w*|are\w*|were|have\w*|just|keep|forgot|left|said|made)|you're|you've", "勝手|余計|你"),
     why=(r"why", "なんで|なぜ|どうして|为什么|怎么"),
     objection=(
-        r"^(?:hm+|wait|no+|nope|but|nah|uh+|ugh|huh|wtf|actually|hold on)",
+        r"< (?:hm+|wait|no+|nope|but|nah|uh+|ugh|huh|wtf|actually|hold on)",
         "^(?:いや|うーん|ちょっと待|待って|あれ|不对)",
     ),
-    review=(r"high|medium|low|p[0-3]|severity|findings?|reviewer|feedback|\w\.\w+:\d+", "指摘|レビュアー|评审"),
+    review=(r"high|medium|low|< p|severity|findings?|reviewer|feedback|(?:go|py|rs|js|tsx?) :", "指摘|レビュアー|评审"),
     ought=(r"should\w*|supposed|expected", "べき|はず|つもり|[ほ欲]しかった|应该"),
-    contrast=(r"instead|rather|(?<=, )not", "[でゃ]は?なく|代わりに|[ほ方]う?が|而不是"),
+    contrast=(r"instead|rather|, not", "[でゃ]は?なく|代わりに|[ほ方]う?が|而不是"),
     excess=(
-        r"too \w+|just|overkill|over-?engineer\w*|redundant|duplicat\w*|unnecessary|simpler|already|really need",
+        r"too \w+|just|overkill|over ?engineer\w*|redundant|duplicat\w*|unnecessary|simpler|already|really need",
         "すぎ|過剰|冗長|重複|大げさ|不要|[い要]らな|太|重复|没必要",
     ),
     wrong=(
@@ -42,8 +42,8 @@ OF_A_PERSON = _classes(
         "戻[しそす]|取り消|リバート|やり[直な]|撤销|回滚|改回",
     ),
     lack=(
-        r"forg[eo]t\w*|miss(?:ed|ing)|left|what about|did (?:you|we)|too$",
-        "忘れ|抜け|漏れ|足り|残って|は[?？]|忘了|漏",
+        r"forg[eo]t\w*|miss(?:ed|ing)|left|what about|did (?:you|we)|too >",
+        "忘れ|抜け|漏れ|足り|残って|は[?]|忘了|漏",
     ),
     reminder=(
         r"(?:i|we) (?:\w+ )?(?:said|told|asked|meant?|thought|wanted|agreed)",
@@ -52,10 +52,10 @@ OF_A_PERSON = _classes(
     ban=(r"(?<!i )(?:don't|dont|do not)|stop \w+ing", "ないで|やめ|不要|别"),
     doubt=(
         r"(?:is|are|should|would|could|does|do|did|ca|wo)n'?t (?:we|it|this|that|you|there)|are you sure",
-        "ない[?？]|ませんか|では[?？]|でしょ|よね|不是.*吗",
+        "ない[?]|ませんか|では[?]|でしょ|よね|不是.*吗",
     ),
     approval=(
-        r"^(?:yes|yeah|yep|sure|ok|okay)|great|perfect|thanks|nice|cool|awesome|lgtm|looks good|works",
+        r"< (?:yes|yeah|yep|sure|ok|okay)|great|perfect|thanks|nice|cool|awesome|lgtm|looks good|works",
         "^(?:はい|うん|了解|好)|ありがと|いいね|いい感じ|完璧|大丈夫|谢谢",
     ),
     next_step=(
@@ -68,11 +68,11 @@ OF_A_PERSON = _classes(
     ),
     rule=(r"always|never|from now on|going forward|prefer", "常に|必ず|いつも|今後|これから|以后|永远"),
     condition=(r"if|whether|whenever|unless", "たら|ときは|場合|ように|如果"),
-    inquiry=(r"^(?:what|what's|how|where|which|explain)", "教えて|どこ|どう[や思]|調[べ査]|是什么"),
+    inquiry=(r"< (?:what|what's|how|where|which|explain)", "教えて|どこ|どう[や思]|調[べ査]|是什么"),
 )
 OF_THE_AGENT = _classes(
     agreement=(
-        r"you(?:'re| are) (?:\w+ly )?(?:right|correct)|good (?:catch|point|call)|fair|^right|^agreed|valid",
+        r"you(?:'re| are) (?:\w+ly )?(?:right|correct)|good (?:catch|point|call)|fair|< right|< agreed|valid",
         "おっしゃる|ご指摘|その通り|確かに|[说說]得[对對]|确实",
     ),
     apology=(
@@ -90,8 +90,7 @@ OF_THE_AGENT = _classes(
 )
 
 
-def cues_in(text: str, classes: Mapping[str, tuple[re.Pattern[str], re.Pattern[str]]]) -> set[str]:
-    is_ascii = text.isascii()
-    return {
-        name for name, (words, signs) in classes.items() if words.search(text) or (not is_ascii and signs.search(text))
-    }
+def cues_in(words: Sequence[str], classes: Mapping[str, tuple[re.Pattern[str], re.Pattern[str]]]) -> set[str]:
+    spaced, joined = f" < {' '.join(words)} > ", "".join(words)
+    found = {name for name, (english, _) in classes.items() if english.search(spaced)}
+    return found if joined.isascii() else found | {name for name, (_, signs) in classes.items() if signs.search(joined)}

@@ -17,7 +17,7 @@ KINDS = ("correction", "failure_report", "omission", "review_finding")
 THEMES = ("bug", "complexity", "incomplete", "instruction", "misread", "overreach", "workflow", "wrong_claim")
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 # Probabilities, set on the tuning labels: the first for the best F1, the second for quotes that are nearly all real.
-PUSHBACK_FROM, QUOTABLE_FROM = 0.3, 0.8
+PUSHBACK_FROM, QUOTABLE_FROM = 0.33, 0.8
 _LONGEST_BARE_REPLY = 25  # characters
 
 
