@@ -51,7 +51,7 @@ def labelled_turns(data: Path | None) -> list[Labelled]:
     """Empty without the public labels or the corpora."""
     if not (data and (corpora := os.environ.get("RETRO_CORPORA"))):
         return []
-    labels = {}
+    labels: dict[tuple[str, str, int], tuple[dict[str, str], str]] = {}
     for split, path in (("dev", _OUR_LABELS), ("test", data / "labelled/pushback/labels.csv")):
         with path.open(encoding="utf-8", newline="") as file:
             labels |= {
