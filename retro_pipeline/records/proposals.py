@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from retro_pipeline.records.schema import COUNT, Row, column, table
 
@@ -12,7 +12,7 @@ ProposalState = Literal["open", "held", "dropped", "approved", "rejected"]
 ScoreName = Literal["recurrence", "impact", "generality", "feasibility"]
 Operation = Literal[
     "add_rule", "remove_rule", "extend_line", "replace_text", "create_file", "set_setting", "add_entity",
-    "remove_entity", "retire_lesson",
+    "remove_entity", "retire_lesson", "enforce_rule", "replace_in_line",
 ]  # fmt: skip
 WITHDRAWN = "Withdrawn when a session was forgotten"  # the title that such a proposal is left with
 
@@ -78,6 +78,7 @@ class Instruction(Row):
     is_scoped: bool = column("Whether it holds only for some paths, under a parent item or a condition.")
     proposal_id: str | None = column("The proposal that wrote it.")
     in_force_after: datetime | None = column("Sessions after this time had it; null if that is not known.")
+    check: dict[str, Any] | None = column("What its words allow to be checked, if anything.", default=None)
     last_line: str = column("The line on which its paragraph or item ends.")
     path: str = column("The file.")
     line: int = column("The line in that file.", between=COUNT)

@@ -17,6 +17,7 @@ from retro_pipeline.records import (
     proposals,
     pushback,
     reflections,
+    rules,
 )
 from retro_pipeline.records.schema import Row
 
@@ -34,6 +35,7 @@ _MODULES = (
     comparisons,
     lessons,
     preferences,
+    rules,
     proposals,
     decisions,
     bookkeeping,

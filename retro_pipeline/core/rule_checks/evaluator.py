@@ -1,0 +1,137 @@
+"""Follows a session step by step, and tells at each step which checks it keeps or breaks.
+
+The history and the hooks both turn their calls into `Action`s. `judge` is asked before an action and changes nothing;
+`note` is told of it afterwards.
+"""
+
+from collections import namedtuple
+from collections.abc import Iterator, Mapping, Sequence
+
+from retro_pipeline.core.diagnosis.project_tasks import NO_TASKS, ProjectTasks
+from retro_pipeline.core.diagnosis.shell import Invocation, invocations
+from retro_pipeline.core.rule_checks.matching import family_of, has_option, is_among, line_with, runs, runs_any
+from retro_pipeline.core.rule_checks.required_runs import RequiredRuns
+from retro_pipeline.core.text import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from retro_pipeline.core.rule_checks import Check
+
+# `file` is relative to the repository, with forward slashes. `added` is None where the new lines are not known.
+Change = namedtuple("Change", "file added is_new", defaults=(None, False))
+# `followed` is None where the evidence is not clear. `detail` says of a breach what was done or is missing.
+Occasion = namedtuple("Occasion", "key followed detail")
+
+
+class Action:
+    """A shell command, an edit, a reading, the end of the agent's turn, or work that is out of sight."""
+
+    def __init__(self, kind: str, target: str = "", changes: Sequence[Change] = ()) -> None:
+        self.kind = kind  # shell, edit, read, finish or unseen
+        self.target = target  # the command, the file that is read, or the reply with which the agent finishes
+        self.changes = [one for one in changes if not one.file.startswith(("/", "~")) and one.file[1:3] != ":/"]
+        self.steps: list[Invocation] = invocations(target) if kind == "shell" else []
+
+
+class Evaluator:
+    def __init__(
+        self, checks: "Mapping[str, Check]", tasks: ProjectTasks = NO_TASKS, state: "dict[str, Any] | None" = None
+    ) -> None:
+        """`checks` are valid ones, each under a key of the caller's. `state` is an earlier evaluator's."""
+        self._checks = checks
+        self.state = {"runs": {}, "touched": {}} if state is None else state  # it is JSON, and holds no command or code
+        self._runs = RequiredRuns(self.state["runs"], tasks)
+
+    def judge(self, action: Action) -> list[Occasion]:
+        return [
+            Occasion(key, *found) for key, check in self._checks.items() for found in self._judge(key, check, action)
+        ]
+
+    def note(
+        self, action: Action, has_worked: bool = True, exit_code: int | None = None, output: str | None = None
+    ) -> None:
+        """Notes an action that was carried out. `has_worked` is False if it ended in an error."""
+        shapes = {check["shape"] for check in self._checks.values()}
+        if "required_runs" in shapes:
+            own = {key: check for key, check in self._checks.items() if check["shape"] == "required_runs"}
+            self._runs.note(own, action, has_worked, exit_code, output)
+        if "action_order" in shapes and has_worked:
+            for kind, file in _touches(action):
+                if kind not in (known := self.state["touched"].setdefault(file.rpartition("/")[2], [])):
+                    known.append(kind)
+
+    def _judge(self, key: str, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
+        """Yields at most one occasion."""
+        changes = [one for one in action.changes if covers(check, one.file)]
+        steps = [step for step in action.steps if not _is_excepted(check, step)]
+        match check["shape"]:
+            case "forbidden_command":
+                cures = check.get("instead", ())
+                broken = [one for one in steps if runs_any(one, check["commands"]) and not runs_any(one, cures)]
+                if broken or any(runs_any(one, map(family_of, (*check["commands"], *cures))) for one in steps):
+                    yield not broken, _named(broken)
+            case "required_option":
+                if own := [step for step in steps if runs_any(step, check["commands"])]:
+                    broken = [step for step in own if not _is_run_as_required(check, step)]
+                    yield not broken, _named(broken)
+            case "required_runs":
+                yield from self._runs.judge(key, check, action)
+            case "protected_path" if action.changes:
+                yield not changes, quoted(changes[0].file) if changes else ""
+            case "action_order":
+                yield from self._judge_order(check, action)
+            case "added_text":
+                yield from _judge_text(check, changes)
+
+    def _judge_order(self, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
+        new = {one.file for one in action.changes if one.is_new}
+        files = [
+            file for kind, file in _touches(action) if kind in check["then"] and covers(check, file) and file not in new
+        ]
+        done = {file: self.state["touched"].get(file.rpartition("/")[2], ()) for file in files}
+        if first_time := [file for file in files if not {*check["then"]} & {*done[file]}]:
+            broken = [file for file in first_time if not {*check["first"]} & {*done[file]}]
+            yield not broken, quoted(broken[0]) if broken else ""
+
+
+def covers(check: "Check", file: str) -> bool:
+    return is_among(file, check.get("files", ["*"])) and not is_among(file, check.get("except_files", ()))
+
+
+def _touches(action: Action) -> list[tuple[str, str]]:
+    shown = [word for step in action.steps if step.only_looks for _, word in step.operands() if "." in word]
+    read = [action.target] if action.kind == "read" else shown
+    return [*(("read", file) for file in read), *(("edit", one.file) for one in action.changes)]
+
+
+def _is_excepted(check: "Check", step: Invocation) -> bool:
+    only_asks = any(word in ("--help", "--version", "--dry-run") for word in step.words)
+    return only_asks or any(runs(step, one) or one in step.words for one in check.get("unless", ()))
+
+
+def _is_run_as_required(check: "Check", step: Invocation) -> bool:
+    before = f" {' '.join((*step.launcher, *step.words))} "
+    return any(has_option(step, one) for one in check.get("options", ())) or any(
+        f" {prefix} " in before for prefix in check.get("prefixes", ())
+    )
+
+
+def _named(steps: Sequence[Invocation]) -> str:
+    return quoted(" ".join((*steps[0].launcher, *steps[0].words)), 100) if steps else ""
+
+
+def _judge_text(check: "Check", changes: Sequence[Change]) -> Iterator[tuple[bool | None, str]]:
+    triggers, faults, has_occasion = check.get("when_it_has"), [], False
+    for file, added, _ in (one for one in changes if one.added):
+        cause = line_with(added, triggers, in_comments=False) if triggers else added
+        if not cause or line_with(added, check.get("unless", ()), in_comments=True):
+            continue
+        has_occasion = True
+        if line := line_with(added, check.get("must_not_have", ()), in_comments=False):
+            faults.append(f"{quoted(line, 80)} in {quoted(file)}")
+        elif "must_have" in check and not line_with(added, check["must_have"], in_comments=True):
+            faults.append(f"no {quoted(check['must_have'][0])} in what it added to {quoted(file)}")
+    if has_occasion:
+        yield not faults, faults[0] if faults else ""
