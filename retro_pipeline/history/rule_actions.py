@@ -33,7 +33,7 @@ class PastAction(NamedTuple):
 def replay(
     parts: Sequence[SessionPart], checks: "Mapping[str, Check]", tasks: ProjectTasks
 ) -> Iterator[tuple[PastAction, Occasion]]:
-    """Yields each occasion in a session. A call that was refused or failed is none: it did not do what it set out to."""
+    """Yields each occasion in a session. A call that was refused or failed is none."""
     evaluator = Evaluator(checks, tasks)
     for past in actions_of(parts):
         call = past.call
