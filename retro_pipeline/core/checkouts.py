@@ -3,6 +3,9 @@
 import os
 from collections import namedtuple
 
+from retro_pipeline.core.lazy_re import lazy
+
+_WORKTREE_PART = lazy(r"[/\\](?:\.worktrees|\.claude[/\\]worktrees)[/\\].*")
 # `git_folder` is this work tree's own, and `common_folder` the one that it shares with other work trees.
 WorkTree = namedtuple("WorkTree", "top git_folder common_folder")
 
@@ -21,6 +24,16 @@ def checkout_around(folder: str) -> str | None:
     """Returns the main checkout of the git project around an absolute folder, if there is one."""
     tree = work_tree_around(folder)
     return main_checkout(tree.top) if tree else None
+
+
+def project_root(working_directory: str) -> str:
+    """The project folder of a session, whose working directory may be gone or on another machine."""
+    folder = _WORKTREE_PART.sub("", working_directory) if "worktrees" in working_directory else working_directory
+    try:
+        checkout = checkout_around(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+    except (OSError, ValueError):
+        checkout = None
+    return checkout or folder
 
 
 def main_checkout(folder: str) -> str:

@@ -4,24 +4,12 @@ import ntpath
 import re
 from pathlib import Path
 
-from retro_pipeline.core.checkouts import checkout_around
+from retro_pipeline.core.checkouts import project_root
 
-_WORKTREE_PART = re.compile(r"[/\\](?:\.worktrees|\.claude[/\\]worktrees)[/\\].*")
 # A drive as Windows writes it, and as WSL, Cygwin and Git Bash do. For Git Bash, only the usual letters are telling.
 _DRIVE = re.compile(r"(?:/?([A-Za-z]):|/(?:mnt|cygdrive)/([a-z])|/([c-h]))(?=[/\\]|$)")
 _LONG_PATH = re.compile(r"\A[/\\]{2}[?.][/\\](UNC[/\\])?", re.IGNORECASE)
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-
-
-def project_root(working_directory: str) -> str:
-    """The project folder of a session, whose working directory may be gone or on another machine."""
-    folder = _WORKTREE_PART.sub("", working_directory)
-    path = Path(folder)
-    try:
-        checkout = checkout_around(folder) if path.is_absolute() and path.is_dir() else None
-    except (OSError, ValueError):
-        checkout = None
-    return checkout or folder
 
 
 def project_name(root: str) -> str:

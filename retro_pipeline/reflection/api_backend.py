@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.masking import API_KEY, mask
 from retro_pipeline.core.text import clip
 from retro_pipeline.records.policy import DEFAULT_ANTHROPIC_MODEL, Reflecting
 from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, check_stop_reason
 from retro_pipeline.reflection.prompt import SCHEMA
-from retro_pipeline.sources.json_lines import as_object, as_string, content_blocks, content_text, parse_object
+from retro_pipeline.sources.json_lines import content_blocks, content_text, parse_object
 
 OWN_KEY = "RETRO_API_KEY"
 _MOST_TOKENS = 8000

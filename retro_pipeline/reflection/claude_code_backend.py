@@ -10,6 +10,7 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 from retro_pipeline.hooks import OFF_SWITCH
@@ -17,7 +18,6 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Reflecting
 from retro_pipeline.reflection.backend import NoAnswer, NotReached, NotSetUp, UnusableReply, check_stop_reason
 from retro_pipeline.reflection.prompt import SCHEMA
-from retro_pipeline.sources.json_lines import as_object, as_string
 
 # Set when the caller runs inside a session, which the new client must not take for its own.
 _OF_THE_CALLERS_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR")

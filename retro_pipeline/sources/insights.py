@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from retro_pipeline.core.checkouts import project_root
 from retro_pipeline.core.files import read_text
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.projects import lies_in, project_root
+from retro_pipeline.core.projects import lies_in
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.records.failure_modes import snake_case
@@ -15,7 +17,7 @@ from retro_pipeline.records.loose import shown
 from retro_pipeline.records.retrospection import Outcome, list_items
 from retro_pipeline.records.session_record import FailureRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search, file_time
-from retro_pipeline.sources.json_lines import as_object, as_string, as_time
+from retro_pipeline.sources.json_lines import as_time
 from retro_pipeline.sources.loose_json import Document, find_documents
 
 _FACETS = Path("usage-data/facets")

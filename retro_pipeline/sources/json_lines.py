@@ -16,6 +16,7 @@ import zstandard
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.files import read_text
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.core.text import counted
 from retro_pipeline.records.loose import PLAUSIBLE_YEARS
 from retro_pipeline.sources.base import in_utc
@@ -150,14 +151,6 @@ def read_object(path: Path, limit: limits.Limit) -> dict[str, Any] | None:
     if limits.nests_too_deeply(text := read_text(path, limit)):
         raise ValueError(f"the JSON is {limits.TOO_DEEP}")
     return parse_object(text.encode())
-
-
-def as_object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_string(value: Any) -> str:
-    return value if isinstance(value, str) else ""
 
 
 def as_time(value: Any) -> datetime | None:

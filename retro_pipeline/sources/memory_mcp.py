@@ -7,11 +7,12 @@ from typing import get_args
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.files import read_text
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip
 from retro_pipeline.language.advice import tagged_parts
 from retro_pipeline.records.preferences import Cluster
-from retro_pipeline.sources.json_lines import as_string, parse_object
+from retro_pipeline.sources.json_lines import parse_object
 
 _REJECTED, _SIGNAL_LOG = "workflow:rejected_proposal", "lp:_internal:signal_log"
 _CATEGORIES = {"template_modification": "template_update"}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import orjson
 
+from retro_pipeline.core.checkouts import project_root
 from retro_pipeline.core.locations import SPOOL, STATE
-from retro_pipeline.core.projects import lies_in, project_root
+from retro_pipeline.core.projects import lies_in
 from retro_pipeline.core.workspace import RETROSPECTIONS
 from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.base import Search

@@ -9,15 +9,15 @@ from typing import Literal
 
 import msgspec
 
+from retro_pipeline.core.checkouts import project_root
+from retro_pipeline.core.edits.file_changes import lines_only_in
 from retro_pipeline.core.limits import Refused
 from retro_pipeline.core.masking import mask
-from retro_pipeline.core.projects import project_root
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.sources.agents import conversations
 from retro_pipeline.sources.agents.adapter import Adapter, Reader
 from retro_pipeline.sources.agents.event_log import EventLog, Heading, LogState
-from retro_pipeline.sources.agents.file_changes import lines_only_in
 from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.base import Format, ReadContext, Reading, file_time
 from retro_pipeline.sources.json_lines import JsonLines, Position, opening_lines, parse_object

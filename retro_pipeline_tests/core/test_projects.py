@@ -2,7 +2,8 @@
 
 import pytest
 
-from retro_pipeline.core.projects import project_name, project_root
+from retro_pipeline.core.checkouts import project_root
+from retro_pipeline.core.projects import project_name
 
 
 @pytest.mark.parametrize(

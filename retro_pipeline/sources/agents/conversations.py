@@ -9,11 +9,12 @@ import msgspec
 from retro_pipeline.core.diagnosis.checks import checks_in
 from retro_pipeline.core.diagnosis.excerpts import telling_part
 from retro_pipeline.core.diagnosis.shell import invocations
+from retro_pipeline.core.edits.file_changes import FileChange, lines_only_in
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import ends_of
 from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 from retro_pipeline.sources.agents.event_log import EventLog, LogState, OpenCall
-from retro_pipeline.sources.agents.file_changes import FileChange, lines_only_in, repository_path
+from retro_pipeline.sources.agents.file_changes import repository_path
 
 # Raise it when the same log would give other rows, as with a better masker. Every transcript is then read again.
 VERSION = 2
@@ -147,7 +148,7 @@ def _room_for_output(call: ToolCall) -> int:
 
 
 def _masked_change(change: FileChange) -> FileChange:
-    return msgspec.structs.replace(change, file=_name(change.file), old=_masked(change.old), new=_masked(change.new))
+    return change._replace(file=_name(change.file), old=_masked(change.old), new=_masked(change.new))
 
 
 def _edits(call: OpenCall, directory: str) -> Iterator[FileEdit]:

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from retro_pipeline.core.diagnosis.shell_edits import files_written
+from retro_pipeline.core.edits.file_changes import FileChange
 from retro_pipeline.core.masking import mask
 from retro_pipeline.records.events import Action, Author, Denier, ModelUsage, Status, ToolCall, Turn, TurnKind
-from retro_pipeline.sources.agents.file_changes import FileChange
 
 _EARLY_RESULTS = 10
 _MOST_TOKENS = 10**9
@@ -151,7 +151,7 @@ class EventLog:
         if action != "shell":
             row.exit_code = None
             row.output = row.output if self._keeps_output(row) else ""
-        call.changes = [msgspec.structs.replace(one, file=one.file or target) for one in call.changes] or planned
+        call.changes = [one._replace(file=one.file or target) for one in call.changes] or planned
         self.calls[row.number], self.messages[row.number] = call, call.message
         if row.status != "pending":
             del self.state.calls[call_id]

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from retro_pipeline.core.files import read_text
+from retro_pipeline.core.json_values import as_object
 from retro_pipeline.core.limits import MOST_CREW_TASKS
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import Quality, Status
 from retro_pipeline.records.failure_modes import snake_case
-from retro_pipeline.sources.json_lines import as_object
 from retro_pipeline.sources.loose_yaml import read_yaml
 
 Value = TypeVar("Value")

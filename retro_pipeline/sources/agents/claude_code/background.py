@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from retro_pipeline.core.diagnosis.shell import invocations
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.records.events import Status
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import as_string
 
 _STARTED = re.compile(r"Command (?:running in|[^\n]{0,120}?) ?background(?:ed)?\b[^\n]{0,40}?ID: ([\w-]{1,40})")
 _NOTICE = re.compile(r"<task-notification>(.*?)(?:</task-notification>|\Z)", re.DOTALL)

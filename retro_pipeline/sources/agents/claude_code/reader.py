@@ -4,19 +4,16 @@ import re
 
 import msgspec
 
+from retro_pipeline.core.edits.claude_code import planned_changes, recorded_changes
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.core.masking import mask
 from retro_pipeline.records.events import Action
 from retro_pipeline.sources.agents.claude_code.background import BackgroundTasks
 from retro_pipeline.sources.agents.claude_code.records import Block, Message, Record
-from retro_pipeline.sources.agents.claude_code.results import (
-    bad_ending,
-    planned_changes,
-    recorded_changes,
-    whole_output,
-)
+from retro_pipeline.sources.agents.claude_code.results import bad_ending, whole_output
 from retro_pipeline.sources.agents.claude_code.turns import HOST_PREAMBLE, INTERRUPT, user_text
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import COMPRESSED, as_string, as_time
+from retro_pipeline.sources.json_lines import COMPRESSED, as_time
 
 _ACTIONS: dict[str, Action] = {
     "Read": "read", "Glob": "search", "Grep": "search", "LS": "search", "Bash": "shell", "PowerShell": "shell",

@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from retro_pipeline.sources.json_lines import as_object, as_string, content_blocks, content_text, parse_object
+from retro_pipeline.core.json_values import as_object, as_string
+from retro_pipeline.sources.json_lines import content_blocks, content_text, parse_object
 
 
 class Text(msgspec.Struct, gc=False):

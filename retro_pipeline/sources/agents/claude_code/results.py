@@ -3,14 +3,13 @@
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from retro_pipeline.core import limits
-from retro_pipeline.records.events import Denier, EditMeans, Status
+from retro_pipeline.core.json_values import as_object
+from retro_pipeline.records.events import Denier, Status
 from retro_pipeline.sources.agents.claude_code.records import Record
 from retro_pipeline.sources.agents.claude_code.turns import INTERRUPT
-from retro_pipeline.sources.agents.file_changes import FileChange
-from retro_pipeline.sources.json_lines import as_object, as_string
 
 _NOT_ERRORS: dict[Status, tuple[str, ...]] = {
     "rejected": ("The user doesn't want to", "User rejected"),
@@ -79,36 +78,3 @@ def whole_output(text: str, transcript: Path) -> str:
                 return (start + file.read()).decode("utf-8", "replace")
     # The preview may show passing tests and lack the failing ones, so it must not pass for the output.
     return "The output was too large for the transcript, and its file is gone."
-
-
-def planned_changes(file: str, arguments: dict[str, Any]) -> list[FileChange]:
-    """What an editing tool is asked to change."""
-    edits = [as_object(one) for one in edits] if isinstance(edits := arguments.get("edits"), list) else [arguments]
-    old = "\n".join(as_string(one["old_string"]) for one in edits if "old_string" in one)
-    new = "\n".join(as_string(one.get("new_string") or one.get("content") or one.get("new_source")) for one in edits)
-    replaces_a_part = any("old_string" in one for one in edits)
-    return [FileChange.between(file, "tool", old if replaces_a_part else None, new)] if file else []
-
-
-def recorded_changes(details: dict[str, Any], target: str) -> list[FileChange] | None:
-    """The diffs that the client noted beside a result, if any. They have whole lines, and only the changed ones."""
-    if isinstance(hunks := details.get("structuredPatch"), list) and hunks:
-        return [_of_hunks(target, "tool", hunks)]
-    if details.get("type") == "create" and isinstance(content := details.get("content"), str):
-        return [FileChange.between(target, "tool", "", content)]
-    if not (diff := as_object(details.get("bashEditDiff"))):
-        return None
-    shown = {
-        as_string(as_object(one).get("filePath")): as_object(one).get("hunks") for one in _items(diff.get("files"))
-    }
-    names = dict.fromkeys(filter(None, [*shown, *map(as_string, _items(diff.get("changedFiles")))]))
-    return [_of_hunks(name, "shell", shown[name]) if name in shown else FileChange(name, "shell") for name in names]
-
-
-def _of_hunks(file: str, means: EditMeans, hunks: Any) -> FileChange:
-    lines = (as_string(line) for hunk in _items(hunks) for line in _items(as_object(hunk).get("lines")))
-    return FileChange.of_diff(file, means, lines)
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

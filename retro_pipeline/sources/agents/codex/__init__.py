@@ -1,10 +1,11 @@
 """The adapter for Codex, whose rollouts have one record a line, each with a time, a type and a payload."""
 
 from retro_pipeline.core.diagnosis.client_messages.codex import ERROR_MESSAGES
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.core.workspace import codex_folders
 from retro_pipeline.sources.agents.adapter import Adapter
 from retro_pipeline.sources.agents.codex.reader import RECORD_TYPES, RolloutReader
-from retro_pipeline.sources.json_lines import as_string, parse_object
+from retro_pipeline.sources.json_lines import parse_object
 
 ADAPTER = Adapter(
     agent="codex",

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import msgspec
 
+from retro_pipeline.core.edits.file_changes import FileChange
 from retro_pipeline.records.events import Action
 from retro_pipeline.sources.agents.codex.items import Execution
 from retro_pipeline.sources.agents.codex.results import Result
 from retro_pipeline.sources.agents.codex.sandbox import Sandbox, has_denied
 from retro_pipeline.sources.agents.codex.tool_requests import POLL, ToolRequest, fingerprint
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.agents.file_changes import FileChange
 
 MOST_OPEN_CALLS = 50
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-from retro_pipeline.sources.agents.codex.patches import recorded_changes
+from retro_pipeline.core.edits.codex import recorded_changes
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.sources.agents.codex.results import Result, read_result
 from retro_pipeline.sources.agents.codex.tool_requests import ToolRequest, command_line, process_id
-from retro_pipeline.sources.json_lines import as_object, as_string, content_text
+from retro_pipeline.sources.json_lines import content_text
 
 # By the type of an older event: that of the item which took its place.
 ITEM_TYPES = {

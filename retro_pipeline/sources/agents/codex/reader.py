@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import digest
 from retro_pipeline.sources.agents.codex.calls import OpenCalls
@@ -17,7 +18,7 @@ from retro_pipeline.sources.agents.codex.tool_requests import process_id, tool_r
 from retro_pipeline.sources.agents.codex.turns import Authors, note_agents_message, note_injected_text
 from retro_pipeline.sources.agents.codex.usage import Usage
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import as_object, as_string, as_time, content_text, parse_object
+from retro_pipeline.sources.json_lines import as_time, content_text, parse_object
 
 RECORD_TYPES = frozenset(
     "session_meta response_item event_msg turn_context token_usage_record compacted world_state "

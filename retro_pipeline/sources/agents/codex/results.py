@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.records.events import Denier, Status
-from retro_pipeline.sources.json_lines import as_object, as_string, parse_object
+from retro_pipeline.sources.json_lines import parse_object
 
 _END_OF_HEADER = re.compile(r"^Output:\n?", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal
 
-from retro_pipeline.sources.json_lines import as_object
+from retro_pipeline.core.json_values import as_object
 
 Sandbox = Literal["none", "files", "files and network"]  # what it restricts
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from retro_pipeline.core.json_values import as_string
 from retro_pipeline.sources.agents.codex.results import Result, read_result
 from retro_pipeline.sources.agents.codex.tool_requests import process_id
-from retro_pipeline.sources.json_lines import as_string, content_blocks
+from retro_pipeline.sources.json_lines import content_blocks
 
 _HEADER = re.compile(r"Script (?:running with cell ID (\d{1,20})|(\w+))[^\n]*\n?(?:Wall time[^\n]*\n?)?(?:Output:\n?)?")
 _ERROR = "Script error:\n"

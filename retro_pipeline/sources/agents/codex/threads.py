@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.limits import Refused
 from retro_pipeline.core.locations import file_stem
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import as_object, as_string, opening_lines, parse_object
+from retro_pipeline.sources.json_lines import opening_lines, parse_object
 
 _DEEPEST_NESTING = 8
 _A_COPY_TAKES = timedelta(milliseconds=250)

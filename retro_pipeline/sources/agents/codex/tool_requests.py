@@ -5,11 +5,11 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
+from retro_pipeline.core.edits.codex import folder_of_patch, planned_changes
+from retro_pipeline.core.edits.file_changes import FileChange
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.events import Action
-from retro_pipeline.sources.agents.codex.patches import planned_changes
-from retro_pipeline.sources.agents.file_changes import FileChange
-from retro_pipeline.sources.json_lines import as_object, as_string
 
 POLL = "write_stdin"
 _ACTIONS: dict[str, Action] = {
@@ -19,8 +19,6 @@ _ACTIONS: dict[str, Action] = {
 }  # fmt: skip
 _RUNS_A_SCRIPT = ("-c", "-lc", "-command", "/c")
 _SHELL = re.compile(r"(?:.*[/\\])?(?:\w{0,2}sh|fish|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
-# The client applies such a patch itself, and starts no shell.
-_PATCH_BY_SHELL = re.compile(r"\s*(?:cd (\S+) && )?apply_?patch\s")
 _CONTROL_C = "\x03"
 
 
@@ -57,9 +55,9 @@ def tool_request(tool: str, argument: Any) -> ToolRequest:
         request.target = command_line(arguments.get("cmd") or arguments.get("command"))
         is_escalated = arguments.get("sandbox_permissions") == "require_escalated"
         request.leaves_sandbox = is_escalated or arguments.get("with_escalated_permissions") is True
-        if by_shell := _PATCH_BY_SHELL.match(patch := request.target):
+        if (folder := folder_of_patch(patch := request.target)) is not None:
             request.tool, request.action = "apply_patch", "edit"
-            request.directory = (by_shell[1] or "").strip("\"'") or request.directory
+            request.directory = folder or request.directory
     elif tool == POLL:
         request.process = process_id(arguments.get("session_id"))
         request.stops_process = _CONTROL_C in as_string(arguments.get("chars"))

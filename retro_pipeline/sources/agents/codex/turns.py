@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.sources.agents.codex.threads import is_subagent
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import as_object, as_string, content_text
+from retro_pipeline.sources.json_lines import content_text
 
 # The editor extension and the desktop application put open files and attachments before the request.
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)

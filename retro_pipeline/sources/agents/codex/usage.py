@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
+from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.sources.agents.event_log import EventLog
-from retro_pipeline.sources.json_lines import as_object, as_string
 
 _KINDS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _MOST_TOKENS = 10**15

@@ -1,13 +1,21 @@
 """Reads the changes to files from a patch in Codex's own format, and from the client's record of applying one."""
 
 import re
-from typing import Any
 
-from retro_pipeline.sources.agents.file_changes import FileChange
-from retro_pipeline.sources.json_lines import as_object, as_string
+from retro_pipeline.core.edits.file_changes import FileChange
+from retro_pipeline.core.json_values import as_object, as_string
+from retro_pipeline.core.lazy_re import lazy
 
-_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+))?", re.MULTILINE)
+_FILE = lazy(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+))?", re.MULTILINE)
 _END = "\n*** End Patch"
+# The client applies such a patch itself, and starts no shell.
+_PATCH_BY_SHELL = lazy(r"\s*(?:cd (\S+) && )?apply_?patch\s")
+
+
+def folder_of_patch(command: str) -> str | None:
+    """Returns None unless the command is a patch; else the folder that it first changes to, which may be empty."""
+    found = _PATCH_BY_SHELL.match(command)
+    return (found[1] or "").strip("\"'") if found else None
 
 
 def planned_changes(patch: str) -> list[FileChange]:
@@ -21,7 +29,7 @@ def planned_changes(patch: str) -> list[FileChange]:
     return changes
 
 
-def recorded_changes(by_file: dict[str, Any]) -> list[FileChange]:
+def recorded_changes(by_file: dict[str, object]) -> list[FileChange]:
     changes = []
     for file in sorted(by_file):  # the client writes them in no fixed order
         change = as_object(by_file[file])
