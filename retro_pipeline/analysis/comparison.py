@@ -6,14 +6,14 @@ Haenszel's weights. The session is the unit: the interval comes from how session
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from statistics import median
 
 from retro_pipeline.analysis.rates import rate_in, t_quantile, tally_of
 from retro_pipeline.analysis.timeline import stratum_of
 from retro_pipeline.records.comparisons import Comparison, Difference, DifferenceVerdict, Group, Imbalance
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.measures import MEASURES, Measure
+from retro_pipeline.records.measures import MEASURES
 
 # With fewer sessions a side, the interval of a difference is itself not to be trusted.
 FEWEST_TO_COMPARE = 5
@@ -23,6 +23,7 @@ _MOSTLY = 0.8
 _UNLIKE_SIZE = 2
 
 _Parts = list[tuple[float, float]]  # each session's numerator and denominator
+_Observed = Sequence[tuple[Hashable, tuple[float, float]]]  # the same, each after its stratum
 
 
 def compare(
@@ -38,8 +39,11 @@ def compare(
         if measure not in tested:
             differences.append(Difference(measure.name, base, figure, "too few sessions"))
             continue
-        strata, is_like_for_like = _strata(measure, both, split_by)
-        gap, error, freedom = _stratified_gap(measure, strata)
+        observed = (
+            [(stratum_of(one, measure, without=split_by), parts) for one in group if (parts := measure.parts(one))]
+            for group in both
+        )
+        gap, error, freedom, is_like_for_like = gap_between_groups(*observed, is_a_share=not measure.is_in_dollars)
         spread = t_quantile(0.975, freedom) * error
         is_clear = abs(gap) > t_quantile(1 - _FALSE_VERDICTS / 2 / len(tested), freedom) * error
         verdict = _verdict((gap > 0) == measure.higher_is_better, is_clear, abs(gap) > spread)
@@ -64,27 +68,22 @@ def _verdict(is_better: bool, is_clear: bool, is_likely: bool) -> DifferenceVerd
     return "no clear difference"
 
 
-def _strata(
-    measure: Measure, groups: Sequence[Sequence[Session]], split_by: str
-) -> tuple[list[tuple[_Parts, _Parts]], bool]:
-    """Returns the strata that both groups have and True, or if too few sessions are in those, one of all and False."""
-
-    def shared(key: Callable[[Session], Hashable]) -> list[tuple[_Parts, _Parts]]:
-        found: defaultdict[Hashable, tuple[_Parts, _Parts]] = defaultdict(lambda: ([], []))
-        for side, sessions in enumerate(groups):
-            for session in sessions:
-                if parts := measure.parts(session):
-                    found[key(session)][side].append(parts)
-        return [pair for pair in found.values() if all(pair)]
-
-    strata = shared(lambda session: stratum_of(session, measure, without=split_by))
-    if min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) >= FEWEST_TO_COMPARE:
-        return strata, True
-    return shared(lambda _: None), False
+def gap_between_groups(
+    first: _Observed, second: _Observed, *, is_a_share: bool = True
+) -> tuple[float, float, int, bool]:
+    """Returns the second group's ratio minus the first's, its standard error, the degrees of freedom, and whether it
+    was taken within strata. That takes enough sessions in those that both groups have."""
+    found: defaultdict[Hashable, tuple[_Parts, _Parts]] = defaultdict(lambda: ([], []))
+    for side, group in enumerate((first, second)):
+        for stratum, parts in group:
+            found[stratum][side].append(parts)
+    strata = [pair for pair in found.values() if all(pair)]
+    is_stratified = min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) >= FEWEST_TO_COMPARE
+    whole = [parts for _, parts in first], [parts for _, parts in second]
+    return *_stratified_gap(strata if is_stratified else [whole], is_a_share), is_stratified
 
 
-def _stratified_gap(measure: Measure, strata: Sequence[tuple[_Parts, _Parts]]) -> tuple[float, float, int]:
-    """Returns the second group's figure minus the first's, its standard error, and the degrees of freedom."""
+def _stratified_gap(strata: Sequence[tuple[_Parts, _Parts]], is_a_share: bool) -> tuple[float, float, int]:
     gap = variance = weights = 0.0
     for pair in strata:
         (first_count, first_total), (count, total) = (map(sum, zip(*side, strict=True)) for side in pair)
@@ -95,7 +94,7 @@ def _stratified_gap(measure: Measure, strata: Sequence[tuple[_Parts, _Parts]]) -
         for side, side_total in zip(pair, (first_total, total), strict=True):
             variance += (weight / side_total) ** 2 * _squared_misses(side, usual, size)
     # Two groups without a single case are not known to be equal.
-    least = 0 if measure.is_in_dollars else 1 / weights
+    least = 1 / weights if is_a_share else 0
     freedom = min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) - 1
     return gap / weights, max(least, math.sqrt(variance) / weights), freedom
 

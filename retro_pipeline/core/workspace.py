@@ -20,6 +20,7 @@ CACHE = Path(".claude/cache")
 RETROSPECTIONS = CACHE / "retrospections"
 RULES = Path(".claude/rules/retro.md")
 KNOWLEDGE = Path(".claude/meta/approved-memory.jsonl")
+RULE_CHECKS = Path(".claude/meta/rule-checks.yaml")
 TUNED_SETTINGS = Path(".claude/meta/retrospector-config.json")
 TRACES = CACHE / "experiments/traces.db"
 

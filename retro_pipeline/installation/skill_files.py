@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from retro_pipeline.core.text import digest
 
-SKILLS = ("retrospect", "meta-retrospect")
+SKILLS = ("retrospect", "meta-retrospect", "rule-checks")
 _SEAL = re.compile(r"\n<!-- Written by retro-pipeline \((\w+)\)\. Once edited, it is yours and is left alone\. -->\n\Z")
 
 

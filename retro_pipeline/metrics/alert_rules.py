@@ -42,7 +42,7 @@ def raise_alerts(history: Sequence[BatchFigures], policy: Policy, muted: Set[str
     ]
 
 
-def _alert(figures: BatchFigures, kind: AlertKind, subject: str, message: str, action: str, **behind: Any) -> Alert:
+def new_alert(figures: BatchFigures, kind: AlertKind, subject: str, message: str, action: str, **behind: Any) -> Alert:
     number = figures.batch.batch_number
     return Alert(
         alert_id=f"alert-{digest(number, kind, subject, length=8)}",
@@ -88,7 +88,7 @@ def _trends(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
             causes = listed(trend.also_changed)
             action = f"Check whether {measure.subject} got worse because {causes}, around {day}."
         message = describe_change(measure, trend, policy.zone)
-        yield _alert(history[-1], "trend", name, message, action, session_ids=[s.session_id for s in behind])
+        yield new_alert(history[-1], "trend", name, message, action, session_ids=[s.session_id for s in behind])
 
 
 def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]:
@@ -96,7 +96,7 @@ def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]
         if issue.change and issue.subject not in muted:
             message = f"“{issue.title}” {_NEWS[issue.change].format(counted(issue.count, 'session'))}."
             behind = {"session_ids": issue.sessions, "failure_ids": issue.failure_ids}
-            yield _alert(figures, "recurring_issue", issue.subject, message, issue.suggested_fix, **behind)
+            yield new_alert(figures, "recurring_issue", issue.subject, message, issue.suggested_fix, **behind)
 
 
 def recurring_share(figures: BatchFigures, muted: Set[str]) -> Rate:
@@ -129,7 +129,7 @@ def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[
     latest = history[-1]
     if is_over(latest) and not any(map(is_over, history[:-1])):
         issues = [issue for issue in latest.issues if issue.is_convincing and issue.subject not in muted]
-        yield _alert(
+        yield new_alert(
             latest,
             "recurring_issue_rate",
             "rate",
@@ -152,7 +152,7 @@ def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
     if failed or (doubted and not told_lately):
         counts = {"the last test run failed": failed, "code changed after the last test run": len(doubted) - failed}
         causes = [cause if n == len(doubted) else f"{cause} in {n}" for cause, n in counts.items() if n]
-        yield _alert(
+        yield new_alert(
             history[-1],
             "unverified_success",
             "claims",
@@ -172,7 +172,7 @@ def _drift(figures: BatchFigures, policy: Policy) -> Iterator[Alert]:
             action = f"Remove the learnings that go against {listed(broken)}, and remind the agent of it."
         message = f"The drift score is {drift.drift_score:.2f}, above the limit of {limit:.2f}. {describe_drift(drift)}"
         keys = [stray.learning_key for stray in drift.strays]
-        yield _alert(figures, "drift", "drift", message, action, learning_keys=keys)
+        yield new_alert(figures, "drift", "drift", message, action, learning_keys=keys)
 
 
 def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
@@ -181,7 +181,7 @@ def _application(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Al
     if history[-1].application.recorded_sessions and _still_stands(history, is_low):
         results = latest_due([figures.application for figures in history])
         missed = {session_id: key for result in results for session_id, key in result.missed_in.items()}
-        yield _alert(
+        yield new_alert(
             history[-1],
             "application_rate",
             "rate",

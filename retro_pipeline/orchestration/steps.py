@@ -31,6 +31,8 @@ from retro_pipeline.reflection.steps import reflections
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, weekly_report
+from retro_pipeline.rules.audit import rules
+from retro_pipeline.rules.occasions import rule_checks
 from retro_pipeline.rules.steps import instructions
 from retro_pipeline.sources.formats import formats_with
 
@@ -53,11 +55,12 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(instructions, decision_times, embeddings, failure_modes, batches, lesson_sources),
     ),
     "analysis": (
-        *(pushback, kept_code, costs, unbacked_claims, model_changes),
+        *(rule_checks, pushback, kept_code, costs, unbacked_claims, model_changes),
         *(trends, drift_scores, application_rates, pattern_clusters, recurring_issues, patterns),
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),
+    "rules": (rules,),
     "review": (preferences, proposal_step(CREW_DRAFTS)),
     "reports": (dashboard, html_report, due_reports, weekly_report),
     "publishing": PUBLISHERS,

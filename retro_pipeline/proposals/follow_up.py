@@ -10,7 +10,9 @@ from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Instruction
-from retro_pipeline.store.store import Store
+from retro_pipeline.records.rules import AuditedRule
+from retro_pipeline.rules.wording import describe_enforcement
+from retro_pipeline.store.store import Between, Store
 
 _STATES = {
     "resolved": "The pattern is resolved.",
@@ -24,7 +26,7 @@ def since_approval(store: Store, entry: JournalEntry, sessions: Sequence[Session
 
 def _news(store: Store, entry: JournalEntry, sessions: Sequence[Session]) -> Iterator[str]:
     proposal, end = entry.proposal, entry.in_force_after
-    if not (entry.patches or any(edit.operation == "retire_lesson" for edit in proposal.edits)):
+    if not (entry.patches or any(edit.operation in ("retire_lesson", "enforce_rule") for edit in proposal.edits)):
         yield "Its approval changed no file."
     if any((edit.operation, edit.path) == ("add_rule", RULES_FILE) for edit in proposal.edits) and not store.first(
         Instruction, proposal_id=proposal.id
@@ -37,6 +39,8 @@ def _news(store: Store, entry: JournalEntry, sessions: Sequence[Session]) -> Ite
             witnesses = could_show(min(met.values(), default="evidence"), sessions)
             yield _before_and_after({one.session_id: one.session_id in met for one in witnesses}, later)
             yield from [_STATES[pattern.state]] if pattern.state in _STATES else []
+        elif rule := store.first(AuditedRule, rule_id=subject, enforced=Between()):
+            yield describe_enforcement(rule)
         elif subject.startswith("habit-"):
             had = {one.session_id: had_the_habit(subject, one) for one in sessions}
             yield _before_and_after({id_: not has for id_, has in had.items() if has is not None}, later)

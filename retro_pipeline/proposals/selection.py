@@ -38,6 +38,11 @@ def select_proposals(drafts: Sequence[Draft], context: SelectionContext) -> list
     return _Selector(context).select(drafts)
 
 
+def next_id(prefix: str, taken: Collection[str]) -> str:
+    numbers = (int(number) for own, _, number in (one.rpartition("-") for one in taken) if own == prefix)
+    return f"{prefix}-{max(numbers, default=0) + 1:03d}"
+
+
 class _Selector:
     def __init__(self, context: SelectionContext) -> None:
         self._context, model = context, context.model
@@ -159,13 +164,10 @@ class _Selector:
         return None
 
     def _number(self, drafts: Sequence[Draft]) -> None:
-        highest: Counter[str] = Counter()
-        for id_ in (*(one.id for one in self._context.earlier), *self._context.taken_ids):
-            prefix, _, number = id_.rpartition("-")
-            highest[prefix] = max(highest[prefix], int(number))
+        taken = [*(one.id for one in self._context.earlier), *self._context.taken_ids]
         for draft in sorted(drafts, key=lambda one: ("open", "held", "dropped").index(one.proposal.state)):
             if not draft.proposal.id:
-                highest[draft.prefix] += 1
-                draft.proposal.id = f"{draft.prefix}-{highest[draft.prefix]:03d}"
+                draft.proposal.id = next_id(draft.prefix, taken)
+                taken.append(draft.proposal.id)
             if draft.advice and draft.advice != draft.proposal.text:
                 draft.proposal.details["point"] = draft.advice

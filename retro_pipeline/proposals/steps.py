@@ -11,7 +11,8 @@ from retro_pipeline.lessons.ledger import is_gone
 from retro_pipeline.lessons.states import files_named
 from retro_pipeline.metrics.muting import MUTES
 from retro_pipeline.proposals.drafting.drafter import Drafter, ExtraDrafts
-from retro_pipeline.proposals.drafting.drafts import Draft
+from retro_pipeline.proposals.drafting.drafts import Draft, mirrored_for_codex
+from retro_pipeline.proposals.drafting.from_rules import RULE_EVIDENCE
 from retro_pipeline.proposals.follow_up import since_approval
 from retro_pipeline.proposals.journal import DECISIONS, approvals_in_force, decisions_in_force, follow_merges
 from retro_pipeline.proposals.memory_mcp import memory_of
@@ -25,13 +26,14 @@ from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import WITHDRAWN, Instruction, Proposal, RuleFinding
+from retro_pipeline.rules.audit import agents_in_use
 from retro_pipeline.rules.written_rules import WrittenRules
 from retro_pipeline.sources.memory_mcp import read_memory
 from retro_pipeline.store.store import Between
 
 _EVIDENCE = (
     *(*TEXTS, *DECISIONS, *MUTES, Batch, BatchMember, FailureMode, Pattern, SuccessFactor, Instruction, Preference),
-    *(Lesson, LessonSource, LessonEffect, TrialVerdict, LessonDecision, Delivery, StoredVector),
+    *(Lesson, LessonSource, LessonEffect, TrialVerdict, LessonDecision, Delivery, StoredVector, *RULE_EVIDENCE),
 )
 
 
@@ -58,15 +60,26 @@ def selection_context(run: Run) -> SelectionContext:
     )
 
 
+def _codex_file(run: Run) -> str:
+    return "AGENTS.override.md" if (run.workspace.root / "AGENTS.override.md").is_file() else "AGENTS.md"
+
+
 def _outside_the_store(run: Run) -> object:
     written, memory = run.store.values(Instruction, "text", proposal_id=Between()), run.resource(memory_of)
     gone = sorted(name for text in written for name in files_named(text) if is_gone(run.workspace, name))
-    return gone, _remembered(run), memory.rejected, sorted(memory.rejected_categories), sorted(run.policy_file.lines)
+    return (
+        gone,
+        _codex_file(run),
+        _remembered(run),
+        memory.rejected,
+        sorted(memory.rejected_categories),
+        sorted(run.policy_file.lines),
+    )
 
 
 def proposal_step(extra: ExtraDrafts) -> Step:
     @all_at_once(
-        version=2,
+        version=3,
         reads=(*_EVIDENCE, *extra.reads),
         writes=(Proposal, RuleFinding),
         settings=whole_policy,
@@ -88,6 +101,9 @@ def _propose(run: Run, extra: ExtraDrafts) -> int:
     earlier, approved = context.earlier, approvals_in_force(store)
     drafter = Drafter(run, sessions, context.rules, [one.proposal for one in approved], context.batch_number)
     found = list(drafter.draft_all(extra))
+    if "codex" in agents_in_use(store):
+        for draft in (one for one in found if isinstance(one, Draft)):
+            draft.proposal = mirrored_for_codex(draft.proposal, _codex_file(run))
     current = {one.id: one for one in select_proposals([one for one in found if isinstance(one, Draft)], context)}
     since = {entry.proposal_id: since_approval(store, entry, sessions) for entry in approved}
     rows = list(({one.id: _without_a_draft(one, since.get(one.id)) for one in earlier} | current).values())

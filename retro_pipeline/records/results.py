@@ -7,7 +7,13 @@ from typing import Literal
 Verdict = Literal["improving", "degrading", "stable", "insufficient_data"]
 PatternState = Literal["new", "ongoing", "resolved", "regressed"]
 AlertKind = Literal[
-    "trend", "drift", "recurring_issue", "recurring_issue_rate", "application_rate", "unverified_success"
+    "trend",
+    "drift",
+    "recurring_issue",
+    "recurring_issue_rate",
+    "application_rate",
+    "unverified_success",
+    "rule",
 ]
 
 

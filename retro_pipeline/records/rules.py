@@ -101,7 +101,9 @@ class AuditedRule(Row):
     change_low: float | None = column("Lower end of its 95% interval.", between=(-1, 1))
     change_high: float | None = column("Upper end of its 95% interval.", between=(-1, 1))
     effect: RuleEffect | None = column("What writing it did; null with too few sessions before or since.")
-    started_breaking_at: datetime | None = column("Set if it was kept at first, and has been broken since this time.")
+    started_breaking_at: datetime | None = column(
+        "When it last came to be broken in several of ten sessions, at first or after a calm."
+    )
     tokens: int = column("About how many tokens it adds to each session that loads it.", between=COUNT)
     not_loaded_by: list[str] = column("The agents in use that never load its file.")
     missing: list[str] = column("The paths, commands, scripts and skills that it names and that do not exist.")

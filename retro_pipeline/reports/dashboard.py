@@ -21,6 +21,7 @@ from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.reports.measure_verdict import THEME_NAMES
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings, gather_findings
+from retro_pipeline.reports.rule_verdict import rule_sections, summary_of
 from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
 
@@ -60,6 +61,8 @@ def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
         claim_faults=CLAIM_FAULTS,
         describe_points=describe_points,
         describe_drift=describe_drift,
+        rule_sections=rule_sections(findings.rules, findings.policy.zone),
+        rules_summary=summary_of(findings.rules),
         describe_effect=describe_effect,
         verdict_of=verdict_of,
         is_worth_telling=is_worth_telling,

@@ -6,7 +6,6 @@ from retro_pipeline.core.text import clip, counted
 from retro_pipeline.language.pattern_wording import TOLD, in_sessions
 from retro_pipeline.metrics.trend_wording import dollars
 from retro_pipeline.records.figures import Pattern
-from retro_pipeline.records.proposals import BEING_BROKEN
 from retro_pipeline.records.pushback import Theme
 from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.queries.findings import Findings, Issue
@@ -62,17 +61,6 @@ def mistakes(findings: Findings) -> Answer:
             question, "Only what you have muted." if findings.issues else "Nothing at present.", tuple(stopped)
         )
     return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
-
-
-def broken_rules(findings: Findings) -> Iterator[Answer]:
-    broken = sorted(
-        (one for one in findings.proposals.rules if one.kind == "broken"), key=lambda one: -len(one.session_ids)
-    )
-    action = "Writing it down has not been enough: check it in a hook or a lint rule."
-    for one in broken[:1]:
-        more = f" The dashboard has {len(broken) - 1} more." if broken[1:] else ""
-        item = Item(one.message.removeprefix(BEING_BROKEN), f"(retro audit {one.finding_id})", action=action + more)
-        yield Answer("Which rule does it break most?", "", (item,))
 
 
 def _was_a_burden(pattern: Pattern) -> bool:

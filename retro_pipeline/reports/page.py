@@ -16,6 +16,7 @@ from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings
 from retro_pipeline.reports.queries.views import View, Views
+from retro_pipeline.reports.rule_verdict import rule_sections, summary_of
 from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, pressing_alerts, scope_line
 
 
@@ -48,6 +49,8 @@ def render_page(findings: Findings, is_unfinished: bool = False) -> str:
         # Whatever a browser made of an agent's text, it could load nothing and run nothing.
         content_policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
         rate=rate,
+        rule_sections=rule_sections(findings.rules, findings.policy.zone),
+        rules_summary=summary_of(findings.rules),
         describe_effect=describe_effect,
         verdict_of=verdict_of,
     )

@@ -5,10 +5,11 @@ from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex
 from retro_pipeline.records.figures import Alert
 from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.reports.answer import Answer, Item
-from retro_pipeline.reports.issue_verdict import broken_rules, mistakes
+from retro_pipeline.reports.issue_verdict import mistakes
 from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
 from retro_pipeline.reports.measure_verdict import comparisons, progress
 from retro_pipeline.reports.queries.findings import Findings
+from retro_pipeline.reports.rule_verdict import rules_answer
 
 SYNTHETIC = "This history is synthetic."
 UNFINISHED = "Some figures are missing or out of date, so this report is incomplete. Run `retro run`."
@@ -50,7 +51,7 @@ def answers(findings: Findings) -> list[Answer]:
         progress(findings),
         *comparisons(findings),
         mistakes(findings),
-        *broken_rules(findings),
+        *rules_answer(findings),
         Answer("Are its lessons put to use?", _lessons(findings)),
         *([_effects(findings)] if findings.lessons.states else []),
     ]

@@ -8,6 +8,7 @@ from retro_pipeline.language.differing_details import swapped_words
 from retro_pipeline.language.opposites import are_antonyms, neutral_subjects, subject_overlap, swaps_roles
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction, RuleFinding
+from retro_pipeline.rules.derivation import derive_check
 
 _THE_SAME = 0.88  # a cosine, or an overlap
 
@@ -37,6 +38,11 @@ class WrittenRules:
         found = [rule for remedy in remedies for rule in self._saying(remedy)]
         found += [self.all[one.row] for one in self._index.matches(description)] if description else []
         return next((one for one in found if one.is_rule), None)
+
+    def with_the_check_of(self, advice: Sequence[str]) -> Instruction | None:
+        """Returns a rule that demands what one of the pieces of advice does, in whatever words."""
+        checks = [check for check in map(derive_check, advice) if check]
+        return next((one for one in self.all if one.check in checks), None)
 
     def written_by(self, proposal_ids: Sequence[str]) -> Instruction | None:
         return next((one for one in self.all if one.proposal_id in proposal_ids), None)

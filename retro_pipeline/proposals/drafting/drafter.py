@@ -11,7 +11,7 @@ from retro_pipeline.lessons.ledger import is_gone
 from retro_pipeline.lessons.ledger_scope import about_patterns, lessons_in_play
 from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.metrics.muting import muted_subjects
-from retro_pipeline.proposals.drafting import from_lessons, from_preferences, knowledge
+from retro_pipeline.proposals.drafting import from_lessons, from_preferences, from_rules, knowledge
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.proposals.drafting.improvements import Issue, improvements_for
 from retro_pipeline.proposals.drafting.issues import issue_of_pattern, issues_of_habits
@@ -53,6 +53,7 @@ class Drafter:
 
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
+        yield from from_rules.from_broken_rules(self._run)
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
         for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
@@ -91,13 +92,13 @@ class Drafter:
                 )
             ):
                 continue
-            if members[-1].origin in ("crew", "pushback"):
-                continue  # a crew's causes are drafted run by run, and what a person asks for as a preference
+            if members[-1].origin == "crew" or (pattern.turns and not pattern.is_convincing):
+                continue  # a crew's causes are drafted run by run, and what two people said is no repeated ask yet
             about = self._lessons_about(pattern, members)
             if not (issue := issue_of_pattern(pattern, members, about, self._sessions)).affected:
                 continue
             yield from self._improvements(issue)
-            if issue.remedy and pattern.is_convincing:
+            if issue.remedy and pattern.is_convincing and not pattern.turns:
                 yield knowledge.anti_pattern(issue, issue.remedy, pattern.mode)
 
     def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:

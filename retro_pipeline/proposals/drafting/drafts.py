@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import KNOWLEDGE, RULES
@@ -80,6 +80,14 @@ def as_one_line(text: str) -> str:
 def add_rule(text: str, lesson_ids: Sequence[str] = ()) -> Edit:
     """Returns the edit that adds a rule. A lesson whose id is in the file is a rule, and hooks no longer deliver it."""
     return Edit("add_rule", RULES_FILE, " ".join(lesson_ids), text)
+
+
+def mirrored_for_codex(proposal: Proposal, file: str) -> Proposal:
+    """Returns the proposal with each change to the file of approved rules made in Codex's file too, which is the
+    only one that it loads."""
+    mirrored = [replace(edit, path=file) for edit in proposal.edits if edit.path == RULES_FILE]
+    change = proposal.proposed_change.replace(RULES_FILE, f"{RULES_FILE} and {file}")
+    return replace(proposal, edits=[*proposal.edits, *mirrored], proposed_change=change) if mirrored else proposal
 
 
 def add_entity(name: str, entity_type: str, observation: str) -> Edit:

@@ -1,19 +1,18 @@
 """Drafts against what goes wrong: a new rule, or a sharper one where a written rule is being broken."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.core.masking import API_KEY, PASSWORD
 from retro_pipeline.core.text import clip, counted, digest, sentence
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft, add_rule, as_one_line, draft_proposal
+from retro_pipeline.proposals.drafting.from_rules import FEWEST_BREAKING
 from retro_pipeline.proposals.drafting.rule_wording import Remedy
 from retro_pipeline.proposals.scoring import impact_on_sessions, scores_of
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import BEING_BROKEN, EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
 from retro_pipeline.rules.written_rules import WrittenRules, cited, under
 
-# One lapse is no finding.
-_FEWEST_BREAKING = 2
 _WORTH_GENERAL_ADVICE = 4  # an impact score
 
 
@@ -33,10 +32,6 @@ class Issue:
     has_come_back: bool = False
     is_convincing: bool = True
     measured: Score | None = None
-    # If false, the issue matters only where a written rule is against it.
-    calls_for_a_rule: bool = True
-    # Recognises a written rule against the issue, where similarity is not enough.
-    is_its_rule: Callable[[str], bool] | None = None
 
 
 def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Proposal]) -> Iterator[Draft | RuleFinding]:
@@ -45,16 +40,14 @@ def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Propo
     `approved` are the improvements on this subject that a person has accepted.
     """
     points = [issue.remedy.point, *issue.remedy.other_points] if issue.remedy else []
-    rule = rules.written_by([one.id for one in approved])
-    if issue.is_its_rule:
-        rule = rule or next((one for one in rules.all if one.is_rule and issue.is_its_rule(one.text)), None)
-    else:
-        rule = rule or rules.against_failure(points, issue.description)
-    breaking = under(rule, issue.affected) if rule else []
-    if rule and len(breaking) >= _FEWEST_BREAKING:
+    rule = rules.written_by([one.id for one in approved]) or rules.with_the_check_of(points)
+    rule = rule or rules.against_failure(points, issue.description)
+    # Whether a rule with a check is broken is for that check to say.
+    breaking = under(rule, issue.affected) if rule and not rule.check else []
+    if rule and len(breaking) >= FEWEST_BREAKING:
         yield (finding := _broken(issue, rule, breaking))
         yield _enforcement(issue, rule, breaking, finding.message, has_been_tried=bool(approved))
-    elif issue.remedy and issue.calls_for_a_rule and not approved:
+    elif issue.remedy and not approved:
         draft = _new_rule(issue, issue.remedy)
         draft.flaw = f"It is already known: {cited(rule)} says so." if rule else draft.flaw
         yield draft
@@ -78,7 +71,7 @@ def _new_rule(issue: Issue, remedy: Remedy) -> Draft:
         sessions=issue.affected,
         scores=scores_of(issue.affected, issue.witnesses, "a few lines", structural, issue.measured),
     )
-    draft = Draft(proposal, "IMP", advice=remedy.point, is_new_advice=not issue.is_its_rule)
+    draft = Draft(proposal, "IMP", advice=remedy.point)
     if remedy.is_general and proposal.scores[1].value < _WORTH_GENERAL_ADVICE:
         draft.flaw = (
             "It is superficial: general advice, with nothing of this project's, for a failure that is not common."
@@ -112,14 +105,14 @@ def _broken(issue: Issue, rule: Instruction, breaking: Sequence[Session]) -> Rul
 def _enforcement(
     issue: Issue, rule: Instruction, breaking: Sequence[Session], problem: str, has_been_tried: bool
 ) -> Draft:
-    """First sharper words; if words have been tried, a hook, which is the person's to write."""
+    """First sharper words; if words have been tried, a check, which no words of this rule give."""
     witnesses = under(rule, issue.witnesses)
     # It stands alone, since other sentences may come between it and the rule.
-    remedy = issue.remedy.text if issue.remedy and not issue.is_its_rule else sentence(rule.text)
+    remedy = issue.remedy.text if issue.remedy else sentence(rule.text)
     text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(issue.title, 120)}): {remedy}")
     # The stored line is masked, and so would not be found in the file.
     rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
-    hook = "enforce it with a hook that checks for this and blocks the step (PreToolUse, or Stop for a last check)"
+    hook = "have the skill /rule-checks draft a check for it, and `retro enforce` that"
     proposal = draft_proposal(
         "improvement",
         f"{'reword' if rewords else 'enforce'} {issue.subject_id}",
@@ -130,7 +123,7 @@ def _enforcement(
         root_cause=issue.root_cause or "The agent is given the rule, and does not apply it at the moment that counts.",
         proposed_change=f"Reword {rule.place} by adding: “{text}” If that does not hold, {hook}."
         if rewords
-        else f"Words have not been enough: {hook}. You write the hook; approving notes the date, to see what follows.",
+        else f"Words have not been enough: {hook}. Approving only notes the date, to see what follows.",
         expected_impact=_at_most(len(breaking), witnesses),
         text=text if rewords else "",
         edits=[Edit("extend_line", rule.path, rule.last_line, text)] if rewords else [],

@@ -1,6 +1,5 @@
 """Turns failure patterns and missing habits into the issues that improvements are drafted from."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +15,7 @@ from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Lesson
 
+_GOOD_LENGTH = 60  # of a quote
 _TESTED = "ran tests before finishing"
 # For each success factor that the agent can choose: its absence, and the rule.
 _HABITS = {
@@ -23,10 +23,6 @@ _HABITS = {
     "read before editing": ("Edits without having read the code", "Read a file before editing it."),
     "planned first": ("Begins to edit without a plan", "Write a short plan before the first edit."),
 }
-_RUN_TESTS = re.compile(r"(?i)^(?=.*\b(?:before|after)\b).*\brun\b.*test|(?:前|後)に.*テスト.*(?:実行|流|通)")
-_NARROWS = re.compile(
-    r"(?i)\b(?:not|never|don't|integration|e2e|end-to-end|slow|releas\w+|deploy\w*|if|when|only)\b|リリース|ない"
-)
 
 
 def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
@@ -48,12 +44,20 @@ def issue_of_pattern(
         affected=affected,
         witnesses=list(witnesses.values()),
         remedy=remedy_of(members, lessons),
-        evidence=f"It cost about {counted(pattern.retries, 'tool call')}." if pattern.retries else "",
+        evidence=_cost_of(pattern, members),
         root_cause=sentence(clip(causes[0][0], 300)) if causes else None,
         description=pattern.title if is_reported else "",
         has_come_back=pattern.state == "regressed",
         is_convincing=pattern.is_convincing,
     )
+
+
+def _cost_of(pattern: Pattern, members: Sequence[Failure]) -> str:
+    if not pattern.turns:
+        return f"It cost about {counted(pattern.retries, 'tool call')}." if pattern.retries else ""
+    quotes = [one.description for one in members if one.is_quotable]
+    example = f", such as “{clip(min(quotes, key=lambda one: abs(len(one) - _GOOD_LENGTH)), 140)}”" if quotes else ""
+    return sentence(f"It took {pattern.turns:,} of your turns{example}")
 
 
 def had_the_habit(subject_id: str, session: Session) -> bool | None:
@@ -66,11 +70,6 @@ def had_the_habit(subject_id: str, session: Session) -> bool | None:
     return session.verification in ("passed", "failed", "unknown")
 
 
-def _asks_for_tests(rule: str) -> bool:
-    """After every change, and not just some tests on some occasion."""
-    return bool(_RUN_TESTS.search(rule)) and not _NARROWS.search(rule)
-
-
 def habit_id(name: str) -> str:
     return f"habit-{snake_case(name)}"
 
@@ -80,27 +79,12 @@ def issues_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Sessio
     for name, (title, rule) in _HABITS.items():
         witnesses = [one for one in sessions if had_the_habit(habit_id(name), one) is not None]
         lacking = [one for one in witnesses if not had_the_habit(habit_id(name), one)]
-        # Only the tests are plainly due in every session; a small edit needs no plan, and a new file no reading.
-        if not lacking or not ((factor := helping.get(name)) or name == _TESTED):
+        if not (lacking and (factor := helping.get(name))):
             continue
         lapses = [index for index, one in enumerate(witnesses) if not had_the_habit(habit_id(name), one)]
         if pattern_state(lapses, len(witnesses) - 1, threshold) == "resolved":
             continue
-        evidence, measured = "", None
-        if factor:
-            rates = f"{factor.with_factor} with the habit and {factor.without_factor} without"
-            evidence = f"Success was {rates}, which shows no cause."
-            gain = factor.strength * len(lacking) / len(witnesses)
-            measured = impact(gain, f"If the habit is the cause, {gain:.0%} more of the sessions would succeed.")
-        remedy = Remedy(rule, rule)
-        yield Issue(
-            habit_id(name),
-            title,
-            lacking,
-            witnesses,
-            remedy,
-            evidence,
-            measured=measured,
-            calls_for_a_rule=bool(factor),
-            is_its_rule=_asks_for_tests if name == _TESTED else None,
-        )
+        evidence = f"Success was {factor.with_factor} with the habit and {factor.without_factor} without, which shows no cause."
+        gain = factor.strength * len(lacking) / len(witnesses)
+        measured = impact(gain, f"If the habit is the cause, {gain:.0%} more of the sessions would succeed.")
+        yield Issue(habit_id(name), title, lacking, witnesses, Remedy(rule, rule), evidence, measured=measured)

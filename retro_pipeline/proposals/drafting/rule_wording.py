@@ -9,9 +9,12 @@ from retro_pipeline.core.diagnosis.known_errors import RULES_AGAINST
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.language.advice import is_directive, tells_of_one_case
+from retro_pipeline.language.asks import common_asks
 from retro_pipeline.language.pattern_wording import most_typical, telling_recoveries
+from retro_pipeline.language.preference_wording import as_a_rule
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.rules.derivation import derive_check
 
 _LATEST, _MOST_LINT_RULES, _MOST_FACTS = 30, 4, 2
 _LINT_RULE = re.compile(r"The linter here enforces `([^`]+)`(?: \((\w+)\))?: (.+?)\.(?: Where breaking .*)?$")
@@ -33,6 +36,8 @@ def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy |
     if preventions := [one.prevention for one in latest if one.prevention and not one.from_tool_output]:
         text = sentence(clip(most_typical(preventions), 400))
         return Remedy(text, text, lesson_ids=[one.lesson_id for one in lessons if sentence(one.text) == text])
+    if members[-1].origin == "pushback":
+        return _for_an_ask(latest)
     name, *subjects = (members[-1].signature or "").split("|")
     if name == "lint":
         return _for_lint(subjects[0], members, lessons)
@@ -57,6 +62,15 @@ def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy |
             text = f"Run {way[1]} {'before' if way[2] == 'first' else 'in place of'} `{name}`, which fails otherwise."
             return Remedy(text, text)
     return None
+
+
+def _for_an_ask(members: Sequence[Failure]) -> Remedy | None:
+    """A person's own words make a rule only if they are plain enough to be checked; else they may be a preference."""
+    if signature := members[-1].signature:
+        text = next((ask.rule for ask in common_asks() if ask.signature == signature), None)
+    else:
+        text = next(filter(derive_check, (as_a_rule(one.description) for one in reversed(members))), None)
+    return Remedy(sentence(text), sentence(text)) if text else None
 
 
 def _commands_with(option: str, members: Sequence[Failure]) -> list[str]:

@@ -33,6 +33,7 @@ from retro_pipeline.reports.queries.lessons import LessonFindings, gather_lesson
 from retro_pipeline.reports.queries.measures import MEASURE_DETAILS, MeasureDetails, gather_measures, reads_well
 from retro_pipeline.reports.queries.proposals import ProposalFindings, gather_proposals
 from retro_pipeline.reports.queries.reflections import ReflectionFindings, gather_reflections
+from retro_pipeline.reports.queries.rules import RULE_FINDINGS, RuleFindings, gather_rules
 from retro_pipeline.reports.queries.skipped_files import Skipped, account_for_files
 from retro_pipeline.reports.queries.spot_check import draw_sample
 from retro_pipeline.reports.queries.views import Views, gather_views
@@ -55,7 +56,7 @@ FINDINGS = (
         Proposal,
         RuleFinding,
     ),
-    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS),
+    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS, *RULE_FINDINGS),
 )
 
 
@@ -99,6 +100,7 @@ class Findings:
     missed_learnings: list[Learning]
     entries: list[Entry]
     measures: MeasureDetails
+    rules: RuleFindings
     lessons: LessonFindings
     reflections: ReflectionFindings
     proposals: ProposalFindings
@@ -183,6 +185,7 @@ def gather_findings(
         measures=gather_measures(
             store, [one for one in sessions if one.batch_number], [one for one in recurring if one.is_convincing]
         ),
+        rules=gather_rules(store),
         lessons=gather_lessons(store),
         reflections=gather_reflections(store),
         proposals=gather_proposals(store),

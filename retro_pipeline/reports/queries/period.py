@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Literal
 
-from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate
+from retro_pipeline.analysis.rates import FALSE_DISCOVERY_RATE, false_discovery_rates, fisher_p_value, rate, rate_of
 from retro_pipeline.analysis.time_buckets import TimeBucket, joined
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.history.loading import TEXTS
 from retro_pipeline.metrics.muting import MUTES, muted_subjects
 from retro_pipeline.proposals.journal import DECISIONS
@@ -20,6 +21,8 @@ from retro_pipeline.records.measures import Tally
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
+from retro_pipeline.records.results import Rate
+from retro_pipeline.records.rules import RuleOccasion, WrittenRule
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.annotations import Annotation, model_annotation, policy_and_rule_annotations
 from retro_pipeline.reports.queries.lessons import gather_lessons
@@ -33,7 +36,7 @@ News = Literal["new", "back", "more", "less", "same", "absent"]
 PERIOD_FINDINGS = (
     *(*TEXTS, *MUTES, *DECISIONS, PolicyVersion, Batch, BatchMember, Trend, Pattern, Alert, Instruction),
     *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, Preference, Proposal, RuleFinding),
-    *(KeptCode, ModelChange),
+    *(KeptCode, ModelChange, RuleOccasion, WrittenRule),
 )
 _FEWEST_TO_MISS = 3  # expected sessions, without which an absence says nothing
 
@@ -47,6 +50,13 @@ class PeriodIssue:
 
 
 @dataclass(frozen=True)
+class PeriodRule:
+    rule: WrittenRule
+    now: Rate  # the occasions on which it was broken
+    before: Rate
+
+
+@dataclass(frozen=True)
 class PeriodFindings:
     period: Period
     tally: Tally
@@ -57,6 +67,7 @@ class PeriodFindings:
     trend_before: Trend | None
     annotations: list[Annotation]
     issues: list[PeriodIssue]  # the commonest first, without the muted
+    broken_rules: list[PeriodRule]  # those that most sessions broke first
     alerts: list[Alert]  # other than those about a pattern
     # Of what waits for a person now, that which was there by the period's end.
     proposals: list[Proposal]
@@ -91,6 +102,7 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         trend_before=store.first(Trend, batch_number=batch_before.batch_number) if batch_before else None,
         annotations=_annotations(store, zone, period),
         issues=_issues(store, policy, joined(now), before, touched) if now else [],
+        broken_rules=_broken_rules(store, [session.session_id for session in sessions], earlier_ids),
         alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
         proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
         harmful=[lesson for lesson in lessons.harmful if lesson.first_learned_at <= times.high],
@@ -111,6 +123,19 @@ def _annotations(store: Store, zone: tzinfo, period: Period) -> list[Annotation]
         if any(moment.astimezone(zone).date() in period for moment in (one.changed_at, one.clear_at))
     ]
     return sorted([*switches, *(one for one in policy_and_rule_annotations(store, zone) if one.day in period)])
+
+
+def _broken_rules(store: Store, session_ids: list[str], earlier_ids: list[str]) -> list[PeriodRule]:
+    now, before = (
+        grouped_by(store.select(RuleOccasion, session_id=ids, in_force=True), "rule_id")
+        for ids in (session_ids, earlier_ids)
+    )
+    breaking = {id_: len({one.session_id for one in own if not one.followed}) for id_, own in now.items()}
+    rules = store.select(WrittenRule, rule_id=[id_ for id_, count in breaking.items() if count])
+    return [
+        PeriodRule(rule, *(rate_of(not one.followed for one in side[rule.rule_id]) for side in (now, before)))
+        for rule in sorted(rules, key=lambda one: -breaking[one.rule_id])
+    ]
 
 
 def _issues(

@@ -1,0 +1,65 @@
+"""Drafts from the audit of the written rules: a hook for a rule that words have not been enough for."""
+
+from collections.abc import Iterator, Sequence
+
+from retro_pipeline.core.rule_checks.definition import in_words
+from retro_pipeline.core.text import counted, digest
+from retro_pipeline.engine.run import Run
+from retro_pipeline.proposals.drafting.drafts import Draft, draft_proposal
+from retro_pipeline.proposals.scoring import scores_of
+from retro_pipeline.records.history import Session
+from retro_pipeline.records.proposals import BEING_BROKEN, RuleFinding
+from retro_pipeline.records.rules import AuditedRule, Enforcement, RuleOccasion, WrittenRule
+from retro_pipeline.rules.enforced import enforcing_edit
+from retro_pipeline.rules.wording import cited, describe_conduct, occasions
+
+# What these drafts read.
+RULE_EVIDENCE = (AuditedRule, RuleOccasion, WrittenRule)
+FEWEST_BREAKING = 2  # sessions; one lapse is no finding
+
+
+def from_broken_rules(run: Run) -> Iterator[Draft | RuleFinding]:
+    store = run.store
+    for rule in store.select(AuditedRule, verdict="broken", until=None):
+        if rule.sessions_broken >= FEWEST_BREAKING and rule.check:
+            draft, written = enforcement(run, rule, "refuse"), store.first(WrittenRule, rule_id=rule.rule_id)
+            yield RuleFinding(
+                finding_id=f"broken-{digest(rule.rule_id)}",
+                kind="broken",
+                message=f"{BEING_BROKEN}{cited(rule)}. {describe_conduct(rule, run.policy.zone)}",
+                instruction_id=(written and written.instruction_id) or rule.rule_id,
+                subject_id=rule.rule_id,
+                session_ids=[one.session_id for one in _sessions(run, rule, followed=False)],
+            )
+            yield from [] if rule.enforced else [draft]
+
+
+def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
+    """The rule must have a check. Another check or mode is another proposal, since a person approves just this one."""
+    check, breaking, witnesses = rule.check or {}, _sessions(run, rule, followed=False), _sessions(run, rule)
+    moment = "the agent's attempt to finish" if check.get("before") == ["finish"] else "the call"
+    what = f"refuses {moment}, and says what to do instead" if mode == "refuse" else "reminds the agent of the rule"
+    verb = "stopped" if mode == "refuse" else "spoken up at"
+    proposal = draft_proposal(
+        "improvement",
+        f"enforce {rule.rule_id} {digest(check, mode)}",
+        title=f"{'Enforce' if mode == 'refuse' else 'Have a hook remind the agent of'} a rule: {rule.text}",
+        category="config_change",
+        problem=f"{cited(rule)}: {describe_conduct(rule, run.policy.zone)}",
+        root_cause="The agent is given the rule, and does not apply it at the moment that counts."
+        if breaking
+        else None,
+        proposed_change=f"A hook checks this: {in_words(check)} On a clear breach it {what}.",
+        expected_impact=f"It would have {verb} {rule.broken:,} of {occasions(rule, rule.occasions)}, in {counted(len(breaking), 'session')}.",
+        text="",
+        edits=[enforcing_edit(rule.rule_id, check, mode, rule.text, rule.place)],
+        subject_ids=[rule.rule_id],
+        sessions=breaking,
+        scores=scores_of(breaking, witnesses, "a few lines"),
+    )
+    return Draft(proposal, "IMP")
+
+
+def _sessions(run: Run, rule: AuditedRule, **filters: bool) -> Sequence[Session]:
+    ids = run.store.values(RuleOccasion, "session_id", rule_id=rule.rule_id, in_force=True, **filters)
+    return run.store.select(Session, session_id=ids, order_by="timestamp")

@@ -1,0 +1,79 @@
+"""Puts a rule's audit into words, for the terminal, the reports and proposals alike."""
+
+from datetime import tzinfo
+
+from retro_pipeline.core.text import clip, counted, listed
+from retro_pipeline.metrics.comparison_wording import agent_name
+from retro_pipeline.metrics.trend_wording import describe_points
+from retro_pipeline.records.rules import AuditedRule, DeadReference, RuleEffect
+
+_OCCASIONS = {
+    "forbidden_command": "such command",
+    "required_option": "such command",
+    "protected_path": "edit",
+    "action_order": "file",
+    "added_text": "such edit",
+}
+_MOMENTS = {"commit": ("commit", "commits"), "push": ("push", "pushes"), "finish": ("ending", "endings")}
+_EFFECTS: dict[RuleEffect, str] = {
+    "helped": "Writing it helped",
+    "no_clear_effect": "Writing it had no clear effect",
+    "got_worse": "It has been broken more since it was written",
+    "kept_anyway": "The agent did this anyway",
+}
+
+
+def cited(rule: AuditedRule, length: int = 160) -> str:
+    return f"“{clip(rule.text, length)}” ({rule.place})"
+
+
+def occasions(rule: AuditedRule, count: int) -> str:
+    """Counts occasions by what they are, as in `12 commits`."""
+    check = rule.check or {}
+    if len(moments := check.get("before", ())) == 1:
+        return counted(count, *_MOMENTS[moments[0]])
+    return counted(count, _OCCASIONS.get(check.get("shape", ""), "occasion"))
+
+
+def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
+    """How often it was broken since it was written, and before."""
+    since = f" since {rule.since.astimezone(zone):%Y-%m-%d}" if rule.since else ""
+    if rule.verdict == "not_checkable":
+        return "It has no check."
+    if not rule.occasions:
+        told = (
+            f"No session{since} has had an occasion for it"
+            + f"; it adds about {counted(rule.tokens, 'token')} to each" * (rule.verdict == "never_applied")
+        )
+    elif rule.broken:
+        told = f"Broken in {rule.broken:,} of {occasions(rule, rule.occasions)}{since}, by {rule.sessions_broken:,} of {counted(rule.sessions, 'session')}"
+    else:
+        told = f"Kept in {'all ' * (rule.occasions > 1)}{occasions(rule, rule.occasions)}{since}"
+    before = f"; before, broken in {rule.broken_before:,} of {rule.occasions_before:,}" * (rule.occasions_before > 0)
+    return " ".join(filter(None, (f"{told}{before}.", describe_effect(rule), describe_enforcement(rule))))
+
+
+def describe_effect(rule: AuditedRule) -> str:
+    if not rule.effect or rule.change is None or rule.change_low is None or rule.change_high is None:
+        return ""
+    interval = f": {describe_points(rule.change, rule.change_low, rule.change_high)}" * (rule.effect != "kept_anyway")
+    return f"{_EFFECTS[rule.effect]}{interval}."
+
+
+def describe_enforcement(rule: AuditedRule) -> str:
+    if not rule.enforced:
+        return ""
+    what = "refuse a breach" if rule.enforced == "refuse" else "remind the agent of it"
+    since = f"; since then it was broken in {rule.broken_enforced:,} of {occasions(rule, rule.occasions_enforced)}"
+    return f"Hooks {what}, and have stepped in {counted(rule.interventions, 'time')}{since * (rule.occasions_enforced > 0)}."
+
+
+def describe_reference(reference: DeadReference) -> str:
+    likely = f" It probably means `{reference.likely_name}`." if reference.likely_name else ""
+    cost = f" {counted(reference.session_count, 'session')} failed looking for it." * (reference.session_count > 0)
+    return f"{reference.path}:{reference.line} names the {reference.kind} `{reference.name}`, which does not exist.{cost}{likely}"
+
+
+def describe_unloaded(path: str, agents: list[str], count: int) -> str:
+    names = listed([*map(agent_name, agents)])
+    return f"{names} {'work' if agents[1:] else 'works'} here and never {'load' if agents[1:] else 'loads'} {path}, which has {counted(count, 'rule')}."
