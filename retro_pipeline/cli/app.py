@@ -21,6 +21,7 @@ from retro_pipeline.cli import (
     reading,
     reflecting,
     reviewing,
+    rules,
     running,
     sessions,
     setting_up,
@@ -39,6 +40,7 @@ _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
         *(reading.audit, reading.export, running.dev),
     ),
     "Look at a session": (sessions.sessions, sessions.show),
+    "Written rules": (rules.rules, rules.enforce),
     "Decide": (
         *(reviewing.review, reviewing.approve, reviewing.reject, reviewing.undo),
         *(lessons.keep, lessons.retire, running.mute, trusting.trust),

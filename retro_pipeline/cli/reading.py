@@ -126,7 +126,7 @@ def export(
 
 def audit(
     identifier: Annotated[
-        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, proposal, session or measure.")
+        str, typer.Argument(metavar="ID", help="An alert, batch, pattern, lesson, rule, proposal, session or measure.")
     ],
     project: Project = None,
     all_projects: AllProjects = False,

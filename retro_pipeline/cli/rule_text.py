@@ -34,7 +34,8 @@ def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool) -> None:
                 say(f"Check: {in_words(check)}", indent=2, style="dim")
     if unchecked and not everything:
         say(
-            f"\n{counted(len(unchecked), 'rule has', 'rules have')} no check; --all lists them, and the skill /rule-checks drafts checks."
+            f"\n{counted(len(unchecked), 'rule has', 'rules have')} no check. "
+            "--all lists them, and the skill /rule-checks drafts checks."
         )
     if found.checked:
         say("\n`retro audit RULE_ID` shows each breach, and `retro enforce RULE_ID` has a hook refuse the next one.")

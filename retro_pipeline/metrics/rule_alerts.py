@@ -43,8 +43,8 @@ def rule_alerts(history: Sequence[BatchFigures], conduct: Sequence[RuleConduct],
                 history[-1],
                 "rule",
                 rule.rule_id,
-                f"The rule “{clip((wordings or rule.wordings)[-1].text, 120)}” has begun to be broken: by {len(breaking)} "
-                f"of the last {lately} that had an occasion for it.",
+                f"The rule “{clip((wordings or rule.wordings)[-1].text, 120)}” has begun to be broken: "
+                f"by {len(breaking)} of the last {lately} that had an occasion for it.",
                 f"Read the breaches with `retro audit {rule.rule_id}`. If the rule is right, `retro enforce` it.",
                 session_ids=breaking,
             )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from retro_pipeline.analysis.rates import rate_in, tally_of
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.rule_checks.definition import in_words
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
@@ -25,8 +26,10 @@ from retro_pipeline.records.measures import COST, KEPT_CODE, MEASURES, PUSHBACK,
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.records.rules import AuditedRule, DeadReference
 from retro_pipeline.reports.audit_evidence import Evidence, EvidenceFinder, proposals_about, story_of, summary_of
 from retro_pipeline.reports.audit_measures import headline, lines_behind, worst_sessions
+from retro_pipeline.rules.wording import cited, describe_conduct, describe_reference, describe_unloaded
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.lookup import LessonIds, by_id_or_prefix, find_batch, find_pattern
 from retro_pipeline.store.store import Store
@@ -61,6 +64,7 @@ class Trail:
         "finding",
         "measure",
         "change",
+        "rule",
     ]
     summary: str
     derivation: Derivation | None
@@ -88,6 +92,8 @@ class Auditor:
             return self._proposal(proposal)
         if identifier.startswith("lp:") and (preference := by_id_or_prefix(store, Preference, "name", identifier)):
             return self._preference(preference)
+        if identifier.startswith("rule-") and (rule := by_id_or_prefix(store, AuditedRule, "rule_id", identifier)):
+            return self._rule(rule)
         if finding := by_id_or_prefix(store, RuleFinding, "finding_id", identifier):
             return self._finding(finding)
         if alert := by_id_or_prefix(store, Alert, "alert_id", identifier):
@@ -107,7 +113,7 @@ class Auditor:
         if session := by_id_or_prefix(store, Session, "session_id", identifier):
             return self._session(session)
         raise RetroError(
-            f"No alert, batch, pattern, lesson, proposal, learning, session or measure has the id {shown(identifier)}. "
+            f"No alert, batch, pattern, lesson, rule, proposal, session or measure has the id {shown(identifier)}. "
             "The dashboard and `retro export` show the ids; "
             "what was recorded since the last run needs `retro run` first."
         )
@@ -123,8 +129,9 @@ class Auditor:
         without_failures = set(alert.session_ids) - {failure.session_id for failure in failures}
         sessions = store.select(Session, session_id=without_failures)
         measured = lines_behind(store, sessions, MEASURES[alert.subject]) if alert.kind == "trend" else ()
+        breaches = [one for one in self._evidence.breaches_of([alert.subject]) if one.session_id in alert.session_ids]
         evidence = self._evidence.of_rows(
-            [*sessions, *failures, *measured, *store.select(Learning, learning_key=alert.learning_keys)]
+            [*sessions, *failures, *measured, *breaches, *store.select(Learning, learning_key=alert.learning_keys)]
         )
         if alert.kind == "unverified_success":
             evidence += self._evidence.of_verifications(sessions)
@@ -207,7 +214,7 @@ class Auditor:
         derivation = Derivation(batch, version.version, version.policy_id, proposal.run_id) if version else None
         summary = f"{proposal.title} ({proposal.state})"
         evidence = self._evidence.behind(proposal.followed_ids, proposal.session_ids)
-        followed = [one for one in proposal.followed_ids if one.startswith(("pat-", "les-", "lp:"))]
+        followed = [one for one in proposal.followed_ids if one.startswith(("pat-", "les-", "lp:", "rule-"))]
         return Trail(proposal.id, "proposal", summary, derivation, evidence, facts, followed)
 
     def _preference(self, preference: Preference) -> Trail:
@@ -216,10 +223,20 @@ class Auditor:
         evidence = self._evidence.behind([preference.name], [])
         return Trail(preference.name, "preference", summary, None, evidence, [preference.reason, *story], ids)
 
+    def _rule(self, rule: AuditedRule) -> Trail:
+        store, zone = self._store, read_policy(self._workspace).policy.zone
+        dead, (ids, story) = store.select(DeadReference, rule_id=rule.rule_id), proposals_about(store, rule.rule_id)
+        facts = [f"Its check is {rule.check_source}: {in_words(rule.check)}"] if rule.check else []
+        facts += [describe_conduct(rule, zone), *map(describe_reference, dead), *story]
+        facts += [describe_unloaded(rule.path, rule.not_loaded_by)] if rule.not_loaded_by else []
+        failures = store.select(Failure, failure_id=[id_ for one in dead for id_ in one.failure_ids])
+        evidence = self._evidence.of_rows([*self._evidence.breaches_of([rule.rule_id]), *failures])
+        return Trail(rule.rule_id, "rule", cited(rule, 600), None, evidence, facts, ids)
+
     def _finding(self, finding: RuleFinding) -> Trail:
         ids, story = proposals_about(self._store, finding.instruction_id)
         failures = self._store.select(Failure, pattern_id=finding.subject_id, session_id=finding.session_ids)
-        evidence = self._evidence.of_rows(failures) or self._evidence.behind([], finding.session_ids)
+        evidence = self._evidence.of_rows(failures) or self._evidence.behind([finding.subject_id], finding.session_ids)
         return Trail(finding.finding_id, "finding", finding.message, None, evidence, story, ids)
 
     def _session(self, session: Session) -> Trail:

@@ -13,11 +13,12 @@ from retro_pipeline.records.history import Failure, Learning, Session, batch_id
 from retro_pipeline.records.lessons import Delivery, LessonSource
 from retro_pipeline.records.preferences import Signal
 from retro_pipeline.records.proposals import Instruction, Proposal
+from retro_pipeline.records.rules import RuleOccasion
 from retro_pipeline.sources import shared_sessions
 from retro_pipeline.store.store import Store
 
 EvidenceKind = Literal[
-    "session", "failure", "learning", "verification", "delivery", "signal", "pushback", "claim", "kept_code"
+    "session", "failure", "learning", "verification", "delivery", "signal", "pushback", "claim", "kept_code", "breach"
 ]
 _VERIFICATIONS = {
     "passed": "The last test or build passed.",
@@ -82,12 +83,18 @@ class EvidenceFinder:
             ]
         )
 
+    def breaches_of(self, rule_ids: list[str]) -> list[Line]:
+        """Those since each rule was written."""
+        broken = self._store.select(RuleOccasion, rule_id=rule_ids, followed=False, in_force=True)
+        return [Line("breach", one.detail, one.session_id, one.path, one.line) for one in broken]
+
     def behind(self, subject_ids: list[str], session_ids: list[str]) -> list[Evidence]:
         """The subjects' own lines, those since a decision too; else the sessions."""
         store = self._store
         keys = store.values(LessonSource, "learning_key", lesson_id=subject_ids)
         failures, signals = store.select(Failure, pattern_id=subject_ids), store.select(Signal, preference=subject_ids)
-        found = self.of_rows([*failures, *signals]) or self.of_rows(store.select(Learning, learning_key=keys))
+        found = self.of_rows([*failures, *signals, *self.breaches_of(subject_ids)])
+        found = found or self.of_rows(store.select(Learning, learning_key=keys))
         return found or self.of_rows(store.select(Session, session_id=session_ids))
 
     def located(self, lines: Sequence[Line]) -> list[Evidence]:

@@ -50,7 +50,7 @@ _ORDER = {
     "lesson_sources": "number",
     "preferences": "-counter",
     "preference_signals": "session_id ordinal",
-    "instructions": "path line",
+    **dict.fromkeys(("instructions", "written_rules", "rules", "dead_references"), "path line"),
     "deliveries": "drawn_at line",
 }
 # A spreadsheet runs a cell that starts with one of these as a formula.

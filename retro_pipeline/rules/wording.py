@@ -40,15 +40,15 @@ def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
     since = f" since {rule.since.astimezone(zone):%Y-%m-%d}" if rule.since else ""
     if rule.verdict == "not_checkable":
         return "It has no check."
+    everything = occasions(rule, rule.occasions)
     if not rule.occasions:
-        told = (
-            f"No session{since} has had an occasion for it"
-            + f"; it adds about {counted(rule.tokens, 'token')} to each" * (rule.verdict == "never_applied")
-        )
+        told = f"No session{since} has had an occasion for it"
+        told += f"; it adds about {counted(rule.tokens, 'token')} to each" * (rule.verdict == "never_applied")
     elif rule.broken:
-        told = f"Broken in {rule.broken:,} of {occasions(rule, rule.occasions)}{since}, by {rule.sessions_broken:,} of {counted(rule.sessions, 'session')}"
+        sessions = f"{rule.sessions_broken:,} of {counted(rule.sessions, 'session')}"
+        told = f"Broken in {rule.broken:,} of {everything}{since}, by {sessions}"
     else:
-        told = f"Kept in {'all ' * (rule.occasions > 1)}{occasions(rule, rule.occasions)}{since}"
+        told = f"Kept in {'all ' * (rule.occasions > 1)}{everything}{since}"
     before = f"; before, broken in {rule.broken_before:,} of {rule.occasions_before:,}" * (rule.occasions_before > 0)
     return " ".join(filter(None, (f"{told}{before}.", describe_effect(rule), describe_enforcement(rule))))
 
@@ -65,15 +65,17 @@ def describe_enforcement(rule: AuditedRule) -> str:
         return ""
     what = "refuse a breach" if rule.enforced == "refuse" else "remind the agent of it"
     since = f"; since then it was broken in {rule.broken_enforced:,} of {occasions(rule, rule.occasions_enforced)}"
-    return f"Hooks {what}, and have stepped in {counted(rule.interventions, 'time')}{since * (rule.occasions_enforced > 0)}."
+    times = counted(rule.interventions, "time")
+    return f"Hooks {what}, and have stepped in {times}{since * (rule.occasions_enforced > 0)}."
 
 
 def describe_reference(reference: DeadReference) -> str:
     likely = f" It probably means `{reference.likely_name}`." if reference.likely_name else ""
     cost = f" {counted(reference.session_count, 'session')} failed looking for it." * (reference.session_count > 0)
-    return f"{reference.path}:{reference.line} names the {reference.kind} `{reference.name}`, which does not exist.{cost}{likely}"
+    named = f"{reference.path}:{reference.line} names the {reference.kind} `{reference.name}`"
+    return f"{named}, which does not exist.{cost}{likely}"
 
 
-def describe_unloaded(path: str, agents: list[str], count: int) -> str:
-    names = listed([*map(agent_name, agents)])
-    return f"{names} {'work' if agents[1:] else 'works'} here and never {'load' if agents[1:] else 'loads'} {path}, which has {counted(count, 'rule')}."
+def describe_unloaded(path: str, agents: list[str], count: int = 0) -> str:
+    names, its_rules = listed([*map(agent_name, agents)]), f", which has {counted(count, 'rule')}" * (count > 0)
+    return f"{names} {'work here and never load' if agents[1:] else 'works here and never loads'} {path}{its_rules}."

@@ -6,8 +6,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml import YAML, YAMLError
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.changes import Changes
@@ -16,34 +15,30 @@ from retro_pipeline.core.files import read_text
 from retro_pipeline.core.masking import mask_values
 from retro_pipeline.core.rule_checks.definition import validated
 from retro_pipeline.core.workspace import RULE_CHECKS, Workspace
-from retro_pipeline.sources.bounded_yaml import bounded_parser
-from retro_pipeline.sources.loose_yaml import yaml_problem
+from retro_pipeline.sources.loose_yaml import read_yaml, yaml_problem
 
 log = logging.getLogger(__name__)
 
 WrittenChecks = dict[str, dict[str, Any] | None]  # None turns a derived check off
-_NO_CHECK = ("", "none", "null", "off", "no", "false", "~")
+_NO_CHECK = ("none", "off", "no", "false")
 _HEADER = "# Checks of written rules, by the rule's id. `retro rules` shows the ids; `none` turns a check off.\n"
 
 
 def read_checks(path: Path) -> tuple[WrittenChecks, list[str]]:
     """Returns the file's valid checks, and a message for each other one. Raises RetroError if it cannot be read."""
     try:
-        # Every value stays text, so that `on` and `1.10` mean what they say.
-        written = bounded_parser("base").load(read_text(path, limits.YAML)) or {}
+        written = read_yaml(read_text(path, limits.YAML)) or {}
     except OSError as error:
         raise RetroError(f"{path} cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise RetroError(f"{path}, {error}") from None
-    except (YAMLError, RecursionError) as error:
-        raise RetroError(yaml_problem(error, str(path))) from None
     if not isinstance(written, dict):
         raise RetroError(f"{path} must map each rule's id to its check.")
     checks: WrittenChecks = {}
     problems = []
     for rule_id, check in mask_values(written).items():
         try:
-            is_off = isinstance(check, str) and check.strip().lower() in _NO_CHECK
+            is_off = check is None or (isinstance(check, str) and check.strip().lower() in _NO_CHECK)
             checks[str(rule_id).strip().lower()] = None if is_off else validated(check)
         except ValueError as error:
             problems.append(f"{path}, {rule_id}: {error}.")
@@ -65,12 +60,15 @@ def project_checks(workspace: Workspace) -> WrittenChecks:
 
 def planned_addition(root: Path, checks: Mapping[str, dict[str, Any] | None]) -> Changes:
     """Plans to put the checks into the project's file. Its other entries and its comments stay."""
-    if not (root / RULE_CHECKS).resolve().is_relative_to(root.resolve()):
-        raise RetroError(f"{root / RULE_CHECKS} is a link to a file outside the project. Nothing was changed.")
-    changes, yaml, text = Changes(root), YAML(), StringIO()
+    path, changes, yaml, text = root / RULE_CHECKS, Changes(root), YAML(), StringIO()
+    if not path.resolve().is_relative_to(root.resolve()):
+        raise RetroError(f"{path} is a link to a file outside the project. Nothing was changed.")
     if before := changes.text_of(RULE_CHECKS.as_posix()):
-        read_checks(root / RULE_CHECKS)  # it refuses what the parser below would not
-    document = yaml.load(before or "") or {}
+        read_checks(path)  # it holds the file to the limits, which the parser that keeps comments does not
+    try:
+        document = yaml.load(before or "") or {}
+    except YAMLError as error:
+        raise RetroError(f"{yaml_problem(error, str(path))}. Nothing was changed.") from None
     opening = "" if document else (before or _HEADER).rstrip("\n") + "\n"
     document.update({rule_id: check or "none" for rule_id, check in checks.items()})
     yaml.dump(document, text)

@@ -50,7 +50,8 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
         if breaking
         else None,
         proposed_change=f"A hook checks this: {in_words(check)} On a clear breach it {what}.",
-        expected_impact=f"It would have {verb} {rule.broken:,} of {occasions(rule, rule.occasions)}, in {counted(len(breaking), 'session')}.",
+        expected_impact=f"It would have {verb} {rule.broken:,} of {occasions(rule, rule.occasions)}, "
+        f"in {counted(len(breaking), 'session')}.",
         text="",
         edits=[enforcing_edit(rule.rule_id, check, mode, rule.text, rule.place)],
         subject_ids=[rule.rule_id],

@@ -84,7 +84,8 @@ def issues_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Sessio
         lapses = [index for index, one in enumerate(witnesses) if not had_the_habit(habit_id(name), one)]
         if pattern_state(lapses, len(witnesses) - 1, threshold) == "resolved":
             continue
-        evidence = f"Success was {factor.with_factor} with the habit and {factor.without_factor} without, which shows no cause."
+        rates = f"{factor.with_factor} with the habit and {factor.without_factor} without"
+        evidence = f"Success was {rates}, which shows no cause."
         gain = factor.strength * len(lacking) / len(witnesses)
         measured = impact(gain, f"If the habit is the cause, {gain:.0%} more of the sessions would succeed.")
         yield Issue(habit_id(name), title, lacking, witnesses, Remedy(rule, rule), evidence, measured=measured)

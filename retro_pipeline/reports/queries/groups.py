@@ -13,8 +13,8 @@ from retro_pipeline.proposals.journal import approvals_in_force, find_proposal
 from retro_pipeline.records.comparisons import Comparison, ModelChange
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.measures import MEASURES
-from retro_pipeline.records.proposals import Instruction
 from retro_pipeline.records.results import Rate
+from retro_pipeline.records.rules import WrittenRule
 from retro_pipeline.store.lookup import by_id_or_prefix
 from retro_pipeline.store.store import Store
 
@@ -68,15 +68,14 @@ def _side_by_side(groups: dict[str, list[Session]], field: str, left_out: int = 
 
 def moment_of(store: Store, identifier: str) -> tuple[datetime, str] | None:
     """Returns the time from which a written rule, an approved proposal or a new model held, and what it is."""
-    just_after = timedelta(microseconds=1)
-    if rule := by_id_or_prefix(store, Instruction, "instruction_id", identifier):
-        if not rule.in_force_after:
-            raise RetroError(f"The rule at {rule.place} was there at the first run, so no session is known to lack it.")
-        return rule.in_force_after + just_after, f"the rule “{clip(rule.text, 100)}”"
+    if rule := by_id_or_prefix(store, WrittenRule, "rule_id", identifier):
+        if not rule.since:
+            raise RetroError(f"It is not known when the rule at {rule.path}:{rule.line} was written; git would tell.")
+        return rule.since, f"the rule “{clip(rule.text, 100)}”"
     if proposal := find_proposal(store, identifier):
         if not (entry := next((one for one in approvals_in_force(store) if one.proposal_id == proposal.id), None)):
             raise RetroError(f"{proposal.id} is not approved, so no session has had it.")
-        return entry.in_force_after + just_after, f"the approval of {proposal.id}"
+        return entry.in_force_after + timedelta.resolution, f"the approval of {proposal.id}"
     if change := by_id_or_prefix(store, ModelChange, "change_id", identifier):
         return change.changed_at, f"the change from {change.old_model} to {change.new_model}"
     return None
