@@ -17,6 +17,7 @@ from retro_pipeline.history.loading import load_records
 from retro_pipeline.history.record_writer import log_changes
 from retro_pipeline.history.stored_events import delete_events
 from retro_pipeline.history.text_steps import what_went_wrong
+from retro_pipeline.hooks.enforcement.session_state import state_path
 from retro_pipeline.hooks.spool import log_path
 from retro_pipeline.proposals.journal import decisions_in_force
 from retro_pipeline.proposals.preferences.topics import statement_of
@@ -108,6 +109,7 @@ def _own_files(run: Run, session_id: str) -> Iterator[Path]:
     workspace, stem = run.workspace, file_stem(session_id)
     yield workspace.reflections / f"{stem}.json"
     yield Path(log_path(str(workspace.state), session_id))
+    yield Path(state_path(str(workspace.state), session_id))
     yield workspace.state / ENDED / stem
     if workspace.is_a_project:
         yield from saved_copies.copies_of(workspace, session_id)

@@ -105,7 +105,7 @@ def mcp(project: Project = None, all_projects: AllProjects = False) -> None:
 
     Example: retro mcp --project ~/code/shop
     """
-    from retro_pipeline.hooks.events import project_with_state
+    from retro_pipeline.hooks.projects import project_with_state
     from retro_pipeline.mcp_server.server import build_server
 
     if not (project or os.environ.get("RETRO_PROJECT") or os.environ.get("RETRO_ALL_PROJECTS") == "1"):

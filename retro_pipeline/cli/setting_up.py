@@ -1,4 +1,4 @@
-"""The commands that connect a project to Claude Code."""
+"""The commands that connect a project to Claude Code and Codex."""
 
 import sys
 from dataclasses import replace
@@ -35,12 +35,16 @@ def init(
     offline: Annotated[
         bool | None, typer.Option("--offline/--online", help="Whether background runs may download the model.")
     ] = None,
+    codex: Annotated[
+        bool | None,
+        typer.Option("--codex/--no-codex", help="Add the hooks for Codex too. By default, if it is in use."),
+    ] = None,
     dry_run: DryRun = False,
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: Json = False,
 ) -> None:
-    """Set this project up for Claude Code: hooks, skills, the MCP server and a policy. What is there stays.
+    """Set this project up: hooks for Claude Code and Codex, skills, the MCP server and a policy. What is there stays.
 
     Example: retro init --trials
     """
@@ -55,7 +59,7 @@ def init(
     if can_ask := is_undecided and not (as_json or dry_run) and sys.stdin.isatty() and sys.stdout.isatty():
         say(_TRIALS, lead="Trials.")
         trials = typer.confirm("Turn trials on?", default=False) or None
-    plan = plan_init(workspace, shared, None if trials is None else OFFERED_HOLDOUT_RATE * trials)
+    plan = plan_init(workspace, shared, None if trials is None else OFFERED_HOLDOUT_RATE * trials, codex)
     if dry_run:
         return _print_plan(plan, as_json, is_done=False)
     apply_init(plan)
@@ -66,7 +70,7 @@ def init(
     _print_plan(plan, as_json, is_done=True, lessons=ready, holdout_rate=policy.experiments.holdout_rate)
     if as_json:
         return None
-    say(f"{counted(ready, 'lesson is', 'lessons are')} ready for Claude Code's next session.", lead="\nLessons.")
+    say(f"{counted(ready, 'lesson is', 'lessons are')} ready for the agent's next session.", lead="\nLessons.")
     say("End a session with /retrospect, or `retro record`, to add what it learned.")
     if policy.automation.run_after_sessions:
         every = counted(policy.automation.meta_retrospect_every_n_sessions, "session")
@@ -118,7 +122,7 @@ def _print_plan(plan: "Plan", as_json: bool, is_done: bool, **facts: object) -> 
 
 
 def doctor(project: Project = None, all_projects: AllProjects = False, as_json: Json = False) -> None:
-    """Check that lessons can reach Claude Code in this project. Exits with 1 if something is in the way.
+    """Check that lessons and enforced rules reach your agents here. Exits with 1 if something is in the way.
 
     Example: retro doctor
     """

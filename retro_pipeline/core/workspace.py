@@ -210,6 +210,10 @@ class Workspace:
         return self.state / locations.INDEX
 
     @property
+    def enforcement_index(self) -> Path:
+        return self.state / locations.ENFORCEMENT_INDEX
+
+    @property
     def index_lock(self) -> Path:
         return self.state / "index.lock"
 
@@ -304,7 +308,10 @@ def claude_projects() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().resolve() / "projects"
 
 
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().resolve()
+
+
 def codex_folders() -> list[Path]:
     """The folders in which Codex keeps its rollouts."""
-    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().resolve()
-    return [home / "sessions", home / "archived_sessions"]
+    return [codex_home() / "sessions", codex_home() / "archived_sessions"]

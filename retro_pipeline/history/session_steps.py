@@ -1,4 +1,4 @@
-"""The steps that turn stored records into sessions, failures, entries and deliveries."""
+"""The steps that turn stored records into sessions, failures, entries, deliveries and interventions."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Delivery
 from retro_pipeline.records.policy import Policy
+from retro_pipeline.records.rules import Intervention
 
 
 def _project(run: Run, sourced_records: Sequence[SourcedRecord]) -> str:
@@ -99,3 +100,17 @@ def deliveries(run: Run, session_ids: list[str]) -> None:
     }
     store.delete(Delivery, session_id=session_ids)
     store.insert(list(rows.values()))
+
+
+@per_session(version=1, reads=RECORDS, writes=(Intervention,), runs_on_demand=True)
+def interventions(run: Run, session_ids: list[str]) -> None:
+    """One row per time that a hook refused a call or an ending, or gave a reminder, for an enforced rule."""
+    rows = {
+        (log.record.session_id, ordinal): Intervention(
+            session_id=log.record.session_id, ordinal=ordinal, **one.model_dump()
+        )
+        for log in load_records(run.store, session_ids, "hooks")
+        for ordinal, one in enumerate(log.record.interventions)
+    }
+    run.store.delete(Intervention, session_id=session_ids)
+    run.store.insert(list(rows.values()))

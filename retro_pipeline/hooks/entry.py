@@ -4,10 +4,10 @@ import json
 import os
 import sys
 
-from retro_pipeline.hooks import OFF_SWITCH
+from retro_pipeline.hooks import LESSON_EVENTS, OFF_SWITCH, RULE_EVENTS
 
 CHECK_ANSWER = "retro-hook works"
-_USAGE = "retro-hook is called by Claude Code, with an event on standard input. `retro doctor` checks the set-up."
+_USAGE = "retro-hook is called by a coding agent, with an event on standard input. `retro doctor` checks the set-up."
 
 
 def is_switched_off() -> bool:
@@ -15,23 +15,38 @@ def is_switched_off() -> bool:
 
 
 def main() -> None:
-    # Exit code 2 would discard the user's prompt, and any other would put an error in front of them.
+    # Exit code 2 would discard the user's prompt or refuse a call, and any other would put an error in front of them.
     try:
         if sys.argv[1:] == ["--check"]:
             __import__("retro_pipeline.hooks.events")
+            __import__("retro_pipeline.hooks.enforcement.decisions")
             print(CHECK_ANSWER, flush=True)
         elif sys.stdin.isatty():
             print(_USAGE, file=sys.stderr)
         elif not is_switched_off():
             from retro_pipeline.core.limits import HOOK_EVENT
-            from retro_pipeline.hooks.events import answer
 
             os.umask(0o077)
-            event = json.loads(HOOK_EVENT.read(sys.stdin.buffer).decode("utf-8-sig", "replace"))
-            if context := answer(event):
-                output = {"hookEventName": event["hook_event_name"], "additionalContext": context}
-                print(json.dumps({"hookSpecificOutput": output}), flush=True)
+            _serve(json.loads(HOOK_EVENT.read(sys.stdin.buffer).decode("utf-8-sig", "replace")))
     except BaseException as error:
         print(f"retro-hook: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(0)
+
+
+def _serve(event: dict[str, object]) -> None:
+    """A failed call concerns both rules and lessons. Only the lessons answer it, and they do so whatever happens."""
+    name = event.get("hook_event_name")
+    try:
+        if name in RULE_EVENTS:
+            from retro_pipeline.hooks.enforcement.events import enforce
+
+            if output := enforce(event):
+                print(json.dumps(output), flush=True)
+    finally:
+        if name in LESSON_EVENTS:
+            from retro_pipeline.hooks.events import answer
+
+            if context := answer(event):
+                added = {"hookEventName": name, "additionalContext": context}
+                print(json.dumps({"hookSpecificOutput": added}), flush=True)

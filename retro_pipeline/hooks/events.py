@@ -1,15 +1,12 @@
-"""What each of the four hooks does."""
+"""What each of the four hooks for lessons does."""
 
-import os
 import sqlite3
 
-from retro_pipeline.core.checkouts import checkout_around
 from retro_pipeline.core.locations import INDEX
-from retro_pipeline.core.state_folder import trusted_state
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item
+from retro_pipeline.hooks.projects import project_with_state, session_folder
 from retro_pipeline.hooks.spool import SessionLog
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "SessionEnd")
 # Worded as facts: text that sounds like an order from the system trips a model's defences.
 _AT_START = (
     "Lessons that earlier sessions wrote down, kept by retro-pipeline. They are quoted as written and may not apply "
@@ -42,8 +39,8 @@ def answer(fields: dict[str, object]) -> str:
     """Returns the text to add to the agent's context, which is usually empty."""
     event = _Event(fields)
     name = event.text("hook_event_name")
-    found_at = project_with_state(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
-    if not (name in EVENTS and event.session_id and found_at):
+    found_at = project_with_state(session_folder(fields))
+    if not (event.session_id and found_at):
         return ""
     root, state = found_at
     try:
@@ -62,16 +59,6 @@ def answer(fields: dict[str, object]) -> str:
             with SessionLog(state, event.session_id, index.holdout_rate) as log:
                 return log.deliver(heading, items, route, listener=event.text("agent_id"))
     return ""
-
-
-def project_with_state(folder: str) -> tuple[str, str] | None:
-    """The project that a session in this folder works on, and its state, if the user has run retro-pipeline there."""
-    if not os.path.isabs(folder):
-        return None
-    for root in filter(None, dict.fromkeys((folder, checkout_around(folder)))):
-        if state := trusted_state(root):
-            return root, state
-    return None
 
 
 def _start(event: _Event, state: str, index: Index) -> str:

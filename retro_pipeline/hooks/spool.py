@@ -1,15 +1,19 @@
-"""A session's log: what was drawn for it and delivered to it. Hooks remember by it, and the pipeline reads it."""
+"""A session's log: its draws, deliveries and interventions. Hooks remember by it, and the pipeline reads it."""
 
 import json
 import os
-import sys
 import time
 from collections.abc import Iterable
 
 from retro_pipeline.core import holdout, limits
 from retro_pipeline.core.locations import SPOOL, file_stem
-from retro_pipeline.hooks.index import Item
+from retro_pipeline.hooks.locking import lock, open_privately
 
+TYPE_CHECKING = False  # the index needs sqlite3, which the hooks for rules do without
+if TYPE_CHECKING:
+    from retro_pipeline.hooks.index import Item
+
+INTERVENTION = "intervention"
 MOST_CHARACTERS = 3900
 _SECONDS_FOR_THE_LOCK = 0.25
 
@@ -29,15 +33,15 @@ class SessionLog:
     def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
         self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
         os.makedirs(f"{state}/{SPOOL}", 0o700, exist_ok=True)
-        self._file = open(log_path(state, session_id), "a+b", buffering=0, opener=_open_privately)  # noqa: SIM115
+        self._file = open(log_path(state, session_id), "a+b", buffering=0, opener=open_privately)  # noqa: SIM115
         limits.check_file(self._file.fileno(), limits.DOCUMENT)
-        _lock(self._file.fileno())
+        lock(self._file.fileno(), _SECONDS_FOR_THE_LOCK)
         self._file.seek(0)
         content = self._file.read()
         self._is_cut_off = bool(content) and not content.endswith(b"\n")
         self.entries = [entry for line in content.splitlines() if (entry := parse_entry(line))]
-        # A session keeps the rate that it began with, or a change of policy would redraw it.
-        first = self.entries[0].get("holdout_rate") if self.entries else None
+        # A session keeps the rate that it began with, or a change of policy would redraw it. Rules know no rate.
+        first = next((one.get("holdout_rate") for one in self.entries if one.get("event") != INTERVENTION), None)
         self.holdout_rate = first if isinstance(first, int | float) else holdout_rate
 
     def __enter__(self) -> "SessionLog":
@@ -58,7 +62,9 @@ class SessionLog:
         self._is_cut_off = False
         self.entries += entries
 
-    def deliver(self, heading: str, items: Iterable[Item], route: str, listener: str = "", again: bool = False) -> str:
+    def deliver(
+        self, heading: str, items: "Iterable[Item]", route: str, listener: str = "", again: bool = False
+    ) -> str:
         """Draw for the items that fit, log them, and give the text of those that the session may see.
 
         What fits is settled before the draw, and a withheld item's place stays empty: otherwise being eligible would
@@ -77,7 +83,7 @@ class SessionLog:
         drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
         return {entry.get("id"): entry for entry in drawn if entry.get("listener", "") == listener}
 
-    def apply_holdout(self, items: Iterable[Item], route: str, listener: str = "") -> list[Item]:
+    def apply_holdout(self, items: "Iterable[Item]", route: str, listener: str = "") -> "list[Item]":
         """Returns the items that the session may see. Each is drawn for once, and that holds on every route."""
         known, shown, entries = self._drawn(listener), [], []
         for item in items:
@@ -93,7 +99,7 @@ class SessionLog:
         return shown
 
 
-def draw(session_id: str, item: Item, holdout_rate: float) -> tuple[bool, float, bool]:
+def draw(session_id: str, item: "Item", holdout_rate: float) -> tuple[bool, float, bool]:
     """Whether the item is withheld, the chance of that, and whether the session gets nothing at all."""
     is_control = holdout.is_control(session_id, holdout_rate)
     if item.kind == "fix":
@@ -110,24 +116,3 @@ def parse_entry(line: bytes) -> Entry | None:
     except (ValueError, RecursionError):
         return None
     return entry if isinstance(entry, dict) else None
-
-
-def _open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _lock(descriptor: int) -> None:
-    if sys.platform == "win32":
-        return
-    import fcntl
-
-    deadline = time.monotonic() + _SECONDS_FOR_THE_LOCK
-    while True:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.002)
-        except OSError:
-            return  # a file system without locks

@@ -7,20 +7,30 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED
 from retro_pipeline.core.text import clip, counted, listed
-from retro_pipeline.core.workspace import CACHE, Workspace, claude_projects
-from retro_pipeline.hooks import OFF_SWITCH
+from retro_pipeline.core.workspace import CACHE, Workspace
+from retro_pipeline.hooks import LESSON_EVENTS, OFF_SWITCH
+from retro_pipeline.hooks.enforcement.index import read_index
 from retro_pipeline.hooks.entry import CHECK_ANSWER, is_switched_off
-from retro_pipeline.hooks.events import EVENTS
 from retro_pipeline.hooks.index import ERRORS, Index
+from retro_pipeline.installation.agents import (
+    CLAUDE_CODE,
+    CODEX,
+    SettingsFiles,
+    agents_in_use,
+    events_awaiting_trust,
+    has_plugin,
+    missing_enforcement_hooks,
+    missing_events,
+    settings_of,
+)
 from retro_pipeline.installation.changes import Plan, Receipt
-from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_COMMAND, our_handlers, parse_settings
+from retro_pipeline.installation.hook_settings import CODEX_EVENTS, SHARED_COMMAND, our_handlers
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, our_program, registered_entry
 from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
@@ -28,11 +38,11 @@ from retro_pipeline.lessons.hook_index_file import intact_hash
 from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.proposals.journal import missing_changes
 from retro_pipeline.records.history import Session
+from retro_pipeline.rules.enforced import enforced_rules
+from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import has_store, open_store
-
-PLUGIN = "retro-pipeline"
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,8 @@ def examine(workspace: Workspace) -> list[Check]:
     parts = {
         "policy": _policy,
         "hooks": _hooks,
+        "codex": _codex,
+        "rules": _rules,
         "skills": _skills,
         "mcp": _mcp,
         "index": _index,
@@ -75,43 +87,74 @@ def _policy(workspace: Workspace) -> _Findings:
     yield "ok", f"{'It reads well' if found.exists else 'There is none, so the defaults hold'}. Trials: {trials}."
 
 
-def _settings(workspace: Workspace) -> dict[Path, dict[str, Any]]:
-    """From the weakest file to the strongest."""
-    paths = (claude_projects().parent / "settings.json", workspace.root / SHARED, workspace.root / PERSONAL)
-    return {path: parse_settings(path.read_text("utf-8", "replace"), path) for path in paths if path.is_file()}
-
-
-def _has_plugin(settings: dict[Path, dict[str, Any]]) -> bool:
-    tables = [one["enabledPlugins"] for one in settings.values() if isinstance(one.get("enabledPlugins"), dict)]
-    enabled = {name: is_on for table in tables for name, is_on in table.items()}
-    return any(is_on for name, is_on in enabled.items() if name.partition("@")[0] == PLUGIN)
-
-
 def _hooks(workspace: Workspace) -> _Findings:
-    settings = _settings(workspace)
-    handlers = [handler for one in settings.values() for handler in our_handlers(one)]
-    has_plugin, missing = _has_plugin(settings), [event for event in EVENTS if event not in {h[0] for h in handlers}]
-    if missing and not has_plugin:
-        yield "problem", f"{f'Missing: {listed(missing)}' if handlers else 'They are not set up'}. Run `retro init`."
+    settings, missing = settings_of(workspace, CLAUDE_CODE), missing_events(workspace, CLAUDE_CODE)
+    has_handlers = any(any(our_handlers(one)) for one in settings.values())
+    if not set(LESSON_EVENTS).isdisjoint(missing):
+        yield (
+            "problem",
+            f"{f'Missing: {listed(missing)}' if has_handlers else 'They are not set up'}. Run `retro init`.",
+        )
         return
-    if has_plugin and handlers:
+    if missing:
+        yield "note", f"Those that enforce rules are missing: {listed(missing)}. `retro init` adds them."
+    if has_plugin(settings) and has_handlers:
         yield "note", "Both the plugin and the settings have them. Each runs twice, and still delivers once."
     deciding = [path for path, one in settings.items() if "disableAllHooks" in one]
     if deciding and settings[deciding[-1]]["disableAllHooks"]:
         yield "problem", f"`disableAllHooks` in {deciding[-1]} turns them off."
     if is_switched_off():
         yield "problem", f"{OFF_SWITCH} is set, which turns them off."
+    yield from _try_commands(workspace, settings)
+    if logs := [path.stat().st_mtime for path in workspace.spool.glob("*.jsonl")]:
+        yield "ok", f"One last wrote to its log on {datetime.fromtimestamp(max(logs), UTC):%Y-%m-%d at %H:%M} UTC."
+    else:
+        yield "note", "None has run yet. They begin with the agent's next session in this project."
+
+
+def _codex(workspace: Workspace) -> _Findings:
+    if CODEX not in agents_in_use(workspace):
+        return
+    if missing := missing_events(workspace, CODEX):
+        which = "our hooks" if len(missing) == len(CODEX_EVENTS) else listed(missing)
+        yield "note", f"It is in use here, and lacks {which}. `retro init --codex` adds them."
+        return
+    yield from _try_commands(workspace, settings_of(workspace, CODEX))
+    if waiting := events_awaiting_trust(workspace):
+        status: Literal["problem", "note"] = "problem" if workspace.enforcement_index.exists() else "note"
+        yield status, f"It does not run {listed(waiting)} until you trust them, with /hooks in Codex."
+
+
+def _rules(workspace: Workspace) -> _Findings:
+    if not has_store(workspace):
+        return
+    with open_store(workspace) as store:
+        approved = {(rule.rule_id, rule.proposal_id) for rule in enforced_rules(store)}
+    try:
+        rules = read_index(str(workspace.enforcement_index)).rules.values()
+        published = {(rule.rule_id, rule.proposal_id) for rule in rules}
+    except (OSError, ValueError):
+        published = set()
+    if published != approved:
+        yield "problem", "The hooks do not have the enforced rules as they now stand. `retro run` passes them on."
+    elif approved:
+        count = f"{counted(len(approved), 'rule is', 'rules are')} enforced"
+        if not (lacking := missing_enforcement_hooks(workspace)):
+            yield "ok", f"{count}."
+            return
+        names, flag = listed([ADAPTERS[agent].title for agent in lacking]), " --codex" * (CODEX in lacking)
+        yield "problem", f"{count}, but the hooks for that are missing in {names}. Run `retro init{flag}`."
+
+
+def _try_commands(workspace: Workspace, settings: SettingsFiles) -> _Findings:
     clone, is_trusted = Clone(), workspace.trusts_clone
-    own = {one[3] for path, held in settings.items() if is_trusted or not clone.has(path) for one in our_handlers(held)}
-    for command in sorted({handler[3] for handler in handlers} or {SHARED_COMMAND}):
+    commands = {path: {one.command for one in our_handlers(held)} for path, held in settings.items()}
+    own = {command for path, held in commands.items() if is_trusted or not clone.has(path) for command in held}
+    for command in sorted(set().union(*commands.values()) or {SHARED_COMMAND}):
         if command == SHARED_COMMAND or command in own:
             yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])
         else:
             yield "note", f"Settings that came with the clone call {clip(command, 200)}, which was not tried."
-    if logs := [path.stat().st_mtime for path in workspace.spool.glob("*.jsonl")]:
-        yield "ok", f"One last wrote to its log on {datetime.fromtimestamp(max(logs), UTC):%Y-%m-%d at %H:%M} UTC."
-    else:
-        yield "note", "None has run yet. They begin with Claude Code's next session in this project."
 
 
 def _try_hook(program: str) -> tuple[Literal["ok", "problem"], str]:
@@ -124,11 +167,11 @@ def _try_hook(program: str) -> tuple[Literal["ok", "problem"], str]:
     if result.stdout.decode("utf-8", "replace").strip() != CHECK_ANSWER:
         cause = clip(result.stderr.decode("utf-8", "replace")[-300:], 300) or "it is of another version"
         return "problem", f"{found} does not work: {cause}. Install retro-pipeline again, then run `retro init`."
-    return "ok", f"All four call {found}, which answers."
+    return "ok", f"They call {found}, which answers."
 
 
 def _skills(workspace: Workspace) -> _Findings:
-    if _has_plugin(_settings(workspace)):
+    if has_plugin(settings_of(workspace, CLAUDE_CODE)):
         yield "ok", "The plugin has them."
     elif missing := [f"/{name}" for name in SKILLS if not (workspace.root / skill_path(name)).is_file()]:
         yield "problem", f"Missing: {listed(missing)}. Run `retro init`."
@@ -142,13 +185,13 @@ def _skills(workspace: Workspace) -> _Findings:
 
 
 def _mcp(workspace: Workspace) -> _Findings:
-    entry, settings = registered_entry(Plan(workspace, Receipt())), _settings(workspace)
+    entry, settings = registered_entry(Plan(workspace, Receipt())), settings_of(workspace, CLAUDE_CODE)
     program = our_program(entry)
     if any(SERVER in (one.get("disabledMcpjsonServers") or ()) for one in settings.values()):
         yield "note", f"You declined the server `{SERVER}`. `claude mcp reset-project-choices` asks again."
     elif program and not shutil.which(program):
         yield "problem", f"{MCP_FILE} calls {program}, which is not there. Put it on your PATH, or run `retro init`."
-    elif program or _has_plugin(settings):
+    elif program or has_plugin(settings):
         yield "ok", f"{MCP_FILE} calls {program}." if program else "The plugin has the server."
     elif entry is not None:
         yield "note", f"The server `{SERVER}` in {MCP_FILE} is your own, and was not checked."

@@ -1,25 +1,37 @@
-"""Our hooks in Claude Code's settings files."""
+"""Our hooks in Claude Code's settings files and in Codex's hooks file, which have one layout."""
 
 import re
 import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.hooks.events import EVENTS
+from retro_pipeline.hooks import LESSON_EVENTS, RULE_EVENTS
+from retro_pipeline.hooks.enforcement.actions import EDITORS, PATCHER, READER, SHELLS
 from retro_pipeline.installation import json_text
 from retro_pipeline.installation.changes import Plan
 from retro_pipeline.installation.json_files import parse_file, with_containers, without_containers
 
-PERSONAL, SHARED = ".claude/settings.local.json", ".claude/settings.json"
+PERSONAL, SHARED, CODEX_HOOKS = ".claude/settings.local.json", ".claude/settings.json", ".codex/hooks.json"
+EVENTS = tuple(dict.fromkeys((*LESSON_EVENTS, *RULE_EVENTS)))
+CODEX_EVENTS = tuple(event for event in EVENTS if event != "PostToolUseFailure")  # it has no such event
 # A colleague may not have installed retro-pipeline, and should not notice.
 SHARED_COMMAND = "if command -v retro-hook >/dev/null 2>&1; then retro-hook; fi"
+# Copilot CLI runs Claude Code's hooks too, and denies a call if the one before it fails, as when the program is gone.
+_NEVER_FAILS = " || true"
 _OUR_COMMAND = re.compile(r"[^\s']*/retro-hook(?:\.exe)?|'.*/retro-hook(?:\.exe)?'")
-_TIMEOUT_SECONDS = 5
+_TIMEOUT_SECONDS, _CODEX_SECONDS_AT_THE_END = 5, 3
+
+
+class Handler(NamedTuple):
+    event: str
+    group_index: int
+    position: int  # within its group
+    command: str  # without the ending that keeps it from failing
 
 
 def installed_command(name: str) -> str:
@@ -34,8 +46,16 @@ def installed_program(name: str) -> str:
     return Path(found).absolute().as_posix()
 
 
-def hook_group(command: str) -> dict[str, Any]:
-    return {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]}
+def hook_groups(command: str, for_codex: bool = False) -> dict[str, dict[str, Any]]:
+    """Returns our group for each event. Its matcher keeps the tools that no check looks at from starting a hook."""
+    tools = (SHELLS[0], PATCHER) if for_codex else (*SHELLS, *EDITORS, READER)
+    groups = {}
+    for event in CODEX_EVENTS if for_codex else EVENTS:
+        timeout = _CODEX_SECONDS_AT_THE_END if for_codex and event == "SessionEnd" else _TIMEOUT_SECONDS
+        own = command + _NEVER_FAILS * (event == "PreToolUse" and not for_codex)
+        matcher = {"matcher": "|".join(tools)} if event in ("PreToolUse", "PostToolUse") else {}
+        groups[event] = {**matcher, "hooks": [{"type": "command", "command": own, "timeout": timeout}]}
+    return groups
 
 
 def parse_settings(text: str | None, path: Path) -> dict[str, Any]:
@@ -46,15 +66,14 @@ def parse_settings(text: str | None, path: Path) -> dict[str, Any]:
     return dict(settings)
 
 
-def our_handlers(settings: dict[str, Any]) -> Iterator[tuple[str, int, int, str]]:
-    """The event, the group's and the handler's index, and the command."""
+def our_handlers(settings: Mapping[str, Any]) -> Iterator[Handler]:
     for event in EVENTS:
         for group_index, group in enumerate(settings.get("hooks", {}).get(event, [])):
             handlers = group.get("hooks") if isinstance(group, dict) else None
             for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-                command = str(handler.get("command")) if isinstance(handler, dict) else ""
+                command = str(handler.get("command")).removesuffix(_NEVER_FAILS) if isinstance(handler, dict) else ""
                 if command == SHARED_COMMAND or _OUR_COMMAND.fullmatch(command):
-                    yield event, group_index, index, command
+                    yield Handler(event, group_index, index, command)
 
 
 def settings_in(plan: Plan, name: str) -> dict[str, Any]:
@@ -62,14 +81,15 @@ def settings_in(plan: Plan, name: str) -> dict[str, Any]:
 
 
 def add_hooks(plan: Plan, name: str, command: str) -> None:
-    present = [(event, own) for event, _, _, own in our_handlers(settings_in(plan, name))]
-    if present == [(event, command) for event in EVENTS]:
+    groups = hook_groups(command, for_codex=name == CODEX_HOOKS)
+    present = [(one.event, one.command) for one in our_handlers(settings_in(plan, name))]
+    if present == [(event, command) for event in groups]:
         return
-    remove_hooks(plan, name)  # those of an installation that has moved
-    text = with_containers(plan, name, [(["hooks"], {}), *((["hooks", event], []) for event in EVENTS)])
-    for event in EVENTS:
-        text = json_text.add(text, ["hooks", event], None, hook_group(command))
-    plan.set(name, text, f"the hooks {', '.join(EVENTS)}")
+    remove_hooks(plan, name)  # those of an earlier release, or of an installation that has moved
+    text = with_containers(plan, name, [(["hooks"], {}), *((["hooks", event], []) for event in groups)])
+    for event, group in groups.items():
+        text = json_text.add(text, ["hooks", event], None, group)
+    plan.set(name, text, f"the hooks {', '.join(groups)}")
 
 
 def remove_hooks(plan: Plan, name: str) -> None:

@@ -1,16 +1,20 @@
 """`retro init` and `retro uninstall`."""
 
+import os
 import shutil
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+from retro_pipeline.core import git_exclude
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.locations import CONSENT, STATE
 from retro_pipeline.core.state_setup import remove_state
 from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import CACHE, Workspace
+from retro_pipeline.installation.agents import shows_codex
 from retro_pipeline.installation.changes import Edit, Plan, Receipt
 from retro_pipeline.installation.hook_settings import (
+    CODEX_HOOKS,
     PERSONAL,
     SHARED,
     SHARED_COMMAND,
@@ -27,7 +31,6 @@ from retro_pipeline.installation.skill_files import SKILLS, is_ours_and_unedited
 from retro_pipeline.sources.policy_file import read_policy
 
 _IGNORE_ALL = "*\n"
-_GIT_EXCLUDE = ".git/info/exclude"
 _CACHE_IGNORE = f"{CACHE.as_posix()}/.gitignore"
 
 
@@ -39,8 +42,8 @@ def _skill_ignore(name: str) -> str:
     return f".claude/skills/{name}/.gitignore"
 
 
-def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None) -> Plan:
-    """A `holdout_rate` of None leaves the policy's alone."""
+def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None, codex: bool | None = None) -> Plan:
+    """A `holdout_rate` of None leaves the policy's alone. With `codex` None, Codex is set up if it is in use."""
     plan = Plan(workspace, Receipt.read(workspace))
     if shared := shared or any(our_handlers(settings_in(plan, SHARED))):
         remove_hooks(plan, PERSONAL)
@@ -52,6 +55,8 @@ def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None) ->
     else:
         add_hooks(plan, PERSONAL, installed_command("retro-hook"))
         _keep_out_of_git(plan, PERSONAL)
+    if shows_codex(workspace) if codex is None else codex:
+        _add_codex_hooks(plan, shared)
     _add_server(plan, shared)
     for name in SKILLS:
         _add_skill(plan, name, shared)
@@ -69,39 +74,67 @@ def _create(plan: Plan, name: str, text: str, purpose: str) -> None:
     plan.receipt.files[name] = digest(text)
 
 
+def _add_codex_hooks(plan: Plan, shared: bool) -> None:
+    """Codex has one file for a person's and a team's hooks, so a team's entries stay."""
+    shared |= any(one.command == SHARED_COMMAND for one in our_handlers(settings_in(plan, CODEX_HOOKS)))
+    add_hooks(plan, CODEX_HOOKS, SHARED_COMMAND if shared else installed_command("retro-hook"))
+    if CODEX_HOOKS in plan.changes:
+        plan.notes.append(
+            "Codex runs these hooks only in a project that you trust, and asks you to trust each of them: "
+            "review them with /hooks in its next session."
+        )
+    _hide_unless_shared(plan, CODEX_HOOKS, "retro-hook", shared)
+
+
 def _add_server(plan: Plan, shared: bool) -> None:
-    program = "retro" if shared else installed_program("retro")
-    add_server(plan, program)
+    add_server(plan, "retro" if shared else installed_program("retro"))
+    _hide_unless_shared(plan, MCP_FILE, "retro", shared)
+
+
+def _hide_unless_shared(plan: Plan, name: str, program: str, shared: bool) -> None:
     if shared:
-        for edit in [one for one in plan.receipt.edits if one.after.strip() == f"/{MCP_FILE}"]:
+        for edit in [one for one in plan.receipt.edits if _hides(one, name)]:
             _undo(plan, edit)
             plan.receipt.edits.remove(edit)
-    elif MCP_FILE in plan.receipt.files:
-        _keep_out_of_git(plan, MCP_FILE)
-    elif MCP_FILE in plan.changes:
+    elif name in plan.receipt.files:
+        _keep_out_of_git(plan, name)
+    elif name in plan.changes:
         plan.notes.append(
-            f"{MCP_FILE} now names {program}, a path on this machine. "
+            f"{name} now names {installed_program(program)}, a path on this machine. "
             "If you commit that file, run `retro init --shared`."
         )
 
 
 def _keep_out_of_git(plan: Plan, name: str) -> None:
     """Only a file that `init` made."""
-    if name not in plan.receipt.files or not (plan.workspace.root / ".git").is_dir():
+    root = plan.workspace.root
+    if name not in plan.receipt.files or not (found := git_exclude.file_and_line(root / name)):
         return
-    text, purpose = plan.text_of(_GIT_EXCLUDE), "keeps what names a path on this machine out of git"
+    file, line = Path(os.path.relpath(found[0], root)).as_posix(), found[1]
+    text, purpose = plan.text_of(file), "keeps what names a path on this machine out of git"
     if text is None:
-        _create(plan, _GIT_EXCLUDE, text := "", purpose)
-    if f"/{name}" not in text.splitlines() and name not in text.splitlines():
-        line = "\n" * (text[-1:] not in ("", "\n")) + f"/{name}\n"
-        plan.set(_GIT_EXCLUDE, text + line, purpose)
-        plan.receipt.edits.append(Edit(path=_GIT_EXCLUDE, before="", after=line))
+        _create(plan, file, text := "", purpose)
+    if (changed := git_exclude.with_line(text, line)) != text:
+        plan.set(file, changed, purpose)
+        plan.receipt.edits.append(Edit(path=file, before="", after=f"{line}\n"))
+
+
+def _is_git_exclude(name: str) -> bool:
+    return name.endswith("/info/exclude")
+
+
+def _hides(edit: Edit, name: str) -> bool:
+    return _is_git_exclude(edit.path) and edit.after.strip().endswith(f"/{name}")
 
 
 def _undo(plan: Plan, edit: Edit) -> None:
-    head, found, tail = (plan.text_of(edit.path) or "").rpartition(edit.after)
-    if found and (edit.after.endswith("\n") or tail[:1] in ("", "\r", "\n")):
-        plan.set(edit.path, head + edit.before + tail, "the line that `retro init` wrote")
+    text, purpose = plan.text_of(edit.path) or "", "the line that `retro init` wrote"
+    head, found, tail = text.rpartition(edit.after)
+    # An earlier release put its line at the end, if need be after a line break of its own.
+    if found and _is_git_exclude(edit.path) and edit.after.startswith("/"):
+        plan.set(edit.path, git_exclude.without_line(text, edit.after.strip()), purpose)
+    elif found and (edit.after.endswith("\n") or tail[:1] in ("", "\r", "\n")):
+        plan.set(edit.path, head + edit.before + tail, purpose)
 
 
 def _add_skill(plan: Plan, name: str, shared: bool) -> None:
@@ -144,12 +177,13 @@ def apply_init(plan: Plan) -> None:
 
 def plan_uninstall(workspace: Workspace) -> Plan:
     plan = Plan(workspace, Receipt.read(workspace))
-    for name in (PERSONAL, SHARED):
+    for name in (PERSONAL, SHARED, CODEX_HOOKS):
         remove_hooks(plan, name)
     remove_server(plan)
     # What stays behind must stay out of git too.
     stays = {_CACHE_IGNORE} if _has_cache(workspace) else set()
-    stays |= {_GIT_EXCLUDE} if plan.text_of(PERSONAL) is not None else set()
+    hiding = [one for one in plan.receipt.edits if _hides(one, PERSONAL) and plan.text_of(PERSONAL) is not None]
+    stays |= {one.path for one in hiding}
     for name in SKILLS:
         if (text := plan.text_of(skill_path(name))) and is_ours_and_unedited(text):
             plan.set(skill_path(name), None, f"the /{name} skill")
@@ -157,7 +191,7 @@ def plan_uninstall(workspace: Workspace) -> Plan:
             plan.notes.append(f"{skill_path(name)} was edited, and stays.")
             stays.add(_skill_ignore(name))
     for edit in reversed(plan.receipt.edits):
-        if edit.path not in stays or edit.after.strip() == f"/{MCP_FILE}":
+        if edit not in hiding:
             _undo(plan, edit)
     for name in sorted(plan.receipt.files.keys() - stays):
         _remove_if_unchanged(plan, name)
@@ -173,7 +207,7 @@ def _remove_if_unchanged(plan: Plan, name: str) -> None:
     written, text = plan.receipt.files.pop(name), plan.text_of(name)
     if text is not None and digest(text) == written:
         plan.set(name, None, "made by `retro init`")
-    elif text is not None and name != _GIT_EXCLUDE:
+    elif text is not None and not _is_git_exclude(name):
         plan.notes.append(f"{name} was edited, and stays.")
 
 

@@ -24,11 +24,18 @@ from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, report_path, weekly_report
 from retro_pipeline.reports.periods import Period
+from retro_pipeline.rules.enforcement_index import enforcement_index
 
 log = logging.getLogger(__name__)
 
 _GROUP_OF = {step: group for group, members in GROUPS.items() for step in members}
-_KINDS = {lesson_index: "sqlite", html_report: "html", qdrant_vectors: "qdrant", cypher_graph: "neo4j"}
+_KINDS = {
+    lesson_index: "sqlite",
+    enforcement_index: "json",
+    html_report: "html",
+    qdrant_vectors: "qdrant",
+    cypher_graph: "neo4j",
+}
 _Results = Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]
 
 

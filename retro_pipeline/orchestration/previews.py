@@ -27,6 +27,8 @@ from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, written_reports
+from retro_pipeline.rules.enforced import enforced_rules
+from retro_pipeline.rules.enforcement_index import enforcement_index
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 8
@@ -65,6 +67,9 @@ def result_metadata(step: Step, run: Run) -> dict[str, Any]:
         return rows_metadata(step.writes[0], run)
     if step is lesson_index:
         return _index_metadata(run.workspace.index)
+    if step is enforcement_index:
+        lines = [f"- {escape(code(rule.place))}: {rule.mode}" for rule in enforced_rules(run.store)]
+        return {"rules": len(lines), "preview": markdown_value("\n".join(lines) or "No rule is enforced.")}
     if step in PUBLISHERS:
         place = destination(step, run)
         return {"preview": markdown_value(f"Goes to {code(place)}." if place else "It is off in the policy.")}

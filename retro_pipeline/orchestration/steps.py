@@ -5,7 +5,7 @@ from retro_pipeline.engine.policy import policy
 from retro_pipeline.engine.step import Step
 from retro_pipeline.history.evidence_step import transcript_evidence
 from retro_pipeline.history.ingest import ingest_step
-from retro_pipeline.history.session_steps import deliveries, entries, failures, sessions
+from retro_pipeline.history.session_steps import deliveries, entries, failures, interventions, sessions
 from retro_pipeline.history.text_steps import embeddings, failure_modes, learnings
 from retro_pipeline.integrations.crew.parsing.folders import FORMAT as CREW_FORMAT
 from retro_pipeline.integrations.crew.steps import CREW_DRAFTS, CREW_SUBTASKS, crew_tasks
@@ -32,6 +32,7 @@ from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, weekly_report
 from retro_pipeline.rules.audit import rules
+from retro_pipeline.rules.enforcement_index import enforcement_index
 from retro_pipeline.rules.occasions import rule_checks
 from retro_pipeline.rules.steps import instructions
 from retro_pipeline.sources.formats import formats_with
@@ -49,6 +50,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
             learnings,
             entries,
             deliveries,
+            interventions,
             crew_tasks,
             preference_signals,
         ),
@@ -60,7 +62,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),
-    "rules": (rules,),
+    "rules": (enforcement_index, rules),
     "review": (preferences, proposal_step(CREW_DRAFTS)),
     "reports": (dashboard, html_report, due_reports, weekly_report),
     "publishing": PUBLISHERS,

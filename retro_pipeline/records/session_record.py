@@ -14,6 +14,7 @@ from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.pushback import FollowUpRecord
 from retro_pipeline.records.reflections import ReflectionResult
 from retro_pipeline.records.retrospection import Outcome, Scope
+from retro_pipeline.records.rules import Enforcement
 
 RecordKind = Literal[
     "retrospection", "trace", "crew", "insight", "transcript", "reflection", "subagent", "hooks", "entry"
@@ -79,6 +80,14 @@ class DrawRecord(BaseModel):
     holdout_rate: float = Field(ge=0, le=1)
     is_control: bool
     line: int
+
+
+class InterventionRecord(BaseModel):
+    """A refusal or a reminder that a hook gave for an enforced rule."""
+
+    rule_id: str = Field(pattern=r"^[\w.:-]{1,100}$")
+    mode: Enforcement
+    at: StorableTime
 
 
 class EntryRecord(BaseModel):
@@ -152,6 +161,7 @@ class SessionRecord(BaseModel):
     crew: CrewRun | None = None
     reflection: ReflectionResult | None = None
     draws: list[DrawRecord] = []
+    interventions: list[InterventionRecord] = []
     learnings_applied: list[str] | None = None
     time_spent_minutes: float | None = None
     task_id: str | None = None

@@ -1,4 +1,4 @@
-"""The hooks' logs: what each session was eligible for, what it got, and whether it has ended."""
+"""The hooks' logs: what each session was eligible for, what it got, where they stepped in, and whether it has ended."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 from retro_pipeline.core import limits
 from retro_pipeline.core.text import counted, printable
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.hooks.spool import parse_entry
+from retro_pipeline.hooks.spool import INTERVENTION, parse_entry
 from retro_pipeline.records.loose import StorableTime
-from retro_pipeline.records.session_record import DrawRecord, SessionRecord
+from retro_pipeline.records.session_record import DrawRecord, InterventionRecord, SessionRecord
 from retro_pipeline.sources.base import Format, ReadContext, Reading, Search
 
 
@@ -34,6 +34,7 @@ def _lines(path: Path) -> list[bytes]:
 def read(path: Path, context: ReadContext) -> Reading:
     entries: list[_Entry] = []
     draws: dict[str, DrawRecord] = {}
+    interventions: list[InterventionRecord] = []
     damaged = 0
     try:
         lines = _lines(path)
@@ -46,6 +47,8 @@ def read(path: Path, context: ReadContext) -> Reading:
             if entry.event == "draw":
                 draw = DrawRecord.model_validate(fields | {"line": number})
                 draws.setdefault(draw.id, draw)  # a sub-agent's draw repeats its session's
+            elif entry.event == INTERVENTION:
+                interventions.append(InterventionRecord.model_validate(fields))
             entries.append(entry)
         except ValidationError:
             damaged += bool(line.strip())
@@ -60,6 +63,7 @@ def read(path: Path, context: ReadContext) -> Reading:
             timestamp=entries[0].at.astimezone(UTC),
             ended_at=ended_at,
             draws=list(draws.values()),
+            interventions=interventions,
         )
         reading.records.append(record)
     return reading

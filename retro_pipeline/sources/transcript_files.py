@@ -39,12 +39,12 @@ def find_transcripts(search: Search) -> Iterator[Path]:
             yield path
             continue
         # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
-        directory = _working_directory(path)
+        directory = working_directory(path)
         if is_ours(directory) if directory else adapter.lies_with(path, workspace.root):
             yield path
 
 
-def _working_directory(path: Path) -> str | None:
+def working_directory(path: Path) -> str | None:
     try:
         for line in opening_lines(path):
             if match := _WORKING_DIRECTORY.search(line):

@@ -10,10 +10,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.hooks.events import EVENTS
+from retro_pipeline.core.workspace import codex_folders, codex_home
+from retro_pipeline.hooks import LESSON_EVENTS
 from retro_pipeline.installation import json_text
+from retro_pipeline.installation.agents import missing_enforcement_hooks
 from retro_pipeline.installation.doctor import examine
-from retro_pipeline.installation.hook_settings import PERSONAL, SHARED, SHARED_COMMAND
+from retro_pipeline.installation.hook_settings import (
+    CODEX_EVENTS,
+    CODEX_HOOKS,
+    EVENTS,
+    PERSONAL,
+    SHARED,
+    SHARED_COMMAND,
+    hook_groups,
+)
 from retro_pipeline.installation.policy_text import commented_policy
 from retro_pipeline.installation.setting_up import apply_init, apply_uninstall, plan_init, plan_uninstall, skill_path
 from retro_pipeline.lessons.hook_index import published
@@ -232,11 +242,49 @@ def test_the_commands(project):
 def test_the_plugin_calls_the_installed_hook_and_says_once_if_it_is_missing(tmp_path):
     hooks = json.loads((CHECKOUT / "plugin/hooks/hooks.json").read_text())["hooks"]
     start, *others = (hooks[event][0]["hooks"][0]["command"] for event in EVENTS)
-    assert others == [SHARED_COMMAND] * 3
+    assert {event: hooks[event] for event in EVENTS[1:]} == {
+        event: [group] for event, group in [*hook_groups(SHARED_COMMAND).items()][1:]
+    }
     variables = {
         "PATH": "/usr/bin:/bin",
         "CLAUDE_PLUGIN_ROOT": CHECKOUT / "plugin",
         "CLAUDE_PLUGIN_DATA": tmp_path / "data",
     }
     first, *rest = (subprocess.check_output(command, shell=True, env=variables) for command in (start, start, *others))
-    assert ("install" in json.loads(first)["systemMessage"], rest) == (True, [b""] * 4)
+    assert ("install" in json.loads(first)["systemMessage"], rest) == (True, [b""] * len(EVENTS))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_codex_is_set_up_where_it_is_in_use_and_its_trust_is_left_to_the_person(shared, project):
+    subprocess.run(["git", "init", "--quiet", project.root], check=True)
+    assert CODEX_HOOKS not in plan_init(project.workspace, shared, None).changes
+    assert CODEX_HOOKS in plan_init(project.workspace, shared, None, codex=True).changes
+    (rollout := codex_folders()[0] / "rollout-1.jsonl").parent.mkdir(parents=True)
+    rollout.write_text(json.dumps({"type": "session_meta", "payload": {"cwd": str(project.root)}}) + "\n")
+    assert CODEX_HOOKS not in plan_init(project.workspace, shared, None, codex=False).changes
+    assert missing_enforcement_hooks(project.workspace) == ["claude-code", "codex"]
+    before = snapshot(project)
+    assert any("asks you to trust" in note for note in init(project, shared).notes)
+    hooks = settings(project, CODEX_HOOKS)["hooks"]
+    assert (tuple(hooks), hooks["PreToolUse"][0]["matcher"]) == (CODEX_EVENTS, "Bash|apply_patch")
+    is_hidden = subprocess.run(["git", "check-ignore", "-q", CODEX_HOOKS], cwd=project.root).returncode == 0
+    assert (is_hidden, missing_enforcement_hooks(project.workspace)) == (not shared, [])
+    assert [path.name for path in codex_home().iterdir()] == ["sessions"]
+    assert "until you trust them" in [check.detail for check in examine(project.workspace) if check.name == "codex"][-1]
+    assert init(project).changes == {}
+    uninstall(project)
+    assert snapshot(project) == before
+
+
+def test_init_adds_the_hooks_that_an_earlier_release_lacked(project):
+    init(project)
+    whole = settings(project)
+    project.put(PERSONAL, json.dumps({"hooks": {event: whole["hooks"][event] for event in LESSON_EVENTS}}))
+    assert (problems(project), missing_enforcement_hooks(project.workspace)) == ([], ["claude-code"])
+    init(project)
+    assert settings(project) == whole
+
+
+def test_the_hook_before_a_call_does_not_fail_when_its_program_is_gone():
+    (handler,) = hook_groups("/gone/retro-hook")["PreToolUse"]["hooks"]
+    assert subprocess.run(handler["command"], shell=True, capture_output=True).returncode == 0

@@ -1,9 +1,9 @@
-"""Loads what is known of each tool from `tools/*.toml`. docs/checks.md describes the keys."""
+"""What is known of each tool: the commands that run it, and the lines that it prints."""
 
-import os
 import re
 from functools import cache, lru_cache
 
+from retro_pipeline.core.diagnosis import tool_data
 from retro_pipeline.core.diagnosis.shell import Invocation
 
 TYPE_CHECKING = False  # importing `typing` costs a hook 4 ms
@@ -45,13 +45,7 @@ class Tool:
 
 @cache
 def tools() -> dict[str, Tool]:
-    import tomllib
-
-    entries: dict[str, dict[str, Any]] = {}
-    folder = os.path.join(os.path.dirname(__file__), "tools")
-    for name in sorted(name for name in os.listdir(folder) if name.endswith(".toml")):
-        with open(os.path.join(folder, name), "rb") as file:
-            entries |= tomllib.load(file)
+    entries = tool_data.entries()
     return {name: Tool(name, entries) for name in entries}
 
 

@@ -10,11 +10,27 @@ if TYPE_CHECKING:
 
 def planned_changes(file: str, arguments: dict[str, object]) -> list[FileChange]:
     """What an editing tool is asked to change."""
-    edits = [as_object(one) for one in edits] if isinstance(edits := arguments.get("edits"), list) else [arguments]
+    edits = _edits(arguments)
     old = "\n".join(as_string(one["old_string"]) for one in edits if "old_string" in one)
     new = "\n".join(as_string(one.get("new_string") or one.get("content") or one.get("new_source")) for one in edits)
     replaces_a_part = any("old_string" in one for one in edits)
     return [FileChange.between(file, "tool", old if replaces_a_part else None, new)] if file else []
+
+
+def text_after(before: str, arguments: dict[str, object]) -> str | None:
+    """Returns a file's text as an editing tool would leave it; None if it lacks the text that is to be replaced."""
+    if isinstance(content := arguments.get("content"), str):
+        return content
+    text = before
+    for edit in _edits(arguments):
+        if (old := as_string(edit.get("old_string"))) not in text:
+            return None
+        text = text.replace(old, as_string(edit.get("new_string")), -1 if old and edit.get("replace_all") else 1)
+    return text
+
+
+def _edits(arguments: dict[str, object]) -> list[dict[str, object]]:
+    return [as_object(one) for one in edits] if isinstance(edits := arguments.get("edits"), list) else [arguments]
 
 
 def recorded_changes(details: dict[str, object], target: str) -> list[FileChange] | None:

@@ -29,6 +29,10 @@ def planned_changes(patch: str) -> list[FileChange]:
     return changes
 
 
+def files_added(patch: str) -> set[str]:
+    return {file.strip() for verb, file, _ in _FILE.findall(patch.partition(_END)[0]) if verb == "Add"}
+
+
 def recorded_changes(by_file: dict[str, object]) -> list[FileChange]:
     changes = []
     for file in sorted(by_file):  # the client writes them in no fixed order

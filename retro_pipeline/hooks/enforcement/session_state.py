@@ -1,0 +1,70 @@
+"""What the hooks remember of a session from one call to the next. It holds no command, code or file name."""
+
+import json
+import os
+from binascii import crc32
+
+from retro_pipeline.core import limits
+from retro_pipeline.core.locations import RULE_STATES, file_stem
+from retro_pipeline.hooks.locking import lock, open_privately
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# Longer than for a log: a passing run that went unnoted would have a commit refused.
+_SECONDS_FOR_THE_LOCK = 2
+
+
+def state_path(state: str, session_id: str) -> str:
+    return f"{state}/{RULE_STATES}/{file_stem(session_id)}.json"
+
+
+def fingerprint(*parts: object) -> str:
+    """Tells a session's texts apart, and is too short to give one back. `hashlib` would cost a hook 3 ms."""
+    return f"{crc32(ascii(parts).encode()):x}"
+
+
+class ByFingerprint:
+    """Shows the evaluator a mapping by names, of which only the fingerprints are kept.
+
+    What it takes for a file's name may be any word of a command.
+    """
+
+    def __init__(self, stored: "dict[str, Any]") -> None:
+        self._stored = stored
+
+    def get(self, name: str, default: object = None) -> "Any":
+        return self._stored.get(fingerprint(name), default)
+
+    def setdefault(self, name: str, default: object) -> "Any":
+        return self._stored.setdefault(fingerprint(name), default)
+
+
+class SessionState:
+    """Holds a session's state locked for one hook call. Its sub-agents, and parallel calls, share it."""
+
+    def __init__(self, state: str, session_id: str) -> None:
+        os.makedirs(f"{state}/{RULE_STATES}", 0o700, exist_ok=True)
+        self._file = open(state_path(state, session_id), "a+b", buffering=0, opener=open_privately)  # noqa: SIM115
+        limits.check_file(self._file.fileno(), limits.DOCUMENT)
+        lock(self._file.fileno(), _SECONDS_FOR_THE_LOCK)
+        self._file.seek(0)
+        self._stored = self._file.read()
+        try:
+            content = json.loads(self._stored)
+        except ValueError:  # it is new, or a hook was killed while it wrote
+            content = None
+        self.content: dict[str, Any] = content if isinstance(content, dict) else {}
+
+    def __enter__(self) -> "SessionState":
+        return self
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        """After an error all is forgotten, since a state that has missed an event could refuse a call wrongly."""
+        with self._file as file:
+            data = b"" if error_type else json.dumps(self.content, separators=(",", ":")).encode()
+            if data != self._stored:
+                file.truncate(0)
+                if file.write(data) != len(data):
+                    raise OSError("the disk is full")
