@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from retro_pipeline.core.rule_checks.required_runs import KINDS
 from retro_pipeline.core.text import listed, quoted
 
-MOMENTS = {"commit": "a commit", "push": "a push", "finish": "finishing"}
-KINDS = {"test": "the tests", "lint": "the linter", "build": "the build"}
+MOMENTS = {"commit": "a commit", "push": "a push", "pull_request": "a pull request", "finish": "finishing"}
 ACTIONS = ("read", "edit")
 # For each shape: the keys that it must have, those of which it needs one, and those that it may have.
 SHAPES: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
@@ -83,5 +83,6 @@ def in_words(check: Mapping[str, Any]) -> str:
             demands = [f"must have {either('must_have')}"] * ("must_have" in check)
             demands += [f"must not have {either('must_not_have')}"] * ("must_not_have" in check)
             adding = f" that add {either('when_it_has')}" * ("when_it_has" in check)
-            text = f"Edits{where}{adding} {listed(demands)}"
+            subject = "New files" if "must_have" in check and "when_it_has" not in check else "Edits"
+            text = f"{subject}{where}{adding} {listed(demands)}"
     return text + f", unless there is {either('unless')}" * ("unless" in check) + "."

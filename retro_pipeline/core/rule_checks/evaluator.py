@@ -9,7 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from retro_pipeline.core.diagnosis.project_tasks import NO_TASKS, ProjectTasks
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
-from retro_pipeline.core.rule_checks.matching import family_of, has_option, is_among, line_with, runs, runs_any
+from retro_pipeline.core.rule_checks.added_text import judge_text
+from retro_pipeline.core.rule_checks.matching import (
+    family_of,
+    has_option,
+    is_among,
+    is_elsewhere,
+    only_asks,
+    runs,
+    runs_any,
+)
 from retro_pipeline.core.rule_checks.required_runs import RequiredRuns
 from retro_pipeline.core.text import quoted
 
@@ -20,7 +29,8 @@ if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
 
 # `file` is relative to the repository, with forward slashes. `added` is None where the new lines are not known.
-Change = namedtuple("Change", "file added is_new", defaults=(None, False))
+# `removed` are the lines that they replace, by which a changed line is told from a new one.
+Change = namedtuple("Change", "file added is_new removed", defaults=(None, False, ""))
 # `followed` is None where the evidence is not clear. `detail` says of a breach what was done or is missing.
 Occasion = namedtuple("Occasion", "key followed detail")
 
@@ -31,7 +41,7 @@ class Action:
     def __init__(self, kind: str, target: str = "", changes: Sequence[Change] = ()) -> None:
         self.kind = kind  # shell, edit, read, finish or unseen
         self.target = target  # the command, the file that is read, or the reply with which the agent finishes
-        self.changes = [one for one in changes if not one.file.startswith(("/", "~")) and one.file[1:3] != ":/"]
+        self.changes = [one for one in changes if not one.file.startswith(("/", "~", "../")) and one.file[1:3] != ":/"]
         self.steps: list[Invocation] = invocations(target) if kind == "shell" else []
 
 
@@ -57,7 +67,7 @@ class Evaluator:
         if "required_runs" in shapes:
             own = {key: check for key, check in self._checks.items() if check["shape"] == "required_runs"}
             self._runs.note(own, action, has_worked, exit_code, output)
-        if "action_order" in shapes and has_worked:
+        if "action_order" in shapes:  # an attempt counts, so that its repetition is no second occasion
             for kind, file in _touches(action):
                 if kind not in (known := self.state["touched"].setdefault(file.rpartition("/")[2], [])):
                     known.append(kind)
@@ -65,11 +75,11 @@ class Evaluator:
     def _judge(self, key: str, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
         """Yields at most one occasion."""
         changes = [one for one in action.changes if covers(check, one.file)]
-        steps = [step for step in action.steps if not _is_excepted(check, step)]
+        steps = [step for step in action.steps if not _is_excepted(check, step)] if "commands" in check else []
         match check["shape"]:
             case "forbidden_command":
                 cures = check.get("instead", ())
-                broken = [one for one in steps if runs_any(one, check["commands"]) and not runs_any(one, cures)]
+                broken = [one for one in steps if any(_offends(one, pattern, cures) for pattern in check["commands"])]
                 if broken or any(runs_any(one, map(family_of, (*check["commands"], *cures))) for one in steps):
                     yield not broken, _named(broken)
             case "required_option":
@@ -79,11 +89,13 @@ class Evaluator:
             case "required_runs":
                 yield from self._runs.judge(key, check, action)
             case "protected_path" if action.changes:
-                yield not changes, quoted(changes[0].file) if changes else ""
+                # A copy or a redirection may be just how such a file is meant to be made.
+                by_hand = [one for one in changes if action.kind == "edit" or one.added or _edits_in_place(action)]
+                yield (False, quoted(by_hand[0].file)) if by_hand else (None if changes else True, "")
             case "action_order":
                 yield from self._judge_order(check, action)
             case "added_text":
-                yield from _judge_text(check, changes)
+                yield from judge_text(check, changes)
 
     def _judge_order(self, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
         new = {one.file for one in action.changes if one.is_new}
@@ -101,14 +113,35 @@ def covers(check: "Check", file: str) -> bool:
 
 
 def _touches(action: Action) -> list[tuple[str, str]]:
-    shown = [word for step in action.steps if step.only_looks for _, word in step.operands() if "." in word]
+    looking = (step for step in action.steps if step.only_looks and step.program not in ("echo", "write-host"))
+    shown = [word for step in looking for _, word in step.operands() if _may_be_a_file(word)]
     read = [action.target] if action.kind == "read" else shown
     return [*(("read", file) for file in read), *(("edit", one.file) for one in action.changes)]
 
 
+def _may_be_a_file(word: str) -> bool:
+    """Names are kept in the state, so a pattern that is searched for must not pass for one."""
+    stem, dot, ending = word.rpartition("/")[2].rpartition(".")
+    is_named_so = (bool(dot) and ending.isalnum() and len(ending) <= 10) or ending.endswith("file")
+    return is_named_so and len(stem) <= 80 and all(one.isalnum() or one in "._-[]" for one in stem)
+
+
 def _is_excepted(check: "Check", step: Invocation) -> bool:
-    only_asks = any(word in ("--help", "--version", "--dry-run") for word in step.words)
-    return only_asks or any(runs(step, one) or one in step.words for one in check.get("unless", ()))
+    if only_asks(step) or (step.program == "git" and is_elsewhere(step)):
+        return True
+    return any(runs(step, one) or one in step.words for one in check.get("unless", ()))
+
+
+def _offends(step: Invocation, pattern: str, cures: Sequence[str]) -> bool:
+    """A cure such as `uv run` excuses `pytest`, but `git add` does not excuse `git add -A`, which is a case of it."""
+    if not runs(step, pattern):
+        return False
+    offence = Invocation(tuple(pattern.split()))
+    return not any(runs(step, cure) and not runs(offence, cure) for cure in cures)
+
+
+def _edits_in_place(action: Action) -> bool:
+    return any(step.program in ("sed", "perl") and not step.redirects for step in action.steps)
 
 
 def _is_run_as_required(check: "Check", step: Invocation) -> bool:
@@ -120,18 +153,3 @@ def _is_run_as_required(check: "Check", step: Invocation) -> bool:
 
 def _named(steps: Sequence[Invocation]) -> str:
     return quoted(" ".join((*steps[0].launcher, *steps[0].words)), 100) if steps else ""
-
-
-def _judge_text(check: "Check", changes: Sequence[Change]) -> Iterator[tuple[bool | None, str]]:
-    triggers, faults, has_occasion = check.get("when_it_has"), [], False
-    for file, added, _ in (one for one in changes if one.added):
-        cause = line_with(added, triggers, in_comments=False) if triggers else added
-        if not cause or line_with(added, check.get("unless", ()), in_comments=True):
-            continue
-        has_occasion = True
-        if line := line_with(added, check.get("must_not_have", ()), in_comments=False):
-            faults.append(f"{quoted(line, 80)} in {quoted(file)}")
-        elif "must_have" in check and not line_with(added, check["must_have"], in_comments=True):
-            faults.append(f"no {quoted(check['must_have'][0])} in what it added to {quoted(file)}")
-    if has_occasion:
-        yield not faults, faults[0] if faults else ""

@@ -1,11 +1,26 @@
-"""Matches a check's patterns against commands, files and added text. No pattern is a regular expression."""
+"""Matches a check's patterns against commands and files. No pattern is a regular expression."""
 
 from collections.abc import Iterable, Sequence
 
 from retro_pipeline.core.diagnosis.launchers import program_name
 from retro_pipeline.core.diagnosis.shell import Invocation
 
-_OPENS_A_COMMENT = ("//", "#", "/*", "*", "--", "<!--")
+DOCUMENTS = (
+    *("*.md", "*.mdx", "*.rst", "*.txt", "*.png", "*.jpg", "*.svg", ".gitignore", "LICENSE", "CODEOWNERS"),
+    *(".claude/", ".codex/", ".git/", "docs/"),
+)
+_SCRATCH = ("/tmp", "/private/tmp", "/var/folders", "$")
+_ONLY_ASKS = frozenset({"--help", "--version", "--dry-run"})
+
+
+def only_asks(step: Invocation) -> bool:
+    return not _ONLY_ASKS.isdisjoint(step.words)
+
+
+def is_elsewhere(step: Invocation) -> bool:
+    """Tells whether it runs in a scratch folder, as when the agent tries something out in a repository of its own."""
+    folder = step.words[2] if step.words[1:2] == ("-C",) and step.words[2:] else step.directory
+    return folder.startswith(_SCRATCH) and not any(word in folder for word in ("rev-parse", "PROJECT", "ROOT", "HOME"))
 
 
 def runs_any(step: Invocation, patterns: Iterable[str]) -> bool:
@@ -16,14 +31,19 @@ def runs(step: Invocation, pattern: str) -> bool:
     """Whether the program, or a launcher before it, is run as the pattern says.
 
     The pattern's plain words must open the operands, or follow in their order once it has named an option. Its options
-    may stand anywhere.
+    may stand anywhere. A `*` in the place of the program stands for any program that does more than look.
     """
     program, *wanted = pattern.split()
-    whole = (*step.launcher, *step.words)
-    starts = (
-        at for at in range(len(step.launcher) + 1) if whole[at:] and program_name(whole[at]) == program_name(program)
-    )
+    if program == "*":
+        return not step.only_looks and _has_arguments(step, wanted)
+    whole, name = (*step.launcher, *step.words), _plain_name(program)
+    starts = (at for at in range(len(step.launcher) + 1) if whole[at:] and _plain_name(whole[at]) == name)
     return any(_has_arguments(Invocation(whole[at:]), wanted) for at in starts)
+
+
+def _plain_name(word: str) -> str:
+    name = program_name(word)
+    return name.rstrip("3") if name in ("python3", "pip3") else name
 
 
 def _has_arguments(step: Invocation, wanted: Sequence[str]) -> bool:
@@ -39,18 +59,22 @@ def _has_arguments(step: Invocation, wanted: Sequence[str]) -> bool:
 
 
 def has_option(step: Invocation, option: str) -> bool:
-    is_a_letter = len(option) == 2
-    return any(
-        word == option
-        or word.startswith(f"{option}=")
-        or (is_a_letter and word[:1] == "-" and word[1:].isalpha() and len(word) <= 5 and option[1] in word)
-        for word in step.words[1:]
-    )
+    """Letters may be joined or apart, in any order: `-rf` is in `rm -f -r`, and `-s` in `git commit -sm`."""
+    words = step.words[1:]
+    if any(word == option or word.startswith(f"{option}=") for word in words):
+        return True
+    if not _is_letters(option) or step.program in ("go", "find", "xcodebuild"):  # their long options have one dash
+        return False
+    return {*option} <= {letter for word in words if _is_letters(word) for letter in word}
+
+
+def _is_letters(word: str) -> bool:
+    return word[:1] == "-" and word[1:].isalpha() and len(word) <= 5
 
 
 def family_of(pattern: str) -> str:
-    """The pattern up to its first option: `git push` for `git push --force`."""
-    return pattern.partition(" -")[0]
+    """The pattern up to its first option or `*`: `git push` for `git push --force`."""
+    return pattern.partition(" -")[0].partition(" *")[0]
 
 
 def fits(text: str, pattern: str) -> bool:
@@ -76,32 +100,3 @@ def is_among(file: str, patterns: Iterable[str]) -> bool:
         if fits(f"/{file}", pattern) or fits(f"/{file}", f"{pattern}/*"):
             return True
     return False
-
-
-def line_with(added: str, patterns: Iterable[str], in_comments: bool) -> str | None:
-    """Returns the first line that has one of the texts, as whole words. `*` stands for anything within the line."""
-    for pattern in patterns:
-        first, *others = pattern.split("*")
-        for line in (one.strip() for one in added.splitlines() if first in one) if first in added else ():
-            is_comment = line.startswith(_OPENS_A_COMMENT) and not any(
-                map(pattern.startswith, (*_OPENS_A_COMMENT, "@"))
-            )
-            if (in_comments or not is_comment) and _has_words(line, first, others):
-                return line
-    return None
-
-
-def _has_words(line: str, first: str, others: Sequence[str]) -> bool:
-    at = line.find(first)
-    while at >= 0:
-        end = at + len(first)
-        begins = not (at and _is_in_a_word(first[:1]) and _is_in_a_word(line[at - 1]))
-        ends = bool(others) or not (_is_in_a_word(first[-1:]) and _is_in_a_word(line[end : end + 1]))
-        if begins and ends and fits(line[at:], "*".join([first, *others, ""])):
-            return True
-        at = line.find(first, at + 1)
-    return False
-
-
-def _is_in_a_word(character: str) -> bool:
-    return character.isalnum() or character == "_"

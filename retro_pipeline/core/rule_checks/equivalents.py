@@ -1,0 +1,101 @@
+"""Tells whether a command is a required run: as written, through a task, or by the tools that a task wraps."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from retro_pipeline.core.diagnosis.checks import checks_among, is_housekeeping
+from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
+from retro_pipeline.core.diagnosis.shell import Invocation, invocations
+from retro_pipeline.core.diagnosis.task_calls import task_calls
+from retro_pipeline.core.rule_checks.matching import runs
+
+SAME, SIMILAR = "same", "similar"
+
+_DEEPEST, _MOST_STEPS = 4, 200
+_FORMATTERS = frozenset("gofmt gofumpt goimports prettier black isort rustfmt swiftformat clang-format dprint".split())
+_TYPE_CHECKERS = frozenset("tsc vue-tsc tsgo mypy pyright basedpyright ty pyrefly".split())
+_PICKS_TESTS = frozenset("-run -k -t --grep --test-name-pattern --testNamePattern --test -only-testing".split())
+_HOOK_RUNNERS = frozenset({"pre-commit", "prek", "lefthook", "lint-staged"})
+
+
+def relation(run: str, step: Invocation, tasks: ProjectTasks) -> str | None:
+    """Returns SAME if the step is the run or includes it, SIMILAR if it may do the same work, and otherwise None."""
+    if is_housekeeping(step) or step.program in ("git", "gh"):
+        return SAME if runs(step, run) else None
+    inner = _expanded(step, tasks)
+    if run in ("test", "lint", "build", "format", "typecheck"):
+        return SAME if run in _kinds(step, tasks) else SIMILAR if _is_opaque(step, tasks) else None
+    if not (required := _required(run)):
+        return None
+    if any(runs(one, " ".join(required.words)) or _is_same_task(one, required) for one in inner):
+        return SAME
+    wanted = _leaves(required, tasks)
+    if wanted and all(any(runs(one, " ".join(leaf.words)) for one in inner) for leaf in wanted):
+        return SAME
+    does_like_work = _kinds(required, tasks) & _kinds(step, tasks) and not _picks_tests(step, tasks)
+    return SIMILAR if does_like_work or _is_opaque(step, tasks) else None
+
+
+@lru_cache(maxsize=256)
+def _required(run: str) -> Invocation | None:
+    return next(iter(invocations(run)), None)
+
+
+def _is_same_task(one: Invocation, other: Invocation) -> bool:
+    """`npm test`, `npm run test` and `pnpm test` are one task."""
+    ours, theirs = ({(call.runner, call.task) for call in task_calls(step) if call.runner} for step in (one, other))
+    return bool(theirs) and theirs <= ours
+
+
+def _called_by(step: Invocation, tasks: ProjectTasks) -> list[Invocation]:
+    found = []
+    for call in task_calls(step):
+        scripts = tasks.named(call.runner, call.task)
+        for script in [one for one in scripts if not (one.folder or call.place)] or scripts[:12]:
+            found += invocations(script.command)
+    return found
+
+
+@lru_cache(maxsize=512)
+def _expanded(step: Invocation, tasks: ProjectTasks) -> list[Invocation]:
+    """Returns the step, and all that it runs through the project's tasks."""
+    found, latest = [step], [step]
+    for _ in range(_DEEPEST):
+        latest = [inner for one in latest for inner in _called_by(one, tasks)][:_MOST_STEPS]
+        found += latest
+    return [one for one in found if not is_housekeeping(one)]
+
+
+@lru_cache(maxsize=256)
+def _leaves(step: Invocation, tasks: ProjectTasks) -> list[Invocation]:
+    return [one for one in _expanded(step, tasks) if not _called_by(one, tasks)]
+
+
+@lru_cache(maxsize=512)
+def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
+    kinds: set[str] = {check.kind for check in checks_among((step,), tasks)}
+    for one in _expanded(step, tasks):
+        names = " ".join([one.name, *(call.task for call in task_calls(one))]).replace(":", " ").split()
+        fixes_style = one.program == "biome" and "check" in one.words
+        if fixes_style or not _FORMATTERS.union(("fmt", "format")).isdisjoint(names):
+            kinds.add("format")
+        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names):
+            kinds.add("typecheck")
+        elif one.name in ("go build", "go vet", "cargo check", "cargo build", "cargo clippy"):
+            kinds.add("typecheck")
+    return kinds
+
+
+def _is_opaque(step: Invocation, tasks: ProjectTasks) -> bool:
+    """Tells whether it may run any check: a runner of git's hooks, or a task such as `check` whose text is unknown."""
+    is_vague = any(call.task in ("check", "ci", "verify", "validate", "all", "precommit") for call in task_calls(step))
+    return step.program in _HOOK_RUNNERS or (is_vague and not _called_by(step, tasks))
+
+
+def _picks_tests(step: Invocation, tasks: ProjectTasks) -> bool:
+    """Tells whether it runs only some of the tests, by their names or their paths."""
+    if "test" not in _kinds(step, tasks):
+        return False
+    paths: Sequence[str] = [word for _, word in step.operands() if "/" in word or ".test." in word or ".py" in word]
+    is_narrow = any(path.strip("./") not in ("", "test", "tests") for path in paths)
+    return is_narrow or any(word.partition("=")[0] in _PICKS_TESTS for word in step.words)
