@@ -19,6 +19,7 @@ _PARTS = (
     "trials",
     "signals",
     "pushback",
+    "enforcement",
 )
 
 

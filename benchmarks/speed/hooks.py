@@ -1,9 +1,10 @@
-"""Each hook over 10,000 synthetic lessons, beside a Python that only imports json and sqlite3."""
+"""Each hook over 10,000 synthetic lessons or 50 enforced rules, beside a Python that only imports json and sqlite3."""
 
 import compileall
 import json
 import os
 import random
+import resource
 import sqlite3
 import subprocess
 import sys
@@ -12,16 +13,21 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import retro_pipeline
 from benchmarks.quality.common import START, Record, Table, scratch
+from benchmarks.speed import enforced_session
 from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.hooks.enforcement.session_state import state_path
 from retro_pipeline.hooks.index import Index
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.simulation.transcript import Transcript
 
 _ROUNDS = 60
+_HOOK = [str(Path(sys.executable).with_name("retro-hook"))]
+_BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 _POLICY = "experiments.holdout_rate: 0.3\nautomation.meta_retrospect_every_n_sessions: 1000\n"
 _REFUSED = "Exit code 128\nfatal: unrecognized argument: --no-stat"
 _PROSE_ERROR = "sqlite3.OperationalError: no such column: orders.discount_code"
@@ -32,12 +38,34 @@ def _failure(command: str, error: str) -> Record:
     return {"hook_event_name": "PostToolUseFailure", **fields}
 
 
-def _timed(command: list[str], given: bytes, folder: Path) -> tuple[float, bool]:
-    began = time.perf_counter()
-    result = subprocess.run(
-        command, input=given, capture_output=True, check=True, env=os.environ | {"CLAUDE_PROJECT_DIR": str(folder)}
-    )
-    return time.perf_counter() - began, bool(result.stdout)
+class _Call(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    has_answered: bool
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _timed(command: list[str], given: bytes, folder: Path) -> _Call:
+    variables = os.environ | {"CLAUDE_PROJECT_DIR": str(folder)}
+    began, used = time.perf_counter(), _cpu_seconds()
+    result = subprocess.run(command, input=given, capture_output=True, check=True, env=variables)
+    return _Call(time.perf_counter() - began, _cpu_seconds() - used, bool(result.stdout))
+
+
+def _table(title: str, calls: dict[str, list[_Call]]) -> Table:
+    wall = {name: median(one.seconds for one in own) for name, own in calls.items()}
+    cpu = {name: median(one.cpu_seconds for one in own) for name, own in calls.items()}
+    rows = [
+        [name, f"{wall[name] * 1000:.1f} ms", wall[name] / wall["Baseline"], cpu[name] / cpu["Baseline"], answers]
+        for name, own in calls.items()
+        for answers in [sum(one.has_answered for one in own)]
+    ]
+    header = ["Call", "Time", "Ratio", "Ratio of CPU time", "Calls that answered"]
+    return Table(f"{title}, median of {_ROUNDS} calls", header, rows)
 
 
 def _with_index(root: Path, name: str, content: bytes | None) -> Path:
@@ -51,7 +79,11 @@ def _with_index(root: Path, name: str, content: bytes | None) -> Path:
 def measure() -> Iterator[Table]:
     # As pip does when it installs; an editable install may not have done so.
     compileall.compile_dir(Path(retro_pipeline.__file__).parent, quiet=1)
-    hook, baseline = [str(Path(sys.executable).with_name("retro-hook"))], [sys.executable, "-c", "import json, sqlite3"]
+    yield for_lessons()
+    yield for_rules()
+
+
+def for_lessons() -> Table:
     history = many_lessons(random.Random(0))
     history[-1]["failures"] = [{"description": _PROSE_ERROR, "prevention": "Run `make migrate` first"}]
     with scratch(_POLICY) as project:
@@ -80,18 +112,30 @@ def measure() -> Iterator[Table]:
             "Locked index": (start, locked),
             "Garbage on standard input": (None, root),
         }
-        times: dict[str, list[tuple[float, bool]]] = {name: [] for name in ("Baseline", *cases)}
+        times: dict[str, list[_Call]] = {name: [] for name in ("Baseline", *cases)}
         with closing(sqlite3.connect(Workspace(locked).index)) as holder:
             holder.execute("BEGIN EXCLUSIVE")
             for number in range(_ROUNDS):  # in turn, so that a busy moment slows all alike
-                times["Baseline"].append(_timed(baseline, b"", root))
+                times["Baseline"].append(_timed(_BASELINE, b"", root))
                 for place, (name, (event, folder)) in enumerate(cases.items()):
                     given = json.dumps(event | {"session_id": f"b-{number}-{place}"}).encode() if event else b"\xff{["
-                    times[name].append(_timed(hook, given, folder))
-    middles = {name: median(seconds for seconds, _ in own) for name, own in times.items()}
-    rows = [
-        [name, f"{middle * 1000:.1f} ms", middle / middles["Baseline"], sum(spoke for _, spoke in times[name])]
-        for name, middle in middles.items()
-    ]
-    title = f"Hooks: {lessons:,} lessons, hold-out 0.3, median of {_ROUNDS} calls"
-    yield Table(title, ["Call", "Time", "Ratio", "Calls that delivered"], rows)
+                    times[name].append(_timed(_HOOK, given, folder))
+    return _table(f"Hooks: {lessons:,} lessons, hold-out 0.3", times)
+
+
+def for_rules() -> Table:
+    with scratch() as project:
+        workspace, root = project.workspace, project.workspace.root
+        workspace.prepare()
+        rules = enforced_session.enforce_rules(workspace)
+        state, calls = enforced_session.long_session(workspace)
+        cases = {name: (event, root) for name, event in enforced_session.events(root).items()}
+        cases["Nothing enforced"] = (cases["Before a commit, refused"][0], _with_index(root, "free", None))
+        times: dict[str, list[_Call]] = {name: [] for name in ("Baseline", *cases)}
+        (path := Path(state_path(str(workspace.state), "long"))).parent.mkdir(parents=True)
+        for _ in range(_ROUNDS):
+            times["Baseline"].append(_timed(_BASELINE, b"", root))
+            for name, (event, folder) in cases.items():
+                path.write_text(state)
+                times[name].append(_timed(_HOOK, json.dumps(event | {"session_id": "long"}).encode(), folder))
+    return _table(f"Hooks: {rules} rules enforced, after {calls:,} calls ({len(state) / 1000:.0f} KB of state)", times)

@@ -146,17 +146,23 @@ def _person(directory: str) -> str | None:
     return None
 
 
-def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool"], str]]:
-    """Every text of a transcript in order, whole and not masked. Nothing if the file is refused.
-
-    The stored events cannot stand in for this: they leave out the files and pages that the agent read.
-    """
+def whole_log(path: Path) -> EventLog:
+    """Reads a transcript with every output, whole and not masked. The log is empty if the file is refused."""
     log = EventLog(path, keeps_every_output=True)
     with suppress(Refused):
         if adapter := _adapter_for(path):
             reader = adapter.reader()
             for log.line, record in JsonLines(path, adapter.parse):
                 reader.read(record, log)
+    return log
+
+
+def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool"], str]]:
+    """Every text of a transcript in order, whole and not masked. Nothing if the file is refused.
+
+    The stored events cannot stand in for this: they leave out the files and pages that the agent read.
+    """
+    log = whole_log(path)
     said: list[tuple[int, Literal["person", "agent", "tool"], str]] = [
         (turn.line, turn.author, turn.text) for turn in log.turns.values() if turn.author != "program"
     ]

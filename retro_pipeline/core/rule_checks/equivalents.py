@@ -79,9 +79,7 @@ def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
         fixes_style = one.program == "biome" and "check" in one.words
         if fixes_style or not _FORMATTERS.union(("fmt", "format")).isdisjoint(names):
             kinds.add("format")
-        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names):
-            kinds.add("typecheck")
-        elif one.name in ("go build", "go vet", "cargo check", "cargo build", "cargo clippy"):
+        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names) or one.name in ("go build", "go vet", "cargo check", "cargo build", "cargo clippy"):
             kinds.add("typecheck")
     return kinds
 

@@ -5,6 +5,7 @@ from collections import namedtuple
 from collections.abc import Callable
 
 from retro_pipeline.core import limits
+from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.edits import claude_code, codex
 from retro_pipeline.core.edits.file_changes import FileChange, lines_only_in
 from retro_pipeline.core.edits.paths import path_in_repository
@@ -56,9 +57,11 @@ def action_of(event: dict[str, object], cwd: str, first_cwd: str, read_file: Fil
 
 
 def _change(change: FileChange, cwd: str, first_cwd: str, is_added: bool = False) -> Change:
-    added = "\n".join(lines_only_in(change.new, change.old))
+    added, removed = (
+        "\n".join(lines_only_in(*sides)) for sides in ((change.new, change.old), (change.old, change.new))
+    )
     is_new = is_added or change.lines_removed is None
-    return Change(path_in_repository(change.file, cwd, first_cwd), added or None, is_new)
+    return Change(path_in_repository(change.file, cwd, first_cwd), added or None, is_new, removed)
 
 
 def _coming_changes(file: str, arguments: dict[str, object], cwd: str, read_file: FileReader) -> list[FileChange]:
@@ -72,7 +75,7 @@ def _coming_changes(file: str, arguments: dict[str, object], cwd: str, read_file
     return claude_code.planned_changes(file, arguments)
 
 
-def result_of(event: dict[str, object]) -> Result:
+def result_of(event: dict[str, object], action: Action, tasks: ProjectTasks) -> Result:
     """Tells how a call ended, from the event that follows it."""
     if event.get("hook_event_name") == "PostToolUseFailure":
         error = as_string(event.get("error"))
@@ -82,7 +85,7 @@ def result_of(event: dict[str, object]) -> Result:
         return Result(False, int(code[:10]), _ends(output))
     response = event.get("tool_response")
     if isinstance(response, str):  # Codex's, which has no exit code and comes after a failed command too
-        return Result(True, None, _ends(response))
+        return Result(not _has_broken_off(action, _ends(response), tasks), None, _ends(response))
     details = as_object(response)
     if details.get("backgroundTaskId") or details.get("interrupted"):
         return UNKNOWN
@@ -92,6 +95,15 @@ def result_of(event: dict[str, object]) -> Result:
     # Of a large output the event has only the start, which may show passing tests and lack the failing ones.
     is_whole = details and not details.get("persistedOutputPath")
     return Result(True, exit_code, _ends(output) if is_whole else None)
+
+
+def _has_broken_off(action: Action, output: str, tasks: ProjectTasks) -> bool:
+    """Tells whether a check failed in a chain such as `pytest && git commit`, whose commit is then still to come."""
+    if not any(step.program in ("git", "gh") and not step.only_looks for step in action.steps[1:]):
+        return False
+    from retro_pipeline.core.diagnosis.verdicts import check_runs
+
+    return any(run.passed is False for run in check_runs(action.target, None, output, tasks))
 
 
 def _ends(output: str) -> str:

@@ -33,7 +33,7 @@ class Enforcer:
         self, index: EnforcementIndex, state: "dict[str, Any]", first_cwd: str, read_file: FileReader = text_on_disk
     ) -> None:
         """`state` is the session's, as JSON, and is changed in place."""
-        self._rules, self._first_cwd, self._read_file = index.rules, first_cwd, read_file
+        self._rules, self._tasks, self._first_cwd, self._read_file = index.rules, index.tasks, first_cwd, read_file
         # By the fingerprint of a call's id: the folder in which it began, and whether it was refused or noted.
         self._calls: dict[str, dict[str, Any]] = state.setdefault("calls", {})
         self._refusals: dict[str, int] = state.setdefault("refusals", {})
@@ -76,7 +76,7 @@ class Enforcer:
         cwd = call.pop("cwd", None) or as_string(event.get("cwd")) or self._first_cwd
         if call.get("is_noted") or not (action := action_of(event, cwd, self._first_cwd, self._read_file)):
             return
-        call["is_noted"], result = True, result_of(event)
+        call["is_noted"], result = True, result_of(event, action, self._tasks)
         self._evaluator.note(action, *result)
         if result.has_worked and action.changes:
             self._refusals.clear()

@@ -28,7 +28,7 @@ def fingerprint(*parts: object) -> str:
 class ByFingerprint:
     """Shows the evaluator a mapping by names, of which only the fingerprints are kept.
 
-    What it takes for a file's name may be any word of a command.
+    What it takes for a file's name may be a word that a command searches for.
     """
 
     def __init__(self, stored: "dict[str, Any]") -> None:

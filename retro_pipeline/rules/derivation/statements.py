@@ -105,7 +105,7 @@ class _Statement:
         for at, clause in enumerate(self._clauses):
             own = moment_in(clause, terms)
             moment, rest = own or (moment, clause)
-            if not moment or not (runs := runs_in(rest, terms)) and not announces_runs(rest):
+            if not moment or (not (runs := runs_in(rest, terms)) and not announces_runs(rest)):
                 # Anything else between a moment and a command is a label, unless it is a whole thought.
                 if own or len(clause.split()) > 3:
                     moment = None
