@@ -9,7 +9,7 @@ from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.rule_checks.evaluator import Action, Change, Evaluator, Occasion
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.history.evidence.unseen_checks import is_a_delegation
-from retro_pipeline.records.events import Events, ToolCall, Turn
+from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 
 if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
@@ -81,8 +81,7 @@ def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator
                 yield PastAction(latest, part.path, event.line, Action("finish", event.text), None)
         elif event.status not in ("rejected", "denied", "cancelled"):
             changes = [
-                Change(one.file, one.added or None, one.lines_removed is None, one.removed)
-                for one in edits[event.number]
+                Change(one.file, one.added or None, _is_new(one, event), one.removed) for one in edits[event.number]
             ]
             if event.action == "edit" and event.status == "error" and event.target:
                 changes = changes or [Change(event.target)]
@@ -90,6 +89,12 @@ def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator
                 yield PastAction(latest, part.path, event.line, Action(event.action, event.target, changes), event)
             elif is_a_delegation(event) and not _is_in_sight(event, subagent_starts):
                 yield PastAction(latest, part.path, event.line, Action("unseen"), event)
+
+
+def _is_new(edit: FileEdit, call: ToolCall) -> bool | None:
+    if edit.lines_removed or (edit.means == "tool" and call.tool != "Write"):
+        return False
+    return True if edit.means == "tool" else None  # a patch or a command that only adds may do so to any file
 
 
 def _is_in_sight(delegation: ToolCall, subagent_starts: Sequence[datetime]) -> bool:

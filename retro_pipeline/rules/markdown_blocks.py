@@ -16,6 +16,7 @@ Kind = Literal["heading", "paragraph", "item", "row"]
 
 _OPENS_AN_ITEM = re.compile(r"・|\d+[.)]\s+")  # Markdown sees no list in these where they follow a line of text
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
+_WIDEST_TABLE = 60
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "fish", "powershell", "text")
 
 
@@ -34,16 +35,19 @@ class Block:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(with_tables: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Rules often stand between tags such as <important>, so HTML is text. Inline markup stays as it is written.
-    return MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").disable(["inline", "text_join"])
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).disable(["inline", "text_join"])
+    return parser.enable("table") if with_tables else parser
 
 
 def blocks_of(text: str) -> list[Block]:
     reader = _Reader()
-    for token in _parser().parse(text):
+    # Each row is filled up to its table's width, so a very wide one would take seconds.
+    with_tables = all(line.count("|") <= _WIDEST_TABLE for line in text.split("\n"))
+    for token in _parser(with_tables).parse(text):
         reader.read(token)
     return reader.blocks
 

@@ -106,7 +106,7 @@ def _statements(blocks: list[Block], files: list[str]) -> Iterator[tuple[Block, 
             for at, sentence in enumerate(own):
                 context = _context(block, own, at, exceptions.get(block, ()), files)
                 if block.kind == "heading":
-                    context = context._replace(code=_first_code(section), following=exceptions.get(None, ()))
+                    context = context._replace(code=_first_code(section), following=tuple(exceptions.get(None, ())))
                 check = derive_check(sentence, context)
                 check = None if check and any(_repeats(check, one) for one in given) else check
                 given += [check] if check else []
@@ -176,16 +176,16 @@ def _exceptions(section: Sequence[Block]) -> dict[Block | None, list[str]]:
 def _context(block: Block, own: list[str], at: int, exceptions: Sequence[str], files: list[str]) -> Context:
     leads = [block.lead] if block.lead and (_leads_in(block.lead) or len(block.lead.text) < _LONGEST_LABEL) else []
     above = [one.text[-_LONGEST_SENTENCE:] for one in (*block.headings, *leads, *block.parents, *block.labels)]
-    # A label such as "In the `cli` package:" on the line before is part of the first sentence, and limits the others too.
+    # A label such as "In tests:" is part of the first sentence, and limits the others too.
     label = [own[0].partition(": ")[0]] if at and ": " in own[0][:_LONGEST_LABEL] else []
     is_last = at == len(own) - 1
     return Context(
-        above=[*(last for text in above for last in sentences(text)[-1:]), *label],
+        above=(*(last for text in above for last in sentences(text)[-1:]), *label),
         previous=own[at - 1] if at else "",
-        following=[*own[at + 1 : at + 3], *exceptions],
-        items=[mask(one.text[:_LONGEST_SENTENCE]) for one in block.items[:_MOST_NEIGHBOURS]] if is_last else (),
-        code=mask(block.code[:_LONGEST_CODE]) if is_last else "",
-        files=files,
+        following=(*own[at + 1 : at + 3], *exceptions),
+        items=tuple(clip(mask(one.text), _LONGEST_SENTENCE) for one in block.items[:_MOST_NEIGHBOURS] if is_last),
+        code=mask(block.code[:_LONGEST_CODE]) if is_last and block.code else "",
+        files=tuple(files),
     )
 
 

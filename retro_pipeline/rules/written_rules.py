@@ -1,15 +1,24 @@
 """Looks things up in the project's written instructions, and finds rules that contradict each other."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.text import clip, digest
 from retro_pipeline.language.agreement import AdviceIndex, TextModel, is_another_choice
 from retro_pipeline.language.differing_details import swapped_words
-from retro_pipeline.language.opposites import are_antonyms, neutral_subjects, subject_overlap, swaps_roles
+from retro_pipeline.language.opposites import (
+    are_antonyms,
+    clauses,
+    neutral_subjects,
+    stances,
+    subject_overlap,
+    swaps_roles,
+)
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction, RuleFinding
 
 _THE_SAME = 0.88  # a cosine, or an overlap
+_AN_AGENT = re.compile(r"(?i)\b(?:claude(?: code)?|codex|gemini|agents(?=\.md))\b")
 
 
 class WrittenRules:
@@ -70,12 +79,25 @@ def _clash(one: str, other: str) -> bool:
 
     "Do not use A for X" and "Use B for X" take different sides, yet agree.
     """
+    if _AN_AGENT.sub("", one) == _AN_AGENT.sub("", other) or _differ_only_where_torn(one, other):
+        return False  # the first is one rule, copied for another agent
     return (
         subject_overlap(one, other) >= _THE_SAME
         or swaps_roles(one, other)
         or is_another_choice(one, other)
         or _are_antonyms(one, other)
     )
+
+
+def _differ_only_where_torn(one: str, other: str) -> bool:
+    """Tells whether the rules differ only on terms that one of them is both for and against, in different clauses."""
+    ours, theirs = stances(one), stances(other)
+    disputed = {term for term in ours.keys() & theirs.keys() if ours[term] != theirs[term]}
+    torn: set[str] = set()
+    for text in (one, other):
+        sides = {side for clause in clauses(text) for side in stances(clause).items()}
+        torn |= {term for term, is_for in sides if (term, not is_for) in sides}
+    return bool(disputed) and disputed <= torn
 
 
 def _are_antonyms(one: str, other: str) -> bool:

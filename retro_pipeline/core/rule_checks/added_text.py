@@ -30,7 +30,9 @@ def _verdict(check: "Check", change: "Change") -> tuple[bool | None, str] | None
     if any(_lines_with(change.added, check.get("unless", ()), anywhere=True)):
         return None
     if lines := _gained(change, check.get("must_not_have", ())):
-        return False, f"{quoted(lines[-1], 80)} in {quoted(change.file)}"
+        if "tests/" in check.get("except_files", ()) and _may_be_rusts_tests(change, lines[0]):
+            return None, ""
+        return False, f"{quoted(lines[0], 80)} in {quoted(change.file)}"
     if "must_have" not in check:
         return True, ""
     if not (triggers or change.is_new):  # a file that is only changed may well have the text already
@@ -46,6 +48,13 @@ def _gained(change: "Change", patterns: Sequence[str]) -> list[str]:
     """Returns the added lines that have a text, unless as many were removed: then lines were only changed or moved."""
     added = [*_lines_with(change.added, patterns, anywhere=False)]
     return added if added and len(added) > len([*_lines_with(change.removed, patterns, anywhere=False)]) else []
+
+
+def _may_be_rusts_tests(change: "Change", line: str) -> bool:
+    """Rust keeps tests at the end of the file that they test, and an edit seldom shows in which part it is."""
+    before = change.added.partition(line)[0]
+    is_surely_code = (change.is_new or "pub fn" in before or "pub async fn" in before) and "test)]" not in before
+    return change.file.endswith(".rs") and (not is_surely_code or "test]" in before)
 
 
 def _calls_a_fixture(added: str) -> bool:

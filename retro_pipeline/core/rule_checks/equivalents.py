@@ -32,6 +32,8 @@ def relation(run: str, step: Invocation, tasks: ProjectTasks) -> str | None:
     wanted = _leaves(required, tasks)
     if wanted and all(any(runs(one, " ".join(leaf.words)) for one in inner) for leaf in wanted):
         return SAME
+    if _called_by(required, tasks) and _called_by(step, tasks) and not _is_opaque(step, tasks):
+        return None  # another of the project's tasks, which is known not to include this one
     does_like_work = _kinds(required, tasks) & _kinds(step, tasks) and not _picks_tests(step, tasks)
     return SIMILAR if does_like_work or _is_opaque(step, tasks) else None
 
@@ -79,9 +81,13 @@ def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
         fixes_style = one.program == "biome" and "check" in one.words
         if fixes_style or not _FORMATTERS.union(("fmt", "format")).isdisjoint(names):
             kinds.add("format")
-        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names):
-            kinds.add("typecheck")
-        elif one.name in ("go build", "go vet", "cargo check", "cargo build", "cargo clippy"):
+        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names) or one.name in (
+            "go build",
+            "go vet",
+            "cargo check",
+            "cargo build",
+            "cargo clippy",
+        ):
             kinds.add("typecheck")
     return kinds
 
@@ -89,7 +95,8 @@ def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
 def _is_opaque(step: Invocation, tasks: ProjectTasks) -> bool:
     """Tells whether it may run any check: a runner of git's hooks, or a task such as `check` whose text is unknown."""
     is_vague = any(call.task in ("check", "ci", "verify", "validate", "all", "precommit") for call in task_calls(step))
-    return step.program in _HOOK_RUNNERS or (is_vague and not _called_by(step, tasks))
+    runs_hooks = any(one.program in _HOOK_RUNNERS for one in _expanded(step, tasks))
+    return runs_hooks or (is_vague and not _called_by(step, tasks))
 
 
 def _picks_tests(step: Invocation, tasks: ProjectTasks) -> bool:

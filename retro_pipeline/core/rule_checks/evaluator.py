@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
 
 # `file` is relative to the repository, with forward slashes. `added` is None where the new lines are not known.
-# `removed` are the lines that they replace, by which a changed line is told from a new one.
+# `removed` are the lines that they replace, by which a changed line is told from a new one. `is_new` is None
+# where it is not known whether the file was there before.
 Change = namedtuple("Change", "file added is_new removed", defaults=(None, False, ""))
 # `followed` is None where the evidence is not clear. `detail` says of a breach what was done or is missing.
 Occasion = namedtuple("Occasion", "key followed detail")
@@ -43,6 +44,8 @@ class Action:
         self.target = target  # the command, the file that is read, or the reply with which the agent finishes
         self.changes = [one for one in changes if not one.file.startswith(("/", "~", "../")) and one.file[1:3] != ":/"]
         self.steps: list[Invocation] = invocations(target) if kind == "shell" else []
+        filters = {step.piped_to for step in self.steps}  # a rule against `grep` is about searching, not `| grep`
+        self.commands = [step for step in self.steps if not (step.only_looks and step in filters)]
 
 
 class Evaluator:
@@ -75,7 +78,7 @@ class Evaluator:
     def _judge(self, key: str, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
         """Yields at most one occasion."""
         changes = [one for one in action.changes if covers(check, one.file)]
-        steps = [step for step in action.steps if not _is_excepted(check, step)] if "commands" in check else []
+        steps = [step for step in action.commands if not _is_excepted(check, step)] if "commands" in check else []
         match check["shape"]:
             case "forbidden_command":
                 cures = check.get("instead", ())
@@ -98,7 +101,7 @@ class Evaluator:
                 yield from judge_text(check, changes)
 
     def _judge_order(self, check: "Check", action: Action) -> Iterator[tuple[bool | None, str]]:
-        new = {one.file for one in action.changes if one.is_new}
+        new = {one.file for one in action.changes if one.is_new is not False}
         files = [
             file for kind, file in _touches(action) if kind in check["then"] and covers(check, file) and file not in new
         ]

@@ -9,14 +9,21 @@ _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = re.compile(rf"(?:(?:e\.g\.|i\.e\.|like|such as|via|with|run|in|under),? )?({_TERMS})(?:,? etc\.?)?")
 _BOUNDARY = re.compile(
     r"; |: |:$| ?[—–→] ?| --? | => |,? (?:and |but |so )(?=(?:never|do not|don't|always)\b)"
-    rf"|, (?=(?:do not|don't|always|use|it|they|this|we|which|as|so|even|no exceptions)\b|never (?!{ANY_TERM}))"
+    rf"|, (?=(?:do not|don't|always|use|it|they|this|we|which|as|so|even|no exceptions)\b|never (?!{ANY_TERM})"
+    rf"|no (?={ANY_TERM})|prefer )"
     r"| (?=(?:because|since|so that|otherwise|or else|or ci|as (?:it|they|this)|in order to)\b)"
     r"| (?=to (?:avoid|ensure|prevent|catch|keep|verify|make sure|confirm|check|validate|maintain|fix|auto-?fix)\b)"
     r"|,? (?=and (?:fix|resolve|address|ensure|make sure|confirm|verify that|verify they)\b)"
 )
+# What is to come of a run, where it stands between the run and its moment.
+_AIM_OF_A_RUN = re.compile(
+    r",? (?:to|and) (?:fix|resolve|address|ensure|make sure|confirm|verify|check|catch|validate|auto-?fix)"
+    r"(?: (?!if\b|when\b)[a-z'/-]+){0,7}?(?=,? (?:before|prior to|after) )"
+)
 _EMPHASIS = re.compile(
     r"\b(?:please|ever|also|just|strictly|absolutely|simply|under any circumstances|at all times|at all costs|at all"
-    r"|for any reason|anywhere|everywhere|locally|successfully|cleanly|yourself"
+    r"|without being (?:asked|told)|no matter what|for any reason|anywhere|everywhere|locally|successfully"
+    r"|cleanly|yourself"
     r"|(?:in|for|within|throughout|across) (?:this|the|our) (?:project|repo|repository|codebase|monorepo|workspace))\b"
 )
 _SUBJECT = r"(?:(?:you|we|agents?|claude|contributors|the agent|ai agents|this (?:project|repo|repository)) )?"
@@ -43,6 +50,7 @@ _PASSIVES = (
     ),
     (re.compile(r"(?:treat )?(.+) (?:is|are|as) (?:read-only|off[- ]limits)"), r"never edit \1"),
     (re.compile(r"(?:avoid|no) (?:using |use of |running |calling )?(.+?)(?: allowed)?"), r"never use \1"),
+    (re.compile(r"(.+) (?:is|are) (?:required|mandatory) ((?:before|after) .+)"), r"always run \1 \2"),
     (
         re.compile(r"never use (?:manual(?:ly)? |direct )?(?:edit(?:ing|s to|s in)|modifying|touching) (.+)"),
         r"never edit \1",
@@ -58,17 +66,19 @@ _MAKES_AN_EXCEPTION = re.compile(
     r"\b(?:unless|except|(?<!no )(?<!without )exceptions?|other than|apart from|optional|only (?:if|when|for|in|on)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable|permitted)|(?:if|when|where|as) (?:\w+ )?(?:possible|needed"
     r"|necessary|applicable|available|must)|without (?:\w+ ){0,2}(?:asking|approval|permission|confirmation)"
-    r"|ask (?:\w+ ){0,2}first)\b|^(?:but|however|if (?!(?:it|they|any|anything|either|tests?) fails?))\b|例外|除非|ただし"
+    r"|ask (?:\w+ ){0,2}first)\b|^(?:but|however|if (?!(?:it|they|any|anything|either|tests?) fails?))\b|例外"
+    r"|除非|ただし"
 )
 # Whatever the agent does is in such a case, or the rule's own command says as much.
 _ALWAYS_THE_CASE = re.compile(
     r"^(?:when|while) (?:you(?:'re| are)? )?(?:writ|edit|work|cod|mak|contribut|develop|generat|committ|us|creat)\w*"
-    r"(?: (?:new |any )?(?:code|changes|git|commits|here))?(?:, |:|$)|^for (?:ai |coding )?(?:agents|assistants|claude)\W*"
+    r"(?: (?:new |any )?(?:code|changes|git|commits|here))?(?:, |:|$)|^for (?:ai |coding )?"
+    r"(?:agents|assistants|claude)\W*"
 )
 
 
 def clauses_of(skeleton: str) -> list[str]:
-    text = _ASIDE.sub(_without_brackets, skeleton).strip(" .!。")
+    text = _AIM_OF_A_RUN.sub("", _ASIDE.sub(_without_brackets, skeleton)).strip(" .!。")
     return [clause for part in _BOUNDARY.split(text) if (clause := _in_one_form(part))]
 
 

@@ -13,12 +13,19 @@ _NOUNS = (
 )
 _OBJECT = rf"(?:(?:the|an?|any|bare|raw|plain|direct|global|explicit|new|debug|stray) )*{ANY_TERM}{_NOUNS}"
 _OBJECTS = rf"{list_of(rf'{_OBJECT}(?: [(]{list_of(ANY_TERM)}[)])?')}(?:,? etc)?"
-_USE = list_of("use|run|call|invoke|execute|do|pass|add|write|leave|introduce|commit|import|include|put|suggest")
+_USE = list_of(
+    "use|run|call|invoke|execute|do|pass|add|write|leave|introduce|commit|import from|import|include|put|suggest|access"
+)
 _FORBIDS = re.compile(rf"never (?:{_BY_HAND} )?(?:(?P<verb>{_USE}) )?(?P<objects>{_OBJECTS})(?P<rest>.*)")
 # The means is forbidden, whatever it serves: "never silence errors with T0".
 _FORBIDS_A_MEANS = re.compile(
     r"never (?:use )?(?:skip|bypass|suppress|silence|disable|ignore|debug|install|stage|circumvent)\w*(?: [\w-]+){0,3} "
     rf"(?:(?:with|using|via) |\()(?P<objects>{_OBJECTS})\)?(?P<rest>)"
+)
+# The terms in brackets say what the words before them mean: "never start the dev server (C0)".
+_FORBIDS_BY_EXAMPLE = re.compile(
+    r"never (?:use|run|start|add|leave|launch)(?: (?!in\b|on\b|for\b|with\b|to\b|when\b|of\b)[a-z-]+){1,4},? "
+    rf"(?:\(|like |such as )(?P<objects>{list_of(ANY_TERM)})\)?(?P<rest>.*)"
 )
 _CONTRAST = re.compile(
     rf"(?P<verb>(?:always |only )?(?:use|prefer|run|call|import|(?:install|manage|add) \w+ (?:with|using|via)) )?"
@@ -32,7 +39,7 @@ _CURE = re.compile(
 )
 # Purposes that are all that the thing is for, and so limit nothing.
 _ITS_WHOLE_PURPOSE = re.compile(
-    rf"\b(?:{_BY_HAND}|only|exclusively|as (?:the|your|our) package manager|(?:for|to) (?:"
+    rf"\b(?:{_BY_HAND}|only|exclusively|as (?:the |your |our )?package manager|(?:for|to) (?:"
     + list_of(
         r"(?:(?:all|any|the|python|js|node|javascript|install|installing|manage|managing|add|run|running|search) )*"
         r"(?:everything|packages?|dependenc(?:y|ies)|deps|scripts?|commands|logging|debugging|debug output|paths?"
@@ -43,20 +50,24 @@ _ITS_WHOLE_PURPOSE = re.compile(
 _EDIT = list_of("edit|modify|change|touch|alter|hand-edit|update|write to|overwrite|delete|create|commit|read")
 _PATH = r"(?:the )?[PT]\d+(?: (?:files?|folders?|director(?:y|ies)|dir))?"
 _MADE_FILES = (
-    r"(?:(?:the|any|all|auto-generated|generated|vendored|build|compiled|lock) ?)*(?:files?|code|output|anything)"
+    r"(?:(?:the|any|all|auto-generated|generated|vendored|build|compiled|lock|migration|snapshot|contents of) ?)*"
+    r"(?:files?|code|output|anything|artifacts|types|bindings|migrations)"
 )
 _PROTECTS = re.compile(
-    rf"never (?:{_BY_HAND} )?(?P<verb>{_EDIT})(?: (?:{_MADE_FILES}(?: (?:in|under|inside|within|like|such as|matching))? )?"
-    rf"\(?(?P<paths>{list_of(_PATH)})\)?| (?:it|them|(?:this|these|those)(?: \w+)?))?(?: {_BY_HAND})?"
+    rf"never (?:{_BY_HAND} )?(?P<verb>{_EDIT})"
+    rf"(?: (?:{_MADE_FILES}(?: (?:in|under|inside|within|like|such as|matching))? )?"
+    rf"\(?(?P<paths>{list_of(_PATH, most=20)})\)?| (?:it|them|(?:this|these|those)(?: \w+)?))?(?: {_BY_HAND})?"
 )
 _PATHS_AS_SUBJECT = re.compile(
     rf"(?:(?:{_MADE_FILES}|everything) (?:in |under )?)?\(?({list_of(_PATH)})\)?(?:$| (?:is|are|contains|holds)\b)"
+    rf"|{_MADE_FILES} (?:lives?|is|are|goes) (?:in|under) ({list_of(_PATH)})$"
 )
 _FORCE = ["git push --force", "git push -f"]
 _SKIPS_HOOKS = ["git commit --no-verify", "git commit -n", "git push --no-verify"]
 _ACTS = {
     r"(?:use |do )?(?:a )?force[- ]?push(?:es|ing)?": _FORCE,
     r"(?:use )?amend(?:ing)?(?: (?:a )?commits?)?": ["git commit --amend"],
+    r"merge (?:(?:a|the|any|your own) )?(?:prs?|pull requests?)": ["gh pr merge"],
     r"(?:use )?rebas(?:e|ing)": ["git rebase"],
     r"(?:use )?stash(?:ing)?(?: changes)?": ["git stash"],
     r"(?:skip|bypass)(?: (?:the|git|pre-commit|commit|C\d+))* hooks?": _SKIPS_HOOKS,
@@ -64,7 +75,8 @@ _ACTS = {
 _BRANCH = list_of(r"main|master|develop|trunk|T\d+")
 _PUSHES_TO = re.compile(
     r"never (?:use )?(?:direct(?:ly)? )?(?:commit or )?(?P<force>force[- ]?|(?P<command>C\d+) )?(?:push(?:es|ing)? )?"
-    rf"(?:or commit )?(?:directly |straight )?(?:to|on) (?:the )?(?P<branches>{_BRANCH})(?: branch(?:es)?)?(?: directly)?"
+    rf"(?:or commit )?(?:directly |straight )?(?:to|on) (?:the )?(?P<branches>{_BRANCH})(?: branch(?:es)?)?"
+    r"(?: directly)?"
 )
 _OWNERS = {"--no-verify": _SKIPS_HOOKS, "--amend": ["git commit --amend"], "--hard": ["git reset --hard"]}
 _SPELLINGS = {"git push --force": _FORCE, "git push -f": _FORCE, "git add -A": ["git add -A", "git add --all"]}
@@ -83,6 +95,7 @@ _AS_CODE = {
     "except": (["except:"], LANGUAGES["python"]),
     **{name: ([f"{name}("], []) for name in ("print", "eval", "exec", "panic", "unwrap", "expect", "alert", "require")},
     **{name: ([name], []) for name in ("debugger", "goto", "lodash", "moment", "axios", "unittest", "noqa", "nolint")},
+    **{name: ([f"{name}["], LANGUAGES["python"]) for name in ("Optional", "Union", "List", "Dict", "Tuple", "Set")},
     "requests": (["import requests", "from requests"], LANGUAGES["python"]),
 }
 
@@ -94,7 +107,11 @@ def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms
     cures = [one for other in others if (cure := _CURE.match(other)) for one in terms.within(cure[1], "C")]
     if commands := _forbidden_acts(clause, terms):
         return _forbidden(commands, cures)
-    if found := _FORBIDS_A_MEANS.fullmatch(clause) or _FORBIDS.fullmatch(clause):
+    if (
+        found := _FORBIDS_A_MEANS.fullmatch(clause)
+        or _FORBIDS.fullmatch(clause)
+        or _FORBIDS_BY_EXAMPLE.fullmatch(clause)
+    ):
         rest, verb = found["rest"], found.groupdict().get("verb") or ""
     elif not clause.startswith("never") and (found := _CONTRAST.fullmatch(clause)):
         if not (found["verb"] or re.fullmatch(list_of(r"C\d+"), found["cure"])):
@@ -122,7 +139,9 @@ def sole_choice(clause: str, terms: Terms) -> dict[str, Any] | None:
 def _protected_path(found: re.Match[str], earlier: list[str], terms: Terms) -> dict[str, Any] | None:
     if not re.search(r"edit|modify|change|touch|alter|write|update", found["verb"]):
         return None
-    subjects = (subject[1] for clause in reversed(earlier) if (subject := _PATHS_AS_SUBJECT.match(clause)))
+    subjects = (
+        subject[1] or subject[2] for clause in reversed(earlier) if (subject := _PATHS_AS_SUBJECT.match(clause))
+    )
     named = found["paths"] or next(subjects, "")
     paths = terms.within(named)
     is_a_folder = bool(re.search(r"folder|dir|files? (?:in|under)", f"{named} {found[0]}"))
@@ -187,7 +206,7 @@ def _forbidden(commands: list[str], cures: list[str]) -> dict[str, Any]:
 
 
 def _forbidden_text(written: list[str], rest: str, terms: Terms) -> dict[str, Any] | None:
-    if (scope := scope_of(rest, terms)) is None:
+    if (scope := scope_of(re.sub(r"^from T\d+", "", rest), terms)) is None:
         return None
     forms = [_AS_CODE.get(one) or ([code_pattern(one)], []) for one in written]
     if not all(pattern for patterns, _ in forms for pattern in patterns):

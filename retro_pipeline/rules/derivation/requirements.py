@@ -13,19 +13,22 @@ _EDITING = list_of(r"(?:edit|modify|chang|writ|overwrit|touch)\w*(?: to)?|mak\w+
 _READS_FIRST = re.compile(
     rf"(?:always )?read (?:{_A_FILE} )?(?:first,? )?before (?:you )?{_EDITING}(?: it| them| {_A_FILE})?"
     rf"|(?:always )?before (?:you )?{_EDITING} {_A_FILE}, (?:always )?read (?:it|them)(?: first)?"
-    rf"|never {_EDITING} {_A_FILE} (?:without (?:first )?reading (?:it|them)|(?:that )?you have(?:n't| not) read)(?: first)?"
+    rf"|never {_EDITING} {_A_FILE} "
+    r"(?:without (?:first )?reading (?:it|them)|(?:that )?you have(?:n't| not) read)(?: first)?"
 )
 _MEANS = rf"(?:the )?(?P<means>{list_of(r'[OC][0-9]+')})(?: (?:flags?|options?|prefix))?(?: \((?P<alias>O\d+)\))?"
 _TARGET = (
     rf"(?:(?:all|every|each|any|your|the|running|git|a) )*(?P<target>{list_of(r'C[0-9]+')}|commit\w*|push\w*|python)"
-    r"(?: (?:commands?|scripts?|code|tools?|invocations?|calls?|and|or))*"
+    r"(?: (?:commands?|scripts?|code|tests|tools?|invocations?|calls?|and|or))*"
 )
 _WITH_MEANS = [
     re.compile(one)
     for one in (
-        rf"(?:always )?(?:(?:run|execute|invoke|call|prefix|use|sign|sign off) )?{_TARGET} (?:with|through|via|using) {_MEANS}",
+        rf"(?:always )?(?:(?:run|execute|invoke|call|prefix|use|sign|sign off) )?{_TARGET} "
+        rf"(?:with|through|via|using) {_MEANS}",
         rf"(?:always )?(?:use|pass|add|include) {_MEANS} (?:to|with|for|on|when|before|to (?:run|execute)) {_TARGET}",
-        rf"{_TARGET} (?:must|should) (?:always )?(?:use|have|include|go through|(?:be )?\w+(?: off)? (?:with|via|through)) {_MEANS}",
+        rf"{_TARGET} (?:must|should) (?:always )?"
+        rf"(?:use|have|include|go through|(?:be )?\w+(?: off)? (?:with|via|through)) {_MEANS}",
     )
 ]
 _SIGNS_OFF = re.compile(
@@ -40,7 +43,8 @@ _WITH_TEXT = [
     re.compile(one)
     for one in (
         rf"(?:always )?{_HAS} (?P<text>T\d+) (?:in|to|on|for|at the (?:top|start) of) (?P<place>.+)",
-        rf"(?P<place>.+?) (?:must|should|needs? to) (?:always )?{_HAS} (?:an? |the )?(?P<text>T\d+)(?: header| comment)?",
+        rf"(?P<place>.+?) (?:must|should|needs? to) (?:always )?{_HAS} (?:an? |the )?(?P<text>T\d+)"
+        r"(?: header| comment)?",
         r"(?:always )?(?:start|begin) (?P<place>.+) with (?P<text>T\d+)",
     )
 ]
@@ -53,7 +57,10 @@ def requirement(clause: str, terms: Terms) -> dict[str, Any] | None:
         return _required(["git commit"], ["-s"], [])
     if found := next(filter(None, (one.fullmatch(clause) for one in _WITH_MEANS)), None):
         return _with_means(found, terms)
-    if found := re.fullmatch(r"always (?:use|run) (C\d+)", clause):
+    found = re.fullmatch(r"always use (C\d+)(?: (?:to run|for)(?: all)? (?:commands|scripts|everything))?", clause)
+    if found and re.fullmatch(r"(?:uv|poetry|pipenv|pdm) run", launcher := terms.within(found[1])[0]):
+        return _required(_PYTHON, [], [launcher])
+    if found := re.fullmatch(r"always use (C\d+)", clause):
         return _in_this_form(terms.within(found[1])[0])
     found = next(filter(None, (one.fullmatch(clause) for one in _WITH_TEXT)), None)
     return _with_text(found, terms) if found else None
@@ -85,7 +92,7 @@ def _in_this_form(command: str) -> dict[str, Any] | None:
     options = [word for word in words if word.startswith("-") and word != "-m"]
     if launcher and not options:
         return _required([" ".join(words)], [], [" ".join(launcher)])
-    if len(options) != 1 or "force" in options[0]:
+    if len(options) != 1 or "force" in options[0] or {*words[words.index(options[0]) + 1 :]} - {"-m", ".", "./..."}:
         return None
     return _required([" ".join(words[: words.index(options[0])])], options, [])
 

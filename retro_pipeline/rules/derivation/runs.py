@@ -16,16 +16,20 @@ _EVENTS = {
     "pull_request": rf"(?:(?:open|creat|submitt?|rais|send|mak)\w* )?{_SOME}(?:prs?|pull requests?)",
     "finish": (
         rf"(?:finish|complet|finaliz|end|conclud|wrapping up|submit|hand(?:ing)? (?:off|back|over))\w*(?: {_WORK})?"
-        rf"|(?:call|mark|consider|declar|report|claim|say)\w* (?:{_WORK} )?(?:as |is |you(?:'re| are) )?(?:{_DONE}|completion|success)"
+        rf"|(?:call|mark|consider|declar|report|claim|say)\w* (?:{_WORK} )?(?:as |is |you(?:'re| are) )?"
+        rf"(?:{_DONE}|completion|success)"
         rf"|(?:{_WORK} is (?:considered )?|you(?:'re| are) ){_DONE}"
     ),
 }
-_EVENT = list_of("|".join([*_EVENTS.values(), r"C\d+"]))
+_EVENT = list_of(
+    "|".join([*_EVENTS.values(), r"C\d+", r"merg(?:e|ing)", r"(?:requesting |asking for )?(?:a )?review"]), most=4
+)
 _BEFORE = rf"(?:before|prior to) (?:you )?(?P<events>{_EVENT})"
 _AFTER = (
-    rf"(?:after|whenever|when(?= you(?:'re| are) done| done| finished)) (?:you(?:'re|'ve| are| have)? )?"
-    rf"(?:(?:done|finished|finishing|completing)(?: making)?(?: (?:with )?{_WORK})?"
-    rf"|(?:(?:mak\w+|made) )?{_SOME}(?:series of |set of )?(?:code )?(?:changes?|edits?|modifications?)(?: (?:to|in) (?P<changed>[^,]+?))?"
+    rf"(?:after|whenever|when(?= you(?:'re| are) done| you finish| done| finished)) (?:you(?:'re|'ve| are| have)? )?"
+    rf"(?:(?:done|finish|finished|finishing|completing)(?: making)?(?: (?:with )?(?:a (?:series|set) of )?{_WORK})?"
+    rf"|(?:(?:mak\w+|made) )?{_SOME}(?:series of |set of )?(?:code )?(?:changes?|edits?|modifications?)"
+    r"(?: (?:to|in) (?P<changed>[^,]+?))?"
     r"|(?:edit|modify|chang|writ|touch|updat)\w* (?P<edited>[^,]+?))"
 )
 _MOMENT = rf"(?:{_AFTER}(?:,? and)? )?{_BEFORE}|{_AFTER.replace('?P<', '?P<only_')}"
@@ -33,7 +37,8 @@ _OPENS = re.compile(rf"(?:always )?(?:{_MOMENT})(?:,|(?= (?:always |you must )?r
 _CLOSES = re.compile(rf"(?P<rest>.+?),? (?:{_MOMENT})")
 _NOT_WITHOUT = re.compile(
     rf"never (?P<events>{_EVENT}) (?:(?:without|until|unless|before) (?:first )?(?P<rest>.+?)(?: first)?"
-    r"|(?:with|if|while|when|that fails) (?:failing |broken )(?P<failing>tests)|(?:if|while|when) (?P<fails>.+) (?:fails?|(?:is|are) failing))"
+    r"|(?:with|if|while|when|that fails) (?:failing |broken )(?P<failing>tests)|(?:if|while|when) "
+    r"(?P<fails>.+) (?:fails?|(?:is|are) failing))"
 )
 _TITLE = re.compile(
     r"(?:required )?pre-?(commit|push|pr) (?:checklist|checks|requirements|steps|verification|validation)"
@@ -48,17 +53,26 @@ _KINDS = {
 _RUN = (
     r"(?:(?:run|running|execute|both|the|all|full|whole|entire|unit|existing|your|a|relevant|affected|project's) )*"
     rf"(?:(?:{'|'.join(_KINDS.values())})(?: (?:checks?|(?:the |your |all )?(?:code|changes|files)))?"
+    r"(?: pass(?:es)?(?= [(]))?"
     rf"(?: (?:(?:with|using|via) {list_of('[CP][0-9]+')}|\({list_of('[CP][0-9]+')}\)))?|[CP]\d+(?: \(C\d+\))?)"
 )
-_PASSES = r"(?: (?:(?:must|should|needs? to|ha(?:s|ve) to) )?(?:all |both )?(?:pass(?:es)?|succeeds?|be run|(?:is|are|be) (?:green|clean|passing)))"
+_PASSES = (
+    r"(?: (?:(?:must|should|needs? to|ha(?:s|ve) to) )?(?:all |both )?"
+    r"(?:pass(?:es)?|succeeds?|be run|(?:is|are|be) (?:green|clean|passing)))"
+)
 _RUNS = re.compile(
-    r"(?:(?:always|you|must|should|first|ensure|make sure|verify|confirm|check|that|use),? )*"
-    rf"(?P<runs>{list_of(rf'{_RUN}{_PASSES}?')})(?: (?:first|again|in order|from the (?:repo |project )?root"
+    r"(?:(?:always|you|must|should|first|ensure|make sure|verify with|verify|confirm|check|that|use),? )*"
+    r"(?:(?:(?:all|the|your|every|new) )*(?:code|changes?) (?:(?:must|should) )?pass(?:es)? )?"
+    rf"(?P<runs>{list_of(rf'{_RUN}{_PASSES}?')})"
+    r"(?: (?:first|again|in order|(?:from|at) (?:the )?(?:repo |repository |project )?root"
+    r"|on (?:(?:the|all|any|your|changed|modified|touched|edited) )+(?:files|code|changes)"
     r"|with (?:no|zero) \w+|without (?:errors|warnings)))?(?:,? without being asked)?"
 )
 _ANNOUNCES = re.compile(
-    r"(?:(?:always|you|must|should|ensure|make sure|run|execute|do|complete|verify|all|of|these|this|the|following|below"
-    r"|checks?|commands?|steps?|pass|in|order|required|mandatory|quality|gates?|checklist|that|full|suite|and|them),? ?)*"
+    r"(?:(?:always|you|must|should|ensure|make sure|run|execute|do|complete|verify|all|of|these|this|the"
+    r"|following|below"
+    r"|checks?|commands?|steps?|changes|code|validation|verification|validate|pass|passes|in|order|required"
+    r"|mandatory|quality|gates?|checklist|that|full|suite|and|them),? ?)*"
 )
 _NO_CHECK = re.compile(r"git |gh |\S+ (?:run )?(?:dev|start|serve|watch)\b|.*--watch")
 

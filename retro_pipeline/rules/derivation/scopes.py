@@ -36,6 +36,9 @@ def files_named(phrase: str, terms: Terms) -> Scope | None:
     noun = _DETERMINERS.sub("", phrase.strip())
     if re.fullmatch(_FILES, noun):
         return {}
+    if endings := re.fullmatch(rf"({list_of('T[0-9]+')}) {_FILES}", noun):
+        named = terms.within(endings[1])
+        return {"files": [f"*{one}" for one in named]} if all(re.fullmatch(r"\.\w+", one) for one in named) else None
     if paths := _PATHS.fullmatch(noun):
         return {"files": [path_pattern(one) for one in terms.within(paths[1])]}
     if language := re.fullmatch(rf"({list_of(_LANGUAGE)})(?: {_FILES})?", noun):

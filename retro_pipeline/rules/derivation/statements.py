@@ -1,7 +1,9 @@
 """Derives one statement's check from its clauses and from what stands around it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from retro_pipeline.core.rule_checks.definition import validated
@@ -19,26 +21,35 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
 _MAY_BE_A_RULE = re.compile(
     r"(?i)\b(?:never|not|no|don.?t|avoid|always|must|should|needs?|uses?|prefer|before|prior|after|when|whenever|run"
     r"|instead|only|pass|add|prefix|sign|start|begin|with|forbidden|banned|prohibited|disallowed|off.limits|pre-?\w+)\b"
-    r"|[^\x00-\u2000]"
+    r"|[\u2600-\U0001faff]"
 )
 _OF_MISTAKES = re.compile(r"(?i)mistakes|pitfalls|anti-?patterns|\bbad\b|よくある間違")
 _OF_ONE_OCCASION = re.compile(r"(?i)\b(?:releas\w+|publishing|troubleshooting|upgrading|examples?|hotfix\w*)\b")
+_FORBIDS_A_LIST = re.compile(
+    r"(never (?:manually )?(?:edit|modify|touch|use|run))(?: (?:any of )?(?:these|the following)(?: \w+)?)?"
+    r"(?: manually| directly| by hand)?"
+)
 _CROSSED_OUT = re.compile(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w`])(?!(?i:never|don'?t|do not|avoid|no)\b)")
 
 
 class Context(NamedTuple):
     """What stands around a statement in its file."""
 
-    above: Sequence[str] = ()  # the headings, the lead-in and the parent items, the outermost first
+    above: tuple[str, ...] = ()  # the headings, the lead-in and the parent items, the outermost first
     previous: str = ""  # the sentence before it in its paragraph
-    following: Sequence[str] = ()  # the sentences after it in its paragraph, and its section's exceptions
-    items: Sequence[str] = ()  # the list that it leads to
+    following: tuple[str, ...] = ()  # the sentences after it in its paragraph, and its section's exceptions
+    items: tuple[str, ...] = ()  # the list that it leads to
     code: str = ""  # the block of commands that it leads to
-    files: Sequence[str] = ()  # the paths to which the whole file is limited
+    files: tuple[str, ...] = ()  # the paths to which the whole file is limited
 
 
-def derive_check(text: str, context: Context = Context()) -> dict[str, Any] | None:  # noqa: B008
+def derive_check(text: str, context: Context | None = None) -> dict[str, Any] | None:
     """Returns the valid check that the sentence plainly states, or None."""
+    return deepcopy(_derived(text, context or Context()))
+
+
+@lru_cache(maxsize=8192)  # the versions of a file share most of their sentences
+def _derived(text: str, context: Context) -> dict[str, Any] | None:
     if len(text) > _LONGEST or text.rstrip().endswith(("?", "？")):
         return None
     if not (_MAY_BE_A_RULE.search(text) or any(_MAY_BE_A_RULE.search(one) for one in context.above[-2:])):
@@ -84,9 +95,11 @@ class _Statement:
             return
         if any(map(_OF_MISTAKES.search, context.above)) and not any(one.startswith("never") for one in clauses):
             return  # it may be the mistake as well as its cure
-        if clauses[-1:] in (["never edit"], ["never modify"], ["never use"], ["never run"]) and context.items:
+        if clauses and context.items and (lead := _FORBIDS_A_LIST.fullmatch(clauses[-1])):
             listed = [one for item in context.items for one in self._read(item)[:1] if re.fullmatch(r"[COPT]\d+", one)]
-            clauses = [*clauses[:-1], f"{clauses[-1]} {', '.join(listed)}".strip()]
+            clauses = [*clauses[:-1], f"{lead[1]} {', '.join(listed)}".strip()]
+        if not any(re.search(r"[COPT]\d|^never|\bread\b|sign", one) for one in clauses):
+            return
         has_found, before, after = False, self._read(context.previous), self._read("".join(context.following[:1]))
         for at, clause in enumerate(clauses):
             if at and re.match(r"not [COT]\d", clause):
@@ -105,7 +118,7 @@ class _Statement:
         for at, clause in enumerate(self._clauses):
             own = moment_in(clause, terms)
             moment, rest = own or (moment, clause)
-            if not moment or not (runs := runs_in(rest, terms)) and not announces_runs(rest):
+            if not moment or (not (runs := runs_in(rest, terms)) and not announces_runs(rest)):
                 # Anything else between a moment and a command is a label, unless it is a whole thought.
                 if own or len(clause.split()) > 3:
                     moment = None

@@ -10,7 +10,11 @@ import unicodedata
 ANY_TERM = r"[COPT]\d+"
 AND_OR = r"(?:,? (?:or|and|nor|and/or|&|\+|and then|then) |, | ?/ ?)"
 
-_TOOLS = "npm npx pnpm pnpx yarn bun bunx pip pip3 pipx pipenv poetry uv uvx conda sudo grep rg pytest"
+# These names are no English words, and so need no backticks.
+_TOOLS = (
+    "npm npx pnpm pnpx yarn bun bunx pip pip3 pipx pipenv poetry uv uvx conda sudo grep rg pytest flake8 ruff mypy "
+    "isort eslint jest vitest"
+)
 _PROGRAMS = frozenset(
     f"{_TOOLS} git gh go gofmt gofumpt goimports golangci-lint cargo rustfmt rustc make just mise task node deno tsc "
     "tsx ts-node eslint prettier biome jest vitest playwright turbo nx python python3 ruff black isort flake8 mypy "
@@ -34,7 +38,8 @@ _SETTINGS = re.compile(r"^(?:\$ )?(?:[A-Z_]+=\S* )*")
 _SUBCOMMANDS = "install|add|ci|test|build|lint|check|fmt|format|clippy|vet|publish|typecheck|sync"
 _UNQUOTED = (
     r"(?:git (?:push|commit|add|reset|stash|rebase|checkout|clean|merge|pull)"
-    rf"|(?:npm|pnpm|yarn|bun) run [a-z][\w:-]*|uv run|(?:npm|pnpm|yarn|bun|pip|uv|cargo|go|make|ruff) (?:{_SUBCOMMANDS})"
+    r"|(?:npm|pnpm|yarn|bun) run [a-z][\w:-]*|uv run|(?:npm|pnpm|yarn|bun|pip|uv|cargo|go|make|ruff) "
+    rf"(?:{_SUBCOMMANDS})"
     rf"|rm(?= -)|(?i:{'|'.join(_TOOLS.split())}))(?: --?[a-z][\w-]*| -[A-Z]| \.(?= ))*(?![\w-]|\.\w)"
     r"|--[a-z][\w-]+|console\.\w+|@ts-[a-z-]+|[\w.]+!?\(\)|any(?= types?\b)"
     rf"|(?:{_FILE})(?!\w)|(?:[\w.*-]+/)+\**(?![\w*])|\.env\b(?!\.\w)"
@@ -44,9 +49,10 @@ _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _DECORATION = re.compile(r"[*_\"“”「」\ufe0f\u2600-\u27bf\U0001f300-\U0001faff]")
 
 
-def list_of(item: str) -> str:
+def list_of(item: str, most: int = 8) -> str:
     """Returns the pattern of one or more items that commas and conjunctions join."""
-    return rf"(?:{item})(?:{AND_OR}(?:{item}))*"
+    # The bound keeps backtracking short where an item can be read in several ways.
+    return rf"(?:{item})(?:{AND_OR}(?:{item})){{0,{most - 1}}}"
 
 
 class Terms:
