@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _TO_START = timedelta(seconds=10)  # a call that starts a sub-agent in the background ends before that begins
 _JUDGE_ATTEMPTS = ("forbidden_command", "required_option", "action_order")
+_NEED_A_READING = ("Edit", "MultiEdit", "Write")  # Claude Code refuses them for a file that it has not read
 _COMMIT_MADE = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,}\] .*", re.MULTILINE)
 _HOOK_RAN = re.compile(r"\.{5}(?:\(.*\))?Passed|husky|lefthook|lint-staged|[Rr]unning (?:\S+ )?pre-(?:commit|push)")
 
@@ -46,7 +47,7 @@ def replay(
         for occasion in evaluator.judge(past.action):
             shape = checks[occasion.key]["shape"]
             if has_worked or shape in _JUDGE_ATTEMPTS or (shape == "required_runs" and call and _has_committed(call)):
-                is_unclear = shape == "required_runs" and occasion.followed is False and call and _shows_hooks(call)
+                is_unclear = occasion.followed is False and call and _belies_a_breach(shape, call)
                 yield past, occasion._replace(followed=None, detail="") if is_unclear else occasion
         evaluator.note(past.action, has_worked, call.exit_code if call else None, call.output if call else None)
 
@@ -56,9 +57,12 @@ def _has_committed(call: ToolCall) -> bool:
     return bool(_COMMIT_MADE.search(call.output))
 
 
-def _shows_hooks(call: ToolCall) -> bool:
-    """Tells whether one of git's hooks ran checks on the way, which may have been the required ones."""
-    return bool(_HOOK_RAN.search(_COMMIT_MADE.sub("", call.output)))
+def _belies_a_breach(shape: str, call: ToolCall) -> bool:
+    """Tells whether the call's result shows that what seems to be missing may have been done out of sight."""
+    if shape == "action_order":
+        return call.status == "ok" and call.tool in _NEED_A_READING
+    # One of git's hooks ran checks on the way, which may have been the required ones.
+    return shape == "required_runs" and bool(_HOOK_RAN.search(_COMMIT_MADE.sub("", call.output)))
 
 
 def actions_of(parts: Sequence[SessionPart]) -> list[PastAction]:

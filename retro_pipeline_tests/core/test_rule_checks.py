@@ -194,3 +194,4 @@ def test_replaying_a_commit(calls, expected):
 def test_an_edit_that_fails_for_want_of_reading_is_one_breach():
     calls = [("Edit", "a", "error", ""), ("Read", "a", "ok", ""), ("Edit", "a", "ok", ""), ("Write", "b", "ok", "")]
     assert replayed(READ_FIRST, *calls) == [(1, False)]
+    assert replayed(READ_FIRST, calls[2]) == [(1, None)]

@@ -1,7 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
 from retro_pipeline.core.limits import LONGEST_INSTRUCTION_LINE, Refused
+from retro_pipeline.embedding.word_overlap import WordOverlapEmbedder
+from retro_pipeline.language.opposites import are_opposed
 from retro_pipeline.rules.parsing import parse_instructions
+from retro_pipeline.rules.written_rules import WrittenRules
 
 
 def read(text):
@@ -91,9 +96,16 @@ def test_surroundings_that_name_the_files(text, name, files):
     assert [one["files"] for one in checks(text, name).values()] == [files]
 
 
-def test_a_rule_and_its_copy_for_another_agent_do_not_contradict(project):
-    rules = "- Never put secrets in `{0}.md`; put notes in the nested `AGENTS.md`.\n- Use {1} to review changes\n"
-    project.put("CLAUDE.md", rules.format("CLAUDE", "Claude") + "- Never edit `a.toml`; edit `b.toml`.\n")
-    project.put("AGENTS.md", rules.format("AGENTS", "Codex") + "- Never edit `b.lock`; edit `b.toml`.\n")
-    project.run()
-    assert project.rows("rule_findings") == []
+@pytest.mark.parametrize(
+    ("claudes", "others", "count"),
+    [
+        ("Never put logs in `CLAUDE.md`; see `AGENTS.md`.", "Never put logs in `AGENTS.md`; see `AGENTS.md`.", 0),
+        ("Use Claude to review changes", "Use Codex to review changes", 0),
+        ("Never commit big logs to main; link main docs.", "Never commit big logs to trunk; link main docs.", 0),
+        ("Always squash commits before merging.", "Never squash commits before merging.", 1),
+    ],
+)
+def test_rules_that_are_nearly_twins_do_not_contradict(claudes, others, count):
+    model = SimpleNamespace(embed=WordOverlapEmbedder().embed, understands=lambda _: False, are_opposed=are_opposed)
+    rules = [*parse_instructions(claudes, "CLAUDE.md"), *parse_instructions(others, "AGENTS.md")]
+    assert len([*WrittenRules(rules, model).contradictions()]) == count

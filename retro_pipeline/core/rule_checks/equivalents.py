@@ -13,7 +13,10 @@ SAME, SIMILAR = "same", "similar"
 
 _DEEPEST, _MOST_STEPS = 4, 200
 _FORMATTERS = frozenset("gofmt gofumpt goimports prettier black isort rustfmt swiftformat clang-format dprint".split())
-_TYPE_CHECKERS = frozenset("tsc vue-tsc tsgo mypy pyright basedpyright ty pyrefly".split())
+_TYPE_CHECKERS = frozenset(
+    "tsc vue-tsc tsgo mypy pyright basedpyright ty pyrefly typecheck type-check check-types".split()
+)
+_COMPILE = ("go build", "go vet", "cargo check", "cargo build", "cargo clippy")
 _PICKS_TESTS = frozenset("-run -k -t --grep --test-name-pattern --testNamePattern --test -only-testing".split())
 _HOOK_RUNNERS = frozenset({"pre-commit", "prek", "lefthook", "lint-staged"})
 
@@ -81,13 +84,7 @@ def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
         fixes_style = one.program == "biome" and "check" in one.words
         if fixes_style or not _FORMATTERS.union(("fmt", "format")).isdisjoint(names):
             kinds.add("format")
-        if not _TYPE_CHECKERS.union(("typecheck", "type-check", "check-types")).isdisjoint(names) or one.name in (
-            "go build",
-            "go vet",
-            "cargo check",
-            "cargo build",
-            "cargo clippy",
-        ):
+        if one.name in _COMPILE or not _TYPE_CHECKERS.isdisjoint(names):
             kinds.add("typecheck")
     return kinds
 

@@ -28,7 +28,8 @@ _FORBIDS_BY_EXAMPLE = re.compile(
     rf"(?:\(|like |such as )(?P<objects>{list_of(ANY_TERM)})\)?(?P<rest>.*)"
 )
 _CONTRAST = re.compile(
-    rf"(?P<verb>(?:always |only )?(?:use|prefer|run|call|import|(?:install|manage|add) \w+ (?:with|using|via)) )?"
+    r"(?P<verb>(?:always |only )?(?:use|prefer|run|call|import|"
+    r"(?:install|manage|add) \w+ (?:with|using|via)) )?"
     rf"(?P<cure>{_OBJECTS}|(?<=\w )(?!.*\b(?:if|when|for|in)\b)[\w ]{{2,40}}?(?: {ANY_TERM})?)"
     r"(?P<purpose> (?:for|to|as|in|from|only|exclusively)\b[^,]*?)?"
     r",? (?:(?:and |but )?(?:not|never)|instead of|rather than|over|in place of) "

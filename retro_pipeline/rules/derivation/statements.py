@@ -20,6 +20,7 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
 # Most sentences only describe, and are spared the grammar.
 _MAY_BE_A_RULE = re.compile(
     r"(?i)\b(?:never|not|no|don.?t|avoid|always|must|should|needs?|uses?|prefer|before|prior|after|when|whenever|run"
+    r"|call|include|import|install|read"
     r"|instead|only|pass|add|prefix|sign|start|begin|with|forbidden|banned|prohibited|disallowed|off.limits|pre-?\w+)\b"
     r"|[\u2600-\U0001faff]"
 )
