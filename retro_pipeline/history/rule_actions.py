@@ -9,7 +9,7 @@ from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.rule_checks.evaluator import Action, Change, Evaluator, Occasion
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.history.evidence.unseen_checks import is_a_delegation
-from retro_pipeline.records.events import Events, ToolCall, Turn
+from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 
 if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _TO_START = timedelta(seconds=10)  # a call that starts a sub-agent in the background ends before that begins
 _JUDGE_ATTEMPTS = ("forbidden_command", "required_option", "action_order")
+_NEED_A_READING = ("Edit", "MultiEdit", "Write")  # Claude Code refuses them for a file that it has not read
 _COMMIT_MADE = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,}\] .*", re.MULTILINE)
 _HOOK_RAN = re.compile(r"\.{5}(?:\(.*\))?Passed|husky|lefthook|lint-staged|[Rr]unning (?:\S+ )?pre-(?:commit|push)")
 
@@ -46,7 +47,7 @@ def replay(
         for occasion in evaluator.judge(past.action):
             shape = checks[occasion.key]["shape"]
             if has_worked or shape in _JUDGE_ATTEMPTS or (shape == "required_runs" and call and _has_committed(call)):
-                is_unclear = shape == "required_runs" and occasion.followed is False and call and _shows_hooks(call)
+                is_unclear = occasion.followed is False and call and _belies_a_breach(shape, call)
                 yield past, occasion._replace(followed=None, detail="") if is_unclear else occasion
         evaluator.note(past.action, has_worked, call.exit_code if call else None, call.output if call else None)
 
@@ -56,9 +57,12 @@ def _has_committed(call: ToolCall) -> bool:
     return bool(_COMMIT_MADE.search(call.output))
 
 
-def _shows_hooks(call: ToolCall) -> bool:
-    """Tells whether one of git's hooks ran checks on the way, which may have been the required ones."""
-    return bool(_HOOK_RAN.search(_COMMIT_MADE.sub("", call.output)))
+def _belies_a_breach(shape: str, call: ToolCall) -> bool:
+    """Tells whether the call's result shows that what seems to be missing may have been done out of sight."""
+    if shape == "action_order":
+        return call.status == "ok" and call.tool in _NEED_A_READING
+    # One of git's hooks ran checks on the way, which may have been the required ones.
+    return shape == "required_runs" and bool(_HOOK_RAN.search(_COMMIT_MADE.sub("", call.output)))
 
 
 def actions_of(parts: Sequence[SessionPart]) -> list[PastAction]:
@@ -81,8 +85,7 @@ def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator
                 yield PastAction(latest, part.path, event.line, Action("finish", event.text), None)
         elif event.status not in ("rejected", "denied", "cancelled"):
             changes = [
-                Change(one.file, one.added or None, one.lines_removed is None, one.removed)
-                for one in edits[event.number]
+                Change(one.file, one.added or None, _is_new(one, event), one.removed) for one in edits[event.number]
             ]
             if event.action == "edit" and event.status == "error" and event.target:
                 changes = changes or [Change(event.target)]
@@ -90,6 +93,12 @@ def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator
                 yield PastAction(latest, part.path, event.line, Action(event.action, event.target, changes), event)
             elif is_a_delegation(event) and not _is_in_sight(event, subagent_starts):
                 yield PastAction(latest, part.path, event.line, Action("unseen"), event)
+
+
+def _is_new(edit: FileEdit, call: ToolCall) -> bool | None:
+    if edit.lines_removed or (edit.means == "tool" and call.tool != "Write"):
+        return False
+    return True if edit.means == "tool" else None  # a patch or a command that only adds may do so to any file
 
 
 def _is_in_sight(delegation: ToolCall, subagent_starts: Sequence[datetime]) -> bool:
