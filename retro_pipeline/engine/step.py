@@ -84,4 +84,4 @@ def whole_policy(policy: Policy) -> str:
 
 
 # Lessons and rules both read them.
-RULE_FILES = Input("rule_files", "The files CLAUDE.md, AGENTS.md and .claude/rules.")
+RULE_FILES = Input("rule_files", "The files CLAUDE.md, AGENTS.md and .claude/rules, their imports, and the user's own.")

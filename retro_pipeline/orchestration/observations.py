@@ -25,7 +25,7 @@ from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import escape
-from retro_pipeline.rules.parsing import instruction_files
+from retro_pipeline.rules.loading import loaded_files
 from retro_pipeline.sources import retrospections, transcripts
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
@@ -123,9 +123,8 @@ def _policy_file(workspace: Workspace) -> Observed:
 
 
 def _rule_files(workspace: Workspace) -> Observed:
-    paths = [] if workspace.all_projects else instruction_files(workspace.root)
-    stamps = [(workspace.short_path(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    return Observed(digest(stamps), {"files": _listing(paths)})
+    files = [one for one in loaded_files(workspace) if one.origin != "policy"]
+    return Observed(digest(files), {"files": _listing([workspace.root / one.path for one in files])})
 
 
 def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:

@@ -31,7 +31,7 @@ from retro_pipeline.reflection.steps import reflections
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, weekly_report
-from retro_pipeline.rules.steps import instructions
+from retro_pipeline.rules.steps import instructions, written_rules
 from retro_pipeline.sources.formats import formats_with
 
 FORMATS = formats_with(CREW_FORMAT)
@@ -50,7 +50,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
             crew_tasks,
             preference_signals,
         ),
-        *(instructions, decision_times, embeddings, failure_modes, batches, lesson_sources),
+        *(instructions, written_rules, decision_times, embeddings, failure_modes, batches, lesson_sources),
     ),
     "analysis": (
         *(pushback, kept_code, costs, unbacked_claims, model_changes),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from retro_pipeline.records.schema import COUNT, Row, column, table
 
+Origin = Literal["project", "user", "policy"]
 RuleVerdict = Literal["followed", "broken", "never_applied", "too_early", "not_checkable"]
 RuleEffect = Literal["helped", "no_clear_effect", "got_worse", "kept_anyway"]
 Enforcement = Literal["refuse", "remind"]
@@ -19,7 +20,7 @@ class Wording:
     since: datetime | None  # null if it is older than all that is known
     text: str
     check: dict[str, Any] | None
-    agents: list[str]  # those that loaded it then
+    agents: list[str]  # those that loaded it then; none while it was removed, before it was put back
 
 
 @table("written_rules")
@@ -29,7 +30,7 @@ class WrittenRule(Row):
     rule_id: str = column("It stays the same when the statement is reworded or moved.", key=True)
     text: str = column("Its latest wording, masked.")
     is_rule: bool = column("Whether it tells the agent what to do.")
-    origin: Literal["project", "user", "policy"] = column("A file of the project, the user's own file, or the policy.")
+    origin: Origin = column("A file of the project, the user's own file, or the policy.")
     instruction_id: str | None = column("Its row in `instructions`, if it has one now.")
     applies_to: list[str] = column("The paths for whose work it is loaded; empty for all.")
     since: datetime | None = column("When it was first written; null if that is not known.")
@@ -37,6 +38,14 @@ class WrittenRule(Row):
     wordings: list[Wording] = column("Each wording with its check and its readers, the oldest first.")
     path: str = column("The file.")
     line: int = column("The line in that file.", between=COUNT)
+
+
+@table("rule_history")
+class RuleHistory(Row):
+    """One row per part of what is kept of the rule files' past, so that git's history is read only once."""
+
+    part: str = column("The last look, the commits that were read, or the statements' history.", key=True)
+    content: str = column("It as JSON, with masked texts.", compressed=True)
 
 
 @table("dead_references")

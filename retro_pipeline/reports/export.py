@@ -21,6 +21,7 @@ from retro_pipeline.records.figures import StoredMeta
 from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.meta_retrospection import MetaRetrospection
+from retro_pipeline.records.rules import RuleHistory
 from retro_pipeline.records.schema import Column, plain_column
 from retro_pipeline.records.tables import JOINED_TABLES, TABLES
 from retro_pipeline.store.store import UNVERSIONED, Store
@@ -32,6 +33,7 @@ _INTERNAL = {
     StoredRecord,
     TranscriptEvidence,
     StoredMeta,
+    RuleHistory,
     *UNVERSIONED,
     *JOINED_TABLES,
 }

@@ -1,69 +1,94 @@
-"""The step that reads the project's written instructions."""
+"""The steps that read the written instructions and their history."""
 
 import logging
-import re
-import subprocess
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from retro_pipeline.core.files import read_text
 from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.policy import POLICY_FILE
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import RULE_FILES, step
 from retro_pipeline.history.loading import history_end
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
-from retro_pipeline.rules.parsing import instruction_files, parse_instructions
-from retro_pipeline.sources.base import file_time
+from retro_pipeline.records.rules import RuleHistory, WrittenRule
+from retro_pipeline.rules.history import READING_VERSION, stored_part, updated_history
+from retro_pipeline.rules.lineage import Lineage, text_times
+from retro_pipeline.rules.loading import InstructionFile, is_given_at_start, loaded_files
+from retro_pipeline.rules.parsing import parse_instructions
+from retro_pipeline.rules.uncommitted import History
 
 log = logging.getLogger(__name__)
 
 
-@step(version=1, inputs=(RULE_FILES,), reads=(Session,), writes=(Instruction,))
+@step(version=READING_VERSION, inputs=(RULE_FILES, POLICY_FILE), reads=(Session,), writes=(Instruction, RuleHistory))
 def instructions(run: Run, checkpoint: Checkpoint) -> int:
-    """One row per sentence in CLAUDE.md, AGENTS.md and .claude/rules, with the time from which sessions had it."""
-    store = run.store
-    stored = {one.instruction_id: one for one in store.select(Instruction)}
-    has_looked = not checkpoint.is_first
-    files = [] if run.workspace.all_projects else instruction_files(run.workspace.root)
-    found = {one.instruction_id: one for path in files for one in _read(run, path, stored, has_looked)}
-    if found == stored:
+    """One row per sentence in the project's CLAUDE.md, AGENTS.md, their imports and .claude/rules, with the time from
+    which sessions had it."""
+    store, files = run.store, loaded_files(run.workspace)
+    known_times = dict(store.values(Instruction, "text in_force_after"))
+    if not (update := updated_history(run, files, known_times, checkpoint.is_first)):
         return 0
+    stored = {one.instruction_id: one for one in store.select(Instruction)}
+    given = [one for one in files if is_given_at_start(one)]
+    found = {one.instruction_id: one for one in _sentences(given, update.problems)}
+    times = text_times(update.history.lineages)
+    ends = {at: history_end(run, at) for at in {*times.values()} if at}
+    for one in found.values():
+        old, written = stored.get(one.instruction_id), times.get(one.text)
+        one.in_force_after = old.in_force_after if old else ends[written] if written else None
+    found |= {key: one for key, one in stored.items() if one.path in update.problems}
+    for path, problem in update.problems.items():
+        log.warning("%s cannot be read, so its rules are as they were: %s", run.workspace.root / path, problem)
     with store.transaction():
-        store.delete(Instruction)
-        store.insert(list(found.values()))
-    return len(files)
+        store.save(update.rows)
+        if found != stored:
+            store.delete(Instruction)
+            store.insert(list(found.values()))
+    return len(given) if found != stored else 0
 
 
-def _read(run: Run, path: Path, stored: dict[str, Instruction], has_looked: bool) -> list[Instruction]:
-    name = run.workspace.short_path(path)
-    try:
-        found = parse_instructions(read_text(path), name)
-    except (OSError, ValueError) as error:
-        log.warning("%s cannot be read, so its rules are as they were: %s", path, getattr(error, "strerror", error))
-        return [one for one in stored.values() if one.path == name]
-    committed = _commit_times(path) if any(one.instruction_id not in stored for one in found) else {}
-    for one in found:
-        if old := stored.get(one.instruction_id):
-            one.in_force_after = old.in_force_after
-        # At the first look, a file's time may be that of a clone or of an edit elsewhere in it.
-        elif written := file_time(path) if has_looked and one.line not in committed else committed.get(one.line):
-            one.in_force_after = history_end(run, written)
-    return found
+def _sentences(files: Sequence[InstructionFile], problems: dict[str, str]) -> Iterator[Instruction]:
+    """Notes in `problems` why a file is refused, with the line as the whole file numbers it."""
+    for file in files:
+        try:
+            for one in parse_instructions(file.text, file.path):
+                one.is_scoped |= bool(file.applies_to)
+                yield one
+        except ValueError as error:
+            problems[file.path] = str(error)
 
 
-def _commit_times(path: Path) -> dict[int, datetime]:
-    """Returns when each line was committed, according to git blame. The result is empty without git."""
-    command = ["git", "-c", "core.fsmonitor=false", "blame", "--no-textconv", "-w", "-M", "--line-porcelain", "--"]
-    try:
-        result = subprocess.run([*command, path.name], cwd=path.parent, capture_output=True, timeout=20, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    # A `boundary` is the first commit that a clone has; in a shallow one, its date says nothing of the line.
-    is_shallow = any((folder / ".git" / "shallow").exists() for folder in path.parents)
-    entries = re.findall(rb"(?ms)^([0-9a-f]{40,64}) \d+ (\d+).*?^author-time (\d+)$(.*?)^\t", result.stdout)
-    return {
-        int(line): datetime.fromtimestamp(int(seconds), UTC)
-        for commit, line, seconds, rest in entries
-        if commit.strip(b"0") and not (is_shallow and b"\nboundary\n" in rest)
-    }
+@step(version=1, reads=(Instruction, RuleHistory), writes=(WrittenRule,), runs_on_demand=True)
+def written_rules(run: Run, checkpoint: Checkpoint) -> int:
+    """One row per statement that the agents are given, and per rule that they once were, with its wordings and the
+    times between which it stood, from git."""
+    if checkpoint.is_current:
+        return 0
+    store = run.store
+    lineages = stored_part(store, History).lineages.values() if run.workspace.is_a_project else ()
+    ids = {(path, text): key for path, text, key in store.values(Instruction, "path text instruction_id")}
+    stored = {one.rule_id: one for one in store.select(WrittenRule)}
+    found = {one.rule_id: _row(one, ids.get((one.statement.path, one.statement.text))) for one in lineages}
+    changed, gone = [one for key, one in found.items() if one != stored.get(key)], stored.keys() - found.keys()
+    if changed or gone:
+        with store.transaction():
+            store.delete(WrittenRule, rule_id=gone)
+            store.save(changed)
+    return len(changed) + len(gone)
+
+
+def _row(lineage: Lineage, instruction_id: str | None) -> WrittenRule:
+    last = lineage.statement
+    return WrittenRule(
+        rule_id=lineage.rule_id,
+        text=last.text,
+        is_rule=last.is_rule,
+        origin=last.origin,
+        instruction_id=None if lineage.until else instruction_id,
+        applies_to=list(last.applies_to),
+        since=lineage.wordings[0].since,
+        until=lineage.until,
+        wordings=list(lineage.wordings),
+        path=last.path,
+        line=last.line,
+    )

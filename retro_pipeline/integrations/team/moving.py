@@ -11,7 +11,7 @@ from retro_pipeline.core.workspace import KNOWLEDGE, TUNED_SETTINGS, Workspace
 from retro_pipeline.integrations.team.sharing import checked_name, own_name, share_sessions
 from retro_pipeline.integrations.team.workspaces import label_of
 from retro_pipeline.records.bookkeeping import Source
-from retro_pipeline.rules.parsing import instruction_files
+from retro_pipeline.rules.loading import is_given_at_start, loaded_files
 from retro_pipeline.store.copying import copy_tables, is_empty
 from retro_pipeline.store.locking import sole_writer
 from retro_pipeline.store.opening import open_store
@@ -53,7 +53,8 @@ def _copy_files(source: Workspace, target: Workspace) -> list[Path]:
     """The policy and the rules, without which the next run would judge the same sessions otherwise."""
     paths = [source.policy]
     if not source.all_projects:
-        paths += [source.root / TUNED_SETTINGS, source.root / KNOWLEDGE, *instruction_files(source.root)]
+        rules = [one.path for one in loaded_files(source) if is_given_at_start(one)]
+        paths += [source.root / name for name in (TUNED_SETTINGS, KNOWLEDGE, *rules)]
     copies = {target.root / path.relative_to(source.root): path for path in paths if path.is_file()}
     copied = []
     for copy, path in copies.items():

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -56,7 +56,7 @@ class GitHistory:
 
     def __init__(self, checkout: WorkTree, tips: Mapping[str, str], default: str, commits: dict[str, Commit]) -> None:
         self._commits = commits
-        self._cuts = set(_read(Path(checkout.common_folder, "shallow")).decode(errors="replace").split())
+        self._cuts = shallow_commits(checkout)
         self._mainline = [commits[default]]
         while parents := self._mainline[-1].parents:
             self._mainline.append(commits[parents[0]])
@@ -113,13 +113,23 @@ def read_history(checkout: WorkTree) -> GitHistory | None:
     tips = {name: tip for name, tip, _, _ in refs if not name.startswith(_NO_BRANCHES)}
     if not (candidates := _default_branches(refs)):
         return None
-    walk = ("rev-list", "--topo-order", "--format=%H %T %ct %at %P", "--stdin")
-    if not (log := read_git(checkout, *walk, given="".join(f"{tip}\n" for tip in tips.values()).encode())):
+    if not (commits := read_commits(checkout, tips.values())):
         return None
-    commits = {commit.id: commit for commit in _commits(log.decode())}
     # Of the remote's default branch and the local one, the one that knows more.
     default = max((tips[name] for name in candidates), key=lambda tip: len(_ancestry(tip, commits, {})))
     return GitHistory(checkout, tips, default, commits)
+
+
+def read_commits(checkout: WorkTree, tips: Iterable[str]) -> dict[str, Commit]:
+    """Returns the tips and their ancestors, each before its parents; none if git fails."""
+    walk = ("rev-list", "--topo-order", "--format=%H %T %ct %at %P", "--stdin")
+    log = read_git(checkout, *walk, given="".join(f"{tip}\n" for tip in tips).encode()) or b""
+    return {commit.id: commit for commit in _commits(log.decode())}
+
+
+def shallow_commits(checkout: WorkTree) -> set[str]:
+    """Returns the commits whose parents a shallow clone lacks."""
+    return set(_read(Path(checkout.common_folder, "shallow")).decode(errors="replace").split())
 
 
 def _commits(log: str) -> Iterator[Commit]:

@@ -11,7 +11,7 @@ from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.git import git_command, git_environment, read_git
 from retro_pipeline.metrics.kept_code.matching import Text
 
-_FOLDER, _SUBMODULE = b"40000", b"160000"
+_FOLDER, _SUBMODULE, _LINK = b"40000", b"160000", b"120000"
 _LARGEST_FILE = 8 << 20
 _TREES_IN_MEMORY, _TEXTS_IN_MEMORY = 8192, 1024
 # The mode and the id of each entry, by its name.
@@ -55,6 +55,13 @@ class GitObjects:
     def is_in_submodule(self, tree: str | None, path: str) -> bool:
         return self._entry(tree, path)[0] == _SUBMODULE
 
+    def is_link(self, tree: str | None, path: str) -> bool:
+        return self._entry(tree, path)[0] == _LINK
+
+    def files_under(self, tree: str | None, folder: str) -> list[str]:
+        mode, found = self._entry(tree, folder)
+        return [change.path for change in self.changes(None, found)] if mode == _FOLDER else []
+
     def _entry(self, tree: str | None, path: str) -> tuple[bytes | None, str | None]:
         mode, found = _FOLDER, tree
         for name in path.encode(errors="replace").split(b"/"):
@@ -82,13 +89,13 @@ class GitObjects:
     def _read_listing(self, tree: str | None) -> _Listing:
         if tree is None:
             return {}
-        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), self._read(tree))
+        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), self.content(tree))
         return {name: (mode, found) for mode, name, found in entries}
 
     def _read_text(self, file: str) -> Text:
-        return Text(self._read(file))
+        return Text(self.content(file))
 
-    def _read(self, object_id: str) -> bytes:
+    def content(self, object_id: str) -> bytes:
         if self._present is not None and object_id.encode() not in self._present:
             raise MissingObject(object_id)
         try:

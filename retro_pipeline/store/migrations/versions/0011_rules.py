@@ -44,6 +44,7 @@ def upgrade() -> None:
         *_optional(sa.DateTime, "since until"),
         *_place(),
     )
+    op.create_table("rule_history", _key("part"), *_required(sa.LargeBinary, "content"))
     op.create_table(
         "dead_references",
         _key("rule_id"),

@@ -1,0 +1,100 @@
+"""Brings the rules' history up to date, from git, the files on disk and what the store has kept of both."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from retro_pipeline.core.files import file_time
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.run import Run
+from retro_pipeline.metrics.kept_code.git_history import shallow_commits
+from retro_pipeline.records.rules import RuleHistory
+from retro_pipeline.rules.commits import CommitCache, committed_lineages, head_of
+from retro_pipeline.rules.lineage import Lineage
+from retro_pipeline.rules.loading import InstructionFile, checkout_of
+from retro_pipeline.rules.statements import Statement, parsed, statements_of
+from retro_pipeline.rules.uncommitted import History, with_working_tree
+from retro_pipeline.store.store import Store
+
+# Raise it when parsing or the derived checks would give other results. Git's history is then read again.
+READING_VERSION = 2
+Part = TypeVar("Part", "Look", CommitCache, History)
+
+
+@dataclass
+class Look:
+    """The last time that the files or the commit were found changed."""
+
+    version: int = READING_VERSION
+    stamp: str = ""
+    at: datetime | None = None
+    has_problems: bool = False
+
+
+@dataclass
+class Update:
+    history: History
+    problems: dict[str, str]  # why a file cannot be read, by its path
+    rows: list[RuleHistory]  # those that have changed
+
+
+def stored_part(store: Store, kind: type[Part]) -> Part:
+    row = store.first(RuleHistory, part=kind.__name__)
+    return _adapter(kind).validate_json(row.content) if row else kind()  # type: ignore[no-any-return]
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def updated_history(
+    run: Run, files: Sequence[InstructionFile], known_times: Mapping[str, datetime | None], is_first: bool
+) -> Update | None:
+    """Returns None if nothing has changed. `known_times` date texts that were seen before any history was kept."""
+    store, root, checkout = run.store, run.workspace.root, checkout_of(run.workspace)
+    head = head_of(checkout) if checkout else None
+    stamp = digest(READING_VERSION, head, checkout and sorted(shallow_commits(checkout)), files)
+    if (look := stored_part(store, Look)).stamp == stamp and not look.has_problems:
+        return None
+    is_outdated = look.version != READING_VERSION
+    commits = CommitCache() if is_outdated else stored_part(store, CommitCache)
+    committed = committed_lineages(checkout, root, head, commits) if checkout and head else {}
+    sections = dict(commits.sections)  # a copy, since what was never committed is not worth keeping
+    versions = [parsed(file, sections) for file in files]
+    statements, last = statements_of(versions, sections), stored_part(store, History)
+    if is_outdated:
+        checks = {one.key: one.check for one in statements}
+        last.lineages = {key: _rechecked(one, checks) for key, one in last.lineages.items()}
+
+    def seen_at(statement: Statement) -> datetime | None:
+        # At the first look, a file's time may be that of a clone or of an edit elsewhere in it.
+        if not look.at and (is_first or statement.origin != "project" or statement.text in known_times):
+            return known_times.get(statement.text)
+        try:
+            written = file_time(root / statement.path)
+        except OSError:
+            return run.now
+        # An older file has come to be loaded through a change to another.
+        return run.now if look.at and written < look.at.replace(microsecond=0) else written
+
+    problems = {one.path: one.problem for one in versions if one.problem}
+    history = with_working_tree(committed, statements, problems, last, seen_at, run.now)
+    now = Look(stamp=stamp, at=look.at if stamp == look.stamp else run.now, has_problems=bool(problems))
+    rows = [
+        RuleHistory(part=type(part).__name__, content=_adapter(type(part)).dump_json(part).decode())
+        for part in (now, commits, history)
+    ]
+    stored = store.select(RuleHistory)
+    return Update(history, problems, [row for row in rows if row not in stored])
+
+
+def _rechecked(lineage: Lineage, checks: Mapping[Any, dict[str, Any] | None]) -> Lineage:
+    """A better reading of the same words is no new wording."""
+    statement = lineage.statement._replace(check=checks.get(lineage.statement.key, lineage.statement.check))
+    wordings = (replace(one, check=statement.check) if one.text == statement.text else one for one in lineage.wordings)
+    return lineage._replace(statement=statement, wordings=tuple(wordings))
