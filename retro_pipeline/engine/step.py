@@ -84,4 +84,7 @@ def whole_policy(policy: Policy) -> str:
 
 
 # Lessons and rules both read them.
-RULE_FILES = Input("rule_files", "The files CLAUDE.md, AGENTS.md and .claude/rules, their imports, and the user's own.")
+RULE_FILES = Input(
+    "rule_files",
+    "The files CLAUDE.md, AGENTS.md and .claude/rules, their imports, the user's own, and the policy's constraints.",
+)

@@ -1,1 +1,1 @@
-"""Written rules: the sentences of CLAUDE.md, AGENTS.md and .claude/rules, and since when each has held."""
+"""Written rules: the files that each agent loads, their statements, and since when each has held."""

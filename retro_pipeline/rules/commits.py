@@ -30,12 +30,14 @@ class Snapshot(NamedTuple):
 
 @dataclass
 class CommitCache:
-    """What has been read of git. It holds no conclusions, so the history is the same however it was filled."""
+    """What has been read of git. Each entry follows from its commit alone, so the order of reading leaves no trace."""
 
     head: str | None = None
     cuts: list[str] = field(default_factory=list)  # the first commits of a shallow clone
     snapshots: dict[str, Snapshot] = field(default_factory=dict)  # by the commit that changed the files
     sections: Sections = field(default_factory=dict)
+    last_change: str | None = None  # the commit whose files the head has
+    lineages: Lineages = field(default_factory=dict)  # as of that commit
 
 
 def head_of(checkout: WorkTree) -> str | None:
@@ -45,9 +47,11 @@ def head_of(checkout: WorkTree) -> str | None:
 
 def committed_lineages(checkout: WorkTree, root: Path, head: str, cache: CommitCache) -> Lineages:
     """Returns the lineages as of this commit, and adds to the cache the commits that it lacks."""
-    commits = list(reversed(read_commits(checkout, [head]).values()))
     if (cuts := sorted(shallow_commits(checkout))) != cache.cuts:
-        cache.head, cache.cuts = None, cuts
+        cache.head, cache.last_change, cache.cuts = None, None, cuts
+    if head == cache.head:
+        return cache.lineages
+    commits = list(reversed(read_commits(checkout, [head]).values()))
     unread = _unread(checkout, head, commits, cache)
     prefix = folder_in(checkout, root)
     if not commits or (changes := _changes(checkout, prefix, unread)) is None:
@@ -55,7 +59,9 @@ def committed_lineages(checkout: WorkTree, root: Path, head: str, cache: CommitC
     with closing(GitObjects(checkout)) as objects:
         graph, last = _read_snapshots(commits, changes, objects, prefix, cache)
     cache.head, cache.snapshots = head, {commit.id: cache.snapshots[commit.id] for commit, _ in graph}
-    return _replay(graph, last, cache)
+    if last != cache.last_change:
+        cache.last_change, cache.lineages = last, _replay(graph, last, cache)
+    return cache.lineages
 
 
 def _unread(checkout: WorkTree, head: str, commits: Sequence[Commit], cache: CommitCache) -> Sequence[Commit]:
@@ -137,7 +143,10 @@ def _after(commit: Commit, parents: list[str], before: list[Lineages], cache: Co
         return before[0] if before else {}
     earlier = [cache.snapshots[one].files for one in parents]
     is_known = commit.id not in cache.cuts and None not in earlier
-    unknown = {path for one in earlier for path in _unreadable(one or ())}
+    # A file that could not be read may have held any text, and imported any other file.
+    old = [file for one in earlier for file in one or ()]
+    unknown = {*_unreadable(old)}
+    unknown |= {one.path for one in files} - {one.path for one in old} if unknown else set()
     at = datetime.fromtimestamp(min(commit.authored_at, _LATEST_TIME), UTC)
     statements = statements_of(files, cache.sections)
     return advance(before, statements, {*_unreadable(files)}, at, lambda one: is_known and one.path not in unknown)

@@ -3,8 +3,9 @@
 import os
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Protocol
 
 from retro_pipeline.core.checkouts import WorkTree
@@ -74,7 +75,8 @@ class WorkingTree:
     def resolve(self, name: str) -> str | None:
         target = real_file(self._root / name)
         found = target.relative_to(self._root).as_posix() if target and target.is_relative_to(self._root) else None
-        return found if found and _is_inside(found) else None
+        # A name that is no UTF-8 cannot be stored.
+        return found if found and _is_inside(found) and found.encode(errors="replace").decode() == found else None
 
     def read(self, name: str) -> str:
         return read_text(self._root / name)
@@ -104,6 +106,7 @@ def real_file(path: Path) -> Path | None:
 class CommitTree:
     def __init__(self, objects: GitObjects, tree: str, prefix: str, candidates: Collection[str]) -> None:
         self._objects, self._tree, self._prefix, self._candidates = objects, tree, prefix, candidates
+        self._is_link = cache(lambda name: objects.is_link(tree, prefix + name))
         self.consulted: set[str] = set()  # a later commit matters only if it changes one of these, or a candidate
 
     def candidates(self) -> Collection[str]:
@@ -124,10 +127,10 @@ class CommitTree:
         for _ in range(_MOST_LINKS):
             if not _is_inside(name := posixpath.normpath(name)):
                 return None
-            parts = PurePosixPath(name).parts
+            parts = name.split("/")
             steps = ["/".join(parts[: count + 1]) for count in range(len(parts))]
             self.consulted.update(steps)
-            link = next((one for one in steps if self._objects.is_link(self._tree, self._prefix + one)), None)
+            link = next((one for one in steps if self._is_link(one)), None)
             if link is None:
                 return name
             target = self._content(link).decode(errors="replace")

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from retro_pipeline.core.files import file_time
 from retro_pipeline.core.text import digest
 from retro_pipeline.engine.run import Run
 from retro_pipeline.metrics.kept_code.git_history import shallow_commits
@@ -16,8 +15,8 @@ from retro_pipeline.records.rules import RuleHistory
 from retro_pipeline.rules.commits import CommitCache, committed_lineages, head_of
 from retro_pipeline.rules.lineage import Lineage
 from retro_pipeline.rules.loading import InstructionFile, checkout_of
-from retro_pipeline.rules.statements import Statement, parsed, statements_of
-from retro_pipeline.rules.uncommitted import History, with_working_tree
+from retro_pipeline.rules.statements import parsed, statements_of
+from retro_pipeline.rules.uncommitted import Clock, History, with_working_tree
 from retro_pipeline.store.store import Store
 
 # Raise it when parsing or the derived checks would give other results. Git's history is then read again.
@@ -55,7 +54,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 def updated_history(
     run: Run, files: Sequence[InstructionFile], known_times: Mapping[str, datetime | None], is_first: bool
 ) -> Update | None:
-    """Returns None if nothing has changed. `known_times` date texts that were seen before any history was kept."""
+    """Returns None if nothing has changed."""
     store, root, checkout = run.store, run.workspace.root, checkout_of(run.workspace)
     head = head_of(checkout) if checkout else None
     stamp = digest(READING_VERSION, head, checkout and sorted(shallow_commits(checkout)), files)
@@ -71,19 +70,9 @@ def updated_history(
         checks = {one.key: one.check for one in statements}
         last.lineages = {key: _rechecked(one, checks) for key, one in last.lineages.items()}
 
-    def seen_at(statement: Statement) -> datetime | None:
-        # At the first look, a file's time may be that of a clone or of an edit elsewhere in it.
-        if not look.at and (is_first or statement.origin != "project" or statement.text in known_times):
-            return known_times.get(statement.text)
-        try:
-            written = file_time(root / statement.path)
-        except OSError:
-            return run.now
-        # An older file has come to be loaded through a change to another.
-        return run.now if look.at and written < look.at.replace(microsecond=0) else written
-
     problems = {one.path: one.problem for one in versions if one.problem}
-    history = with_working_tree(committed, statements, problems, last, seen_at, run.now)
+    clock = Clock(root, run.now, look.at, known_times, is_first)
+    history = with_working_tree(committed, statements, problems, last, clock)
     now = Look(stamp=stamp, at=look.at if stamp == look.stamp else run.now, has_problems=bool(problems))
     rows = [
         RuleHistory(part=type(part).__name__, content=_adapter(type(part)).dump_json(part).decode())

@@ -9,9 +9,9 @@ from functools import lru_cache
 from retro_pipeline.language.opposites import are_antonyms, are_opposed, neutral_subjects
 from retro_pipeline.rules.statements import Statement
 
-_CODE = re.compile(r"`([^`]+)`")
+_CODE, _WORD = re.compile(r"`([^`]+)`"), re.compile(r"\w+")
 # Shares of the terms that two wordings have in common: of the shorter one's, and of the longer one's.
-_OF_THE_SHORTER, _OF_THE_LONGER = 0.8, 0.4
+_OF_THE_SHORTER, _OF_THE_LONGER = 0.85, 0.4
 _ACROSS_FILES = 0.6  # of the longer one's
 _RESPELLED = 0.85
 
@@ -45,6 +45,8 @@ def _likeness(old: Statement, new: Statement) -> float:
     """Returns 0 for two different rules, and more than 1 for the same words."""
     if old.text == new.text:
         return 2
+    if old.check and old.check == new.check:
+        return 1
     before, after = _terms(old.text), _terms(new.text)
     shorter, longer = sorted((len(before), len(after)))
     if (shared := len(before & after)) < longer * (_OF_THE_LONGER if old.path == new.path else _ACROSS_FILES):
@@ -63,8 +65,14 @@ def _names_another(old: str, new: str) -> bool:
     before, after = ({*_CODE.findall(text)} for text in (old, new))
     if not (before and after) or before & after:
         return False
-    return not any(one in other or other in one or _is_respelled(one, other) for one in before for other in after)
+    return not any(_is_within(one, other) or _is_within(other, one) for one in before for other in after)
+
+
+def _is_within(part: str, whole: str) -> bool:
+    words = _WORD.findall(whole)
+    return all(any(_is_respelled(one, other) for other in words) for one in _WORD.findall(part))
 
 
 def _is_respelled(one: str, other: str) -> bool:
-    return SequenceMatcher(None, one, other).ratio() >= _RESPELLED
+    # `yml` and `yaml` are one name, `npm` and `pnpm` two.
+    return one[:1] == other[:1] and SequenceMatcher(None, one, other).ratio() >= _RESPELLED

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,6 +79,11 @@ def statements_of(files: Iterable[FileVersion], known: Sections) -> list[Stateme
     return list(found.values())
 
 
+def stated_texts(file: InstructionFile) -> list[str]:
+    known: Sections = {}
+    return [one.text for one in statements_of([parsed(file, known)], known)]
+
+
 def _sentences(text: str) -> Iterator[Sentence]:
     return (Sentence(one.text, one.is_rule, one.check, one.line) for one in parse_instructions(text, ""))
 
@@ -93,20 +99,22 @@ def _constraints(text: str) -> Iterator[Sentence]:
         yield Sentence(shown, True, next((one.check for one in _sentences(shown) if one.check), None), line)
 
 
-def _sections(text: str) -> Iterator[tuple[str, int]]:
+@lru_cache(maxsize=64)
+def _sections(text: str) -> list[tuple[str, int]]:
     """Cuts the text at its headings. Each part keeps the front matter and the headings above it, which bear on it."""
     text = without_private_keys(text)
     front = found[0].splitlines() if (found := FRONT_MATTER.match(text)) else []
     lines, start = text.split("\n"), len(front)
     above: dict[int, str] = {}
-    context = front
+    context, sections = front, []
     for number, level in [*_headings(lines, start), (len(lines), 0)]:
         if number > start:
-            yield "\n".join([*context, *lines[start:number]]), start - len(context)
+            sections.append(("\n".join([*context, *lines[start:number]]), start - len(context)))
         above = {depth: heading for depth, heading in above.items() if depth < level}
         context, start = [*front, *above.values()], number
         if level:
             above[level] = lines[number]
+    return sections
 
 
 def _headings(lines: list[str], start: int) -> Iterator[tuple[int, int]]:

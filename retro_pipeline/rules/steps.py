@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from retro_pipeline.engine.checkpoint import Checkpoint
-from retro_pipeline.engine.policy import POLICY_FILE
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import RULE_FILES, step
 from retro_pipeline.history.loading import history_end
@@ -20,7 +19,7 @@ from retro_pipeline.rules.uncommitted import History
 log = logging.getLogger(__name__)
 
 
-@step(version=READING_VERSION, inputs=(RULE_FILES, POLICY_FILE), reads=(Session,), writes=(Instruction, RuleHistory))
+@step(version=READING_VERSION, inputs=(RULE_FILES,), reads=(Session,), writes=(Instruction, RuleHistory))
 def instructions(run: Run, checkpoint: Checkpoint) -> int:
     """One row per sentence in the project's CLAUDE.md, AGENTS.md, their imports and .claude/rules, with the time from
     which sessions had it."""

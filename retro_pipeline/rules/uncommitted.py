@@ -1,9 +1,11 @@
 """Adds to git's history what only runs have seen: uncommitted edits, untracked files and the user's own."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 
+from retro_pipeline.core.files import file_time
 from retro_pipeline.core.text import digest
 from retro_pipeline.records.rules import Wording
 from retro_pipeline.rules.lineage import Lineage, Lineages, begun, continued, ended, is_worded_as, predecessors
@@ -17,47 +19,68 @@ class History:
     sightings: dict[str, datetime | None] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Clock:
+    """Dates the changes that no commit has."""
+
+    root: Path
+    now: datetime
+    last_look: datetime | None
+    known_times: Mapping[str, datetime | None]  # of the texts that a store had before it kept their history
+    is_new_store: bool
+
+    def changed_at(self, statement: Statement) -> datetime:
+        try:
+            written = file_time(self.root / statement.path)
+        except OSError:
+            return self.now
+        # An older file has come to be loaded, or has ceased to be, through a change to another.
+        return self.now if self.last_look and written < self.last_look.replace(microsecond=0) else written
+
+    def written_at(self, statement: Statement) -> datetime | None:
+        """At the first look, a file's time may be that of a clone or of an edit elsewhere in it."""
+        is_new = not (self.is_new_store or statement.origin != "project" or statement.text in self.known_times)
+        return self.changed_at(statement) if self.last_look or is_new else self.known_times.get(statement.text)
+
+
 def with_working_tree(
-    committed: Lineages,
-    statements: Sequence[Statement],
-    unreadable: Collection[str],
-    last: History,
-    seen_at: Callable[[Statement], datetime | None],
-    now: datetime,
+    committed: Lineages, statements: Sequence[Statement], unreadable: Collection[str], last: History, clock: Clock
 ) -> History:
     """Returns the history up to now. Whatever git knows has git's id and wordings, so that every store agrees on it."""
     in_git, watched = (predecessors(one.values(), statements) for one in (committed, last.lineages))
-    found = {key: one for key, one in last.lineages.items() if one.statement.path in unreadable}
+    found = {key: one for key, one in (committed | last.lineages).items() if one.statement.path in unreadable}
     sightings, taken = dict(last.sightings), {*committed, *last.lineages}
-    reserved = {one.rule_id for one in in_git if one}
+    given_by_git = {one.rule_id for one in in_git if one}
     for statement, base, before in zip(statements, in_git, watched, strict=True):
-        is_new = not before or bool(before.until) or not is_worded_as(before, statement)
-        at = before.wordings[-1].since if before and not is_new else seen_at(statement)
-        if base and not base.until and is_worded_as(base, statement):
+        has_changed = not (before and _stands_as(before, statement))
+        if base and _stands_as(base, statement):
             lineage = base._replace(statement=statement)
-            if is_new and not (before and before.rule_id == base.rule_id):
+            if not before or (has_changed and before.rule_id != base.rule_id):
                 sightings.pop(_key(statement), None)  # it came with a commit, whatever was tried and dropped earlier
         else:
-            if before and (before.rule_id == base.rule_id if base else before.rule_id not in reserved):
-                base = before
-            lineage = continued(base, statement, at or now) if base else begun(statement, at, taken)
-            if not before or is_new or _key(statement) not in sightings:
-                sightings[_key(statement)] = at if not base else lineage.wordings[-1].since
+            is_same_rule = before and (before.rule_id == base.rule_id if base else before.rule_id not in given_by_git)
+            if old := before if is_same_rule else base:
+                lineage = continued(old, statement, clock.changed_at(statement))
+            else:
+                lineage = begun(statement, clock.written_at(statement), taken)
+            if has_changed:
+                sightings[_key(statement)] = lineage.wordings[-1].since
         found[lineage.rule_id] = lineage
         taken.add(lineage.rule_id)
-    superseded = {one.rule_id for one in watched if one}
-    for one in committed.values():
-        if one.rule_id not in found and (one.statement.is_rule or one.statement.path in unreadable):
-            before = last.lineages.get(one.rule_id)
-            found[one.rule_id] = (
-                one if one.statement.path in unreadable else ended(one, (before and before.until) or now)
-            )
-    for one in last.lineages.values():
-        if one.rule_id not in superseded and one.statement.is_rule and _key(one.statement) in sightings:
-            found.setdefault(one.rule_id, ended(one, now))
+    continuing = {one.rule_id for one in watched if one}
+    # The others came with commits that the checkout no longer has, such as those of another branch.
+    seen = [one for key, one in last.lineages.items() if key not in continuing and _key(one.statement) in sightings]
+    for one in (*committed.values(), *seen):
+        if one.rule_id not in found and one.statement.is_rule:
+            noticed = last.lineages.get(one.rule_id, one).until
+            found[one.rule_id] = ended(one, noticed or clock.changed_at(one.statement))
     used = {_key(wording) for one in found.values() for wording in one.wordings}
     sightings = {key: at for key, at in sightings.items() if key in used}
     return History({key: _as_first_seen(one, sightings) for key, one in found.items()}, sightings)
+
+
+def _stands_as(lineage: Lineage, statement: Statement) -> bool:
+    return not lineage.until and is_worded_as(lineage, statement)
 
 
 def _key(said: Statement | Wording) -> str:

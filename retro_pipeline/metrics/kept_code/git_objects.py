@@ -13,7 +13,7 @@ from retro_pipeline.metrics.kept_code.matching import Text
 
 _FOLDER, _SUBMODULE, _LINK = b"40000", b"160000", b"120000"
 _LARGEST_FILE = 8 << 20
-_TREES_IN_MEMORY, _TEXTS_IN_MEMORY = 8192, 1024
+_TREES_IN_MEMORY, _TEXTS_IN_MEMORY, _FILES_IN_MEMORY = 8192, 1024, 64
 # The mode and the id of each entry, by its name.
 _Listing = dict[bytes, tuple[bytes, bytes]]
 
@@ -37,6 +37,7 @@ class GitObjects:
         self._present: set[bytes] | None = None
         self._listing = lru_cache(_TREES_IN_MEMORY)(self._read_listing)
         self.text = lru_cache(_TEXTS_IN_MEMORY)(self._read_text)
+        self.content = lru_cache(_FILES_IN_MEMORY)(self._read)
         self.changes = lru_cache(_TREES_IN_MEMORY)(self._read_changes)
 
     def close(self) -> None:
@@ -89,13 +90,13 @@ class GitObjects:
     def _read_listing(self, tree: str | None) -> _Listing:
         if tree is None:
             return {}
-        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), self.content(tree))
+        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), self._read(tree))
         return {name: (mode, found) for mode, name, found in entries}
 
     def _read_text(self, file: str) -> Text:
-        return Text(self.content(file))
+        return Text(self._read(file))
 
-    def content(self, object_id: str) -> bytes:
+    def _read(self, object_id: str) -> bytes:
         if self._present is not None and object_id.encode() not in self._present:
             raise MissingObject(object_id)
         try:
