@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -22,6 +21,7 @@ from retro_pipeline.store.store import Store
 # Raise it when parsing or the derived checks would give other results. Git's history is then read again.
 READING_VERSION = 2
 Part = TypeVar("Part", "Look", CommitCache, History)
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}  # each takes milliseconds to make
 
 
 @dataclass
@@ -46,9 +46,10 @@ def stored_part(store: Store, kind: type[Part]) -> Part:
     return _adapter(kind).validate_json(row.content) if row else kind()  # type: ignore[no-any-return]
 
 
-@cache
 def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    return _ADAPTERS[kind]
 
 
 def updated_history(

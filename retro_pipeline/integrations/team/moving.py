@@ -53,7 +53,7 @@ def _copy_files(source: Workspace, target: Workspace) -> list[Path]:
     """The policy and the rules, without which the next run would judge the same sessions otherwise."""
     paths = [source.policy]
     if not source.all_projects:
-        rules = [one.path for one in loaded_files(source) if is_given_at_start(one)]
+        rules = [Path(one.path) for one in loaded_files(source) if is_given_at_start(one)]
         paths += [source.root / name for name in (TUNED_SETTINGS, KNOWLEDGE, *rules)]
     copies = {target.root / path.relative_to(source.root): path for path in paths if path.is_file()}
     copied = []
