@@ -43,7 +43,7 @@ class Update:
 
 def stored_part(store: Store, kind: type[Part]) -> Part:
     row = store.first(RuleHistory, part=kind.__name__)
-    return _adapter(kind).validate_json(row.content) if row else kind()  # type: ignore[no-any-return]
+    return _adapter(kind).validate_json(row.content) if row else kind()
 
 
 def _adapter(kind: type) -> TypeAdapter[Any]:
