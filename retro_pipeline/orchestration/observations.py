@@ -25,7 +25,8 @@ from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.schema import Row
 from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import escape
-from retro_pipeline.rules.parsing import instruction_files
+from retro_pipeline.rules.loading import loaded_files
+from retro_pipeline.rules.statements import stated_texts
 from retro_pipeline.sources import retrospections, transcripts
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
@@ -123,9 +124,10 @@ def _policy_file(workspace: Workspace) -> Observed:
 
 
 def _rule_files(workspace: Workspace) -> Observed:
-    paths = [] if workspace.all_projects else instruction_files(workspace.root)
-    stamps = [(workspace.short_path(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    return Observed(digest(stamps), {"files": _listing(paths)})
+    files = loaded_files(workspace)
+    # Of the policy, only the constraints are rules.
+    contents = [part for one in files for part in (stated_texts(one) if one.origin == "policy" else [one])]
+    return Observed(digest(contents), {"files": _listing([workspace.root / one.path for one in files])})
 
 
 def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:

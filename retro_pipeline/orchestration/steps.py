@@ -34,7 +34,7 @@ from retro_pipeline.reports.period_steps import due_reports, weekly_report
 from retro_pipeline.rules.audit import rules
 from retro_pipeline.rules.enforcement_index import enforcement_index
 from retro_pipeline.rules.occasions import rule_checks
-from retro_pipeline.rules.steps import instructions
+from retro_pipeline.rules.steps import instructions, written_rules
 from retro_pipeline.sources.formats import formats_with
 
 FORMATS = formats_with(CREW_FORMAT)
@@ -54,7 +54,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
             crew_tasks,
             preference_signals,
         ),
-        *(instructions, decision_times, embeddings, failure_modes, batches, lesson_sources),
+        *(instructions, written_rules, decision_times, embeddings, failure_modes, batches, lesson_sources),
     ),
     "analysis": (
         *(rule_checks, pushback, kept_code, costs, unbacked_claims, model_changes),

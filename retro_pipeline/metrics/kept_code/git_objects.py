@@ -11,9 +11,9 @@ from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.git import git_command, git_environment, read_git
 from retro_pipeline.metrics.kept_code.matching import Text
 
-_FOLDER, _SUBMODULE = b"40000", b"160000"
+_FOLDER, _SUBMODULE, _LINK = b"40000", b"160000", b"120000"
 _LARGEST_FILE = 8 << 20
-_TREES_IN_MEMORY, _TEXTS_IN_MEMORY = 8192, 1024
+_TREES_IN_MEMORY, _TEXTS_IN_MEMORY, _FILES_IN_MEMORY = 8192, 1024, 64
 # The mode and the id of each entry, by its name.
 _Listing = dict[bytes, tuple[bytes, bytes]]
 
@@ -37,6 +37,7 @@ class GitObjects:
         self._present: set[bytes] | None = None
         self._listing = lru_cache(_TREES_IN_MEMORY)(self._read_listing)
         self.text = lru_cache(_TEXTS_IN_MEMORY)(self._read_text)
+        self.content = lru_cache(_FILES_IN_MEMORY)(self._read)
         self.changes = lru_cache(_TREES_IN_MEMORY)(self._read_changes)
 
     def close(self) -> None:
@@ -54,6 +55,13 @@ class GitObjects:
 
     def is_in_submodule(self, tree: str | None, path: str) -> bool:
         return self._entry(tree, path)[0] == _SUBMODULE
+
+    def is_link(self, tree: str | None, path: str) -> bool:
+        return self._entry(tree, path)[0] == _LINK
+
+    def files_under(self, tree: str | None, folder: str) -> list[str]:
+        mode, found = self._entry(tree, folder)
+        return [change.path for change in self.changes(None, found)] if mode == _FOLDER else []
 
     def _entry(self, tree: str | None, path: str) -> tuple[bytes | None, str | None]:
         mode, found = _FOLDER, tree
