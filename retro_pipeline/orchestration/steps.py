@@ -31,6 +31,7 @@ from retro_pipeline.reflection.steps import reflections
 from retro_pipeline.reports.dashboard import dashboard
 from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, weekly_report
+from retro_pipeline.rules.references.step import dead_references
 from retro_pipeline.rules.steps import instructions
 from retro_pipeline.sources.formats import formats_with
 
@@ -58,6 +59,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),
+    "rules": (dead_references,),
     "review": (preferences, proposal_step(CREW_DRAFTS)),
     "reports": (dashboard, html_report, due_reports, weekly_report),
     "publishing": PUBLISHERS,

@@ -7,8 +7,6 @@ from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Step, whole_policy
 from retro_pipeline.history.loading import TEXTS, latest_sessions
-from retro_pipeline.lessons.ledger import is_gone
-from retro_pipeline.lessons.states import files_named
 from retro_pipeline.metrics.muting import MUTES
 from retro_pipeline.proposals.drafting.drafter import Drafter, ExtraDrafts
 from retro_pipeline.proposals.drafting.drafts import Draft
@@ -20,18 +18,20 @@ from retro_pipeline.proposals.selection import SelectionContext, select_proposal
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.decisions import LessonDecision
+from retro_pipeline.records.events import ToolCall, Transcript
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import WITHDRAWN, Instruction, Proposal, RuleFinding
+from retro_pipeline.records.rules import DeadReference, WrittenRule
 from retro_pipeline.rules.written_rules import WrittenRules
 from retro_pipeline.sources.memory_mcp import read_memory
-from retro_pipeline.store.store import Between
 
 _EVIDENCE = (
     *(*TEXTS, *DECISIONS, *MUTES, Batch, BatchMember, FailureMode, Pattern, SuccessFactor, Instruction, Preference),
     *(Lesson, LessonSource, LessonEffect, TrialVerdict, LessonDecision, Delivery, StoredVector),
+    *(WrittenRule, DeadReference, ToolCall, Transcript),
 )
 
 
@@ -59,14 +59,13 @@ def selection_context(run: Run) -> SelectionContext:
 
 
 def _outside_the_store(run: Run) -> object:
-    written, memory = run.store.values(Instruction, "text", proposal_id=Between()), run.resource(memory_of)
-    gone = sorted(name for text in written for name in files_named(text) if is_gone(run.workspace, name))
-    return gone, _remembered(run), memory.rejected, sorted(memory.rejected_categories), sorted(run.policy_file.lines)
+    memory = run.resource(memory_of)
+    return _remembered(run), memory.rejected, sorted(memory.rejected_categories), sorted(run.policy_file.lines)
 
 
 def proposal_step(extra: ExtraDrafts) -> Step:
     @all_at_once(
-        version=2,
+        version=3,
         reads=(*_EVIDENCE, *extra.reads),
         writes=(Proposal, RuleFinding),
         settings=whole_policy,

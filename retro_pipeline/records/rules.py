@@ -9,6 +9,7 @@ from retro_pipeline.records.schema import COUNT, Row, column, table
 RuleVerdict = Literal["followed", "broken", "never_applied", "too_early", "not_checkable"]
 RuleEffect = Literal["helped", "no_clear_effect", "got_worse", "kept_anyway"]
 Enforcement = Literal["refuse", "remind"]
+ReferenceKind = Literal["path", "command", "script", "skill"]
 _RULE = "written_rules.rule_id"
 
 
@@ -45,10 +46,12 @@ class DeadReference(Row):
 
     rule_id: str = column("The statement.", key=True, references=_RULE)
     name: str = column("The name as it is written.", key=True)
-    kind: Literal["path", "command", "script", "skill"] = column("What it is taken to name.")
+    kind: ReferenceKind = column("What it is taken to name.")
     likely_name: str | None = column("What is probably meant.")
+    is_certain: bool = column("Whether that is near certain, as after a rename that git shows.")
     failure_ids: list[str] = column("The failures of sessions that looked for it.")
     session_count: int = column("The sessions with such a failure.", between=COUNT)
+    line_text: str = column("The line that has the name, masked.")
     path: str = column("The file.")
     line: int = column("The line that has the name.", between=COUNT)
 

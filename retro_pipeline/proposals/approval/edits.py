@@ -71,6 +71,8 @@ def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | N
             return _removing(text, re.escape(line.rstrip("\r"))) if (line := next(lines, "")) else None
         case "extend_line":
             return _extending(edit, text, f" {edit.content} <!-- {proposal_id} -->")
+        case "replace_in_line":
+            return _replacing_line(edit, text)
         case "replace_text":
             if not (found := re.search(rf"(?m)^\ufeff?({re.escape(edit.subject)})\b", text)):
                 raise RetroError(f"{edit.path} no longer has `{edit.subject}`, and is not overwritten.")
@@ -104,6 +106,20 @@ def _extending(edit: Edit, text: str, addition: str) -> Splice:
             "`retro run` makes the proposal afresh."
         )
     return found[0].end(), "", addition if edit.subject.rstrip().endswith(tuple(".!?。:")) else f".{addition}"
+
+
+def _replacing_line(edit: Edit, text: str) -> Splice | None:
+    """Returns the splice that puts the mended line in place of each copy of the old one. Line ends stay as they are."""
+    old, new = (re.compile(rf"(?m)(?:^|(?<=\A\ufeff)){re.escape(one)}(?=\r?$)") for one in (edit.subject, edit.content))
+    if found := list(old.finditer(text)):
+        removed = text[found[0].start() : found[-1].end()]
+        return found[0].start(), removed, old.sub(lambda _: edit.content, removed)
+    if not new.search(text):
+        raise RetroError(
+            f"That line of {edit.path} has been edited since, and is not overwritten. "
+            "`retro run` makes the proposal afresh."
+        )
+    return None
 
 
 def _with_setting(edit: Edit, text: str) -> str:

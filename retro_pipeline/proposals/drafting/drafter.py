@@ -1,17 +1,15 @@
 """Loads the findings that proposals come from, and has each kind drafted."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import Tables
-from retro_pipeline.lessons.ledger import is_gone
 from retro_pipeline.lessons.ledger_scope import about_patterns, lessons_in_play
 from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.metrics.muting import muted_subjects
-from retro_pipeline.proposals.drafting import from_lessons, from_preferences, knowledge
+from retro_pipeline.proposals.drafting import from_lessons, from_preferences, from_references, knowledge
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.proposals.drafting.improvements import Issue, improvements_for
 from retro_pipeline.proposals.drafting.issues import issue_of_pattern, issues_of_habits
@@ -23,6 +21,8 @@ from retro_pipeline.records.history import Failure, Learning, Session
 from retro_pipeline.records.lessons import DELIVERED_STATES, Delivery, Lesson, LessonEffect, LessonSource
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import Proposal, RuleFinding
+from retro_pipeline.records.rules import DeadReference, WrittenRule
+from retro_pipeline.rules.references.failed_searches import failed_searches, misled_by_former_wordings
 from retro_pipeline.rules.written_rules import WrittenRules
 from retro_pipeline.store.store import Between
 
@@ -50,6 +50,9 @@ class Drafter:
     ) -> None:
         self._run, self._store, self._sessions, self._rules, self._approved = run, run.store, sessions, rules, approved
         self._muted = muted_subjects(run.store)(batch_number)
+        self._dead = run.store.select(DeadReference, order_by="path line name")
+        self._misled = self._failures_of_the_instructions()
+        self._lessons_of_the_misled = self._drawn_from(self._misled)
 
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
@@ -58,13 +61,24 @@ class Drafter:
         for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
             yield from self._improvements(issue)
         yield from self._from_verdicts()
-        yield from from_lessons.stale_rules(self._rules.all, partial(is_gone, self._run.workspace))
+        yield from from_references.mended_lines(self._dead, self._misled, len(self._sessions))
+        yield from from_references.stale_rules(self._dead, self._rules.all)
         yield from self._from_settings()
         yield from skill_drafts(self._sessions)
         yield from extra.draft(self._run, self._sessions)
         ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
         yield from from_preferences.preference_drafts(ripe, self._approved)
         yield from self._from_lessons()
+
+    def _failures_of_the_instructions(self) -> list[Failure]:
+        """Returns the failures that a wrong line caused, for which the agent needs no rule and no lesson."""
+        # A missing program or skill that nothing replaces may still call for one.
+        wrong = [one for one in self._dead if one.likely_name or one.kind in ("path", "script")]
+        failure_ids = {failure_id for one in wrong for failure_id in one.failure_ids}
+        rules = self._store.select(WrittenRule, origin="project")
+        if any(one.until or one.wordings[1:] for one in rules):
+            failure_ids |= misled_by_former_wordings(rules, failed_searches(self._store))
+        return self._store.select(Failure, failure_id=failure_ids, order_by="occurred_at")
 
     def _among(self, session_ids: Sequence[str]) -> list[Session]:
         wanted = set(session_ids)
@@ -84,13 +98,16 @@ class Drafter:
         patterns = store.select(Pattern, is_convincing=True, **going_on)  # type: ignore[arg-type]
         patterns += store.select(Pattern, session_count=Between(2, threshold - 1), **going_on)  # type: ignore[arg-type]
         since = Between(min((one.position or 0 for one in self._sessions), default=0))
+        misled = {one.failure_id for one in self._misled}
         for pattern in (one for one in patterns[:_MOST_PATTERNS] if one.pattern_id not in self._muted):
-            if not (
-                members := store.select(
-                    Failure, pattern_id=pattern.pattern_id, position=since, order_by="position ordinal"
-                )
-            ):
+            met = store.select(Failure, pattern_id=pattern.pattern_id, position=since, order_by="position ordinal")
+            if not (members := [one for one in met if one.failure_id not in misled]):
                 continue
+            if len(members) < len(met):
+                if (count := len({one.session_id for one in members})) < 2:
+                    continue
+                retries = sum(one.retries or 0 for one in members)
+                pattern = replace(pattern, retries=retries, is_convincing=pattern.is_convincing and count >= threshold)
             if members[-1].origin in ("crew", "pushback"):
                 continue  # a crew's causes are drafted run by run, and what a person asks for as a preference
             about = self._lessons_about(pattern, members)
@@ -106,6 +123,7 @@ class Drafter:
         near = self._store.select(Lesson, lesson_id=drawn | about_patterns(self._store, [pattern.pattern_id]))
         usable = [one for one in near if not one.held and one.state in _USABLE and one.scope != "private"]
         about = [one for one in usable if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
+        about = [one for one in about if one.lesson_id not in self._lessons_of_the_misled]
         return sorted(about, key=lambda one: (-one.session_count, one.lesson_id))
 
     def _drawn_from(self, members: Sequence[Failure]) -> set[str]:
@@ -145,6 +163,7 @@ class Drafter:
             order_by="-independent_sessions first_learned_at",
             limit=_MOST_LESSONS,
         )
+        lessons = [one for one in lessons if one.lesson_id not in self._lessons_of_the_misled]
         sources = grouped_by(
             self._store.select(LessonSource, lesson_id=[one.lesson_id for one in lessons]), "lesson_id"
         )

@@ -1,16 +1,14 @@
-"""Drafts from what trials say of lessons, and from approved rules that have gone stale."""
+"""Drafts from what trials say of lessons."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
-from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.text import clip, listed, sentence
-from retro_pipeline.lessons.states import files_named
+from retro_pipeline.core.text import clip, sentence
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft, add_rule, as_one_line, draft_proposal
-from retro_pipeline.proposals.scoring import feasibility, impact, scores_of
+from retro_pipeline.proposals.scoring import impact, scores_of
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson, LessonEffect
-from retro_pipeline.records.proposals import Edit, Instruction, Score
+from retro_pipeline.records.proposals import Edit
 
 
 def from_verdict(
@@ -42,37 +40,3 @@ def from_verdict(
         scores=scores_of(tried_in, sessions, "a few lines", measured=measured),
     )
     return Draft(proposal, "IMP", advice=text if helps else None)
-
-
-def stale_rules(instructions: Sequence[Instruction], is_gone: Callable[[str], bool]) -> Iterator[Draft]:
-    """Drafts the removal of approved rules whose files are all gone.
-
-    One that names a file to say that it is not there names another.
-    """
-    size = sum(len(one.text) for one in instructions)
-    for proposal_id, own in grouped_by([one for one in instructions if one.proposal_id], "proposal_id").items():
-        text = " ".join(one.text for one in own)
-        if own[0].path != RULES_FILE or not (files := files_named(text)) or not all(map(is_gone, files)):
-            continue
-        gone = listed([f"`{name}`" for name in files])
-        proposal = draft_proposal(
-            "improvement",
-            f"remove {proposal_id}",
-            title=f"Retire a stale rule: {text}",
-            category="claude_md_update",
-            problem=f"The rule at {own[0].place} names {gone}, which the project no longer has.",
-            root_cause="The project has changed since the rule was approved.",
-            proposed_change=f"Remove it from {RULES_FILE}.",
-            expected_impact="The agent is no longer sent to a file that is not there.",
-            text="",
-            edits=[Edit("remove_rule", RULES_FILE, proposal_id)],
-            subject_ids=[own[0].instruction_id],
-            sessions=[],
-            scores=[
-                Score("recurrence", 5, "Structural: every session is given it."),
-                impact(len(text) / size, f"It is {len(text) / size:.0%} of the written instructions."),
-                Score("generality", 5, "It is loaded for every task."),
-                feasibility("a few lines"),
-            ],
-        )
-        yield Draft(proposal, "IMP")
