@@ -13,6 +13,7 @@ from retro_pipeline.rules.references.mentions import Mention, folders_in, mentio
 
 _LONGEST_BLOCK = 30  # lines
 _HEADING = re.compile(r"(#{1,6}) ")
+_WORD = re.compile(r"[\w./-]+")
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 
 
@@ -32,10 +33,7 @@ class Citation:
 
 def citations_of(root: Path, rules: Sequence[WrittenRule]) -> Iterator[Citation]:
     for path, own in grouped_by([one for one in rules if "`" in one.text or "/" in one.text], "path").items():
-        try:
-            lines = read_text(root / path).split("\n")
-        except (OSError, ValueError):
-            continue  # the step that reads the statements has warned of it
+        lines = _lines_of(root / path)
         above = _lines_above(lines)
         for rule in (one for one in own if 0 < one.line <= len(lines)):
             headings, leads = above[rule.line - 1]
@@ -44,6 +42,26 @@ def citations_of(root: Path, rules: Sequence[WrittenRule]) -> Iterator[Citation]
                     spoken_of = folders_in([lines[index].partition(mention.name)[0], *leads[::-1], *headings[::-1]])
                     folders = dict.fromkeys([*spoken_of, posixpath.dirname(path), ""])
                     yield Citation(rule, mention, index + 1, lines[index], tuple(folders))
+
+
+def named_places(root: Path, path: str) -> set[str]:
+    """Returns every path that an instruction file may be naming. It is rough, so as to be quick."""
+    places, folders = set[str](), {"", posixpath.dirname(path)}
+    spoken_of: list[str] = []
+    for line in _lines_of(root / path):
+        if line.startswith("#"):
+            spoken_of = folders_in([line]) or spoken_of
+        if "`" in line or "/" in line:
+            names = [word.rstrip(".") for word in _WORD.findall(line) if "/" in word or "." in word[:-1]]
+            places.update(f"{folder}/{name}".lstrip("/") for name in names for folder in (*folders, *spoken_of))
+    return places
+
+
+def _lines_of(path: Path) -> list[str]:
+    try:
+        return read_text(path).split("\n")
+    except (OSError, ValueError):
+        return []  # the step that reads the statements has warned of it
 
 
 def _index_of(name: str, lines: Sequence[str], first: int) -> int | None:

@@ -30,14 +30,19 @@ class Detector:
 
     def dead_among(self, citations: Sequence[Citation]) -> Iterator[DeadReference]:
         missing = [one for one in citations if not self._may_exist(one)]
-        ignored = self._files.ignored(place for one in missing if one.mention.kind == "path" for place in one.places)
-        missing = [one for one in missing if ignored.isdisjoint(one.places)]
+        ignored = self._files.ignored(place for one in missing for place in self._plausible_places(one))
+        missing = [one for one in missing if ignored.isdisjoint(self._plausible_places(one))]
         removals = self._files.removals({path for one in missing for path in _paths_of(one.mention)})
         for citation in missing:
             paths = _paths_of(citation.mention)
             own = [one for one in removals if any(f"/{path}/" in f"/{one.path}/" for path in paths)]
             if dead := self._judge(citation, own):
                 yield dead
+
+    def _plausible_places(self, citation: Citation) -> list[str]:
+        """Returns the places whose folder exists, or all if none does."""
+        places = citation.places if citation.mention.kind == "path" else []
+        return [one for one in places if posixpath.dirname(one) in self._files.folders or "/" not in one] or places
 
     def _may_exist(self, citation: Citation) -> bool:
         mention, files = citation.mention, self._files
@@ -141,9 +146,8 @@ class Detector:
                 return []
         except (OSError, ValueError):
             return []
-        if runner == "npm" and not all(
-            (self._files.root / one).exists() for one in self._files.ending_in("package.json")
-        ):
+        packages = self._files.ending_in("package.json") if runner == "npm" else []
+        if not all((self._files.root / one).exists() for one in packages):
             return []
         return [one.task for one in self._tasks.scripts if one.runner == runner]
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -68,12 +69,13 @@ class ProjectFiles:
         if not times:
             return []
         options = ("--stdin", "-r", "-z", "--relative", "--name-only", "--no-renames", "--diff-filter=D")
-        wanted = [f":(glob)**/{name}{below}" for name in names for below in ("", "/**")]
+        # Git is many times slower with a pattern for each name.
+        wanted = re.compile("|".join(re.escape(f"/{name}/") for name in names))
         found, commit = [], ""
-        for word in self._git("diff-tree", *options, "--", *wanted, given="\n".join([*times, ""])):
+        for word in self._git("diff-tree", *options, given="\n".join([*times, ""])):
             if word in times:
                 commit = word
-            else:
+            elif wanted.search(f"/{word}/"):
                 found.append(Removal(word, commit, datetime.fromtimestamp(times[commit], UTC)))
         return found
 

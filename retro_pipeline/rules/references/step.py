@@ -8,33 +8,24 @@ from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
 from retro_pipeline.records.rules import DeadReference, WrittenRule
-from retro_pipeline.rules.references.citations import Citation, citations_of
+from retro_pipeline.rules.references.citations import citations_of, named_places
 from retro_pipeline.rules.references.detection import Detector
 from retro_pipeline.rules.references.failed_searches import SEARCHES, failed_searches
 from retro_pipeline.rules.references.project_files import ProjectFiles
 
 
-def _citations(run: Run) -> list[Citation]:
-    if not run.workspace.is_a_project:
-        return []
-    standing = run.store.select(WrittenRule, origin="project", until=None, order_by="path line")
-    return list(citations_of(run.workspace.root, standing))
-
-
 def _outside_the_store(run: Run) -> object:
-    """Runs no git. Its index tells of tracked files, and the others are looked for where the statements put them."""
-    if not (citations := _citations(run)):
+    """Runs no git and reads no statement. The index tells of tracked files, and others are looked for where named."""
+    root = run.workspace.root
+    if not (paths := sorted(run.store.values(WrittenRule, "path", origin="project", until=None))):
         return None
-    root, kinds = run.workspace.root, {one.mention.kind for one in citations}
-    places = {place for one in citations if one.mention.kind == "path" for place in one.places}
-    watched = [root / ".gitignore", *(root / ".claude" / name for name in ("commands", "skills") if "skill" in kinds)]
+    watched = [root / name for name in (*paths, ".gitignore", ".claude/commands", ".claude/skills")]
     if tree := work_tree_around(str(root)):
         watched.append(Path(tree.git_folder, "index"))
     return (
-        [(one.line, one.line_text, one.folders) for one in citations],
-        sorted(place for place in places if os.path.lexists(f"{root}/{place}")),
         [_changed_at(path) for path in watched],
-        [one[:2] for one in run.resource(judge_of).tasks.scripts] if "script" in kinds else None,
+        sorted({place for path in paths for place in named_places(root, path) if os.path.lexists(f"{root}/{place}")}),
+        [(one.runner, one.task) for one in run.resource(judge_of).tasks.scripts],
     )
 
 
@@ -56,7 +47,8 @@ def dead_references(run: Run) -> int:
     """One row per path, command, script or skill that a standing statement names and that does not exist, with the
     failures that this caused and the likely right name."""
     store, found = run.store, {}
-    if citations := _citations(run):
+    standing = store.select(WrittenRule, origin="project", until=None) if run.workspace.is_a_project else []
+    if citations := list(citations_of(run.workspace.root, standing)):
         detector = Detector(ProjectFiles(run.workspace.root), run.resource(judge_of).tasks, failed_searches(store))
         found = {(one.rule_id, one.name): one for one in detector.dead_among(citations)}
     if found != {(one.rule_id, one.name): one for one in store.select(DeadReference)}:
