@@ -37,7 +37,7 @@ def _mend(dead: Sequence[DeadReference], likely_name: str, failures: Sequence[Fa
     proposal = draft_proposal(
         "improvement",
         f"mend {name} {likely_name} {places}",
-        title=f"Mend {dead[0].path}: it names `{name}`, which does not exist, for `{likely_name}`",
+        title=f"Mend {dead[0].path}: `{name}` does not exist, and should be `{likely_name}`",
         category="claude_md_update",
         target_file=dead[0].path,
         problem=f"The instructions name the {dead[0].kind} `{name}` ({places}), which does not exist. "

@@ -68,7 +68,8 @@ class Detector:
         session_count, guess = len({one.session_id for one in caused}), None
         if mention.kind == "path":
             guess = self._likely_path(citation, removals, caused)
-            is_dead = bool(removals or (guess and guess.is_certain)) or self._is_the_projects(citation, bool(caused))
+            is_proven = bool(removals or (guess and guess.is_certain))
+            is_dead = is_proven or self._is_the_projects(citation, was_sought=bool(caused), has_a_guess=bool(guess))
         elif mention.kind == "script":
             is_dead, guess = True, likely_names.similar_name(mention.name, self._tasks_of(mention.runner))
         elif mention.kind == "skill":
@@ -91,13 +92,15 @@ class Detector:
             line=citation.line,
         )
 
-    def _is_the_projects(self, citation: Citation, was_sought: bool) -> bool:
+    def _is_the_projects(self, citation: Citation, was_sought: bool, has_a_guess: bool) -> bool:
         """Tells whether a name that the project never had is meant as a path in it."""
         mention, files = citation.mention, self._files
         if "/" not in mention.path:
             extension = posixpath.splitext(mention.name)[1]
             is_code = extension in _SOURCE_CODE and any(one.endswith(extension) for one in files.files)
             return mention.has_extension and (was_sought or (is_code and mention.name[0] not in "._"))
+        if mention.name.endswith("/") and not (was_sought or has_a_guess):
+            return False  # git has no empty folders, and this one may wait for its first file
         if any(posixpath.dirname(place) in files.folders for place in citation.places):
             return True
         is_plainly_a_path = mention.has_extension or mention.name.endswith("/") or was_sought

@@ -63,7 +63,7 @@ class Mention:
 
 def whole_name(name: str) -> re.Pattern[str]:
     """Returns a pattern for the name where it is no part of a longer one."""
-    return re.compile(rf"(?<![\w./:-]){re.escape(name)}(?![\w/-]|[.:]\w)")
+    return re.compile(rf"(?<![\w./:-]){re.escape(name)}(?![\w/-]|\.\w|:[^\W\d])")
 
 
 def mentions_in(text: str, above: Sequence[str] = ()) -> list[Mention]:
