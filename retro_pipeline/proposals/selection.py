@@ -38,13 +38,18 @@ def select_proposals(drafts: Sequence[Draft], context: SelectionContext) -> list
     return _Selector(context).select(drafts)
 
 
+def _quota(proposal: Proposal) -> str:
+    """Names the limit that a new proposal counts against. A mended line adds no words, and so is under none."""
+    return "mend" if any(edit.operation == "replace_in_line" for edit in proposal.edits) else proposal.type
+
+
 class _Selector:
     def __init__(self, context: SelectionContext) -> None:
         self._context, model = context, context.model
         self._earlier = {one.key: one for one in context.earlier}
         self._remembered = AdviceIndex(model, [text for _, text in context.remembered])
         self._ahead, self._advice_ahead = list[Proposal](), AdviceIndex(model)
-        self._opened = Counter(one.type for one in context.earlier if one.opened_in == context.batch_number)
+        self._opened = Counter(_quota(one) for one in context.earlier if one.opened_in == context.batch_number)
         self._open_count = 0
 
     def select(self, drafts: Sequence[Draft]) -> list[Proposal]:
@@ -99,7 +104,7 @@ class _Selector:
         self._open_count += 1
         if proposal.opened_in is None:
             proposal.opened_in = self._context.batch_number
-            self._opened[proposal.type] += 1
+            self._opened[_quota(proposal)] += 1
         return "open", "It passed every filter." if total is None else f"Its total reaches {settings.threshold:g}."
 
     def _flaw(self, draft: Draft) -> str | None:
@@ -150,7 +155,7 @@ class _Selector:
         }
         if (
             proposal.opened_in is None
-            and proposal.type in limits
+            and _quota(proposal) in limits
             and self._opened[proposal.type] >= limits[proposal.type]
         ):
             return f"It is past the limit of {limits[proposal.type]} new ones of its type."

@@ -6,6 +6,8 @@ import pytest
 
 from retro_pipeline.core.diagnosis.project_tasks import read_project_tasks
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.engine.run import open_run
+from retro_pipeline.proposals.approval import decisions
 from retro_pipeline.records.rules import DeadReference, Wording, WrittenRule
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.rules.references.citations import citations_of
@@ -46,8 +48,8 @@ def shop(tmp_path_factory):
     return project
 
 
-def dead_in(project, text, searches=(), since=None):
-    project.put("CLAUDE.md", text)
+def dead_in(project, text, searches=(), since=None, path="CLAUDE.md"):
+    project.put(path, text)
     same = {"is_rule": True, "origin": "project", "instruction_id": None, "applies_to": [], "until": None}
     rules = [
         WrittenRule(
@@ -59,7 +61,7 @@ def dead_in(project, text, searches=(), since=None):
             line=one.line,
             **same,
         )
-        for one in parse_instructions(text, "CLAUDE.md")
+        for one in parse_instructions(text, path)
     ]
     detector = Detector(ProjectFiles(project.root), read_project_tasks(project.root), searches)
     return list(detector.dead_among(list(citations_of(project.root, rules))))
@@ -116,6 +118,11 @@ def test_a_name_that_need_not_exist_is_not_dead(shop, text):
     assert dead_in(shop, text) == []
 
 
+def test_a_templates_instructions_speak_of_another_project(shop):
+    assert dead_in(shop, LINT, path="tools/app-template/AGENTS.md") == []
+    assert len(dead_in(shop, LINT, path="tools/AGENTS.md")) == 1
+
+
 def test_only_failures_for_that_very_name_since_it_was_written_count(shop):
     sought = [".lint.yml", "/home/a/shop/.lint.yml", "cat: .lint.yml: No such file", "my.lint.yml", ".lint.yml.bak"]
     [dead] = dead_in(shop, f"# Style\n\n{LINT}", [search(*one) for one in enumerate(sought)], since=hour(1))
@@ -152,6 +159,10 @@ def test_the_step_notices_a_file_that_comes_or_goes_and_a_mended_line(project):
 
 
 def test_the_line_is_mended_and_restored_and_the_agent_is_never_blamed(project):
+    def decide(action):
+        with open_run(project.workspace) as run:
+            action(run, decisions.proposal_named(run.store, proposal["id"]))
+
     def live_titles():
         return [one["title"] for state in ("open", "held") for one in project.proposals(state)]
 
@@ -163,26 +174,27 @@ def test_the_line_is_mended_and_restored_and_the_agent_is_never_blamed(project):
     for number in range(5):
         failed = project.transcript(number).call("Read", f"{project.root}/.lint.yml", "File does not exist.", True)
         project.save(failed.call("Read", f"{project.root}/.lint.yaml"))
-    project.run()
+    project.run(up_to("proposals"))
     [proposal] = project.proposals()
     assert live_titles() == ["Mend CLAUDE.md: `.lint.yml` does not exist, and should be `.lint.yaml`"]
     assert "5 sessions failed looking for it, which cost about 5 tool calls." in proposal["problem"]
 
     file.write_bytes(before.replace(b"before", b"after"))
     with pytest.raises(RetroError, match="has been edited since"):
-        project.decide("approve", proposal["id"])
+        decide(decisions.approve)
     file.write_bytes(before)
-    project.decide("approve", proposal["id"])
+    decide(decisions.approve)
     assert file.read_bytes() == before.replace(b"`.lint.yml`", b"`.lint.yaml`")
+    project.run(up_to("proposals"))
     assert live_titles() == []
-    project.decide("undo", proposal["id"])
+    decide(decisions.undo)
     assert file.read_bytes() == before
 
 
 def test_a_guess_without_failures_is_held_and_no_likely_name_is_no_proposal(project):
     project.put("docs/guide.md", "")
     project.put("CLAUDE.md", "- Read `docs/guides.md` first.\n- The prices are in `docs/prices.md`.\n")
-    project.run()
+    project.run(up_to("proposals"))
     assert [(one["state"], one["proposed_change"]) for one in project.rows("proposals")] == [
         ("held", "Replace `docs/guides.md` with `docs/guide.md` at CLAUDE.md:1.")
     ]

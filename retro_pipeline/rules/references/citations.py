@@ -14,6 +14,8 @@ from retro_pipeline.rules.references.mentions import Mention, folders_in, mentio
 _LONGEST_BLOCK = 30  # lines
 _HEADING = re.compile(r"(#{1,6}) ")
 _WORD = re.compile(r"[\w./-]+")
+# A template's or a fixture's instructions describe the project that is made from it.
+_IS_FOR_ANOTHER_PROJECT = re.compile(r"(?:^|[/_-])(?:examples?|templates?|fixtures?|testdata|vendor|third_party)/")
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 
 
@@ -33,6 +35,8 @@ class Citation:
 
 def citations_of(root: Path, rules: Sequence[WrittenRule]) -> Iterator[Citation]:
     for path, own in grouped_by([one for one in rules if "`" in one.text or "/" in one.text], "path").items():
+        if _IS_FOR_ANOTHER_PROJECT.search(path):
+            continue
         lines = _lines_of(root / path)
         above = _lines_above(lines)
         for rule in (one for one in own if 0 < one.line <= len(lines)):
