@@ -34,6 +34,7 @@ from retro_pipeline.reports.period_steps import due_reports, weekly_report
 from retro_pipeline.rules.audit import rules
 from retro_pipeline.rules.enforcement_index import enforcement_index
 from retro_pipeline.rules.occasions import rule_checks
+from retro_pipeline.rules.references.step import dead_references
 from retro_pipeline.rules.steps import instructions, written_rules
 from retro_pipeline.sources.formats import formats_with
 
@@ -62,7 +63,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
     "lessons": (lessons, lesson_effects, lesson_index),
-    "rules": (enforcement_index, rules),
+    "rules": (dead_references, enforcement_index, rules),
     "review": (preferences, proposal_step(CREW_DRAFTS)),
     "reports": (dashboard, html_report, due_reports, weekly_report),
     "publishing": PUBLISHERS,
