@@ -41,6 +41,8 @@ def select_proposals(drafts: Sequence[Draft], context: SelectionContext) -> list
 def next_id(prefix: str, taken: Collection[str]) -> str:
     numbers = (int(number) for own, _, number in (one.rpartition("-") for one in taken) if own == prefix)
     return f"{prefix}-{max(numbers, default=0) + 1:03d}"
+
+
 def _quota(proposal: Proposal) -> str:
     """Names the limit that a new proposal counts against. A mended line adds no words, and so is under none."""
     return "mend" if any(edit.operation == "replace_in_line" for edit in proposal.edits) else proposal.type

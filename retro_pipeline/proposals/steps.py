@@ -25,8 +25,8 @@ from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
 from retro_pipeline.records.preferences import Preference
 from retro_pipeline.records.proposals import WITHDRAWN, Instruction, Proposal, RuleFinding
+from retro_pipeline.records.rules import DeadReference
 from retro_pipeline.rules.audit import agents_in_use
-from retro_pipeline.records.rules import DeadReference, WrittenRule
 from retro_pipeline.rules.written_rules import WrittenRules
 from retro_pipeline.sources.memory_mcp import read_memory
 

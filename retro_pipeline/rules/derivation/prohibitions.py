@@ -46,7 +46,8 @@ _ITS_WHOLE_PURPOSE = re.compile(
         r"(?:everything|packages?|dependenc(?:y|ies)|deps|scripts?|commands|logging|debugging|debug output|paths?"
         r"|installs?|tests|testing|searching|search|formatting|linting|environments?|type hints)"
     )
-    + r")(?: (?:management|operations|installation|handling|commands|tasks))?|to (?:skip|bypass|silence|suppress) [\w -]+)\b"
+    + r")(?: (?:management|operations|installation|handling|commands|tasks))?"
+    + r"|to (?:skip|bypass|silence|suppress) [\w -]+)\b"
 )
 _EDIT = list_of("edit|modify|change|touch|alter|hand-edit|update|write to|overwrite|delete|create|commit|read")
 _PATH = r"(?:the )?[PT]\d+(?: (?:files?|folders?|director(?:y|ies)|dir))?"
