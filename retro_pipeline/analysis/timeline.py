@@ -18,6 +18,7 @@ from retro_pipeline.records.measures import MEASURES, SUCCESS, Measure
 from retro_pipeline.records.results import TrendResult
 
 _NEAR = 20  # sessions on either side of a change
+_IN_SIGHT = 60  # a team takes up a new model one by one, so it takes more sessions to see that it has
 
 
 def stratum_of(session: Session, measure: Measure, without: str = "") -> tuple[object, ...]:
@@ -78,13 +79,14 @@ class Timeline:
         if (index := result.change_index) is None:
             return result
         near = [self._sessions[row] for row in rows[max(0, index - _NEAR) : index + _NEAR]]
-        changes = list(dict.fromkeys(self._switches(near)))
+        around = [self._sessions[row] for row in rows[max(0, index - _IN_SIGHT) : index + _IN_SIGHT]]
+        changes = list(dict.fromkeys(self._switches(around, near[0].timestamp, near[-1].timestamp)))
         ids = [id_ for moment, id_ in self._approvals if near[0].timestamp <= moment < near[-1].timestamp]
         if approved := list(dict.fromkeys(ids)):
             changes.append(f"{listed(approved)} {'were' if approved[1:] else 'was'} approved")
         return replace(result, changed_at=self._sessions[rows[index]].timestamp, also_changed=changes)
 
-    def _switches(self, near: Sequence[Session]) -> Iterator[str]:
+    def _switches(self, around: Sequence[Session], start: datetime, end: datetime) -> Iterator[str]:
         """Where something changed several times, as a client's version does, no one change stands out."""
         circumstances: dict[str, Callable[[Session], str | None]] = {
             "the model": attrgetter("model"),
@@ -92,6 +94,7 @@ class Timeline:
             "the policy": self._policy_of,
         }
         for name, value_of in circumstances.items():
-            for own in grouped_by(near, "agent").values():
-                if len(found := switches([*filter(None, map(value_of, own))])) == 1:
-                    yield f"{name} went from {found[0].old} to {found[0].new}"
+            for own in grouped_by([one for one in around if value_of(one)], "agent").values():
+                found = switches([str(value_of(one)) for one in own])
+                if len(near := [one for one in found if start <= own[one.at].timestamp <= end]) == 1:
+                    yield f"{name} went from {near[0].old} to {near[0].new}"

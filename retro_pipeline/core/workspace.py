@@ -127,7 +127,8 @@ class Workspace:
         documented = self.root / locations.STATE
         if not (self.is_a_project and os.path.lexists(documented)) or documented.resolve() == self.state.resolve():
             return []
-        return [f"{documented} came with the clone, and is not used. Your own reports and store are in {self.state}."]
+        cause = "came with the clone" if Clone().has_any_in(documented) else "could not be made a link"
+        return [f"{documented} {cause}, and is not used. Your own reports and store are in {self.state}."]
 
     @property
     def trusts_clone(self) -> bool:

@@ -86,5 +86,6 @@ def whole_policy(policy: Policy) -> str:
 # Lessons and rules both read them.
 RULE_FILES = Input(
     "rule_files",
-    "The files CLAUDE.md, AGENTS.md and .claude/rules, their imports, the user's own, and the policy's constraints.",
+    "The files CLAUDE.md, AGENTS.md and .claude/rules, their imports, the user's own, the policy's constraints, and "
+    "the checks in .claude/meta/rule-checks.yaml.",
 )

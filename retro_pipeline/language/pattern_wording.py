@@ -93,7 +93,7 @@ def in_sessions(details: Iterable[tuple[str, int]]) -> str:
 
 
 def _particulars(members: Sequence[Failure]) -> str | None:
-    commonest = details_of(members)[:10]
+    commonest = details_of(members)[:6]
     repeated = in_sessions(commonest)
     if members[-1].origin == "pushback":
         return f"It was most often about {in_sessions(commonest[:3])}." if repeated else None

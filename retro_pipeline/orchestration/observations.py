@@ -27,6 +27,7 @@ from retro_pipeline.reports.filters import code
 from retro_pipeline.reports.markdown import escape
 from retro_pipeline.rules.loading import loaded_files
 from retro_pipeline.rules.statements import stated_texts
+from retro_pipeline.rules.written_checks import project_checks
 from retro_pipeline.sources import retrospections, transcripts
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.opening import store_or_empty
@@ -127,7 +128,8 @@ def _rule_files(workspace: Workspace) -> Observed:
     files = loaded_files(workspace)
     # Of the policy, only the constraints are rules.
     contents = [part for one in files for part in (stated_texts(one) if one.origin == "policy" else [one])]
-    return Observed(digest(contents), {"files": _listing([workspace.root / one.path for one in files])})
+    listing = _listing([workspace.root / one.path for one in files])
+    return Observed(digest(contents, project_checks(workspace)), {"files": listing})
 
 
 def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:

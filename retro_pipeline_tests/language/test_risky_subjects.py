@@ -44,6 +44,7 @@ def test_advice_on_a_risky_subject_waits(advice, subject):
         "Fix the cause instead of deleting failing tests",
         "Ask before running `git reset --hard`",
         "Keep secrets out of the repository",
+        "`deploy/release.go` is too large to read at once; search it, or read it with an offset and a limit.",
         "The release failed with password=***PASSWORD***",
         "Passwords must never be logged",
         "本番 DB に直接接続しないこと。",

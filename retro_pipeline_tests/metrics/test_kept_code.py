@@ -155,9 +155,9 @@ def test_a_reformatted_line_is_the_same_and_a_changed_one_is_not(written, found,
 
 def test_only_new_telling_lines_that_were_left_standing_in_the_repository_count(shop):
     work = shop.session("busy").create("src/new.py", code("new") + "}\n\nelse:\n" + code("draft"))
-    work.edit("src/new.py", code("draft"), code("better", 1))
+    work.replace("src/new.py", code("draft"), code("better", 1))
     work.create("src/old.py", code("old") + code("added", 2))
-    work.edit("src/other.py", code("shifted"), "").edit("src/new.py", "else:\n", code("shifted"))
+    work.replace("src/other.py", code("shifted"), "").replace("src/new.py", "else:\n", code("shifted"))
     work.create("src/twice.py", code("first")).create("src/twice.py", code("second", 1))
     work.create("src/key.py", 'connect("postgres://admin:s3cr3tPassw0rd@db.example.com/shop")\n')
     work.create("src/failed.py", code("failed"), is_error=True)
@@ -182,7 +182,7 @@ def test_transcripts_may_come_from_other_checkouts(shop):
     beside = shop.session("beside", cwd="/home/someone/store").create("/work/tree/src/beside.py", code("beside"))
     beside.create("/work/tree/src/lost.py", code("lost", 1)).create("/work/other/src/old.py", code("other"))
     shop.save(beside)
-    shop.save(shop.session("foreign", cwd="/home/someone/blog").edit("posts/list.py", code("was"), code("is")))
+    shop.save(shop.session("foreign", cwd="/home/someone/blog").replace("posts/list.py", code("was"), code("is")))
     shop.commit(1, {"src/inside.py": code("inside"), "src/beside.py": code("beside")})
     shop.commit(8)
     rows = shop.judge()
