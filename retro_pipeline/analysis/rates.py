@@ -36,13 +36,19 @@ def sums_of(parts: Iterable[tuple[float, float] | None]) -> Sums:
     return Sums.summed(Sums(1, count, total, count**2, count * total, total**2) for count, total in filter(None, parts))
 
 
-def tally_of(sessions: Sequence[Session]) -> Tally:
-    every = {name: sums_of(map(measure.parts, sessions)) for name, measure in MEASURES.items()}
-    return Tally(len(sessions), {name: sums for name, sums in every.items() if sums.sessions})
+def tally_of(sessions: Iterable[Session]) -> Tally:
+    own = list(sessions)
+    every = {name: sums_of(map(measure.parts, own)) for name, measure in MEASURES.items()}
+    return Tally(len(own), {name: sums for name, sums in every.items() if sums.sessions})
 
 
-def rate_in(tally: Tally, measure: Measure) -> Rate:
-    return rate_from(tally.of(measure), measure)
+def rate_in(tally: Tally, measure: Measure | str) -> Rate:
+    return rate_from(tally.of(measure), MEASURES[measure] if isinstance(measure, str) else measure)
+
+
+def sessions_in(tally: Tally, measure: Measure | str) -> int:
+    """Counts the sessions that have the measure."""
+    return tally.of(measure).sessions
 
 
 def rate_among(sessions: Iterable[Session], measure: Measure) -> Rate:
@@ -50,20 +56,36 @@ def rate_among(sessions: Iterable[Session], measure: Measure) -> Rate:
 
 
 def rate_from(sums: Sums, measure: Measure) -> Rate:
-    """Returns a ratio whose unit is the session. A share gets the effective size of a cluster sample (Kish 1965)."""
+    """Returns a ratio whose unit is the session."""
     count, total, sessions = sums.numerator, round(sums.denominator), sums.sessions
     if not (total and measure.total):
         return rate(count, total)
     ratio = count / total
-    misses = sums.numerator_squared - 2 * ratio * sums.product + ratio**2 * sums.denominator_squared
-    variance = max(0, round(misses, 6)) / total**2 * sessions / max(1, sessions - 1)
-    if measure.is_in_dollars:
-        if sessions < 2 or not ratio:
-            return Rate(round(count), total, round(ratio, 4), None, None)
-        factor = math.exp(t_quantile(0.975, sessions - 1) * math.sqrt(variance) / ratio)
-        return Rate(round(count), total, *(round(one, 4) for one in (ratio, ratio / factor, ratio * factor)))
-    by_variance = ratio * (1 - ratio) / variance if variance and 0 < ratio < 1 else total
-    return rate(count, total, min(total, by_variance, sessions * measure.most_trials_a_session))
+    misses = max(0, round(sums.numerator_squared - 2 * ratio * sums.product + ratio**2 * sums.denominator_squared, 6))
+    if not measure.is_in_dollars:
+        return clustered_rate(count, total, sessions, misses, measure.most_trials_a_session)
+    if sessions < 2 or not ratio:
+        return Rate(round(count), total, round(ratio, 4), None, None)
+    factor = math.exp(t_quantile(0.975, sessions - 1) * math.sqrt(_variance(total, sessions, misses)) / ratio)
+    return Rate(round(count), total, *(round(one, 4) for one in (ratio, ratio / factor, ratio * factor)))
+
+
+def clustered_rate(
+    count: float, total: int, units: int, squared_residuals: float, most_trials_a_unit: float = math.inf
+) -> Rate:
+    """Returns a share with the effective size of a cluster sample (Kish 1965).
+
+    `squared_residuals` is the sum over the units of (count - overall share * total) squared.
+    """
+    size = min(total, units * most_trials_a_unit) if units else total
+    if 0 < count < total and units > 1 and squared_residuals:
+        share = count / total
+        size = min(size, share * (1 - share) / _variance(total, units, squared_residuals))
+    return rate(count, total, size)
+
+
+def _variance(total: int, units: int, squared_residuals: float) -> float:
+    return squared_residuals / total**2 * units / (units - 1)
 
 
 def t_quantile(probability: float, degrees_of_freedom: int) -> float:

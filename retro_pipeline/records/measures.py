@@ -129,8 +129,8 @@ class Tally:
     sessions: int = 0
     sums: Mapping[str, Sums] = field(default_factory=dict)
 
-    def of(self, measure: Measure) -> Sums:
-        return self.sums.get(measure.name, Sums())
+    def of(self, measure: Measure | str) -> Sums:
+        return self.sums.get(measure if isinstance(measure, str) else measure.name, Sums())
 
     @classmethod
     def summed(cls, tallies: Iterable["Tally"]) -> "Tally":

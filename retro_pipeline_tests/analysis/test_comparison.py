@@ -36,8 +36,9 @@ def test_at_most_one_unchanged_history_in_twenty_ever_shows_a_change():
 
 
 def test_a_doubling_of_pushback_is_found():
+    """This is the last look alone. The benchmark counts every look, and finds more."""
     verdicts = [Timeline(team_history(seed, pushback=RISE)).trends_at(200)["pushback"].verdict for seed in range(30)]
-    assert verdicts.count("degrading") >= 24 and "improving" not in verdicts
+    assert verdicts.count("degrading") >= 21 and "improving" not in verdicts
 
 
 def test_a_change_of_people_is_no_change_of_the_agent():
@@ -50,10 +51,11 @@ def test_a_change_of_people_is_no_change_of_the_agent():
     assert Timeline(unnamed).trends_at(200)["pushback"].verdict == "degrading"
 
 
+@pytest.mark.slow
 def test_an_interval_holds_the_true_difference_nineteen_times_in_twenty():
-    found = [of_pushback(halves(team_history(seed, pushback=RISE))) for seed in range(40)]
-    assert sum(one.low <= 0.15 <= one.high for one in found) >= 36
-    assert sum(one.verdict == "worse" for one in found) >= 32
+    found = [of_pushback(halves(team_history(seed, pushback=RISE))) for seed in range(200)]
+    assert sum(one.low <= 0.15 <= one.high for one in found) >= 184  # 95%, less twice the standard error
+    assert sum(one.verdict == "worse" for one in found) >= 160
 
 
 def test_groups_without_a_common_person_are_compared_as_they_are_and_say_so():

@@ -26,7 +26,8 @@ def test_false_discovery_rates(p_values):
 
 def friction_of_sessions(mishaps, steps):
     pairs = zip(mishaps, steps, strict=True)
-    return friction_rate(SimpleNamespace(succeeded=None, mishaps=count, steps=total) for count, total in pairs)
+    rest = {"rejections": 0, "interrupts": 0, "prompts": 0}
+    return friction_rate(SimpleNamespace(tool_errors=count, tool_calls=total, **rest) for count, total in pairs)
 
 
 def friction_of_a_trend(mishaps, steps):

@@ -32,7 +32,7 @@ def history(project):
     calm.model = "other-model"
     paths = [project.save(troubled), project.save(calm.call("Read", "a.py"))]
     project.learn(60, "Vouchers are stored in cents")
-    project.run(up_to("learnings"), offline=True)
+    project.run(up_to("learnings", "costs", "pushback"), offline=True)
     for path in paths:
         path.unlink()
 

@@ -49,7 +49,8 @@ def test_the_steps_read_and_write_what_they_declare(project, sql_trace, monkeypa
     project.retrospect(6, outcome="partial")
     project.retrospect(201, learnings_applied=["learn-1"])
     project.set_policy("version: 3")
-    project.put("CLAUDE.md", "- Keep commits small.")
+    project.put("docs/guide.md", "")
+    project.put("CLAUDE.md", "- Read `docs/guides.md` first.\n- Never run `git show`.")
     with open_run(project.workspace) as run:
         decisions.undo(run, decisions.proposal_named(run.store, project.proposals("rejected")[0]["id"]))
     project.save(project.stumble(200))

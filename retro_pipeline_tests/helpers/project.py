@@ -31,9 +31,10 @@ MIGRATE = "Run `make migrate` after changing a model"
 FIX = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch` in its place."
 
 
-def up_to(name):
-    """The named step, after all that it needs."""
-    return (*PIPELINE.ancestors[PIPELINE[name]], PIPELINE[name])
+def up_to(*names):
+    """The named steps, after all that they need."""
+    wanted = {step for name in names for step in (*PIPELINE.ancestors[PIPELINE[name]], PIPELINE[name])}
+    return tuple(step for step in ALL_STEPS if step in wanted)
 
 
 def hour(number):

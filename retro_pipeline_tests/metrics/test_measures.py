@@ -143,7 +143,7 @@ def test_counts_outlive_the_words_and_reach_a_team_without_them(project, tmp_pat
     failing = ("It still fails with zebra errors.", "Sorry, my fix was wrong. Let me look again.")
     transcript = talk(project, 0, failing).edit(f"{project.root}/tax.py", "rate = rate_of(country)")
     project.save(transcript.reply("The zebra tests are fine, and all tests pass."))
-    steps = (*up_to("pushback"), *up_to("unbacked_claims"), *up_to("failures"))
+    steps = up_to("pushback", "unbacked_claims", "failures")
     project.run(steps, offline=True)
     assert "zebra" in json.dumps([project.rows("failures"), project.rows("unbacked_claims")])
     with project.store() as store:

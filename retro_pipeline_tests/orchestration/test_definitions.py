@@ -26,7 +26,7 @@ def test_the_graph_and_its_descriptions():
         *("policy_file", "transcript_folders", "retrospection_folder", "other_logs", "rule_files"),
         *("mutes", "lesson_decisions", "journal", "forgotten_sessions"),
     }
-    assert parents["trends"] == {"batches", "sessions", "policy", "journal", "decision_times"}
+    assert parents["trends"] == {"batches", "sessions", "kept_code", "policy", "journal", "decision_times"}
     assert parents["batches"] == {"ingested_sources", "sessions", "policy"}
     for step in PIPELINE.steps:
         spec = specs[step.name]

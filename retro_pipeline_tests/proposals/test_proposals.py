@@ -151,18 +151,18 @@ def test_instructions_are_read_sentence_by_sentence():
     ("rule", "title"),
     [
         ("Run the integration tests before finishing a release.", "Add a rule"),
-        ("Always run the tests before you finish.", "Reword"),
+        ("Always run the tests before you finish.", "Enforce a rule"),
     ],
 )
 def test_a_habit_that_goes_with_success(project, rule, title):
     project.put("CLAUDE.md", rule)
     for number in range(20):
         transcript = project.transcript(number).call("Edit", f"{project.root}/a.py")
-        project.save(transcript.run_tests(True) if number % 2 else transcript)
+        project.save((transcript.run_tests(True) if number % 2 else transcript).reply("Done."))
         project.retrospect(number, outcome="success" if number % 2 else "failure")
     project.run()
     (proposal,) = project.proposals()
-    assert (proposal["title"].startswith(title), len(proposal["session_ids"])) == (True, 10)
+    assert (proposal["title"][: len(title)], len(proposal["session_ids"])) == (title, 10)
 
 
 @pytest.mark.parametrize(("verdict", "state"), [("helps", "rule"), ("hurts", "retired")])

@@ -115,12 +115,12 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
 def _annotations(store: Store, zone: tzinfo, period: Period) -> list[Annotation]:
     """Returns the period's annotations.
 
-    A change of model is also told in the period in which it becomes clear, which may be a later one.
+    A change of model is told in the period in which it becomes clear, which may be a later one than its own.
     """
     switches = [
         model_annotation(one, zone)
         for one in store.select(ModelChange, project=None)
-        if any(moment.astimezone(zone).date() in period for moment in (one.changed_at, one.clear_at))
+        if one.clear_at.astimezone(zone).date() in period
     ]
     return sorted([*switches, *(one for one in policy_and_rule_annotations(store, zone) if one.day in period)])
 
