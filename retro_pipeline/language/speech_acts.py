@@ -68,5 +68,5 @@ def is_declaration(sentence: str) -> bool:
 
 def is_instruction(sentence: str) -> bool:
     """Tells whether the sentence says how to work, and not what to work on."""
-    said = plain(sentence)
+    said = ONLY_NOW.sub("", plain(sentence)).lstrip(", ")
     return bool(_INSTRUCTS.search(said)) and stands_alone(sentence) and not _NO_INSTRUCTION.search(said)

@@ -83,7 +83,7 @@ def _trends(history: Sequence[BatchFigures], policy: Policy) -> Iterator[Alert]:
         since = [session for one in history for session in one.sessions if session.timestamp >= trend.changed_at]
         behind = [session for session in since if _is_worse(session, measure, trend.before)]
         day = f"{trend.changed_at.astimezone(policy.zone):%Y-%m-%d}"
-        action = f"Read the sessions that went badly since {day}, and check what changed in the set-up or the work."
+        action = f"Read the worst sessions in `retro audit {name}`, and check what changed around {day}."
         if trend.also_changed:
             causes = listed(trend.also_changed)
             action = f"Check whether {measure.subject} got worse because {causes}, around {day}."

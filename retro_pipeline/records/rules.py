@@ -64,6 +64,11 @@ class DeadReference(Row):
     path: str = column("The file.")
     line: int = column("The line that has the name.", between=COUNT)
 
+    @property
+    def subject_id(self) -> str:
+        """What a proposal that mends it is about."""
+        return f"reference {self.name}"
+
 
 @table("rule_checks")
 class RuleOccasion(Row):

@@ -26,7 +26,7 @@ def find_corrections(thread: Sequence[Event]) -> Iterator[Finding]:
         elif is_stop:
             stop = stop or event
         if event.refusal or (event.kind == "prompt" and not event.is_a_plan):
-            if event.pushback and (event.pushback.is_quotable or (stop and event.pushback.is_pushback)):
+            if event.pushback and (event.pushback.is_quotable or (stop and event.pushback.is_likely)):
                 what = _stopped(stop) if stop else "pushed back"
                 said = clip(event.refusal or event.text, 200)
                 yield Finding(f"The user {what} and said: “{said}”", [stop or event, event])

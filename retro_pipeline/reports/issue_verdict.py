@@ -50,7 +50,7 @@ def mistakes(findings: Findings) -> Answer:
         Item(one.title, f"({counted(one.count, 'session')} of one batch)", action=one.suggested_fix)
         for one in findings.mode_issues
     ]
-    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if _was_a_burden(one)][:2]
+    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if _is_a_burden(one)][:2]
     slips = _slips(findings.slips)
     if items:
         return Answer(question, "The costliest first." if items[1:] else "", (*items[:_MOST_ITEMS], *stopped), slips)
@@ -63,8 +63,8 @@ def mistakes(findings: Findings) -> Answer:
     return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
 
 
-def _was_a_burden(pattern: Pattern) -> bool:
-    """The end of a tool error that cost next to nothing is no news."""
+def _is_a_burden(pattern: Pattern) -> bool:
+    """A tool error that costs next to nothing is no news, and nor is its end."""
     return pattern.minutes is None or (not pattern.is_slip and pattern.minutes >= 10)
 
 
@@ -75,10 +75,11 @@ def _costliest(issues: Sequence[Issue], findings: Findings) -> list[Item]:
     if reported and reported[0] not in chosen:
         chosen[-1] = reported[0]
     costed = [(one.pattern.minutes or 0, _of_issue(one, findings)) for one in chosen]
-    # A theme is vaguer than a pattern: only the largest can push one out, and the others fill empty places.
+    # A theme is vaguer than a pattern. The largest may push out any, and the next only one that costs next to nothing.
     threshold = findings.policy.thresholds.alert_on_recurring_issues
     themes = [one for one in findings.measures.other_themes if one.quote and one.sessions >= threshold]
-    for theme in themes[: max(_MOST_ITEMS - len(costed), 0 if reported else 1)]:
+    burdens = sum(_is_a_burden(one.pattern) for one in chosen)
+    for theme in themes[: max(_MOST_ITEMS - max(burdens, bool(chosen)), 0 if reported else 1)]:
         place = next((at for at, (minutes, _) in enumerate(costed) if 0 < minutes < theme.minutes), len(costed))
         costed.insert(place, (theme.minutes, _of_theme(theme)))
     return [item for _, item in costed]
@@ -111,6 +112,7 @@ def _of_theme(total: ThemeTotal) -> Item:
     note = describe_cost(total.turns, total.sessions, total.minutes, total.cost_usd)
     if files := in_sessions(one for one in total.files[:3] if one[1] >= _FEWEST_FOR_A_FILE):
         action += f" It was most often about {files}."
+    action += f" The worst case: `retro show {total.worst_session_id}`."
     return Item(title, f"({note})", _quoted(total.quote.text) if total.quote else "", action)
 
 

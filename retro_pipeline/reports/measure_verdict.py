@@ -43,13 +43,11 @@ _HELPED = {"better": "Yes.", "worse": "No, it did worse."}
 def progress(findings: Findings) -> Answer:
     trends, zone = findings.history[-1].trend.trends, findings.policy.zone
     changed = {name: one for name, one in trends.items() if one.has_changed}
-    items = list(_transcript_measures(trends, findings.measures, zone))
-    # Those with an item of their own are told there, and here only what else changed then.
+    undone = {name: earlier for name, one in changed.items() if (earlier := _undone_by(one, name, findings))}
+    items = list(_transcript_measures(trends, undone, findings.measures, zone))
+    # The other measures have items of their own.
     in_full = [name for name in changed if name in (SUCCESS.name, FRICTION.name)]
-    parts = [_opening(trends), *(describe_change(MEASURES[name], changed[name], zone) for name in in_full)]
-    causes = dict.fromkeys(cause for one in changed.values() for cause in one.also_changed)
-    if untold := [cause for cause in causes if not any(cause in changed[name].also_changed for name in in_full)]:
-        parts.append(f"Near the time of the change {listed(untold)}.")
+    parts = [_opening(trends, undone), *(describe_change(MEASURES[name], changed[name], zone) for name in in_full)]
     # An outcome that is inferred from the last test run is nearly always a success, and so tells little.
     sources = [session.outcome_source for session in findings.sessions]
     is_told = bool({"reported", "model"} & {*sources})
@@ -63,11 +61,23 @@ def progress(findings: Findings) -> Answer:
     return Answer("Is it getting better?", " ".join(parts), tuple(items))
 
 
-def _opening(trends: dict[str, TrendResult]) -> str:
+def _undone_by(trend: TrendResult, name: str, findings: Findings) -> TrendResult | None:
+    """Returns the fall before a rise that has led no further than to where that fall began."""
+    earlier = (one.trend.trends.get(name) for one in reversed(findings.history))
+    fall = next((one for one in earlier if one and one.verdict == "degrading"), None)
+    if not (trend.verdict == "improving" and trend.after and fall and fall.before):
+        return None
+    gain = (trend.after.value or 0) - (fall.before.value or 0)
+    return None if (gain > 0) == MEASURES[name].higher_is_better else fall
+
+
+def _opening(trends: dict[str, TrendResult], undone: Mapping[str, TrendResult]) -> str:
     """Cost is told, but decides nothing: dearer work may be worth it."""
-    verdicts = {one.verdict for name, one in trends.items() if name != COST.name}
+    verdicts = {one.verdict for name, one in trends.items() if name not in (COST.name, *undone)}
     if verdicts & {"improving", "degrading"}:
         return "Yes." if "degrading" not in verdicts else "In part." if "improving" in verdicts else "No, it got worse."
+    if undone.keys() - {COST.name}:
+        return "It has come out of a bad patch, but is no better than before that."
     if "stable" not in verdicts:
         return "Too early to tell."
     if any(one.has_changed for one in trends.values()):
@@ -78,11 +88,16 @@ def _opening(trends: dict[str, TrendResult]) -> str:
     return "No clear change."
 
 
-def _transcript_measures(trends: dict[str, TrendResult], details: MeasureDetails, zone: tzinfo) -> Iterator[Item]:
+def _transcript_measures(
+    trends: dict[str, TrendResult], undone: Mapping[str, TrendResult], details: MeasureDetails, zone: tzinfo
+) -> Iterator[Item]:
     def told(measure: Measure, usual: str, more: str = "", quote: str = "") -> Item:
         trend = trends.get(measure.name)
-        text = _briefly(measure, trend, zone) if trend and trend.has_changed else f"{measure.title}: {usual}."
-        return Item(text + more, quote=quote)
+        if not (trend and trend.has_changed):
+            return Item(f"{measure.title}: {usual}.{more}", quote=quote)
+        changes = [_briefly(measure, one, zone) for one in (undone.get(measure.name), trend) if one]
+        causes = f" Near that time {listed(trend.also_changed)}." if trend.also_changed else ""
+        return Item(f"{upper_first(measure.subject)} {', and '.join(changes)}.{causes}{more}", quote=quote)
 
     if found := trends.get(PUSHBACK.name):
         common = [THEME_NAMES[one.theme] for one in details.themes[:2] if one.turns >= _FEWEST_OF_A_THEME]
@@ -114,7 +129,7 @@ def _briefly(measure: Measure, trend: TrendResult, zone: tzinfo) -> str:
     when = f" around {trend.changed_at.astimezone(zone):%Y-%m-%d}" if trend.changed_at else ""
     about = "about " * measure.is_an_estimate
     verb = "rose" if has_risen(measure, trend) else "fell"
-    return f"{upper_first(measure.subject)} {verb}{when}, from {about}{before} to {after}."
+    return f"{verb}{when}, from {about}{before} to {after}"
 
 
 def _fate(details: MeasureDetails) -> str:

@@ -20,13 +20,13 @@ def rules_answer(findings: Findings) -> Iterator[Answer]:
     broken = [one for one in found.with_verdict("broken") if one.sessions_broken >= _FEWEST_BREAKING]
     items = [Item(f"{cited(one, 70)}: {describe_conduct(one, zone)}", action=_remedy(one)) for one in broken[:2]]
     if costly := [one for one in found.dead if one.session_count]:
-        proposed = next((one.id for one in findings.proposals.open if costly[0].rule_id in one.subject_ids), None)
+        proposed = next((one.id for one in findings.proposals.open if costly[0].subject_id in one.subject_ids), None)
         more = f" `retro rules` has {len(found.dead) - 1} more." * (len(found.dead) > 1)
         action = f"Mend the line{f': `retro approve {proposed}`' if proposed else ''}.{more}"
         items.append(Item(describe_reference(costly[0]), action=action))
-    items += [
-        Item(describe_unloaded(*one), action="Put those rules into a file that it loads.") for one in found.unloaded[:1]
-    ]
+    # A file further down may be a document that only shares the name, so it is left to `retro rules`.
+    at_the_top = [one for one in found.unloaded if "/" not in one[0] or one[0].startswith(".claude/")]
+    items += [Item(describe_unloaded(*one), action=_how_to_load(one[0])) for one in at_the_top[:1]]
     checked = {one.rule_id for one in found.checked}
     items += [
         Item(one.message.removeprefix(BEING_BROKEN), f"(retro audit {one.finding_id})")
@@ -41,6 +41,10 @@ def _remedy(rule: AuditedRule) -> str:
     if rule.enforced:
         return f"`retro audit {rule.rule_id}` shows each breach."
     return f"Have a hook see to it: `retro enforce {rule.rule_id}`."
+
+
+def _how_to_load(path: str) -> str:
+    return "Add the line `@AGENTS.md` to CLAUDE.md." if path == "AGENTS.md" else "Put those rules into AGENTS.md too."
 
 
 def summary_of(found: RuleFindings) -> str:

@@ -78,6 +78,8 @@ def _project_entries(tree: FileTree) -> Iterator[_Entry]:
         rule_files.setdefault(f"{folder}/" if folder else "", []).extend([name] if mark else [])
     with_claude_file: list[str] = []
     for folder in sorted(rule_files, key=lambda one: (one.count("/"), one)):
+        if folder and tree.resolve(f"{folder}SKILL.md"):  # what lies there is the skill's, and read when it is called
+            continue
         if any(tree.resolve(folder + name) for name in _CLAUDE_FILES):
             with_claude_file.append(folder)
         yield from (_Entry(folder + name, (CLAUDE_CODE,), folder) for name in _CLAUDE_FILES)

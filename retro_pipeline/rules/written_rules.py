@@ -29,10 +29,13 @@ class WrittenRules:
 
     def _saying(self, advice: str) -> Iterator[Instruction]:
         """Yields the rules that state the advice. Sharing a command or a few words with it is not enough."""
-        wanted = {*neutral_subjects(advice)}
+        wanted, check = {*neutral_subjects(advice)}, derive_check(advice)
+        yield from (rule for rule in self.all if check and rule.check == check)
         for match in (one for one in self._index.matches(advice) if one.side == "agrees"):
             rule = self.all[match.row]
-            if match.cosine >= _THE_SAME or 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted):
+            # Where the advice has a check, a rule with most of its words and without that check asks for something else.
+            shares_words = not check and 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted)
+            if match.cosine >= _THE_SAME or shares_words:
                 yield rule
 
     def saying(self, advice: str) -> Instruction | None:
@@ -47,11 +50,6 @@ class WrittenRules:
         found = [rule for remedy in remedies for rule in self._saying(remedy)]
         found += [self.all[one.row] for one in self._index.matches(description)] if description else []
         return next((one for one in found if one.is_rule), None)
-
-    def with_the_check_of(self, advice: Sequence[str]) -> Instruction | None:
-        """Returns a rule that demands what one of the pieces of advice does, in whatever words."""
-        checks = [check for check in map(derive_check, advice) if check]
-        return next((one for one in self.all if one.check in checks), None)
 
     def written_by(self, proposal_ids: Sequence[str]) -> Instruction | None:
         return next((one for one in self.all if one.proposal_id in proposal_ids), None)

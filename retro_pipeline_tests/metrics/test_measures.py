@@ -155,3 +155,10 @@ def test_counts_outlive_the_words_and_reach_a_team_without_them(project, tmp_pat
     project.run(steps, offline=True)
     assert project.rows("pushback") == before and project.column("unbacked_claims", "text") == [""]
     assert "zebra" not in json.dumps(project.tables())
+
+
+@pytest.mark.parametrize(("start", "opening"), [(0, "Yes."), (30, "It has come out of a bad patch")])
+def test_a_rise_that_only_undoes_a_fall_is_no_progress(project, start, opening):
+    for number in range(start + 70):
+        project.retrospect(number, outcome="failure" if start <= number < start + 35 else "success")
+    assert answers(project.run())[0].text.startswith(opening)

@@ -124,7 +124,7 @@ def test_an_instruction_counts_from_its_second_session_and_rewordings_gather(pro
 
 def test_what_has_no_subject_is_under_no_topic_and_usual_afterthoughts_are_under_one(project):
     asked = [
-        "add a test for the cart",
+        "there is no test for the cart, add the missing test",
         "can we add tests for tax?",
         "テストも追加し忘れてます",
         "you forgot the tests",

@@ -231,9 +231,9 @@ def test_a_slip_of_the_users_is_no_correction(project, said, is_told):
 
 
 def test_an_interrupt_is_told_with_what_the_user_said_next(project):
-    transcript = session(project, ("Read", "a.py")).prompt("[Request interrupted by user]").prompt("Tax goes in b.py")
+    transcript = session(project, ("Read", "a.py")).prompt("[Request interrupted by user]").prompt("No, wrong file")
     told = [one.content for one in reflect(project, transcript).key_insights]
-    assert told == ["The user interrupted the agent and said: “Tax goes in b.py” (lines 4, 5)"]
+    assert told == ["The user interrupted the agent and said: “No, wrong file” (lines 4, 5)"]
 
 
 def test_a_fix_that_gives_up_safety_is_no_learning(project):

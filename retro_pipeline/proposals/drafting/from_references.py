@@ -47,7 +47,7 @@ def _mend(dead: Sequence[DeadReference], likely_name: str, failures: Sequence[Fa
         expected_impact=f"The agent is no longer sent to a {dead[0].kind} that is not there.",
         text="",
         edits=edits if is_editable else [],
-        subject_ids=[f"reference {name}"],
+        subject_ids=[dead[0].subject_id],
         sessions=session_ids,
         scores=[
             _IS_GIVEN_TO_ALL,

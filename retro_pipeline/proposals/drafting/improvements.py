@@ -40,8 +40,7 @@ def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Propo
     `approved` are the improvements on this subject that a person has accepted.
     """
     points = [issue.remedy.point, *issue.remedy.other_points] if issue.remedy else []
-    rule = rules.written_by([one.id for one in approved]) or rules.with_the_check_of(points)
-    rule = rule or rules.against_failure(points, issue.description)
+    rule = rules.written_by([one.id for one in approved]) or rules.against_failure(points, issue.description)
     # Whether a rule with a check is broken is for that check to say.
     breaking = under(rule, issue.affected) if rule and not rule.check else []
     if rule and len(breaking) >= FEWEST_BREAKING:

@@ -45,6 +45,7 @@ class ThemeTotal:
     cost_usd: float | None
     quote: Quote | None
     files: list[tuple[str, int]]  # those that the agent changed in answer, each with its number of sessions
+    worst_session_id: str  # the one in which it took most minutes
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class ModelTotal:
 
 @dataclass(frozen=True)
 class MeasureDetails:
-    themes: list[ThemeTotal]  # those with most turns first
+    themes: list[ThemeTotal]  # of more than one session, those with most turns first
     other_themes: list[ThemeTotal]  # the same, without the turns of repeated asks
     kept: list[KeptCode]  # of the sessions whose figure is known
     unjudged: list[KeptCode]
@@ -90,7 +91,7 @@ def gather_measures(store: Store, sessions: Sequence[Session], patterns: Sequenc
 
     def by_theme(turns: Sequence[Pushback]) -> list[ThemeTotal]:
         totals = (_theme_total(store, theme, own, files) for theme, own in grouped_by(turns, "theme").items())
-        return sorted(totals, key=lambda one: (-one.turns, one.theme))
+        return sorted((one for one in totals if one.sessions > 1), key=lambda one: (-one.turns, one.theme))
 
     models = [_model_total(own) for own in grouped_by(store.select(ModelCost, session_id=ids), "model").values()]
     return MeasureDetails(
@@ -143,14 +144,16 @@ def _theme_total(
 ) -> ThemeTotal:
     quotes = quotes_of(store, sorted(own, key=lambda one: -one.probability)[:_QUOTES_TRIED])
     prices = [one.cost_usd for one in own if one.cost_usd is not None]
+    by_session = grouped_by(own, "session_id")
     return ThemeTotal(
         theme,
         turns=len(own),
-        sessions=len({one.session_id for one in own}),
+        sessions=len(by_session),
         minutes=sum(one.minutes for one in own),
         cost_usd=sum(prices) if prices else None,
         quote=max(quotes, key=lambda one: reads_well(one.text), default=None),
         files=commonest_details((one.session_id, name) for one in own for name in files[one.path, one.line]),
+        worst_session_id=max(by_session, key=lambda id_: sum(one.minutes for one in by_session[id_])),
     )
 
 

@@ -1,0 +1,113 @@
+"""From a rule file with a git history, and sessions before and since, to what a person is told."""
+
+import pytest
+
+from retro_pipeline_tests.helpers.git import git
+from retro_pipeline_tests.helpers.project import hour
+
+TESTS = "Run `pytest` before every commit."
+VAGUE = "Keep the database tidy."
+DRAFT = "{}:\n  shape: protected_path\n  files: ['db/**']\n"
+
+
+def write_rules(project, number, text, name="CLAUDE.md"):
+    project.put(name, text)
+    git(project.root, "init", "--quiet")
+    git(project.root, "add", name)
+    git(project.root, "commit", "--quiet", "--message", "Rules", at=hour(number))
+
+
+def work(project, number, is_tested, file="a.py"):
+    transcript = project.transcript(number).edit(f"{project.root}/{file}", f"total = price * {number}")
+    if is_tested:
+        transcript.run_tests(True)
+    project.save(transcript.call("Bash", "git commit -m change", "[main 1a2b3c4] change").reply("Done."))
+
+
+def rule_of(project, text):
+    return next(row for row in project.rows("rules") if row["text"] == text)
+
+
+@pytest.fixture
+def history(project):
+    """Eight untested commits, then the rule, then twelve of which two are untested."""
+    write_rules(project, -50, f"- {VAGUE}\n")
+    write_rules(project, 50, f"- {VAGUE}\n- {TESTS}\n")
+    for number in (*range(8), *range(60, 72)):
+        work(project, number, is_tested=number > 61, file="db/schema.py" if number == 70 else "a.py")
+    project.run()
+    return project
+
+
+def test_a_rule_is_judged_before_and_since_in_every_view(history):
+    rule = rule_of(history, TESTS)
+    figures = [rule[name] for name in ("verdict", "broken", "occasions", "broken_before", "occasions_before", "effect")]
+    assert (figures, rule_of(history, VAGUE)["verdict"]) == (["broken", 2, 12, 8, 8, "helped"], "not_checkable")
+    told = (
+        "Broken in 2 of 12 commits since 2026-01-07, by 2 of 12 sessions; before, broken in 8 of 8. Writing it helped"
+    )
+    listing, page = (
+        history.retro("rules").stdout,
+        history.workspace.dashboard.with_name("report.html").read_text("utf-8"),
+    )
+    assert [told in " ".join(text.split()) for text in (listing, history.dashboard, page)] == [True] * 3
+    assert VAGUE not in listing
+    audit = history.retro("audit", rule["rule_id"]).stdout
+    assert [f"s{number:03d}.jsonl:4" in audit for number in (60, 61, 62)] == [True, True, False]
+    (finding,) = history.rows("rule_findings")
+    assert (finding["kind"], sorted(finding["session_ids"])) == ("broken", ["s060", "s061"])
+
+
+def test_a_draft_is_replayed_and_counts_only_once_accepted(history, tmp_path):
+    (draft := tmp_path / "draft.yaml").write_text(DRAFT.format(rule_of(history, VAGUE)["rule_id"]), "utf-8")
+    before = history.files()
+    shown = history.retro("rules", "--draft", draft).stdout
+    assert ("s070.jsonl:2" in shown, "Nothing was changed" in shown, history.files() == before) == (True, True, True)
+    history.retro("rules", "--draft", draft, "--yes")
+    rule = rule_of(history, VAGUE)
+    assert (rule["check_source"], rule["broken"], rule["occasions"]) == ("written", 1, 20)
+
+
+def test_a_check_can_be_turned_off_and_a_bad_one_costs_no_other(history, caplog):
+    tests, vague = (rule_of(history, text)["rule_id"] for text in (TESTS, VAGUE))
+    history.put(".claude/meta/rule-checks.yaml", f"{tests}: none\n{vague}: {{shape: protected_path}}\n")
+    history.run()
+    assert history.column("rules", "verdict") == ["not_checkable"] * 2
+    assert "protected_path needs `files`" in caplog.text
+
+
+def test_a_rule_that_starts_being_broken_raises_an_alert(project):
+    write_rules(project, -50, TESTS)
+    for number in range(15):
+        work(project, number, is_tested=True)
+    assert [one for one in project.run().alerts if TESTS in one.message] == []
+    for number in range(15, 20):
+        work(project, number, is_tested=False)
+    (alert,) = (one for one in project.run().alerts if TESTS in one.message)
+    assert {*alert.session_ids} <= {f"s{number:03d}" for number in range(15, 20)} and alert.session_ids
+
+
+def test_a_file_that_the_agent_never_loads_is_a_finding_and_judges_no_session(project):
+    write_rules(project, -50, "See AGENTS.md.")
+    write_rules(project, -49, TESTS, "AGENTS.md")
+    project.put("skills/react/SKILL.md", "A skill.")
+    write_rules(project, -48, "Never use classes.", "skills/react/AGENTS.md")
+    for number in range(3):
+        work(project, number, is_tested=False)
+    project.run()
+    assert [(row["path"], row["not_loaded_by"], row["occasions"]) for row in project.rows("rules")] == [
+        ("AGENTS.md", ["claude-code"], 0)
+    ]
+    assert "Add the line `@AGENTS.md` to CLAUDE.md" in project.dashboard
+
+
+def test_the_first_screen_names_the_proposal_that_mends_a_dead_path(project):
+    write_rules(project, -51, "linters: all\n", ".golangci.yaml")
+    write_rules(project, -50, "Read `.golangci.yml` before writing Go.")
+    for number in range(3):
+        project.save(
+            project.transcript(number).call("Read", f"{project.root}/.golangci.yml", "File does not exist.", True)
+        )
+    project.run()
+    (proposal,) = project.proposals()
+    assert f"Mend the line: `retro approve {proposal['id']}`" in project.dashboard
