@@ -22,6 +22,7 @@ class Wording:
     text: str
     check: dict[str, Any] | None
     agents: list[str]  # those that loaded it then; none while it was removed, before it was put back
+    merged_at: datetime | None = None  # until then only a branch had it
 
 
 @table("written_rules")

@@ -71,7 +71,7 @@ def _is_a_burden(pattern: Pattern) -> bool:
 def _costliest(issues: Sequence[Issue], findings: Findings) -> list[Item]:
     # What retrospections report has no minutes or dollars to rank by, so the commonest of that keeps a place.
     reported = [one for one in issues if one.pattern.minutes is None]
-    chosen = list(issues[:_MOST_ITEMS])
+    chosen = sorted(issues, key=lambda one: not _is_a_burden(one.pattern))[:_MOST_ITEMS]
     if reported and reported[0] not in chosen:
         chosen[-1] = reported[0]
     costed = [(one.pattern.minutes or 0, _of_issue(one, findings)) for one in chosen]

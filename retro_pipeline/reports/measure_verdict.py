@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import tzinfo
 
 from retro_pipeline.core.text import clip, counted, listed, upper_first
@@ -95,9 +96,11 @@ def _transcript_measures(
         trend = trends.get(measure.name)
         if not (trend and trend.has_changed):
             return Item(f"{measure.title}: {usual}.{more}", quote=quote)
-        changes = [_briefly(measure, one, zone) for one in (undone.get(measure.name), trend) if one]
+        change = _briefly(measure, trend, zone)
+        if fall := undone.get(measure.name):
+            change = f"{_briefly(measure, replace(fall, after=trend.before), zone)}, and {change}"
         causes = f" Near that time {listed(trend.also_changed)}." if trend.also_changed else ""
-        return Item(f"{upper_first(measure.subject)} {', and '.join(changes)}.{causes}{more}", quote=quote)
+        return Item(f"{upper_first(measure.subject)} {change}.{causes}{more}", quote=quote)
 
     if found := trends.get(PUSHBACK.name):
         common = [THEME_NAMES[one.theme] for one in details.themes[:2] if one.turns >= _FEWEST_OF_A_THEME]

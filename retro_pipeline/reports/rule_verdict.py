@@ -8,7 +8,8 @@ from retro_pipeline.records.proposals import BEING_BROKEN
 from retro_pipeline.records.rules import AuditedRule
 from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.queries.findings import Findings
-from retro_pipeline.reports.queries.rules import RuleFindings
+from retro_pipeline.reports.queries.rules import RuleFindings, Unloaded
+from retro_pipeline.rules.loading import CODEX
 from retro_pipeline.rules.wording import cited, describe_conduct, describe_reference, describe_unloaded
 
 _MOST_ITEMS = 3
@@ -25,8 +26,8 @@ def rules_answer(findings: Findings) -> Iterator[Answer]:
         action = f"Mend the line{f': `retro approve {proposed}`' if proposed else ''}.{more}"
         items.append(Item(describe_reference(costly[0]), action=action))
     # A file further down may be a document that only shares the name, so it is left to `retro rules`.
-    at_the_top = [one for one in found.unloaded if "/" not in one[0] or one[0].startswith(".claude/")]
-    items += [Item(describe_unloaded(*one), action=_how_to_load(one[0])) for one in at_the_top[:1]]
+    at_the_top = [one for one in found.unloaded if "/" not in one.path or one.path.startswith(".claude/")]
+    items += [Item(describe_unloaded(*one), action=_how_to_load(one)) for one in at_the_top[:1]]
     checked = {one.rule_id for one in found.checked}
     items += [
         Item(one.message.removeprefix(BEING_BROKEN), f"(retro audit {one.finding_id})")
@@ -43,8 +44,12 @@ def _remedy(rule: AuditedRule) -> str:
     return f"Have a hook see to it: `retro enforce {rule.rule_id}`."
 
 
-def _how_to_load(path: str) -> str:
-    return "Add the line `@AGENTS.md` to CLAUDE.md." if path == "AGENTS.md" else "Put those rules into AGENTS.md too."
+def _how_to_load(file: Unloaded) -> str:
+    if file.is_cut_off:
+        return "Shorten it, or raise `project_doc_max_bytes` in Codex's config.toml."
+    if file.path == "AGENTS.md" and CODEX not in file.agents:
+        return "Add the line `@AGENTS.md` to CLAUDE.md."
+    return "Put those rules into a file that it loads."
 
 
 def summary_of(found: RuleFindings) -> str:

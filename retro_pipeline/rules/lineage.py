@@ -1,6 +1,7 @@
 """Follows each statement from one version of the instruction files to the next."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from typing import NamedTuple
@@ -39,7 +40,7 @@ def advance(
     known = {one.rule_id for one in earlier}
     for statement, old in zip(statements, predecessors(earlier, statements), strict=True):
         if old:
-            found[old.rule_id] = continued(old, statement, at)
+            found[old.rule_id] = continued(_merged(old, parents[0].get(old.rule_id), at), statement, at)
         else:
             new = begun(statement, at if is_dated(statement) else None, known)
             found[new.rule_id] = new
@@ -50,6 +51,16 @@ def advance(
         if one.statement.is_rule:
             found.setdefault(one.rule_id, ended(one, at))
     return found
+
+
+def _merged(lineage: Lineage, own: Lineage | None, at: datetime) -> Lineage:
+    """Marks the wordings that come from another branch. `own` is the lineage as the first parent has it."""
+    if own is lineage:
+        return lineage
+    known = {one.since: one for one in own.wordings} if own else {}
+    return lineage._replace(
+        wordings=tuple(known.get(one.since, replace(one, merged_at=at)) for one in lineage.wordings)
+    )
 
 
 def predecessors(earlier: Iterable[Lineage], statements: Sequence[Statement]) -> list[Lineage | None]:

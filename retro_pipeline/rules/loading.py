@@ -18,6 +18,7 @@ POLICY = ".claude/meta/human-policy.yaml"
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _DEEPEST_IMPORT = 5  # Claude Code's own limit
 _MOST_FILES = 500
+_CODEX_BYTES = 32 * 1024  # its default for `project_doc_max_bytes`
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class InstructionFile:
     applies_to: tuple[str, ...]  # glob patterns; none for all paths
     is_nested: bool  # it is loaded only for work in a folder below the top
     problem: str | None = None  # why it cannot be read
+
+    @property
+    def last_line_for_codex(self) -> int | None:
+        """Codex drops the rest of a long file without a word. None if it has it whole."""
+        content = self.text.encode(errors="replace")
+        is_cut = self.origin == "project" and len(content) > _CODEX_BYTES
+        return content[:_CODEX_BYTES].count(b"\n") if is_cut else None
 
 
 class _Entry(NamedTuple):

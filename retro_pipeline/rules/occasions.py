@@ -1,7 +1,7 @@
 """The step that replays every session against the rules that it was given, and those that came later."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -45,6 +45,9 @@ class CheckedRule:
         """Returns the check to judge the session by, and whether it was given the rule; None if it says nothing."""
         given = [one for one in self.wordings if not one.since or one.since <= session.timestamp]
         wording = given[-1] if given else self.wordings[0]
+        merged = [one.check for one in given if not one.merged_at or one.merged_at <= session.timestamp]
+        if given and merged[-1:] != [wording.check]:  # it depends on the branch whether the session had it
+            return None
         has_ended = self.rule.until is not None and self.rule.until <= session.timestamp
         return (
             (wording.check, bool(given))
@@ -58,7 +61,7 @@ def checked_rules(rules: Sequence[WrittenRule], written: WrittenChecks) -> list[
     for rule in rules:
         is_written = rule.rule_id in written
         wordings = [
-            Wording(one.since, one.text, _scoped(written[rule.rule_id] if is_written else one.check, rule), one.agents)
+            replace(one, check=_scoped(written[rule.rule_id] if is_written else one.check, rule))
             for one in rule.wordings
         ]
         if (first := next((at for at, one in enumerate(wordings) if one.check), None)) is not None:

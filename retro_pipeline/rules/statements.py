@@ -11,7 +11,7 @@ from retro_pipeline.core.masking import mask, without_private_keys
 from retro_pipeline.core.text import clip, digest
 from retro_pipeline.records.rules import Origin
 from retro_pipeline.rules.imports import FRONT_MATTER
-from retro_pipeline.rules.loading import POLICY, InstructionFile
+from retro_pipeline.rules.loading import CODEX, POLICY, InstructionFile
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.sources.policy_file import parse_policy
 
@@ -34,6 +34,7 @@ class FileVersion(NamedTuple):
     applies_to: tuple[str, ...]
     sections: list[tuple[str, int]]  # the key of each, and what to add to its lines
     problem: str | None
+    last_line_for_codex: int | None = None
 
 
 class Statement(NamedTuple):
@@ -65,14 +66,18 @@ def parsed(file: InstructionFile, known: Sections) -> FileVersion:
             sections.append((key, offset))
     except (ValueError, RetroError) as error:
         sections, problem = [], str(error)
-    return FileVersion(file.path, file.origin, file.agents, file.applies_to, sections, problem)
+    return FileVersion(
+        file.path, file.origin, file.agents, file.applies_to, sections, problem, file.last_line_for_codex
+    )
 
 
 def statements_of(files: Iterable[FileVersion], known: Sections) -> list[Statement]:
     found: dict[object, Statement] = {}
-    for path, origin, agents, applies_to, sections, _ in files:
+    for path, origin, readers, applies_to, sections, _, last_for_codex in files:
         own = [(sentence, offset) for key, offset in sections for sentence in known[key]]
         for (text, is_rule, check, line), offset in own[:_MOST_OF_A_FILE]:
+            is_past_codex = last_for_codex is not None and line + offset > last_for_codex
+            agents = tuple(one for one in readers if not (is_past_codex and one == CODEX))
             one = Statement(text, is_rule, check, origin, agents, applies_to, path, line + offset)
             if (first := found.setdefault(one.key, one)).agents != agents:
                 found[one.key] = first._replace(agents=tuple(sorted({*first.agents, *agents})))

@@ -14,7 +14,12 @@ _OCCASIONS = {
     "action_order": "file",
     "added_text": "such edit",
 }
-_MOMENTS = {"commit": ("commit", "commits"), "push": ("push", "pushes"), "finish": ("ending", "endings")}
+_MOMENTS = {
+    "commit": ("commit", "commits"),
+    "push": ("push", "pushes"),
+    "pull_request": ("pull request", "pull requests"),
+    "finish": ("ending", "endings"),
+}
 _EFFECTS: dict[RuleEffect, str] = {
     "helped": "Writing it helped",
     "no_clear_effect": "Writing it had no clear effect",
@@ -76,6 +81,8 @@ def describe_reference(reference: DeadReference) -> str:
     return f"{named}, which does not exist.{cost}{likely}"
 
 
-def describe_unloaded(path: str, agents: list[str], count: int = 0) -> str:
+def describe_unloaded(path: str, agents: list[str], count: int = 0, is_cut_off: bool = False) -> str:
+    if is_cut_off:
+        return f"By default Codex reads only the first 32 KiB of {path}, and so misses {counted(count, 'rule')}."
     names, its_rules = listed([*map(agent_name, agents)]), f", which has {counted(count, 'rule')}" * (count > 0)
     return f"{names} {'work here and never load' if agents[1:] else 'works here and never loads'} {path}{its_rules}."

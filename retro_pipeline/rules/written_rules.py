@@ -33,7 +33,7 @@ class WrittenRules:
         yield from (rule for rule in self.all if check and rule.check == check)
         for match in (one for one in self._index.matches(advice) if one.side == "agrees"):
             rule = self.all[match.row]
-            # Where the advice has a check, a rule with most of its words and without that check asks for something else.
+            # If the advice has a check, a rule with most of its words but not that check asks for something else.
             shares_words = not check and 2 * len(wanted & {*neutral_subjects(rule.text)}) > len(wanted)
             if match.cosine >= _THE_SAME or shares_words:
                 yield rule

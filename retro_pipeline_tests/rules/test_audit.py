@@ -1,7 +1,15 @@
 """From a rule file with a git history, and sessions before and since, to what a person is told."""
 
+from dataclasses import replace
+from datetime import datetime
+from types import SimpleNamespace
+
 import pytest
 
+from retro_pipeline.core.rule_checks.definition import MOMENTS
+from retro_pipeline.records.rules import AuditedRule, WrittenRule
+from retro_pipeline.reports.queries.rules import sort_rules
+from retro_pipeline.rules.wording import describe_unloaded, occasions
 from retro_pipeline_tests.helpers.git import git
 from retro_pipeline_tests.helpers.project import hour
 
@@ -111,3 +119,35 @@ def test_the_first_screen_names_the_proposal_that_mends_a_dead_path(project):
     project.run()
     (proposal,) = project.proposals()
     assert f"Mend the line: `retro approve {proposal['id']}`" in project.dashboard
+
+
+def test_sessions_between_a_rules_branch_and_its_merge_are_not_judged(project):
+    write_rules(project, -50, f"- {VAGUE}\n")
+    git(project.root, "switch", "--quiet", "--create", "rules")
+    write_rules(project, 10, f"- {VAGUE}\n- {TESTS}\n")
+    git(project.root, "switch", "--quiet", "-")
+    git(project.root, "merge", "--quiet", "--no-ff", "--no-edit", "rules", at=hour(20))
+    for number in (5, 15, 25):
+        work(project, number, is_tested=False)
+    project.run()
+    assert [(row["session_id"], row["in_force"]) for row in project.rows("rule_checks")] == [
+        ("s005", False),
+        ("s025", True),
+    ]
+    assert datetime.fromisoformat(rule_of(project, TESTS)["since"]) == hour(10)
+
+
+def test_each_moment_has_its_word():
+    rules = (SimpleNamespace(check={"before": [moment]}) for moment in MOMENTS)
+    assert [occasions(rule, 2) for rule in rules] == ["2 commits", "2 pushes", "2 pull requests", "2 endings"]
+
+
+def test_codex_is_not_given_the_end_of_a_long_file(project):
+    write_rules(project, -50, f"{VAGUE}\n\n```\n" + "filler\n" * 5000 + f"```\n\n{TESTS}\n", "AGENTS.md")
+    project.run()
+    with project.store() as store:
+        readers = {one.text: one.wordings[-1].agents for one in store.select(WrittenRule)}
+        rules = [replace(one, not_loaded_by=["codex"] * (one.text == TESTS)) for one in store.select(AuditedRule)]
+    assert readers == {VAGUE: ["claude-code", "codex"], TESTS: ["claude-code"]}
+    (unloaded,) = sort_rules(rules, []).unloaded
+    assert describe_unloaded(*unloaded).endswith("first 32 KiB of AGENTS.md, and so misses 1 rule.")

@@ -3,12 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from retro_pipeline.records.rules import AuditedRule, DeadReference, RuleVerdict
+from retro_pipeline.rules.loading import CODEX
 from retro_pipeline.store.store import Store
 
 # What `gather_rules` reads.
 RULE_FINDINGS = (AuditedRule, DeadReference)
+
+
+class Unloaded(NamedTuple):
+    """The rules of one file that agents in use are never given."""
+
+    path: str
+    agents: list[str]
+    rule_count: int
+    is_cut_off: bool  # the start of the file is read
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,13 @@ class RuleFindings:
         return [one for one in self.standing if one.verdict != "not_checkable"]
 
     @property
-    def unloaded(self) -> list[tuple[str, list[str], int]]:
-        """Each file that an agent in use never loads, with those agents and its number of rules."""
+    def unloaded(self) -> list[Unloaded]:
         counts = Counter((one.path, *one.not_loaded_by) for one in self.standing if one.not_loaded_by)
-        return [(path, agents, count) for (path, *agents), count in counts.most_common()]
+        read_by_codex = {one.path for one in self.standing if CODEX not in one.not_loaded_by}
+        return [
+            Unloaded(path, agents, count, is_cut_off=agents == [CODEX] and path in read_by_codex)
+            for (path, *agents), count in counts.most_common()
+        ]
 
 
 def gather_rules(store: Store) -> RuleFindings:
