@@ -29,6 +29,7 @@ from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.rules import AuditedRule, DeadReference
 from retro_pipeline.reports.audit_evidence import Evidence, EvidenceFinder, proposals_about, story_of, summary_of
 from retro_pipeline.reports.audit_measures import headline, lines_behind, worst_sessions
+from retro_pipeline.reports.queries.rules import gather_rules
 from retro_pipeline.rules.wording import cited, describe_conduct, describe_reference, describe_unloaded
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.lookup import LessonIds, by_id_or_prefix, find_batch, find_pattern
@@ -228,7 +229,11 @@ class Auditor:
         dead, (ids, story) = store.select(DeadReference, rule_id=rule.rule_id), proposals_about(store, rule.rule_id)
         facts = [f"Its check is {rule.check_source}: {in_words(rule.check)}"] if rule.check else []
         facts += [describe_conduct(rule, zone), *map(describe_reference, dead), *story]
-        facts += [describe_unloaded(rule.path, rule.not_loaded_by)] if rule.not_loaded_by else []
+        facts += [
+            describe_unloaded(*one)
+            for one in gather_rules(store).unloaded
+            if one[:2] == (rule.path, rule.not_loaded_by)
+        ]
         failures = store.select(Failure, failure_id=[id_ for one in dead for id_ in one.failure_ids])
         evidence = self._evidence.of_rows([*self._evidence.breaches_of([rule.rule_id]), *failures])
         return Trail(rule.rule_id, "rule", cited(rule, 600), None, evidence, facts, ids)

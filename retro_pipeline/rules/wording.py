@@ -81,8 +81,11 @@ def describe_reference(reference: DeadReference) -> str:
     return f"{named}, which does not exist.{cost}{likely}"
 
 
-def describe_unloaded(path: str, agents: list[str], count: int = 0, is_cut_off: bool = False) -> str:
+def describe_unloaded(path: str, agents: list[str], count: int, is_cut_off: bool) -> str:
     if is_cut_off:
         return f"By default Codex reads only the first 32 KiB of {path}, and so misses {counted(count, 'rule')}."
-    names, its_rules = listed([*map(agent_name, agents)]), f", which has {counted(count, 'rule')}" * (count > 0)
-    return f"{names} {'work here and never load' if agents[1:] else 'works here and never loads'} {path}{its_rules}."
+    names, verb = (
+        listed([*map(agent_name, agents)]),
+        "work here and never load" if agents[1:] else "works here and never loads",
+    )
+    return f"{names} {verb} {path}, which has {counted(count, 'rule')}."
