@@ -7,6 +7,7 @@ from retro_pipeline.records.measures import COST, FRICTION, MEASURES, SUCCESS
 
 NO_TRIAL = "This is no trial: the groups had different tasks."
 ABOUT_PEOPLE = "Pushback says as much about a person's style as about the agent, so this ranks no one."
+BEFORE_AND_SINCE = "{baseline} before, {group} since"
 _IMBALANCES: dict[Imbalance, str] = {
     "person": "who worked",
     "project": "their projects",
@@ -44,18 +45,16 @@ def overall_verdict(comparison: Comparison) -> str:
     return "better in some ways and worse in others" if len(clear) > 1 else next(iter(clear), "no clear difference")
 
 
-def summarise(comparison: Comparison) -> str:
-    """Names the measures that differ, with both figures, and then the main ones that do not."""
+def summarise(comparison: Comparison, figures: str = BEFORE_AND_SINCE) -> str:
+    """Names the measures that differ, and then the main ones that do not. `figures` is the form of each pair."""
     tested = [one for one in comparison.differences if one.gap is not None]
     differing = [one for one in tested if one.verdict != "no clear difference"]
     differing.sort(key=lambda one: one.verdict.startswith("perhaps"))
     alike = [one for one in tested if one not in differing and max(one.figure.count, one.baseline.count) >= _FEW_CASES]
     alike = [one for one in alike if one.measure not in (SUCCESS.name, FRICTION.name)][:3] or alike
-    parts = [f"{MEASURES[one.measure].subject} is {direction(one)} ({_figures(one)})" for one in differing]
-    if alike:
-        parts.append(
-            f"chance could explain {listed([f'{MEASURES[one.measure].subject} ({_figures(one)})' for one in alike])}"
-        )
+    parts = [f"{MEASURES[one.measure].subject} is {direction(one)} ({_figures(one, figures)})" for one in differing]
+    if named := [f"{MEASURES[one.measure].subject} ({_figures(one, figures)})" for one in alike]:
+        parts.append(f"chance could explain {listed(named)}")
     return f"{upper_first('; '.join(parts))}." if parts else ""
 
 
@@ -66,9 +65,9 @@ def caveats(comparison: Comparison) -> str:
     return text + " Too few people worked in both groups to compare each with themselves." * is_crude
 
 
-def _figures(found: Difference) -> str:
+def _figures(found: Difference, form: str) -> str:
     measure = MEASURES[found.measure]
-    text = f"{figure_of(measure, found.figure.value)} against {figure_of(measure, found.baseline.value)}"
+    text = form.format(group=figure_of(measure, found.figure.value), baseline=figure_of(measure, found.baseline.value))
     crude = (found.figure.value or 0) - (found.baseline.value or 0)
     is_misleading = found.verdict != "no clear difference" and crude * (found.gap or 0) <= 0
     return f"for the same people; overall {text}" if is_misleading else text

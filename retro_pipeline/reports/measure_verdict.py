@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import tzinfo
 
 from retro_pipeline.core.text import clip, counted, listed, upper_first
-from retro_pipeline.metrics.comparison_wording import agent_name, caveats, overall_verdict, summarise
+from retro_pipeline.metrics.comparison_wording import BEFORE_AND_SINCE, agent_name, caveats, overall_verdict, summarise
 from retro_pipeline.metrics.trend_wording import describe_change, dollars, figure_of, has_risen
 from retro_pipeline.records.claims import CLAIM_FAULTS
 from retro_pipeline.records.comparisons import Comparison
@@ -92,6 +92,10 @@ def _opening(trends: dict[str, TrendResult], undone: Mapping[str, TrendResult]) 
 def _transcript_measures(
     trends: dict[str, TrendResult], undone: Mapping[str, TrendResult], details: MeasureDetails, zone: tzinfo
 ) -> Iterator[Item]:
+    causes_told = {
+        cause for one in (SUCCESS, FRICTION) if one.name in trends for cause in trends[one.name].also_changed
+    }
+
     def told(measure: Measure, usual: str, more: str = "", quote: str = "") -> Item:
         trend = trends.get(measure.name)
         if not (trend and trend.has_changed):
@@ -99,7 +103,9 @@ def _transcript_measures(
         change = _briefly(measure, trend, zone)
         if fall := undone.get(measure.name):
             change = f"{_briefly(measure, replace(fall, after=trend.before), zone)}, and {change}"
-        causes = f" Near that time {listed(trend.also_changed)}." if trend.also_changed else ""
+        untold = [cause for cause in trend.also_changed if cause not in causes_told]
+        causes_told.update(untold)
+        causes = f" Near that time {listed(untold)}." if untold else ""
         return Item(f"{upper_first(measure.subject)} {change}.{causes}{more}", quote=quote)
 
     if found := trends.get(PUSHBACK.name):
@@ -154,12 +160,15 @@ def comparisons(findings: Findings) -> Iterator[Answer]:
         agent = f" in {agent_name(change.agent)}" if change.agent and details.agents else ""
         day = f"{change.changed_at.astimezone(findings.policy.zone):%Y-%m-%d}"
         question = f"Did the change from {change.old_model} to {change.new_model}{agent} ({day}) help?"
-        yield Answer(question, _told(change.comparison, _HELPED))
+        yield Answer(question, _told(change.comparison, _HELPED, BEFORE_AND_SINCE))
     if agents := details.agents:
-        yield Answer(f"How does {agents.group.name} do beside {agents.baseline.name}?", _told(agents, {}))
+        group, baseline = agents.group.name, agents.baseline.name
+        figures = f"{group} {{group}}, {baseline} {{baseline}}"
+        yield Answer(f"How does {group} do beside {baseline}?", _told(agents, {}, figures))
 
 
-def _told(comparison: Comparison, openings: Mapping[str, str]) -> str:
-    verdict, sizes = overall_verdict(comparison), f"{comparison.group.sessions:,} and {comparison.baseline.sessions:,}"
-    opening = openings.get(verdict) or f"{upper_first(verdict)} in their {sizes} sessions."
-    return " ".join(filter(None, (opening, summarise(comparison), caveats(comparison))))
+def _told(comparison: Comparison, openings: Mapping[str, str], figures: str) -> str:
+    verdict = overall_verdict(comparison)
+    sizes = figures.format(group=f"{comparison.group.sessions:,}", baseline=f"{comparison.baseline.sessions:,}")
+    opening = openings.get(verdict) or f"{upper_first(verdict)} (sessions: {sizes})."
+    return " ".join(filter(None, (opening, summarise(comparison, figures), caveats(comparison))))

@@ -35,7 +35,8 @@ def rules_answer(findings: Findings) -> Iterator[Answer]:
         if one.kind == "broken" and one.subject_id not in checked
     ][:1]
     if items or found.checked:
-        yield Answer("Are your rules followed?", summary_of(found), tuple(items[:_MOST_ITEMS]))
+        more = " `retro rules` names them." * (not items)
+        yield Answer("Are your rules followed?", summary_of(found) + more, tuple(items[:_MOST_ITEMS]))
 
 
 def _remedy(rule: AuditedRule) -> str:
@@ -63,7 +64,7 @@ def summary_of(found: RuleFindings) -> str:
     }
     told = listed([f"{count:,} {name}" for name, count in counts.items() if count])
     helped = sum(one.effect == "helped" for one in found.standing)
-    effect = f" {helped:,} {'has' if helped == 1 else 'have'} clearly helped." * (helped > 0)
+    effect = f" For {helped:,}, writing it down clearly helped." * (helped > 0)
     return f"{len(found.checked):,} of {len(found.standing):,} can be checked: {told}.{effect}"
 
 

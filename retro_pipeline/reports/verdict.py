@@ -1,6 +1,6 @@
 """The answer in a few plain lines, and what to do next. The dashboard and the terminal both open with it."""
 
-from retro_pipeline.core.text import counted, upper_first
+from retro_pipeline.core.text import clip, counted, sentence, upper_first
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.records.figures import Alert
 from retro_pipeline.records.measures import MEASURES
@@ -108,10 +108,11 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
     steps = steps[:_MOST_STEPS]
     if waiting := findings.proposals.open:
         review = f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}."
+        review += f" First: {sentence(clip(waiting[0].title, 100))}"
         steps.insert(0 if is_brief else len(steps), review)
     if len(steps) < _MOST_STEPS + bool(waiting) and _awaits_init(findings):
         steps.append(
-            f"Run `retro init`, so that Claude Code gets the {counted(findings.lessons.deliverable, 'active lesson')}."
+            f"Run `retro init`, so that your agent gets the {counted(findings.lessons.deliverable, 'active lesson')}."
         )
     if broken := sum(skipped.is_yours_to_fix for skipped in findings.skipped):
         steps.append(f"Look at the {counted(broken, 'file')} with a problem, under Skipped in the dashboard.")

@@ -21,8 +21,8 @@ _MOMENTS = {
     "finish": ("ending", "endings"),
 }
 _EFFECTS: dict[RuleEffect, str] = {
-    "helped": "Writing it helped",
-    "no_clear_effect": "Writing it had no clear effect",
+    "helped": "It helped",
+    "no_clear_effect": "It had no clear effect",
     "got_worse": "It has been broken more since it was written",
     "kept_anyway": "The agent did this anyway",
 }
@@ -42,7 +42,7 @@ def occasions(rule: AuditedRule, count: int) -> str:
 
 def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
     """How often it was broken since it was written, and before."""
-    since = f" since {rule.since.astimezone(zone):%Y-%m-%d}" if rule.since else ""
+    since = f" since it was written ({rule.since.astimezone(zone):%Y-%m-%d})" if rule.since else ""
     if rule.verdict == "not_checkable":
         return "It has no check."
     everything = occasions(rule, rule.occasions)
@@ -61,8 +61,8 @@ def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
 def describe_effect(rule: AuditedRule) -> str:
     if not rule.effect or rule.change is None or rule.change_low is None or rule.change_high is None:
         return ""
-    interval = f": {describe_points(rule.change, rule.change_low, rule.change_high)}" * (rule.effect != "kept_anyway")
-    return f"{_EFFECTS[rule.effect]}{interval}."
+    interval = f", like for like {describe_points(rule.change, rule.change_low, rule.change_high)}"
+    return f"{_EFFECTS[rule.effect]}{interval * (rule.effect != 'kept_anyway')}."
 
 
 def describe_enforcement(rule: AuditedRule) -> str:
@@ -86,6 +86,6 @@ def describe_unloaded(path: str, agents: list[str], count: int, is_cut_off: bool
         return f"By default Codex reads only the first 32 KiB of {path}, and so misses {counted(count, 'rule')}."
     names, verb = (
         listed([*map(agent_name, agents)]),
-        "work here and never load" if agents[1:] else "works here and never loads",
+        "work here and are never given" if agents[1:] else "works here and is never given",
     )
     return f"{names} {verb} {path}, which has {counted(count, 'rule')}."

@@ -51,9 +51,7 @@ def test_a_rule_is_judged_before_and_since_in_every_view(history):
     rule = rule_of(history, TESTS)
     figures = [rule[name] for name in ("verdict", "broken", "occasions", "broken_before", "occasions_before", "effect")]
     assert (figures, rule_of(history, VAGUE)["verdict"]) == (["broken", 2, 12, 8, 8, "helped"], "not_checkable")
-    told = (
-        "Broken in 2 of 12 commits since 2026-01-07, by 2 of 12 sessions; before, broken in 8 of 8. Writing it helped"
-    )
+    told = "2 of 12 commits since it was written (2026-01-07), by 2 of 12 sessions; before, broken in 8 of 8. It helped"
     listing, page = (
         history.retro("rules").stdout,
         history.workspace.dashboard.with_name("report.html").read_text("utf-8"),

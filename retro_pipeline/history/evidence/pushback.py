@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from retro_pipeline.core.text import clip
 from retro_pipeline.history.evidence.clock import ActiveClock
-from retro_pipeline.history.evidence.edits import file_name
 from retro_pipeline.history.evidence.follow_ups import follow_ups
 from retro_pipeline.history.evidence.prices import Bill
 from retro_pipeline.language.asks import ask_in, things_named
@@ -76,7 +75,7 @@ def asks_of(events: Events, estimates: Sequence[FollowUpRecord]) -> Iterator[Fai
 def files_changed(edits: Iterable[tuple[int, str]], after_line: int, before_line: float) -> list[str]:
     """Returns the names of the first few files that the agent changed in its answer to a turn.
 
-    Each edit is its line and file.
+    Each edit is its line and file. A name keeps its folder, since many files are called `index.ts`.
     """
-    names = (file_name(file) for line, file in edits if after_line < line < before_line)
+    names = ("/".join(file.split("/")[-2:]) for line, file in edits if after_line < line < before_line)
     return list(dict.fromkeys(names))[:_FILES_OF_AN_ANSWER]
