@@ -8,22 +8,25 @@ _TERMS = list_of(ANY_TERM)
 _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = re.compile(rf"(?:(?:e\.g\.|i\.e\.|like|such as|via|with|run|in|under),? )?({_TERMS})(?:,? etc\.?)?")
 _BOUNDARY = re.compile(
-    r"; |: |:$| ?[—–→] ?| --? | => |,? (?:and |but |so )(?=(?:never|do not|don't|always)\b)"
-    rf"|, (?=(?:do not|don't|always|use|it|they|this|we|which|as|so|even|no exceptions)\b|never (?!{ANY_TERM})"
-    rf"|no (?={ANY_TERM})|prefer )"
+    r"; |(?<!not run)(?<!not use)(?<!never run)(?<!never use): |:$| ?[—–→] ?| --? | => "
+    r"|,? (?:and |but |so )(?=(?:never|do not|don't|always)\b)"
+    rf"|, (?=(?:do not|don't|always|use|instead(?! of)|it|they|this|we|which|as|so|even|no exceptions)\b"
+    rf"|never (?!{ANY_TERM})|no (?={ANY_TERM})|prefer )"
     r"| (?=(?:because|since|so that|otherwise|or else|or ci|as (?:it|they|this)|in order to)\b)"
-    r"| (?=to (?:avoid|ensure|prevent|catch|keep|verify|make sure|confirm|check|validate|maintain|fix|auto-?fix)\b)"
+    r"| (?=to (?:avoid|ensure|prevent|keep|make sure|maintain)\b)"
     r"|,? (?=and (?:fix|resolve|address|ensure|make sure|confirm|verify that|verify they)\b)"
 )
+# Such an aim explains an order, but narrows a ban: "never amend to fix a hook".
+_AIM = re.compile(r" (?=to (?:catch|verify|confirm|check|validate|fix|auto-?fix)\b)")
 # What is to come of a run, where it stands between the run and its moment.
 _AIM_OF_A_RUN = re.compile(
     r",? (?:to|and) (?:fix|resolve|address|ensure|make sure|confirm|verify|check|catch|validate|auto-?fix)"
-    r"(?: (?!if\b|when\b)[a-z'/-]+){0,7}?(?=,? (?:before|prior to|after) )"
+    r"(?: (?!if\b|when\b)[a-zPT\d'/-]+){0,9}?(?=,? (?:before|prior to|after) )"
 )
 _EMPHASIS = re.compile(
     r"\b(?:please|ever|also|just|strictly|absolutely|simply|under any circumstances|at all times|at all costs|at all"
     r"|without being (?:asked|told)|no matter what|for any reason|anywhere|everywhere|locally|successfully"
-    r"|cleanly|yourself"
+    r"|cleanly|yourself|(?:either|too)$|in (?:particular|addition|short)"
     r"|(?:in|for|within|throughout|across) (?:this|the|our) (?:project|repo|repository|codebase|monorepo|workspace))\b"
 )
 _SUBJECT = r"(?:(?:you|we|agents?|claude|contributors|the agent|ai agents|this (?:project|repo|repository)) )?"
@@ -48,6 +51,10 @@ _PASSIVES = (
         ),
         r"never edit \1\2",
     ),
+    (
+        re.compile(r"(.+?) (?:must|should|may) (?:not|never) (use|contain|call|import(?: from)?) (.+)"),
+        r"never \2 \3 in \1",
+    ),
     (re.compile(r"(?:treat )?(.+) (?:is|are|as) (?:read-only|off[- ]limits)"), r"never edit \1"),
     (re.compile(r"(?:avoid|no) (?:using |use of |running |calling )?(.+?)(?: allowed)?"), r"never use \1"),
     (re.compile(r"(.+) (?:is|are) (?:required|mandatory) ((?:before|after) .+)"), r"always run \1 \2"),
@@ -63,7 +70,8 @@ _SETS_A_CONDITION = re.compile(
     r"|examples?|e\.g\.|bad|wrong|incorrect|exceptions?)\b"
 )
 _MAKES_AN_EXCEPTION = re.compile(
-    r"\b(?:unless|except|(?<!no )(?<!without )exceptions?|other than|apart from|optional|only (?:if|when|for|in|on)"
+    r"^exceptions?\b|\b(?:unless|except|(?:an|one|only|sole|the|few|rare|these|two) exceptions?|exceptions? (?:is|are)"
+    r"|other than|apart from|optional|only (?:if|when|for|in|on)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable|permitted)|(?:if|when|where|as) (?:\w+ )?(?:possible|needed"
     r"|necessary|applicable|available|must)|without (?:\w+ ){0,2}(?:asking|approval|permission|confirmation)"
     r"|ask (?:\w+ ){0,2}first)\b|^(?:but|however|if (?!(?:it|they|any|anything|either|tests?) fails?))\b|例外"
@@ -79,7 +87,8 @@ _ALWAYS_THE_CASE = re.compile(
 
 def clauses_of(skeleton: str) -> list[str]:
     text = _AIM_OF_A_RUN.sub("", _ASIDE.sub(_without_brackets, skeleton)).strip(" .!。")
-    return [clause for part in _BOUNDARY.split(text) if (clause := _in_one_form(part))]
+    clauses = [_in_one_form(part.replace(": ", " ")) for part in _BOUNDARY.split(text)]
+    return [part for one in clauses if one for part in ([one] if one.startswith("never") else _AIM.split(one))]
 
 
 def sets_a_condition(clause: str) -> bool:

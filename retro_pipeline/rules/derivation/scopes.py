@@ -12,12 +12,22 @@ LANGUAGES = {
     "typescript": ["*.ts", "*.tsx"],
     "ts": ["*.ts", "*.tsx"],
     "javascript": ["*.js", "*.jsx", "*.mjs", "*.cjs"],
+    "js": ["*.js", "*.jsx", "*.mjs", "*.cjs"],
     "go": ["*.go"],
     "rust": ["*.rs"],
     "swift": ["*.swift"],
     "ruby": ["*.rb"],
     "java": ["*.java"],
     "kotlin": ["*.kt"],
+}
+# Kinds of file that projects name after what they are.
+_ROLES = {
+    "schema": ["*schema*"],
+    "migration": ["*migrat*"],
+    "component": ["components/"],
+    "controller": ["*controller*", "*Controller*"],
+    "integration test": ["*integration*"],
+    "e2e test": ["*e2e*"],
 }
 _LANGUAGE = "|".join(LANGUAGES)
 _DETERMINERS = re.compile(r"^(?:(?:the|an?|any|all|every|each|new|your|our|committed|final) )*")
@@ -26,6 +36,8 @@ _PATHS = re.compile(
     rf"(?:(?:{_FILES}|anything) (?:in|under|inside|matching) (?:the )?)?({list_of(r'P[0-9]+')})"
     rf"(?: (?:{_FILES}|folder|directory|directories|package))?"
 )
+# Only words that leave the kind whole may stand before it: "server components" are but some of the components.
+_OF_A_ROLE = re.compile(rf"(?:(?:app|database|db|table|react|vue|ui) )*({'|'.join(_ROLES)})(?:s|s? {_FILES})")
 _PRODUCTION = re.compile(
     rf"(?:production|prod|library|application|app|non-test|runtime)(?: {_FILES}| code paths| paths)?"
 )
@@ -36,9 +48,11 @@ def files_named(phrase: str, terms: Terms) -> Scope | None:
     noun = _DETERMINERS.sub("", phrase.strip())
     if re.fullmatch(_FILES, noun):
         return {}
-    if endings := re.fullmatch(rf"({list_of('T[0-9]+')}) {_FILES}", noun):
-        named = terms.within(endings[1])
-        return {"files": [f"*{one}" for one in named]} if all(re.fullmatch(r"\.\w+", one) for one in named) else None
+    if endings := re.fullmatch(rf"({list_of('T[0-9]+')}) (?:(migration|schema) )?{_FILES}", noun):
+        named, role = terms.within(endings[1]), _ROLES.get(endings[2], ["*"])[0]
+        return {"files": [role + one for one in named]} if all(re.fullmatch(r"\.\w+", one) for one in named) else None
+    if kind := _OF_A_ROLE.fullmatch(noun):
+        return {"files": _ROLES[kind[1]], "except_files": ["*.md"]}
     if paths := _PATHS.fullmatch(noun):
         return {"files": [path_pattern(one) for one in terms.within(paths[1])]}
     if language := re.fullmatch(rf"({list_of(_LANGUAGE)})(?: {_FILES})?", noun):

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from retro_pipeline.core.rule_checks.definition import validated
 from retro_pipeline.rules.derivation.clauses import clauses_of, makes_an_exception, sets_a_condition
+from retro_pipeline.rules.derivation.moments import Moment, moment_in
 from retro_pipeline.rules.derivation.prohibitions import code_pattern, prohibition, sole_choice
 from retro_pipeline.rules.derivation.requirements import requirement
-from retro_pipeline.rules.derivation.runs import Moment, announces_runs, moment_in, runs_in, runs_in_code
+from retro_pipeline.rules.derivation.runs import announces_runs, runs_in, runs_in_code
 from retro_pipeline.rules.derivation.scopes import files_implied_by, scope_of
 from retro_pipeline.rules.derivation.terms import Terms
 from retro_pipeline.rules.derivation.unspaced import in_english
@@ -20,7 +21,7 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
 # Most sentences only describe, and are spared the grammar.
 _MAY_BE_A_RULE = re.compile(
     r"(?i)\b(?:never|not|no|don.?t|avoid|always|must|should|needs?|uses?|prefer|before|prior|after|when|whenever|run"
-    r"|call|include|import|install|read"
+    r"|call|include|import|install|read|stage|until|once|done"
     r"|instead|only|pass|add|prefix|sign|start|begin|with|forbidden|banned|prohibited|disallowed|off.limits|pre-?\w+)\b"
     r"|[\u2600-\U0001faff]"
 )
@@ -161,9 +162,9 @@ class _Statement:
         if check["shape"] != "protected_path" and any(map(_OF_ONE_OCCASION.search, self._context.above[-1:])):
             return None
         for title in titles:
-            if moment_in(title, self._terms) and check["shape"] == "required_runs":
-                continue
-            if sets_a_condition(title) or makes_an_exception(title):
+            if check["shape"] == "required_runs" and (moment := moment_in(title, self._terms)):
+                check = moment[0].scope | check
+            elif sets_a_condition(title) or makes_an_exception(title):
                 place = re.sub(r"^when (?:writing|editing|working (?:in|on|with)) ", "in ", title)
                 if not has_files or (scope := scope_of(place, self._terms)) is None:
                     return None

@@ -13,7 +13,7 @@ AND_OR = r"(?:,? (?:or|and|nor|and/or|&|\+|and then|then) |, | ?/ ?)"
 # These names are no English words, and so need no backticks.
 _TOOLS = (
     "npm npx pnpm pnpx yarn bun bunx pip pip3 pipx pipenv poetry uv uvx conda sudo grep rg pytest flake8 ruff mypy "
-    "isort eslint jest vitest"
+    "isort eslint jest vitest prek pyright tsc gofmt golangci-lint rubocop rspec swiftlint"
 )
 _PROGRAMS = frozenset(
     f"{_TOOLS} git gh go gofmt gofumpt goimports golangci-lint cargo rustfmt rustc make just mise task node deno tsc "
