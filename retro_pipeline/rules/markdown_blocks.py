@@ -31,6 +31,7 @@ class Block:
     lead: "Block | None" = None  # the paragraph before an item's list
     labels: tuple["Block", ...] = ()  # the paragraph that ends in a colon just before this one
     items: list["Block"] = field(default_factory=list)  # the list that follows it or that it holds
+    is_header: bool = False  # a table's first row, which only names the columns
     code: str = ""  # the block of shell commands that follows it
 
 
@@ -73,7 +74,7 @@ class _Reader:
             case "fence" | "code_block" if self.blocks and token.info.strip().lower() in _SHELLS:
                 self.blocks[-1].code = self.blocks[-1].code or token.content
             case "tr_close":
-                self._add("row", " — ".join(self._cells), self._line, self._line)
+                self._add("row", " — ".join(self._cells), self._line, self._line).is_header = self._opened == "th"
                 self._cells = []
             case "inline" if self._opened in ("th", "td"):
                 self._cells.append(token.content.replace("**", "").strip())

@@ -24,7 +24,7 @@ _PATHS = re.compile(r"(?m)^paths\s*:(.*(?:\n[ \t]*- .*)*)")
 _EXCEPTION = re.compile(r"(?i)\W*(?:the only |one )?(?:exceptions?\b|例外)")
 _FORBIDS_WHAT_FOLLOWS = re.compile(
     r"(?i)\W*(?:(?:things|what|patterns|practices) (?:to |you must |not to )?|(?:you|we) (?:must |should )?)?"
-    r"(?:never(?: do)?|don'?ts?|do not|avoid|not to do|forbidden|prohibited"
+    r"(?:never(?: do)?|don'?ts?|do not|avoid|not to do|(?:forbidden|prohibited|banned)(?: \w+){0,2}"
     r"|禁止(?:事項)?|やってはいけないこと|してはいけないこと|ng)"
     r"(?: do)?(?: (?:this|these|the following))?\W*"
 )
@@ -107,7 +107,7 @@ def _statements(blocks: list[Block], files: list[str]) -> Iterator[tuple[Block, 
                 context = _context(block, own, at, exceptions.get(block, ()), files)
                 if block.kind == "heading":
                     context = context._replace(code=_first_code(section), following=tuple(exceptions.get(None, ())))
-                check = derive_check(sentence, context)
+                check = None if block.is_header else derive_check(sentence, context)
                 check = None if check and any(_repeats(check, one) for one in given) else check
                 given += [check] if check else []
                 if block.kind == "heading" and check:

@@ -1,22 +1,29 @@
-"""Reads clauses that forbid a command, an option, a piece of code or the editing of a path."""
+"""Reads clauses that forbid a command, an option or a piece of code."""
 
 import re
 from typing import Any
 
-from retro_pipeline.rules.derivation.scopes import LANGUAGES, scope_of
-from retro_pipeline.rules.derivation.terms import ANY_TERM, Terms, commands_in, kind_of, list_of, path_pattern
+from retro_pipeline.rules.derivation.code import forbidden_text, wrapper_files
+from retro_pipeline.rules.derivation.paths import protected_path
+from retro_pipeline.rules.derivation.terms import ANY_TERM, BY_HAND, Terms, commands_in, list_of
 
-_BY_HAND = r"(?:manually|directly|by hand)"
 _NOUNS = (
     r"(?: (?:commands?|flags?|options?|statements?|calls?|types?|keywords?|comments?|macros?|functions?|methods?"
-    r"|directives?|annotations?|assertions?|casts?|blocks?|modules?|library|package|imports?|cli|debugging))?"
+    r"|directives?|annotations?|assertions?|casts?|blocks?|modules?|library|package|imports?|cli|debugging"
+    r"|sections?|clauses?|operators?|decorators?|attributes?|syntax|loops?|declarations?|pragmas?|tags?|hooks?))?"
 )
-_OBJECT = rf"(?:(?:the|an?|any|bare|raw|plain|direct|global|explicit|new|debug|stray) )*{ANY_TERM}{_NOUNS}"
+# Words that describe the thing. Others, such as "nested" or "needless", pick out some of its uses.
+_DESCRIBING = (
+    r"the|an?|any|bare|raw|plain|direct|global|explicit|new|debug|stray|leftover|deprecated|legacy|old|built-?in"
+    r"|[a-z]+-style|[a-z]+'s|standard|stdlib|calling|using|running|invoking|importing"
+)
+_OBJECT = rf"(?:(?:{_DESCRIBING}) ){{0,4}}{ANY_TERM}{_NOUNS}"
 _OBJECTS = rf"{list_of(rf'{_OBJECT}(?: [(]{list_of(ANY_TERM)}[)])?')}(?:,? etc)?"
 _USE = list_of(
     "use|run|call|invoke|execute|do|pass|add|write|leave|introduce|commit|import from|import|include|put|suggest|access"
+    "|contain|rely on|reach for"
 )
-_FORBIDS = re.compile(rf"never (?:{_BY_HAND} )?(?:(?P<verb>{_USE}) )?(?P<objects>{_OBJECTS})(?P<rest>.*)")
+_FORBIDS = re.compile(rf"never (?:{BY_HAND} )?(?:(?P<verb>{_USE}) )?(?P<objects>{_OBJECTS})(?P<rest>.*)")
 # The means is forbidden, whatever it serves: "never silence errors with T0".
 _FORBIDS_A_MEANS = re.compile(
     r"never (?:use )?(?:skip|bypass|suppress|silence|disable|ignore|debug|install|stage|circumvent)\w*(?: [\w-]+){0,3} "
@@ -40,7 +47,7 @@ _CURE = re.compile(
 )
 # Purposes that are all that the thing is for, and so limit nothing.
 _ITS_WHOLE_PURPOSE = re.compile(
-    rf"\b(?:{_BY_HAND}|only|exclusively|as (?:the |your |our )?package manager|(?:for|to) (?:"
+    rf"\b(?:{BY_HAND}|only|exclusively|as (?:the |your |our )?package manager|(?:for|to) (?:"
     + list_of(
         r"(?:(?:all|any|the|python|js|node|javascript|install|installing|manage|managing|add|run|running|search) )*"
         r"(?:everything|packages?|dependenc(?:y|ies)|deps|scripts?|commands|logging|debugging|debug output|paths?"
@@ -49,24 +56,22 @@ _ITS_WHOLE_PURPOSE = re.compile(
     + r")(?: (?:management|operations|installation|handling|commands|tasks))?"
     + r"|to (?:skip|bypass|silence|suppress) [\w -]+)\b"
 )
-_EDIT = list_of("edit|modify|change|touch|alter|hand-edit|update|write to|overwrite|delete|create|commit|read")
-_PATH = r"(?:the )?[PT]\d+(?: (?:files?|folders?|director(?:y|ies)|dir))?"
-_MADE_FILES = (
-    r"(?:(?:the|any|all|auto-generated|generated|vendored|build|compiled|lock|migration|snapshot|contents of) ?)*"
-    r"(?:files?|code|output|anything|artifacts|types|bindings|migrations)"
-)
-_PROTECTS = re.compile(
-    rf"never (?:{_BY_HAND} )?(?P<verb>{_EDIT})"
-    rf"(?: (?:{_MADE_FILES}(?: (?:in|under|inside|within|like|such as|matching))? )?"
-    rf"\(?(?P<paths>{list_of(_PATH, most=20)})\)?| (?:it|them|(?:this|these|those)(?: \w+)?))?(?: {_BY_HAND})?"
-)
-_PATHS_AS_SUBJECT = re.compile(
-    rf"(?:(?:{_MADE_FILES}|everything) (?:in |under )?)?\(?({list_of(_PATH)})\)?(?:$| (?:is|are|contains|holds)\b)"
-    rf"|{_MADE_FILES} (?:lives?|is|are|goes) (?:in|under) ({list_of(_PATH)})$"
-)
+# Further items in plain words, none with a preposition that might bear on the whole list.
+_PLAIN_ITEM = r"(?: (?!(?:in|on|for|to|with|without|when|if|that|at|of|as|from|but|and|or)\b)[a-z-]+){1,3}"
+_MORE_OF_A_LIST = re.compile(rf"(?:,{_PLAIN_ITEM})+,? (?:and|or){_PLAIN_ITEM}")
 _FORCE = ["git push --force", "git push -f"]
 _SKIPS_HOOKS = ["git commit --no-verify", "git commit -n", "git push --no-verify"]
+_STAGES_ALL = ["git add -A", "git add ."]
+_STAGES_BY_NAME = re.compile(
+    r"(?:always |only )?stage (?:only )?(?:(?:explicit|specific|individual|named) (?:files|paths)(?: only)?"
+    r"|(?:files|paths) (?:explicitly|individually|by name))"
+)
 _ACTS = {
+    r"(?:make|create) (?:an )?empty commits?": ["git commit --allow-empty"],
+    r"(?:add|include) (?:an? |any )?co-authored-by(?: (?:lines?|trailers?))?(?: (?:to|in) commits?(?: messages)?)?": [
+        "git commit -m *Co-Authored-By*",
+        "git commit -m *Co-authored-by*",
+    ],
     r"(?:use |do )?(?:a )?force[- ]?push(?:es|ing)?": _FORCE,
     r"(?:use )?amend(?:ing)?(?: (?:a )?commits?)?": ["git commit --amend"],
     r"merge (?:(?:a|the|any|your own) )?(?:prs?|pull requests?)": ["gh pr merge"],
@@ -86,29 +91,15 @@ _RIVALS = (("npm", "yarn", "pnpm", "bun"), ("pip", "poetry", "pipenv", "uv"))
 _CHOOSES = re.compile(r"(?:(?:always |only )?use (?:only )?(C\d+)|(C\d+)(?= only| exclusively))(.*)")
 # Such programs are run through a launcher in the very projects that forbid them.
 _LAUNCHED = ("python", "python3", "pytest", "ruff", "mypy")
-_TYPESCRIPT = LANGUAGES["typescript"]
-# Words that prose and names have too, with the forms that they take as code.
-_AS_CODE = {
-    "any": ([": any", "as any", "<any>", "any[]", ", any>"], _TYPESCRIPT),
-    "Any": (["Any"], LANGUAGES["python"]),
-    "var": (["var * ="], [*_TYPESCRIPT, *LANGUAGES["javascript"]]),
-    "enum": (["enum * {"], _TYPESCRIPT),
-    "unsafe": (["unsafe {", "unsafe fn", "unsafe impl"], LANGUAGES["rust"]),
-    "except": (["except:"], LANGUAGES["python"]),
-    **{name: ([f"{name}("], []) for name in ("print", "eval", "exec", "panic", "unwrap", "expect", "alert", "require")},
-    **{name: ([name], []) for name in ("debugger", "goto", "lodash", "moment", "axios", "unittest", "noqa", "nolint")},
-    **{name: ([f"{name}["], LANGUAGES["python"]) for name in ("Optional", "Union", "List", "Dict", "Tuple", "Set")},
-    "requests": (["import requests", "from requests"], LANGUAGES["python"]),
-}
 
 
 def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms) -> dict[str, Any] | None:
     """`earlier` are the clauses to which "it" may refer, and `others` those that may name what to do instead."""
-    if found := _PROTECTS.fullmatch(clause):
-        return _protected_path(found, earlier, terms)
-    cures = [one for other in others if (cure := _CURE.match(other)) for one in terms.within(cure[1], "C")]
+    if check := protected_path(clause, earlier, terms):
+        return check
+    cure = " ".join(named[1] for other in others if (named := _CURE.match(other)))
     if commands := _forbidden_acts(clause, terms):
-        return _forbidden(commands, cures)
+        return _forbidden(commands, terms.within(cure, "C"))
     if (
         found := _FORBIDS_A_MEANS.fullmatch(clause)
         or _FORBIDS.fullmatch(clause)
@@ -118,13 +109,34 @@ def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms
     elif not clause.startswith("never") and (found := _CONTRAST.fullmatch(clause)):
         if not (found["verb"] or re.fullmatch(list_of(r"C\d+"), found["cure"])):
             return None  # it describes
-        rest, verb, cures = f"{found['purpose'] or ''}{found['rest']}", "", terms.within(found["cure"], "C")
+        rest, verb, cure = f"{found['purpose'] or ''}{found['rest']}", "", found["cure"]
     else:
         return _forbidden_option(clause, terms)
-    rest, objects = _ITS_WHOLE_PURPOSE.sub("", rest).strip(" ,"), found["objects"]
+    objects = found["objects"]
+    rest = _limit_in(rest, terms.within(objects))
     if terms.within(objects, "CO"):
-        return None if verb == "commit" else _forbidden_commands(objects, rest, cures, terms)
-    return _forbidden_text(terms.within(objects), rest, terms)
+        return None if verb == "commit" else _forbidden_commands(objects, rest, terms.within(cure, "C"), terms)
+    if found.re is _FORBIDS and not (verb or cure):
+        return None  # "…, never `x`" may end a description
+    if found.re is _FORBIDS_BY_EXAMPLE and terms.within(objects, "P"):
+        return None
+    are_modules = "import" in verb or bool(re.search(r"\b(?:module|library|package)", objects))
+    check = forbidden_text(terms.within(objects), rest, terms, are_modules)
+    return _sparing_the_wrapper(check, terms.within(cure, "PT")) if check and "directly" in clause else check
+
+
+def _limit_in(rest: str, named: list[str]) -> str:
+    """Returns what of the words after the objects narrows the ban: not more of their list, nor what they are for."""
+    rest = re.sub(rf" \({list_of(ANY_TERM)}\)$", "", _ITS_WHOLE_PURPOSE.sub("", rest))
+    purpose = re.fullmatch(r" ?(?:for|to) (?:run|running) (?:the |all )?([\w-]+)(?: \w+)?", rest)
+    return "" if _MORE_OF_A_LIST.fullmatch(rest) or (purpose and purpose[1] in named) else rest.strip(" ,")
+
+
+def _sparing_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
+    """What may not be used "directly" is used by some wrapper. Without its place, the check would blame it."""
+    if spared := wrapper_files(cures):
+        return check | {"except_files": [*check.get("except_files", ()), *spared]}
+    return check if check["files"] or check.get("except_files") else None
 
 
 def sole_choice(clause: str, terms: Terms) -> dict[str, Any] | None:
@@ -138,24 +150,10 @@ def sole_choice(clause: str, terms: Terms) -> dict[str, Any] | None:
     return _forbidden([f"{rival} {verb}" for rival in family if rival != chosen for verb in verbs], [chosen])
 
 
-def _protected_path(found: re.Match[str], earlier: list[str], terms: Terms) -> dict[str, Any] | None:
-    if not re.search(r"edit|modify|change|touch|alter|write|update", found["verb"]):
-        return None
-    subjects = (
-        subject[1] or subject[2] for clause in reversed(earlier) if (subject := _PATHS_AS_SUBJECT.match(clause))
-    )
-    named = found["paths"] or next(subjects, "")
-    paths = terms.within(named)
-    is_a_folder = bool(re.search(r"folder|dir|files? (?:in|under)", f"{named} {found[0]}"))
-    if not paths or not all(kind_of(one) == "P" or one[0] == "." or (is_a_folder and " " not in one) for one in paths):
-        return None
-    # The evaluator sees no edit outside the repository.
-    inside = [path_pattern(one) for one in paths if not one.startswith("~")]
-    return {"shape": "protected_path", "files": inside} if inside else None
-
-
 def _forbidden_acts(clause: str, terms: Terms) -> list[str]:
     """Returns the git commands for acts that the clause names in plain words."""
+    if _STAGES_BY_NAME.fullmatch(clause):
+        return _STAGES_ALL
     if found := _PUSHES_TO.fullmatch(clause):
         pushes = terms.within(found["command"]) or (_FORCE if found["force"] else ["git push"] * ("push" in clause))
         branches = [*re.findall(r"main|master|develop|trunk", found["branches"]), *terms.within(found["branches"])]
@@ -205,28 +203,3 @@ def _forbidden(commands: list[str], cures: list[str]) -> dict[str, Any]:
     spelt = [spelling for one in commands for spelling in _SPELLINGS.get(one, [one])]
     instead = [command for one in cures for command in commands_in(one) if command not in spelt]
     return {"shape": "forbidden_command", "commands": [*dict.fromkeys(spelt)], "instead": [*dict.fromkeys(instead)]}
-
-
-def _forbidden_text(written: list[str], rest: str, terms: Terms) -> dict[str, Any] | None:
-    if (scope := scope_of(re.sub(r"^from T\d+", "", rest), terms)) is None:
-        return None
-    forms = [_AS_CODE.get(one) or ([code_pattern(one)], []) for one in written]
-    if not all(pattern for patterns, _ in forms for pattern in patterns):
-        return None
-    files = [*dict.fromkeys(one for _, own in forms for one in own)] if all(own for _, own in forms) else []
-    texts = [*dict.fromkeys(one for patterns, _ in forms for one in patterns)]
-    return {"shape": "added_text", "must_not_have": texts, "files": files} | scope
-
-
-def code_pattern(term: str) -> str:
-    """Returns the pattern for a piece of code, or nothing where a search for it would find other things too."""
-    is_a_file = kind_of(term) == "P" and (term.endswith("/") or term.startswith(".") or "/" not in term)
-    if (
-        is_a_file
-        or len(re.findall(r"\w", term)) < 3
-        or re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z_]+|[a-z]+_case|\w+Case", term)
-    ):
-        return term if term in (".only", ".skip", ".then") else ""
-    pattern = re.sub(r"\((?:\.\.\.|…)?\)$", "(", term)
-    pattern = re.sub(r"\.\.\.|…|(?<=\[)[A-Z](?=\])|(?<=<)[A-Z](?=>)|\b[xX]\b", "*", pattern)
-    return pattern.rstrip("* ") + "*" * term.endswith("*") if "import *" not in term else ""

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from retro_pipeline.core.diagnosis.shell import invocations
-from retro_pipeline.rules.derivation.prohibitions import code_pattern
+from retro_pipeline.rules.derivation.code import code_pattern
 from retro_pipeline.rules.derivation.scopes import files_named
 from retro_pipeline.rules.derivation.terms import Terms, commands_in, list_of
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from retro_pipeline.core.rule_checks.definition import validated
 from retro_pipeline.rules.derivation.clauses import clauses_of, makes_an_exception, sets_a_condition
+from retro_pipeline.rules.derivation.code import code_pattern
 from retro_pipeline.rules.derivation.moments import Moment, moment_in
-from retro_pipeline.rules.derivation.prohibitions import code_pattern, prohibition, sole_choice
+from retro_pipeline.rules.derivation.prohibitions import prohibition, sole_choice
 from retro_pipeline.rules.derivation.requirements import requirement
 from retro_pipeline.rules.derivation.runs import announces_runs, runs_in, runs_in_code
 from retro_pipeline.rules.derivation.scopes import files_implied_by, scope_of
@@ -100,7 +101,7 @@ class _Statement:
         if clauses and context.items and (lead := _FORBIDS_A_LIST.fullmatch(clauses[-1])):
             listed = [one for item in context.items for one in self._read(item)[:1] if re.fullmatch(r"[COPT]\d+", one)]
             clauses = [*clauses[:-1], f"{lead[1]} {', '.join(listed)}".strip()]
-        if not any(re.search(r"[COPT]\d|^never|\bread\b|sign", one) for one in clauses):
+        if not any(re.search(r"[COPT]\d|^never|\bread\b|sign|stage", one) for one in clauses):
             return
         has_found, before, after = False, self._read(context.previous), self._read("".join(context.following[:1]))
         for at, clause in enumerate(clauses):

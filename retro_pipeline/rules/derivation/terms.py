@@ -8,6 +8,7 @@ import re
 import unicodedata
 
 ANY_TERM = r"[COPT]\d+"
+BY_HAND = r"(?:manually|directly|by hand)"
 AND_OR = r"(?:,? (?:or|and|nor|and/or|&|\+|and then|then) |, | ?/ ?)"
 
 # These names are no English words, and so need no backticks.
