@@ -21,7 +21,7 @@ _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"`[^`\n]*`|<!--.*?(?:(-->)|\Z)", re.DOTALL)
 _LONE_TAG = re.compile(r"(?m)^[ \t]*</?[\w-]+(?: [^<>\n]*)?>[ \t]*$")
 _PATHS = re.compile(r"(?m)^paths\s*:(.*(?:\n[ \t]*- .*)*)")
-_EXCEPTION = re.compile(r"(?i)\W*(?:the only |one )?(?:exceptions?\b|例外)")
+_EXCEPTION = re.compile(r"(?i)\W*(?:the only |one )?(?:exceptions?\b|you only need\b|例外)")
 _FORBIDS_WHAT_FOLLOWS = re.compile(
     r"(?i)\W*(?:(?:things|what|patterns|practices) (?:to |you must |not to )?|(?:you|we) (?:must |should )?)?"
     r"(?:never(?: do)?|don'?ts?|do not|avoid|not to do|(?:forbidden|prohibited|banned)(?: \w+){0,2}"

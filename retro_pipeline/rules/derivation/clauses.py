@@ -9,6 +9,7 @@ _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _EXAMPLES = re.compile(rf"(?:(?:e\.g\.|i\.e\.|like|such as|via|with|run|in|under),? )?({_TERMS})(?:,? etc\.?)?")
 _BOUNDARY = re.compile(
     r"; |(?<!not run)(?<!not use)(?<!never run)(?<!never use): |:$| ?[—–→] ?| --? | => "
+    r"|(?:(?<=manually)|(?<=directly)|(?<=by hand)), (?=[a-z]+ [COPT]\d)"
     r"|,? (?:and |but |so )(?=(?:never|do not|don't|always)\b)"
     rf"|, (?=(?:do not|don't|always|use|instead(?! of)|it|they|this|we|which|as|so|even|no exceptions)\b"
     rf"|never (?!{ANY_TERM})|no (?={ANY_TERM})|prefer )"
@@ -97,6 +98,14 @@ def sets_a_condition(clause: str) -> bool:
 
 def makes_an_exception(clause: str) -> bool:
     return bool(_MAKES_AN_EXCEPTION.search(clause))
+
+
+def limits_only_itself(clause: str) -> bool:
+    """Tells whether a clause has a matter of its own before its limit, and points back to nothing."""
+    found = re.match(
+        r"(?!use |only |but )((?:[a-z'-]+ ){3,})(?:only (?:if|when)|unless|(?:where|when|if) possible)", clause
+    )
+    return bool(found and not re.search(r"\b(?:it|them|they|this|that|these|those|so|such|one|rule)\b", found[1]))
 
 
 def _without_brackets(aside: re.Match[str]) -> str:

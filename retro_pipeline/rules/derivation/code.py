@@ -20,17 +20,21 @@ _AS_CODE = {
     **{name: ([f"{name}["], LANGUAGES["python"]) for name in ("Optional", "Union", "List", "Dict", "Tuple", "Set")},
     **{name: ([name], LANGUAGES["python"]) for name in ("nonlocal", "Args:", "Returns:", "Raises:")},
     "global": (["global _*"], LANGUAGES["python"]),  # docstrings have the bare word too
+    "default exports": (["export default"], []),
+    "inline styles": (["style={{", 'style="'], []),
     "requests": (["import requests", "from requests"], LANGUAGES["python"]),
 }
 _NAME = re.compile(r"[a-z][a-z\d]+")
 # Code that only stands for its like: a made-up name, a parameter with its type, or several calls.
 _AN_EXAMPLE = re.compile(r"\b(?:foo|bar|baz)\b|^\w+: [A-Z]\w+$|\) \w+\(")
+# A search for these calls would find everyone's methods of that name.
+_A_COMMON_METHOD = re.compile(r"(?:json|text|get|set|map|filter|open|read|write|run|format|join|keys|update)\(\)")
 
 
 def forbidden_text(written: list[str], rest: str, terms: Terms, are_modules: bool) -> dict[str, Any] | None:
     """Bans those of the terms that can be searched for. `rest` is what follows them in their clause."""
     origin = re.match(r"from (?:the )?([CPT]\d+|[a-z]+$)", rest)
-    if origin and scope_of(rest, terms) is not None and not are_modules:
+    if origin and scope_of(rest, terms) is not None and not (are_modules and terms.within(origin[1])):
         origin = None  # it is the place
     if (scope := scope_of(rest[origin.end() :] if origin else rest, terms)) is None:
         return None
@@ -76,6 +80,7 @@ def code_pattern(term: str) -> str:
     if (
         is_a_file
         or _AN_EXAMPLE.search(term)
+        or _A_COMMON_METHOD.fullmatch(term)
         or len(re.findall(r"\w", term)) < 3
         or re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z_]+|[a-z]+_case|\w+Case", term)
     ):

@@ -49,12 +49,19 @@ _BEFORES, _AFTERS = (
     (re.compile(rf"(?:always )?(?:{one}){_ITS_END}(?P<rest>.*)"), re.compile(rf"(?P<rest>.+?),? (?:and )?(?:{one})"))
     for one in (_BEFORE, _AFTER)
 )
-_NOT_WITHOUT = re.compile(
-    rf"(?:never (?P<events>{_EVENT})|{_WORK} (?:is not|isn't|are not) (?:considered )?{_DONE}) "
-    r"(?:(?:without|until|unless|before) (?:first )?(?P<rest>.+?)(?: first)?"
-    r"|(?:with|if|while|when|that fails) (?:failing |broken )(?P<failing>tests)|(?:if|while|when) "
-    r"(?P<fails>.+) (?:fails?|(?:is|are) failing))"
-)
+# Wordings in which the event comes first, and the runs are its condition.
+_GATES = [
+    re.compile(one)
+    for one in (
+        rf"never (?P<events>{_EVENT}) (?:without|until|unless|before) (?:first )?(?P<rest>.+?)(?: first)?",
+        rf"never (?P<events>{_EVENT}) (?:with|if|while|when|that fails) (?:failing|broken) (?P<rest>tests)",
+        rf"never (?P<events>{_EVENT}) (?:if|while|when) (?P<rest>.+) (?:fails?|(?:is|are) failing)",
+        rf"never (?P<events>{_EVENT}) that (?:fails|(?:does not|doesn't)(?: pass)?) (?P<rest>.+)",
+        rf"only (?P<events>{_EVENT}) (?:when|if|once|after) (?P<rest>.+)",
+        rf"(?:all|every|each) (?P<events>{_EVENT}) must pass (?!.* before )(?P<rest>.+)",
+        rf"(?P<events>){_WORK} (?:is not|isn't|are not) (?:considered )?{_DONE} (?:until|unless) (?P<rest>.+)",
+    )
+]
 _TITLE = re.compile(
     r"(?:required )?pre-?(commit|push|pr) (?:checklist|checks|requirements|steps|verification|validation)"
     r"|definition of done"
@@ -70,6 +77,7 @@ class Moment(NamedTuple):
         hooks = "" if "commit" in self.before else "pre-commit run"  # a commit runs them itself, out of sight
         named = (hooks if one == HOOKS else one for one in runs)
         own = [*dict.fromkeys(one for one in named if one and not _NO_CHECK.match(one))]
+        own = [one for one in own if self.scope or "install" not in one.split()]  # setting up is done once
         return {"shape": "required_runs", "runs": own, "before": self.before} | self.scope if own else None
 
 
@@ -77,18 +85,17 @@ def moment_in(clause: str, terms: Terms) -> tuple[Moment, str] | None:
     """Returns the moment that the phrases at the clause's ends set, and the rest of it."""
     if title := _TITLE.fullmatch(clause):
         return Moment(["pull_request" if title[1] == "pr" else title[1] or "finish"], {}), ""
-    if not re.search(r"before|prior|after|when|until|^never|\b(?:if|for|once|time|end)\b", clause):
+    if not re.search(r"before|prior|after|when|until|must pass|^never|\b(?:if|for|once|time|end)\b", clause):
         return None
-    if found := _NOT_WITHOUT.fullmatch(clause):
-        return _moment(found["events"], {}, found["rest"] or found["failing"] or found["fails"], terms)
-    before, rest = _without(_BEFORES, clause)
+    before, rest = _without([*_GATES, *_BEFORES], clause)
     after, rest = _without(_AFTERS, rest)
     if after and not before:
         before, rest = _without(_BEFORES, rest)
     changed = after.get("to") or after.get("object") or after.get("subject")
     scope = files_named(changed, terms) if changed else {}
-    # "When making changes, run it" tells how to work, and sets no moment.
-    is_vague = after.get("link") in ("when", "if", "for") and not (scope or before)
+    # "When editing Python, use it" tells how to work, and sets no moment.
+    is_a_condition = not before and after.get("link") in ("when", "if", "for")
+    is_vague = is_a_condition and not (scope and re.search(r"\brun\b|pass|^$", rest) and "when writing" not in clause)
     if scope is None or is_vague or not (before or after):
         return None
     return _moment(before.get("events"), scope, rest, terms)

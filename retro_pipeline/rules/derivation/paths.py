@@ -11,7 +11,8 @@ _CHANGES = re.compile(r"edit|modify|change|touch|alter|write|update")
 _PATH = r"(?:the )?[PT]\d+(?: (?:files?|folders?|director(?:y|ies)|dir))?"
 _MADE_FILES = (
     r"(?:(?:the|any|all|auto-generated|generated|vendored|build|compiled|lock|migration|snapshot|contents of) ?)*"
-    r"(?:files?|code|output|anything|artifacts|types|bindings|migrations)"
+    r"(?:(?<=generated )(?:[a-z]+ ){1,2})?(?:docs|documentation|clients?"
+    r"|files?|code|output|anything|artifacts|types|bindings|migrations)"
 )
 _PROTECTS = re.compile(
     rf"never (?:{BY_HAND} )?(?P<verb>{_EDIT})"

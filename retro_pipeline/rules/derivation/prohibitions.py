@@ -49,7 +49,8 @@ _CURE = re.compile(
 _ITS_WHOLE_PURPOSE = re.compile(
     rf"\b(?:{BY_HAND}|only|exclusively|as (?:the |your |our )?package manager|(?:for|to) (?:"
     + list_of(
-        r"(?:(?:all|any|the|python|js|node|javascript|install|installing|manage|managing|add|run|running|search) )*"
+        r"(?:(?:all|any|the|python|js|node|javascript|install|installing|manage|managing|add|run|running|search"
+        r"|file) )*"
         r"(?:everything|packages?|dependenc(?:y|ies)|deps|scripts?|commands|logging|debugging|debug output|paths?"
         r"|installs?|tests|testing|searching|search|formatting|linting|environments?|type hints)"
     )
@@ -66,12 +67,12 @@ _STAGES_BY_NAME = re.compile(
     r"(?:always |only )?stage (?:only )?(?:(?:explicit|specific|individual|named) (?:files|paths)(?: only)?"
     r"|(?:files|paths) (?:explicitly|individually|by name))"
 )
+_ADDS_A_TRAILER = re.compile(
+    r"never (?:add|include|use|put) (?:an? |any |the )?(T\d+)(?: (?:lines?|trailers?|footers?|attribution))?"
+    r"(?: or similar)?(?: (?:to|in) (?:git )?commits?(?: messages?)?)?"
+)
 _ACTS = {
     r"(?:make|create) (?:an )?empty commits?": ["git commit --allow-empty"],
-    r"(?:add|include) (?:an? |any )?co-authored-by(?: (?:lines?|trailers?))?(?: (?:to|in) commits?(?: messages)?)?": [
-        "git commit -m *Co-Authored-By*",
-        "git commit -m *Co-authored-by*",
-    ],
     r"(?:use |do )?(?:a )?force[- ]?push(?:es|ing)?": _FORCE,
     r"(?:use )?amend(?:ing)?(?: (?:a )?commits?)?": ["git commit --amend"],
     r"merge (?:(?:a|the|any|your own) )?(?:prs?|pull requests?)": ["gh pr merge"],
@@ -118,11 +119,12 @@ def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms
         return None if verb == "commit" else _forbidden_commands(objects, rest, terms.within(cure, "C"), terms)
     if found.re is _FORBIDS and not (verb or cure):
         return None  # "…, never `x`" may end a description
-    if found.re is _FORBIDS_BY_EXAMPLE and terms.within(objects, "P"):
-        return None
+    if found.re is _FORBIDS_BY_EXAMPLE and not all(re.search(r"[(!@]|\w\.\w+$", one) for one in terms.within(objects)):
+        return None  # the examples are of names or of prose, not of code
     are_modules = "import" in verb or bool(re.search(r"\b(?:module|library|package)", objects))
     check = forbidden_text(terms.within(objects), rest, terms, are_modules)
-    return _sparing_the_wrapper(check, terms.within(cure, "PT")) if check and "directly" in clause else check
+    wrappers = terms.within(cure, "PT") or re.findall(r"^the (\w+)$", cure)
+    return _sparing_the_wrapper(check, wrappers) if check and "directly" in clause else check
 
 
 def _limit_in(rest: str, named: list[str]) -> str:
@@ -152,6 +154,8 @@ def sole_choice(clause: str, terms: Terms) -> dict[str, Any] | None:
 
 def _forbidden_acts(clause: str, terms: Terms) -> list[str]:
     """Returns the git commands for acts that the clause names in plain words."""
+    if (found := _ADDS_A_TRAILER.fullmatch(clause)) and terms.within(found[1])[0].lower().startswith("co-authored-by"):
+        return ["git commit -m *Co-Authored-By*", "git commit -m *Co-authored-by*"]
     if _STAGES_BY_NAME.fullmatch(clause):
         return _STAGES_ALL
     if found := _PUSHES_TO.fullmatch(clause):

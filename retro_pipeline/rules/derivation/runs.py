@@ -30,7 +30,7 @@ _RUNS = re.compile(
     r"(?:(?:(?:all|the|your|every|new) )*(?:code|changes?) (?:(?:must|should) )?pass(?:es)? )?"
     rf"(?P<runs>{list_of(rf'{_RUN}{_PASSES}?')})"
     r"(?: (?:first|again|in order|(?:from|at) (?:the )?(?:repo |repository |project )?root"
-    r"|on (?:(?:the|all|any|your|changed|modified|touched|edited) )+(?:files|code|changes)"
+    r"|(?:on|over) (?:(?:the|all|any|your|changed|modified|touched|edited|affected) )+(?:files|code|changes|packages)"
     r"|with (?:no|zero) \w+|without (?:errors|warnings)"
     r"|(?:in|inside|from|using) (?:the|a|your) (?:venv|virtual ?env\w*)|each time|every time|once)){0,2}"
     r"(?:(?<=\d) to (?!.*\b(?:if|when|unless|or)\b)[a-z][^,]*)?(?:,? without (?:being|waiting to be) asked)?"

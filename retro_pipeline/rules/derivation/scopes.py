@@ -23,7 +23,7 @@ LANGUAGES = {
 # Kinds of file that projects name after what they are.
 _ROLES = {
     "schema": ["*schema*"],
-    "migration": ["*migrat*"],
+    "migration": ["migrations/*", "migrate/*"],
     "component": ["components/"],
     "controller": ["*controller*", "*Controller*"],
     "integration test": ["*integration*"],
@@ -49,8 +49,9 @@ def files_named(phrase: str, terms: Terms) -> Scope | None:
     if re.fullmatch(_FILES, noun):
         return {}
     if endings := re.fullmatch(rf"({list_of('T[0-9]+')}) (?:(migration|schema) )?{_FILES}", noun):
-        named, role = terms.within(endings[1]), _ROLES.get(endings[2], ["*"])[0]
-        return {"files": [role + one for one in named]} if all(re.fullmatch(r"\.\w+", one) for one in named) else None
+        named = terms.within(endings[1])
+        files = [stem + one for stem in _ROLES.get(endings[2], ["*"]) for one in named]
+        return {"files": files} if all(re.fullmatch(r"\.\w+", one) for one in named) else None
     if kind := _OF_A_ROLE.fullmatch(noun):
         return {"files": _ROLES[kind[1]], "except_files": ["*.md"]}
     if paths := _PATHS.fullmatch(noun):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from retro_pipeline.core.rule_checks.definition import validated
-from retro_pipeline.rules.derivation.clauses import clauses_of, makes_an_exception, sets_a_condition
+from retro_pipeline.rules.derivation.clauses import clauses_of, limits_only_itself, makes_an_exception, sets_a_condition
 from retro_pipeline.rules.derivation.code import code_pattern
 from retro_pipeline.rules.derivation.moments import Moment, moment_in
 from retro_pipeline.rules.derivation.prohibitions import prohibition, sole_choice
@@ -85,6 +85,8 @@ class _Statement:
         later = [clause for one in self._context.following for clause in self._read(one)]
         # A later sentence that opens with "if" mostly says what to do when the command fails.
         limits = [one for one in [*others, *later] if makes_an_exception(one) and (one in others or one[:3] != "if ")]
+        if "must_not_have" in check:
+            limits = [one for one in limits if one in others or not limits_only_itself(one)]
         if limits and not (check := self._with_exceptions(check, limits, later)):
             return None
         return self._within(
@@ -126,6 +128,8 @@ class _Statement:
                 if own or len(clause.split()) > 3:
                     moment = None
                 continue
+            if moment.scope and not own and re.match(r"(?:always )?use ", rest):
+                continue  # it names a tool for such files, not a run
             following = [one for later in self._clauses[at + 1 :][:1] if "C" in later for one in runs_in(later, terms)]
             if not terms.within(rest):  # the commands that follow say what "the tests" are
                 runs = following or (self._runs_below() if own or not runs or context.code else []) or runs

@@ -23,6 +23,7 @@ _PROGRAMS = frozenset(
     "cat sed awk find fd ls cd curl wget kill pkill killall chmod brew apt apt-get mvn gradle dotnet swift xcodebuild "
     "swiftlint bundle rake rails rspec rubocop composer php mix flutter dart bazel cmake bash sh psql".split()
 )
+_CONSTRUCTS = ("default exports", "inline styles")
 _KEYWORDS = frozenset(
     "import from as export use pub let const var type interface def func fn class async await return raise throw new "
     "except catch unsafe extern with for if use client default not is assert select".split()
@@ -42,7 +43,8 @@ _UNQUOTED = (
     r"|(?:npm|pnpm|yarn|bun) run [a-z][\w:-]*|uv run|(?:npm|pnpm|yarn|bun|pip|uv|cargo|go|make|ruff) "
     rf"(?:{_SUBCOMMANDS})"
     rf"|rm(?= -)|(?i:{'|'.join(_TOOLS.split())}))(?: --?[a-z][\w-]*| -[A-Z]| \.(?= ))*(?![\w-]|\.\w)"
-    r"|--[a-z][\w-]+|console\.\w+|@ts-[a-z-]+|[\w.]+!?\(\)|any(?= types?\b)"
+    r"|--[a-z][\w-]+|console\.\w+|@ts-[a-z-]+|[\w.]+!?\(\)|any(?= types?\b)|print(?= statements)|(?<=bare )except"
+    rf"|(?i:{'|'.join(_CONSTRUCTS)}|co-authored-by)\b"
     rf"|(?:{_FILE})(?!\w)|(?:[\w.*-]+/)+\**(?![\w*])|\.env\b(?!\.\w)"
 )
 _TERM = re.compile(rf"``(.+?)``|`([^`]+)`|(?<![\w./-])({_UNQUOTED})", re.ASCII)
@@ -67,7 +69,7 @@ class Terms:
         parts, at = [], 0
         for found in _TERM.finditer(text):
             term = (found[1] or found[2] or found[3]).strip()
-            term = term.lower() if found[3] and term.lower() in _PROGRAMS else term
+            term = term.lower() if found[3] and term.lower() in (*_PROGRAMS, *_CONSTRUCTS) else term
             parts += [text[at : found.start()].lower(), f"{kind_of(term)}{len(self._texts)}"]
             self._texts.append(term)
             at = found.end()
@@ -80,6 +82,8 @@ class Terms:
 
 def kind_of(term: str) -> str:
     first, *others = _SETTINGS.sub("", term).split() or [""]
+    if term in _CONSTRUCTS:
+        return "T"
     if _OPTION.fullmatch(term):
         return "O"
     if first in _PROGRAMS or (_SCRIPT.fullmatch(first) and (others or first.endswith((".sh", "gradlew", "mvnw")))):
