@@ -134,6 +134,7 @@ def test_plain_wording_gives_a_check(rule, check):
         "Nightly builds get `:edge` — never `:stable`.",
         "For Python changes, use `uv`.",
         "Use `pytest` when writing tests.",
+        "Prefer `Cache the parsed tree` over `Make it faster`.",
         "Should we never use `npm`?",
         "必要な場合は `git push --force` を使わない。",
         "",

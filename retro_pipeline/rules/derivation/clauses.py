@@ -72,7 +72,8 @@ _SETS_A_CONDITION = re.compile(
 )
 _MAKES_AN_EXCEPTION = re.compile(
     r"^exceptions?\b|\b(?:unless|except|(?:an|one|only|sole|the|few|rare|these|two) exceptions?|exceptions? (?:is|are)"
-    r"|other than|apart from|optional|only (?:if|when|for|in|on)"
+    r"|other than|apart from|optional|you only need"
+    r"|only (?:if|when|for|in|on)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable|permitted)|(?:if|when|where|as) (?:\w+ )?(?:possible|needed"
     r"|necessary|applicable|available|must)|without (?:\w+ ){0,2}(?:asking|approval|permission|confirmation)"
     r"|ask (?:\w+ ){0,2}first)\b|^(?:but|however|if (?!(?:it|they|any|anything|either|tests?) fails?))\b|例外"

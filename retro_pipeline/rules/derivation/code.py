@@ -25,8 +25,8 @@ _AS_CODE = {
     "requests": (["import requests", "from requests"], LANGUAGES["python"]),
 }
 _NAME = re.compile(r"[a-z][a-z\d]+")
-# Code that only stands for its like: a made-up name, a parameter with its type, or several calls.
-_AN_EXAMPLE = re.compile(r"\b(?:foo|bar|baz)\b|^\w+: [A-Z]\w+$|\) \w+\(")
+# Code that only stands for its like: a made-up name, a parameter with its type, several calls, or a sentence.
+_AN_EXAMPLE = re.compile(r"\b(?:foo|bar|baz)\b|^\w+: [A-Z]\w+$|\) \w+\(|^[A-Z][a-z]+(?: [a-z-]+){2}")
 # A search for these calls would find everyone's methods of that name.
 _A_COMMON_METHOD = re.compile(r"(?:json|text|get|set|map|filter|open|read|write|run|format|join|keys|update)\(\)")
 

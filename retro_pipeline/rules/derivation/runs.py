@@ -26,7 +26,7 @@ _PASSES = (
     r"(?:pass(?:es)?|succeeds?|be run|runs? clean|(?:is|are|be) (?:green|clean|passing)))"
 )
 _RUNS = re.compile(
-    r"(?:(?:always|you|must|should|first|ensure|make sure|verify with|verify|confirm|check|that|use),? )*"
+    r"(?:(?:always|you|must|should|first|ensure|make sure|verify with|verify|confirm|check|that),? )*"
     r"(?:(?:(?:all|the|your|every|new) )*(?:code|changes?) (?:(?:must|should) )?pass(?:es)? )?"
     rf"(?P<runs>{list_of(rf'{_RUN}{_PASSES}?')})"
     r"(?: (?:first|again|in order|(?:from|at) (?:the )?(?:repo |repository |project )?root"

@@ -128,8 +128,6 @@ class _Statement:
                 if own or len(clause.split()) > 3:
                     moment = None
                 continue
-            if moment.scope and not own and re.match(r"(?:always )?use ", rest):
-                continue  # it names a tool for such files, not a run
             following = [one for later in self._clauses[at + 1 :][:1] if "C" in later for one in runs_in(later, terms)]
             if not terms.within(rest):  # the commands that follow say what "the tests" are
                 runs = following or (self._runs_below() if own or not runs or context.code else []) or runs
