@@ -67,6 +67,7 @@ PLAIN = {
     "After editing Rust code, run `cargo fmt` before pushing.": runs(["cargo fmt"], "push", files=["*.rs"]),
     "If you change `api.yaml`, run `make gen` to refresh the client.": runs(["make gen"], "finish", files=["api.yaml"]),
     "A task is not done until `make check` passes.": runs(["make check"], "finish"),
+    "Run `make tidy` before pushing any Go changes.": runs(["make tidy"], "push", files=["*.go"]),
     "Only commit once the tests pass.": runs(["test"], "commit"),
     "Every PR must pass `make lint`.": runs(["make lint"], "pull_request"),
     "Make sure the pre-commit hooks and the linter pass before you commit.": runs(["lint"], "commit"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from retro_pipeline.rules.derivation.runs import HOOKS
-from retro_pipeline.rules.derivation.scopes import Scope, files_named
+from retro_pipeline.rules.derivation.scopes import LANGUAGES, Scope, files_named
 from retro_pipeline.rules.derivation.terms import Terms, list_of
 
 _SOME = r"(?:(?:an?|any|each|every|all|the|your|new|code|git) )*"
@@ -34,7 +34,10 @@ _EVENT = list_of(
 )
 _YOU = r"(?:you(?:'re|'ve| are| have)? )?"
 _CHANGES = rf"{_SOME}(?:series of |set of )?(?:code )?(?:changes?|edits?|modifications?)"
-_BEFORE = rf"(?:before|prior to) (?:you )?(?P<events>{_EVENT})"
+_BEFORE = (
+    rf"(?:before|prior to) (?:you )?(?P<events>{_EVENT})"
+    rf"(?: {_SOME}(?P<language>{'|'.join(LANGUAGES)}) (?:code|files|(?:code )?changes))?"
+)
 _AFTER = (
     rf"(?:after|whenever|when|once) {_YOU}(?:done|finish(?:ed|ing)?|complet(?:e|ing))(?: making)?"
     rf"(?: (?:with )?(?:a (?:series|set) of )?{_WORK})?|at the end of {_WORK}"
@@ -91,7 +94,7 @@ def moment_in(clause: str, terms: Terms) -> tuple[Moment, str] | None:
     after, rest = _without(_AFTERS, rest)
     if after and not before:
         before, rest = _without(_BEFORES, rest)
-    changed = after.get("to") or after.get("object") or after.get("subject")
+    changed = after.get("to") or after.get("object") or after.get("subject") or before.get("language")
     scope = files_named(changed, terms) if changed else {}
     # "When editing Python, use it" tells how to work, and sets no moment.
     is_a_condition = not before and after.get("link") in ("when", "if", "for")

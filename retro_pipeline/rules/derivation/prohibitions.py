@@ -59,7 +59,7 @@ _ITS_WHOLE_PURPOSE = re.compile(
 )
 # Further items in plain words, none with a preposition that might bear on the whole list.
 _PLAIN_ITEM = r"(?: (?!(?:in|on|for|to|with|without|when|if|that|at|of|as|from|but|and|or)\b)[a-z-]+){1,3}"
-_MORE_OF_A_LIST = re.compile(rf"(?:,{_PLAIN_ITEM})+,? (?:and|or){_PLAIN_ITEM}")
+_MORE_OF_A_LIST = re.compile(rf"(?=,)(?:,{_PLAIN_ITEM})*,? (?:and|or){_PLAIN_ITEM}")
 _FORCE = ["git push --force", "git push -f"]
 _SKIPS_HOOKS = ["git commit --no-verify", "git commit -n", "git push --no-verify"]
 _STAGES_ALL = ["git add -A", "git add ."]
