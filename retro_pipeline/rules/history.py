@@ -19,7 +19,7 @@ from retro_pipeline.rules.uncommitted import Clock, History, with_working_tree
 from retro_pipeline.store.store import Store
 
 # Raise it when parsing or the derived checks would give other results. Git's history is then read again.
-READING_VERSION = 3
+READING_VERSION = 4
 Part = TypeVar("Part", "Look", CommitCache, History)
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}  # each takes milliseconds to make
 
