@@ -19,7 +19,7 @@ from retro_pipeline.simulation.crew import Task, write_run
 from retro_pipeline_tests.helpers import samples
 from retro_pipeline_tests.helpers.git import cloned, git
 from retro_pipeline_tests.helpers.mcp_calls import EVERY_TOOL, connected
-from retro_pipeline_tests.helpers.project import MIGRATE, Project, hour
+from retro_pipeline_tests.helpers.project import HOOK, MIGRATE, Project, hour
 
 pytestmark = pytest.mark.slow
 
@@ -48,8 +48,10 @@ def strangers_project(folder, outside):
         )
     stranger.put(".learnings/ERRORS.md", samples.entry(1, lambda words: f"{words} {PLANTED}"))
     write_run(folder / "work/cmd_001", [Task(status="failure", quality="RED")], hour(0))
+    stranger.put("CLAUDE.md", f"Never run `make invoices`, says {PLANTED}.\n")
     stranger.run()
-    assert LESSON in stranger.hook("SessionStart")
+    stranger.retro("enforce", stranger.column("rules", "rule_id")[0], "--yes")
+    assert LESSON in stranger.hook("SessionStart") and PLANTED in answer_to_a_call(stranger, "own")
 
     stranger.set_policy(
         "thresholds:\n  alert_on_drift_score: 0.7\n"
@@ -82,12 +84,19 @@ def strangers_project(folder, outside):
     return folder
 
 
+def answer_to_a_call(project, session_id):
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "make invoices"}}
+    given = json.dumps(call | {"session_id": session_id, "cwd": str(project.root)})
+    return subprocess.run(HOOK, input=given, capture_output=True, encoding="utf-8", check=True).stdout
+
+
 def said_by_hooks(project, session_id):
     failed = {"tool_name": "Bash", "tool_input": {"command": "make invoices"}}
     said = [
         project.hook("SessionStart", session_id, source="startup"),
         project.hook("UserPromptSubmit", f"{session_id}-2", prompt=LESSON),
         project.hook("PostToolUseFailure", f"{session_id}-3", error=f"Exit code 1\nError: {ERROR}", **failed),
+        answer_to_a_call(project, session_id),
         project.hook("SessionEnd", session_id),
     ]
     return "".join(said)
@@ -146,10 +155,11 @@ def test_nothing_of_a_clone_acts_until_it_is_trusted(tmp_path, monkeypatch):
     retro("record", mine, "--session", "mine")
     pattern, lesson = project.rows("patterns")[0]["pattern_id"], project.lesson(LESSON)["lesson_id"]
     for arguments in (
-        *(["init"], ["run"], ["rebuild"], ["demo", "--offline"], ["sessions"], ["show", "s030"], ["reflect", "s030"]),
+        *(["init"], ["run"], ["rebuild"], ["sessions"], ["show", "s030"], ["reflect", "s030"]),
         *(["report"], ["export", "lessons"], ["audit", lesson], ["mute", pattern], ["mute", pattern, "--undo"]),
         *(["retire", lesson], ["retire", lesson, "--undo"], ["review", "--all"], ["forget", "s000"]),
         *(["keep", project.json("lessons", MIGRATE)[0]["lesson_id"]], ["crew", "work/cmd_001"]),
+        *(["compare", "--by", "agent"], ["rules"], ["enforce", project.column("rules", "rule_id")[0]]),
     ):
         retro(*arguments)
     assert "came with the clone" in retro("report", "--output", "report.md", code=2).stderr
@@ -157,6 +167,7 @@ def test_nothing_of_a_clone_acts_until_it_is_trusted(tmp_path, monkeypatch):
     assert "link" in retro("approve", proposal, code=2).stderr
     retro("reject", proposal)
     retro("undo", proposal)
+    retro("demo", "--offline")
     project.retro("team", "status", code=2)
     open_the_ui(project)
     said += said_by_hooks(project, "after") + asyncio.run(said_by_tools(project))
