@@ -22,9 +22,11 @@ class Clock:
     with_retrospection: Sequence[int]  # positions, ascending
     with_transcript: Sequence[int]
     crew_runs: Sequence[int] = ()
+    with_follow_up: Sequence[int] = ()
 
     def read(self, origin: str, positions: Iterable[int]) -> list[int]:
-        witnesses = {"reported": self.with_retrospection, "crew": self.crew_runs}.get(origin, self.with_transcript)
+        special = {"reported": self.with_retrospection, "crew": self.crew_runs, "pushback": self.with_follow_up}
+        witnesses = special.get(origin, self.with_transcript)
         return [bisect_right(witnesses, position) for position in positions]
 
 

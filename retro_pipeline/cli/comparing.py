@@ -56,6 +56,8 @@ def compare(
     with reading(workspace) as store:
         sessions = store.select(Session, timestamp=times)
         moment, subject = (None, field) if around is None else _moment(store, around.strip(), zone)
+    if not (sessions or as_json):
+        return say("There is no session in that period." if since or until else "There is no session yet.")
     found = groups.around(sessions, moment) if moment else groups.by_field(sessions, field)
     notes = [ABOUT_PEOPLE] * (field == "person")
     if as_json:
@@ -75,7 +77,7 @@ def _moment(store: "Store", written: str, zone: tzinfo) -> tuple[datetime, str]:
     from retro_pipeline.reports.queries.groups import moment_of
 
     if found := moment_of(store, written):
-        return found
+        return found[0], f"{found[1]}, {found[0].astimezone(zone):%Y-%m-%d}"
     try:
         day = read_day("--around", written, zone)
     except RetroError as error:
@@ -89,14 +91,14 @@ def _print_comparison(comparison: "Comparison", zone: tzinfo, is_judged: bool) -
     from retro_pipeline.records.measures import MEASURES
 
     group, baseline = comparison.group, comparison.baseline
-    verdict = f"{overall_verdict(comparison)}." if is_judged else ""
+    verdict = f"{overall_verdict(comparison)} in the work; cost is not counted in that." if is_judged else ""
     say(verdict, lead=f"\n{group.name} against {baseline.name}{':' * is_judged}")
     say(f"{_span(group, zone)}, against {_span(baseline, zone)}.")
     width = max(len(group.name), len(baseline.name)) + 1
     for found in comparison.differences:
         measure = MEASURES[found.measure]
         gap = f", {describe_interval(found)}" if found.gap is not None else ""
-        say(f"{direction(found)}{gap}", lead=f"{measure.title}:", indent=2)
+        say(f"{direction(found)}{gap}" if is_judged else gap.removeprefix(", "), lead=f"{measure.title}:", indent=2)
         for name, rate in ((group.name, found.figure), (baseline.name, found.baseline)):
             say(f"{name + ':':<{width}} {describe_rate(measure, rate)}", indent=4, style="dim")
     say(caveats(comparison))
@@ -115,11 +117,8 @@ def _print_the_rest(found: "SideBySide", field: str) -> None:
         [f"{one.name} ({counted(one.sessions, 'session')})" for one in found.groups if one.name not in compared]
     )
     if not found.comparisons:
-        there = (
-            f"There {'are' if found.groups[1:] else 'is only'} {others}."
-            if others
-            else f"No session names its {field}."
-        )
+        there = f"{'The groups are' if found.groups[1:] else 'The only group is'} {others}."
+        there = there if others else f"No session names its {field}."
         say(f"Nothing to compare: that takes two groups of {FEWEST_TO_COMPARE} sessions. {there}")
         return
     say(

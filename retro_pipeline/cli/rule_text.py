@@ -19,6 +19,7 @@ def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool) -> None:
 
     if not (found.standing or found.removed):
         say("No written rule was found in CLAUDE.md, AGENTS.md, .claude/rules or the policy's constraints.")
+        say("`retro run` names any such file that it cannot read.")
         return
     say(summary_of(found), lead="Rules:")
     checks, unchecked = {one.rule_id: one.check for one in found.standing}, found.with_verdict("not_checkable")

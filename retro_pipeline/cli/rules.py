@@ -76,7 +76,7 @@ def _try_checks(workspace: Workspace, file: Path, yes: bool, offline: bool, as_j
     if as_json:
         print_json({"is_done": is_accepted, "rules": trials})
     elif is_accepted:
-        say("They now count in `retro rules`. No hook enforces one until you run `retro enforce RULE_ID`.")
+        say("They now count in `retro rules`. The hooks change only with `retro enforce` and `retro undo`.")
 
 
 def _agrees(question: str, otherwise: str, as_json: bool) -> bool:

@@ -7,7 +7,7 @@ from retro_pipeline.records.measures import COST, FRICTION, MEASURES, SUCCESS
 
 NO_TRIAL = "This is no trial: the groups had different tasks."
 ABOUT_PEOPLE = "Pushback says as much about a person's style as about the agent, so this ranks no one."
-BEFORE_AND_SINCE = "{baseline} before, {group} since"
+OLD_AND_NEW = "old {baseline}, new {group}"
 _IMBALANCES: dict[Imbalance, str] = {
     "person": "who worked",
     "project": "their projects",
@@ -45,7 +45,7 @@ def overall_verdict(comparison: Comparison) -> str:
     return "better in some ways and worse in others" if len(clear) > 1 else next(iter(clear), "no clear difference")
 
 
-def summarise(comparison: Comparison, figures: str = BEFORE_AND_SINCE) -> str:
+def summarise(comparison: Comparison, figures: str = OLD_AND_NEW) -> str:
     """Names the measures that differ, and then the main ones that do not. `figures` is the form of each pair."""
     tested = [one for one in comparison.differences if one.gap is not None]
     differing = [one for one in tested if one.verdict != "no clear difference"]

@@ -26,10 +26,13 @@ class _Use(NamedTuple):
     model: str
 
 
-@all_at_once(version=1, reads=(Session, KeptCode), writes=(ModelChange,), runs_on_demand=True)
+@all_at_once(version=2, reads=(Session, KeptCode), writes=(ModelChange,), runs_on_demand=True)
 def model_changes(run: Run) -> int:
     """One row per time that a model took over from another in one agent, with both side by side on every measure."""
-    uses = sorted(map(_Use._make, run.store.values(Session, " ".join(_Use._fields), model=Between())))
+    # A session that no person prompted, such as an automatic review, has its model chosen for it.
+    automatic = set(run.store.values(Session, "session_id", prompts=0))
+    found = map(_Use._make, run.store.values(Session, " ".join(_Use._fields), model=Between()))
+    uses = sorted(one for one in found if one.session_id not in automatic)
     by_project: dict[str | None, list[_Use]] = defaultdict(list, {None: uses})
     if len(own := grouped_by(uses, "project")) > 1:
         by_project |= own

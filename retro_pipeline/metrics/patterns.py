@@ -74,10 +74,11 @@ def _clock(store: Store, span: Between) -> Clock:
         sorted(store.values(Session, "position", position=span, has_retrospection=True)),
         sorted(store.values(Session, "position", position=span, tool_calls=Between())),
         sorted(store.values(Session, "position", position=span, source=["crew", "retrospection+crew"])),
+        sorted(store.values(Session, "position", position=span, follow_ups=Between(1))),
     )
 
 
-@per_batch(version=1, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
+@per_batch(version=2, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
 def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
     that fills that many of the batch's own."""
@@ -106,7 +107,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
         store.insert([recurrence])
 
 
-@step(version=2, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
+@step(version=3, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
 def patterns(run: Run, checkpoint: Checkpoint) -> int:
     """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
     store = run.store

@@ -270,8 +270,12 @@ class Price(BaseModel):
     cache_write: _Dollars | None = None
 
 
+def _with_plain_keys(price: Any) -> Any:
+    return {snake_case(key): value for key, value in price.items()} if isinstance(price, dict) else price
+
+
 class Prices(Section):
-    models: dict[str, Price] = Field(
+    models: dict[str, Annotated[Price, BeforeValidator(_with_plain_keys)]] = Field(
         {},
         description="Dollars per million tokens, for a model that has no list price or another for you: "
         "`my-model: {input: 3, output: 15, cache_read: 0.3, cache_write: 3.75}`.",

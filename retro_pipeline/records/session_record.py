@@ -181,7 +181,7 @@ class SessionRecord(BaseModel):
     kept_code: KeptCounts | None = None  # as the sender's clone told it, for a team, which has none
 
     def without_quotes(self) -> "SessionRecord":
-        """Returns a copy without the words of pushback and of claims. Their counts stay, and so do the common asks."""
+        """Returns a copy in which asks and claims have no words. Counts, common asks and preference signals stay."""
         failures = [
             one.model_copy(update={"description": one.title, "details": [], "is_quotable": False})
             if one.is_pushback

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.metrics.trend_wording import dollars, figure_of
 from retro_pipeline.records.claims import CLAIM_FAULTS, UnbackedClaim
+from retro_pipeline.records.costs import TOKEN_KINDS, ModelCost
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.records.measures import COST, KEPT_CODE, PUSHBACK, UNBACKED_CLAIMS, Measure
@@ -43,6 +44,15 @@ def lines_behind(store: Store, sessions: Sequence[Session], measure: Measure) ->
         yield from _pushback(store, ids)
     elif measure is UNBACKED_CLAIMS:
         yield from _claims(store, ids)
+    elif measure is COST:
+        by_id = {one.session_id: one for one in sessions}
+        for cost in store.select(ModelCost, session_id=ids):
+            tokens = listed(
+                [f"{getattr(cost, kind):,} {kind.removesuffix('_tokens').replace('_', '-')}" for kind in TOKEN_KINDS]
+            )
+            yield Line(
+                "cost", f"{cost.model or 'unnamed'}: {tokens} tokens", cost.session_id, by_id[cost.session_id].path, 1
+            )
     elif measure is KEPT_CODE:
         by_id = {one.session_id: one for one in sessions}
         for row in store.select(KeptCode, session_id=ids):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import tzinfo
 
 from retro_pipeline.core.text import clip, counted, listed, upper_first
-from retro_pipeline.metrics.comparison_wording import BEFORE_AND_SINCE, agent_name, caveats, overall_verdict, summarise
+from retro_pipeline.metrics.comparison_wording import OLD_AND_NEW, agent_name, caveats, overall_verdict, summarise
 from retro_pipeline.metrics.trend_wording import describe_change, dollars, figure_of, has_risen
 from retro_pipeline.records.claims import CLAIM_FAULTS
 from retro_pipeline.records.comparisons import Comparison
@@ -160,7 +160,7 @@ def comparisons(findings: Findings) -> Iterator[Answer]:
         agent = f" in {agent_name(change.agent)}" if change.agent and details.agents else ""
         day = f"{change.changed_at.astimezone(findings.policy.zone):%Y-%m-%d}"
         question = f"Did the change from {change.old_model} to {change.new_model}{agent} ({day}) help?"
-        yield Answer(question, _told(change.comparison, _HELPED, BEFORE_AND_SINCE))
+        yield Answer(question, _told(change.comparison, _HELPED, OLD_AND_NEW))
     if agents := details.agents:
         group, baseline = agents.group.name, agents.baseline.name
         figures = f"{group} {{group}}, {baseline} {{baseline}}"

@@ -76,6 +76,7 @@ def rule_sections(found: RuleFindings, zone: tzinfo) -> dict[str, list[tuple[str
 
     sections = {
         "Broken": lines(found.with_verdict("broken")),
+        "Still enforced": lines([one for one in found.with_verdict("not_checkable") if one.enforced]),
         "Names that lead nowhere": [(describe_reference(one), one.rule_id) for one in found.dead],
         "Not loaded": [(describe_unloaded(*one), "") for one in found.unloaded],
         "Followed": lines(found.with_verdict("followed")),

@@ -76,7 +76,8 @@ def _scoped(check: dict[str, Any] | None, rule: WrittenRule) -> dict[str, Any] |
 
 
 def rules_of(run: Run) -> list[CheckedRule]:
-    return checked_rules(run.store.select(WrittenRule), project_checks(run.workspace))
+    rules = run.store.select(WrittenRule)
+    return checked_rules(rules, project_checks(run.workspace, {one.rule_id for one in rules}))
 
 
 def _what_is_checked(run: Run) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from retro_pipeline.core.limits import LONGEST_INSTRUCTION_LINE, Refused
@@ -31,17 +30,12 @@ _FORBIDS_WHAT_FOLLOWS = re.compile(
 _MISTAKES = re.compile(r"(?i)mistakes|pitfalls|anti-?patterns|gotchas|\bbad\b|よくある間違")
 _CONDITION = re.compile(r"(?i)\b(?:when|if|unless|except(?:ion)?s?)\b|場合|とき|例外")
 _LIMITS_WHAT_FOLLOWS = re.compile(r"(?i)^(?:if|when|for|to|or)\b|\b(?:optional|hooks?|automatically|can|may|example)\b")
+_OBLIGES = re.compile(r"(?i)\b(?:always|never|must|should|do not|don't)\b")
+# An entry of a glossary or a map, or what something does: "`X` - Skip…", "Parser: `src/`", "Enables…".
+_DESCRIBES = re.compile(r"`[^`]+`(?: / `[^`]+`)* [-–—] |[\w ]+ [-–—] `|[A-Z][a-z]+(?<![su])s ")
 _MARK = re.compile(r"<!-- ((?:IMP|LP|LP-UPD)-\d+)\b")
 _MOST_OF_A_FILE, _LONGEST_LEAD, _LONGEST_SENTENCE, _MOST_NEIGHBOURS = 2000, 1000, 600, 20
 _LONGEST_LABEL, _LONGEST_CODE = 40, 4000
-
-
-def instruction_files(root: Path) -> list[Path]:
-    """CLAUDE.md is often a link to AGENTS.md, and then counts once."""
-    paths = [*(root / name for name in _FILES), *sorted((root / ".claude" / "rules").rglob("*.md"))]
-    by_target = {path.resolve(): path for path in sorted(paths, key=lambda one: not one.is_symlink()) if path.is_file()}
-    kept = set(by_target.values())
-    return [path for path in paths if path in kept]
 
 
 def parse_instructions(text: str, name: str) -> list[Instruction]:
@@ -62,7 +56,7 @@ def parse_instructions(text: str, name: str) -> list[Instruction]:
         found[sentence] = Instruction(
             instruction_id=f"rule-{digest(name, sentence)}",
             text=sentence,
-            is_rule=bool(check) or is_directive(sentence),
+            is_rule=bool(check) or _gives_an_order(block, sentence),
             is_scoped=bool(paths) or _is_scoped(block) or bool(_CONDITION.search(sentence)),
             proposal_id=_writer(sentence, lines[block.last - 1]),
             in_force_after=None,
@@ -72,6 +66,11 @@ def parse_instructions(text: str, name: str) -> list[Instruction]:
             line=block.first,
         )
     return list(found.values())
+
+
+def _gives_an_order(block: Block, sentence: str) -> bool:
+    describes = block.is_header or _DESCRIBES.match(sentence)
+    return is_directive(sentence) and (not describes or bool(_OBLIGES.search(sentence)))
 
 
 def _own_files(name: str, paths: re.Match[str] | None) -> list[str]:

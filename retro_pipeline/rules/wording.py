@@ -44,7 +44,7 @@ def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
     """How often it was broken since it was written, and before."""
     since = f" since it was written ({rule.since.astimezone(zone):%Y-%m-%d})" if rule.since else ""
     if rule.verdict == "not_checkable":
-        return "It has no check."
+        return "It has no check." + " Hooks enforce its earlier one until you `retro undo` that." * bool(rule.enforced)
     everything = occasions(rule, rule.occasions)
     if not rule.occasions:
         told = f"No session{since} has had an occasion for it"

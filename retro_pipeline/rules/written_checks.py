@@ -1,7 +1,7 @@
 """The checks that a person has written or accepted, by the rule's id. They take the place of derived ones."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,7 @@ def read_checks(path: Path) -> tuple[WrittenChecks, list[str]]:
     return checks, problems
 
 
-def project_checks(workspace: Workspace) -> WrittenChecks:
+def project_checks(workspace: Workspace, rule_ids: Collection[str] | None = None) -> WrittenChecks:
     """A check that cannot be read is reported and left out, so that it stops no run."""
     if not (workspace.is_a_project and (workspace.root / RULE_CHECKS).exists()):
         return {}
@@ -54,6 +54,8 @@ def project_checks(workspace: Workspace) -> WrittenChecks:
         checks, problems = read_checks(workspace.root / RULE_CHECKS)
     except RetroError as error:
         checks, problems = {}, [str(error)]
+    unknown = [] if rule_ids is None else [one for one in checks if one not in rule_ids]
+    problems += [f"{workspace.root / RULE_CHECKS}: no rule has the id {one}" for one in unknown]
     for problem in problems:
         log.warning("%s That is not checked until it is corrected.", problem.rstrip(".") + ".")
     return checks

@@ -107,7 +107,9 @@ def parse_policy(text: str, path: Path) -> PolicyFile:
         cause = (
             problem["msg"].removeprefix("Value error, ").replace("Input should", f"{shown(problem['input'])} should")
         )
-        raise RetroError(f"{path}, line {walk.lines[key]}: {'.'.join(key)}: {cause}") from None
+        cause = "no such key" if problem["type"] == "extra_forbidden" else cause
+        within = [part for part in problem["loc"][len(key) :] if key == ("prices", "models") and isinstance(part, str)]
+        raise RetroError(f"{path}, line {walk.lines[key]}: {mask('.'.join([*key, *within]))}: {cause}") from None
 
 
 def _is_null(node: Node) -> bool:

@@ -12,9 +12,10 @@ from retro_pipeline.integrations.team.sharing import share_sessions
 from retro_pipeline.language.asks import ask_in, things_named
 from retro_pipeline.records.events import ModelUsage
 from retro_pipeline.reports.audit import Auditor
+from retro_pipeline.reports.queries.measures import reads_well
 from retro_pipeline.reports.verdict import answers
-from retro_pipeline.simulation.transcript import REJECTION, UNREAD
-from retro_pipeline_tests.helpers.project import up_to
+from retro_pipeline.simulation.transcript import REJECTION, UNREAD, Transcript
+from retro_pipeline_tests.helpers.project import hour, up_to
 from retro_pipeline_tests.helpers.talks import CENTS, GO_ON, NO_TEST, talk
 
 A_REPLY = 0.01  # dollars: 1,000 tokens read at $5 a million, and 200 written at $25
@@ -53,11 +54,16 @@ def test_an_unknown_model_has_tokens_and_no_price_until_the_policy_gives_one(pro
         ("house-model", 200, None),
     ]
     assert project.column("sessions", "cost_usd") == [None]
-    project.set_policy("prices:\n  models:\n    house-model: {input: $1, output: '5'}")
+    project.set_policy(
+        "prices:\n  models:\n    house-model: {Input: $1, output: '5', cache-read: 1}\n"
+        "    house.model: {input: 1, output: 1}"
+    )
     project.run(up_to("costs"), offline=True)
     assert project.column("sessions", "cost_usd") == [0.042]
+    assert [one.split()[0] for one in project.run(offline=True).policy_warnings] == ["prices.models.house.model"]
+    assert "1,000 input, 200 output, 0 cache-read and 0 cache-write tokens" in project.retro("audit", "cost").stdout
     project.set_policy("prices:\n  models:\n    house-model: {input: -1, output: 5}")
-    with pytest.raises(RetroError, match=r"line 2: prices\.models"):
+    with pytest.raises(RetroError, match=r"line 2: prices\.models\.house-model\.input"):
         project.run(up_to("costs"), offline=True)
 
 
@@ -162,3 +168,23 @@ def test_a_rise_that_only_undoes_a_fall_is_no_progress(project, start, opening):
     for number in range(start + 70):
         project.retrospect(number, outcome="failure" if start <= number < start + 35 else "success")
     assert answers(project.run())[0].text.startswith(opening)
+
+
+def test_an_ask_is_not_resolved_by_sessions_in_which_no_one_answered(project):
+    for number in range(40):
+        project.save(talk(project, 3 * number, *[NO_TEST] * (number < 8)))
+    project.run(up_to("patterns"), offline=True)
+    assert [row["state"] for row in project.rows("patterns") if row["turns"]] == ["new"]
+
+
+def test_sessions_without_a_prompt_make_no_change_of_model(project):
+    for number in range(18):
+        transcript = Transcript(f"s{number}", hour(number), str(project.root), model=f"model-{number // 6}")
+        project.save((transcript.prompt("Add tax") if number < 12 else transcript).call("Read", "a.py").reply("Done."))
+    project.run(up_to("model_changes"), offline=True)
+    assert (len(project.rows("sessions")), project.column("model_changes", "new_model")) == (18, ["model-1"])
+
+
+def test_typed_words_are_a_better_quote_than_a_pasted_command():
+    pasted, typed = "$ go run ./cmd/sync --all --stats https://example.com/a.git", "CI is red"
+    assert reads_well(pasted) < reads_well(typed) < reads_well("The build is red again, since you left out a file")

@@ -13,7 +13,7 @@ from retro_pipeline.reports.markdown import cell, escape
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.verdict import answers
 from retro_pipeline.simulation.demo import DEMO, write_demo
-from retro_pipeline_tests.helpers.project import hour
+from retro_pipeline_tests.helpers.project import CHECKOUT, hour
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HOSTILE = "![x](http://example.invalid/a.png) <img src=x> | `a|b` **bold**\n# heading `open"
@@ -156,3 +156,8 @@ def test_a_late_session_changes_its_report_and_the_next(project):
 
 def test_an_address_does_not_become_a_link():
     assert escape("See https://a.example or www.b.example") == r"See https\://a.example or www\.b.example"
+
+
+def test_no_template_relies_on_a_space_that_escaping_drops():
+    templates = (CHECKOUT / "retro_pipeline").rglob("*.md.j2")
+    assert [path.name for path in templates if '{{ " ' in path.read_text("utf-8")] == []

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from retro_pipeline.core.rule_checks.definition import MOMENTS
+from retro_pipeline.core.rule_checks.definition import MOMENTS, validated
 from retro_pipeline.records.rules import AuditedRule, WrittenRule
 from retro_pipeline.reports.queries.rules import sort_rules
+from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.rules.wording import describe_unloaded, occasions
 from retro_pipeline_tests.helpers.git import git
 from retro_pipeline_tests.helpers.project import hour
@@ -76,10 +77,10 @@ def test_a_draft_is_replayed_and_counts_only_once_accepted(history, tmp_path):
 
 def test_a_check_can_be_turned_off_and_a_bad_one_costs_no_other(history, caplog):
     tests, vague = (rule_of(history, text)["rule_id"] for text in (TESTS, VAGUE))
-    history.put(".claude/meta/rule-checks.yaml", f"{tests}: none\n{vague}: {{shape: protected_path}}\n")
+    history.put(".claude/meta/rule-checks.yaml", f"{tests}: none\n{vague}: {{shape: protected_path}}\nrule-1: none\n")
     history.run()
     assert history.column("rules", "verdict") == ["not_checkable"] * 2
-    assert "protected_path needs `files`" in caplog.text
+    assert "protected_path needs `files`" in caplog.text and "no rule has the id rule-1." in caplog.text
 
 
 def test_a_rule_that_starts_being_broken_raises_an_alert(project):
@@ -149,3 +150,34 @@ def test_codex_is_not_given_the_end_of_a_long_file(project):
     assert readers == {VAGUE: ["claude-code", "codex"], TESTS: ["claude-code"]}
     (unloaded,) = sort_rules(rules, []).unloaded
     assert describe_unloaded(*unloaded).endswith("first 32 KiB of AGENTS.md, and so misses 1 rule.")
+
+
+def test_a_check_is_read_as_people_type_it():
+    typed = {
+        "shape": "Required-Runs",
+        "runs": "cargo test, cargo clippy",
+        "before": "commit, push",
+        "files": "src\\*.rs",
+    }
+    assert [*validated(typed).values()][1:] == [["cargo test", "cargo clippy"], ["commit", "push"], ["src/*.rs"]]
+    assert validated({"shape": "added_text", "must_not_have": "f(a, b)"})["must_not_have"] == ["f(a, b)"]
+    with pytest.raises(ValueError, match="must be different"):
+        validated({"shape": "action_order", "first": "edit", "then": "edit"})
+
+
+def test_a_description_is_no_rule():
+    described = [
+        "Enables fast builds, review gates and more.",
+        "`QUIET` - Skip the prompts",
+        "Review tools - `src/review`",
+    ]
+    ordered = ["Keep commits small.", "Tests must be quick.", "`dist/` - never touch it"]
+    text = "".join(f"- {one}\n" for one in (*described, *ordered)) + "\n| Name | Use case |\n| --- | --- |\n"
+    assert [one.text for one in parse_instructions(text, "CLAUDE.md") if one.is_rule] == ordered
+
+
+def test_a_rule_that_loses_its_check_shows_as_still_enforced(history):
+    history.decide("approve", next(row["id"] for row in history.rows("proposals") if TESTS in row["title"]))
+    history.put(".claude/meta/rule-checks.yaml", f"{rule_of(history, TESTS)['rule_id']}: none\n")
+    history.run()
+    assert "Hooks enforce its earlier one until you `retro undo` that." in history.dashboard

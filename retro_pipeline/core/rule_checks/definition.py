@@ -18,6 +18,7 @@ SHAPES: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
     "added_text": ((), ("must_have", "must_not_have"), ("when_it_has", "unless", "files", "except_files")),
 }
 _CHOICES = {"before": tuple(MOMENTS), "first": ACTIONS, "then": ACTIONS}
+_LITERAL = ("must_have", "must_not_have", "when_it_has", "unless")  # their commas are part of the text
 _MOST_VALUES, _LONGEST_VALUE = 30, 200
 
 
@@ -37,18 +38,22 @@ def validated(written: object) -> dict[str, Any]:
         [] if not one_of or given.keys() & one_of else [*one_of]
     ):
         raise ValueError(f"{shape} needs {' or '.join(f'`{key}`' for key in lacking)}")
-    return {"shape": shape} | {key: _texts(key, given[key]) for key in (*needed, *one_of, *optional) if key in given}
+    check = {key: _texts(key, given[key]) for key in (*needed, *one_of, *optional) if key in given}
+    if {*check.get("first", ())} & {*check.get("then", ())}:
+        raise ValueError("`first` and `then` must be different actions")
+    return {"shape": shape, **check}
 
 
 def _texts(key: str, value: object) -> list[str]:
-    items = value if isinstance(value, list) else [value]
+    is_typed_list = isinstance(value, str) and key not in _LITERAL
+    items = value if isinstance(value, list) else str(value).split(", ") if is_typed_list else [value]
     if len(items) > _MOST_VALUES or not all(
         isinstance(one, str) and 0 < len(one.strip()) <= _LONGEST_VALUE for one in items
     ):
         raise ValueError(
             f"`{key}` must be a text of up to {_LONGEST_VALUE} characters, or a list of up to {_MOST_VALUES}"
         )
-    texts = [str(one).strip() for one in items]
+    texts = [str(one).strip().replace("\\", "/") if key.endswith("files") else str(one).strip() for one in items]
     if key in _CHOICES and (wrong := [one for one in texts if one not in _CHOICES[key]]):
         raise ValueError(f"`{key}` cannot be {quoted(wrong[0])}; it takes {listed(_CHOICES[key])}")
     return texts

@@ -19,6 +19,7 @@ from retro_pipeline.metrics.muting import MUTES, muted_subjects
 from retro_pipeline.proposals.journal import DECISIONS
 from retro_pipeline.records.bookkeeping import PolicyVersion, Progress
 from retro_pipeline.records.comparisons import Expertise, PhaseComparison, SuccessFactor
+from retro_pipeline.records.costs import ModelCost
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, FailureMode, Learning, Session
@@ -140,7 +141,7 @@ def gather_findings(
     return Findings(
         workspace=workspace,
         policy=policy,
-        policy_warnings=list(policy_warnings),
+        policy_warnings=[*policy_warnings, *_unused_prices(store, policy)],
         batch_policies=dict(
             store.values(PolicyVersion, "policy_id content", policy_id={one.batch.policy_id for one in history})
         ),
@@ -197,15 +198,21 @@ def gather_findings(
     )
 
 
+def _unused_prices(store: Store, policy: Policy) -> list[str]:
+    used = set(store.values(ModelCost, "model")) if policy.prices.models else set()
+    unused = [name for name in policy.prices.models if used and name not in used]
+    return [f"prices.models.{name} has no effect: no session used a model of that very name." for name in unused]
+
+
 def _examples(store: Store, pattern: Pattern) -> list[Failure]:
     """The latest failures that show it well, each from another session and in other words."""
     examples: list[Failure] = []
     own = store.select(Failure, pattern_id=pattern.pattern_id, is_quotable=True, order_by="-position ordinal", limit=50)
     commonest = [name for name, _ in details_of(own)[:3]]
 
-    def telling(one: Failure) -> tuple[bool, bool]:
+    def telling(one: Failure) -> tuple[int, bool]:
         is_typical = any(name in one.description for name in commonest)
-        return one.origin != "pushback" or reads_well(one.description), is_typical
+        return reads_well(one.description) if one.origin == "pushback" else 0, is_typical
 
     for failure in sorted(own, key=telling, reverse=True):
         if not any(failure.session_id == one.session_id or failure.description == one.description for one in examples):

@@ -1,6 +1,7 @@
 """What lies behind the measures' figures: themes and quotes of pushback, lost code, money, claims and comparisons."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ MEASURE_DETAILS = (Pushback, Transcript, Turn, FileEdit, KeptCode, ModelCost, Un
 _FEWEST_LINES = 20  # for a session's loss to be worth a look
 _QUOTES_TRIED = 20
 _BEST_LENGTH = range(25, 141)
+_PLAIN_WORD = re.compile(r"[^\W\d][^/\\=_:]*:?")
 
 
 @dataclass(frozen=True)
@@ -119,9 +121,11 @@ def quotes_of(store: Store, pushbacks: Sequence[Pushback]) -> list[Quote]:
     return [Quote(text, one.session_id, one.path, one.line) for one, text in found if text]
 
 
-def reads_well(text: str) -> bool:
-    """Whether a turn fits a line or two, and is long enough to make sense out of its context."""
-    return len(text) in _BEST_LENGTH and "\n" not in text.strip()
+def reads_well(text: str) -> int:
+    """Scores a quote: best is one in words, not a pasted command or log, that fits a line or two and stands alone."""
+    words = text.split()
+    is_typed = 4 * sum(not _PLAIN_WORD.fullmatch(word) for word in words) <= len(words)
+    return 2 * is_typed + (len(text) in _BEST_LENGTH and "\n" not in text.strip())
 
 
 def _files_by_turn(store: Store, follow_ups: Sequence[Pushback]) -> dict[tuple[str, int], list[str]]:
