@@ -1,6 +1,7 @@
 """The events that each client would have sent its hooks during a recorded session."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -24,13 +25,17 @@ def _records(path: Path) -> dict[int, Record]:
 
 def of_claude_code(path: Path) -> Iterator[Sent]:
     """The client runs the calls of one reply in turn, so each one's events stand at its result."""
-    calls: dict[str, tuple[int, Record]] = {}
-    for line, record in _records(path).items():
-        for block in map(as_object, as_list(as_object(record.get("message")).get("content"))):
+    records, calls = _records(path), dict[str, tuple[int, Record]]()
+    for line, record in records.items():  # first, since a quick call's result may be written before the call
+        for block in _blocks(record):
             if block.get("type") == "tool_use":
                 named = {"tool_name": block["name"], "tool_input": block["input"], "tool_use_id": block["id"]}
                 calls.setdefault(block["id"], (line, named | {"cwd": record.get("cwd")}))
-            elif block.get("type") == "tool_result" and block.get("tool_use_id") in calls:
+    for line, record in records.items():
+        if prompt := _prompt(record):
+            yield Sent(line, line, {"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+        for block in _blocks(record):
+            if block.get("type") == "tool_result" and block.get("tool_use_id") in calls:
                 call_line, call = calls[block["tool_use_id"]]
                 text, details = content_text(block.get("content")), as_object(record.get("toolUseResult"))
                 if text.startswith("<tool_use_error>"):
@@ -41,6 +46,17 @@ def of_claude_code(path: Path) -> Iterator[Sent]:
                     after = {"hook_event_name": "PostToolUseFailure", "error": text}
                 if not block.get("is_error") or text.removeprefix("Error: ").startswith("Exit code"):
                     yield Sent(line, call_line, call | after | {"cwd": record.get("cwd")})
+
+
+def _blocks(record: Record) -> list[Record]:
+    return [as_object(block) for block in as_list(as_object(record.get("message")).get("content"))]
+
+
+def _prompt(record: Record) -> str:
+    """What the person typed. Of a slash command, the transcript has the arguments between tags."""
+    if record.get("type") != "user" or record.get("isMeta") or "toolUseResult" in record:
+        return ""
+    return re.sub("</?command-args>", " ", content_text(as_object(record.get("message")).get("content")))
 
 
 def _text_before(details: Record) -> str | None:

@@ -104,6 +104,7 @@ def enforce(
     Example: retro enforce rule-0a1b2c3d4e
     """
     from retro_pipeline.engine.run import RunOptions, open_run
+    from retro_pipeline.installation.agents import enforcement_obstacles
     from retro_pipeline.proposals.approval.decisions import approve
     from retro_pipeline.proposals.enforcing import proposal_to_enforce, rule_to_enforce
     from retro_pipeline.rules.drafts import latest_breaches
@@ -125,11 +126,15 @@ def enforce(
                 run.store.save([proposal])
             done = approve(run, proposal)
         proposal = done.proposal
+    obstacles = enforcement_obstacles(workspace)
     if as_json:
-        print_json(as_document(workspace, proposal) | {"is_done": is_approved, "replay": breaches})
+        outcome = {"is_done": is_approved, "replay": breaches, "warnings": obstacles}
+        print_json(as_document(workspace, proposal) | outcome)
     elif is_approved:
         say()
         print_decision(done)
+    for obstacle in () if as_json else obstacles:
+        say(obstacle, lead="\nWarning:")
     sys.stdout.flush()
     if is_approved:
         execute(workspace, offline, lambda _: None, asks_model=False)

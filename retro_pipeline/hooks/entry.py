@@ -35,10 +35,11 @@ def main() -> None:
 
 
 def _serve(event: dict[str, object]) -> None:
-    """A failed call concerns both rules and lessons. Only the lessons answer it, and they do so whatever happens."""
+    """A prompt or a failed call may concern rules and lessons. Only the lessons answer it, whatever happens."""
     name = event.get("hook_event_name")
+    mentions_a_file = name == "UserPromptSubmit" and "@" in str(event.get("prompt"))
     try:
-        if name in RULE_EVENTS:
+        if name in RULE_EVENTS or mentions_a_file:
             from retro_pipeline.hooks.enforcement.events import enforce
 
             if output := enforce(event):

@@ -8,6 +8,7 @@ from typing import Any
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.json_values import as_object
 from retro_pipeline.core.projects import lies_in
+from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace, claude_projects, codex_folders, codex_home
 from retro_pipeline.hooks import RULE_EVENTS
 from retro_pipeline.installation.hook_settings import (
@@ -20,6 +21,7 @@ from retro_pipeline.installation.hook_settings import (
     parse_settings,
 )
 from retro_pipeline.records.history import Session
+from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.transcript_files import working_directory
 from retro_pipeline.store.opening import has_store, open_store
 
@@ -28,6 +30,21 @@ PLUGIN = "retro-pipeline"
 _ROLLOUTS_LOOKED_AT = 300
 
 SettingsFiles = dict[Path, dict[str, Any]]
+
+
+def enforcement_obstacles(workspace: Workspace) -> list[str]:
+    """Says what keeps an enforced rule from reaching the agents in use here, each with its cure."""
+    lacking, obstacles = missing_enforcement_hooks(workspace), []
+    if lacking:
+        names, flag = listed([ADAPTERS[agent].title for agent in lacking]), " --codex" * (CODEX in lacking)
+        obstacles.append(f"The hooks that enforce rules are missing in {names}. Run `retro init{flag}`.")
+    if (
+        CODEX not in lacking
+        and CODEX in agents_in_use(workspace)
+        and {*RULE_EVENTS} & {*events_awaiting_trust(workspace)}
+    ):
+        obstacles.append("Codex does not run the hooks that enforce rules until you trust them, with /hooks in Codex.")
+    return obstacles
 
 
 def missing_enforcement_hooks(workspace: Workspace) -> list[str]:

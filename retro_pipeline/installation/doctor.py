@@ -23,9 +23,9 @@ from retro_pipeline.installation.agents import (
     CODEX,
     SettingsFiles,
     agents_in_use,
+    enforcement_obstacles,
     events_awaiting_trust,
     has_plugin,
-    missing_enforcement_hooks,
     missing_events,
     settings_of,
 )
@@ -39,7 +39,6 @@ from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.proposals.journal import missing_changes
 from retro_pipeline.records.history import Session
 from retro_pipeline.rules.enforced import enforced_rules
-from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import has_store, open_store
@@ -121,8 +120,7 @@ def _codex(workspace: Workspace) -> _Findings:
         return
     yield from _try_commands(workspace, settings_of(workspace, CODEX))
     if waiting := events_awaiting_trust(workspace):
-        status: Literal["problem", "note"] = "problem" if workspace.enforcement_index.exists() else "note"
-        yield status, f"It does not run {listed(waiting)} until you trust them, with /hooks in Codex."
+        yield "note", f"It does not run {listed(waiting)} until you trust them, with /hooks in Codex."
 
 
 def _rules(workspace: Workspace) -> _Findings:
@@ -139,11 +137,8 @@ def _rules(workspace: Workspace) -> _Findings:
         yield "problem", "The hooks do not have the enforced rules as they now stand. `retro run` passes them on."
     elif approved:
         count = f"{counted(len(approved), 'rule is', 'rules are')} enforced"
-        if not (lacking := missing_enforcement_hooks(workspace)):
-            yield "ok", f"{count}."
-            return
-        names, flag = listed([ADAPTERS[agent].title for agent in lacking]), " --codex" * (CODEX in lacking)
-        yield "problem", f"{count}, but the hooks for that are missing in {names}. Run `retro init{flag}`."
+        obstacles = enforcement_obstacles(workspace)
+        yield "problem" if obstacles else "ok", " ".join([f"{count}.", *obstacles])
 
 
 def _try_commands(workspace: Workspace, settings: SettingsFiles) -> _Findings:

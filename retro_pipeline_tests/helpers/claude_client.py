@@ -89,7 +89,7 @@ class Client:
         self._program, self._server, self._project = program, server, project
         for name in ("home", "tmp"):
             (scratch / name).mkdir(exist_ok=True)
-        ours = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "RETRO_HOME", "TZ")
+        ours = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "RETRO_HOME", "TZ", "PYTHONPATH")
         self.variables = {name: value for name, value in os.environ.items() if name in ours or name.startswith("HF_")}
         self.variables |= {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),

@@ -124,6 +124,17 @@ class Person:
         assert "result" in answer, answer
         return answer["result"]
 
+    def trust_hooks(self, project):
+        """Trusts the project and each of its hooks, as the terminal interface does when the person agrees."""
+
+        def save(key, value):
+            self.request("config/value/write", keyPath=key, value=value, mergeStrategy="upsert")
+
+        save("projects", {str(project): {"trust_level": "trusted"}})
+        (listed,) = self.request("hooks/list", cwds=[str(project)])["data"]
+        assert (listed["errors"], listed["warnings"]) == ([], [])
+        save("hooks.state", {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]})
+
     def start_thread(self, **settings):
         return self.request("thread/start", **settings)["thread"]["id"]
 
@@ -142,12 +153,17 @@ class Codex:
         for folder in (scratch / "home", scratch / "tmp", self.home):
             folder.mkdir(parents=True, exist_ok=True)
         (self.home / "config.toml").write_text(_CONFIG.format(model=model, port=server.server_port))
-        self._variables = {
+        self._variables = {name: os.environ[name] for name in ("RETRO_HOME", "PYTHONPATH") if name in os.environ}
+        self._variables |= {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
             "HOME": str(scratch / "home"),
             "TMPDIR": str(scratch / "tmp"),
             "CODEX_HOME": str(self.home),
         }
+
+    @property
+    def requests(self):
+        return self._server.requests
 
     def call(self, *arguments, script=()):
         """Each item of the script is the model's next output, or makes one from the request."""

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retro_pipeline.cli.rules import enforce
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import codex_folders, codex_home
 from retro_pipeline.hooks import LESSON_EVENTS
 from retro_pipeline.installation import json_text
 from retro_pipeline.installation.agents import missing_enforcement_hooks
-from retro_pipeline.installation.doctor import examine
+from retro_pipeline.installation.doctor import Check, examine
 from retro_pipeline.installation.hook_settings import (
     CODEX_EVENTS,
     CODEX_HOOKS,
@@ -283,6 +284,29 @@ def test_init_adds_the_hooks_that_an_earlier_release_lacked(project):
     assert (problems(project), missing_enforcement_hooks(project.workspace)) == ([], ["claude-code"])
     init(project)
     assert settings(project) == whole
+
+
+def test_enforce_and_doctor_name_what_keeps_a_rule_from_each_agent(project, capsys):
+    def warnings():
+        enforce(rule_id, project=project.root, offline=True, as_json=True)
+        return json.loads(capsys.readouterr().out)["warnings"]
+
+    project.put("AGENTS.md", "- Never run `git push --force`.\n")
+    (project.root / ".codex").mkdir()
+    project.save(project.transcript(1).call("Bash", "git push --force"))
+    project.run()
+    (rule_id,) = project.column("rules", "rule_id")
+    missing = "The hooks that enforce rules are missing in Claude Code and Codex. Run `retro init --codex`."
+    assert warnings() == [missing]
+    init(project)
+    (untrusted,) = warnings()
+    assert "until you trust them" in untrusted
+
+    uninstall(project)
+    assert f"Warning: {missing}" in project.retro("enforce", rule_id, "--yes", "--offline").stdout
+    assert Check("rules", "problem", f"1 rule is enforced. {missing}") in examine(project.workspace)
+    init(project)
+    assert Check("rules", "problem", f"1 rule is enforced. {untrusted}") in examine(project.workspace)
 
 
 def test_the_hook_before_a_call_does_not_fail_when_its_program_is_gone():

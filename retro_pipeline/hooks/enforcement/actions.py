@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from retro_pipeline.core import limits
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
+from retro_pipeline.core.diagnosis.sandbox_signs import shows_a_denial
 from retro_pipeline.core.edits import claude_code, codex
 from retro_pipeline.core.edits.file_changes import FileChange, lines_only_in
 from retro_pipeline.core.edits.paths import path_in_repository
@@ -44,6 +45,8 @@ def action_of(event: dict[str, object], cwd: str, first_cwd: str, read_file: Fil
         cwd, changes = os.path.join(cwd, folder or ""), codex.planned_changes(command)
         new_files = codex.files_added(command)
         return Action("edit", "", [_change(one, cwd, first_cwd, one.file in new_files) for one in changes])
+    if tool in SHELLS and not command:  # it runs an earlier command again, and names it only by an alias
+        return Action("unseen")
     if tool in SHELLS:
         from retro_pipeline.core.diagnosis.shell_edits import files_written
 
@@ -54,6 +57,12 @@ def action_of(event: dict[str, object], cwd: str, first_cwd: str, read_file: Fil
         changes = _coming_changes(file, arguments, cwd, read_file) if is_coming else recorded or []
         return Action("edit", "", [_change(one, cwd, first_cwd) for one in changes or [FileChange(file, "tool")]])
     return Action("read", path_in_repository(file, cwd, first_cwd)) if tool == READER and file else None
+
+
+def readings_in(prompt: str) -> list[Action]:
+    """Claude Code shows the agent each file that a prompt mentions with `@`, and makes no call for it."""
+    mentions = (word[1:].partition("#")[0].strip("\"'").rstrip(".,;:!?)") for word in prompt.split() if word[0] == "@")
+    return [Action("read", file) for file in mentions if file]
 
 
 def _change(change: FileChange, cwd: str, first_cwd: str, is_added: bool = False) -> Change:
@@ -82,10 +91,12 @@ def result_of(event: dict[str, object], action: Action, tasks: ProjectTasks) -> 
         head, _, output = error.removeprefix("Error: ").partition("\n")
         if event.get("is_interrupt") or not (code := head.removeprefix("Exit code ")).isdecimal() or code == head:
             return UNKNOWN
-        return Result(False, int(code[:10]), _ends(output))
+        return UNKNOWN if "<sandbox_violations>" in output else Result(False, int(code[:10]), _ends(output))
     response = event.get("tool_response")
     if isinstance(response, str):  # Codex's, which has no exit code and comes after a failed command too
-        return Result(not _has_broken_off(action, _ends(response), tasks), None, _ends(response))
+        output = _ends(response)
+        # Tests that the sandbox stopped say nothing of the code.
+        return Result(not _has_broken_off(action, output, tasks), None, None if shows_a_denial(output) else output)
     details = as_object(response)
     if details.get("backgroundTaskId") or details.get("interrupted"):
         return UNKNOWN

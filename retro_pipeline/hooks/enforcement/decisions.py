@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from retro_pipeline.core.json_values import as_string
 from retro_pipeline.core.rule_checks.evaluator import Action, Evaluator, Occasion
-from retro_pipeline.hooks.enforcement.actions import UNKNOWN, FileReader, action_of, result_of, text_on_disk
+from retro_pipeline.hooks.enforcement.actions import (
+    UNKNOWN,
+    FileReader,
+    action_of,
+    readings_in,
+    result_of,
+    text_on_disk,
+)
 from retro_pipeline.hooks.enforcement.index import EnforcementIndex, Rule
 from retro_pipeline.hooks.enforcement.session_state import ByFingerprint, fingerprint
 from retro_pipeline.hooks.projects import is_from_codex
@@ -49,7 +56,11 @@ class Enforcer:
             return self._at_the_end(event)
         if name == "PreToolUse":
             return self._before_call(event)
-        self._after_call(event)
+        if name == "UserPromptSubmit":
+            for reading in readings_in(as_string(event.get("prompt"))):
+                self._evaluator.note(reading)
+        else:
+            self._after_call(event)
         return Decision()
 
     def _before_call(self, event: dict[str, object]) -> Decision:
