@@ -267,8 +267,7 @@ def test_what_the_hooks_keep_holds_no_command_code_or_file_name(session):
     session.enforce(TESTED, READ_FIRST)
     session.did(edit(new="TOTAL = 'hunter2'"))
     assert session.refusal(shell("git commit -am hunter2"))
-    state = session.project.workspace.state
-    kept = [path.read_text() for folder in (state / RULE_STATES, state / "spool") for path in folder.iterdir()]
+    kept = [path.read_text() for path in session.project.workspace.spool.rglob("*") if path.is_file()]
     assert [any(word in text for word in ("hunter2", "cart")) for text in kept] == [False, False]
 
 

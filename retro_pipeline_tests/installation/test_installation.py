@@ -27,6 +27,7 @@ from retro_pipeline.installation.hook_settings import (
 )
 from retro_pipeline.installation.policy_text import commented_policy
 from retro_pipeline.installation.setting_up import apply_init, apply_uninstall, plan_init, plan_uninstall, skill_path
+from retro_pipeline.installation.skill_files import SKILLS
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.policy_file import parse_policy, read_policy
@@ -139,7 +140,7 @@ def test_only_what_is_shared_shows_in_git_and_names_no_path(project, tmp_path):
     project.learn(0, "Use pnpm")
     assert untracked() == {POLICY}
     init(project, shared=True)
-    assert untracked() == {POLICY, SHARED, ".mcp.json", skill_path("retrospect"), skill_path("meta-retrospect")}
+    assert untracked() == {POLICY, SHARED, ".mcp.json", *map(skill_path, SKILLS)}
     assert not [name for name in untracked() if "/bin/" in (project.root / name).read_text()]
     assert (init(project).changes, (project.root / PERSONAL).exists()) == ({}, False)
     shutil.rmtree(project.workspace.state)  # as in a colleague's clone
