@@ -44,6 +44,8 @@ class Reading:
     @cached_property
     def strength(self) -> int:
         """Returns the rank of the best sign of failure, or 0 if there is none."""
+        if not any(self.lines):  # compiling the patterns is a third of a hook's time
+            return 0
         if self._has(self.own, "failed", "failed_test"):
             return SUMMARY
         likely = self.own if self.check.kind == "build" or not self.known else self.known
@@ -75,9 +77,9 @@ class Reading:
     @cached_property
     def passes(self) -> frozenset[int]:
         """Returns the numbers of the lines that tell of success."""
-        pattern = line_pattern(self.own + self.runners, *_PASSES)
-        if not pattern.search(self.text):
+        if not any(self.lines) or not self._has(self.own + self.runners, *_PASSES):
             return frozenset()
+        pattern = line_pattern(self.own + self.runners, *_PASSES)
         return frozenset(index for index, line in enumerate(self.lines) if pattern.search("\n" + searchable([line])))
 
     @property
