@@ -48,11 +48,14 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
     if not (corpora := sorted(Path(folder).glob("*/transcripts")) if folder else []):
         print("Skipping the replay of the hooks: set RETRO_CORPORA to the real histories' folder.\n", file=sys.stderr)
         return
-    rows = []
+    rows, everything = [], []
     for corpus in corpora:
-        found = list(comparisons(corpus))
+        everything += (found := list(comparisons(corpus)))
         for agent in sorted({one.agent for one in found}):
             rows.append([corpus.parent.name, agent, *_figures([one for one in found if one.agent == agent])])
+    for agent in sorted({one.agent for one in everything}):
+        rows.append(["All", agent, *_figures([one for one in everything if one.agent == agent])])
+    rows.append(["All", "all", *_figures(everything)])
     header = ["History", "Agent", "Occasions", "Same verdict", "Same on whether it is a breach"]
     header += ["Refused, but followed", "Refused, and unclear to the history"]
     yield Table(f"The hooks beside the history, with {len(CHECKS)} checks of all six shapes", header, rows)

@@ -47,7 +47,7 @@ def replay(
         for occasion in evaluator.judge(past.action):
             shape = checks[occasion.key]["shape"]
             if has_worked or shape in _JUDGE_ATTEMPTS or (shape == "required_runs" and call and _has_committed(call)):
-                is_unclear = occasion.followed is False and call and _belies_a_breach(shape, call)
+                is_unclear = call and (_hides_a_breach if occasion.followed else _belies_a_breach)(shape, call)
                 yield past, occasion._replace(followed=None, detail="") if is_unclear else occasion
         evaluator.note(past.action, has_worked, call.exit_code if call else None, call.output if call else None)
 
@@ -55,6 +55,11 @@ def replay(
 def _has_committed(call: ToolCall) -> bool:
     """Tells whether a chain that failed got as far as its commit."""
     return bool(_COMMIT_MADE.search(call.output))
+
+
+def _hides_a_breach(shape: str, call: ToolCall) -> bool:
+    """Of a patch that failed only the first file is known, and the others may not have been read."""
+    return shape == "action_order" and call.tool == "apply_patch" and call.status == "error"
 
 
 def _belies_a_breach(shape: str, call: ToolCall) -> bool:

@@ -114,7 +114,7 @@ def occasions_in(
 
 
 @per_session(
-    version=1,
+    version=2,
     inputs=(RULE_FILES,),
     # The evidence is not read, but starts over when the project's scripts come to mean other checks; so must this.
     reads=(Session, WrittenRule, StoredRecord, TranscriptEvidence, *EVENTS),

@@ -195,3 +195,7 @@ def test_an_edit_that_fails_for_want_of_reading_is_one_breach():
     calls = [("Edit", "a", "error", ""), ("Read", "a", "ok", ""), ("Edit", "a", "ok", ""), ("Write", "b", "ok", "")]
     assert replayed(READ_FIRST, *calls) == [(1, False)]
     assert replayed(READ_FIRST, calls[2]) == [(1, None)]
+
+
+def test_a_failed_patch_whose_first_file_was_read_is_unclear():
+    assert replayed(READ_FIRST, ("Read", "a", "ok", ""), ("apply_patch", "a", "error", "")) == [(2, None)]
