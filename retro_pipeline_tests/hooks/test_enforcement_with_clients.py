@@ -119,7 +119,7 @@ def test_from_nothing_enforced_to_refusals_and_back(kind, project, tmp_path):
 
     with kind.started(tmp_path, project.root) as agent:
         assert_it_is_left_alone(total(1, 2), "free")
-        project.retro("run")
+        project.run()
         (rule_id,) = project.column("rules", "rule_id")
         approved = project.json("enforce", rule_id, "--yes")
         assert project.json("doctor")["ok"]
@@ -130,7 +130,7 @@ def test_from_nothing_enforced_to_refusals_and_back(kind, project, tmp_path):
         # The model says "Done." however often it is asked.
         assert [SENT_BACK in text for text in agent.session(total(last, 4))] == [False, False, True]
 
-        project.retro("run")
+        project.run()
         rounds = 2 if kind is Codex else 1
         calls = [row for row in project.rows("tool_calls") if row["status"] != "ok"]
         assert [(row["target"], row["status"], row["denied_by"]) for row in calls] == rounds * [
