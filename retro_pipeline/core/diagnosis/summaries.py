@@ -7,7 +7,7 @@ from retro_pipeline.core.diagnosis.checks import Check, checks_in, is_housekeepi
 from retro_pipeline.core.diagnosis.known_errors import OBSTACLES
 from retro_pipeline.core.diagnosis.output_lines import searchable
 from retro_pipeline.core.diagnosis.shell import invocations
-from retro_pipeline.core.diagnosis.toolchains import KINDS, line_pattern, names_of_kind, tools
+from retro_pipeline.core.diagnosis.toolchains import KINDS, line_pattern, names_of_kind, patterns_that_may_match, tools
 from retro_pipeline.core.lazy_re import lazy
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ class Reading:
     @cached_property
     def strength(self) -> int:
         """Returns the rank of the best sign of failure, or 0 if there is none."""
-        if not any(self.lines):  # compiling the patterns is a third of a hook's time
+        if not any(self.lines):  # as before each of Codex's commands, where a hook has no time to look
             return 0
         if self._has(self.own, "failed", "failed_test"):
             return SUMMARY
@@ -77,10 +77,10 @@ class Reading:
     @cached_property
     def passes(self) -> frozenset[int]:
         """Returns the numbers of the lines that tell of success."""
-        if not any(self.lines) or not self._has(self.own + self.runners, *_PASSES):
-            return frozenset()
-        pattern = line_pattern(self.own + self.runners, *_PASSES)
-        return frozenset(index for index, line in enumerate(self.lines) if pattern.search("\n" + searchable([line])))
+        likely = patterns_that_may_match(self.text, self.own + self.runners, *_PASSES)
+        found = [pattern for pattern in likely if pattern.search(self.text)]
+        texts = ("\n" + searchable([line]) for line in self.lines) if found else ()
+        return frozenset(index for index, text in enumerate(texts) if any(pattern.search(text) for pattern in found))
 
     @property
     def has_own_pass(self) -> bool:
@@ -135,7 +135,7 @@ class Reading:
         )
 
     def _has(self, names: tuple[str, ...], *keys: str) -> bool:
-        return bool(names) and line_pattern(names, *keys).search(self.text) is not None
+        return any(pattern.search(self.text) for pattern in patterns_that_may_match(self.text, names, *keys))
 
 
 def is_silence(check: Check, lines: list[str]) -> bool:

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from retro_pipeline.core.diagnosis import tool_data
 from retro_pipeline.core.diagnosis.shell import Invocation
+from retro_pipeline.core.lazy_re import lazy
 
 TYPE_CHECKING = False  # importing `typing` costs a hook 4 ms
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ _ONLY_ASKS = frozenset({"--version", "-version", "-V", "--help", "-h", "-help", 
 _INTERPRETERS = frozenset({"python", "python3", "py", "php", "ruby", "node"})
 _LONGEST_ARGUMENTS = 1000
 _NEVER = "(?!)"
+# Parts of a pattern that need not stand for themselves: an escape or a set, an innermost group, and the rest.
+_ESCAPE_OR_SET = lazy(r"\\(?:[xuU0-9]\w*|.)|\[\^?\]?(?:\\.|[^\]])*\]")
+_GROUP = lazy(r"\([^()]*\)")
+_NOT_LITERAL = lazy(r".?(?:[?*+]|\{[^}]*\})|[.^$]")
 
 
 class Tool:
@@ -84,6 +89,30 @@ def line_pattern(names: tuple[str, ...], *keys: str) -> re.Pattern[str]:
     """Returns one expression for the lines that these tools have under these keys. It needs a newline before each."""
     # A leading newline is searched for much faster than `^`.
     return re.compile(f"\n(?:{'|'.join(patterns(names, *keys)) or _NEVER})", re.MULTILINE)
+
+
+def patterns_that_may_match(text: str, names: tuple[str, ...], *keys: str) -> list[re.Pattern[str]]:
+    """Returns the parts of `line_pattern` whose words are in the text. A hook has no time to compile them all."""
+    return [_compiled(one) for words, one in _with_words(names, *keys) if words in text]
+
+
+@lru_cache(maxsize=1024)
+def _with_words(names: tuple[str, ...], *keys: str) -> list[tuple[str, str]]:
+    return [(words_needed_by(one), one) for one in patterns(names, *keys)]
+
+
+@cache
+def words_needed_by(pattern: str) -> str:
+    """Returns a text that every match of the pattern holds. It may be empty."""
+    rest, groups = _ESCAPE_OR_SET.sub(".", pattern), 1
+    while groups:
+        rest, groups = _GROUP.subn(".", rest)
+    return "" if "|" in rest else max(_NOT_LITERAL.split(rest), key=len)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"\n(?:{pattern})", re.MULTILINE)
 
 
 @cache

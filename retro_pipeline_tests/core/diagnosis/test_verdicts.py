@@ -1,10 +1,12 @@
 """How a check's run is judged."""
 
 import re
+from re import _parser
 
 import pytest
 
 from retro_pipeline.core.diagnosis.findings import added_exemptions, broken_rules, failed_tests
+from retro_pipeline.core.diagnosis.toolchains import SIGNALS, names_of_kind, patterns, words_needed_by
 from retro_pipeline.core.diagnosis.verdicts import check_runs
 from retro_pipeline_tests.core.diagnosis.recorded import RUNS, printed
 
@@ -208,3 +210,11 @@ def test_only_new_exemptions_count():
         "swiftlint:disable:next force_cast",
         "#[allow(clippy::unwrap_used)]",
     ]
+
+
+def test_the_words_that_a_pattern_needs_are_plain_text_to_the_parser_too():
+    odd = [r"ab?c|d", r"ab{0,2}c", r"(?i:abc)d", r"\x41bc", r"[\](]ab[]|]c*+", r"a\(bc(d(e)|f)+?"]
+    for pattern in (*patterns(names_of_kind(None), *SIGNALS), *odd):
+        plain = "".join(chr(value) if kind is _parser.LITERAL else "\0" for kind, value in _parser.parse(pattern))
+        assert words_needed_by(pattern) in plain, pattern
+    assert words_needed_by(r"\d+ tests? passed(?: in \d)?$") == " passed"
