@@ -133,6 +133,7 @@ def enforce(
     elif is_approved:
         say()
         print_decision(done)
+        say(f"`retro undo {proposal.id}` ends it.", indent=2)
     for obstacle in () if as_json else obstacles:
         say(obstacle, lead="\nWarning:")
     sys.stdout.flush()

@@ -27,7 +27,7 @@ _TRIALS = (
 
 def init(
     shared: Annotated[
-        bool, typer.Option("--shared", help="Put the hooks in .claude/settings.json, for everyone who clones it.")
+        bool, typer.Option("--shared", help="Write the hooks so that they can be committed, for every clone.")
     ] = False,
     trials: Annotated[
         bool | None, typer.Option("--trials/--no-trials", help="Withhold lessons at random, to see which help.")

@@ -9,12 +9,14 @@ import uuid
 
 import pytest
 
+from retro_pipeline.cli.rules import enforce
 from retro_pipeline.core.diagnosis.project_tasks import NO_TASKS
 from retro_pipeline.core.locations import RULE_STATES
 from retro_pipeline.core.rule_checks.definition import SHAPES, validated
 from retro_pipeline.hooks import OFF_SWITCH, entry
 from retro_pipeline.rules.enforced import EnforcedRule
 from retro_pipeline.rules.enforcement_index import publish
+from retro_pipeline_tests.helpers.git import commit_all
 from retro_pipeline_tests.helpers.project import HOOK, START, up_to
 
 TESTED = {"shape": "required_runs", "runs": ["test"], "before": ["commit", "finish"]}
@@ -282,6 +284,15 @@ def test_each_intervention_becomes_one_row_though_the_hook_is_installed_twice(se
     project.run(up_to("interventions"))
     rows = [(row["session_id"], row["rule_id"], row["mode"]) for row in project.rows("interventions")]
     assert rows == [*[("s001", "rule-1", "refuse")] * 2, ("s001", "rule-2", "remind")]
+
+
+def test_a_new_rule_is_replayed_on_the_sessions_before_it(project, capsys):
+    project.save(project.transcript(1).call("Bash", "git push --force").call("Bash", "git push"))
+    project.put("CLAUDE.md", "- Never run `git push --force`.\n")
+    commit_all(project.root)
+    project.run()
+    enforce(*project.column("rules", "rule_id"), project=project.root, offline=True)
+    assert "would have stopped 1 of 2 such commands before the rule was written" in capsys.readouterr().out
 
 
 def test_the_program_refuses_with_the_standard_library_alone(untested):

@@ -304,7 +304,10 @@ def test_enforce_and_doctor_name_what_keeps_a_rule_from_each_agent(project, caps
     assert "until you trust them" in untrusted
 
     uninstall(project)
-    assert f"Warning: {missing}" in project.retro("enforce", rule_id, "--yes", "--offline").stdout
+    assert (
+        f"`retro undo IMP-001` ends it.\n\nWarning: {missing}"
+        in project.retro("enforce", rule_id, "--yes", "--offline").stdout
+    )
     assert Check("rules", "problem", f"1 rule is enforced. {missing}") in examine(project.workspace)
     init(project)
     assert Check("rules", "problem", f"1 rule is enforced. {untrusted}") in examine(project.workspace)

@@ -40,6 +40,10 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
     moment = "the agent's attempt to finish" if check.get("before") == ["finish"] else "the call"
     what = f"refuses {moment}, and says what to do instead" if mode == "refuse" else "reminds the agent of the rule"
     verb = "stopped" if mode == "refuse" else "spoken up at"
+    replay = f"{rule.broken:,} of {occasions(rule, rule.occasions)}, in {counted(len(breaking), 'session')}"
+    if rule.broken_before and not rule.broken:  # the breaches that are shown with it are then the earlier ones
+        earlier = f"{rule.broken_before:,} of {occasions(rule, rule.occasions_before)}"
+        replay = f"{earlier} before the rule was written, and none since"
     proposal = draft_proposal(
         "improvement",
         f"enforce {rule.rule_id} {digest(check, mode)}",
@@ -50,8 +54,7 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
         if breaking
         else None,
         proposed_change=f"A hook checks this: {in_words(check)} On a clear breach it {what}.",
-        expected_impact=f"It would have {verb} {rule.broken:,} of {occasions(rule, rule.occasions)}, "
-        f"in {counted(len(breaking), 'session')}.",
+        expected_impact=f"It would have {verb} {replay}.",
         text="",
         edits=[enforcing_edit(rule.rule_id, check, mode, rule.text, rule.place)],
         subject_ids=[rule.rule_id],
