@@ -126,8 +126,9 @@ def for_lessons() -> Table:
 def for_rules() -> Table:
     with scratch() as project:
         workspace, root = project.workspace, project.workspace.root
-        workspace.prepare()
-        rules = enforced_session.enforce_rules(workspace)
+        project.analyse(many_lessons(random.Random(0))[:100])
+        with published(workspace):  # a failed call is looked up among the lessons too, as in any real project
+            rules = enforced_session.enforce_rules(workspace)
         state, calls = enforced_session.long_session(workspace)
         cases = {name: (event, root) for name, event in enforced_session.events(root).items()}
         cases["Nothing enforced"] = (cases["Before a commit, refused"][0], _with_index(root, "free", None))
