@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retro_pipeline.cli.rules import enforce
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import codex_folders, codex_home
 from retro_pipeline.hooks import LESSON_EVENTS
 from retro_pipeline.installation import json_text
 from retro_pipeline.installation.agents import missing_enforcement_hooks
-from retro_pipeline.installation.doctor import examine
+from retro_pipeline.installation.doctor import Check, examine
 from retro_pipeline.installation.hook_settings import (
     CODEX_EVENTS,
     CODEX_HOOKS,
@@ -26,6 +27,7 @@ from retro_pipeline.installation.hook_settings import (
 )
 from retro_pipeline.installation.policy_text import commented_policy
 from retro_pipeline.installation.setting_up import apply_init, apply_uninstall, plan_init, plan_uninstall, skill_path
+from retro_pipeline.installation.skill_files import SKILLS
 from retro_pipeline.lessons.hook_index import published
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.policy_file import parse_policy, read_policy
@@ -138,7 +140,7 @@ def test_only_what_is_shared_shows_in_git_and_names_no_path(project, tmp_path):
     project.learn(0, "Use pnpm")
     assert untracked() == {POLICY}
     init(project, shared=True)
-    assert untracked() == {POLICY, SHARED, ".mcp.json", skill_path("retrospect"), skill_path("meta-retrospect")}
+    assert untracked() == {POLICY, SHARED, ".mcp.json", *map(skill_path, SKILLS)}
     assert not [name for name in untracked() if "/bin/" in (project.root / name).read_text()]
     assert (init(project).changes, (project.root / PERSONAL).exists()) == ({}, False)
     shutil.rmtree(project.workspace.state)  # as in a colleague's clone
@@ -283,6 +285,32 @@ def test_init_adds_the_hooks_that_an_earlier_release_lacked(project):
     assert (problems(project), missing_enforcement_hooks(project.workspace)) == ([], ["claude-code"])
     init(project)
     assert settings(project) == whole
+
+
+def test_enforce_and_doctor_name_what_keeps_a_rule_from_each_agent(project, capsys):
+    def warnings():
+        enforce(rule_id, project=project.root, offline=True, as_json=True)
+        return json.loads(capsys.readouterr().out)["warnings"]
+
+    project.put("AGENTS.md", "- Never run `git push --force`.\n")
+    (project.root / ".codex").mkdir()
+    project.save(project.transcript(1).call("Bash", "git push --force"))
+    project.run()
+    (rule_id,) = project.column("rules", "rule_id")
+    missing = "The hooks that enforce rules are missing in Claude Code and Codex. Run `retro init --codex`."
+    assert warnings() == [missing]
+    init(project)
+    (untrusted,) = warnings()
+    assert "until you trust them" in untrusted
+
+    uninstall(project)
+    assert (
+        f"`retro undo IMP-001` ends it.\n\nWarning: {missing}"
+        in project.retro("enforce", rule_id, "--yes", "--offline").stdout
+    )
+    assert Check("rules", "problem", f"1 rule is enforced. {missing}") in examine(project.workspace)
+    init(project)
+    assert Check("rules", "problem", f"1 rule is enforced. {untrusted}") in examine(project.workspace)
 
 
 def test_the_hook_before_a_call_does_not_fail_when_its_program_is_gone():
