@@ -169,7 +169,8 @@ def _skills(workspace: Workspace) -> _Findings:
     if has_plugin(settings_of(workspace, CLAUDE_CODE)):
         yield "ok", "The plugin has them."
     elif missing := [f"/{name}" for name in SKILLS if not (workspace.root / skill_path(name)).is_file()]:
-        yield "problem", f"Missing: {listed(missing)}. Run `retro init`."
+        # An earlier release did not install /rule-checks, and all else works without it.
+        yield "note" if missing == ["/rule-checks"] else "problem", f"Missing: {listed(missing)}. Run `retro init`."
     elif b" record " not in (workspace.root / skill_path("retrospect")).read_bytes():
         yield (
             "note",

@@ -18,7 +18,17 @@ from retro_pipeline.sources import shared_sessions
 from retro_pipeline.store.store import Store
 
 EvidenceKind = Literal[
-    "session", "failure", "learning", "verification", "delivery", "signal", "pushback", "claim", "kept_code", "breach"
+    "session",
+    "failure",
+    "learning",
+    "verification",
+    "delivery",
+    "signal",
+    "pushback",
+    "claim",
+    "kept_code",
+    "cost",
+    "breach",
 ]
 _VERIFICATIONS = {
     "passed": "The last test or build passed.",

@@ -45,7 +45,7 @@ def test_the_summary_fits_the_screen_and_keeps_what_matters(project, monkeypatch
         print_findings(findings, 45, as_json=False)
         text = re.sub(r"\x1b\[[0-9;]*m", "", capsys.readouterr().out)
         assert sum(-(-cell_len(line) // columns) or 1 for line in text.splitlines()) <= rows - 2
-        for part in ("No, it got worse.", "6 recurring issues", "(retro audit alert-", "`retro review`"):
+        for part in ("No, it got worse.", "The costliest first.", "(retro audit alert-", "`retro review`"):
             assert part in " ".join(text.split())
         assert f"of {len(findings.alerts)}; the dashboard has all" in text
         assert str(project.workspace.dashboard) in text and " \n" not in text
