@@ -118,7 +118,7 @@ def occasions_in(
 
 
 @per_session(
-    version=2,
+    version=3,
     inputs=(RULE_FILES,),
     # The evidence is not read, but starts over when the project's scripts come to mean other checks; so must this.
     reads=(Session, WrittenRule, StoredRecord, TranscriptEvidence, *EVENTS),

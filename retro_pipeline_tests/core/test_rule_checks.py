@@ -199,3 +199,26 @@ def test_an_edit_that_fails_for_want_of_reading_is_one_breach():
 
 def test_a_failed_patch_whose_first_file_was_read_is_unclear():
     assert replayed(READ_FIRST, ("Read", "a", "ok", ""), ("apply_patch", "a", "error", "")) == [(2, None)]
+
+
+@pytest.mark.parametrize(
+    ("required", "ran", "is_followed"),
+    [
+        ("go test -tags=slow ./cart/slow/...", "make test", True),
+        ("go test -tags=slow ./cart/slow/...", "go test -race -tags=slow ./cart/slow/", True),
+        ("go test -tags=slow ./cart/slow/...", "go test -tags=slow ./carton/...", False),
+        ("go test -tags=slow ./cart/slow/...", "go test -tags=slow -run One ./...", False),
+        ("pytest tests/unit", "pytest -q", True),
+        ("pytest tests/unit", "pytest tests", True),
+        ("pytest tests/unit", "pytest test_one.py", False),
+        ("pytest tests/unit", "pytest tests/unit/test_one.py", False),
+    ],
+)
+def test_a_wider_run_includes_a_narrower_one(required, ran, is_followed):
+    check = {"shape": "required_runs", "runs": [required], "before": "commit"}
+    assert verdicts(check, edit(), ran, COMMIT) == [is_followed]
+
+
+@pytest.mark.parametrize(("added", "removed", "is_followed"), [("// Why", "// How", True), ("// Why", "f()", False)])
+def test_an_edit_of_comments_calls_for_no_new_run(added, removed, is_followed):
+    assert verdicts(BEFORE_COMMIT, edit(), "make all", edit(added=added, removed=removed), COMMIT) == [is_followed]

@@ -30,10 +30,10 @@ def relation(run: str, step: Invocation, tasks: ProjectTasks) -> str | None:
         return SAME if run in _kinds(step, tasks) else SIMILAR if _is_opaque(step, tasks) else None
     if not (required := _required(run)):
         return None
-    if any(runs(one, " ".join(required.words)) or _is_same_task(one, required) for one in inner):
+    if any(_includes(one, required) or _is_same_task(one, required) for one in inner):
         return SAME
     wanted = _leaves(required, tasks)
-    if wanted and all(any(runs(one, " ".join(leaf.words)) for one in inner) for leaf in wanted):
+    if wanted and all(any(_includes(one, leaf) for one in inner) for leaf in wanted):
         return SAME
     if _called_by(required, tasks) and _called_by(step, tasks) and not _is_opaque(step, tasks):
         return None  # another of the project's tasks, which is known not to include this one
@@ -44,6 +44,28 @@ def relation(run: str, step: Invocation, tasks: ProjectTasks) -> str | None:
 @lru_cache(maxsize=256)
 def _required(run: str) -> Invocation | None:
     return next(iter(invocations(run)), None)
+
+
+def _includes(one: Invocation, other: Invocation) -> bool:
+    """Tells whether it runs the other command, perhaps on more: `go test ./...` has `go test ./cart/...` in it."""
+    if runs(one, " ".join(other.words)):
+        return True
+    wanted, covered = _folders_of(other), _folders_of(one)
+    if not wanted or _names_tests(one) or not runs(one, " ".join(word for word in other.words if word not in wanted)):
+        return False
+    if not covered:  # most tools then take everything, and Go only the current package
+        return one.program != "go" and len(one.operands()) <= len(other.operands()) - len(wanted)
+    return all(any(folder.startswith(wider) for wider in covered.values()) for folder in wanted.values())
+
+
+def _folders_of(step: Invocation) -> dict[str, str]:
+    """Returns each operand that is a path, with its plain form: `cart/` for `./cart/...`, and nothing for the top."""
+    paths = (word for _, word in step.operands() if "/" in word or word == "tests")
+    return {word: f"{word.removeprefix('./').removesuffix('...').rstrip('/')}/".lstrip("/") for word in paths}
+
+
+def _names_tests(step: Invocation) -> bool:
+    return any(word.partition("=")[0] in _PICKS_TESTS for word in step.words)
 
 
 def _is_same_task(one: Invocation, other: Invocation) -> bool:
@@ -102,4 +124,4 @@ def _picks_tests(step: Invocation, tasks: ProjectTasks) -> bool:
         return False
     paths: Sequence[str] = [word for _, word in step.operands() if "/" in word or ".test." in word or ".py" in word]
     is_narrow = any(path.strip("./") not in ("", "test", "tests") for path in paths)
-    return is_narrow or any(word.partition("=")[0] in _PICKS_TESTS for word in step.words)
+    return is_narrow or _names_tests(step)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from retro_pipeline.core.rule_checks import Check
-    from retro_pipeline.core.rule_checks.evaluator import Action
+    from retro_pipeline.core.rule_checks.evaluator import Action, Change
 
 KINDS = {
     "test": "the tests",
@@ -123,7 +123,12 @@ def _is_code(check: "Check", file: str) -> bool:
 
 
 def _edits_code(check: "Check", action: "Action") -> bool:
-    return any(_is_code(check, one.file) for one in action.changes)
+    return any(_is_code(check, one.file) and not _is_only_of_comments(one) for one in action.changes)
+
+
+def _is_only_of_comments(change: "Change") -> bool:
+    lines = (line.strip() for line in f"{change.added}\n{change.removed}".split("\n"))
+    return bool(change.added) and all(line.startswith(("//", "# ", "/*")) for line in lines if line)
 
 
 def _moments_of(check: "Check", action: "Action", due: Sequence[str]) -> list[tuple[str, int]]:
