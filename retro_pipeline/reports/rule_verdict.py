@@ -55,7 +55,7 @@ def _how_to_load(file: Unloaded) -> str:
 
 def summary_of(found: RuleFindings) -> str:
     if not found.checked:
-        return f"None of the {counted(len(found.standing), 'rule')} has a check yet."
+        return f"{counted(len(found.standing), 'rule')}, and none has a check yet."
     counts = {
         "followed": len(found.with_verdict("followed")),
         "broken": len(found.with_verdict("broken")),

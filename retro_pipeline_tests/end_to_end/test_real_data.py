@@ -38,7 +38,8 @@ def test_one_teams_transcripts(project, data):
     # The independent count takes an interrupted call for an error.
     assert differences == {"d64b50bb": (1, True)}
     titles = [issue.pattern.title for issue in findings.issues[:5]]
-    assert {"Edits a file before reading it", "Writes code that fails the lint run `mise run lint`"} <= set(titles)
+    assert "Writes code that fails the lint run `mise run lint`" in titles
+    assert "Edits a file before reading it" in [one.title for one in findings.slips]
 
 
 @pytest.mark.slow

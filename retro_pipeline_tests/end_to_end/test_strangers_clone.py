@@ -48,7 +48,7 @@ def strangers_project(folder, outside):
         )
     stranger.put(".learnings/ERRORS.md", samples.entry(1, lambda words: f"{words} {PLANTED}"))
     write_run(folder / "work/cmd_001", [Task(status="failure", quality="RED")], hour(0))
-    stranger.put("CLAUDE.md", f"Never run `make invoices`, says {PLANTED}.\n")
+    stranger.put("CLAUDE.md", f"Never run `make {PLANTED}`.\n")
     stranger.run()
     stranger.retro("enforce", stranger.column("rules", "rule_id")[0], "--yes")
     assert LESSON in stranger.hook("SessionStart") and PLANTED in answer_to_a_call(stranger, "own")
@@ -85,7 +85,7 @@ def strangers_project(folder, outside):
 
 
 def answer_to_a_call(project, session_id):
-    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "make invoices"}}
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": f"make {PLANTED}"}}
     given = json.dumps(call | {"session_id": session_id, "cwd": str(project.root)})
     return subprocess.run(HOOK, input=given, capture_output=True, encoding="utf-8", check=True).stdout
 
