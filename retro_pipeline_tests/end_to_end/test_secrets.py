@@ -30,7 +30,10 @@ CLIENTS_OWN = ("session_id", "agent_id", "source")
 PRIVATE = (
     r"retro-home|shop/\.claude/(retro|cache)|shop/\.git/retro-pipeline|shop/work/[^/]+/retrospective\.md|tracer\.db"
 )
-SHARED = r"shop/(\.mcp\.json|\.codex(/hooks\.json)?$|\.claude/(settings(\.local)?\.json|skills|rules/retro\.md|meta)|\.git/info)"
+SHARED = (
+    r"shop/(\.mcp\.json|\.codex(/hooks\.json)?$|\.git/info"
+    r"|\.claude/(settings(\.local)?\.json|skills|rules/retro\.md|meta))"
+)
 
 
 @dataclass
