@@ -11,7 +11,7 @@ from retro_pipeline.core.checkouts import checkout_around, main_checkout, work_t
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import make_private_folder, read_text, write_if_changed
-from retro_pipeline.core.state_folder import documented_folder, is_open, state_folder, tree_holding_state
+from retro_pipeline.core.state_folder import documented_folder, is_open, state_folder
 from retro_pipeline.core.state_setup import holds_state, settle_state
 from retro_pipeline.core.team import EVERYONE, PEOPLE, PROJECTS, SETTINGS, TEAM_VARIABLE, Team, is_workspace_place
 from retro_pipeline.core.text import printable
@@ -115,13 +115,12 @@ class Workspace:
 
     def shown(self, path: Path) -> Path:
         """Returns a path in the state folder as the manual names it, where the link to that folder is in place."""
-        if not tree_holding_state(str(self.root)) and (tree := work_tree_around(str(self.root))):
-            host = Workspace(Path(tree.top))
-            if self.root.is_relative_to(host.state):  # the demo
-                return host.shown(path)
         link = self.root / locations.STATE
-        is_linked = self.is_a_project and path.is_relative_to(self.state) and link.resolve() == self.state.resolve()
-        return link / path.relative_to(self.state) if is_linked else path
+        if self.is_a_project and path.is_relative_to(self.state) and link.resolve() == self.state.resolve():
+            path = link / path.relative_to(self.state)
+        tree = work_tree_around(str(self.root.parent))
+        is_the_demo = tree and self.root.is_relative_to(Workspace(Path(tree.top)).state)
+        return Workspace(Path(tree.top)).shown(path) if tree and is_the_demo else path
 
     def state_warnings(self) -> list[str]:
         documented = self.root / locations.STATE

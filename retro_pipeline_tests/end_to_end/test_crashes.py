@@ -66,7 +66,7 @@ def test_fifty_kills_at_random_moments(tmp_path):
     seconds, expected = time.monotonic() - began, outcome(clean)
     for number in count():
         project = with_history(tmp_path / str(number))
-        for _ in range(6):
+        for _ in range(10):
             # The early moments, when the store and Dagster's instance are made, come only once to a project.
             (process := start_run(project)).join(seconds * chance.random() ** 1.5)
             process.kill()

@@ -80,7 +80,8 @@ def test_only_what_has_changed_is_stale(project, dagster, monkeypatch):
     assert newly_stale(lambda: project.set_policy("# only a comment")) == set()
     assert newly_stale(lambda: project.set_policy("version: 2")) == {"policy"}
     assert newly_stale(lambda: project.save(project.transcript(20))) == INGESTED
-    assert newly_stale(lambda: project.put("CLAUDE.md", "- Use pnpm.")) == {"instructions", "lessons", "lesson_index"}
+    of_rule_files = {"instructions", "lessons", "lesson_index", "rule_checks"}
+    assert newly_stale(lambda: project.put("CLAUDE.md", "- Use pnpm.")) == of_rule_files
     assert newly_stale(mute) == {"alerts", "proposals", "dashboard", "html_report", "due_reports"}
     assert newly_stale(raise_a_version) == {"trends"}
     dagster.execute()

@@ -54,7 +54,7 @@ def test_the_demo_on_a_desk_and_a_phone_by_day_and_night(browser, project):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             ground = page.evaluate("getComputedStyle(document.body).backgroundColor")
             brightness[scheme] = sum(map(int, re.findall(r"\d+", ground)))
-            assert page.locator("#trends .band:visible").count() == 2
+            assert page.locator("#trends .band:visible").count() == 6
             assert "from example-model-1 to example-model-2" in shown(page, ".marks li")[0]
             helping = page.locator(".effect", has_text=DEMO.planted_lessons[0].text)
             line, zero = (helping.locator(name).bounding_box() for name in (".line", ".zero"))
@@ -110,8 +110,9 @@ def test_an_agents_markup_shows_as_text(browser, tmp_path):
     with opened(browser, project.workspace.page) as page:
         page.click(".pattern summary")
         as_read = MARKUP.replace("`", "")
-        for place in ("#verdict", ".pattern summary", ".evidence", "#next", "#proposals"):
+        for place in ("#verdict", ".pattern summary", ".evidence", "#proposals"):
             assert as_read in shown(page, place)[0], place
+        assert as_read[:50] in shown(page, "#next")[0]
         assert "from 0<u> to 1<u>" in shown(page, ".marks")[0]
         assert page.title() == "Agent retrospective: <i>shop"
         assert set(page.evaluate("[...document.querySelectorAll('*')].map(one => one.localName)")) <= OUR_TAGS

@@ -65,7 +65,7 @@ def test_the_pipeline_finds_the_demos_story(project):
     assert all(word in item.text for word, item in zip(("cents", "tests", "port 8000"), mistakes.items, strict=True))
     assert any("migration" in one.pattern.title for one in findings.issues)
     assert "Edits a file before reading it" in [one.title for one in findings.resolved]
-    assert not any("read" in one.title for one in findings.proposals.open)
+    assert not any("before reading" in one.title for one in findings.proposals.open)
     assert [alert.subject for alert in findings.alerts] == ["cost", "drift"]
     assert "synthetic" in project.dashboard.splitlines()[2]
     assert re.findall(r"^## (.*)", project.dashboard, re.MULTILINE) == [

@@ -111,7 +111,7 @@ def _enforcement(
     text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(issue.title, 120)}): {remedy}")
     # The stored line is masked, and so would not be found in the file.
     rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
-    hook = "have the skill /rule-checks draft a check for it, and `retro enforce` that"
+    hook = "have the skill /rule-checks draft a check for it, and a hook enforce that (`retro enforce`)"
     proposal = draft_proposal(
         "improvement",
         f"{'reword' if rewords else 'enforce'} {issue.subject_id}",

@@ -91,8 +91,9 @@ def member(team, *place):
 
 
 def laptop(folder, seed, has_hooks=True):
+    """Without pushback or a repository, since a team gets neither the words of the one nor the other."""
     project = Project(folder)
-    write_history(project.workspace, simulate(replace(DEMO, sessions=24, seed=seed)))
+    write_history(project.workspace, simulate(replace(DEMO, sessions=24, seed=seed, work=None)))
     if not has_hooks:
         shutil.rmtree(project.workspace.spool)
     project.run()
