@@ -46,9 +46,15 @@ _SAYS_NOTHING = frozenset(
 
 
 def generalised(signal: Signal) -> Ask | None:
-    """An afterthought names the thing at hand ("add a test for the cart"), and what it shows may be a common ask."""
-    is_an_afterthought = signal.origin == "transcript" and signal.kind == "afterthought"
-    return ask_in(signal.statement, "omission") if is_an_afterthought else None
+    """Returns the common ask behind an afterthought ("add a test for the cart") or a reproach ("why a new helper?").
+
+    The words of either are about the thing at hand, and make no rule.
+    """
+    if signal.origin != "transcript":
+        return None
+    if signal.kind == "afterthought":
+        return ask_in(signal.statement, "omission")
+    return ask_in(signal.statement, "correction") if "?" in plain(signal.statement) else None
 
 
 def has_a_subject(statement: str) -> bool:

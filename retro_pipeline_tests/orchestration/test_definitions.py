@@ -74,7 +74,7 @@ def test_only_what_has_changed_is_stale(project, dagster, monkeypatch):
             set_muted(run, project.column("patterns", "pattern_id")[0], muted=True)
 
     def raise_a_version():
-        monkeypatch.setitem(vars(PIPELINE["trends"]), "version", 2)
+        monkeypatch.setitem(vars(PIPELINE["trends"]), "version", 99)
         dagster.reload()
 
     assert newly_stale(lambda: project.set_policy("# only a comment")) == set()

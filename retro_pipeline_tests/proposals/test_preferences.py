@@ -240,3 +240,13 @@ def test_a_deprecated_preference_can_come_back(approved):
     say(approved, 2, explicit=True)
     approved.run()
     assert [(row["id"], row["text"]) for row in approved.proposals()] == [("LP-002", f"{PNPM}.")]
+
+
+def test_a_reproach_is_proposed_as_the_rule_behind_it(project):
+    for number in range(3):
+        transcript = project.transcript(3 * number).call("Edit", "a.py")
+        project.save(transcript.prompt("Why did you write a new helper? We already have one for that."))
+    assert list(topics(project)) == ["lp:task_scope:reuse_existing_code"]
+    assert [row["text"] for row in project.proposals(type_="preference")] == [
+        "Search the project for an existing helper before writing a new one."
+    ]

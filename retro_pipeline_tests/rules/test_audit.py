@@ -13,6 +13,7 @@ from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.rules.wording import describe_unloaded, occasions
 from retro_pipeline_tests.helpers.git import git
 from retro_pipeline_tests.helpers.project import hour
+from retro_pipeline_tests.helpers.talks import talk
 
 TESTS = "Run `pytest` before every commit."
 VAGUE = "Keep the database tidy."
@@ -181,3 +182,11 @@ def test_a_rule_that_loses_its_check_shows_as_still_enforced(history):
     history.put(".claude/meta/rule-checks.yaml", f"{rule_of(history, TESTS)['rule_id']}: none\n")
     history.run()
     assert "Hooks enforce its earlier one until you `retro undo` that." in history.dashboard
+
+
+def test_a_repeated_ask_becomes_a_rule_with_a_check(project):
+    for number in range(6):
+        project.save(talk(project, 3 * number, ("You forgot to run the tests, and now they fail", "Sorry.")))
+    project.run()
+    project.decide("approve", next(row["id"] for row in project.proposals() if "Run the tests" in row["text"]))
+    assert project.column("rules", "check") == [{"shape": "required_runs", "runs": ["test"], "before": ["finish"]}]

@@ -33,7 +33,7 @@ def preference_signals(run: Run, session_ids: list[str]) -> None:
 
 
 @all_at_once(
-    version=1,
+    version=2,
     reads=(Signal, Session, *DECISIONS, StoredVector),
     writes=(Preference, SignalTopic),
     settings=whole_policy,
