@@ -107,7 +107,7 @@ def _constraints(text: str) -> Iterator[Sentence]:
 @lru_cache(maxsize=64)
 def _sections(text: str) -> list[tuple[str, int]]:
     """Cuts the text at its headings. Each part keeps the front matter and the headings above it, which bear on it."""
-    text = without_private_keys(text)
+    text = without_private_keys(text).replace("\xa0", " ")  # Markdown takes no other space after `#` or `-`
     front = found[0].splitlines() if (found := FRONT_MATTER.match(text)) else []
     lines, start = text.split("\n"), len(front)
     above: dict[int, str] = {}

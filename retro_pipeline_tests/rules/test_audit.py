@@ -12,7 +12,7 @@ from retro_pipeline.reports.queries.rules import sort_rules
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.rules.wording import describe_unloaded, occasions
 from retro_pipeline_tests.helpers.git import git
-from retro_pipeline_tests.helpers.project import hour
+from retro_pipeline_tests.helpers.project import hour, up_to
 from retro_pipeline_tests.helpers.talks import talk
 
 TESTS = "Run `pytest` before every commit."
@@ -157,7 +157,7 @@ def test_a_check_is_read_as_people_type_it():
     typed = {
         "shape": "Required-Runs",
         "runs": "cargo test, cargo clippy",
-        "before": "commit, push",
+        "before": "Commit, push",
         "files": "src\\*.rs",
     }
     assert [*validated(typed).values()][1:] == [["cargo test", "cargo clippy"], ["commit", "push"], ["src/*.rs"]]
@@ -190,3 +190,9 @@ def test_a_repeated_ask_becomes_a_rule_with_a_check(project):
     project.run()
     project.decide("approve", next(row["id"] for row in project.proposals() if "Run the tests" in row["text"]))
     assert project.column("rules", "check") == [{"shape": "required_runs", "runs": ["test"], "before": ["finish"]}]
+
+
+def test_a_pasted_file_with_no_break_spaces_gives_the_same_rules(project):
+    project.put("CLAUDE.md", "## Before every commit\n\n```sh\nmake test\n```\n".replace(" ", "\xa0"))
+    project.run(up_to("written_rules"))
+    assert project.column("written_rules", "text") == ["Before every commit: run `make test`"]

@@ -54,6 +54,7 @@ def _texts(key: str, value: object) -> list[str]:
             f"`{key}` must be a text of up to {_LONGEST_VALUE} characters, or a list of up to {_MOST_VALUES}"
         )
     texts = [str(one).strip().replace("\\", "/") if key.endswith("files") else str(one).strip() for one in items]
+    texts = [one.lower() for one in texts] if key in _CHOICES else texts
     if key in _CHOICES and (wrong := [one for one in texts if one not in _CHOICES[key]]):
         raise ValueError(f"`{key}` cannot be {quoted(wrong[0])}; it takes {listed(_CHOICES[key])}")
     return texts
