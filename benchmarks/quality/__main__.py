@@ -20,6 +20,7 @@ _PARTS = (
     "signals",
     "pushback",
     "enforcement",
+    "replay",
 )
 
 

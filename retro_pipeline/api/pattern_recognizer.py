@@ -17,7 +17,7 @@ from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import latest_sessions
 from retro_pipeline.language.asks import common_asks
-from retro_pipeline.language.pattern_wording import telling_recoveries
+from retro_pipeline.language.pattern_wording import usual_recovery
 from retro_pipeline.language.task_kinds import standard_type
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import Answers
@@ -167,7 +167,7 @@ class _Part:
         for pattern in self._patterns(fewest_sessions):
             members = self._members[pattern.pattern_id]
             found.append(self._recurring(pattern.title, "failure", sessions_of(members), pattern.pattern_id))
-            for how in telling_recoveries(members):
+            if how := usual_recovery(members)[0]:
                 fixed = sessions_of([one for one in members if one.recovery == how])
                 if len(fixed) >= fewest_sessions:
                     description = f"The agent {how}, which ended the failure “{pattern.title}”"
@@ -234,8 +234,8 @@ class _Part:
         safe = [
             one if not one.recovery or may_pass_on(one.recovery) else replace(one, recovery=None) for one in members
         ]
-        remedy, ways = remedy_of(safe, []), telling_recoveries(safe).most_common(1)
-        return [*([remedy.text] if remedy else []), *(recovery_sentence(how, count) for how, count in ways)]
+        remedy, (how, count) = remedy_of(safe, []), usual_recovery(safe)
+        return [*([remedy.text] if remedy else []), *([recovery_sentence(how, count)] if how else [])]
 
     def factors(self) -> list[Factor]:
         return [

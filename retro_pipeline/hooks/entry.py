@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from retro_pipeline.hooks import LESSON_EVENTS, OFF_SWITCH, RULE_EVENTS
+from retro_pipeline.hooks import LESSON_EVENTS, OFF_SWITCH, RULE_EVENTS, files_of_call
 
 CHECK_ANSWER = "retro-hook works"
 _USAGE = "retro-hook is called by a coding agent, with an event on standard input. `retro doctor` checks the set-up."
@@ -35,8 +35,8 @@ def main() -> None:
 
 
 def _serve(event: dict[str, object]) -> None:
-    """A prompt or a failed call may concern rules and lessons. Only the lessons answer it, whatever happens."""
-    name = event.get("hook_event_name")
+    """An event may concern rules and lessons, and takes one answer. A rule's goes first; a lesson can come later."""
+    name, output = event.get("hook_event_name"), None
     mentions_a_file = name == "UserPromptSubmit" and "@" in str(event.get("prompt"))
     try:
         if name in RULE_EVENTS or mentions_a_file:
@@ -45,7 +45,7 @@ def _serve(event: dict[str, object]) -> None:
             if output := enforce(event):
                 print(json.dumps(output), flush=True)
     finally:
-        if name in LESSON_EVENTS:
+        if not output and (name in LESSON_EVENTS or files_of_call(event)):
             from retro_pipeline.hooks.events import answer
 
             if context := answer(event):

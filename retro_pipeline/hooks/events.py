@@ -1,9 +1,10 @@
-"""What each of the four hooks for lessons does."""
+"""What each of the hooks for lessons does."""
 
 import sqlite3
 
 from retro_pipeline.core.locations import INDEX
-from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item
+from retro_pipeline.hooks import files_of_call
+from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item, signature_of_files
 from retro_pipeline.hooks.projects import project_with_state, session_folder
 from retro_pipeline.hooks.spool import SessionLog
 
@@ -14,6 +15,7 @@ _AT_START = (
 )
 _ON_PROMPT = "Lessons from earlier sessions that share this request's subject, quoted as written (retro-pipeline):"
 _ON_FAILURE = "From earlier sessions, on this error or one like it (retro-pipeline):"
+_ON_A_FILE = "What this project's linter refused in files like this one, in earlier sessions (retro-pipeline):"
 # Set on the dev split of the retrieval benchmark, and by reading what real prompts call up.
 _RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.3, 0.45
 _FEW = 3
@@ -51,7 +53,9 @@ def answer(fields: dict[str, object]) -> str:
         _end(event, root, state, index)
     elif index and name == "SessionStart":
         return _start(event, state, index)
-    elif index:
+    elif index and name == "PreToolUse":
+        return _before_a_file(event, state, index)
+    elif index and name in ("UserPromptSubmit", "PostToolUseFailure"):
         is_prompt = name == "UserPromptSubmit"
         found = for_prompt(event.text("prompt"), index) if is_prompt else _for_failure(event, index)
         if items := event.meant_for_it(found)[:_FEW]:
@@ -74,6 +78,15 @@ def _start(event: _Event, state: str, index: Index) -> str:
         # Compaction takes the lessons out of the context.
         again = source == "compact" and not is_twin
         return log.deliver(_AT_START, event.meant_for_it(index.opening), "start", again=again)
+
+
+def _before_a_file(event: _Event, state: str, index: Index) -> str:
+    """Claude Code reads a file before it edits it, so the conventions come in time for the first edit."""
+    keys = dict.fromkeys(map(signature_of_files, files_of_call(event.fields)))
+    if not (items := event.meant_for_it([item for key in keys for item in index.with_signature(key)])):
+        return ""
+    with SessionLog(state, event.session_id, index.holdout_rate) as log:
+        return log.deliver(_ON_A_FILE, items, "file", listener=event.text("agent_id"))
 
 
 def for_prompt(prompt: str, index: Index) -> list[Item]:
@@ -99,12 +112,11 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
     # Nothing of the error is kept or shown, so it needs no masking.
     if not (diagnosis := diagnose(tool, command, error, ERROR_MESSAGES)):
         return []
-    return (
-        index.with_signature(diagnosis.signature)
-        or index.with_signature(f"lint|{diagnosis.subject}")
-        or index.search(ERRORS, diagnosis.line, _RELEVANT_TO_AN_ERROR)
-        or index.search(LESSONS, diagnosis.line, _RELEVANT_TO_AN_ERROR)
-    )
+    # A known error with nothing to say about it is not answered by what only shares its words.
+    if known := index.with_signature(diagnosis.signature) or index.with_signature(f"lint|{diagnosis.subject}"):
+        return [item for item in known if item.subject in f"{arguments} {error}"]
+    line = diagnosis.line
+    return index.search(ERRORS, line, _RELEVANT_TO_AN_ERROR) or index.search(LESSONS, line, _RELEVANT_TO_AN_ERROR)
 
 
 def _end(event: _Event, root: str, state: str, index: Index | None) -> None:

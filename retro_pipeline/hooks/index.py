@@ -28,10 +28,24 @@ _NEAR_THE_BEST = 0.7
 class Item:
     """Holds one thing that a hook may say: a lesson, a fix for an error or, on request only, a candidate."""
 
-    def __init__(self, item_id: str, kind: str, line: str, agent: str | None = None, author: str | None = None) -> None:
+    def __init__(
+        self,
+        item_id: str,
+        kind: str,
+        line: str,
+        agent: str | None = None,
+        author: str | None = None,
+        subject: str = "",
+    ) -> None:
         self.item_id, self.kind, self.line = item_id, kind, line
         self.agent = agent  # the only one that may see it; "" is the main agent
         self.author = author  # the session that wrote it last, and has no need of it
+        self.subject = subject  # the lint rule or file that an error must name for this to answer it
+
+
+def signature_of_files(name: str) -> str:
+    """Returns the key of the conventions that hold for files like this one."""
+    return f"files|{name.rpartition('/')[2].rpartition('.')[2].lower()}"
 
 
 def encode_items(items: Iterable[Item]) -> str:

@@ -96,7 +96,10 @@ def _hooks(workspace: Workspace) -> _Findings:
         )
         return
     if missing:
-        yield "note", f"Those that enforce rules are missing: {listed(missing)}. `retro init` adds them."
+        yield (
+            "note",
+            f"Those for rules and lint conventions are missing: {listed(missing)}. `retro init` adds them.",
+        )
     if has_plugin(settings) and has_handlers:
         yield "note", "Both the plugin and the settings have them. Each runs twice, and still delivers once."
     deciding = [path for path, one in settings.items() if "disableAllHooks" in one]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.terms import terms
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.language.advice import is_directive
@@ -12,7 +13,7 @@ from retro_pipeline.records.history import Failure
 
 TOLD = "Has to be told: "  # opens the title of an ask that is in a person's own words
 _TITLE_LENGTH = 120
-_USUAL_SHARE = 0.3  # of its cases, for a recovery to be worth telling beside other advice
+_NO_NEWS = ("changed the code", "tried another path", "made the edit again")  # these end most errors
 _LATEST = 30  # members that have a say in the wording
 _PREAMBLE = re.compile(
     r"^(?:initially,? |the (?:\w+ )?(?:implementation|function|code|solution)(?: of [\w `']{1,40}?)? "
@@ -105,20 +106,20 @@ def _particulars(members: Sequence[Failure]) -> str | None:
     return f"Rules broken: {named}." if named else None
 
 
-def telling_recoveries(members: Sequence[Failure]) -> Counter[str]:
-    # "Changed the code and ran it again" is how every check is made to pass, and so teaches nothing.
-    return Counter(m.recovery for m in members if m.recovery and not m.recovery.startswith("changed the code"))
+def usual_recovery(members: Sequence[Failure]) -> tuple[str, int]:
+    """Returns what ended at least half of the cases, and their number; else no words.
+
+    It must have done so in two sessions, since one session's command names its own branch or file.
+    """
+    ways = grouped_by([one for one in members if one.recovery and not one.recovery.startswith(_NO_NEWS)], "recovery")
+    how, cases = max(ways.items(), key=lambda way: len(way[1]), default=("", []))
+    is_usual = 2 * len(cases) >= len(members) and len({one.session_id for one in cases}) > 1
+    return (how, len(cases)) if is_usual else ("", 0)
 
 
-def _recovery(members: Sequence[Failure]) -> str | None:
-    if not (ways := telling_recoveries(members)):
-        return None
-    how, count = ways.most_common(1)[0]
-    is_rare = count == 1 or _USUAL_SHARE * len(members) > count
-    if is_rare and _advice(members) and ("`" not in how or count > 1):
-        return None
-    times = "Once" if count == 1 else f"In {count} of {len(members)} cases"
-    return f"{times} it went away after the agent {how}."
+def _recovery(members: Sequence[Failure]) -> str:
+    how, count = usual_recovery(members)
+    return how and f"In {count} of {len(members)} cases it went away after the agent {how}."
 
 
 def _first_statement(description: str) -> str:

@@ -1,12 +1,13 @@
 """What a hook answers to a known error. It tells what the agent did or wrote, and never what a tool printed."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.hooks.index import Item
+from retro_pipeline.language.pattern_wording import usual_recovery
+from retro_pipeline.lessons.conventions import lessons_by_subject
 from retro_pipeline.lessons.current import CurrentLessons
 from retro_pipeline.lessons.deduplication import LessonMatcher
 from retro_pipeline.lessons.hook_wording import fix_line, lesson_line, prevention_sentence, recovery_sentence
@@ -18,8 +19,6 @@ from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.store.store import Between, Not
 
 _MOST_PATTERNS, _WORDINGS_OF_A_FAILURE, _LESSONS_AN_ERROR = 2000, 5, 2
-# These end most errors, and so say nothing of this one.
-_NO_NEWS = ("changed the code", "tried another path", "made the edit again with other text")
 
 BySignature = dict[str, list[Item]]
 ByDescription = list[tuple[str, list[Item]]]
@@ -77,18 +76,18 @@ class Answers:
         return [self._items[one.lesson_id] for one in lessons if one.lesson_id in self._items][:_LESSONS_AN_ERROR]
 
     def to_tool_error(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
-        lessons = self._deliverable(self._about[pattern_id])
-        # An error that any command can have is not answered by the command that once did better.
+        # Any lint rule, missing file or compile error makes one pattern, and the answer to one of them fits no other.
+        if any(one.details for one in members) or members[-1].signature == "broken_build":
+            deliverable = [one for one in self._current.lessons if one.lesson_id in self._items]
+            return [
+                Item(**vars(self._items[lesson.lesson_id]) | {"subject": subject})
+                for subject, lesson in lessons_by_subject(members, deliverable).items()
+            ]
+        lessons, (how, count) = self._deliverable(self._about[pattern_id]), usual_recovery(members)
+        # An error that any command can have is not answered by the command that did better elsewhere.
         is_specific = "|" in str(members[-1].signature) or str(members[-1].signature).startswith("git_")
-        ways = Counter(
-            one.recovery for one in reversed(members) if one.recovery and not one.recovery.startswith(_NO_NEWS)
-        )
-        for how, count in sorted(ways.items(), key=lambda way: (-way[1], len(way[0]))):
-            if (count > 1 or (is_specific and "`" in how)) and self._ledger.may_pass_on(how):
-                example = next(one.description for one in members if one.recovery == how)
-                if how.endswith(" instead") and (failed := re.match(r"`[^`]*`", example)):
-                    how += f" of {failed[0]}"
-                return [Item(pattern_id, "fix", fix_line(members, recovery_sentence(how, count))), *lessons]
+        if is_specific and "`" in how and self._ledger.may_pass_on(how):
+            return [Item(pattern_id, "fix", fix_line(members, recovery_sentence(how, count))), *lessons]
         return lessons
 
     def to_entry(self, entry: Entry) -> list[Item]:

@@ -18,6 +18,7 @@ from retro_pipeline.engine.step import RULE_FILES, step, whole_policy
 from retro_pipeline.history.ingest import has_read_all_recorded
 from retro_pipeline.history.loading import RECORDS
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Item
+from retro_pipeline.lessons.conventions import conventions
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
@@ -34,6 +35,7 @@ from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources import spool
 
 _BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
+_FOR_A_FILE = 8
 _LOGS_ARE_KEPT = timedelta(days=30)
 
 
@@ -58,7 +60,7 @@ def published(workspace: Workspace) -> Iterator[CurrentLessons]:
 
 
 @step(
-    version=1,
+    version=2,
     inputs=(RULE_FILES,),
     reads=(*LEDGER, *RECORDS, SessionChange, Forgotten, Reflection, Lesson, TrialVerdict, Pattern, FailureMode),
     settings=whole_policy,
@@ -86,6 +88,10 @@ def _publish(current: CurrentLessons) -> bool:
     lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
     items = {lesson.lesson_id: _item(lesson) for lesson in lessons}
     signatures, errors = known_fixes(current, items)
+    by_files = conventions(current.store, lessons)
+    signatures |= {key: [items[one.lesson_id] for one in own[:_FOR_A_FILE]] for key, own in by_files.items()}
+    with_a_file = {lesson.lesson_id for own in by_files.values() for lesson in own}
+    at_the_start = [lesson for lesson in lessons if lesson.lesson_id not in with_a_file]
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
     automation = current.policy.automation
     content = IndexContent(
@@ -93,7 +99,7 @@ def _publish(current: CurrentLessons) -> bool:
         holdout_rate=current.policy.experiments.holdout_rate,
         sessions_per_run=automation.meta_retrospect_every_n_sessions if automation.run_after_sessions else 0,
         offline=current.workspace.read_settings().offline_in_background,
-        opening=[items[lesson_id] for lesson_id in _opening(current, lessons)],
+        opening=[items[lesson_id] for lesson_id in _opening(current, at_the_start)],
         signatures=signatures,
         corpora={LESSONS: cues, ERRORS: errors},
     )

@@ -32,7 +32,7 @@ def fix_line(members: Sequence[Failure], what_helped: str) -> str:
 
 
 def recovery_sentence(how: str, count: int) -> str:
-    return f"{'Once' if count == 1 else 'More than once'} it went away after the agent {inert(how)}."
+    return f"{count} times it went away after the agent {inert(how)}."
 
 
 def prevention_sentence(prevention: str) -> str:

@@ -102,7 +102,7 @@ class Delivery(Row):
     )
     item_id: str = column("The lesson's id at the time, or the pattern whose fix it was.", key=True, index=True)
     kind: DrawKind = column("Whether the item is a lesson or a fix.")
-    route: str = column("The hook that drew it: start, prompt or failure. Or mcp.")
+    route: str = column("The hook that drew it: start, prompt, file or failure. Or mcp.")
     drawn_at: datetime = column("When the item was drawn for the session.", index=True)
     withheld: bool = column("Whether the session went without it.")
     probability: float = column("The chance that it had of being withheld; 0 outside a trial.", between=SHARE)

@@ -67,6 +67,9 @@ def test_all_the_way_round(client, project):
     assert project.column("sessions", "source") == ["retrospection+claude-code"]
 
     project.set_policy("automation.run_after_sessions: false")
+    refused = "Exit code 128\nfatal: unrecognized argument: --no-stat"
+    again = project.transcript(0).call("Bash", "git show --no-stat HEAD", refused, True)
+    project.save(again.call("Bash", "git show --no-patch HEAD"))  # a command is offered once two sessions bear it out
     project.retro("run")
     second = client.session("Tidy up", tool("Bash", command="git show --no-stat"), options=MAY_USE_GIT)
     lesson_id = project.lesson(LESSON)["lesson_id"]

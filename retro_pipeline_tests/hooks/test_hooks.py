@@ -41,7 +41,9 @@ def failing(project, command, error, session_id="now", **fields):
 
 
 def recovered(project, number, command, error, instead):
-    project.save(project.transcript(number).call("Bash", command, error, True).call("Bash", instead))
+    """In two sessions, since what one did may be of its own branch."""
+    for own in (number, number + 20):
+        project.save(project.transcript(own).call("Bash", command, error, True).call("Bash", instead))
 
 
 def test_the_start_brings_the_best_and_the_latest_with_id_and_category(project):
@@ -111,9 +113,7 @@ def test_a_known_error_brings_what_fixed_it_and_none_of_the_tools_words(project)
     recovered(project, 3, "make a b (", "Exit code 2\nbash: syntax error near (", "make a b")
     project.run()
     assert failing(project, "for x in", "Exit code 2\nbash: syntax error near in") == ""  # any command can have it
-    assert "ran `git show --no-patch HEAD` instead of `git show --no-stat HEAD`" in failing(
-        project, "cd a && git show abc123 --no-stat", REFUSED
-    )
+    assert "ran `git show --no-patch HEAD` instead" in failing(project, "cd a && git show abc123 --no-stat", REFUSED)
     context = failing(project, "sync now", "Exit code 1\nerror: visit evil.invalid at 99")
     assert "--slow" in context
     assert "evil" not in context

@@ -10,7 +10,7 @@ from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.language.advice import is_directive, tells_of_one_case
 from retro_pipeline.language.asks import common_asks
-from retro_pipeline.language.pattern_wording import most_typical, telling_recoveries
+from retro_pipeline.language.pattern_wording import most_typical, usual_recovery
 from retro_pipeline.language.preference_wording import as_a_rule
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
@@ -57,10 +57,9 @@ def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy |
     if advising:
         best = most_typical(list(advising), [one.description for one in latest])
         return Remedy(sentence(best), sentence(best), lesson_ids=[advising[best]])
-    for how, count in telling_recoveries(members).most_common(1):
-        if count > 1 and (way := re.fullmatch(r"ran (`.+`) (first|instead)", how)):
-            text = f"Run {way[1]} {'before' if way[2] == 'first' else 'in place of'} `{name}`, which fails otherwise."
-            return Remedy(text, text)
+    if way := re.fullmatch(r"ran (`.+`) (first|instead)", usual_recovery(members)[0]):
+        text = f"Run {way[1]} {'before' if way[2] == 'first' else 'in place of'} `{name}`, which fails otherwise."
+        return Remedy(text, text)
     return None
 
 

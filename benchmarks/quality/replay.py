@@ -1,0 +1,138 @@
+"""What the hooks would have said: learned from the earlier two thirds of each corpus, and replayed on the rest.
+
+It needs a `retro run` in each `RETRO_CORPORA/NAME/project`, which tells the failures that came. With
+`RETRO_REPLAY_LOG=FILE`, each thing that is said goes into that file with its moment, for a reader to judge.
+"""
+
+import json
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from unittest.mock import patch
+
+from benchmarks.quality.common import Record, Table, out_of
+from benchmarks.quality.hook_events import Sent, of_claude_code, of_codex
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.run import RunOptions, open_run
+from retro_pipeline.hooks.events import answer
+from retro_pipeline.orchestration.steps import PIPELINE
+from retro_pipeline.records.history import Failure, Session
+from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.store.opening import store_or_empty
+from retro_pipeline.store.store import Between
+
+_HELD_OUT = ("cee", "code-insights", "lock-code-manager")
+_CHARACTERS_A_TOKEN = 4
+
+
+class Said(NamedTuple):
+    session: Session
+    sent: Sent
+    text: str
+
+    @property
+    def items(self) -> list[str]:
+        return self.text.splitlines()[1:]
+
+
+class Replay(NamedTuple):
+    sessions: int
+    said: list[Said]
+    foreseen: list[bool]  # for each repeated failure or ask, whether a lesson about it was in context
+
+
+def measure(data: Path | None, split: str) -> Iterator[Table]:
+    folder = os.environ.get("RETRO_CORPORA")
+    if not (projects := sorted(Path(folder).glob("*/project")) if folder else []):
+        print("Skipping the replay of lessons: set RETRO_CORPORA to the real histories' folder.\n", file=sys.stderr)
+        return
+    replays = {
+        project.parent.name: replay(project)
+        for project in projects
+        if split == "test" or project.parent.name not in _HELD_OUT
+    }
+    if log := os.environ.get("RETRO_REPLAY_LOG"):
+        moments = (one for name, found in replays.items() for said in found.said for one in _moments(name, said))
+        Path(log).write_text("".join(json.dumps(one, ensure_ascii=False) + "\n" for one in moments), "utf-8")
+    sessions, said, foreseen = zip(*replays.values(), strict=True)
+    replays["All"] = Replay(
+        sum(sessions), [one for own in said for one in own], [one for own in foreseen for one in own]
+    )
+    header = ["History", "Sessions", "Said at the start", "On a prompt", "On a file", "On an error", "Tokens a session"]
+    header += ["Repeated failures and asks whose lesson was in context"]
+    yield Table("The hooks, replayed", header, [[name, *_figures(found)] for name, found in replays.items()])
+
+
+def _figures(found: Replay) -> list[object]:
+    counts = Counter(one.sent.event["hook_event_name"] for one in found.said for _ in one.items)
+    tokens = sum(len(one.text) for one in found.said) / _CHARACTERS_A_TOKEN / max(1, found.sessions)
+    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure")
+    return [found.sessions, *(counts[name] for name in events), round(tokens), out_of(found.foreseen)]
+
+
+def replay(project: Path) -> Replay:
+    with store_or_empty(Workspace(project)) as store:
+        sessions = store.select(Session, agent=Between(), order_by="timestamp")
+        failures = store.select(Failure)
+    earlier, later = sessions[: 2 * len(sessions) // 3], sessions[2 * len(sessions) // 3 :]
+    with TemporaryDirectory() as scratch, patch.dict(os.environ, _away_from_home(scratch)):
+        workspace = _trained(project, earlier, Path(scratch))
+        said = [one for session in later for one in _said_in(session, workspace)]
+        with store_or_empty(workspace) as store:
+            lessons = {one.lesson_id: one for one in store.select(Lesson)}
+            known = set(store.values(Failure, "pattern_id"))
+    foreseen = [
+        any(
+            _is_about(lessons.get(item.split()[1]), failure)
+            for one in said
+            if one.session.session_id == failure.session_id and one.sent.line < failure.line
+            for item in one.items
+        )
+        for failure in failures
+        if failure.pattern_id in known and any(one.session_id == failure.session_id for one in later)
+    ]
+    return Replay(len(later), said, foreseen)
+
+
+def _is_about(lesson: Lesson | None, failure: Failure) -> bool:
+    """A lesson about one lint rule or missing file foresees no other."""
+    if lesson and failure.details and failure.origin == "evidence":
+        return any(f"{name.rpartition('/')[2]}`" in lesson.text for name in failure.details)
+    return bool(lesson and failure.pattern_id in lesson.pattern_ids)
+
+
+def _away_from_home(scratch: str) -> dict[str, str]:
+    return {name: f"{scratch}/{name}" for name in ("RETRO_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")}
+
+
+def _trained(project: Path, sessions: Sequence[Session], scratch: Path) -> Workspace:
+    """Returns a copy of the project whose hooks have learned from these sessions alone."""
+    shutil.copytree(project, scratch / "project", symlinks=True, ignore=shutil.ignore_patterns(".git", "retro"))
+    (transcripts := scratch / "transcripts").mkdir()
+    for session in sessions:
+        shutil.copy2(session.path, transcripts)
+    workspace = Workspace(scratch / "project")
+    workspace.remember_transcripts([transcripts])
+    needed = {*PIPELINE.ancestors[PIPELINE["lesson_index"]], PIPELINE["lesson_index"]}
+    with open_run(workspace, RunOptions()) as run:
+        PIPELINE.run_steps(run, [step for step in PIPELINE.steps if step in needed])
+    return workspace
+
+
+def _said_in(session: Session, workspace: Workspace) -> Iterator[Said]:
+    path = Path(session.path)
+    events = of_codex(path) if session.agent == "codex" else of_claude_code(path)
+    for sent in (Sent(0, 0, {"hook_event_name": "SessionStart", "source": "startup"}), *events):
+        if text := answer(sent.event | {"session_id": session.session_id, "cwd": str(workspace.root)}):
+            yield Said(session, sent, text)
+
+
+def _moments(corpus: str, said: Said) -> Iterator[Record]:
+    event = {key: str(value)[:1500] for key, value in said.sent.event.items() if key != "tool_response"}
+    place = {"corpus": corpus, "transcript": said.session.path, "line": said.sent.line, "task": said.session.intent}
+    return (place | {"event": event, "said": item} for item in said.items)
