@@ -1,31 +1,39 @@
 """What the tools return."""
 
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, tzinfo
 from typing import TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from retro_pipeline.api.pattern_recognizer import Factor, FailurePattern
+from retro_pipeline.core.rule_checks.definition import in_words
+from retro_pipeline.core.text import clip
 from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.lessons.hook_wording import inert
 from retro_pipeline.lessons.search import SearchHit
+from retro_pipeline.metrics.comparison_wording import caveats, overall_verdict, summarise
+from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.lessons import Lesson, LessonState
 from retro_pipeline.records.reflections import ExpertiseUpdate, ReflectionResult
+from retro_pipeline.records.rules import AuditedRule
+from retro_pipeline.rules.wording import describe_conduct
 
 Item = TypeVar("Item")
 # Claude Code refuses a result of over 25,000 tokens, and Japanese takes a token for every three bytes or so.
 MOST_BYTES = 24_000
+_LONGEST_CAUSE, _LONGEST_RULE = 100, 160
 
 
 class Learning(BaseModel):
-    id: str = Field(description="Cite it in a retrospection's learnings_applied if it changed what you did.")
+    id: str
     content: str
     source_task: str
     confidence: float | None
-    state: LessonState = Field(description="A candidate has not been confirmed.")
-    sessions: int = Field(description="How many have learned it.")
+    state: LessonState
+    sessions: int
     last_learned: str
     caveat: str | None = None
 
@@ -73,7 +81,35 @@ class Summary(BaseModel):
     key_learnings: list[Learning]
     top_patterns: list[FailurePattern]
     expertise_changes: list[ExpertiseUpdate]
-    measures: dict[str, str] = {}
+
+
+class Measures(BaseModel):
+    measures: dict[str, str]
+    last_change_of_model: str | None
+    note: str | None = None
+
+
+class BrokenRule(BaseModel):
+    rule: str
+    place: str
+    check: str | None
+    conduct: str
+
+    @classmethod
+    def of(cls, rule: AuditedRule, zone: tzinfo) -> "BrokenRule":
+        return cls(
+            rule=inert(clip(rule.text, _LONGEST_RULE)),
+            place=inert(rule.place),
+            check=inert(in_words(rule.check)) if rule.check else None,
+            conduct=describe_conduct(rule, zone),
+        )
+
+
+class Rules(BaseModel):
+    summary: str
+    broken: list[BrokenRule]
+    dead_references: list[str]
+    note: str | None = None
 
 
 class Saved(BaseModel):
@@ -90,6 +126,26 @@ class Reflected(ReflectionResult):
     reflection_id: str | None = None  # type: ignore[assignment]
     task_id: str | None = None  # type: ignore[assignment]
     timestamp: datetime | None = None  # type: ignore[assignment]
+
+
+def shown_pattern(pattern: FailurePattern, in_full: bool = False) -> FailurePattern:
+    causes = pattern.common_causes if in_full else [clip(one, _LONGEST_CAUSE) for one in pattern.common_causes[:1]]
+    return replace(
+        pattern,
+        pattern=inert(pattern.pattern),
+        common_causes=[inert(one) for one in causes],
+        suggested_mitigations=[inert(one) for one in pattern.suggested_mitigations],
+    )
+
+
+def describe_model_change(change: ModelChange, zone: tzinfo) -> str:
+    found, day = change.comparison, f"{change.changed_at.astimezone(zone):%Y-%m-%d}"
+    opening = f"From {inert(change.old_model)} to {inert(change.new_model)} ({day}): {overall_verdict(found)}."
+    return " ".join(filter(None, (opening, summarise(found), caveats(found))))
+
+
+def left_out(count: int) -> str | None:
+    return f"{count:,} more left out: raise `limit`." if count else None
 
 
 def fitting(

@@ -101,6 +101,8 @@ async def call_tools(use):
         "get_failure_patterns": {"task_type": "chore", "domain": "ci"},
         "get_success_factors": {"task_type": "chore"},
         "get_reflection_summary": {"session_id": "live", "time_range_days": 300},
+        "get_measures": {"time_range_days": 300},
+        "get_rules": {"limit": 50},
         "trigger_reflection": {"task_id": "claude-1", "depth": "deep"},
         "record_retrospection": {"session_id": "told", "retrospection": json.dumps(planted.retrospection(str))},
     }

@@ -11,6 +11,8 @@ EVERY_TOOL = {
     "get_failure_patterns": {},
     "get_success_factors": {"task_type": "bugfix"},
     "get_reflection_summary": {},
+    "get_measures": {},
+    "get_rules": {},
     "trigger_reflection": {"depth": "deep"},
     "record_retrospection": {
         "retrospection": {"outcome": "success", "learnings": [{"insight": NEW_LESSON, "confidence": 0.9}]}

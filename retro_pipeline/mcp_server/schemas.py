@@ -1,0 +1,28 @@
+"""Shortens the schemas that the SDK generates. The server still checks arguments and results against the full ones."""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+
+def short_input(schema: Schema) -> Schema:
+    """A client puts this into the model's context, in every session."""
+    arguments = {name: _argument(one) for name, one in schema["properties"].items()}
+    return _without(schema, "title") | {"properties": arguments}
+
+
+def _argument(schema: Schema) -> Schema:
+    """A title repeats the name, and null means the same as leaving the argument out."""
+    choices = [one for one in schema.get("anyOf", ()) if one != {"type": "null"}]
+    if len(choices) == 1:
+        schema = choices[0] | _without(schema, "anyOf")
+    return _without(schema, "title")
+
+
+def short_output(schema: Schema) -> Schema:
+    """Only names the keys: what is inside them shows in any answer."""
+    return {"type": "object", "properties": {name: {} for name in schema["properties"]}}
+
+
+def _without(schema: Schema, keyword: str) -> Schema:
+    return {key: value for key, value in schema.items() if key != keyword and value is not None}
