@@ -24,7 +24,7 @@ from retro_pipeline.rules.wording import describe_conduct
 Item = TypeVar("Item")
 # Claude Code refuses a result of over 25,000 tokens, and Japanese takes a token for every three bytes or so.
 MOST_BYTES = 24_000
-_LONGEST_CAUSE, _LONGEST_RULE = 100, 160
+_LONGEST_CAUSE, _LONGEST_RULE = 140, 160
 
 
 class Learning(BaseModel):
@@ -128,8 +128,11 @@ class Reflected(ReflectionResult):
     timestamp: datetime | None = None  # type: ignore[assignment]
 
 
-def shown_pattern(pattern: FailurePattern, in_full: bool = False) -> FailurePattern:
-    causes = pattern.common_causes if in_full else [clip(one, _LONGEST_CAUSE) for one in pattern.common_causes[:1]]
+def shown_pattern(pattern: FailurePattern, all_causes: bool = False) -> FailurePattern:
+    causes = pattern.common_causes
+    if causes and not all_causes:
+        # One that fits whole, if any does: an error's message comes after its command and path.
+        causes = [clip(min(causes, key=lambda one: max(len(one), _LONGEST_CAUSE)), _LONGEST_CAUSE)]
     return replace(
         pattern,
         pattern=inert(pattern.pattern),
@@ -145,7 +148,7 @@ def describe_model_change(change: ModelChange, zone: tzinfo) -> str:
 
 
 def left_out(count: int) -> str | None:
-    return f"{count:,} more left out: raise `limit`." if count else None
+    return f"{count:,} more left out; see `limit`." if count else None
 
 
 def fitting(

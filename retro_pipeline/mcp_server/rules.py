@@ -1,8 +1,8 @@
 """What came of the written rules, as far as the agent may be told."""
 
-import os
 from dataclasses import replace
 from datetime import tzinfo
+from pathlib import Path
 
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.workspace import RULE_CHECKS, Workspace
@@ -19,8 +19,8 @@ def rules_for_agent(workspace: Workspace, found: RuleFindings, zone: tzinfo, lim
 
     def is_own(path: str) -> bool:
         # A file that is gone may have been tracked when it was read.
-        file = workspace.root / os.path.expanduser(path)
-        return workspace.is_a_project and os.path.isfile(file) and not clone.has(file)
+        file = Path.home() / path[2:] if path.startswith("~/") else workspace.root / path
+        return workspace.is_a_project and file.is_file() and not (clone.has(file) or clone.has(workspace.root / path))
 
     if not workspace.trusts_clone:
         broken = [
