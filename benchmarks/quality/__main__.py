@@ -10,6 +10,7 @@ _PARTS = (
     "measures",
     "drift",
     "recurring",
+    "states",
     "grouping",
     "modes",
     "application",

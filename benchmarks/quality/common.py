@@ -15,6 +15,8 @@ from retro_pipeline.core.workspace import RETROSPECTIONS, Settings, Workspace
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.orchestration.steps import PIPELINE, TABLE_STEPS
 from retro_pipeline.reports.export import export_rows
+from retro_pipeline.store.opening import store_or_empty
+from retro_pipeline.store.store import Store
 
 Record = dict[str, Any]
 START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -37,6 +39,14 @@ def data_folder() -> Path | None:
     if not data.is_dir():
         print("Skipping what needs the public data sets: set RETRO_DATA to their folder.\n", file=sys.stderr)
     return data if data.is_dir() else None
+
+
+def corpus_stores() -> Iterator[tuple[str, Store]]:
+    """Yields the name and the store of each corpus in `RETRO_CORPORA`. A store is open until the next is asked for."""
+    corpora = os.environ.get("RETRO_CORPORA")
+    for project in sorted(Path(corpora).glob("*/project")) if corpora else ():
+        with store_or_empty(Workspace(project)) as store:
+            yield project.parent.name, store
 
 
 def percent(flags: Sequence[object]) -> str:

@@ -3,7 +3,6 @@
 The corpora's rows need a `retro run` in each `RETRO_CORPORA/NAME/project`.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -11,14 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.quality.common import START, Table, percent
+from benchmarks.quality.common import START, Table, corpus_stores, percent
 from retro_pipeline.analysis.comparison import compare
 from retro_pipeline.analysis.timeline import Timeline
-from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.history import Session
 from retro_pipeline.simulation.scenario import jump
 from retro_pipeline.simulation.teams import changes_ever_shown, team_history
-from retro_pipeline.store.opening import store_or_empty
 
 HISTORIES = 400
 _LONGEST = 200
@@ -60,11 +57,7 @@ def _unchanged(name: str, histories: Sequence[Sequence[Session]]) -> list[str]:
 
 
 def _corpora() -> Iterator[tuple[str, list[Session]]]:
-    corpora = os.environ.get("RETRO_CORPORA")
-    for project in sorted(Path(corpora).glob("*/project")) if corpora else ():
-        with store_or_empty(Workspace(project)) as store:
-            if sessions := store.select(Session):
-                yield project.parent.name, sessions
+    return ((name, sessions) for name, store in corpus_stores() if (sessions := store.select(Session)))
 
 
 def _shuffled(sessions: Sequence[Session], seed: int, by_person: bool = False) -> list[Session]:

@@ -1,8 +1,11 @@
-"""Works out how a pattern has gone over time, from the positions of the sessions that met it."""
+"""Works out how a pattern has gone over time, from the sessions that met it and those that could have."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime
+from math import prod, sqrt
+from typing import NamedTuple
 
 from retro_pipeline.analysis.look_back import LOOK_BACK
 from retro_pipeline.analysis.rates import chance_of_at_least
@@ -10,64 +13,161 @@ from retro_pipeline.records.results import PatternState
 
 _RECENT = 20  # sessions
 _NEW_FOR = 10  # sessions after it began to recur
-_SHORTEST_QUIET = 20  # sessions; work of one kind comes in spells, so a shorter quiet proves nothing
+# Work of one kind comes in spells, so a shorter quiet proves nothing.
+_QUIET_SESSIONS, _QUIET_WORKING_DAYS, _QUIET_DAYS = 20, 5, 7
 _CHANCE_OF_QUIET = 0.02
 _CHANCE_OF_SURGE = 0.002
+_BACK_FOR_SESSIONS, _BACK_FOR_DAYS = 20, 14  # a return is news until both have passed
+_SHARE_OF_OLD_RATE = 2 / 3  # for a return to count
+# A session counts once however often it meets a pattern, so its exposure levels off. It is half at these sizes.
+_HALF_CALLS, _HALF_FOLLOW_UPS = 50, 5
+_ALIKE_IN_A_DAY = 0.1  # how far one day's sessions repeat each other
 
 
-@dataclass(frozen=True)
+class Witness(NamedTuple):
+    """A session that could have shown a pattern."""
+
+    position: int
+    day: int
+    setting: Hashable  # who worked, with which agent and on what: each meets errors of its own
+    exposure: float = 1
+
+
+class Occasion(NamedTuple):
+    """The columns of a session that say which patterns it could have shown."""
+
+    position: int
+    timestamp: datetime
+    person: str | None
+    agent: str | None
+    project: str
+    source: str
+    has_retrospection: bool
+    tool_calls: int | None
+    follow_ups: int | None
+
+    def exposure(self, origin: str) -> float:
+        """A transcript's silence says nothing of a reported failure, and a short one's little of any."""
+        if origin == "reported":
+            return self.has_retrospection
+        if origin == "crew":
+            return "crew" in self.source.split("+")
+        size, half = (self.follow_ups, _HALF_FOLLOW_UPS) if origin == "pushback" else (self.tool_calls, _HALF_CALLS)
+        return size / (size + half) if size else 0
+
+
 class Clock:
-    """Counts only the sessions that could show a failure: a transcript's silence says nothing of a reported one."""
+    """Holds, for each origin of failures, the sessions that could show one."""
 
-    with_retrospection: Sequence[int]  # positions, ascending
-    with_transcript: Sequence[int]
-    crew_runs: Sequence[int] = ()
-    with_follow_up: Sequence[int] = ()
+    def __init__(self, occasions: Iterable[Occasion]) -> None:
+        self._occasions = sorted(occasions, key=_position)
+        self._witnesses: dict[str, list[Witness]] = {}
 
-    def read(self, origin: str, positions: Iterable[int]) -> list[int]:
-        special = {"reported": self.with_retrospection, "crew": self.crew_runs, "pushback": self.with_follow_up}
-        witnesses = special.get(origin, self.with_transcript)
-        return [bisect_right(witnesses, position) for position in positions]
-
-
-def pattern_state(positions: Sequence[int], end: int, threshold: int) -> PatternState:
-    """Returns the pattern's state after the session at `end`. `positions` are distinct and ascending."""
-    if len(positions) < threshold:
-        return "new"
-    if _has_stopped(positions, len(positions), end - positions[-1], threshold):
-        return "resolved"
-    if last_return(positions, threshold) is not None:
-        return "regressed"
-    return "new" if end - positions[threshold - 1] < _NEW_FOR else "ongoing"
+    def course(self, origin: str, positions: Sequence[int], end: int, threshold: int) -> "Course":
+        if origin not in self._witnesses:
+            self._witnesses[origin] = [
+                Witness(one.position, one.timestamp.toordinal(), (one.person, one.agent, one.project), exposure)
+                for one in self._occasions
+                if (exposure := one.exposure(origin))
+            ]
+        return Course(self._witnesses[origin], positions, end, threshold)
 
 
-def last_return(positions: Sequence[int], threshold: int) -> int | None:
-    """The position at which it last came back after it had been resolved, if that was within the look-back."""
-    for count in range(len(positions) - 1, 0, -1):
-        if positions[count] <= positions[-1] - LOOK_BACK:
-            break
-        if _has_stopped(positions, count, positions[count] - positions[count - 1] - 1, threshold):
-            return positions[count]
-    return None
+def _position(session: Witness | Occasion) -> int:
+    return session.position
 
 
-def _has_stopped(positions: Sequence[int], count: int, quiet: int, threshold: int) -> bool:
-    """Whether, after its first `count` sessions, so long a quiet would be a surprise had nothing changed.
+class _Stretch(NamedTuple):
+    """What some sessions show in each setting, with each day's evidence discounted."""
 
-    With k gaps over a span, a Poisson process of unknown rate stays quiet with chance (span / (span + quiet)) ** k.
-    """
-    if count < threshold or quiet < _SHORTEST_QUIET:
-        return False
-    first = bisect_right(positions, positions[count - 1] - LOOK_BACK)
-    span, gaps = positions[count - 1] - positions[first], count - 1 - first
-    return quiet >= LOOK_BACK or (gaps > 0 and (span / (span + quiet)) ** gaps <= _CHANCE_OF_QUIET)
+    met: dict[Hashable, float]
+    exposure: dict[Hashable, float]
+
+    def rate(self, settings: Iterable[Hashable]) -> float:
+        own = [one for one in settings if one in self.exposure]
+        return sum(self.met[one] for one in own) / sum(self.exposure[one] for one in own) if own else 0
 
 
-def has_surged(positions: Sequence[int], end: int, threshold: int) -> bool:
-    """Whether the latest sessions hold far more than their share of its occurrences since it first appeared."""
-    earlier = bisect_right(positions, end - _RECENT)
-    if earlier < threshold or len(positions) - earlier < 3:
-        return False
-    # The first occurrence only starts the clock.
-    recent_share = _RECENT / (end - positions[0])
-    return chance_of_at_least(len(positions) - earlier, len(positions) - 1, recent_share) < _CHANCE_OF_SURGE
+class Course:
+    """One pattern up to the session at `end`. `positions` are those of the sessions that met it, ascending."""
+
+    def __init__(self, witnesses: Sequence[Witness], positions: Sequence[int], end: int, threshold: int) -> None:
+        self._witnesses, self._threshold = witnesses, threshold
+        *ticks, self._now = (bisect_right(witnesses, at, key=_position) - 1 for at in (*positions, end))
+        self._met = [max(0, tick) for tick in ticks]  # indices of witnesses, as is `_now`
+
+    def state(self) -> PatternState:
+        if len(self._met) < self._threshold:
+            return "new"
+        if self._has_stopped(len(self._met), self._now):
+            return "resolved"
+        if self.back_since() is not None:
+            return "regressed"
+        return "new" if self._now - self._met[self._threshold - 1] < _NEW_FOR else "ongoing"
+
+    def back_since(self) -> int | None:
+        """The position at which it came back after it was resolved, if that was lately and at about its old rate."""
+        # One more case is a stray, so the last cannot be the return.
+        for count in range(len(self._met) - 2, self._threshold - 1, -1):
+            back = self._met[count]
+            if self._now - back >= LOOK_BACK:
+                break
+            if self._has_stopped(count, back - 1):
+                is_old = self._now - back >= _BACK_FOR_SESSIONS and self._lasts(back, self._now, _BACK_FOR_DAYS)
+                before, since = self._before(count), self._stretch(back, self._now)
+                settings = [setting for setting, met in since.met.items() if met]
+                is_as_bad = since.rate(settings) >= _SHARE_OF_OLD_RATE * before.rate(settings)
+                return self._witnesses[back].position if settings and is_as_bad and not is_old else None
+        return None
+
+    def has_surged(self) -> bool:
+        """Whether the latest sessions hold far more than their share of its occurrences since it first appeared."""
+        met, earlier = self._met, bisect_right(self._met, self._now - _RECENT)
+        if earlier < self._threshold or len(met) - earlier < 3:
+            return False
+        # The first occurrence only starts the clock.
+        return chance_of_at_least(len(met) - earlier, len(met) - 1, _RECENT / (self._now - met[0])) < _CHANCE_OF_SURGE
+
+    def _has_stopped(self, count: int, until: int) -> bool:
+        """Whether, after its first `count` sessions, the quiet up to `until` would be a surprise had nothing changed.
+
+        After k cases in a span, a Poisson process of unknown rate stays quiet with chance (span / (span + quiet)) ** k.
+        Each setting has its own rate, so the quiet of those who never met the pattern counts for nothing.
+        """
+        last = self._met[count - 1]
+        if until - last < _QUIET_SESSIONS or not self._lasts(last, until, _QUIET_DAYS):
+            return False
+        if until - last >= LOOK_BACK:
+            return True
+        before = self._before(count)
+        days = {one.day for one in self._witnesses[last + 1 : until + 1] if before.met.get(one.setting)}
+        if len(days) < _QUIET_WORKING_DAYS:
+            return False
+        span, quiet = before.exposure, self._stretch(last, until).exposure
+        chance = prod((span[one] / (span[one] + quiet.get(one, 0))) ** met for one, met in before.met.items())
+        # Every gap is another chance to be wrong, so a pattern with many needs a greater surprise.
+        return chance <= _CHANCE_OF_QUIET / sum(before.met.values())
+
+    def _lasts(self, start: int, until: int, days: int) -> bool:
+        # A session that arrived late is out of order, so the last one need not be the latest.
+        due = self._witnesses[start].day + days
+        return any(self._witnesses[at].day >= due for at in range(until, start, -1))
+
+    def _before(self, count: int) -> _Stretch:
+        last = self._met[count - 1]
+        return self._stretch(self._met[bisect_right(self._met, last - LOOK_BACK)], last)
+
+    def _stretch(self, after: int, until: int) -> _Stretch:
+        """Leaves out the session at `after`: a first case only starts the clock."""
+        exposures: dict[tuple[Hashable, int], float] = defaultdict(float)
+        for one in self._witnesses[after + 1 : until + 1]:
+            exposures[one.setting, one.day] += one.exposure
+        own = self._met[bisect_left(self._met, after + 1) : bisect_right(self._met, until)]
+        cases = Counter((self._witnesses[at].setting, self._witnesses[at].day) for at in own)
+        stretch = _Stretch(defaultdict(float), defaultdict(float))
+        for (setting, day), exposure in exposures.items():
+            # A day's sessions share their task, so a busy day counts for less than its sum, and a burst of cases too.
+            weight = 1 / (1 + _ALIKE_IN_A_DAY * exposure)
+            stretch.met[setting] += weight * sqrt(cases[setting, day])
+            stretch.exposure[setting] += weight * exposure
+        return stretch

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from retro_pipeline.analysis.independence import occasions
-from retro_pipeline.analysis.pattern_history import Clock, has_surged, last_return
+from retro_pipeline.analysis.pattern_history import Clock
 from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.core.diagnosis.known_errors import SLIPS
 from retro_pipeline.core.sequences import grouped_by
@@ -83,9 +83,8 @@ def _pattern_issue(
     clock: Clock,
 ) -> RecurringIssue:
     pattern_id, origin = str(members[0].pattern_id), members[0].origin
-    *positions, before_batch, end = clock.read(
-        origin, [*positions_of(members), batch.first_position - 1, batch.last_position]
-    )
+    positions = positions_of(members)
+    course = clock.course(origin, positions, batch.last_position, threshold)
     before = [issue for issue in known if issue.subject == pattern_id]
     is_notable = origin != "pushback" and len(positions) >= _NOTABLE_SHARE * reported
     is_convincing = bool(before) or is_tight(members) or is_notable
@@ -95,9 +94,9 @@ def _pattern_issue(
     change: Literal["crossed", "regressed", "worse"] | None = None
     if is_convincing and not before:
         change = "crossed"
-    elif is_convincing and (last_return(positions, threshold) or 0) > before_batch:
+    elif is_convincing and _is_untold(course.back_since(), members, before):
         change = "regressed"
-    elif is_convincing and not told_lately and has_surged(positions, end, threshold):
+    elif is_convincing and not told_lately and course.has_surged():
         change = "worse"
     return RecurringIssue(
         batch_number=batch.batch_number,
@@ -112,6 +111,14 @@ def _pattern_issue(
         is_convincing=is_convincing,
         change=change,
     )
+
+
+def _is_untold(back_since: int | None, members: Sequence[Failure], before: Sequence[RecurringIssue]) -> bool:
+    """Whether there is a return that no earlier batch has told of."""
+    if back_since is None:
+        return False
+    since = {member.failure_id for member in members if (member.position or 0) >= back_since}
+    return all(since.isdisjoint(issue.failure_ids) for issue in before if issue.change == "regressed")
 
 
 def _stating(members: Iterable[Failure]) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from retro_pipeline.analysis.grouping import PROSE_ORIGINS, current_id, group_failures
 from retro_pipeline.analysis.look_back import LOOK_BACK
-from retro_pipeline.analysis.pattern_history import Clock, pattern_state
+from retro_pipeline.analysis.pattern_history import Clock, Occasion
 from retro_pipeline.analysis.recurring import find_recurring, has_recurred, is_slip, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.checkpoint import Checkpoint
@@ -69,16 +69,11 @@ def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     run.store.insert(merges)
 
 
-def _clock(store: Store, span: Between) -> Clock:
-    return Clock(
-        sorted(store.values(Session, "position", position=span, has_retrospection=True)),
-        sorted(store.values(Session, "position", position=span, tool_calls=Between())),
-        sorted(store.values(Session, "position", position=span, source=["crew", "retrospection+crew"])),
-        sorted(store.values(Session, "position", position=span, follow_ups=Between(1))),
-    )
+def occasions_in(store: Store, span: Between) -> list[Occasion]:
+    return [Occasion(*row) for row in store.values(Session, " ".join(Occasion._fields), position=span)]
 
 
-@per_batch(version=2, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
+@per_batch(version=3, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
 def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per batch and issue that recurs in it: a pattern seen in the threshold's number of sessions, or a mode
     that fills that many of the batch's own."""
@@ -88,7 +83,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
     in_view = with_look_back(store, chunk, LOOK_BACK)
     ends = {batch.batch_number: batch.last_position for batch in in_view}
     issues = store.select(RecurringIssue, batch_number=numbers(in_view))
-    clock = _clock(store, positions(chunk, LOOK_BACK))
+    clock = Clock(occasions_in(store, positions(chunk, LOOK_BACK)))
     with_merges = {chunk[0].batch_number, *store.values(PatternMerge, "batch_number", batch_number=numbers(chunk))}
     for batch in chunk:
         if batch.batch_number in with_merges:
@@ -107,7 +102,7 @@ def recurring_issues(run: Run, chunk: Sequence[Batch]) -> None:
         store.insert([recurrence])
 
 
-@step(version=3, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
+@step(version=4, reads=(*_CLUSTERS, Batch, RecurringIssue, PolicyInForce), writes=(Pattern,), unit="batch")
 def patterns(run: Run, checkpoint: Checkpoint) -> int:
     """One row per group of failures that are the same, with a title, a state, what it has cost and a fix."""
     store = run.store
@@ -134,7 +129,7 @@ def patterns(run: Run, checkpoint: Checkpoint) -> int:
     with store.transaction():
         store.delete(Pattern, pattern_id=touched)
         if last:
-            clock = _clock(store, Between())
+            clock = Clock(occasions_in(store, Between()))
             for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
                 store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
             checkpoint.advance(last.batch_number)
@@ -162,7 +157,6 @@ def _pattern(
     is_convincing: bool,
 ) -> Pattern:
     places = positions_of(members)
-    *ticks, now = clock.read(members[0].origin, [*places, end])
     retries = [member.retries for member in members if member.retries is not None]
     minutes = [member.minutes for member in members if member.minutes is not None]
     prices = [member.cost_usd for member in members if member.cost_usd is not None]
@@ -171,7 +165,7 @@ def _pattern(
         pattern_id=str(members[0].pattern_id),
         title=title_of(members),
         session_count=len(places),
-        state=pattern_state(ticks, now, threshold),
+        state=clock.course(members[0].origin, places, end, threshold).state(),
         mode=mode_of(members),
         failure_count=len(members),
         retries=sum(retries) if retries else None,

@@ -72,7 +72,7 @@ def _outside_the_store(run: Run) -> object:
 
 def proposal_step(extra: ExtraDrafts) -> Step:
     @all_at_once(
-        version=3,
+        version=4,
         reads=(*_EVIDENCE, *extra.reads),
         writes=(Proposal, RuleFinding),
         settings=whole_policy,

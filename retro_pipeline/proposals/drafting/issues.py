@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from retro_pipeline.analysis.pattern_history import pattern_state
+from retro_pipeline.analysis.pattern_history import Course, Witness
 from retro_pipeline.core.text import clip, counted, sentence
 from retro_pipeline.language.task_kinds import DOMAINS_WITHOUT_TESTS
 from retro_pipeline.proposals.drafting.improvements import Issue
@@ -82,7 +82,11 @@ def issues_of_habits(factors: Sequence[SuccessFactor], sessions: Sequence[Sessio
         if not (lacking and (factor := helping.get(name))):
             continue
         lapses = [index for index, one in enumerate(witnesses) if not had_the_habit(habit_id(name), one)]
-        if pattern_state(lapses, len(witnesses) - 1, threshold) == "resolved":
+        days = [
+            Witness(at, one.timestamp.toordinal(), (one.person, one.agent, one.project))
+            for at, one in enumerate(witnesses)
+        ]
+        if Course(days, lapses, len(witnesses) - 1, threshold).state() == "resolved":
             continue
         rates = f"{factor.with_factor} with the habit and {factor.without_factor} without"
         evidence = f"Success was {rates}, which shows no cause."
