@@ -16,7 +16,7 @@ from retro_pipeline.store.store import Store
 
 
 @per_session(
-    version=2,
+    version=3,
     reads=(StoredRecord, *EVENTS),
     writes=(TranscriptEvidence, JudgedCheck),
     settings=lambda policy: (policy.checks, policy.prices),

@@ -11,8 +11,8 @@ from retro_pipeline.core.lazy_re import lazy
 # The signatures of errors that the agent sees at once and mends by itself.
 SLIPS = frozenset(
     """edit_before_read edit_after_change edit_text_not_found edit_text_ambiguous edit_without_change guessed_path
-    read_directory read_too_much invalid_input shell_syntax wrong_directory git_local_changes git_push_behind
-    broken_build""".split()
+    read_directory read_too_much invalid_input shell_syntax unmatched_glob wrong_directory git_local_changes
+    git_push_behind broken_build""".split()
 )
 # By name: the failure mode, the title and the advice.
 KINDS = {
@@ -95,6 +95,11 @@ KINDS = {
         "syntax_error",
         "Writes a command that the shell cannot parse",
         "Say in CLAUDE.md which shell runs the commands, and ask for short commands or a script file.",
+    ),
+    "unmatched_glob": (
+        "tool_misuse",
+        "Writes an unquoted pattern that zsh finds no file for",
+        "Say in CLAUDE.md that the shell is zsh, where a path or URL with `*`, `?` or brackets needs quotes.",
     ),
     "wrong_directory": (
         "tool_misuse",
@@ -202,6 +207,7 @@ SHELL_ERRORS = (
         r"|^(?:Get-Content|cat|type|gc) ?: Cannot find path|^The system cannot find the file specified",
         ("No such file", "Cannot find path", "cannot find the file"),
     ),
+    KnownError("unmatched_glob", r"^(?:zsh|\(eval\)):(?:\d+:)? no matches found: ", ("no matches found",)),
     KnownError(
         "git_local_changes", r"Your local changes to the following files would be overwritten", ("Your local changes",)
     ),
@@ -226,6 +232,7 @@ RULES_AGAINST = {
     "command_not_found": "Do not call `{}` directly; it is not on the path here.",
     "missing_module": "Run code that imports `{}` in the project's own environment; the default one lacks it.",
     "shell_syntax": "Keep shell commands short, and put anything longer in a script file.",
+    "unmatched_glob": "Quote a path or URL that holds `*`, `?` or brackets: the shell here is zsh.",
     "wrong_directory": "Use absolute paths: the shell stays where an earlier `cd` left it.",
     "git_local_changes": "Look at `git status` before switching, and try another state in a worktree, not by stashing.",
     "git_branch_in_worktree": "This project uses git worktrees: branch from `origin/main` without checking `main` out.",

@@ -17,6 +17,13 @@ _WARNING = lazy(r"\bwarn(?:ing)?\b|cachewarning")
 
 
 def shows_a_denial(output: str, restricts_network: bool = True) -> bool:
+    return bool(denial_line(output, restricts_network))
+
+
+def denial_line(output: str, restricts_network: bool = True) -> str:
+    """The first line that tells of a refusal; empty if there is none."""
     signs = (_NO_ACCESS, _NO_NETWORK) if restricts_network else (_NO_ACCESS,)
-    lines = output.lower().split("\n")
-    return any(sign.search(line) and not _WARNING.search(line) for line in lines for sign in signs)
+    lines = zip(output.split("\n"), output.lower().split("\n"), strict=True)
+    return next(
+        (line for line, low in lines if any(sign.search(low) for sign in signs) and not _WARNING.search(low)), ""
+    )

@@ -10,10 +10,17 @@ from retro_pipeline.core.text import clip
 
 _EXCEPTION = lazy(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MULTILINE)
 _TELLING = lazy(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
+_OBJECTS = lazy(r"^[✗✘✖❌] |\b(?:no|not|nothing|un(?:known|recogni[sz]ed|expected))\b|n't\b", re.IGNORECASE)
+_SPOKEN = lazy(r"[\w./()-]+(?::\d+)*: ")  # as in "tar: …" and "main.go:3: …"
+_WORDS = lazy(r"[^\W\d_]{2}\S* +(?:\S+ +)*?\W*[^\W\d_]{2}|[^\W\x00-\u2e7f]{4}")  # two, or a script without spaces
+# Headings, comments, code, data, a list of options, and advice that follows the message.
+_NO_MESSAGE = lazy(r"^\t|^\s*(?:[-=#*]{2}(?!- FAIL)|# |// |hint: |warning: )|[{(\[,]\s*$", re.IGNORECASE)
+_SHORT_OUTPUT = 3  # lines that are not indented
 _VARIABLE_PARTS = (
     (lazy(r"\bhttps?://\S+"), "<url>"),
     (lazy(r"(?<![\w.@~:-])(?:[A-Za-z]:)?[\w.@~-]*(?:[/\\][\w.@~+-]+)+[/\\]?"), "<path>"),
     (lazy(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{5,}\b"), "<n>"),
+    (lazy(r"(?<=\b[Ii][Dd]: )[\w-]+"), "<n>"),
     # An HTTP status is the message, not a detail of it.
     (lazy(r"(?<!status code )(?<!HTTP )(?<!\w)\d+(?:[.:]\d+)*(?:m?s)?\b"), "<n>"),
 )
@@ -58,16 +65,17 @@ def diagnose(
     text = messages.unwrap(without_colours(output))
     if known := known_error(command, text, messages):
         return known
-    line = telling_line(text)
     if command is None:
+        # All that a tool says when it fails is its message.
+        line = _named_error(text) or next((clip(one, 300) for one in _lines(text) if any(map(str.isalpha, one))), "")
         return Diagnosis(f"{tool}|{normalise(line)}", f"{tool} fails: {clip(line, 90) or 'no message'}", line)
     steps = invocations(command)
     if _is_ordinary(steps, text):
         return None
     name = _culprit(steps, text)
-    if not line:
+    if not (line := _reason(text)):
         ending = f"exits with code {exit_code}" if exit_code else "fails"
-        return Diagnosis(f"{name}|{ending}", f"`{name}` {ending} and prints nothing", ending, subject=name)
+        return Diagnosis(f"{name}|{ending}", f"`{name}` {ending}", ending, subject=name)
     return Diagnosis(f"{name}|{normalise(line)}", f"`{name}` fails: {clip(line, 90)}", line, subject=name)
 
 
@@ -85,11 +93,38 @@ def known_error(command: str | None, text: str, messages: ErrorMessages) -> Diag
 
 
 def telling_line(text: str) -> str:
-    """The last exception, else the first line that speaks of an error, else the last line."""
+    """The line that says what went wrong, else the last one."""
+    return _reason(text) or clip("".join(_lines(text)[-1:]), 300)
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip() and not GAP.match(line)]
+
+
+def _named_error(text: str) -> str:
+    """The last exception, else the first message that speaks of an error."""
     if exceptions := _EXCEPTION.findall(text):
         return clip(exceptions[-1], 300)
-    lines = [line for line in text.splitlines() if line.strip() and not GAP.match(line)]
-    return clip(next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else ""), 300)
+    return clip(next((line for line in _lines(text) if _TELLING.search(line) and _is_a_message(line)), ""), 300)
+
+
+def _reason(text: str) -> str:
+    """The line that says what went wrong. Empty where the output is only what the command printed on its way."""
+    if named := _named_error(text):
+        return named
+    # A message starts at the margin, and its details are indented. In a chain, what failed spoke last.
+    at_margin = [line for line in _lines(text) if not line[0].isspace() and not line.startswith("hint: ")]
+    messages = [line for line in at_margin if _is_a_message(line)]
+    likeliest_first = (
+        *(line for line in messages[-_SHORT_OUTPUT:][::-1] if _OBJECTS.search(line)),
+        *(line for line in messages[-1:] if line == at_margin[-1] and _SPOKEN.match(line)),
+        *(messages if len(at_margin) <= _SHORT_OUTPUT else ()),
+    )
+    return clip(likeliest_first[0], 300) if likeliest_first else ""
+
+
+def _is_a_message(line: str) -> bool:
+    return bool(_WORDS.search(line[:300])) and not _NO_MESSAGE.search(line)
 
 
 def normalise(line: str, limit: int = 160) -> str:

@@ -4,12 +4,16 @@ import re
 
 from retro_pipeline.core.diagnosis.findings import first_line
 from retro_pipeline.core.diagnosis.known_errors import ErrorMessages
+from retro_pipeline.core.diagnosis.sandbox_signs import denial_line
 from retro_pipeline.core.diagnosis.signatures import Diagnosis, diagnose, known_error, telling_line
 from retro_pipeline.core.diagnosis.verdicts import CheckRun
+from retro_pipeline.core.text import clip
 from retro_pipeline.records.events import ToolCall
 
 _AT_A_PLACE = re.compile(r"(?<!\S)\S+:\d+(?::\d+:?|:) (?!: #).*|^ *\d+:\d+ +error .*|^error\b.*", re.MULTILINE)
 _OF_SYNTAX = re.compile(r"[sS]yntax ?[eE]rror|invalid-syntax|expected '|' expected|[uU]nexpected|IndentationError")
+# Codex may report a denial on one line, with the command's output as quoted strings.
+_DUMPED_BREAK = re.compile(r'\\+n|StreamOutput \{ text: \\*"')
 
 
 def diagnose_call(call: ToolCall, messages: ErrorMessages) -> Diagnosis | None:
@@ -43,10 +47,11 @@ def diagnose_check(call: ToolCall, run: CheckRun, messages: ErrorMessages) -> Di
 
 def stopped_by_sandbox(call: ToolCall) -> Diagnosis:
     """Hooks and permission rules deny what someone meant them to. A sandbox that is often met is too tight."""
+    output = _DUMPED_BREAK.sub("\n", call.output)
     return Diagnosis(
         signature="sandbox_denial",
         title="Is stopped by its sandbox",
-        line=telling_line(call.output),
+        line=clip(denial_line(output), 300) or telling_line(output),
         mode="setup_failure",
         advice="Let the sandbox reach what the project's commands need, such as their caches and local ports.",
     )

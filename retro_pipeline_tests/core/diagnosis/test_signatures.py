@@ -30,3 +30,25 @@ def test_a_clients_message_is_known_only_for_that_client():
 
     assert is_known("<tool_use_error>String to replace not found in file.</tool_use_error>") == [True, False, False]
     assert is_known("apply_patch verification failed: Failed to find expected lines") == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("output", "title"),
+    [
+        ('{\n  "total": 3\n}', "`shop` exits with code 2"),
+        ("--- cart settings ---", "`shop` exits with code 2"),
+        ("func Load() error {\n\tvar err error\n}", "`shop` exits with code 2"),
+        ("Starting up\nLoading carts\nLoading prices\nListening on port 80", "`shop` exits with code 2"),
+        ('Unknown field: "sum"\nAvailable fields:\n  total\n  url', '`shop` fails: Unknown field: "sum"'),
+        ("These carts are locked:\nc1\nhint: Use -f\nhint: or wait", "`shop` fails: These carts are locked:"),
+        ("one\ntwo\nthree\nshop: cart is empty", "`shop` fails: shop: cart is empty"),
+        ("在庫がありません", "`shop` fails: 在庫がありません"),
+    ],
+)
+def test_a_title_quotes_a_message_or_nothing(output, title):
+    assert diagnose("Bash", "shop list", output, NO_MESSAGES, exit_code=2).title == title
+
+
+def test_a_pattern_that_zsh_refuses_is_one_error_whatever_the_program():
+    calls = {"git add a/*.json": "(eval):1: no matches found: a/*.json", "cat b?": "zsh:1: no matches found: b?"}
+    assert {diagnose("Bash", *call, NO_MESSAGES).signature for call in calls.items()} == {"unmatched_glob"}
