@@ -14,14 +14,14 @@ from retro_pipeline.records.results import PatternState
 _RECENT = 20  # sessions
 _NEW_FOR = 10  # sessions after it began to recur
 # Work of one kind comes in spells, so a shorter quiet proves nothing.
-_QUIET_SESSIONS, _QUIET_WORKING_DAYS, _QUIET_DAYS = 20, 5, 7
-_CHANCE_OF_QUIET = 0.02
+_QUIET_SESSIONS, _QUIET_WORKING_DAYS, _QUIET_DAYS = 20, 4, 7
+_CHANCE_OF_QUIET = 0.05
 _CHANCE_OF_SURGE = 0.002
 _BACK_FOR_SESSIONS, _BACK_FOR_DAYS = 20, 14  # a return is news until both have passed
-_SHARE_OF_OLD_RATE = 2 / 3  # for a return to count
+_SHARE_OF_OLD_RATE = 0.75  # for a return to count
 # A session counts once however often it meets a pattern, so its exposure levels off. It is half at these sizes.
 _HALF_CALLS, _HALF_FOLLOW_UPS = 50, 5
-_ALIKE_IN_A_DAY = 0.1  # how far one day's sessions repeat each other
+_ALIKE_IN_A_DAY = 0.05  # how far one day's sessions repeat each other
 
 
 class Witness(NamedTuple):
@@ -83,9 +83,9 @@ class _Stretch(NamedTuple):
     met: dict[Hashable, float]
     exposure: dict[Hashable, float]
 
-    def rate(self, settings: Iterable[Hashable]) -> float:
-        own = [one for one in settings if one in self.exposure]
-        return sum(self.met[one] for one in own) / sum(self.exposure[one] for one in own) if own else 0
+    def expects(self, later: "_Stretch") -> float:
+        """The cases that a later stretch would hold at this one's rates."""
+        return sum(met / self.exposure[one] * later.exposure.get(one, 0) for one, met in self.met.items())
 
 
 class Course:
@@ -107,17 +107,16 @@ class Course:
 
     def back_since(self) -> int | None:
         """The position at which it came back after it was resolved, if that was lately and at about its old rate."""
-        # One more case is a stray, so the last cannot be the return.
+        # A single case may be a stray, so a return needs another after it.
         for count in range(len(self._met) - 2, self._threshold - 1, -1):
             back = self._met[count]
             if self._now - back >= LOOK_BACK:
                 break
             if self._has_stopped(count, back - 1):
                 is_old = self._now - back >= _BACK_FOR_SESSIONS and self._lasts(back, self._now, _BACK_FOR_DAYS)
-                before, since = self._before(count), self._stretch(back, self._now)
-                settings = [setting for setting, met in since.met.items() if met]
-                is_as_bad = since.rate(settings) >= _SHARE_OF_OLD_RATE * before.rate(settings)
-                return self._witnesses[back].position if settings and is_as_bad and not is_old else None
+                since = self._stretch(back, self._now)
+                is_as_bad = sum(since.met.values()) > _SHARE_OF_OLD_RATE * self._before(count).expects(since)
+                return self._witnesses[back].position if is_as_bad and not is_old else None
         return None
 
     def has_surged(self) -> bool:

@@ -184,13 +184,14 @@ def test_from_a_failure_to_a_rule_that_the_client_loads_and_what_follows(client,
         return client.session("Show the last commit", refused, works, options=MAY_USE_GIT)
 
     def later(count):
-        for _ in range(count):
-            quiet = Transcript(str(uuid.uuid4()), datetime.now(UTC), cwd=str(project.root), seconds_apart=0)
-            project.save(quiet.prompt("Read the cart").call("Read", "cart.py"))
-        run()
+        for number in range(count):
+            start = datetime.now(UTC) + timedelta(hours=8 * number)
+            quiet = Transcript(str(uuid.uuid4()), start, cwd=str(project.root), seconds_apart=0)
+            project.save(quiet.prompt("Read the cart").call("Read", "cart.py").call("Read", "tax.py"))
+        run(days=count // 3)
 
-    def run():
-        project.run(now=datetime.now(UTC) + timedelta(hours=1))  # by then every session is over
+    def run(days=0):
+        project.run(now=datetime.now(UTC) + timedelta(days=days, hours=1))  # by then every session is over
 
     rule = "Do not pass `--no-stat` to `git show`"
     theirs = project.put(".claude/rules/retro.md", "\ufeff# Ours\r\n\r\n- Prices are integer cents")
@@ -202,14 +203,15 @@ def test_from_a_failure_to_a_rule_that_the_client_loads_and_what_follows(client,
 
     project.retro("approve", proposal["id"], "--reason", "It keeps happening")
     assert rule in text_of(client.session("Hello").requests[0])
-    later(25)
-    assert "0 of 26 sessions since, against 4 of 4 before. The pattern is resolved." in project.dashboard
-    meet_the_failure()
-    run()
+    later(45)
+    assert "0 of 46 sessions since, against 4 of 4 before. The pattern is resolved." in project.dashboard
+    for _ in range(3):
+        meet_the_failure()
+    run(days=15)
     assert "The pattern has regressed" in project.dashboard
     trail = project.json("audit", proposal["id"])
     assert all(part in " ".join(trail["facts"]) for part in ("It keeps happening", "retro.md:4", "regressed"))
-    assert [line["kind"] for line in trail["evidence"]] == ["failure"] * 5
+    assert [line["kind"] for line in trail["evidence"]] == ["failure"] * 7
 
     project.retro("undo", proposal["id"])
     assert (theirs.read_bytes(), rule in client.session("Hello").seen) == (before, False)

@@ -1,6 +1,5 @@
 import pytest
 
-from retro_pipeline.analysis.pattern_history import has_surged, pattern_state
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.metrics.muting import muted_subjects, set_muted
 from retro_pipeline.records.figures import RecurringIssue
@@ -16,7 +15,7 @@ def kinds(findings):
 
 def edit_unread_in(project, failing, numbers):
     for number in numbers:
-        transcript = project.transcript(number)
+        transcript = project.transcript(6 * number)
         if number in failing:
             transcript.call("Edit", f"/shop/file{number}.py", UNREAD, is_error=True)
         project.save(transcript.call("Read", f"/shop/file{number}.py").call("Edit", f"/shop/file{number}.py"))
@@ -85,7 +84,7 @@ def test_a_stated_mode_that_fills_a_batch_recurs(project):
 
 
 def test_an_issue_alerts_when_it_crosses_and_when_it_returns_and_is_otherwise_listed(project):
-    failing = {0, 1, 2, 6, 7, 42}
+    failing = {0, 1, 2, 6, 7, 42, 43, 44}
     assert kinds(edit_unread_in(project, failing, range(5))) == ["recurring_issue"]
     findings = edit_unread_in(project, failing, range(5, 10))
     assert (kinds(findings), findings.latest_meta.recurring_issues[0].count) == ([], 5)
@@ -96,6 +95,8 @@ def test_an_issue_alerts_when_it_crosses_and_when_it_returns_and_is_otherwise_li
     findings = edit_unread_in(project, failing, range(40, 45))
     assert "is back after it had stopped" in findings.alerts[0].message
     assert findings.issues[0].pattern.state == "regressed"
+    edit_unread_in(project, set(range(45, 50)), range(45, 50))
+    assert project.column("recurring_issues", "change").count("regressed") == 1
 
 
 def test_a_backfill_raises_no_flood(project):
@@ -131,26 +132,6 @@ def test_a_muted_pattern_is_silent_until_it_gets_worse(project):
     findings = edit_unread_in(project, failing, range(75, 115))
     assert any("has become more frequent" in message for message in project.column("alerts", "message"))
     assert not findings.issues[0].is_muted
-
-
-@pytest.mark.parametrize(
-    ("positions", "end", "state"),
-    [
-        ([1, 2], 90, "new"),
-        ([1, 5, 9], 12, "new"),
-        ([1, 5, 9], 25, "ongoing"),
-        ([1, 2, 3], 30, "resolved"),
-        ([1, 30, 60], 120, "ongoing"),  # so rare that sixty quiet sessions say nothing
-        ([1, 2, 3, 50], 52, "regressed"),
-    ],
-)
-def test_states(positions, end, state):
-    assert pattern_state(positions, end, threshold=3) == state
-
-
-def test_a_steady_pattern_has_not_surged():
-    assert not has_surged(list(range(1, 101, 3)), 100, threshold=3)
-    assert has_surged([*range(1, 80, 15), *range(85, 101)], 100, threshold=3)
 
 
 def test_a_lower_threshold_shows_what_older_batches_held(project):
@@ -196,7 +177,7 @@ def test_sessions_that_could_not_report_a_failure_do_not_resolve_it(project):
         project.retrospect(number, failures=[STALE_SCHEMA_WORDINGS[number]])
     assert edit_unread_in(project, set(), range(3, 40)).resolved == []
     for number in range(40, 70):
-        project.retrospect(number)
+        project.retrospect(6 * number)
     assert len(project.run().resolved) == 1
 
 

@@ -54,7 +54,7 @@ def test_twice_is_only_held_and_a_pattern_that_has_stopped_is_withdrawn(project)
     project.run()
     assert [row["id"] for row in project.proposals()] == ["IMP-001"]
     for number in range(4, 40):
-        project.retrospect(3 * number)
+        project.retrospect(6 * number)
     project.run()
     assert project.proposals() == []
 
