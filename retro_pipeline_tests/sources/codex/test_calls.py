@@ -170,3 +170,19 @@ def test_tools_other_than_the_shell(project):
         ("shell", "shell", "dotnet test", "ok"),
         ("shell", "shell", "python -c 'print(1)'", "ok"),
     ]
+
+
+def test_sandbox_denials_are_one_pattern_with_a_fix_and_no_tool_errors(project):
+    refusals = {
+        "go test ./...": "open /cache/go-build/a1: operation not permitted",
+        "git commit -m Tax": "fatal: Unable to create '.git/index.lock': Operation not permitted",
+        "make serve": "listen tcp :80: bind: operation not permitted",
+    }
+    for number, (command, refusal) in enumerate(refusals.items()):
+        rollout = Rollout(project, f"00000000-0000-7000-8000-00000000000{number}").turn("Build it", sandbox=SANDBOX)
+        rollout.call("exec_command", exited(1, f"Setup failed once\n{refusal}\nDone"), cmd=command).save()
+    (issue,) = project.run().issues
+    assert (issue.pattern.title, issue.pattern.session_count) == ("Is stopped by its sandbox", 3)
+    assert "Let the sandbox reach" in issue.pattern.suggested_fix
+    assert {text.partition("`: ")[2] for text in project.column("failures", "description")} == {*refusals.values()}
+    assert project.column("sessions", "tool_errors") == [0, 0, 0]
