@@ -16,7 +16,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import latest_sessions
-from retro_pipeline.language.asks import common_asks
+from retro_pipeline.language.asks import rule_of_ask
 from retro_pipeline.language.pattern_wording import usual_recovery
 from retro_pipeline.language.task_kinds import standard_type
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
@@ -229,7 +229,7 @@ class _Part:
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []
         if members[-1].origin == "pushback":
-            return [f"{ask.rule}." for ask in common_asks() if ask.rule and ask.signature == members[-1].signature]
+            return [f"{rule}."] if (rule := rule_of_ask(members[-1].signature)) else []
         may_pass_on = self._current.ledger.may_pass_on
         safe = [
             one if not one.recovery or may_pass_on(one.recovery) else replace(one, recovery=None) for one in members

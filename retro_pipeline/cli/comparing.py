@@ -8,7 +8,7 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Project, Since, Until, read_day, reading, times_between
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
-from retro_pipeline.core.text import counted, listed
+from retro_pipeline.core.text import counted, listed, span_of_days
 from retro_pipeline.core.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def _print_comparison(comparison: "Comparison", zone: tzinfo, is_judged: bool) -
 
 def _span(group: "Group", zone: tzinfo) -> str:
     first, last = (f"{one.astimezone(zone):%Y-%m-%d}" for one in (group.first_at, group.last_at))
-    return f"{counted(group.sessions, 'session')} {f'on {first}' if first == last else f'from {first} to {last}'}"
+    return f"{counted(group.sessions, 'session')} {span_of_days(first, last)}"
 
 
 def _print_the_rest(found: "SideBySide", field: str) -> None:

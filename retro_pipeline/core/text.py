@@ -35,6 +35,10 @@ def ends_of(text: str, each: int) -> str:
     return text if len(text) <= 2 * each else f"{text[:each]}\n…\n{text[-each:]}"
 
 
+def span_of_days(first: object, last: object) -> str:
+    return f"on {first}" if first == last else f"from {first} to {last}"
+
+
 def quoted(text: str, limit: int = 120) -> str:
     return f"`{clip(text, limit).replace('`', chr(39))}`"
 

@@ -3,13 +3,22 @@
 import os
 import sys
 import time
+from io import FileIO
+
+from retro_pipeline.core import limits
 
 
-def open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def open_locked(path: str, seconds: float) -> tuple[FileIO, bytes]:
+    """Returns the file, private and locked for appending, with what it holds."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    file = FileIO(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600))
+    limits.check_file(file.fileno(), limits.DOCUMENT)
+    _lock(file.fileno(), seconds)
+    file.seek(0)
+    return file, file.read()
 
 
-def lock(descriptor: int, seconds: float) -> None:
+def _lock(descriptor: int, seconds: float) -> None:
     """Raises BlockingIOError if another hook holds the file for longer than this."""
     if sys.platform == "win32":
         return

@@ -1,13 +1,12 @@
 """A session's log: its draws, deliveries and interventions. Hooks remember by it, and the pipeline reads it."""
 
 import json
-import os
 import time
 from collections.abc import Iterable
 
-from retro_pipeline.core import holdout, limits
+from retro_pipeline.core import holdout
 from retro_pipeline.core.locations import SPOOL, file_stem
-from retro_pipeline.hooks.locking import lock, open_privately
+from retro_pipeline.hooks.locking import open_locked
 
 TYPE_CHECKING = False  # the index needs sqlite3, which the hooks for rules do without
 if TYPE_CHECKING:
@@ -32,12 +31,7 @@ class SessionLog:
 
     def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
         self.session_id, self.now = session_id, round(time.time() if now is None else now, 3)
-        os.makedirs(f"{state}/{SPOOL}", 0o700, exist_ok=True)
-        self._file = open(log_path(state, session_id), "a+b", buffering=0, opener=open_privately)  # noqa: SIM115
-        limits.check_file(self._file.fileno(), limits.DOCUMENT)
-        lock(self._file.fileno(), _SECONDS_FOR_THE_LOCK)
-        self._file.seek(0)
-        content = self._file.read()
+        self._file, content = open_locked(log_path(state, session_id), _SECONDS_FOR_THE_LOCK)
         self._is_cut_off = bool(content) and not content.endswith(b"\n")
         self.entries = [entry for line in content.splitlines() if (entry := parse_entry(line))]
         # A session keeps the rate that it began with, or a change of policy would redraw it. Rules know no rate.

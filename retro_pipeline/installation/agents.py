@@ -21,11 +21,11 @@ from retro_pipeline.installation.hook_settings import (
     parse_settings,
 )
 from retro_pipeline.records.history import Session
+from retro_pipeline.rules.loading import CLAUDE_CODE, CODEX
 from retro_pipeline.sources.agents.registry import ADAPTERS
 from retro_pipeline.sources.transcript_files import working_directory
 from retro_pipeline.store.opening import has_store, open_store
 
-CLAUDE_CODE, CODEX = "claude-code", "codex"
 PLUGIN = "retro-pipeline"
 _ROLLOUTS_LOOKED_AT = 300
 

@@ -19,8 +19,6 @@ from retro_pipeline.hooks.enforcement.index import read_index
 from retro_pipeline.hooks.entry import CHECK_ANSWER, is_switched_off
 from retro_pipeline.hooks.index import ERRORS, Index
 from retro_pipeline.installation.agents import (
-    CLAUDE_CODE,
-    CODEX,
     SettingsFiles,
     agents_in_use,
     enforcement_obstacles,
@@ -39,6 +37,7 @@ from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.proposals.journal import missing_changes
 from retro_pipeline.records.history import Session
 from retro_pipeline.rules.enforced import enforced_rules
+from retro_pipeline.rules.loading import CLAUDE_CODE, CODEX
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import has_store, open_store

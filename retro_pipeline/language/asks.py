@@ -50,6 +50,10 @@ def common_asks() -> list[Ask]:
     return [Ask(name, **entry) for name, entry in entries.items()]
 
 
+def rule_of_ask(signature: str | None) -> str | None:
+    return next((ask.rule for ask in common_asks() if ask.signature == signature), None)
+
+
 def ask_in(text: str, kind: PushbackKind | None) -> Ask | None:
     said = plain(text[:_OPENING])
     return next((ask for ask in common_asks() if ask.fits(said, kind)), None)

@@ -28,13 +28,9 @@ def correction_kind(estimate: FollowUpRecord, is_refusal: bool) -> SignalKind | 
         return None
     if is_refusal or (estimate.kind, estimate.theme) == ("correction", "overreach"):
         return "rejection"
-    return (
-        "afterthought"
-        if estimate.kind == "omission"
-        else "course_correction"
-        if estimate.kind == "correction"
-        else None
-    )
+    if estimate.kind == "omission":
+        return "afterthought"
+    return "course_correction" if estimate.kind == "correction" else None
 
 
 def typed_sentences(text: str) -> list[str]:

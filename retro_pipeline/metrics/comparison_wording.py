@@ -4,6 +4,7 @@ from retro_pipeline.core.text import listed, upper_first
 from retro_pipeline.metrics.trend_wording import describe_gap, figure_of
 from retro_pipeline.records.comparisons import Comparison, Difference, Imbalance
 from retro_pipeline.records.measures import COST, FRICTION, MEASURES, SUCCESS
+from retro_pipeline.sources.agents.registry import ADAPTERS
 
 NO_TRIAL = "This is no trial: the groups had different tasks."
 ABOUT_PEOPLE = "Pushback says as much about a person's style as about the agent, so this ranks no one."
@@ -16,11 +17,10 @@ _IMBALANCES: dict[Imbalance, str] = {
     "size": "the size of their sessions",
 }
 _FEW_CASES = 3
-_AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 
 
 def agent_name(agent: str) -> str:
-    return _AGENTS.get(agent, agent)
+    return ADAPTERS[agent].title if agent in ADAPTERS else agent
 
 
 def direction(found: Difference) -> str:

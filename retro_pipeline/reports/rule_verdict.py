@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from retro_pipeline.core.text import counted, listed
+from retro_pipeline.proposals.drafting.from_rules import FEWEST_BREAKING
 from retro_pipeline.records.proposals import BEING_BROKEN
 from retro_pipeline.records.rules import AuditedRule
 from retro_pipeline.reports.answer import Answer, Item
@@ -13,12 +14,11 @@ from retro_pipeline.rules.loading import CODEX
 from retro_pipeline.rules.wording import cited, describe_conduct, describe_reference, describe_unloaded
 
 _MOST_ITEMS = 3
-_FEWEST_BREAKING = 2  # sessions; one lapse is not for the first screen
 
 
 def rules_answer(findings: Findings) -> Iterator[Answer]:
     found, zone = findings.rules, findings.policy.zone
-    broken = [one for one in found.with_verdict("broken") if one.sessions_broken >= _FEWEST_BREAKING]
+    broken = [one for one in found.with_verdict("broken") if one.sessions_broken >= FEWEST_BREAKING]
     items = [Item(f"{cited(one, 70)}: {describe_conduct(one, zone)}", action=_remedy(one)) for one in broken[:2]]
     if costly := [one for one in found.dead if one.session_count]:
         proposed = next((one.id for one in findings.proposals.open if costly[0].subject_id in one.subject_ids), None)

@@ -1,6 +1,6 @@
 """The answer in a few plain lines, and what to do next. The dashboard and the terminal both open with it."""
 
-from retro_pipeline.core.text import clip, counted, sentence, upper_first
+from retro_pipeline.core.text import clip, counted, sentence, span_of_days, upper_first
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.records.figures import Alert
 from retro_pipeline.records.measures import MEASURES
@@ -35,8 +35,7 @@ def scope_line(findings: Findings) -> str:
     first, last = (
         f"{one.astimezone(zone):%Y-%m-%d}" for one in (findings.first_session_at, findings.sessions[-1].timestamp)
     )
-    span = f"on {first}" if first == last else f"from {first} to {last}"
-    text = f"{counted(findings.session_count, 'session')} {span} (time zone {zone})."
+    text = f"{counted(findings.session_count, 'session')} {span_of_days(first, last)} (time zone {zone})."
     if waiting := findings.waiting_count:
         text += (
             f" {waiting:,} {'is' if waiting == 1 else 'are'} still active or waiting for a batch, and not analysed yet."

@@ -1,12 +1,10 @@
 """What the hooks remember of a session from one call to the next. It holds no command, code or file name."""
 
 import json
-import os
 from binascii import crc32
 
-from retro_pipeline.core import limits
 from retro_pipeline.core.locations import RULE_STATES, file_stem
-from retro_pipeline.hooks.locking import lock, open_privately
+from retro_pipeline.hooks.locking import open_locked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,12 +43,7 @@ class SessionState:
     """Holds a session's state locked for one hook call. Its sub-agents, and parallel calls, share it."""
 
     def __init__(self, state: str, session_id: str) -> None:
-        os.makedirs(f"{state}/{RULE_STATES}", 0o700, exist_ok=True)
-        self._file = open(state_path(state, session_id), "a+b", buffering=0, opener=open_privately)  # noqa: SIM115
-        limits.check_file(self._file.fileno(), limits.DOCUMENT)
-        lock(self._file.fileno(), _SECONDS_FOR_THE_LOCK)
-        self._file.seek(0)
-        self._stored = self._file.read()
+        self._file, self._stored = open_locked(state_path(state, session_id), _SECONDS_FOR_THE_LOCK)
         try:
             content = json.loads(self._stored)
         except ValueError:  # it is new, or a hook was killed while it wrote

@@ -82,11 +82,11 @@ class Text:
     # They are kept apart so that code which was commented out is not found.
     @cached_property
     def _code(self) -> _Unwrapped:
-        return _Unwrapped([line for line in self._in_order if line[0] not in _COMMENT_MARKS])
+        return _Unwrapped([line for line in self._in_order if not _is_comment(line)])
 
     @cached_property
     def _comments(self) -> _Unwrapped:
-        return _Unwrapped([_words(line) for line in self._in_order if line[0] in _COMMENT_MARKS])
+        return _Unwrapped([_words(line) for line in self._in_order if _is_comment(line)])
 
     def has(self, line: Line, as_a_part: bool = False) -> bool:
         """Tells whether the line is there, as it was or wrapped anew.

@@ -22,7 +22,7 @@ def from_broken_rules(run: Run) -> Iterator[Draft | RuleFinding]:
     store = run.store
     for rule in store.select(AuditedRule, verdict="broken", until=None):
         if rule.sessions_broken >= FEWEST_BREAKING and rule.check:
-            draft, written = enforcement(run, rule, "refuse"), store.first(WrittenRule, rule_id=rule.rule_id)
+            written = store.first(WrittenRule, rule_id=rule.rule_id)
             yield RuleFinding(
                 finding_id=f"broken-{digest(rule.rule_id)}",
                 kind="broken",
@@ -31,7 +31,8 @@ def from_broken_rules(run: Run) -> Iterator[Draft | RuleFinding]:
                 subject_id=rule.rule_id,
                 session_ids=[one.session_id for one in _sessions(run, rule, followed=False)],
             )
-            yield from [] if rule.enforced else [draft]
+            if not rule.enforced:
+                yield enforcement(run, rule, "refuse")
 
 
 def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:

@@ -9,8 +9,8 @@ from retro_pipeline.core.diagnosis.known_errors import RULES_AGAINST
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.text import clip, listed, sentence
 from retro_pipeline.language.advice import is_directive, tells_of_one_case
-from retro_pipeline.language.asks import common_asks
-from retro_pipeline.language.pattern_wording import most_typical, usual_recovery
+from retro_pipeline.language.asks import rule_of_ask
+from retro_pipeline.language.pattern_wording import details_of, most_typical, usual_recovery
 from retro_pipeline.language.preference_wording import as_a_rule
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
@@ -66,7 +66,7 @@ def remedy_of(members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy |
 def _for_an_ask(members: Sequence[Failure]) -> Remedy | None:
     """A person's own words make a rule only if they are plain enough to be checked; else they may be a preference."""
     if signature := members[-1].signature:
-        text = next((ask.rule for ask in common_asks() if ask.signature == signature), None)
+        text = rule_of_ask(signature)
     else:
         text = next(filter(derive_check, (as_a_rule(one.description) for one in reversed(members))), None)
     return Remedy(sentence(text), sentence(text)) if text else None
@@ -79,7 +79,7 @@ def _commands_with(option: str, members: Sequence[Failure]) -> list[str]:
 
 
 def _for_lint(command: str, members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy | None:
-    broken = Counter(name for _, name in {(one.session_id, name) for one in members for name in one.details or ()})
+    broken = Counter(dict(details_of(members)))
     meanings: dict[str, str] = {}
     times: Counter[str] = Counter()
     for lesson in lessons:
@@ -95,7 +95,7 @@ def _for_lint(command: str, members: Sequence[Failure], lessons: Sequence[Lesson
     if chosen:
         told = [f"`{name}`: {meanings[name]}." for name in chosen]
         return Remedy(" ".join([lead, *told]), lead, other_points=[meanings[name] for name in chosen])
-    if not (names := sorted(broken, key=lambda name: (-broken[name], name))[:_MOST_LINT_RULES]):
+    if not (names := list(broken)[:_MOST_LINT_RULES]):
         return None
     text = f"{lead} Mind its rules {listed([f'`{name}`' for name in names])}."
     return Remedy(text, lead)
