@@ -188,3 +188,8 @@ def test_sessions_without_a_prompt_make_no_change_of_model(project):
 def test_typed_words_are_a_better_quote_than_a_pasted_command():
     pasted, typed = "$ go run ./cmd/sync --all --stats https://example.com/a.git", "CI is red"
     assert reads_well(pasted) < reads_well(typed) < reads_well("The build is red again, since you left out a file")
+
+
+def test_a_command_after_a_sentence_without_spaces_leaves_it_a_good_quote():
+    said = "改完之後翻頁又壞了，滑到最後一頁的時候畫面會直接跳回第一頁，請再看一下。"
+    assert reads_well(f"{said} /debug") == reads_well(said) > reads_well(said * 5)

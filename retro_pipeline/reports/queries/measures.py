@@ -123,8 +123,8 @@ def quotes_of(store: Store, pushbacks: Sequence[Pushback]) -> list[Quote]:
 
 def reads_well(text: str) -> int:
     """Scores a quote: best is one in words, not a pasted command or log, that fits a line or two and stands alone."""
-    words = text.split()
-    is_typed = 4 * sum(not _PLAIN_WORD.fullmatch(word) for word in words) <= len(words)
+    # By characters, since Chinese and Japanese have few spaces to count words by.
+    is_typed = 4 * sum(len(word) for word in text.split() if not _PLAIN_WORD.fullmatch(word)) <= len(text)
     return 2 * is_typed + (len(text) in _BEST_LENGTH and "\n" not in text.strip())
 
 
