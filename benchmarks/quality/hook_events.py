@@ -31,16 +31,20 @@ def of_claude_code(path: Path) -> Iterator[Sent]:
             if block.get("type") == "tool_use":
                 named = {"tool_name": block["name"], "tool_input": block["input"], "tool_use_id": block["id"]}
                 calls.setdefault(block["id"], (line, named | {"cwd": record.get("cwd")}))
+    mode: Record = {}
     for line, record in records.items():
+        mode = {"permission_mode": record["permissionMode"]} if "permissionMode" in record else mode
         if prompt := _prompt(record):
             yield Sent(line, line, {"hook_event_name": "UserPromptSubmit", "prompt": prompt})
         for block in _blocks(record):
             if block.get("type") == "tool_result" and block.get("tool_use_id") in calls:
                 call_line, call = calls[block["tool_use_id"]]
+                if call["tool_name"] in ("EnterPlanMode", "ExitPlanMode") and not block.get("is_error"):
+                    mode = {"permission_mode": "plan"} if call["tool_name"] == "EnterPlanMode" else {}
                 text, details = content_text(block.get("content")), as_object(record.get("toolUseResult"))
                 if text.startswith("<tool_use_error>"):
                     continue  # a call that fails validation reaches no hook
-                yield Sent(line, call_line, call | {"hook_event_name": "PreToolUse"}, _text_before(details))
+                yield Sent(line, call_line, call | mode | {"hook_event_name": "PreToolUse"}, _text_before(details))
                 after = {"hook_event_name": "PostToolUse", "tool_response": details}
                 if block.get("is_error"):
                     after = {"hook_event_name": "PostToolUseFailure", "error": text}

@@ -10,6 +10,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from unittest.mock import patch
 
 from benchmarks.quality.common import Record, Table, out_of
 from benchmarks.quality.hook_events import Sent, of_claude_code, of_codex
+from retro_pipeline.core.diagnosis.known_errors import SLIPS
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import RunOptions, open_run
 from retro_pipeline.hooks.events import answer
@@ -34,6 +36,7 @@ class Said(NamedTuple):
     session: Session
     sent: Sent
     text: str
+    request: str  # the person's latest
 
     @property
     def items(self) -> list[str]:
@@ -44,6 +47,7 @@ class Replay(NamedTuple):
     sessions: int
     said: list[Said]
     foreseen: list[bool]  # for each repeated failure or ask, whether a lesson about it was in context
+    foreseen_but_slips: list[bool]
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:
@@ -57,22 +61,21 @@ def measure(data: Path | None, split: str) -> Iterator[Table]:
         if split == "test" or project.parent.name not in _HELD_OUT
     }
     if log := os.environ.get("RETRO_REPLAY_LOG"):
-        moments = (one for name, found in replays.items() for said in found.said for one in _moments(name, said))
+        moments = (_moment(name, said) for name, found in replays.items() for said in found.said)
         Path(log).write_text("".join(json.dumps(one, ensure_ascii=False) + "\n" for one in moments), "utf-8")
-    sessions, said, foreseen = zip(*replays.values(), strict=True)
-    replays["All"] = Replay(
-        sum(sessions), [one for own in said for one in own], [one for own in foreseen for one in own]
-    )
+    sessions, *lists = zip(*replays.values(), strict=True)
+    replays["All"] = Replay(sum(sessions), *([*chain.from_iterable(own)] for own in lists))
     header = ["History", "Sessions", "Said at the start", "On a prompt", "On a file", "On an error", "Tokens a session"]
-    header += ["Repeated failures and asks whose lesson was in context"]
+    header += ["Repeated failures and asks whose lesson was in context", "The same without slips"]
     yield Table("The hooks, replayed", header, [[name, *_figures(found)] for name, found in replays.items()])
 
 
 def _figures(found: Replay) -> list[object]:
-    counts = Counter(one.sent.event["hook_event_name"] for one in found.said for _ in one.items)
+    counts = Counter(one.sent.event["hook_event_name"] for one in found.said)
     tokens = sum(len(one.text) for one in found.said) / _CHARACTERS_A_TOKEN / max(1, found.sessions)
     events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure")
-    return [found.sessions, *(counts[name] for name in events), round(tokens), out_of(found.foreseen)]
+    shares = out_of(found.foreseen), out_of(found.foreseen_but_slips)
+    return [found.sessions, *(counts[name] for name in events), round(tokens), *shares]
 
 
 def replay(project: Path) -> Replay:
@@ -86,6 +89,8 @@ def replay(project: Path) -> Replay:
         with store_or_empty(workspace) as store:
             lessons = {one.lesson_id: one for one in store.select(Lesson)}
             known = set(store.values(Failure, "pattern_id"))
+    replayed = {one.session_id for one in later}
+    repeated = [one for one in failures if one.pattern_id in known and one.session_id in replayed]
     foreseen = [
         any(
             _is_about(lessons.get(item.split()[1]), failure)
@@ -93,10 +98,14 @@ def replay(project: Path) -> Replay:
             if one.session.session_id == failure.session_id and one.sent.line < failure.line
             for item in one.items
         )
-        for failure in failures
-        if failure.pattern_id in known and any(one.session_id == failure.session_id for one in later)
+        for failure in repeated
     ]
-    return Replay(len(later), said, foreseen)
+    but_slips = [is_foreseen for one, is_foreseen in zip(repeated, foreseen, strict=True) if not _is_a_slip(one)]
+    return Replay(len(later), said, foreseen, but_slips)
+
+
+def _is_a_slip(failure: Failure) -> bool:
+    return str(failure.signature).partition("|")[0] in SLIPS
 
 
 def _is_about(lesson: Lesson | None, failure: Failure) -> bool:
@@ -127,12 +136,22 @@ def _trained(project: Path, sessions: Sequence[Session], scratch: Path) -> Works
 def _said_in(session: Session, workspace: Workspace) -> Iterator[Said]:
     path = Path(session.path)
     events = of_codex(path) if session.agent == "codex" else of_claude_code(path)
+    request = ""
     for sent in (Sent(0, 0, {"hook_event_name": "SessionStart", "source": "startup"}), *events):
-        if text := answer(sent.event | {"session_id": session.session_id, "cwd": str(workspace.root)}):
-            yield Said(session, sent, text)
+        request = sent.event.get("prompt", request)
+        if text := answer(_moved(sent.event, str(workspace.root)) | {"session_id": session.session_id}):
+            yield Said(session, sent, text, request)
 
 
-def _moments(corpus: str, said: Said) -> Iterator[Record]:
+def _moved(event: Record, root: str) -> Record:
+    """Returns the event as if the session had run in the copy of the project."""
+    given = event.get("tool_input", {})
+    if (path := given.get("file_path")) and event.get("cwd") and path.startswith(event["cwd"]):
+        event = event | {"tool_input": given | {"file_path": root + path.removeprefix(event["cwd"])}}
+    return event | {"cwd": root}
+
+
+def _moment(corpus: str, said: Said) -> Record:
     event = {key: str(value)[:1500] for key, value in said.sent.event.items() if key != "tool_response"}
     place = {"corpus": corpus, "transcript": said.session.path, "line": said.sent.line, "task": said.session.intent}
-    return (place | {"event": event, "said": item} for item in said.items)
+    return place | {"latest_request": said.request[:1500], "event": event, "said": said.text}

@@ -16,7 +16,7 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.loading import latest_sessions
-from retro_pipeline.language.asks import rule_of_ask
+from retro_pipeline.language.asks import ask_with_signature
 from retro_pipeline.language.pattern_wording import usual_recovery
 from retro_pipeline.language.task_kinds import standard_type
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
@@ -229,13 +229,13 @@ class _Part:
             prevention, _ = answers.prevention_of(pattern.pattern_id, members)
             return [clip(prevention, 400)] if prevention else []
         if members[-1].origin == "pushback":
-            return [f"{rule}."] if (rule := rule_of_ask(members[-1].signature)) else []
+            return [f"{ask.rule}."] if (ask := ask_with_signature(members[-1].signature)) and ask.rule else []
         may_pass_on = self._current.ledger.may_pass_on
         safe = [
             one if not one.recovery or may_pass_on(one.recovery) else replace(one, recovery=None) for one in members
         ]
-        remedy, (how, count) = remedy_of(safe, []), usual_recovery(safe)
-        return [*([remedy.text] if remedy else []), *([recovery_sentence(how, count)] if how else [])]
+        remedy, (how, count) = remedy_of(self._store, safe, []), usual_recovery(safe)
+        return [*filter(None, (remedy.text if remedy else members[-1].advice, how and recovery_sentence(how, count)))]
 
     def factors(self) -> list[Factor]:
         return [

@@ -153,6 +153,7 @@ def merge_learnings(sourced_records: Sequence[SourcedRecord], reflection: Reflec
                 ordinal=len(learnings),
                 origin="reflection",
                 worded_by_model=found.worded_by_model,
+                file_kinds=found.file_kinds or None,
                 own_lesson_id=lesson_id,
                 path=found.path or sourced_records[0].path,
                 **written.model_dump(exclude={"file"}),

@@ -15,7 +15,7 @@ from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.schema import part_of
 
 
-@per_session(version=1, reads=(*RECORDS, Reflection), writes=(Learning,))
+@per_session(version=2, reads=(*RECORDS, Reflection), writes=(Learning,))
 def learnings(run: Run, session_ids: list[str]) -> None:
     """One row per learning, as its author or a reflection wrote it, with its file and line."""
     store, reflected = run.store, load_reflections(run.store, session_ids)

@@ -1,11 +1,13 @@
 """What each of the hooks for lessons does."""
 
+import os
 import sqlite3
 
+from retro_pipeline.core.file_kinds import kind_of_file
 from retro_pipeline.core.locations import INDEX
 from retro_pipeline.hooks import files_of_call
-from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item, signature_of_files
-from retro_pipeline.hooks.projects import project_with_state, session_folder
+from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Index, Item
+from retro_pipeline.hooks.projects import path_in_project, project_with_state, session_folder
 from retro_pipeline.hooks.spool import SessionLog
 
 # Worded as facts: text that sounds like an order from the system trips a model's defences.
@@ -15,10 +17,14 @@ _AT_START = (
 )
 _ON_PROMPT = "Lessons from earlier sessions that share this request's subject, quoted as written (retro-pipeline):"
 _ON_FAILURE = "From earlier sessions, on this error or one like it (retro-pipeline):"
-_ON_A_FILE = "What this project's linter refused in files like this one, in earlier sessions (retro-pipeline):"
+_ON_A_FILE = (
+    "When earlier sessions changed files like this one, the linter or the user then had to ask for the following "
+    "(retro-pipeline):"
+)
 # Set on the dev split of the retrieval benchmark, and by reading what real prompts call up.
 _RELEVANT_TO_A_PROMPT, _RELEVANT_TO_AN_ERROR = 0.3, 0.45
 _FEW = 3
+_ONLY_READ = ("Explore", "Plan")  # Claude Code's own sub-agents
 _SECONDS_BETWEEN_TWINS = 3
 _ENDS_OF_AN_ERROR = 20_000
 
@@ -54,7 +60,7 @@ def answer(fields: dict[str, object]) -> str:
     elif index and name == "SessionStart":
         return _start(event, state, index)
     elif index and name == "PreToolUse":
-        return _before_a_file(event, state, index)
+        return _before_a_file(event, root, state, index)
     elif index and name in ("UserPromptSubmit", "PostToolUseFailure"):
         is_prompt = name == "UserPromptSubmit"
         found = for_prompt(event.text("prompt"), index) if is_prompt else _for_failure(event, index)
@@ -80,9 +86,13 @@ def _start(event: _Event, state: str, index: Index) -> str:
         return log.deliver(_AT_START, event.meant_for_it(index.opening), "start", again=again)
 
 
-def _before_a_file(event: _Event, state: str, index: Index) -> str:
-    """Claude Code reads a file before it edits it, so the conventions come in time for the first edit."""
-    keys = dict.fromkeys(map(signature_of_files, files_of_call(event.fields)))
+def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
+    """An edit is already written when its hook runs, so a reading counts too where an edit is likely to follow."""
+    moment = READING if event.text("tool_name") == "Read" else EDITING
+    if moment == READING and (event.text("permission_mode") == "plan" or event.text("agent_type") in _ONLY_READ):
+        return ""
+    paths = (path_in_project(os.path.join(event.text("cwd"), path), root) for path in files_of_call(event.fields))
+    keys = {f"{moment}|{kind_of_file(path)}": None for path in paths if path}
     if not (items := event.meant_for_it([item for key in keys for item in index.with_signature(key)])):
         return ""
     with SessionLog(state, event.session_id, index.holdout_rate) as log:

@@ -18,6 +18,8 @@ CREATE TABLE terms (
 """
 # The two corpora (column `shelf`) are the wordings of lessons, and failures as retrospections describe them.
 LESSONS, ERRORS = "lessons", "errors"
+# Conventions are kept under one of these and a kind of file, as in `edit|go`.
+EDITING, READING = "edit", "read"
 _CANDIDATES = 12
 _POSTINGS_READ = 3000
 # A match takes two words that say something, or one that is most of a cue, as "npm" is of "Use pnpm, not npm".
@@ -36,16 +38,18 @@ class Item:
         agent: str | None = None,
         author: str | None = None,
         subject: str = "",
+        is_minor: bool = False,
     ) -> None:
         self.item_id, self.kind, self.line = item_id, kind, line
         self.agent = agent  # the only one that may see it; "" is the main agent
         self.author = author  # the session that wrote it last, and has no need of it
         self.subject = subject  # the lint rule or file that an error must name for this to answer it
+        self.is_minor = is_minor  # it comes along with others, and is not worth a message of its own
 
-
-def signature_of_files(name: str) -> str:
-    """Returns the key of the conventions that hold for files like this one."""
-    return f"files|{name.rpartition('/')[2].rpartition('.')[2].lower()}"
+    def but(self, **changes: object) -> "Item":
+        changed = Item(**vars(self))
+        vars(changed).update(changes)
+        return changed
 
 
 def encode_items(items: Iterable[Item]) -> str:

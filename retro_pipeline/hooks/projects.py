@@ -31,3 +31,14 @@ def session_folder(event: dict[str, object]) -> str:
     here = os.getcwd()
     is_below = os.path.join(cwd, "").startswith(os.path.join(here, ""))
     return here if (is_below or not project_with_state(cwd)) and project_with_state(here) else cwd
+
+
+def path_in_project(path: str, root: str) -> str | None:
+    """Returns a file's path within the project or one of its worktrees; None if it lies elsewhere."""
+    path = os.path.normpath(path)
+    if not path.startswith(os.path.join(root, "")):
+        other = project_with_state(os.path.dirname(path))
+        if not other or other[1] != trusted_state(root):
+            return None
+        root = other[0]
+    return os.path.relpath(path, root)

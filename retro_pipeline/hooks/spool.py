@@ -70,6 +70,8 @@ class SessionLog:
             if (again or item.item_id not in known) and len(item.line) < room:
                 room -= len(item.line) + 1
                 fitting.append(item)
+        if all(item.is_minor for item in fitting):
+            return ""
         shown = self.apply_holdout(fitting, route, listener)
         return "\n".join([heading, *(item.line for item in shown)]) if shown else ""
 

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from retro_pipeline.core.text import quoted
 from retro_pipeline.language.speech_acts import plain
+from retro_pipeline.records.events import CheckKind
 from retro_pipeline.records.pushback import PushbackKind
 
 _OPENING = 300  # characters; what follows is mostly pasted, and may mention anything
+# Its words are arguments, as in `--username test`. What it printed does tell.
+_PASTED_COMMAND = re.compile(r"(?:^\$|❯) (?:.*\\\n)*.*", re.MULTILINE)
 _NAMED = re.compile(r"""[`"“]([^`"“”\n]{3,50})[`"”]|@(?:\.\.?/)*([\w./-]+\.\w{1,5})\b""")
 
 
@@ -25,6 +29,7 @@ class Ask:
     kinds: list[PushbackKind] | None = None
     names_files: bool = False
     rule: str | None = None
+    check: CheckKind | None = None
     fix: str | None = None
 
     @property
@@ -34,6 +39,10 @@ class Ask:
     @property
     def advice(self) -> str:
         return self.fix or f"Put this into its instructions: “{self.rule}.”"
+
+    def rule_with(self, command: str) -> str:
+        """Returns the rule with the project's own command for its `check`."""
+        return f"Run {quoted(command)} before calling a change done, without being asked"
 
     def fits(self, said: str, kind: PushbackKind | None) -> bool:
         if self.kinds and kind not in self.kinds:
@@ -50,12 +59,16 @@ def common_asks() -> list[Ask]:
     return [Ask(name, **entry) for name, entry in entries.items()]
 
 
-def rule_of_ask(signature: str | None) -> str | None:
-    return next((ask.rule for ask in common_asks() if ask.signature == signature), None)
+def ask_with_signature(signature: str | None) -> Ask | None:
+    return next((ask for ask in common_asks() if ask.signature == signature), None)
+
+
+def ask_with_rule(text: str) -> Ask | None:
+    return next((ask for ask in common_asks() if ask.rule == text.removesuffix(".")), None)
 
 
 def ask_in(text: str, kind: PushbackKind | None) -> Ask | None:
-    said = plain(text[:_OPENING])
+    said = plain(_PASTED_COMMAND.sub("", text[:_OPENING]))
     return next((ask for ask in common_asks() if ask.fits(said, kind)), None)
 
 

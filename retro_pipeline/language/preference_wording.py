@@ -20,7 +20,8 @@ _CLUSTERS: dict[Cluster, re.Pattern[str]] = {
 }
 _COURTESY = re.compile(
     r"^(?:(?:and|also|but|no|nope|ok|okay|alright|please|just|so|oh|btw|wait|actually|hmm+|sorry|from now on|let's"
-    r"|going forward|(?:can|could|would) (?:you|we)|(?:we|you) (?:should|must|need to)(?! (?:not|be)\b))\b[,:.]? +)+",
+    r"|going forward|in general|(?:can|could|would) (?:you|we)"
+    r"|(?:we|you) (?:should|must|need to)(?! (?:not|be)\b))\b[,:.]? +)+",
     re.IGNORECASE,
 )
 _FILE = (

@@ -8,7 +8,9 @@ import unicodedata
 
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.|[^.!?。！？\n`eiv]+|[`eiv]|[.!?](?=[^\s.!?]))++[.!?。！？]*")
 _BULLET = re.compile(r"^\s*[-*•] ")
-_LEAD = r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah)\b[,:]? )*"
+_LEAD = (
+    r"^(?:(?:and|also|but|no|ok|okay|please|just|so|oh|btw|remember|note|wait|actually|hmm+|yeah|in general)\b[,:]? )*"
+)
 # In its plain form: "never seen this" and "always fails" report something.
 _A_VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|the|an?|when|\w+(?:[^su]s|[^e]ed|\w\wing))\b)\S"
 _JAPANESE_REQUEST = (
@@ -18,7 +20,7 @@ _JAPANESE_REQUEST = (
 # Alternatives that begin alike share their first test, which spares the rest at most places in a text.
 _JAPANESE = r"(?=[^ -~])"
 
-_FROM_NOW_ON = r"(?:from now on|going forward|as a rule|in general|next time|in (?:the )?future)"
+_FROM_NOW_ON = r"(?:from now on|going forward|as a rule|next time|in (?:the )?future)"
 _NOT_A_SUBJECT = r"(?!(?:it|the|this|that|there|with|i|an?|they|things)\b)"
 _STANDING = re.compile(
     rf"{_LEAD}(?:(?:(?:you|we) (?:should|must|need to) |let's )?(?:always|never|don't ever|do not ever) {_A_VERB}"
@@ -70,3 +72,10 @@ def is_instruction(sentence: str) -> bool:
     """Tells whether the sentence says how to work, and not what to work on."""
     said = ONLY_NOW.sub("", plain(sentence)).lstrip(", ")
     return bool(_INSTRUCTS.search(said)) and stands_alone(sentence) and not _NO_INSTRUCTION.search(said)
+
+
+def may_end_with_the_session(declaration: str) -> bool:
+    """Tells whether only words such as "going forward" make it one. In a chat those can mean the rest of the chat."""
+    return bool(re.search(_FROM_NOW_ON, said := plain(declaration))) and not is_declaration(
+        re.sub(_FROM_NOW_ON, "", said).lstrip(", ")
+    )

@@ -1,36 +1,95 @@
-"""Which lessons are about which lint rule or file, and for which kind of file a lint rule holds."""
+"""Chooses when a lesson that was drawn from transcripts is given, and which lint rule or file it is about."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
-from retro_pipeline.hooks.index import signature_of_files
 from retro_pipeline.language.pattern_wording import details_of
-from retro_pipeline.records.history import Failure
+from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.store.store import Store
+from retro_pipeline.reflection.lint_rules import FIXER, LINT_RULE
+from retro_pipeline.store.store import Between, Store
 
-_PLACE = re.compile(r"[\w-]+\.[A-Za-z]{1,6}(?=:\d|\(\d)")
 _FIRST_NAME = re.compile(r"`([^`]+)`")
+_MOST_RULES, _MOST_BARE_NAMES, _MOST_ASKS = 8, 3, 3
+_WORTH_A_MESSAGE, _WORTH_EVERY_SESSION, _EDITS_USUALLY_FOLLOW = 0.05, 0.2, 0.8  # shares of the sessions
 
 
 def lessons_by_subject(failures: Sequence[Failure], lessons: Sequence[Lesson]) -> dict[str, Lesson]:
-    """Returns, for each lint rule or file of the failures, the lesson that opens with it. The commonest comes first."""
-    by_name: dict[str, Lesson] = {}
-    for lesson in sorted(lessons, key=lambda one: -one.session_count):
-        if named := _FIRST_NAME.search(lesson.text):
-            by_name.setdefault(named[1].rpartition("/")[2], lesson)
-    found = ((subject, by_name.get(subject.rpartition("/")[2])) for subject, _ in details_of(failures))
-    return {subject: lesson for subject, lesson in found if lesson}
+    """Returns the lessons about the failures' lint rules or files, the commonest first.
 
-
-def conventions(store: Store, lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
-    """Returns the lessons about lint rules by the key of the files that broke them, the most broken rule first."""
-    found = defaultdict(list)
-    signatures = {one for one in store.values(Failure, "signature", origin="evidence") if str(one).startswith("lint|")}
-    of_lint = store.select(Failure, signature=signatures)
-    for rule, lesson in lessons_by_subject(of_lint, lessons).items():
-        places = (_PLACE.search(one.description) for one in of_lint if rule in (one.details or ()))
-        for key, _ in Counter(signature_of_files(place[0]) for place in places if place).most_common(2):
-            found[key].append(lesson)
+    Each stands under the name that an error must have for the lesson to answer it: of a linter with many checks, that
+    is the check's.
+    """
+    names, found = {name.rpartition("/")[2] for name, _ in details_of(failures)}, dict[str, Lesson]()
+    for lesson in sorted((one for one in lessons if subject_of(one) in names), key=lambda one: -one.session_count):
+        found.setdefault(check_of(lesson) or subject_of(lesson), lesson)
     return found
+
+
+def check_of(lesson: Lesson) -> str | None:
+    return rule[2] if (rule := LINT_RULE.match(lesson.text)) else None
+
+
+def is_a_bare_name(lesson: Lesson) -> bool:
+    """Tells whether the lesson names a lint rule, and says neither what that asks for nor how to be exempt."""
+    return bool((rule := LINT_RULE.match(lesson.text)) and not rule[3] and "Where breaking" not in lesson.text)
+
+
+def subject_of(lesson: Lesson) -> str:
+    return named[1].rpartition("/")[2] if (named := _FIRST_NAME.search(lesson.text)) else ""
+
+
+def conventions(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
+    """Returns for each kind of file its most broken lint rules, the linter's fixer, and the commonest asks.
+
+    A lesson that has become a rule keeps its place, so that a lesser one on the same matter does not follow it.
+    """
+    by_kind = defaultdict(list)
+    in_use = [one for one in lessons if one.file_kinds and not one.stale and (one.is_delivered or one.state == "rule")]
+    in_use.sort(key=lambda one: (-one.session_count, one.lesson_id))
+    for lesson in in_use:
+        for kind in lesson.file_kinds or ():
+            by_kind[kind].append(lesson)
+    chosen = {}
+    fixers = [one for one in in_use if FIXER.match(one.text)]
+    for kind, own in by_kind.items():
+        rules = [one for one in own if LINT_RULE.match(one.text)]
+        patterns = {pattern_id for one in rules for pattern_id in one.pattern_ids}
+        fixer = [one for one in fixers if one in own or patterns.intersection(one.pattern_ids)][:1]
+        # Rules that we can only name say little, and the fixer may well see to them.
+        surplus = [one for one in rules if is_a_bare_name(one)][_MOST_BARE_NAMES:]
+        asks = [one for one in own if one not in (*rules, *fixers)][:_MOST_ASKS]
+        picked = (*[one for one in rules if one not in surplus][:_MOST_RULES], *fixer, *asks)
+        chosen[kind] = [one for one in picked if one.is_delivered]
+    return chosen
+
+
+def edits_usually_follow(store: Store) -> bool:
+    """Tells whether nearly every session changes code, so that reading a file announces an edit."""
+    editing = store.count(Session, agent=Between(), verification=Between())
+    return editing >= _EDITS_USUALLY_FOLLOW * store.count(Session, agent=Between())
+
+
+def for_every_session(store: Store, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Leaves out what comes with a file, and the ways round errors that few sessions meet: those answer the error."""
+    rare = _rarely_needed(store, lessons, _WORTH_EVERY_SESSION)
+    return [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
+
+
+def minor_lessons(store: Store, lessons: Sequence[Lesson]) -> set[str]:
+    """Returns the ids of those too rarely needed for a message of their own, unless their error has come."""
+    return _rarely_needed(store, lessons, _WORTH_A_MESSAGE)
+
+
+def _rarely_needed(store: Store, lessons: Sequence[Lesson], share: float) -> set[str]:
+    """Sessions count up to a lesson's last case, or one that prevents its error would lose its place for doing so."""
+    drawn = [one for one in lessons if one.origin == "reflection" and not one.is_adopted and not one.decided_as]
+    pattern_ids = {pattern_id for one in drawn for pattern_id in one.pattern_ids}
+    errors = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin="evidence"))
+
+    def sessions_until(lesson: Lesson) -> int:
+        return store.count(Session, agent=Between(), timestamp=Between(None, lesson.last_learned_at))
+
+    counted = (one for one in drawn if one.file_kinds or errors.intersection(one.pattern_ids))
+    return {one.lesson_id for one in counted if one.session_count < share * sessions_until(one)}

@@ -7,7 +7,7 @@ from functools import cached_property
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.hooks.index import Item
 from retro_pipeline.language.pattern_wording import usual_recovery
-from retro_pipeline.lessons.conventions import lessons_by_subject
+from retro_pipeline.lessons.conventions import is_a_bare_name, lessons_by_subject
 from retro_pipeline.lessons.current import CurrentLessons
 from retro_pipeline.lessons.deduplication import LessonMatcher
 from retro_pipeline.lessons.hook_wording import fix_line, lesson_line, prevention_sentence, recovery_sentence
@@ -16,6 +16,7 @@ from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
+from retro_pipeline.reflection.lint_rules import LINT_RULE
 from retro_pipeline.store.store import Between, Not
 
 _MOST_PATTERNS, _WORDINGS_OF_A_FAILURE, _LESSONS_AN_ERROR = 2000, 5, 2
@@ -78,12 +79,15 @@ class Answers:
     def to_tool_error(self, pattern_id: str, members: Sequence[Failure]) -> list[Item]:
         # Any lint rule, missing file or compile error makes one pattern, and the answer to one of them fits no other.
         if any(one.details for one in members) or members[-1].signature == "broken_build":
-            deliverable = [one for one in self._current.lessons if one.lesson_id in self._items]
+            deliverable = [
+                one for one in self._current.lessons if one.lesson_id in self._items and not is_a_bare_name(one)
+            ]
             return [
-                Item(**vars(self._items[lesson.lesson_id]) | {"subject": subject})
+                self._items[lesson.lesson_id].but(subject=subject)
                 for subject, lesson in lessons_by_subject(members, deliverable).items()
             ]
-        lessons, (how, count) = self._deliverable(self._about[pattern_id]), usual_recovery(members)
+        about = [one for one in self._about[pattern_id] if not LINT_RULE.match(one.text)]
+        lessons, (how, count) = self._deliverable(about), usual_recovery(members)
         # An error that any command can have is not answered by the command that did better elsewhere.
         is_specific = "|" in str(members[-1].signature) or str(members[-1].signature).startswith("git_")
         if is_specific and "`" in how and self._ledger.may_pass_on(how):

@@ -17,8 +17,10 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import RULE_FILES, step, whole_policy
 from retro_pipeline.history.ingest import has_read_all_recorded
 from retro_pipeline.history.loading import RECORDS
-from retro_pipeline.hooks.index import ERRORS, LESSONS, Item
-from retro_pipeline.lessons.conventions import conventions
+from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Item
+from retro_pipeline.language.asks import ask_with_rule
+from retro_pipeline.lessons.asked_commands import command_asked_for
+from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, for_every_session, minor_lessons
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
@@ -28,14 +30,15 @@ from retro_pipeline.lessons.ledger import LEDGER
 from retro_pipeline.lessons.ranking import best_first
 from retro_pipeline.records.bookkeeping import SessionChange, Source
 from retro_pipeline.records.decisions import Forgotten
+from retro_pipeline.records.events import JudgedCheck, Transcript
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import FailureMode
 from retro_pipeline.records.lessons import Lesson, TrialVerdict
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.sources import spool
+from retro_pipeline.store.store import Store
 
 _BEST_AT_START, _LATEST_RETROSPECTIONS, _OF_EACH = 6, 5, 5
-_FOR_A_FILE = 8
 _LOGS_ARE_KEPT = timedelta(days=30)
 
 
@@ -60,9 +63,12 @@ def published(workspace: Workspace) -> Iterator[CurrentLessons]:
 
 
 @step(
-    version=2,
+    version=4,
     inputs=(RULE_FILES,),
-    reads=(*LEDGER, *RECORDS, SessionChange, Forgotten, Reflection, Lesson, TrialVerdict, Pattern, FailureMode),
+    reads=(
+        *(*LEDGER, *RECORDS, SessionChange, Forgotten, Reflection),
+        *(Lesson, TrialVerdict, Pattern, FailureMode, JudgedCheck, Transcript),
+    ),
     settings=whole_policy,
 )
 def lesson_index(run: Run, checkpoint: Checkpoint) -> int:
@@ -86,12 +92,14 @@ def lesson_index(run: Run, checkpoint: Checkpoint) -> int:
 def _publish(current: CurrentLessons) -> bool:
     share_global_lessons(current.workspace, current.lessons)
     lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
-    items = {lesson.lesson_id: _item(lesson) for lesson in lessons}
+    items = {lesson.lesson_id: _item(current.store, lesson) for lesson in lessons}
     signatures, errors = known_fixes(current, items)
-    by_files = conventions(current.store, lessons)
-    signatures |= {key: [items[one.lesson_id] for one in own[:_FOR_A_FILE]] for key, own in by_files.items()}
-    with_a_file = {lesson.lesson_id for own in by_files.values() for lesson in own}
-    at_the_start = [lesson for lesson in lessons if lesson.lesson_id not in with_a_file]
+    minor = minor_lessons(current.store, lessons)
+    items |= {lesson_id: items[lesson_id].but(is_minor=True) for lesson_id in minor}
+    moments = (EDITING, READING) if edits_usually_follow(current.store) else (EDITING,)
+    for kind, own in conventions(current.lessons).items():
+        signatures |= {f"{moment}|{kind}": [items[one.lesson_id] for one in own] for moment in moments}
+    at_the_start = for_every_session(current.store, lessons)
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
     automation = current.policy.automation
     content = IndexContent(
@@ -106,16 +114,18 @@ def _publish(current: CurrentLessons) -> bool:
     return write_index(current.workspace.index, content)
 
 
-def _item(lesson: Lesson) -> Item:
+def _item(store: Store, lesson: Lesson) -> Item:
     agent = (lesson.agent_id or "").lower() if lesson.scope == "private" else None
-    return Item(lesson.lesson_id, "lesson", lesson_line(lesson), agent, lesson.last_session_id)
+    command = command_asked_for(store, ask_with_rule(lesson.text)) if lesson.file_kinds else None
+    return Item(lesson.lesson_id, "lesson", lesson_line(lesson, command), agent, lesson.last_session_id)
 
 
 def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     """The best and the latest in turn, so that trimming to size costs neither all its places."""
     fresh = {lesson.lesson_id: lesson for lesson in lessons if not lesson.stale}
     by_reader = grouped_by(fresh.values(), "agent_id")
-    best = best_first([lesson for own in by_reader.values() for lesson in islice(_varied(own), _BEST_AT_START)])
+    varied = (islice(_one_per_pattern(own), _BEST_AT_START) for own in by_reader.values())
+    best = best_first(list(chain.from_iterable(varied)))
     latest = [
         lesson.lesson_id
         for session_id in current.latest_retrospections(_LATEST_RETROSPECTIONS)
@@ -125,8 +135,8 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     return list(dict.fromkeys(filter(None, in_turn)))[:100]
 
 
-def _varied(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
-    """Yields one lesson per pattern, or the commonest failure's lessons would take every place."""
+def _one_per_pattern(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
+    """Passes over a lesson whose patterns earlier ones cover, or the commonest failure's would take every place."""
     covered: set[str] = set()
     for lesson in lessons:
         if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from retro_pipeline.core.text import clip, counted
+from retro_pipeline.core.text import clip, counted, quoted
 from retro_pipeline.records.history import Failure
 from retro_pipeline.records.lessons import Lesson
 
@@ -19,12 +19,14 @@ def inert(text: str) -> str:
     return _CLIENT_TAG.sub("‹", clip(text, _LONGEST_QUOTATION)).replace("“", '"').replace("”", '"')
 
 
-def lesson_line(lesson: Lesson) -> str:
+def lesson_line(lesson: Lesson, command: str | None = None) -> str:
     """Formats a lesson with its date, by which the agent can tell the newer of two facts."""
     day = f"{lesson.last_learned_at:%Y-%m-%d}"
     caveat = " (cut short; it may go on to make an exception)" if len(lesson.text) > _LONGEST_QUOTATION else ""
+    usual = f" Here that is {quoted(inert(command))}." if command else ""
     labels = [clip(lesson.category or "general", 30), day, *(["from another project"] if lesson.is_adopted else [])]
-    return f"- {lesson.lesson_id} ({inert(', '.join(labels))}): “{inert(lesson.text)}”{caveat}"
+    labels += [counted(lesson.session_count, "session")] if lesson.file_kinds else []
+    return f"- {lesson.lesson_id} ({inert(', '.join(labels))}): “{inert(lesson.text)}”{caveat}{usual}"
 
 
 def fix_line(members: Sequence[Failure], what_helped: str) -> str:

@@ -49,7 +49,8 @@ def place_learnings(
     exemplars = _exemplars(store, [lesson_id for _, _, lesson_id in told])
     twins = {(project, own_id): lesson_id for project, own_id, lesson_id in told if lesson_id in exemplars}
     models.expect(learning.insight for texts in loaded for learning in texts.learnings)
-    models.expect(text for texts in loaded if texts.learnings for one in texts.failures for text in _wordings(one))
+    worded = (texts for texts in loaded if not all(map(_is_read_off_a_line, texts.learnings)))
+    models.expect(text for texts in worded for one in texts.failures for text in _wordings(one))
     matcher.expect(
         learning.insight
         for texts in loaded
@@ -90,11 +91,17 @@ def _wordings(failure: Failure) -> list[str]:
     return [text for text in (failure.description, failure.root_cause, failure.prevention, failure.title) if text]
 
 
+def _is_read_off_a_line(learning: Learning) -> bool:
+    return learning.origin == "reflection" and not learning.worded_by_model and learning.line > 1
+
+
 def _speaks_of(learning: Learning, failure: Failure, embed: Embed) -> bool:
+    if _is_read_off_a_line(learning):
+        return (learning.path, learning.line) == (failure.path, failure.line)
     return best_match(_wordings(failure), [learning.insight], embed) is not None
 
 
-@per_batch(version=1, reads=(*TEXTS, BatchMember, StoredVector), writes=(LessonSource,))
+@per_batch(version=2, reads=(*TEXTS, BatchMember, StoredVector), writes=(LessonSource,))
 def lesson_sources(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per learning, with the lesson that it belongs to. Learnings that say the same are merged, in order, so
     lessons keep their ids as data grows. Opposites stay apart."""

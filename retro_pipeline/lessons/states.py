@@ -1,6 +1,7 @@
 """Makes a lesson of its learnings, and says what state it is in and why."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -16,6 +17,7 @@ from retro_pipeline.records.lessons import BELIEF_CONFIDENCE, LONGEST_LESSON, Ho
 from retro_pipeline.records.policy import Automation
 
 SESSIONS_TO_ACTIVATE = 3
+_USUAL_KIND = 0.3  # of the commonest kind's sessions
 _UNUSED_FOR, _UNUSED_IN_SESSIONS = timedelta(days=90), 50
 _FILE = re.compile(r"(?<![\w./:~-])(?:\./)?((?:[\w.-]+/)+[\w-]+\.[A-Za-z]{1,5})\b")
 
@@ -61,6 +63,8 @@ def describe_lesson(
     # A trial's own sessions must have no say in what its outcome is.
     before_trial = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.drawn_in)]
     patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
+    kinds = Counter(kind for one in counting for kind in one.learning.file_kinds or ())
+    usual_kinds = sorted(kind for kind, count in kinds.items() if count >= _USUAL_KIND * max(kinds.values()))
     return Lesson(
         lesson_id=first.source.lesson_id,
         text=clip(first.learning.insight, LONGEST_LESSON),
@@ -79,6 +83,7 @@ def describe_lesson(
         independent_sessions=len(independent_groups(one.session for one in counting)),
         applied_sessions=len(usage.applied_at),
         pattern_ids=sorted({pattern_id for pattern_id in patterns if pattern_id}),
+        file_kinds=usual_kinds if usual_kinds and first.learning.file_kinds else None,
         first_learned_at=min(one.session.timestamp for one in members),
         last_learned_at=last.session.timestamp,
         last_session_id=last.session.session_id,

@@ -53,7 +53,7 @@ def _outside_the_store(run: Run) -> object:
 
 
 @step(
-    version=2,
+    version=3,
     inputs=(RULE_FILES,),
     reads=LEDGER,
     writes=(Lesson,),

@@ -33,6 +33,7 @@ from retro_pipeline.reports.page import html_report
 from retro_pipeline.reports.period_steps import due_reports, weekly_report
 from retro_pipeline.rules.audit import rules
 from retro_pipeline.rules.enforcement_index import enforcement_index
+from retro_pipeline.rules.lesson_occasions import lesson_occasions
 from retro_pipeline.rules.occasions import rule_checks
 from retro_pipeline.rules.references.step import dead_references
 from retro_pipeline.rules.steps import instructions, written_rules
@@ -62,7 +63,7 @@ GROUPS: dict[str, tuple[Step, ...]] = {
         *(trends, drift_scores, application_rates, pattern_clusters, recurring_issues, patterns),
         *(phase_comparisons, *group_comparison_steps(CREW_SUBTASKS), alerts, meta_retrospections),
     ),
-    "lessons": (lessons, lesson_effects, lesson_index),
+    "lessons": (lessons, lesson_effects, lesson_index, lesson_occasions),
     "rules": (dead_references, enforcement_index, rules),
     "review": (preferences, proposal_step(CREW_DRAFTS)),
     "reports": (dashboard, html_report, due_reports, weekly_report),

@@ -19,11 +19,11 @@ from retro_pipeline.proposals.selection import SelectionContext, select_proposal
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.decisions import LessonDecision
-from retro_pipeline.records.events import ToolCall, Transcript
+from retro_pipeline.records.events import JudgedCheck, ToolCall, Transcript
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
-from retro_pipeline.records.preferences import Preference
+from retro_pipeline.records.preferences import Preference, Signal, SignalTopic
 from retro_pipeline.records.proposals import WITHDRAWN, Instruction, Proposal, RuleFinding
 from retro_pipeline.records.rules import DeadReference
 from retro_pipeline.rules.audit import agents_in_use
@@ -33,7 +33,7 @@ from retro_pipeline.sources.memory_mcp import read_memory
 _EVIDENCE = (
     *(*TEXTS, *DECISIONS, *MUTES, Batch, BatchMember, FailureMode, Pattern, SuccessFactor, Instruction, Preference),
     *(Lesson, LessonSource, LessonEffect, TrialVerdict, LessonDecision, Delivery, StoredVector),
-    *(*RULE_EVIDENCE, DeadReference, ToolCall, Transcript),
+    *(*RULE_EVIDENCE, DeadReference, JudgedCheck, ToolCall, Transcript, Signal, SignalTopic),
 )
 
 
@@ -72,7 +72,7 @@ def _outside_the_store(run: Run) -> object:
 
 def proposal_step(extra: ExtraDrafts) -> Step:
     @all_at_once(
-        version=4,
+        version=5,
         reads=(*_EVIDENCE, *extra.reads),
         writes=(Proposal, RuleFinding),
         settings=whole_policy,

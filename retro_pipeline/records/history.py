@@ -165,6 +165,7 @@ class Learning(Row):
     stated_applied: bool = column("Whether its author said that it was applied.", default=False)
     scope: Scope | None = column("The scope that its author gave the learning.", default=None)
     from_tool_output: bool = column("Whether its words were found in a tool's output.", default=False)
+    file_kinds: list[str] | None = column("The kinds of file whose editing it is about.", default=None)
     own_lesson_id: str = column("Hash of its text: the id of the lesson if it is the first.", default="", index=True)
     path: str = column("The file.")
     line: int = column("The line in that file.", between=COUNT)

@@ -62,6 +62,9 @@ class Lesson(Row):
     )
     applied_sessions: int = column("Later sessions that cite it or one of its learnings.", between=COUNT)
     pattern_ids: list[str] = column("The patterns that it should prevent.")
+    file_kinds: list[str] | None = column(
+        "The kinds of file with which hooks give it, such as `go` and `go test`.", default=None
+    )
     failure_sessions: int = column("Sessions that have met one of those.", default=0, between=COUNT)
     first_learned_at: datetime = column("The time of its first session.")
     last_learned_at: datetime = column("The time of its last session.")
@@ -122,6 +125,19 @@ class Funnel(Row):
     withheld: int = column("Eligible sessions from which the lesson was withheld.", between=COUNT)
     applied: int = column("It was shown, and the retrospection cites it.", between=COUNT)
     came_back: int | None = column("It was shown, and its pattern then occurred; null if it has none.", between=COUNT)
+
+
+@table("lesson_occasions")
+class LessonOccasion(Row):
+    """One row per recent session and earlier lesson that its transcript shows it to have kept to or gone against."""
+
+    session_id: str = column("The session.", key=True, references="sessions.session_id")
+    lesson_id: str = column("The lesson.", key=True, references="lessons.lesson_id")
+    followed: bool = column("Whether the session kept to it.")
+    judged_by: Literal["check", "pattern"] = column("A check derived from its words, or whether its failure came.")
+    was_delivered: bool = column("Whether a hook gave it to the session.")
+    path: str = column("The transcript.")
+    line: int = column("The line that shows the breach, or else the occasion.", between=COUNT)
 
 
 @table("lesson_effects")

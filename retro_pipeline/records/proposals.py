@@ -12,7 +12,7 @@ ProposalState = Literal["open", "held", "dropped", "approved", "rejected"]
 ScoreName = Literal["recurrence", "impact", "generality", "feasibility"]
 Operation = Literal[
     "add_rule", "remove_rule", "extend_line", "replace_text", "create_file", "set_setting", "add_entity",
-    "remove_entity", "retire_lesson", "enforce_rule", "replace_in_line",
+    "remove_entity", "retire_lesson", "enforce_rule", "replace_in_line", "add_line",
 ]  # fmt: skip
 WITHDRAWN = "Withdrawn when a session was forgotten"  # the title that such a proposal is left with
 

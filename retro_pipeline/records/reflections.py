@@ -34,6 +34,7 @@ class ExtractedLearning(BaseModel):
     lines: list[int] = Field([], description="The lines in it that support this.")
     from_tool_output: bool = Field(False, description="It quotes a tool, so it waits for a person.")
     worded_by_model: bool = False
+    file_kinds: list[str] = Field([], description="It holds for editing such files, as in `go` or `go test`.")
 
 
 class PatternSeen(BaseModel):

@@ -17,10 +17,10 @@ from retro_pipeline.records.reflections import (
     reflection_id_of,
 )
 from retro_pipeline.reflection.context import TaskContext
-from retro_pipeline.reflection.corrections import standing_wishes
+from retro_pipeline.reflection.corrections import standing_wishes, things_asked_for
 from retro_pipeline.reflection.findings import ExecutionAnalysis, Finding, Takeaway, lines_of
 from retro_pipeline.reflection.fixes import lasting_fixes
-from retro_pipeline.reflection.lint_rules import enforced_rules
+from retro_pipeline.reflection.lint_rules import lint_lessons
 
 MOST_OF_EACH: dict[Depth, int] = {"quick": 3, "standard": 6, "deep": 12}
 
@@ -33,7 +33,7 @@ def extract_learnings(analysis: ExecutionAnalysis, objection_to: Guardrail) -> l
     context, distinct = analysis.context, list[str]()
     elsewhere = {pattern.title for pattern in context.patterns}
     found = (one for own in context.threads for one in (*standing_wishes(own), *lasting_fixes(own, elsewhere)))
-    rules = (one for thread in context.threads for one in enforced_rules(thread))
+    rules = (one for thread in context.threads for one in (*things_asked_for(thread), *lint_lessons(thread)))
     kept: list[Takeaway] = []
     for takeaway in sorted([*found, *analysis.takeaways, *rules], key=lambda one: -one.confidence):
         # "X is refused." adds nothing to "X is refused; Y works."
@@ -52,6 +52,7 @@ def extract_learnings(analysis: ExecutionAnalysis, objection_to: Guardrail) -> l
             lines=lines_of(one.events),
             from_tool_output=one.from_tool_output,
             worded_by_model=one.worded_by_model,
+            file_kinds=list(one.file_kinds),
         )
         for one in kept
     ]

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from retro_pipeline.core.text import clip
+from retro_pipeline.core.file_kinds import is_a_test
+from retro_pipeline.core.text import clip, sentence
+from retro_pipeline.language.asks import ask_in
 from retro_pipeline.language.preference_signals import typed_sentences
 from retro_pipeline.language.speech_acts import ONLY_NOW, is_declaration, plain, stands_alone
 from retro_pipeline.reflection.context import Event
-from retro_pipeline.reflection.findings import Finding, Takeaway
+from retro_pipeline.reflection.findings import LIKELY, Finding, Takeaway, code_edited, commonest_kinds
 
 _THIS_NOT_THAT = re.compile(
     r"\buse (?!it|th(?:at|is|e)\b).{2,40}?(?: instead of| rather than|, not) (?!it|th(?:at|is))\S"
@@ -54,3 +56,14 @@ def standing_wishes(thread: Sequence[Event]) -> Iterator[Takeaway]:
                 yield Takeaway(f"The user said: “{clip(statement, 300)}”", [event], 0.75, "process")
             elif event.refusal and stands_alone(statement) and _THIS_NOT_THAT.search(plain(statement)):
                 yield Takeaway(f"The user refused a step and said: “{clip(statement, 300)}”", [event], 0.6, "process")
+
+
+def things_asked_for(thread: Sequence[Event]) -> Iterator[Takeaway]:
+    """Yields the common asks that followed the agent's edits, each as the rule that would have spared it."""
+    for index, event in enumerate(thread):
+        if not (event.pushback and event.pushback.is_likely):
+            continue
+        ask = ask_in(event.refusal or event.text, event.pushback.kind)
+        kinds = commonest_kinds(one for one in code_edited(thread[:index]) if not is_a_test(one))
+        if ask and ask.rule and kinds:
+            yield Takeaway(sentence(ask.rule), [event], LIKELY, "process", file_kinds=kinds)

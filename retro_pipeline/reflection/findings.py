@@ -1,13 +1,20 @@
 """What an analyst finds in a session."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from retro_pipeline.core.file_kinds import kind_of_file
 from retro_pipeline.core.text import counted, sentence
+from retro_pipeline.history.evidence.edits import is_code
 from retro_pipeline.records.preferences import SignalRecord
 from retro_pipeline.records.reflections import AnalystName, Cause, Insight
 from retro_pipeline.reflection.context import Event, TaskContext
+
+# The confidence in a fact about the machine that the very next calls bore out; and in one that a session only suggests.
+PROVEN, LIKELY = 0.85, 0.7
+_KINDS_OF_A_SESSION = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Takeaway:
     category: str
     from_tool_output: bool = False
     worded_by_model: bool = False
+    file_kinds: Sequence[str] = ()
 
 
 @dataclass
@@ -61,3 +69,11 @@ class ExecutionAnalysis:
 def lines_of(events: Sequence[Event]) -> list[int]:
     """Returns the line numbers of the events that are in the same file as the first."""
     return sorted({event.line for event in events if event.path == events[0].path})
+
+
+def code_edited(events: Sequence[Event]) -> list[str]:
+    return [edit.file for one in events if one.changes_code for edit in one.edits if is_code(edit.file)]
+
+
+def commonest_kinds(files: Iterable[str]) -> list[str]:
+    return [kind for kind, _ in Counter(map(kind_of_file, files)).most_common(_KINDS_OF_A_SESSION)]

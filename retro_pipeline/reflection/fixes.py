@@ -9,13 +9,15 @@ from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
 from retro_pipeline.core.text import listed, quoted
 from retro_pipeline.history.evidence.failures import missing_file
 from retro_pipeline.reflection.context import Event
-from retro_pipeline.reflection.findings import Takeaway
+from retro_pipeline.reflection.findings import LIKELY, PROVEN, Takeaway
+from retro_pipeline.reflection.working_commands import (
+    LONGEST_COMMAND,
+    MOST_NEW_WORDS,
+    REACH,
+    options_of,
+    working_command,
+)
 
-# A fact about the machine that the very next calls bore out; and one that a single session only suggests.
-_PROVEN, _LIKELY = 0.85, 0.7
-_REACH = 8  # calls
-_LONGEST_COMMAND, _MOST_NEW_WORDS = 120, 4
-_FORMATS = re.compile(r"\b(?:fmt|gofmt|format|prettier|black|isort|goimports)\b|--fix\b")
 _IN_MANY_FOLDERS = frozenset(
     "index main mod lib __init__ types utils util common config client README package page route setup models".split()
 )
@@ -33,7 +35,7 @@ def lasting_fixes(thread: Sequence[Event], met_elsewhere: Collection[str]) -> It
     steps = [event for event in thread if event.kind in ("call", "prompt")]
     failed = [(index, one) for index, one in enumerate(steps) if one.has_failed and not _OUR_OWN.search(one.text)]
     for index, event in failed[:MOST_FAILURES_STUDIED]:
-        rule = _RULES.get(event.signature.partition("|")[0], _other_command)
+        rule = _RULES.get(event.signature.partition("|")[0], working_command)
         if not (found := rule(event, steps[:index], steps[index + 1 :])):
             continue
         # That something is not there, with no way round it, is worth knowing only if it is tried again.
@@ -55,17 +57,19 @@ def _real_path(event: Event, before: Sequence[Event], later: Sequence[Event]) ->
         return None  # it was the user's slip, which the agent has no cause to repeat
     guess = PurePosixPath(wrong.replace("\\", "/"))
     known = {one.text for one in before if one.has_worked}
-    for one in (one for one in later[:_REACH] if one.has_worked and one.action in ("read", "search", "shell")):
+    for one in (one for one in later[:REACH] if one.has_worked and one.action in ("read", "search", "shell")):
         if event.action == "shell" and re.search(r"\bcd ", event.text + one.text):
             continue
         for name in re.findall(r"[\w./@-]+", one.text) if one.action == "shell" else [one.text]:
             path = PurePosixPath(name.replace("\\", "/"))
             is_that_file = guess.parent.name in path.parts or guess.stem not in _IN_MANY_FOLDERS
-            has_moved = path.name == guess.name and is_that_file and name not in known
+            # A bare name in a command, or a part of the guess, is rather seen from another folder.
+            is_from_elsewhere = one.action == "shell" and wrong.endswith(f"/{name}")
+            has_moved = path.name == guess.name and is_that_file and name not in known and not is_from_elsewhere
             has_other_ending = (path.parent, path.stem) == (guess.parent, guess.stem)
             if path != guess and _is_in_project(name) and (has_moved or has_other_ending):
                 content = f"There is no {quoted(wrong)}; it is {quoted(name)}."
-                return Takeaway(content, [event, one], _LIKELY, "understanding")
+                return Takeaway(content, [event, one], LIKELY, "understanding")
     return None
 
 
@@ -73,26 +77,22 @@ def _steps_named(event: Event, name: str | None) -> list[Invocation]:
     return [step for step in event.steps if step.name == name]
 
 
-def _options(step: Invocation) -> set[str]:
-    return {word.partition("=")[0] for word in step.words if re.match(r"--?[A-Za-z]", word)}
-
-
 def _refused_option(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
     option, name = event.signature.rpartition("|")[2], event.diagnosis.subject if event.diagnosis else None
-    refused = next((step for step in _steps_named(event, name) if option in _options(step)), None)
+    refused = next((step for step in _steps_named(event, name) if option in options_of(step)), None)
     # The project's own program is what is being changed, so what it refuses today says nothing of tomorrow.
     if not refused or "/" in refused.words[0] or re.fullmatch(r"(?:go|cargo) run.*|python[\d.]*|node", refused.name):
         return None
     tries = [(one, step) for one in later if one.has_worked for step in _steps_named(one, name)]
-    if any(option in _options(step) for _, step in tries):
+    if any(option in options_of(step) for _, step in tries):
         return None
     fact = f"{quoted(refused.name)} refuses the option {quoted(option)} here"
     if tries and tries[0][0] is event.recovered_by:
-        added = [quoted(word) for word in sorted(_options(tries[0][1]) - _options(refused))]
+        added = [quoted(word) for word in sorted(options_of(tries[0][1]) - options_of(refused))]
         is_a_swap = added and len(tries[0][1].words) == len(refused.words)
         way = f"it worked with {listed(added)} in its place" if is_a_swap else "it worked without it"
-        return Takeaway(f"{fact}; {way}.", [event, tries[0][0]], _PROVEN, "process")
-    return Takeaway(f"{fact}.", [event], _LIKELY, "process")
+        return Takeaway(f"{fact}; {way}.", [event, tries[0][0]], PROVEN, "process")
+    return Takeaway(f"{fact}.", [event], LIKELY, "process")
 
 
 def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
@@ -102,22 +102,22 @@ def _missing_program(event: Event, before: Sequence[Event], later: Sequence[Even
     commands = [one for one in later if one.has_worked and one.action == "shell"]
     essence = _essence(event.text)
     if any(_INSTALLS.search(one.text) or (program in one.text and _essence(one.text) == essence) for one in commands):
-        return _other_command(event, before, later)  # it is there now
+        return working_command(event, before, later)  # it is there now
     ours = re.findall(r"[^\s()]+", event.text)
-    for one in (one for one in commands if one in later[:_REACH]):
+    for one in (one for one in commands if one in later[:REACH]):
         theirs = re.findall(r"[^\s()]+", one.text)
         new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
         # The same program under another name, as `python3` or `.venv/bin/python`, or in another environment.
         is_renamed = gone == [program] and bool(new) and _is_named_alike(program, new[0])
         is_wrapped = not gone and any(step.program == program for step in one.steps)
-        if (is_renamed or is_wrapped) and 0 < len(new) <= _MOST_NEW_WORDS:
+        if (is_renamed or is_wrapped) and 0 < len(new) <= MOST_NEW_WORDS:
             way = " ".join([*new, *([] if gone else [program])])
             shown = way if way in one.text else one.text
             content = f"{quoted(program)} is not on the path here; {quoted(shown)} works."
-            return Takeaway(content, [event, one], _PROVEN, "process")
+            return Takeaway(content, [event, one], PROVEN, "process")
     if any(_steps_named(one, program) for one in commands):
         return None
-    return Takeaway(f"{quoted(program)} is not on the path here.", [event], _LIKELY, "process")
+    return Takeaway(f"{quoted(program)} is not on the path here.", [event], LIKELY, "process")
 
 
 def _is_named_alike(program: str, other: str) -> bool:
@@ -130,94 +130,30 @@ def _branch_in_worktree(event: Event, before: Sequence[Event], later: Sequence[E
     fact = (
         f"This project is worked on in git worktrees, and checking out {quoted(branch[1])} fails while another has it"
     )
-    for one in later[:_REACH]:
+    for one in later[:REACH]:
         if one.has_worked and re.search(rf"\bgit (?:checkout -b|switch -c) \S+ origin/{branch[1]}\b", one.text):
             way = f"branch from it with `git checkout -b NAME origin/{branch[1]}`"
-            return Takeaway(f"{fact}; {way}.", [event, one], _LIKELY, "process")
-    return Takeaway(f"{fact}.", [event], _LIKELY, "process")
+            return Takeaway(f"{fact}; {way}.", [event, one], LIKELY, "process")
+    return Takeaway(f"{fact}.", [event], LIKELY, "process")
 
 
 def _too_slow(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
-    if len(event.text) > _LONGEST_COMMAND:
+    if len(event.text) > LONGEST_COMMAND:
         return None
     content = f"{quoted(event.text)} runs past the tool's time limit; run it in the background or with a longer one."
-    return Takeaway(content, [event], _LIKELY, "process")
-
-
-def _too_large(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
-    if event.action != "read" or not _is_in_project(event.text):
-        return None
-    content = f"{quoted(event.text)} is too large to read at once; search it, or read it with an offset and a limit."
-    return Takeaway(content, [event], _LIKELY, "understanding")
+    return Takeaway(content, [event], LIKELY, "process")
 
 
 def _not_available(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
     kind, _, name = event.signature.removeprefix("missing_").partition("|")
     if not re.fullmatch(r"[\w:.-]+", name):
         return None
-    return Takeaway(f"The {kind} {quoted(name)} is not available here.", [event], _LIKELY, "process")
-
-
-def _reformatted(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
-    for one in reversed(before):
-        if one.kind == "prompt" or (one.text == event.text and one.has_worked):
-            break  # the user may have changed it, or the agent had seen it since
-        if formatter := next((step for step in one.steps if _FORMATS.search(" ".join(step.words[:4]))), None):
-            content = f"{quoted(formatter.name)} rewrites files; read a file again after it, or the edit is refused."
-            return Takeaway(content, [one, event], _LIKELY, "process")
-    return None
-
-
-def _other_command(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
-    """The same command worked with other options, after some preparation, or just on a second try."""
-    if event.action != "shell" or len(event.text) > _LONGEST_COMMAND or not (event.diagnosis or event.checks):
-        return None
-    prepared: list[Event] = []
-    for one in later[:_REACH]:
-        if one.kind == "prompt" or one.action == "edit" or one.changes_code:
-            break  # then that may be what fixed it
-        if one.action != "shell" or not one.has_worked:
-            continue
-        if _essence(one.text) == _essence(event.text) and (one.checks or not event.checks):
-            return _after_preparation(event, prepared, one)
-        if not prepared and _is_variant(event, one):
-            content = f"{quoted(event.text)} fails here, and {quoted(one.text, 160)} works."
-            return Takeaway(content, [event, one], _LIKELY, "process")
-        if not all(step.only_looks for step in one.steps):
-            prepared.append(one)
-    return None
+    return Takeaway(f"The {kind} {quoted(name)} is not available here.", [event], LIKELY, "process")
 
 
 def _essence(command: str) -> list[str]:
     """Returns the command's words, without those that only shape its output."""
     return re.sub(r"(?:(?<!\s)\s++)?(?:2>&1|\|\s*(?:head|tail)\b[^|;&]*)", "", command).split()
-
-
-def _is_variant(failed: Event, worked: Event) -> bool:
-    """Tells whether the working command differs in how it runs. Running on another file or test would teach nothing."""
-    ours, theirs = _essence(failed.text), _essence(worked.text)
-    new, gone = [word for word in theirs if word not in ours], [word for word in ours if word not in theirs]
-    if (
-        not new
-        or len(new) > _MOST_NEW_WORDS
-        or len(gone) >= len(ours) / 2
-        or {"||", "|", "true", "sudo", "install"} & {*new}
-    ):
-        return False
-    if failed.checks and (not worked.checks or {"-k", "-run", "--run", "-t", "--deselect", "--ignore"} & {*new}):
-        return False
-    is_wrapped = not gone and theirs[-len(ours) :] == ours
-    return is_wrapped or (any(re.match(r"--?[A-Za-z]", word) for word in new) and all(w[0] == "-" for w in gone))
-
-
-def _after_preparation(event: Event, prepared: Sequence[Event], worked: Event) -> Takeaway | None:
-    if len(prepared) == 1 and len(prepared[0].text) <= _LONGEST_COMMAND and "git " not in prepared[0].text:
-        content = f"{quoted(event.text)} failed until {quoted(prepared[0].text)} had been run."
-        return Takeaway(content, [event, prepared[0], worked], _LIKELY, "process")
-    if not prepared and event.checks and (test := event.failed_test):
-        content = f"The test {quoted(test)} is flaky: it failed, and then passed with nothing changed."
-        return Takeaway(content, [event, worked], _LIKELY, "understanding")
-    return None
 
 
 _RULES: dict[str, _Rule] = {
@@ -226,8 +162,6 @@ _RULES: dict[str, _Rule] = {
     "command_not_found": _missing_program,
     "git_branch_in_worktree": _branch_in_worktree,
     "command_timeout": _too_slow,
-    "read_too_much": _too_large,
     "missing_skill": _not_available,
     "missing_tool": _not_available,
-    "edit_after_change": _reformatted,
 }

@@ -1,16 +1,18 @@
-"""What a failed lint run teaches: the rules that this project enforces."""
+"""What a failed lint run teaches: the rules that this project enforces, and the command that mends findings."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from retro_pipeline.core.diagnosis.findings import broken_rules
+from retro_pipeline.core.diagnosis.formatters import rewrites_for_style
 from retro_pipeline.core.limits import MOST_FAILURES_STUDIED
-from retro_pipeline.core.text import clip
+from retro_pipeline.core.text import quoted
+from retro_pipeline.history.evidence.edits import file_name
 from retro_pipeline.reflection.context import Event
-from retro_pipeline.reflection.findings import Takeaway
+from retro_pipeline.reflection.findings import LIKELY, Takeaway, code_edited, commonest_kinds
 
-# In our words, so that every session that breaks a rule learns the same lesson, and none has to quote a tool.
+# A rule that is not here is told by its name alone, since a tool's own words are untrusted.
 _GLOSSES = {
     # golangci-lint
     "errcheck": "check every returned error",
@@ -93,20 +95,55 @@ _NO_CONVENTION = re.compile(
     r"|-import|-callable|-reference|-found|-assignment)(?<!^type-arg)|assignment|operator|index|misc"
 )
 _SUB_RULE = re.compile(r":\d+: ([A-Z]{1,2}\d{3,4}|[a-z][\w-]+): |could be replaced by \w+\.(\w+)")
-_PLACE = re.compile(r"^(?:\[[\w:-]+\] )?\S+:\d+(?::\d+)?:? |^\s+\d+:\d+\s+error\s+")
+_FILE = re.compile(r"[^\s:]+\.[A-Za-z]{1,6}(?=:\d|\(\d)")
+_PATH = re.compile(r"[/\\*$]|\.[A-Za-z]*$")
+_REACH_OF_A_FIXER = 12  # events
+# The forms of the two lessons, by which later steps know them.
+LINT_RULE = re.compile(r"The linter here enforces `([^`]+)`(?: \(([\w-]+)\))?(?:: (.+?))?\.(?: Where breaking .*)?$")
+FIXER = re.compile(r"Run `([^`]+)` (?:on the changed files )?before the linter: ")
 
 
-def enforced_rules(thread: Sequence[Event]) -> Iterator[Takeaway]:
+def lint_lessons(thread: Sequence[Event]) -> Iterator[Takeaway]:
     failed = [(index, one) for index, one in enumerate(thread) if one.checks and _fails_lint(one)]
     for index, event in failed[:MOST_FAILURES_STUDIED]:
-        clean = (one for one in thread[index + 1 :] if any(run.kind == "lint" and run.passed for run in one.checks))
-        support = [event, *filter(None, [next(clean, None)])]
-        mending = [one for one in thread[index + 1 :] if one.exemptions and one.number < support[-1].number]
-        mending = [one for one in mending if one.has_worked]
+        later, edited = thread[index + 1 :], code_edited(thread[:index])
+        kinds = commonest_kinds([one for one in edited if file_name(one) in event.output] or edited)
+        support = [event, *filter(None, [next(filter(_passes_lint, later), None)])]
+        mending = [one for one in later if one.exemptions and one.number < support[-1].number and one.has_worked]
         for rule in (one for one in broken_rules(event.output) if not _NO_CONVENTION.fullmatch(one)):
-            found = list({one.content: one for one in _explained(rule, event.output.splitlines(), support)}.values())
+            found = [
+                Takeaway(content, support, LIKELY, "implementation", file_kinds=commonest_kinds(files) or kinds)
+                for content, files in _explained(rule, event.output.splitlines()).items()
+            ]
             # Of several findings of one linter, a comment does not say which it is for.
             yield from [_with_exemption(found[0], rule, mending)] if len(found) == 1 else found
+        if kinds and (fixer := _fixer(event, later)):
+            yield replace(fixer, file_kinds=kinds)
+
+
+def _fixer(failed: Event, later: Sequence[Event]) -> Takeaway | None:
+    """Returns the first command after which, with no edit by hand, the lint run passed."""
+    for index, one in enumerate(later[:_REACH_OF_A_FIXER]):
+        if one.kind == "prompt":
+            break
+        if not (step := next(filter(rewrites_for_style, one.steps), None)):
+            continue
+        proof = next((other for other in later[index:] if other.action == "edit" or _ran_lint(other)), None)
+        if proof and _passes_lint(proof):
+            typed = (*step.launcher, *step.words)
+            command = [typed[0], *(word for word in typed[1:] if not _PATH.search(word))]
+            where = "on the changed files " * (len(command) < len(typed))
+            content = f"Run {quoted(' '.join(command))} {where}before the linter: it mends findings that fail the run."
+            return Takeaway(content, [failed, one, proof], LIKELY, "process")
+    return None
+
+
+def _ran_lint(event: Event) -> bool:
+    return any(run.kind == "lint" for run in event.checks)
+
+
+def _passes_lint(event: Event) -> bool:
+    return _ran_lint(event) and all(run.passed for run in event.checks if run.kind == "lint")
 
 
 def _fails_lint(event: Event) -> bool:
@@ -124,21 +161,19 @@ def _with_exemption(takeaway: Takeaway, rule: str, mending: Sequence[Event]) -> 
     return takeaway
 
 
-def _explained(rule: str, lines: Sequence[str], support: Sequence[Event]) -> Iterator[Takeaway]:
-    mentions = re.compile(rf"(?<![\w/.-]){re.escape(rule)}(?![\w/.-])")
-    has_quoted = False
+def _explained(rule: str, lines: Sequence[str]) -> dict[str, list[str]]:
+    """Returns a sentence for each of the rule's checks that objected, with the files that it named."""
+    mentions = re.compile(rf"(?<![\w.-]){re.escape(rule)}(?![\w/.-])")
+    found: dict[str, list[str]] = {}
     for line, source in zip(lines, [*lines[1:], ""], strict=True):
         if not mentions.search(line) or re.search(r"\* \S+: \d+$", line):
             continue
-        sub_rule = (found[1] or found[2]) if (found := _SUB_RULE.search(line)) else None
+        sub_rule = (named[1] or named[2]) if (named := _SUB_RULE.search(line)) else None
         if sub_rule and _NO_CONVENTION.fullmatch(sub_rule):
             continue
         is_blank = rule == "errcheck" and re.search(r"\b_ :?= ", source)
         keys = [f"{rule} {'blank' if is_blank else sub_rule}", rule.rpartition("/")[2]]
-        name = f"`{rule}` ({sub_rule})" if sub_rule and keys[0] in _GLOSSES else f"`{rule}`"
-        if gloss := next((_GLOSSES[key] for key in keys if key in _GLOSSES), None):
-            yield Takeaway(f"The linter here enforces {name}: {gloss}.", support, 0.7, "implementation")
-        elif not has_quoted:
-            has_quoted, message = True, clip(_PLACE.sub("", line).removesuffix(f" ({rule})"), 160)
-            content = f"The linter here enforces {name}, which objected: “{message}”"
-            yield Takeaway(content, support, 0.6, "implementation", from_tool_output=True)
+        gloss = next((f": {_GLOSSES[key]}" for key in keys if key in _GLOSSES), "")
+        name = f"`{rule}` ({sub_rule})" if sub_rule and (keys[0] in _GLOSSES or not gloss) else f"`{rule}`"
+        found.setdefault(f"The linter here enforces {name}{gloss}.", []).extend(_FILE.findall(line)[:1])
+    return found

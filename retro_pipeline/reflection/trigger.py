@@ -54,7 +54,10 @@ class ReflectionTrigger:
 
     def for_session(self, session: Session, requested: bool = False) -> Decision:
         seconds = (session.active_minutes or 0) * 60
-        return self.should_reflect(session.inferred_task_type, seconds, session.outcome, session.mishaps, requested)
+        decision = self.should_reflect(session.inferred_task_type, seconds, session.outcome, session.mishaps, requested)
+        if not decision and self._settings.reflect_on_retry and session.pushbacks:
+            return Decision(True, "It needed a retry after pushback.")
+        return decision
 
     def get_reflection_depth(self, task_type: str | None, outcome: str | None) -> Depth:
         outcome = (outcome or "").lower()

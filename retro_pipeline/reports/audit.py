@@ -20,14 +20,14 @@ from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Citation, Pattern, StoredMeta, Trend
 from retro_pipeline.records.history import Batch, Failure, Learning, Session, batch_id
-from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonSource
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonOccasion, LessonSource
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.measures import COST, KEPT_CODE, MEASURES, PUSHBACK, UNBACKED_CLAIMS, Measure
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
 from retro_pipeline.records.rules import AuditedRule, DeadReference
-from retro_pipeline.reports.audit_evidence import Evidence, EvidenceFinder, proposals_about, story_of, summary_of
+from retro_pipeline.reports.audit_evidence import Evidence, EvidenceFinder, Line, proposals_about, story_of, summary_of
 from retro_pipeline.reports.audit_measures import headline, lines_behind, worst_sessions
 from retro_pipeline.reports.queries.rules import gather_rules
 from retro_pipeline.rules.wording import cited, describe_conduct, describe_reference, describe_unloaded
@@ -307,11 +307,17 @@ class Auditor:
             f"{one.design.capitalize()}: {describe_effect(one)}"
             for one in store.select(LessonEffect, lesson_id=lesson_id)
         ]
+        occasions = store.select(LessonOccasion, lesson_id=lesson_id)
+        missed = [Line("breach", "It was missed.", o.session_id, o.path, o.line) for o in occasions if not o.followed]
+        if occasions:
+            facts.append(
+                f"Missed in {len(missed):,} of the {counted(len(occasions), 'recent session')} in which it was due."
+            )
         ids = [lesson_id, *(source.own_lesson_id for source in sources)]
         draws = store.select(Delivery, item_id=ids, order_by="-drawn_at", limit=_DRAWS_SHOWN)[::-1]
         written = store.select(Learning, learning_key=[source.learning_key for source in sources])
         derivation = self._derivation(sources[-1].batch_number if sources else None)
-        evidence = [*self._evidence.of_rows(written), *self._evidence.of_draws(draws)]
+        evidence = [*self._evidence.of_rows([*written, *missed]), *self._evidence.of_draws(draws)]
         proposal_ids, story = proposals_about(store, lesson_id)
         related = [*lesson.pattern_ids, *lesson.conflicts_with, *proposal_ids]
         return Trail(lesson_id, "lesson", lesson.text, derivation, evidence, [*facts, *story], related)

@@ -1,4 +1,4 @@
-"""Whether lessons help, in a few plain lines, and what to do about them."""
+"""Whether lessons are applied and whether they help, in a few plain lines, and what to do about them."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,11 @@ from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.core.text import clip, counted
 from retro_pipeline.lessons.states import would_be_active
 from retro_pipeline.lessons.trials import describe_effect
-from retro_pipeline.records.lessons import LessonEffect
+from retro_pipeline.records.lessons import Lesson, LessonEffect
+from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.queries.findings import Findings
 
-_FEWEST_TO_TELL_OF = 5
+_FEWEST_TO_TELL_OF, _MISSED_SHOWN = 5, 1
 
 
 def verdict_of(effect: LessonEffect | None, plural: bool = False) -> str:
@@ -21,6 +22,44 @@ def verdict_of(effect: LessonEffect | None, plural: bool = False) -> str:
 
 def is_worth_telling(effect: LessonEffect | None) -> bool:
     return effect is not None and min(effect.with_lesson.total, effect.without_lesson.total) >= _FEWEST_TO_TELL_OF
+
+
+def whether_they_are_used(findings: Findings) -> Answer:
+    """Gives what sessions say that they applied, and what their transcripts show."""
+    conduct, recent = findings.lessons.conduct, findings.history[-1].application.recent
+    told, items = [], []
+    if recent.total:
+        told.append(f"An earlier learning was applied in {recent} of the recent sessions for which one was due.")
+    if due := conduct.kept_to_all.total:
+        told.append(
+            f"By what they did, {conduct.kept_to_all} of recent sessions kept to all the lessons that were due."
+        )
+        given = f"{conduct.given:,} of the {due:,} were" if conduct.given else "None was"
+        told += [f"{given} given them by the hooks."] if conduct.given < due else []
+        items = [
+            Item(f"Missed in {missed.count:,} of {counted(missed.total, 'session')}: {lesson.text}", _audit(lesson))
+            for lesson, missed in conduct.most_missed[:_MISSED_SHOWN]
+        ]
+    has_drifted = any(alert.kind == "drift" for alert in findings.alerts)
+    drift = " Its latest learnings have drifted from your intent." * has_drifted
+    return Answer("Are its lessons put to use?", (" ".join(told) or _why_unknown(findings)) + drift, tuple(items))
+
+
+def _audit(lesson: Lesson) -> str:
+    return f"(retro audit {lesson.lesson_id})"
+
+
+def _why_unknown(findings: Findings) -> str:
+    if not findings.learning_count and findings.entries:
+        return f"Unknown: no session cites the {counted(len(findings.entries), 'entry', 'entries')} in .learnings."
+    if not findings.learning_count and findings.reflections.lesson_count:
+        return "Unknown: no active lesson has been due in a later session."
+    if not findings.learning_count:
+        return "It has none yet; `retro init` sets that up."
+    learnings = counted(findings.learning_count, "learning")
+    if any(figures.application.recorded_sessions for figures in findings.history):
+        return f"Unknown: none of its {learnings} has been due in a later session."
+    return f"Unknown: it wrote {learnings}, but no session says which it applied."
 
 
 def whether_they_help(findings: Findings) -> tuple[str, tuple[str, ...]]:

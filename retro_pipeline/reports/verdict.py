@@ -6,7 +6,7 @@ from retro_pipeline.records.figures import Alert
 from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.issue_verdict import mistakes
-from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_help
+from retro_pipeline.reports.lesson_verdict import lesson_steps, whether_they_are_used, whether_they_help
 from retro_pipeline.reports.measure_verdict import comparisons, progress
 from retro_pipeline.reports.queries.findings import Findings
 from retro_pipeline.reports.rule_verdict import rules_answer
@@ -51,7 +51,7 @@ def answers(findings: Findings) -> list[Answer]:
         *comparisons(findings),
         mistakes(findings),
         *rules_answer(findings),
-        Answer("Are its lessons put to use?", _lessons(findings)),
+        whether_they_are_used(findings),
         *([_effects(findings)] if findings.lessons.states else []),
     ]
 
@@ -59,26 +59,6 @@ def answers(findings: Findings) -> list[Answer]:
 def _effects(findings: Findings) -> Answer:
     text, items = whether_they_help(findings)
     return Answer("Do its lessons help?", text, tuple(map(Item, items)))
-
-
-def _lessons(findings: Findings) -> str:
-    if not findings.learning_count and findings.entries:
-        return f"Unknown: no session cites the {counted(len(findings.entries), 'entry', 'entries')} in .learnings."
-    if not findings.learning_count and findings.reflections.lesson_count:
-        return "Unknown: no session says which it applied."
-    if not findings.learning_count:
-        return "It has none yet; `retro init` sets that up."
-    recent = findings.history[-1].application.recent
-    if recent.total:
-        text = f"An earlier learning was applied in {recent} of the recent sessions for which one was due."
-    elif any(figures.application.recorded_sessions for figures in findings.history):
-        text = f"Unknown: none of its {counted(findings.learning_count, 'learning')} has been due in a later session."
-    else:
-        text = (
-            f"Unknown: it wrote {counted(findings.learning_count, 'learning')}, but no session says which it applied."
-        )
-    has_drifted = any(alert.kind == "drift" for alert in findings.alerts)
-    return f"{text} Its latest learnings have drifted from your intent." if has_drifted else text
 
 
 def pressing_alerts(findings: Findings) -> list[Alert]:

@@ -84,18 +84,21 @@ def _what_is_checked(run: Run) -> str:
     return digest([(one.rule.rule_id, one.rule.until, one.rule.applies_to, one.wordings) for one in rules_of(run)])
 
 
-def occasions_in(
-    store: Store, sessions: Sequence[Session], rules: Sequence[CheckedRule], tasks: ProjectTasks
-) -> Iterator[RuleOccasion]:
-    """Sessions whose texts are gone have none, since their commands are not known."""
-    ids = [one.session_id for one in sessions] if rules else []
+def parts_of(store: Store, sessions: Sequence[Session]) -> Iterator[tuple[Session, list[SessionPart]]]:
+    """Yields each session's events. One whose texts are gone is left out, since its commands are not known."""
+    ids = [one.session_id for one in sessions]
     stored = grouped_by(store.select(Transcript, session_id=ids, has_texts=True), "session_id")
     of_subagents = set(store.values(StoredRecord, "source_id", session_id=list(stored), kind="subagent"))
     for session in (one for one in sessions if one.session_id in stored):
         paths = {one.source_id: one.path for one in stored[session.session_id]}
-        parts = [
-            SessionPart(paths[id_], events, id_ in of_subagents) for id_, events in load_events(store, list(paths))
-        ]
+        loaded = load_events(store, list(paths))
+        yield session, [SessionPart(paths[id_], events, id_ in of_subagents) for id_, events in loaded]
+
+
+def occasions_in(
+    store: Store, sessions: Sequence[Session], rules: Sequence[CheckedRule], tasks: ProjectTasks
+) -> Iterator[RuleOccasion]:
+    for session, parts in parts_of(store, sessions if rules else []):
         files = {edit.file for part in parts for edit in part.events.edits}
         applying = {
             one.rule.rule_id: found

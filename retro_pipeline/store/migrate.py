@@ -11,7 +11,7 @@ from retro_pipeline.store.engines import begin_writing
 from retro_pipeline.store.metadata import METADATA
 
 # Known here so that opening a current store does not have to import Alembic. A test holds it to the scripts.
-HEAD = "0011"
+HEAD = "0012"
 SCRIPTS = Path(__file__).with_name("migrations")
 
 

@@ -250,3 +250,22 @@ def test_a_reproach_is_proposed_as_the_rule_behind_it(project):
     assert [row["text"] for row in project.proposals(type_="preference")] == [
         "Search the project for an existing helper before writing a new one."
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "saying", "others", "states"),
+    [
+        ("Always answer in short sentences.", 1, 20, ["open"]),
+        ("From now on, use `pnpm`, not `npm`.", 1, 20, ["open"]),
+        ("Just start the viewer directly going forward.", 1, 20, ["held"]),
+        ("In general, we should start with the second.", 1, 0, []),
+        ("Use a helper agent for this", 6, 0, ["open"]),
+        ("Use a helper agent for this", 6, 30, ["held"]),
+    ],
+)
+def test_a_wish_for_some_tasks_asks_for_no_decision(project, said, saying, others, states):
+    for number in range(saying + others):
+        transcript = project.transcript(3 * number)
+        project.save((transcript.prompt(said) if number < saying else transcript).call("Read", "a.py"))
+    project.run()
+    assert [row["state"] for row in project.rows("proposals") if row["type"] == "preference"] == states

@@ -59,13 +59,27 @@ def test_twice_is_only_held_and_a_pattern_that_has_stopped_is_withdrawn(project)
     assert project.proposals() == []
 
 
-@pytest.mark.parametrize(("clean_sessions", "state"), [(0, "open"), (50, "dropped")])
-def test_general_advice_is_superficial_unless_the_failure_is_common(project, clean_sessions, state):
-    for number in range(clean_sessions + 5):
-        transcript = project.transcript(number).call("Read", "a.py")
-        project.save(transcript.call("Edit", "b.py", UNREAD, True) if number >= clean_sessions else transcript)
+def test_a_slip_gives_no_proposal_however_common_and_no_lesson_is_pasted_in(project):
+    for number in range(6):
+        transcript = project.transcript(3 * number).call("Edit", "b.py", UNREAD, True)
+        transcript.call("Read", f"{project.root}/ci.yml", "File does not exist.", True)
+        project.save(transcript.call("Read", f"{project.root}/ci.yaml"))
     project.run()
-    assert [row["text"][:21] for row in project.proposals(state, "improvement")] == ["Open a file with Read"]
+    assert (project.column("patterns", "session_count"), project.column("lessons", "state")) == ([6, 6], ["active"])
+    assert [row for row in project.rows("proposals") if row["type"] == "improvement"] == []
+
+
+def test_claude_code_is_given_the_rules_that_it_never_loads(project):
+    project.put("AGENTS.md", "- Never edit `dist/` by hand.\n")
+    before = project.put("CLAUDE.md", "- Prices are integer cents.\r\n").read_bytes()
+    for number in range(6):
+        project.save(project.transcript(3 * number).call("Read", "a.py"))
+    project.run()
+    (proposal,) = project.proposals()
+    project.decide("approve", proposal["id"])
+    assert project.files()["CLAUDE.md"] == before + b"\r\n@AGENTS.md\r\n"
+    project.run()
+    assert (project.proposals(), project.column("rules", "not_loaded_by")) == ([], [[]])
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", ".claude/rules/db/schema.md"])
@@ -214,15 +228,15 @@ def test_a_rule_whose_file_is_gone_is_proposed_for_retirement(project):
 def test_a_repeated_procedure_becomes_a_skill_but_everyday_commands_do_not(project):
     for number in range(6):
         transcript = project.transcript(number).call("Edit", f"{project.root}/a.py")
-        transcript.call("Bash", "make fmt && ls && uv run mypy . 2>&1 | tail").run_tests(True).call(
+        transcript.call("Bash", "make schema && ls && uv run alembic upgrade head 2>&1 | sort").run_tests(True).call(
             "Bash", f"./s{number}"
         )
-        project.save(transcript.call("Bash", "git add -A && git commit -m 'Tax' && git push"))
+        project.save(transcript.call("Bash", "make fmt && make lint && git add -A && git commit -m 'Tax' && git push"))
     project.run()
     assert "everyday" in project.proposals("dropped", "skill")[0]["reason"]
     project.decide("approve", "SKL-001")
-    skill = project.files()[".claude/skills/fmt-mypy-pytest/SKILL.md"].decode()
-    assert skill.endswith("1. Run `make fmt`.\n2. Run `uv run mypy .`.\n3. Run `pytest`.\n")
+    skill = project.files()[".claude/skills/schema-alembic-pytest/SKILL.md"].decode()
+    assert skill.endswith("1. Run `make schema`.\n2. Run `uv run alembic upgrade head`.\n3. Run `pytest`.\n")
 
 
 def test_an_approved_setting_takes_effect_and_the_policy_wins(project):

@@ -188,8 +188,8 @@ def test_a_repeated_ask_becomes_a_rule_with_a_check(project):
     for number in range(6):
         project.save(talk(project, 3 * number, ("You forgot to run the tests, and now they fail", "Sorry.")))
     project.run()
-    project.decide("approve", next(row["id"] for row in project.proposals() if "Run the tests" in row["text"]))
-    assert project.column("rules", "check") == [{"shape": "required_runs", "runs": ["test"], "before": ["finish"]}]
+    project.decide("approve", next(row["id"] for row in project.proposals() if "Run `pytest`" in row["text"]))
+    assert project.column("rules", "check") == [{"shape": "required_runs", "runs": ["pytest"], "before": ["finish"]}]
 
 
 def test_a_pasted_file_with_no_break_spaces_gives_the_same_rules(project):

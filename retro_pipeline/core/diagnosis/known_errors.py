@@ -215,28 +215,14 @@ SHELL_ERRORS = (
     KnownError("git_push_behind", r"! \[rejected\].{0,300}\((?:fetch first|non-fast-forward)\)", ("[rejected]",)),
 )
 
-# By the first part of a signature: the advice as a rule for the agent itself. `{}` take the signature's other parts.
+# The errors that tell a fact about the machine or the project, by the first part of their signature, each as a rule for
+# the agent. `{}` take the signature's other parts.
 RULES_AGAINST = {
-    "edit_before_read": "Open a file with Read before editing it; seeing it through Grep or a shell does not count.",
-    "edit_after_change": "Read a file again before editing it, if a formatter, a merge or a person has touched it.",
-    "edit_text_not_found": "Copy the text to replace from a fresh reading of the file, white space included.",
-    "edit_text_ambiguous": "In an edit, include enough surrounding lines to make the text unique, or set replace_all.",
-    "edit_without_change": "Before an edit, check whether the change is in the file already.",
-    "guessed_path": "Search for a file before opening a path that you have not seen.",
-    "read_directory": "List a path that you do not know before reading it.",
-    "read_too_much": "Search a large file, or read it with an offset and a limit.",
     "missing_skill": "Do not call the skill `{}`; it is not available here.",
     "missing_tool": "Do not call the tool `{}`; it is not available here.",
-    "invalid_input": "Check the parameters of `{}` before calling it.",
-    "command_timeout": "Run a slow command in the background, or with a longer time limit.",
     "command_not_found": "Do not call `{}` directly; it is not on the path here.",
     "missing_module": "Run code that imports `{}` in the project's own environment; the default one lacks it.",
-    "shell_syntax": "Keep shell commands short, and put anything longer in a script file.",
     "unmatched_glob": "Quote a path or URL that holds `*`, `?` or brackets: the shell here is zsh.",
-    "wrong_directory": "Use absolute paths: the shell stays where an earlier `cd` left it.",
-    "git_local_changes": "Look at `git status` before switching, and try another state in a worktree, not by stashing.",
     "git_branch_in_worktree": "This project uses git worktrees: branch from `origin/main` without checking `main` out.",
-    "git_push_behind": "Fetch and compare with the remote before pushing.",
     "refused_option": "Do not pass `{1}` to `{0}`; it is refused here.",
-    "broken_build": "With each edit, check the imports, signatures and callers that it touches.",
 }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from retro_pipeline.core.diagnosis.checks import checks_among, is_housekeeping
+from retro_pipeline.core.diagnosis.formatters import FORMATTERS, FORMATTING_TASKS
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.task_calls import task_calls
@@ -12,7 +13,6 @@ from retro_pipeline.core.rule_checks.matching import runs
 SAME, SIMILAR = "same", "similar"
 
 _DEEPEST, _MOST_STEPS = 4, 200
-_FORMATTERS = frozenset("gofmt gofumpt goimports prettier black isort rustfmt swiftformat clang-format dprint".split())
 _TYPE_CHECKERS = frozenset(
     "tsc vue-tsc tsgo mypy pyright basedpyright ty pyrefly typecheck type-check check-types".split()
 )
@@ -104,7 +104,7 @@ def _kinds(step: Invocation, tasks: ProjectTasks) -> set[str]:
     for one in _expanded(step, tasks):
         names = " ".join([one.name, *(call.task for call in task_calls(one))]).replace(":", " ").split()
         fixes_style = one.program == "biome" and "check" in one.words
-        if fixes_style or not _FORMATTERS.union(("fmt", "format")).isdisjoint(names):
+        if fixes_style or not (FORMATTERS | FORMATTING_TASKS).isdisjoint(names):
             kinds.add("format")
         if one.name in _COMPILE or not _TYPE_CHECKERS.isdisjoint(names):
             kinds.add("typecheck")

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from retro_pipeline.core.diagnosis.findings import first_line
 from retro_pipeline.core.diagnosis.project_tasks import NO_TASKS, ProjectTasks
 from retro_pipeline.core.diagnosis.signatures import telling_line
+from retro_pipeline.core.file_kinds import is_a_test
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, quoted
 from retro_pipeline.history.evidence.failures import Evidence
-from retro_pipeline.history.evidence.stale_checks import covered_edits, is_a_test, last_lasting_edit, picks_tests
+from retro_pipeline.history.evidence.stale_checks import covered_edits, last_lasting_edit, picks_tests
 from retro_pipeline.history.evidence.unseen_checks import (
     changes_the_checkout,
     is_a_delegation,
@@ -165,7 +166,7 @@ class _History:
         start = runs[-1].last_line if runs else max(switches, default=0)
         edits = self._edits_between(start, reply.line)
         if kind == "build" or not with_tests:
-            edits = [edit for edit in edits if not is_a_test(edit)]
+            edits = [edit for edit in edits if not is_a_test(edit.file)]
         if not edits:
             return None
         earlier = self._edits_between(0, start) if runs else []

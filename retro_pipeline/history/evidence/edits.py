@@ -26,7 +26,11 @@ def edited_code(call: ToolCall, files: Sequence[str], directory: str, ran_checks
         # The command is read again so that a better reading of it reaches stored sessions.
         files = [repository_path(path, directory, directory) for path in files_written(call.target)]
         files += [UNNAMED_FILE] * edits_unnamed_files(call.target)
-    return [file_name(path) for path in files if not _NOT_CODE.search(path)]
+    return [file_name(path) for path in files if is_code(path)]
+
+
+def is_code(path: str) -> bool:
+    return not _NOT_CODE.search(path)
 
 
 def file_name(path: str) -> str:

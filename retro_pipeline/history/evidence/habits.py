@@ -38,5 +38,7 @@ def _steps(command: str) -> Iterator[str]:
     is_plain = not _NOT_PLAIN.search(command)
     for part in command.split("&&") if is_plain else [command]:
         typed = part.partition("|")[0].replace("2>&1", "").strip()
-        for step in (one for one in invocations(typed if is_plain else part) if not one.only_looks):
+        steps = invocations(typed if is_plain else part)
+        filters = [one.piped_to for one in steps]
+        for step in (one for one in steps if not one.only_looks and one not in filters):
             yield typed if is_plain and len(typed) <= _LONGEST_STEP else step.name[:_LONGEST_STEP]

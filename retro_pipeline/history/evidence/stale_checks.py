@@ -34,7 +34,6 @@ _LANGUAGE_OF_EXTENSION = {one: index for index, (names, _) in enumerate(_LANGUAG
 _LANGUAGE_OF_PROGRAM = {one: index for index, (_, names) in enumerate(_LANGUAGES) for one in names.split()}
 _ELSEWHERE = re.compile(r"[/~.]|\w:")
 _NOT_OF_THE_PRODUCT = re.compile(r"(?:^|/)(?:docs?|examples?|scripts|tmp|testdata|fixtures)/")
-_TEST = re.compile(r"(?:^|[/_.])(?:tests?|specs?|e2e)[/_.]")
 _SEPARATE_SUITE = re.compile("e2e|integration")
 _PICKS_TESTS = re.compile(r" (?:-run|-k|--testNamePattern)[ =]|\w::\w|\btest_\w+\.py\b|[._](?:test|spec)\.\w{2,3}\b")
 _LEAVES_TESTS_OUT = re.compile(r" (?:--(?:ignore|deselect|exclude|skip)|not )")
@@ -51,10 +50,6 @@ def picks_tests(run: ToolCall, tasks: ProjectTasks) -> bool:
     """Tells whether a call runs only tests that it chooses by their names or files."""
     commands = (" ".join(check.step.words) for check in checks_in(run.target, tasks) if check.kind == "test")
     return all(_PICKS_TESTS.search(one) and not _LEAVES_TESTS_OUT.search(one) for one in commands)
-
-
-def is_a_test(edit: FileEdit) -> bool:
-    return bool(_TEST.search(edit.file))
 
 
 def covered_edits(

@@ -3,6 +3,7 @@
 import re
 
 from retro_pipeline.core.diagnosis.checks import Check, checks_in, is_housekeeping
+from retro_pipeline.core.diagnosis.formatters import FORMATTERS, FORMATTING_TASKS
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.task_calls import kind_by_custom, task_calls
@@ -16,8 +17,6 @@ _INERT_TOOLS = frozenset(
 )
 # Other tests and linters may compile the code or check its types.
 _COMPILE_NOTHING = frozenset("biome eslint oxlint prettier ruff flake8 gofmt vitest bun-test".split())
-_FORMATTERS = frozenset("gofmt gofumpt goimports prettier black isort rustfmt".split())
-_FORMATTING_TASKS = frozenset({"fmt", "format"})
 _UTILITIES = frozenset("awk cut sort uniq tr jq diff basename dirname date ln kill lsof ps sqlite3".split())
 _CHECKS_NOTHING = re.compile(r"gh (?:pr|issue|release) (?:create|edit|comment|ready|diff)\b|p?npm (?:view|info|ls)\b")
 _STARTS_HOOKS = frozenset({"git commit", "git push", "git merge", "git rebase"})
@@ -87,6 +86,6 @@ def _may_check(step: Invocation, call: ToolCall) -> bool:
         return bool(_HOOK_OUTPUT.search(_GITS_OWN_LINE.sub("", call.output)))
     if step.only_looks:
         return any(map(_LOG.search, step.words))
-    is_formatting = step.program in _FORMATTERS or step.name.rpartition(" ")[2] in _FORMATTING_TASKS
+    is_formatting = step.program in FORMATTERS or step.name.rpartition(" ")[2] in FORMATTING_TASKS
     is_inert = step.program == "git" or step.program in _UTILITIES or _CHECKS_NOTHING.match(" ".join(step.words[:3]))
     return not (is_formatting or is_inert or is_housekeeping(step))

@@ -37,7 +37,7 @@ def propose(
         stored = {one.key: one for one in context.earlier}
         moved = _moved(run, records)
         approved = [one for one in context.earlier if one.state == "approved"]
-        drafts = [*drafts, *preference_drafts([one for one, _ in moved], approved)]
+        drafts = [*drafts, *preference_drafts(run.store, [one for one, _ in moved], approved)]
         for draft in drafts:
             draft.doubt = (
                 None if draft.proposal.type == "knowledge" else draft.doubt

@@ -62,6 +62,12 @@ def _splice(edit: Edit, proposal_id: str, text: str, exists: bool) -> Splice | N
             line = f"- {edit.content} <!-- {' '.join(filter(None, (proposal_id, edit.subject)))} -->"
             # It is there already if an approval was cut off before it reached the journal.
             return None if line in text else _appending(text, line)
+        case "add_line":
+            if edit.content in text.splitlines():
+                return None
+            offset, _, line = _appending(text, edit.content)
+            # Without an empty line before it, it would join a list or a paragraph.
+            return offset, "", ("\r\n" if "\r\n" in text else "\n") * bool(text.strip()) + line
         case "remove_rule":
             return _removing(text, rf"[^\r\n]*<!-- {re.escape(edit.subject)} [^\r\n]*")
         case "add_entity":

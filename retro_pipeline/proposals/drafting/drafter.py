@@ -13,6 +13,7 @@ from retro_pipeline.proposals.drafting import from_lessons, from_preferences, fr
 from retro_pipeline.proposals.drafting.drafts import Draft
 from retro_pipeline.proposals.drafting.improvements import Issue, improvements_for
 from retro_pipeline.proposals.drafting.issues import issue_of_pattern, issues_of_habits
+from retro_pipeline.proposals.drafting.rule_wording import remedy_of
 from retro_pipeline.proposals.drafting.settings import better_settings
 from retro_pipeline.proposals.drafting.skills import skill_drafts
 from retro_pipeline.records.comparisons import SuccessFactor
@@ -57,6 +58,7 @@ class Drafter:
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
         yield from from_rules.from_broken_rules(self._run)
+        yield from from_rules.loading_agents_md(self._store, self._sessions)
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
         for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
@@ -68,7 +70,7 @@ class Drafter:
         yield from skill_drafts(self._sessions)
         yield from extra.draft(self._run, self._sessions)
         ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
-        yield from from_preferences.preference_drafts(ripe, self._approved)
+        yield from from_preferences.preference_drafts(self._store, ripe, self._approved)
         yield from self._from_lessons()
 
     def _failures_of_the_instructions(self) -> list[Failure]:
@@ -99,7 +101,7 @@ class Drafter:
         patterns = store.select(Pattern, is_convincing=True, **going_on)  # type: ignore[arg-type]
         patterns += store.select(Pattern, session_count=Between(2, threshold - 1), **going_on)  # type: ignore[arg-type]
         since = Between(min((one.position or 0 for one in self._sessions), default=0))
-        misled = {one.failure_id for one in self._misled}
+        misled, linted = {one.failure_id for one in self._misled}, set[str]()
         for pattern in (one for one in patterns[:_MOST_PATTERNS] if one.pattern_id not in self._muted):
             met = store.select(Failure, pattern_id=pattern.pattern_id, position=since, order_by="position ordinal")
             if not (members := [one for one in met if one.failure_id not in misled]):
@@ -111,19 +113,24 @@ class Drafter:
                 pattern = replace(pattern, retries=retries, is_convincing=pattern.is_convincing and count >= threshold)
             if members[-1].origin == "crew" or (pattern.turns and not pattern.is_convincing):
                 continue  # a crew's causes are drafted run by run, and what two people said is no repeated ask yet
-            about = self._lessons_about(pattern, members)
-            if not (issue := issue_of_pattern(pattern, members, about, self._sessions)).affected:
+            about, is_of_lint = self._lessons_about(pattern.pattern_id), str(members[-1].signature).startswith("lint|")
+            remedy = remedy_of(store, members, about)
+            if is_of_lint and remedy:
+                # One linter is run by several commands, each with a pattern; the costliest stands for them all.
+                if linted & (kinds := {kind for one in about for kind in one.file_kinds or ()}):
+                    continue
+                linted |= kinds
+            if not (issue := issue_of_pattern(pattern, members, remedy, self._sessions)).affected:
                 continue
             yield from self._improvements(issue)
-            if issue.remedy and pattern.is_convincing and not pattern.turns:
-                yield knowledge.anti_pattern(issue, issue.remedy, pattern.mode)
+            if remedy and pattern.is_convincing and not (pattern.turns or is_of_lint):  # those are matters for a rule
+                yield knowledge.anti_pattern(issue, remedy, pattern.mode)
 
-    def _lessons_about(self, pattern: Pattern, members: Sequence[Failure]) -> list[Lesson]:
-        """Returns the related lessons that nothing holds back, the best supported first."""
-        drawn = self._drawn_from(members)
-        near = self._store.select(Lesson, lesson_id=drawn | about_patterns(self._store, [pattern.pattern_id]))
+    def _lessons_about(self, pattern_id: str) -> list[Lesson]:
+        """Returns the pattern's lessons that nothing holds back, the best supported first."""
+        near = self._store.select(Lesson, lesson_id=about_patterns(self._store, [pattern_id]))
         usable = [one for one in near if not one.held and one.state in _USABLE and one.scope != "private"]
-        about = [one for one in usable if pattern.pattern_id in one.pattern_ids or one.lesson_id in drawn]
+        about = [one for one in usable if pattern_id in one.pattern_ids]
         about = [one for one in about if one.lesson_id not in self._lessons_of_the_misled]
         return sorted(about, key=lambda one: (-one.session_count, one.lesson_id))
 
@@ -159,6 +166,7 @@ class Drafter:
             state=_USABLE,
             scope=["context", "global"],
             is_adopted=False,
+            file_kinds=None,  # those are drafted as rules
             verdict=["helps", "no_clear_effect", "too_early"],
             independent_sessions=Between(2),
             order_by="-independent_sessions first_learned_at",

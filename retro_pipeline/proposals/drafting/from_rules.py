@@ -1,4 +1,4 @@
-"""Drafts from the audit of the written rules: a hook for a rule that words have not been enough for."""
+"""Drafts from the audit of the written rules: a hook for a rule that is broken, and a line for those never given."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,10 +8,12 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.proposals.drafting.drafts import Draft, draft_proposal
 from retro_pipeline.proposals.scoring import scores_of
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.proposals import BEING_BROKEN, RuleFinding
+from retro_pipeline.records.proposals import BEING_BROKEN, Edit, RuleFinding
 from retro_pipeline.records.rules import AuditedRule, Enforcement, RuleOccasion, WrittenRule
 from retro_pipeline.rules.enforced import enforcing_edit
+from retro_pipeline.rules.loading import CLAUDE_CODE
 from retro_pipeline.rules.wording import cited, describe_conduct, occasions
+from retro_pipeline.store.store import Store
 
 # What these drafts read.
 RULE_EVIDENCE = (AuditedRule, RuleOccasion, WrittenRule)
@@ -63,6 +65,32 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
         scores=scores_of(breaking, witnesses, "a few lines"),
     )
     return Draft(proposal, "IMP")
+
+
+def loading_agents_md(store: Store, sessions: Sequence[Session]) -> Iterator[Draft]:
+    """Claude Code reads AGENTS.md only if CLAUDE.md imports it."""
+    rules = store.select(AuditedRule, path="AGENTS.md", until=None)
+    unseen = [one for one in rules if CLAUDE_CODE in one.not_loaded_by]
+    affected = [one for one in sessions if one.agent == CLAUDE_CODE]
+    if not (unseen and affected):
+        return
+    proposal = draft_proposal(
+        "improvement",
+        "import AGENTS.md",
+        title="Give Claude Code the rules in AGENTS.md",
+        category="claude_md_update",
+        problem=f"Claude Code ran {len(affected):,} of {counted(len(sessions), 'session')}, and does not load "
+        f"AGENTS.md, which has {counted(len(unseen), 'rule')}.",
+        root_cause="Claude Code loads CLAUDE.md, and only those other files that it imports with `@`.",
+        proposed_change="Add the line `@AGENTS.md` to CLAUDE.md.",
+        expected_impact="Every session of Claude Code begins with the whole of AGENTS.md.",
+        text="",
+        edits=[Edit("add_line", "CLAUDE.md", content="@AGENTS.md")],
+        subject_ids=["AGENTS.md"],
+        sessions=affected,
+        scores=scores_of(affected, sessions, "a few lines", "no session of Claude Code is given it"),
+    )
+    yield Draft(proposal, "IMP")
 
 
 def _sessions(run: Run, rule: AuditedRule, **filters: bool) -> Sequence[Session]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.core.masking import API_KEY, PASSWORD
-from retro_pipeline.core.text import clip, counted, digest, sentence
+from retro_pipeline.core.text import counted, digest, sentence
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft, add_rule, as_one_line, draft_proposal
 from retro_pipeline.proposals.drafting.from_rules import FEWEST_BREAKING
 from retro_pipeline.proposals.drafting.rule_wording import Remedy
@@ -12,8 +12,6 @@ from retro_pipeline.proposals.scoring import impact_on_sessions, scores_of
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import BEING_BROKEN, EMPHASIS, Edit, Instruction, Proposal, RuleFinding, Score
 from retro_pipeline.rules.written_rules import WrittenRules, cited, under
-
-_WORTH_GENERAL_ADVICE = 4  # an impact score
 
 
 @dataclass(frozen=True)
@@ -71,10 +69,6 @@ def _new_rule(issue: Issue, remedy: Remedy) -> Draft:
         scores=scores_of(issue.affected, issue.witnesses, "a few lines", structural, issue.measured),
     )
     draft = Draft(proposal, "IMP", advice=remedy.point)
-    if remedy.is_general and proposal.scores[1].value < _WORTH_GENERAL_ADVICE:
-        draft.flaw = (
-            "It is superficial: general advice, with nothing of this project's, for a failure that is not common."
-        )
     if not issue.is_convincing:
         draft.doubt = "It has not clearly recurred yet."
     return draft
@@ -108,7 +102,7 @@ def _enforcement(
     witnesses = under(rule, issue.witnesses)
     # It stands alone, since other sentences may come between it and the rule.
     remedy = issue.remedy.text if issue.remedy else sentence(rule.text)
-    text = as_one_line(f"{EMPHASIS}, since sessions keep missing it ({clip(issue.title, 120)}): {remedy}")
+    text = as_one_line(f"{EMPHASIS}, since this is often missed. {remedy}")
     # The stored line is masked, and so would not be found in the file.
     rewords = not (has_been_tried or rule.proposal_id or API_KEY in rule.last_line or PASSWORD in rule.last_line)
     hook = "have the skill /rule-checks draft a check for it, and a hook enforce that (`retro enforce`)"

@@ -7,13 +7,12 @@ from retro_pipeline.analysis.pattern_history import Course, Witness
 from retro_pipeline.core.text import clip, counted, sentence
 from retro_pipeline.language.task_kinds import DOMAINS_WITHOUT_TESTS
 from retro_pipeline.proposals.drafting.improvements import Issue
-from retro_pipeline.proposals.drafting.rule_wording import Remedy, remedy_of
+from retro_pipeline.proposals.drafting.rule_wording import Remedy
 from retro_pipeline.proposals.scoring import impact
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
-from retro_pipeline.records.lessons import Lesson
 
 _GOOD_LENGTH = 60  # of a quote
 _TESTED = "ran tests before finishing"
@@ -32,7 +31,7 @@ def could_show(origin: str, sessions: Sequence[Session]) -> list[Session]:
 
 
 def issue_of_pattern(
-    pattern: Pattern, members: Sequence[Failure], lessons: Sequence[Lesson], sessions: Sequence[Session]
+    pattern: Pattern, members: Sequence[Failure], remedy: Remedy | None, sessions: Sequence[Session]
 ) -> Issue:
     met_in, is_reported = {one.session_id for one in members}, members[-1].origin == "reported"
     affected = [one for one in sessions if one.session_id in met_in]
@@ -43,7 +42,7 @@ def issue_of_pattern(
         title=pattern.title,
         affected=affected,
         witnesses=list(witnesses.values()),
-        remedy=remedy_of(members, lessons),
+        remedy=remedy,
         evidence=_cost_of(pattern, members),
         root_cause=sentence(clip(causes[0][0], 300)) if causes else None,
         description=pattern.title if is_reported else "",
@@ -56,8 +55,12 @@ def _cost_of(pattern: Pattern, members: Sequence[Failure]) -> str:
     if not pattern.turns:
         return f"It cost about {counted(pattern.retries, 'tool call')}." if pattern.retries else ""
     quotes = [one.description for one in members if one.is_quotable]
-    example = f", such as “{clip(min(quotes, key=lambda one: abs(len(one) - _GOOD_LENGTH)), 140)}”" if quotes else ""
+    example = f", such as “{clip(min(quotes, key=distance_from_a_good_quote), 140)}”" if quotes else ""
     return sentence(f"It took {pattern.turns:,} of your turns{example}")
+
+
+def distance_from_a_good_quote(text: str) -> tuple[int, str]:
+    return abs(len(text) - _GOOD_LENGTH), text
 
 
 def had_the_habit(subject_id: str, session: Session) -> bool | None:

@@ -33,9 +33,7 @@ _COMMON_KNOWLEDGE = re.compile(
     r"|\bread (?:the|a) (?:\w+ )?(?:docs|documentation|requirements|file)\b|\bversion control\b|\bhandle errors\b"
     r"|\bkeep (?:\w+ )?(?:simple|small)\b|テストを書く|テストは重要"
 )
-_CONFIGURATION = re.compile(
-    r"\b(?:is|are) (?:set|configured) (?:to|as|in)\b|\bdefaults? (?:is|to)\b|^the linter here enforces\b|に設定されて"
-)
+_CONFIGURATION = re.compile(r"\b(?:is|are) (?:set|configured) (?:to|as|in)\b|\bdefaults? (?:is|to)\b|に設定されて")
 _VAGUE = re.compile(
     r"\b(?:be (?:more )?careful|carefully|properly|appropriately|pay (?:more )?attention|think about|keep in mind"
     r"|best practices|as needed)\b|注意する|気をつけ|適切に"
@@ -152,7 +150,6 @@ def anti_pattern(issue: Issue, remedy: Remedy, mode: str) -> Draft:
         name, "anti_pattern", priority, remedy.text, f"{evidence} {request}", issue.affected, issue.subject_id
     )
     draft.advice = remedy.point
-    draft.flaw = "It is common knowledge." if remedy.is_general else draft.flaw
     draft.proposal.details |= {
         "task_type": listed(_commonest([one.inferred_task_type for one in issue.affected])) or "any",
         "error_pattern": issue.title,

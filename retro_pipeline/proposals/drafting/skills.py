@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from retro_pipeline.core.diagnosis.checks import checks_in
+from retro_pipeline.core.diagnosis.formatters import rewrites_for_style
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.proposals.drafting.drafts import Draft, add_skill, draft_proposal
@@ -46,7 +48,14 @@ def skill_drafts(sessions: Sequence[Session]) -> Iterator[Draft]:
 
 
 def _is_everyday(steps: Steps) -> bool:
-    return sum(not _EVERYDAY.match(step) for step in steps) < 2
+    return sum(not _needs_no_telling(step) for step in steps) < 2
+
+
+@lru_cache(maxsize=5000)
+def _needs_no_telling(command: str) -> bool:
+    """Any agent formats, checks and commits by itself, and the order of those is a matter for a rule."""
+    is_formatting = any(map(rewrites_for_style, invocations(command)))
+    return bool(_EVERYDAY.match(command) or is_formatting or checks_in(command))
 
 
 def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -> Draft:

@@ -23,7 +23,7 @@ from retro_pipeline.records.costs import ModelCost
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, StoredMeta
 from retro_pipeline.records.history import Batch, Failure, FailureMode, Learning, Session
-from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonOccasion, TrialVerdict
 from retro_pipeline.records.meta_retrospection import MetaRetrospection
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference, Signal
@@ -57,7 +57,7 @@ FINDINGS = (
         Proposal,
         RuleFinding,
     ),
-    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS, *RULE_FINDINGS),
+    *(Lesson, LessonEffect, LessonOccasion, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS, *RULE_FINDINGS),
 )
 
 

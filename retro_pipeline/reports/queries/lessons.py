@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.records.lessons import (
@@ -13,7 +14,9 @@ from retro_pipeline.records.lessons import (
     Funnel,
     Lesson,
     LessonEffect,
+    LessonOccasion,
 )
+from retro_pipeline.records.results import Rate
 from retro_pipeline.store.store import Between, StartsWith, Store
 
 _TRIED_IN_FULL, _STALE_LISTED = 12, 50
@@ -27,7 +30,17 @@ class LessonTrial:
 
 
 @dataclass(frozen=True)
+class Conduct:
+    """Says how far the recent sessions kept to earlier lessons, by their transcripts."""
+
+    kept_to_all: Rate  # of the sessions for which one was due
+    given: int  # those of them to which a hook gave one that was due
+    most_missed: list[tuple[Lesson, Rate]]
+
+
+@dataclass(frozen=True)
 class LessonFindings:
+    conduct: Conduct
     states: Counter[str]
     has_deliveries: bool
     fixes_delivered: int
@@ -69,6 +82,7 @@ def gather_lessons(store: Store) -> LessonFindings:
             conflicts.setdefault(frozenset((lesson.lesson_id, other.lesson_id)), (lesson, other))
     together = effects[ALL_LESSONS]
     return LessonFindings(
+        conduct=_conduct(store),
         states=Counter({state: store.count(Lesson, state=state) for state in store.values(Lesson, "state")}),
         has_deliveries=store.first(Delivery) is not None,
         fixes_delivered=store.count(Delivery, kind="fix", withheld=False),
@@ -84,4 +98,17 @@ def gather_lessons(store: Store) -> LessonFindings:
         from_clone=sum(lesson.held == "clone" for lesson in held),
         stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_STALE_LISTED),
         blocked=[lesson for lesson in held if lesson.held == "guardrail"],
+    )
+
+
+def _conduct(store: Store) -> Conduct:
+    occasions = store.select(LessonOccasion)
+    by_session, by_lesson = (grouped_by(occasions, key) for key in ("session_id", "lesson_id"))
+    misses = Counter(one.lesson_id for one in occasions if not one.followed)
+    lessons = store.select(Lesson, lesson_id={id_ for id_, count in misses.items() if count > 1})
+    lessons.sort(key=lambda one: (-misses[one.lesson_id], one.lesson_id))
+    return Conduct(
+        kept_to_all=rate(sum(all(one.followed for one in own) for own in by_session.values()), len(by_session)),
+        given=len({one.session_id for one in occasions if one.was_delivered}),
+        most_missed=[(one, rate(misses[one.lesson_id], len(by_lesson[one.lesson_id]))) for one in lessons],
     )

@@ -16,7 +16,7 @@ from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
 from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning, Session
 from retro_pipeline.records.kept_code import KeptCode
-from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, TrialVerdict
+from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonOccasion, TrialVerdict
 from retro_pipeline.records.measures import Tally
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference
@@ -35,7 +35,7 @@ News = Literal["new", "back", "more", "less", "same", "absent"]
 # What `gather_period` reads.
 PERIOD_FINDINGS = (
     *(*TEXTS, *MUTES, *DECISIONS, PolicyVersion, Batch, BatchMember, Trend, Pattern, Alert, Instruction),
-    *(Lesson, LessonEffect, Funnel, TrialVerdict, Delivery, Preference, Proposal, RuleFinding),
+    *(Lesson, LessonEffect, LessonOccasion, Funnel, TrialVerdict, Delivery, Preference, Proposal, RuleFinding),
     *(KeptCode, ModelChange, RuleOccasion, WrittenRule),
 )
 _FEWEST_TO_MISS = 3  # expected sessions, without which an absence says nothing
