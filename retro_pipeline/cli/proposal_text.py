@@ -60,6 +60,15 @@ def print_decision(done: "Decided", is_dry_run: bool = False) -> None:
         say(proposal.proposed_change, indent=2)
 
 
+def print_obstacles(workspace: Workspace, proposal: "Proposal") -> None:
+    """Says so if a rule that has just been enforced cannot reach the agent."""
+    from retro_pipeline.installation.agents import enforcement_obstacles
+
+    if proposal.state == "approved" and any(edit.operation == "enforce_rule" for edit in proposal.edits):
+        for obstacle in enforcement_obstacles(workspace):
+            say(obstacle, lead="Not yet in force:", indent=2)
+
+
 def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") -> None:
     from retro_pipeline.proposals.approval.edits import YOURS_TO_MAKE
 

@@ -8,7 +8,13 @@ import typer
 
 from retro_pipeline.cli.completion import proposal_ids
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project, Reason, one_project, reading
-from retro_pipeline.cli.proposal_text import as_document, print_decision, print_proposal, print_the_rest
+from retro_pipeline.cli.proposal_text import (
+    as_document,
+    print_decision,
+    print_obstacles,
+    print_proposal,
+    print_the_rest,
+)
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
@@ -88,6 +94,7 @@ def _ask(workspace: Workspace, proposal: "Proposal", offline: bool) -> str:
                 with open_run(workspace, RunOptions(offline=offline)) as run:
                     done = (decisions.approve if answer == "a" else decisions.reject)(run, proposal, reason)
                 print_decision(done)
+                print_obstacles(workspace, done.proposal)
                 break
         except (RetroError, OSError) as error:
             say(str(error), lead="Not done:")
@@ -176,6 +183,7 @@ def _decide(
         print_json(as_document(workspace, done.proposal, done.changes) | outcome)
     else:
         print_decision(done, is_dry_run)
+        print_obstacles(workspace, done.proposal)
     sys.stdout.flush()
     if not is_dry_run:
         execute(workspace, offline, lambda _: None, asks_model=False)

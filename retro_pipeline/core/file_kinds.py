@@ -5,10 +5,11 @@ _OF_TESTS = frozenset({"test", "tests", "spec", "specs", "e2e"})
 
 def is_a_test(path: str) -> bool:
     """Takes the path within the project, since a folder above it may have any name."""
-    return not _OF_TESTS.isdisjoint(path.replace("\\", "/").replace("_", "/").replace(".", "/").split("/")[:-1])
+    parts = path.replace("\\", "/").replace("_", "/").replace(".", "/").split("/")[:-1]
+    return any(part.lower() in _OF_TESTS or part.endswith(("Test", "Tests")) for part in parts)
 
 
 def kind_of_file(path: str) -> str:
-    """Returns a kind such as `go` or `go test`."""
-    ending = path.replace("\\", "/").rpartition("/")[2].rpartition(".")[2].lower()
-    return f"{ending} test" if is_a_test(path) else ending
+    """Returns a kind such as `go` or `go test`. It is empty for a file without an ending."""
+    stem, _, ending = path.replace("\\", "/").rpartition("/")[2].rpartition(".")
+    return f"{ending.lower()}{' test' * is_a_test(path)}" if stem else ""

@@ -83,7 +83,8 @@ def _start(event: _Event, state: str, index: Index) -> str:
             return ""
         # Compaction takes the lessons out of the context.
         again = source == "compact" and not is_twin
-        return log.deliver(_AT_START, event.meant_for_it(index.opening), "start", again=again)
+        had = [item for item in index.conventions() if item.item_id in log.drawn("")] if again else []
+        return log.deliver(_AT_START, event.meant_for_it([*had, *index.opening]), "start", again=again)
 
 
 def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
@@ -123,10 +124,21 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
     if not (diagnosis := diagnose(tool, command, error, ERROR_MESSAGES)):
         return []
     # A known error with nothing to say about it is not answered by what only shares its words.
-    if known := index.with_signature(diagnosis.signature) or index.with_signature(f"lint|{diagnosis.subject}"):
+    if known := index.with_signature(diagnosis.signature):
         return [item for item in known if item.subject in f"{arguments} {error}"]
+    if known := index.with_signature(f"lint|{diagnosis.subject}"):
+        return _about_what_failed(known, error)
     line = diagnosis.line
     return index.search(ERRORS, line, _RELEVANT_TO_AN_ERROR) or index.search(LESSONS, line, _RELEVANT_TO_AN_ERROR)
+
+
+def _about_what_failed(items: list[Item], lint_output: str) -> list[Item]:
+    """A rule's name may also stand in a path, or in a quoted line that switches it off."""
+    from retro_pipeline.core.diagnosis.findings import broken_rules
+
+    failed = {"", *(name.rpartition("/")[2] for name in broken_rules(lint_output))}
+    named = ((item, *item.subject.partition(" ")) for item in items)
+    return [item for item, rule, _, check in named if rule in failed and check in lint_output]
 
 
 def _end(event: _Event, root: str, state: str, index: Index | None) -> None:

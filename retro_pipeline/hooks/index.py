@@ -94,6 +94,10 @@ class Index:
         row = self.connection.execute("SELECT items FROM signatures WHERE signature = ?", [signature]).fetchone()
         return _decode_items(row[0]) if row else []
 
+    def conventions(self) -> list[Item]:
+        rows = self.connection.execute("SELECT items FROM signatures WHERE signature GLOB ?", [f"{EDITING}|*"])
+        return [item for (items,) in rows for item in _decode_items(items)]
+
     def search(self, corpus: str, text: str, least_relevance: float) -> list[Item]:
         """The items of the cues that bear on the text, the best first."""
         if not self.sizes[corpus]:

@@ -2,7 +2,7 @@
 
 import os
 
-from retro_pipeline.core.checkouts import checkout_around
+from retro_pipeline.core.checkouts import checkout_around, main_checkout, work_tree_around
 from retro_pipeline.core.state_folder import trusted_state
 
 
@@ -35,10 +35,7 @@ def session_folder(event: dict[str, object]) -> str:
 
 def path_in_project(path: str, root: str) -> str | None:
     """Returns a file's path within the project or one of its worktrees; None if it lies elsewhere."""
-    path = os.path.normpath(path)
-    if not path.startswith(os.path.join(root, "")):
-        other = project_with_state(os.path.dirname(path))
-        if not other or other[1] != trusted_state(root):
-            return None
-        root = other[0]
-    return os.path.relpath(path, root)
+    path, root = os.path.realpath(path), os.path.realpath(root)
+    tree = work_tree_around(os.path.dirname(path))
+    top = tree.top if tree and main_checkout(tree.top) == root else root
+    return os.path.relpath(path, top) if path.startswith(os.path.join(top, "")) else None

@@ -64,7 +64,7 @@ class SessionLog:
         What fits is settled before the draw, and a withheld item's place stays empty: otherwise being eligible would
         depend on the draw. `listener` is a sub-agent's id. With `again`, what was delivered before is repeated.
         """
-        known, fitting = self._drawn(listener), []
+        known, fitting = self.drawn(listener), []
         room = MOST_CHARACTERS - len(heading)
         for item in {item.item_id: item for item in items}.values():
             if (again or item.item_id not in known) and len(item.line) < room:
@@ -75,13 +75,13 @@ class SessionLog:
         shown = self.apply_holdout(fitting, route, listener)
         return "\n".join([heading, *(item.line for item in shown)]) if shown else ""
 
-    def _drawn(self, listener: str) -> dict[object, Entry]:
+    def drawn(self, listener: str) -> dict[object, Entry]:
         drawn = [entry for entry in self.entries if entry.get("event") == "draw"]
         return {entry.get("id"): entry for entry in drawn if entry.get("listener", "") == listener}
 
     def apply_holdout(self, items: "Iterable[Item]", route: str, listener: str = "") -> "list[Item]":
         """Returns the items that the session may see. Each is drawn for once, and that holds on every route."""
-        known, shown, entries = self._drawn(listener), [], []
+        known, shown, entries = self.drawn(listener), [], []
         for item in items:
             if not (entry := known.get(item.item_id)):
                 withheld, probability, is_control = draw(self.session_id, item, self.holdout_rate)

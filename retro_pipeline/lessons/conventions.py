@@ -1,6 +1,7 @@
 """Chooses when a lesson that was drawn from transcripts is given, and which lint rule or file it is about."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -18,12 +19,11 @@ _WORTH_A_MESSAGE, _WORTH_EVERY_SESSION, _EDITS_USUALLY_FOLLOW = 0.05, 0.2, 0.8  
 def lessons_by_subject(failures: Sequence[Failure], lessons: Sequence[Lesson]) -> dict[str, Lesson]:
     """Returns the lessons about the failures' lint rules or files, the commonest first.
 
-    Each stands under the name that an error must have for the lesson to answer it: of a linter with many checks, that
-    is the check's.
+    Of a linter with many checks, a lesson stands under both names, as in `gosec G304`.
     """
     names, found = {name.rpartition("/")[2] for name, _ in details_of(failures)}, dict[str, Lesson]()
     for lesson in sorted((one for one in lessons if subject_of(one) in names), key=lambda one: -one.session_count):
-        found.setdefault(check_of(lesson) or subject_of(lesson), lesson)
+        found.setdefault(f"{subject_of(lesson)} {check_of(lesson) or ''}".strip(), lesson)
     return found
 
 
@@ -88,8 +88,6 @@ def _rarely_needed(store: Store, lessons: Sequence[Lesson], share: float) -> set
     pattern_ids = {pattern_id for one in drawn for pattern_id in one.pattern_ids}
     errors = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin="evidence"))
 
-    def sessions_until(lesson: Lesson) -> int:
-        return store.count(Session, agent=Between(), timestamp=Between(None, lesson.last_learned_at))
-
-    counted = (one for one in drawn if one.file_kinds or errors.intersection(one.pattern_ids))
-    return {one.lesson_id for one in counted if one.session_count < share * sessions_until(one)}
+    counted = [one for one in drawn if one.file_kinds or errors.intersection(one.pattern_ids)]
+    times = sorted(at for _, at in store.values(Session, "session_id timestamp", agent=Between())) if counted else []
+    return {one.lesson_id for one in counted if one.session_count < share * bisect_right(times, one.last_learned_at)}

@@ -30,7 +30,7 @@ from retro_pipeline.lessons.ledger import LEDGER
 from retro_pipeline.lessons.ranking import best_first
 from retro_pipeline.records.bookkeeping import SessionChange, Source
 from retro_pipeline.records.decisions import Forgotten
-from retro_pipeline.records.events import JudgedCheck, Transcript
+from retro_pipeline.records.events import JudgedCheck, ToolCall, Transcript
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import FailureMode
 from retro_pipeline.records.lessons import Lesson, TrialVerdict
@@ -63,11 +63,11 @@ def published(workspace: Workspace) -> Iterator[CurrentLessons]:
 
 
 @step(
-    version=4,
+    version=3,
     inputs=(RULE_FILES,),
     reads=(
         *(*LEDGER, *RECORDS, SessionChange, Forgotten, Reflection),
-        *(Lesson, TrialVerdict, Pattern, FailureMode, JudgedCheck, Transcript),
+        *(Lesson, TrialVerdict, Pattern, FailureMode, JudgedCheck, ToolCall, Transcript),
     ),
     settings=whole_policy,
 )

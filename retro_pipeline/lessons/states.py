@@ -83,7 +83,7 @@ def describe_lesson(
         independent_sessions=len(independent_groups(one.session for one in counting)),
         applied_sessions=len(usage.applied_at),
         pattern_ids=sorted({pattern_id for pattern_id in patterns if pattern_id}),
-        file_kinds=usual_kinds if usual_kinds and first.learning.file_kinds else None,
+        file_kinds=usual_kinds if usual_kinds and first.learning.origin == "reflection" else None,
         first_learned_at=min(one.session.timestamp for one in members),
         last_learned_at=last.session.timestamp,
         last_session_id=last.session.session_id,

@@ -135,6 +135,7 @@ class LessonOccasion(Row):
     lesson_id: str = column("The lesson.", key=True, references="lessons.lesson_id")
     followed: bool = column("Whether the session kept to it.")
     judged_by: Literal["check", "pattern"] = column("A check derived from its words, or whether its failure came.")
+    detail: str = column("What the session did against it; empty if it kept to it.")
     was_delivered: bool = column("Whether a hook gave it to the session.")
     path: str = column("The transcript.")
     line: int = column("The line that shows the breach, or else the occasion.", between=COUNT)

@@ -76,4 +76,4 @@ def code_edited(events: Sequence[Event]) -> list[str]:
 
 
 def commonest_kinds(files: Iterable[str]) -> list[str]:
-    return [kind for kind, _ in Counter(map(kind_of_file, files)).most_common(_KINDS_OF_A_SESSION)]
+    return [kind for kind, _ in Counter(filter(None, map(kind_of_file, files))).most_common(_KINDS_OF_A_SESSION)]

@@ -130,7 +130,7 @@ def _fixer(failed: Event, later: Sequence[Event]) -> Takeaway | None:
             continue
         proof = next((other for other in later[index:] if other.action == "edit" or _ran_lint(other)), None)
         if proof and _passes_lint(proof):
-            typed = (*step.launcher, *step.words)
+            typed = step.typed.split()
             command = [typed[0], *(word for word in typed[1:] if not _PATH.search(word))]
             where = "on the changed files " * (len(command) < len(typed))
             content = f"Run {quoted(' '.join(command))} {where}before the linter: it mends findings that fail the run."

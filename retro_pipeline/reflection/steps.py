@@ -27,7 +27,7 @@ from retro_pipeline.reflection.trigger import REQUESTED, ReflectionTrigger
 log = logging.getLogger(__name__)
 
 # Part of each stored reflection's cache key too, so raising it has a paid model asked again.
-_VERSION = 10
+_VERSION = 7
 _SESSIONS_AT_ONCE = 50
 # Turning a model on must not send it years of history.
 _LATEST_FOR_A_MODEL = 200

@@ -12,9 +12,8 @@ from retro_pipeline.reflection.findings import LIKELY, Takeaway
 
 REACH = 8  # calls
 LONGEST_COMMAND, MOST_NEW_WORDS = 120, 4
+_PASSING_STATE = re.compile(r"/tmp/|\.git/")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
-# With these a check passes by running less.
-_NARROWING = frozenset({"-k", "-run", "--run", "-t", "--deselect", "--ignore", "-c"})
 
 
 def options_of(step: Invocation) -> set[str]:
@@ -30,11 +29,11 @@ def working_command(event: Event, before: Sequence[Event], later: Sequence[Event
         if one.kind == "prompt" or one.action == "edit" or one.changes_code:
             break  # then that may be what fixed it
         for step in one.steps if one.has_worked else ():
-            if (step.name, _operands(step)) == (failed.name, _operands(failed)) and (one.checks or not event.checks):
-                if _typed(step) == _typed(failed):
+            if (step.name, _arguments(step)) == (failed.name, _arguments(failed)) and (one.checks or not event.checks):
+                if step.typed == failed.typed:
                     return _after_preparation(event, failed, prepared, one)
                 return None if prepared else _in_another_way(event, failed, one, step)
-            if not step.only_looks and _typed(step) not in map(_typed, event.steps):
+            if not step.only_looks and step.typed not in (own.typed for own in event.steps):
                 prepared.append((one, step))
     return None
 
@@ -47,12 +46,9 @@ def _failed_step(event: Event) -> Invocation | None:
     return next((step for step in doing if named & {step.name, step.program}), doing[0] if doing else None)
 
 
-def _operands(step: Invocation) -> list[str]:
+def _arguments(step: Invocation) -> list[str]:
+    """Returns all but the options themselves, so their values too."""
     return [word for word in step.words[1:] if not word.startswith("-")]
-
-
-def _typed(step: Invocation) -> str:
-    return " ".join((*step.launcher, *step.words))
 
 
 def _stem(step: Invocation) -> str:
@@ -63,11 +59,11 @@ def _stem(step: Invocation) -> str:
 def _in_another_way(event: Event, failed: Invocation, worked: Event, step: Invocation) -> Takeaway | None:
     def beyond(one: Invocation, other: Invocation) -> tuple[list[str], list[str]]:
         launcher = [*one.launcher] if one.launcher != other.launcher else []
-        return launcher, [word for word in one.words[1:] if word not in other.words]
+        return launcher, [word for word in dict.fromkeys(one.words[1:]) if word not in other.words]
 
     (old_launcher, gone), (launcher, new) = beyond(failed, step), beyond(step, failed)
-    is_narrower = event.checks and _NARROWING & (options_of(step) - options_of(failed))
-    if not 0 < len([*launcher, *new]) <= MOST_NEW_WORDS or "sudo" in launcher or is_narrower:
+    may_check_less = event.checks and new
+    if not 0 < len([*launcher, *new]) <= MOST_NEW_WORDS or "sudo" in launcher or may_check_less:
         return None
     old, way = " ".join([*old_launcher, _stem(failed), *gone]), " ".join([*launcher, _stem(step), *new])
     return Takeaway(f"{quoted(old)} fails here, and {quoted(way, 160)} works.", [event, worked], LIKELY, "process")
@@ -84,13 +80,8 @@ def _after_preparation(
     call, step = prepared[0]
     is_a_trial = step.name == failed.name or "--help" in step.words
     is_for_good = event.signature.startswith("command_not_found") and "install" in step.words
-    if (
-        is_for_good
-        or is_a_trial
-        or step.program == "git"
-        or rewrites_for_style(step)
-        or len(_typed(step)) > LONGEST_COMMAND
-    ):
+    is_of_that_moment = step.program == "git" or _PASSING_STATE.search(step.typed)
+    if is_a_trial or is_for_good or is_of_that_moment or rewrites_for_style(step) or len(step.typed) > LONGEST_COMMAND:
         return None
-    content = f"{quoted(_stem(failed))} failed until {quoted(_typed(step), LONGEST_COMMAND)} had been run."
+    content = f"{quoted(_stem(failed))} failed until {quoted(step.typed, LONGEST_COMMAND)} had been run."
     return Takeaway(content, [event, call, worked], LIKELY, "process")

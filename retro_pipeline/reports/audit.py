@@ -308,7 +308,7 @@ class Auditor:
             for one in store.select(LessonEffect, lesson_id=lesson_id)
         ]
         occasions = store.select(LessonOccasion, lesson_id=lesson_id)
-        missed = [Line("breach", "It was missed.", o.session_id, o.path, o.line) for o in occasions if not o.followed]
+        missed = [Line("breach", o.detail, o.session_id, o.path, o.line) for o in occasions if not o.followed]
         if occasions:
             facts.append(
                 f"Missed in {len(missed):,} of the {counted(len(occasions), 'recent session')} in which it was due."

@@ -34,8 +34,7 @@ def whether_they_are_used(findings: Findings) -> Answer:
         told.append(
             f"By what they did, {conduct.kept_to_all} of recent sessions kept to all the lessons that were due."
         )
-        given = f"{conduct.given:,} of the {due:,} were" if conduct.given else "None was"
-        told += [f"{given} given them by the hooks."] if conduct.given < due else []
+        told += [f"The hooks had given one to {conduct.given or 'none'} of them."] if conduct.given < due else []
         items = [
             Item(f"Missed in {missed.count:,} of {counted(missed.total, 'session')}: {lesson.text}", _audit(lesson))
             for lesson, missed in conduct.most_missed[:_MISSED_SHOWN]

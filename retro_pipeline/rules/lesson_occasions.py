@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.file_kinds import kind_of_file
@@ -15,6 +16,8 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
 from retro_pipeline.history.rule_actions import SessionPart, replay
 from retro_pipeline.history.stored_events import EVENTS
+from retro_pipeline.language.asks import ask_with_rule
+from retro_pipeline.lessons.asked_commands import command_asked_for
 from retro_pipeline.lessons.conventions import check_of, conventions, subject_of
 from retro_pipeline.lessons.states import SESSIONS_TO_ACTIVATE
 from retro_pipeline.records.bookkeeping import StoredRecord, TranscriptEvidence
@@ -27,11 +30,20 @@ from retro_pipeline.rules.occasions import parts_of
 from retro_pipeline.store.lookup import LessonIds
 from retro_pipeline.store.store import Between, Store
 
-LATEST_SESSIONS = 100
-_MOST_LESSONS = 200
+if TYPE_CHECKING:
+    from retro_pipeline.core.rule_checks import Check
+
+_LATEST_SESSIONS, _MOST_LESSONS = 100, 200
 _CODE = re.compile(r"`([^`]+)`")
 
 Place = tuple[str, int]
+
+
+class _Judgement(NamedTuple):
+    followed: bool
+    path: str
+    line: int
+    detail: str = ""
 
 
 @dataclass
@@ -104,34 +116,41 @@ def _taught_by(store: Store) -> dict[str, set[str]]:
     return found
 
 
-def _occasions(run: Run, conduct: _Conduct, due: Sequence[Lesson], given: set[str]) -> Iterator[LessonOccasion]:
-    checks = {one.lesson_id: check for one in due if (check := derive_check(one.text))}
-    judged: dict[str, tuple[bool, Place]] = {}
+def _check_of(store: Store, lesson: Lesson) -> "Check | None":
+    """An ask is judged as it is delivered, with the project's own command."""
+    ask = ask_with_rule(lesson.text)
+    command = command_asked_for(store, ask)
+    return derive_check(ask.rule_with(command) if ask and command else lesson.text)
+
+
+def _occasions(
+    run: Run, conduct: _Conduct, due: Sequence[Lesson], all_checks: "Mapping[str, Check]", given: set[str]
+) -> Iterator[LessonOccasion]:
+    checks = {one.lesson_id: all_checks[one.lesson_id] for one in due if one.lesson_id in all_checks}
+    judged: dict[str, _Judgement] = {}
     for past, occasion in replay(conduct.parts, checks, run.resource(judge_of).tasks) if checks else ():
-        if occasion.followed is False and judged.get(occasion.key, (True,))[0]:
-            judged[occasion.key] = False, (past.path, past.line)
-        elif occasion.followed:
-            judged.setdefault(occasion.key, (True, (past.path, past.line)))
+        earlier = judged.get(occasion.key)
+        if occasion.followed is not None and (not earlier or (earlier.followed and not occasion.followed)):
+            judged[occasion.key] = _Judgement(occasion.followed, past.path, past.line, occasion.detail)
     for lesson in due:
         if lesson.lesson_id not in checks and (place := conduct.occasion_for(lesson)):
-            failure = conduct.failure_against(lesson)
-            judged[lesson.lesson_id] = (False, (failure.path, failure.line)) if failure else (True, place)
+            met = conduct.failure_against(lesson)
+            judged[lesson.lesson_id] = (
+                _Judgement(False, met.path, met.line, met.title or "") if met else _Judgement(True, *place)
+            )
         if lesson.lesson_id in judged:
-            followed, (path, line) = judged[lesson.lesson_id]
             yield LessonOccasion(
                 session_id=conduct.session.session_id,
                 lesson_id=lesson.lesson_id,
-                followed=followed,
                 judged_by="check" if lesson.lesson_id in checks else "pattern",
                 was_delivered=lesson.lesson_id in given,
-                path=path,
-                line=line,
+                **judged[lesson.lesson_id]._asdict(),
             )
 
 
 def _judge(run: Run) -> Iterator[LessonOccasion]:
     store = run.store
-    sessions = store.select(Session, agent=Between(), position=Between(), order_by="-timestamp", limit=LATEST_SESSIONS)
+    sessions = store.select(Session, agent=Between(), position=Between(), order_by="-timestamp", limit=_LATEST_SESSIONS)
     states = [*DELIVERED_STATES, "rule"] if sessions else []
     in_use = store.select(Lesson, state=states, order_by="-session_count lesson_id", limit=_MOST_LESSONS)
     chosen = {one.lesson_id for own in conventions(in_use).values() for one in own}
@@ -139,7 +158,8 @@ def _judge(run: Run) -> Iterator[LessonOccasion]:
     # A failure that an author reports leaves no trace in a transcript.
     pattern_ids = {pattern_id for one in in_use for pattern_id in one.pattern_ids}
     shown = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin=["evidence", "pushback"]))
-    if not (lessons := [one for one in in_use if shown.intersection(one.pattern_ids) or derive_check(one.text)]):
+    checks = {one.lesson_id: check for one in in_use if (check := _check_of(store, one))}
+    if not (lessons := [one for one in in_use if shown.intersection(one.pattern_ids) or one.lesson_id in checks]):
         return
     since, ids = _known_since(store, lessons), [one.session_id for one in sessions]
     failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
@@ -162,7 +182,9 @@ def _judge(run: Run) -> Iterator[LessonOccasion]:
             and one.lesson_id not in withheld
             and (one.is_adopted or one.project == session.project)
         ]
-        yield from _occasions(run, _Conduct(session, parts, failures[id_], id_ in linted, taught_by), due, given)
+        yield from _occasions(
+            run, _Conduct(session, parts, failures[id_], id_ in linted, taught_by), due, checks, given
+        )
 
 
 @all_at_once(

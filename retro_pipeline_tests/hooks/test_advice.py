@@ -1,5 +1,6 @@
 """What the hooks say comes in time, and is about the matter at hand."""
 
+import subprocess
 from collections import Counter
 
 import pytest
@@ -38,14 +39,14 @@ def about_to(project, tool, name, session_id="now", **fields):
     return project.hook("PreToolUse", session_id, tool_name=tool, tool_input=given, **fields)
 
 
-def break_rules(project, rules, first=0):
+def break_rules(project, rules, first=0, command=LINT):
     """One session for each rule, which breaks it and mends that; for None, one whose lint run passes."""
     for number, rule in enumerate(rules, first):
         file = f"{project.root}/{FINDINGS[rule or 'errcheck'].partition(':')[0]}"
         transcript = project.transcript(3 * number).edit(file, "x := 1")
         if rule:
-            transcript.call("Bash", LINT, lint_output(rule), True).edit(file, "y := 2")
-        project.save(transcript.call("Bash", LINT, "0 issues."))
+            transcript.call("Bash", command, lint_output(rule), True).edit(file, "y := 2")
+        project.save(transcript.call("Bash", command, "0 issues."))
 
 
 def only_read(project, numbers):
@@ -170,3 +171,33 @@ def test_trying_again_is_told_only_if_it_usually_works(project, retried, is_told
         project.save(transcript.call("Bash", "sync now") if number < retried else transcript)
     project.run()
     assert ("went away after the agent ran it again" in project.column("patterns", "suggested_fix")[0]) is is_told
+
+
+def test_a_rules_name_in_a_path_or_a_quoted_line_is_no_failure_of_it(linted):
+    output = "Exit code 1\ncmd/wrapcheck.go:3:1: `teh` is a misspelling (misspell)\n\tf() //nolint:errcheck\n1 issues:"
+    assert failing(linted, "now", LINT, output) == ""
+
+
+def test_compaction_brings_back_the_conventions_that_the_session_had(linted):
+    assert linted.hook("SessionStart", "other", source="compact") == ""
+    about_to(linted, "Edit", "a.go")
+    assert rules_in(linted.hook("SessionStart", source="compact")) == ["wrapcheck", "errcheck"]
+
+
+def test_a_file_is_known_in_a_worktree_and_through_a_link(linted, tmp_path):
+    (tmp_path / "link").symlink_to(linted.root)
+    given = {"file_path": f"{tmp_path}/link/a.go"}
+    assert len(quoted(linted.hook("PreToolUse", "linked", tool_name="Edit", tool_input=given))) == 2
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in ("init -q", "commit -q --allow-empty -m Start", "worktree add -q .claude/worktrees/fix_test"):
+        subprocess.run(["git", *identity, *command.split()], cwd=linted.root, check=True)
+    linted.run()
+    assert len(quoted(about_to(linted, "Edit", ".claude/worktrees/fix_test/a.go"))) == 2
+
+
+def test_a_rejected_lint_rule_does_not_return_under_another_command(linted):
+    (proposal,) = linted.proposals()
+    linted.decide("reject", proposal["id"])
+    break_rules(linted, ["errcheck", "dupl"] * 6, first=7, command="make lint")
+    linted.run()
+    assert (len(linted.rows("patterns")), linted.proposals(), linted.proposals("held")) == (2, [], [])

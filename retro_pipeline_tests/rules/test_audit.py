@@ -196,3 +196,9 @@ def test_a_pasted_file_with_no_break_spaces_gives_the_same_rules(project):
     project.put("CLAUDE.md", "## Before every commit\n\n```sh\nmake test\n```\n".replace(" ", "\xa0"))
     project.run(up_to("written_rules"))
     assert project.column("written_rules", "text") == ["Before every commit: run `make test`"]
+
+
+@pytest.mark.slow
+def test_approving_an_enforcement_says_that_no_hook_is_installed(history):
+    proposal = next(row for row in history.rows("proposals") if TESTS in row["title"])
+    assert "Not yet in force" in history.retro("approve", proposal["id"]).stdout

@@ -52,6 +52,10 @@ class Invocation:
         self.on_failure: Invocation | None = None
 
     @property
+    def typed(self) -> str:
+        return " ".join((*self.launcher, *self.words))
+
+    @property
     def piped(self) -> bool:
         return self.piped_to is not None
 

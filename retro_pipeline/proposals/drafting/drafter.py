@@ -115,14 +115,14 @@ class Drafter:
                 continue  # a crew's causes are drafted run by run, and what two people said is no repeated ask yet
             about, is_of_lint = self._lessons_about(pattern.pattern_id), str(members[-1].signature).startswith("lint|")
             remedy = remedy_of(store, members, about)
-            if is_of_lint and remedy:
-                # One linter is run by several commands, each with a pattern; the costliest stands for them all.
-                if linted & (kinds := {kind for one in about for kind in one.file_kinds or ()}):
-                    continue
-                linted |= kinds
+            # One linter is run by several commands, each with a pattern; the costliest stands for them all.
+            kinds = sorted({kind for one in about for kind in one.file_kinds or ()}) if is_of_lint and remedy else []
+            if linted.intersection(kinds):
+                continue
+            linted.update(kinds)
             if not (issue := issue_of_pattern(pattern, members, remedy, self._sessions)).affected:
                 continue
-            yield from self._improvements(issue)
+            yield from self._improvements(replace(issue, cause=f"lint {kinds[0].split()[0]}") if kinds else issue)
             if remedy and pattern.is_convincing and not (pattern.turns or is_of_lint):  # those are matters for a rule
                 yield knowledge.anti_pattern(issue, remedy, pattern.mode)
 

@@ -11,7 +11,7 @@ from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import BEING_BROKEN, Edit, RuleFinding
 from retro_pipeline.records.rules import AuditedRule, Enforcement, RuleOccasion, WrittenRule
 from retro_pipeline.rules.enforced import enforcing_edit
-from retro_pipeline.rules.loading import CLAUDE_CODE
+from retro_pipeline.rules.loading import CLAUDE_CODE, CODEX
 from retro_pipeline.rules.wording import cited, describe_conduct, occasions
 from retro_pipeline.store.store import Store
 
@@ -56,7 +56,8 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
         root_cause="The agent is given the rule, and does not apply it at the moment that counts."
         if breaking
         else None,
-        proposed_change=f"A hook checks this: {in_words(check)} On a clear breach it {what}.",
+        proposed_change=f"A hook checks this: {in_words(check)} On a clear breach it {what}. "
+        "The approval is kept in your store, and writes no file of the project.",
         expected_impact=f"It would have {verb} {replay}.",
         text="",
         edits=[enforcing_edit(rule.rule_id, check, mode, rule.text, rule.place)],
@@ -69,10 +70,11 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
 
 def loading_agents_md(store: Store, sessions: Sequence[Session]) -> Iterator[Draft]:
     """Claude Code reads AGENTS.md only if CLAUDE.md imports it."""
-    rules = store.select(AuditedRule, path="AGENTS.md", until=None)
-    unseen = [one for one in rules if CLAUDE_CODE in one.not_loaded_by]
+    rules = store.select(AuditedRule, until=None)
+    unseen = [one for one in rules if one.path == "AGENTS.md" and CLAUDE_CODE in one.not_loaded_by]
+    shared = sum({CLAUDE_CODE, CODEX} <= {*one.wordings[-1].agents} for one in store.select(WrittenRule, until=None))
     affected = [one for one in sessions if one.agent == CLAUDE_CODE]
-    if not (unseen and affected):
+    if len(unseen) <= shared or not affected:  # a near copy of CLAUDE.md would be loaded twice
         return
     proposal = draft_proposal(
         "improvement",

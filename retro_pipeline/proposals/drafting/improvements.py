@@ -30,6 +30,7 @@ class Issue:
     has_come_back: bool = False
     is_convincing: bool = True
     measured: Score | None = None
+    cause: str = ""  # set where several patterns have one, so that a decision on it holds for them all
 
 
 def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Proposal]) -> Iterator[Draft | RuleFinding]:
@@ -55,7 +56,7 @@ def _new_rule(issue: Issue, remedy: Remedy) -> Draft:
     structural = "it came back after it had been resolved" if issue.has_come_back else None
     proposal = draft_proposal(
         "improvement",
-        f"rule {issue.subject_id}",
+        f"rule {issue.cause or issue.subject_id}",
         title=f"Add a rule against: {issue.title}",
         category="claude_md_update",
         problem=f"It came up in {_share(count, issue.witnesses)}. {issue.evidence}".strip(),
@@ -108,7 +109,7 @@ def _enforcement(
     hook = "have the skill /rule-checks draft a check for it, and a hook enforce that (`retro enforce`)"
     proposal = draft_proposal(
         "improvement",
-        f"{'reword' if rewords else 'enforce'} {issue.subject_id}",
+        f"{'reword' if rewords else 'enforce'} {issue.cause or issue.subject_id}",
         title=f"{'Reword' if rewords else 'Enforce'} a rule that is being broken: {rule.text}",
         category="claude_md_update" if rewords else "config_change",
         target_file=rule.path if rewords else ".claude/settings.json",

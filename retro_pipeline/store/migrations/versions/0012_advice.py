@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("lesson_id", sa.Text, primary_key=True),
         sa.Column("followed", sa.Boolean, nullable=False),
         sa.Column("judged_by", sa.Text, nullable=False),
+        sa.Column("detail", sa.Text, nullable=False),
         sa.Column("was_delivered", sa.Boolean, nullable=False),
         sa.Column("path", sa.Text, nullable=False),
         sa.Column("line", sa.BigInteger, nullable=False),
