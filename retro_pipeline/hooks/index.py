@@ -80,6 +80,7 @@ class Index:
         self.sizes: dict[str, int] = settings["sizes"]
         self.lessons: int = settings["lessons"]
         self.content_hash: str = settings["content_hash"]
+        self.requests: list[tuple[str, bool]] = settings.get("requests", [])
         self.opening = _decode_items(settings["opening"])
 
     def close(self) -> None:

@@ -58,8 +58,8 @@ def sentences(text: str) -> list[str]:
 
 
 def stands_alone(sentence: str) -> bool:
-    """Tells whether the sentence is neither a question nor a reference to something said before."""
-    return not (plain(sentence).endswith("?") or _NEEDS_ITS_CONTEXT.search(plain(sentence)))
+    """Tells whether the sentence is whole, and neither a question nor a reference to something said before."""
+    return not (plain(sentence).endswith(("?", "...")) or _NEEDS_ITS_CONTEXT.search(plain(sentence)))
 
 
 def is_declaration(sentence: str) -> bool:

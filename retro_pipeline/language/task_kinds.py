@@ -27,6 +27,8 @@ _TASK_TYPES = (
     ("question", r"^(?:why|what|where|when|how|which|who|does|do|is|are|explain)\b|[?？]$|教えて|なぜ"),
 )  # fmt: skip
 _TASK_PATTERNS = [(name, re.compile(pattern)) for name, pattern in _TASK_TYPES]
+# For the hooks, which cannot import this: each pattern in its turn, and whether such a task changes code.
+CHANGES_CODE = [(pattern, name in ("bugfix", "feature", "refactor", "test")) for name, pattern in _TASK_TYPES]
 _SYNONYMS = {
     "bugfix": "bug bug_fix fix debug debugging",
     "review": "code_review reviewing",

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
 from retro_pipeline.language.pattern_wording import details_of
 from retro_pipeline.records.history import Failure, Session
@@ -73,21 +74,25 @@ def edits_usually_follow(store: Store) -> bool:
 
 def for_every_session(store: Store, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Leaves out what comes with a file, and the ways round errors that few sessions meet: those answer the error."""
-    rare = _rarely_needed(store, lessons, _WORTH_EVERY_SESSION)
+    rare = _rarely_needed(store, lessons, _WORTH_EVERY_SESSION, lambda _: datetime.max.replace(tzinfo=UTC))
     return [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
 
 
 def minor_lessons(store: Store, lessons: Sequence[Lesson]) -> set[str]:
-    """Returns the ids of those too rarely needed for a message of their own, unless their error has come."""
-    return _rarely_needed(store, lessons, _WORTH_A_MESSAGE)
+    """Returns the ids of those too rarely needed for a message of their own, unless their error has come.
+
+    Sessions count up to a lesson's last case, or one that prevents its failure would lose its place for doing so.
+    """
+    return _rarely_needed(store, lessons, _WORTH_A_MESSAGE, lambda lesson: lesson.last_learned_at)
 
 
-def _rarely_needed(store: Store, lessons: Sequence[Lesson], share: float) -> set[str]:
-    """Sessions count up to a lesson's last case, or one that prevents its error would lose its place for doing so."""
+def _rarely_needed(
+    store: Store, lessons: Sequence[Lesson], share: float, until: Callable[[Lesson], datetime]
+) -> set[str]:
     drawn = [one for one in lessons if one.origin == "reflection" and not one.is_adopted and not one.decided_as]
     pattern_ids = {pattern_id for one in drawn for pattern_id in one.pattern_ids}
     errors = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin="evidence"))
 
     counted = [one for one in drawn if one.file_kinds or errors.intersection(one.pattern_ids)]
     times = sorted(at for _, at in store.values(Session, "session_id timestamp", agent=Between())) if counted else []
-    return {one.lesson_id for one in counted if one.session_count < share * bisect_right(times, one.last_learned_at)}
+    return {one.lesson_id for one in counted if one.session_count < share * bisect_right(times, until(one))}

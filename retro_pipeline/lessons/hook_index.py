@@ -19,6 +19,7 @@ from retro_pipeline.history.ingest import has_read_all_recorded
 from retro_pipeline.history.loading import RECORDS
 from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Item
 from retro_pipeline.language.asks import ask_with_rule
+from retro_pipeline.language.task_kinds import CHANGES_CODE
 from retro_pipeline.lessons.asked_commands import command_asked_for
 from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, for_every_session, minor_lessons
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
@@ -97,7 +98,7 @@ def _publish(current: CurrentLessons) -> bool:
     minor = minor_lessons(current.store, lessons)
     items |= {lesson_id: items[lesson_id].but(is_minor=True) for lesson_id in minor}
     moments = (EDITING, READING) if edits_usually_follow(current.store) else (EDITING,)
-    for kind, own in conventions(current.lessons).items():
+    for kind, own in (by_kind := conventions(current.lessons)).items():
         signatures |= {f"{moment}|{kind}": [items[one.lesson_id] for one in own] for moment in moments}
     at_the_start = for_every_session(current.store, lessons)
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
@@ -109,6 +110,7 @@ def _publish(current: CurrentLessons) -> bool:
         offline=current.workspace.read_settings().offline_in_background,
         opening=[items[lesson_id] for lesson_id in _opening(current, at_the_start)],
         signatures=signatures,
+        requests=CHANGES_CODE if by_kind else [],
         corpora={LESSONS: cues, ERRORS: errors},
     )
     return write_index(current.workspace.index, content)

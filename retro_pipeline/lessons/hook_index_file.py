@@ -25,6 +25,7 @@ class IndexContent:
     offline: bool
     opening: Sequence[Item]
     signatures: dict[str, list[Item]]
+    requests: Sequence[tuple[str, bool]]  # patterns of prompts, and whether each asks for a change of code
     corpora: dict[str, list[tuple[str, list[Item]]]]  # each cue's text, and the items that it calls up
 
 
@@ -48,6 +49,7 @@ def write_index(path: Path, content: IndexContent) -> bool:
         "sessions_per_run": content.sessions_per_run,
         "offline": content.offline,
         "opening": encode_items(content.opening),
+        "requests": content.requests,
         "lessons": len({item.item_id for _, items in content.corpora[LESSONS] for item in items}),
         "sizes": {name: len(cues) for name, cues in corpora.items()} | {"signatures": len(signatures)},
     }

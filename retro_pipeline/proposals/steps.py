@@ -19,7 +19,7 @@ from retro_pipeline.proposals.selection import SelectionContext, select_proposal
 from retro_pipeline.records.bookkeeping import StoredVector
 from retro_pipeline.records.comparisons import SuccessFactor
 from retro_pipeline.records.decisions import LessonDecision
-from retro_pipeline.records.events import JudgedCheck, ToolCall, Transcript
+from retro_pipeline.records.events import JudgedCheck, ToolCall, Transcript, Turn
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Batch, BatchMember, FailureMode
 from retro_pipeline.records.lessons import Delivery, Lesson, LessonEffect, LessonSource, TrialVerdict
@@ -33,7 +33,7 @@ from retro_pipeline.sources.memory_mcp import read_memory
 _EVIDENCE = (
     *(*TEXTS, *DECISIONS, *MUTES, Batch, BatchMember, FailureMode, Pattern, SuccessFactor, Instruction, Preference),
     *(Lesson, LessonSource, LessonEffect, TrialVerdict, LessonDecision, Delivery, StoredVector),
-    *(*RULE_EVIDENCE, DeadReference, JudgedCheck, ToolCall, Transcript, Signal, SignalTopic),
+    *(*RULE_EVIDENCE, DeadReference, JudgedCheck, ToolCall, Transcript, Turn, Signal, SignalTopic),
 )
 
 

@@ -107,13 +107,16 @@ def lint_lessons(thread: Sequence[Event]) -> Iterator[Takeaway]:
     failed = [(index, one) for index, one in enumerate(thread) if one.checks and _fails_lint(one)]
     for index, event in failed[:MOST_FAILURES_STUDIED]:
         later, edited = thread[index + 1 :], code_edited(thread[:index])
-        kinds = commonest_kinds([one for one in edited if file_name(one) in event.output] or edited)
+        # A finding in a file that the session left alone comes up again and again, and is no habit of the agent's.
+        named = [one for one in edited if file_name(one) in event.output]
+        kinds, own_names = commonest_kinds(named or edited), {*map(file_name, named)}
         support = [event, *filter(None, [next(filter(_passes_lint, later), None)])]
         mending = [one for one in later if one.exemptions and one.number < support[-1].number and one.has_worked]
-        for rule in (one for one in broken_rules(event.output) if not _NO_CONVENTION.fullmatch(one)):
+        for rule in (one for one in broken_rules(event.output) if named and not _NO_CONVENTION.fullmatch(one)):
             found = [
                 Takeaway(content, support, LIKELY, "implementation", file_kinds=commonest_kinds(files) or kinds)
                 for content, files in _explained(rule, event.output.splitlines()).items()
+                if not files or own_names.intersection(map(file_name, files))
             ]
             # Of several findings of one linter, a comment does not say which it is for.
             yield from [_with_exemption(found[0], rule, mending)] if len(found) == 1 else found

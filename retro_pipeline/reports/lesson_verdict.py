@@ -7,6 +7,7 @@ from retro_pipeline.core.text import clip, counted
 from retro_pipeline.lessons.states import would_be_active
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.records.lessons import Lesson, LessonEffect
+from retro_pipeline.records.results import Rate
 from retro_pipeline.reports.answer import Answer, Item
 from retro_pipeline.reports.queries.findings import Findings
 
@@ -34,18 +35,18 @@ def whether_they_are_used(findings: Findings) -> Answer:
         told.append(
             f"By what they did, {conduct.kept_to_all} of recent sessions kept to all the lessons that were due."
         )
-        told += [f"The hooks had given one to {conduct.given or 'none'} of them."] if conduct.given < due else []
-        items = [
-            Item(f"Missed in {missed.count:,} of {counted(missed.total, 'session')}: {lesson.text}", _audit(lesson))
-            for lesson, missed in conduct.most_missed[:_MISSED_SHOWN]
-        ]
+        if conduct.given < due:
+            told.append(f"Hooks had given them to {conduct.given:,}." if conduct.given else "No hook had given them.")
+        items = [_missed(*one) for one in conduct.most_missed[:_MISSED_SHOWN]]
     has_drifted = any(alert.kind == "drift" for alert in findings.alerts)
     drift = " Its latest learnings have drifted from your intent." * has_drifted
     return Answer("Are its lessons put to use?", (" ".join(told) or _why_unknown(findings)) + drift, tuple(items))
 
 
-def _audit(lesson: Lesson) -> str:
-    return f"(retro audit {lesson.lesson_id})"
+def _missed(lesson: Lesson, missed: Rate, detail: str) -> Item:
+    how = f" Most often, {detail}." if detail else ""
+    text = f"Missed in {missed.count:,} of {counted(missed.total, 'session')}: “{lesson.text}”{how}"
+    return Item(text, f"(retro audit {lesson.lesson_id})")
 
 
 def _why_unknown(findings: Findings) -> str:

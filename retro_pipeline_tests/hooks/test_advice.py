@@ -201,3 +201,18 @@ def test_a_rejected_lint_rule_does_not_return_under_another_command(linted):
     break_rules(linted, ["errcheck", "dupl"] * 6, first=7, command="make lint")
     linted.run()
     assert (len(linted.rows("patterns")), linted.proposals(), linted.proposals("held")) == (2, [], [])
+
+
+def test_conventions_wait_while_the_agent_only_looks_or_touches_up(linted):
+    def editing(session_id, lines):
+        given = {"file_path": f"{linted.root}/a.go", "old_string": "x", "new_string": "y\n" * lines}
+        return linted.hook("PreToolUse", session_id, tool_name="Edit", tool_input=given)
+
+    for session_id in ("one", "other"):
+        linted.hook("UserPromptSubmit", session_id, prompt="Why is the cart so slow?")
+        assert (about_to(linted, "Read", "a.go", session_id), editing(session_id, 2)) == ("", "")
+    for prompt in ("Add a cache to it", "Go on"):
+        linted.hook("UserPromptSubmit", "one", prompt=prompt)
+    assert (len(quoted(about_to(linted, "Read", "a.go", "one"))), len(quoted(editing("other", 5)))) == (2, 2)
+    linted.run()
+    assert len(linted.rows("deliveries")) == 4

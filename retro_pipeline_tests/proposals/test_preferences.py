@@ -258,6 +258,7 @@ def test_a_reproach_is_proposed_as_the_rule_behind_it(project):
         ("Always answer in short sentences.", 1, 20, ["open"]),
         ("From now on, use `pnpm`, not `npm`.", 1, 20, ["open"]),
         ("Just start the viewer directly going forward.", 1, 20, ["held"]),
+        ("Always delegate, please read the notes to see how...", 1, 0, []),
         ("In general, we should start with the second.", 1, 0, []),
         ("Use a helper agent for this", 6, 0, ["open"]),
         ("Use a helper agent for this", 6, 30, ["held"]),

@@ -235,7 +235,7 @@ def test_a_repeated_procedure_becomes_a_skill_but_everyday_commands_do_not(proje
     project.run()
     assert "everyday" in project.proposals("dropped", "skill")[0]["reason"]
     project.decide("approve", "SKL-001")
-    skill = project.files()[".claude/skills/schema-alembic-pytest/SKILL.md"].decode()
+    skill = project.files()[".claude/skills/schema-alembic/SKILL.md"].decode()
     assert skill.endswith("1. Run `make schema`.\n2. Run `uv run alembic upgrade head`.\n3. Run `pytest`.\n")
 
 
@@ -330,3 +330,11 @@ def test_a_near_copy_of_claude_md_is_not_imported(project):
         project.save(project.transcript(3 * number).call("Read", "a.py"))
     project.run()
     assert project.rows("proposals") == []
+
+
+def test_the_steps_of_a_slash_command_are_no_new_skill(project):
+    for number in range(6):
+        transcript = project.transcript(number).prompt("/release").call("Edit", f"{project.root}/a.py")
+        project.save(transcript.call("Bash", "make schema && make bundle").run_tests(True))
+    project.run()
+    assert [row["reason"][-17:] for row in project.proposals("dropped", "skill")] == [" called /release."]

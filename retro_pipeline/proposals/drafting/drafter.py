@@ -67,7 +67,7 @@ class Drafter:
         yield from from_references.mended_lines(self._dead, self._misled, len(self._sessions))
         yield from from_references.stale_rules(self._dead, self._rules.all)
         yield from self._from_settings()
-        yield from skill_drafts(self._sessions)
+        yield from skill_drafts(self._store, self._sessions)
         yield from extra.draft(self._run, self._sessions)
         ripe = self._store.select(Preference, state=["candidate", "blocked", "approved"])
         yield from from_preferences.preference_drafts(self._store, ripe, self._approved)

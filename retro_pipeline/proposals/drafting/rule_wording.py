@@ -23,6 +23,7 @@ from retro_pipeline.rules.derivation import derive_check
 from retro_pipeline.store.store import Store
 
 _LATEST, _MOST_LINT_RULES = 30, 4
+_TYPED = 150  # characters
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def remedy_of(store: Store, members: Sequence[Failure], lessons: Sequence[Lesson
     if members[-1].origin == "pushback":
         return _for_an_ask(store, latest, lessons)
     name, *subjects = (members[-1].signature or "").split("|")
-    repeated = [one for one in lessons if one.origin == "reflection" and one.session_count > 1]
+    repeated = [one for one in lessons if one.origin == "reflection" and (one.session_count > 1 or one.is_delivered)]
     if name == "lint":
         return _for_lint(subjects[0], repeated)
     if name in RULES_AGAINST and len(subjects) >= RULES_AGAINST[name].count("{"):
@@ -79,6 +80,9 @@ def remedy_for_a_common_ask(store: Store, ask: Ask, lessons: Sequence[Lesson]) -
 def _for_an_ask(store: Store, members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy | None:
     """A person's own words make a rule only if they are plain enough to be checked; else they may be a preference."""
     if ask := ask_with_signature(members[-1].signature):
+        # Pasted output tells of a failure, but not that the person wants that very check to be run every time.
+        if ask.check and len({one.session_id for one in members if len(one.description) <= _TYPED}) < 2:
+            return None
         return remedy_for_a_common_ask(store, ask, lessons)
     text = next(filter(derive_check, (as_a_rule(one.description) for one in reversed(members))), None)
     return _stating(text) if text else None

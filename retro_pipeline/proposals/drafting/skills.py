@@ -11,9 +11,11 @@ from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.text import counted, listed
 from retro_pipeline.proposals.drafting.drafts import Draft, add_skill, draft_proposal
 from retro_pipeline.proposals.scoring import scores_of
+from retro_pipeline.records.events import Turn
 from retro_pipeline.records.history import Session
+from retro_pipeline.store.store import Store
 
-_FEWEST_STEPS, _MOST_STEPS, _FEWEST_SESSIONS, _MOST_DRAFTS = 3, 8, 3, 3
+_FEWEST_STEPS, _MOST_STEPS, _FEWEST_SESSIONS, _MOST_DRAFTS, _LATEST = 3, 8, 3, 3, 20
 _EVERYDAY = re.compile(r"(?:git|gh|mkdir|rm|cp|mv|touch|chmod|retro)\b")
 # A longer procedure is the better skill if nearly as many sessions follow it.
 _NEARLY_AS_MANY = 0.75
@@ -26,7 +28,7 @@ def _name(command: str) -> str:
     return next((step.name for step in invocations(command)), command)
 
 
-def skill_drafts(sessions: Sequence[Session]) -> Iterator[Draft]:
+def skill_drafts(store: Store, sessions: Sequence[Session]) -> Iterator[Draft]:
     followed: dict[Steps, dict[str, Steps]] = defaultdict(dict)
     for session in (one for one in sessions if one.succeeded and one.procedure):
         commands = session.procedure or []
@@ -43,7 +45,7 @@ def skill_drafts(sessions: Sequence[Session]) -> Iterator[Draft]:
             return
         longer = (one for one in common if {*common[0]} <= {*one})
         best = max((one for one in longer if len(followed[one]) >= _NEARLY_AS_MANY * len(followed[common[0]])), key=len)
-        yield _draft(best, followed[best], [one for one in sessions if one.tool_calls is not None])
+        yield _draft(store, best, followed[best], [one for one in sessions if one.tool_calls is not None])
         common = [one for one in common if len({*one} & {*best}) < 2]
 
 
@@ -58,9 +60,17 @@ def _needs_no_telling(command: str) -> bool:
     return bool(_EVERYDAY.match(command) or is_formatting or checks_in(command))
 
 
-def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -> Draft:
+def _slash_command_behind(store: Store, sessions: Sequence[Session]) -> str | None:
+    latest = [one.session_id for one in sessions[-_LATEST:]]
+    prompts = store.values(Turn, "session_id text", session_id=latest, kind="prompt")
+    called = Counter(name for _, name in {(id_, text.split()[0]) for id_, text in prompts if text.startswith("/")})
+    return next((name for name, count in called.most_common(1) if 2 * count > len(latest)), None)
+
+
+def _draft(store: Store, steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -> Draft:
     affected = [one for one in sessions if one.session_id in typed]
-    name = "-".join(re.sub(r"[^a-z0-9]+", "-", step.lower().split()[-1]).strip("-") for step in steps)[:60].strip("-")
+    telling = [step for step in steps if not _needs_no_telling(step)] or steps
+    name = re.sub(r"[^a-z0-9]+", "-", " ".join(step.lower().split()[-1] for step in telling))[:60].strip("-")
     lines = []
     for number, step in enumerate(steps):
         command, count = Counter(own[number] for own in typed.values()).most_common(1)[0]
@@ -88,4 +98,6 @@ def _draft(steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -
         scores=scores_of(affected, sessions, "one file"),
     )
     flaw = "It is superficial: these are everyday commands." if _is_everyday(steps) else None
+    if not flaw and (known := _slash_command_behind(store, affected)):
+        flaw = f"It is already known: most of these sessions called {known}."
     return Draft(proposal, "SKL", advice=summary, is_new_advice=False, flaw=flaw)

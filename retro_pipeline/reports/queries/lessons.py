@@ -35,7 +35,7 @@ class Conduct:
 
     kept_to_all: Rate  # of the sessions for which one was due
     given: int  # those of them to which a hook gave one that was due
-    most_missed: list[tuple[Lesson, Rate]]
+    most_missed: list[tuple[Lesson, Rate, str]]  # each with what a check of it most often found
 
 
 @dataclass(frozen=True)
@@ -110,5 +110,11 @@ def _conduct(store: Store) -> Conduct:
     return Conduct(
         kept_to_all=rate(sum(all(one.followed for one in own) for own in by_session.values()), len(by_session)),
         given=len({one.session_id for one in occasions if one.was_delivered}),
-        most_missed=[(one, rate(misses[one.lesson_id], len(by_lesson[one.lesson_id]))) for one in lessons],
+        most_missed=[(one, *_missed(by_lesson[one.lesson_id])) for one in lessons],
     )
+
+
+def _missed(occasions: list[LessonOccasion]) -> tuple[Rate, str]:
+    missed = [one for one in occasions if not one.followed]
+    details = Counter(one.detail for one in missed if one.judged_by == "check")
+    return rate(len(missed), len(occasions)), next((detail for detail, _ in details.most_common(1)), "")
