@@ -338,3 +338,16 @@ def test_the_steps_of_a_slash_command_are_no_new_skill(project):
         project.save(transcript.call("Bash", "make schema && make bundle").run_tests(True))
     project.run()
     assert [row["reason"][-17:] for row in project.proposals("dropped", "skill")] == [" called /release."]
+
+
+def test_new_rules_wait_for_the_decision_on_agents_md(project):
+    project.put("AGENTS.md", "- Never edit `dist/` by hand.\n")
+    project.put("CLAUDE.md", "- Prices are integer cents.\n")
+    project.miss_migration(range(4))
+    for number in range(4):
+        project.save(project.transcript(3 * number).call("Read", "a.py"))
+    project.run()
+    (loading,) = project.proposals()
+    project.decide("reject", loading["id"])
+    project.run()
+    assert [row["text"] for row in project.proposals()] == [f"{MIGRATE}."]

@@ -222,7 +222,6 @@ RULES_AGAINST = {
     "missing_tool": "Do not call the tool `{}`; it is not available here.",
     "command_not_found": "Do not call `{}` directly; it is not on the path here.",
     "missing_module": "Run code that imports `{}` in the project's own environment; the default one lacks it.",
-    "unmatched_glob": "Quote a path or URL that holds `*`, `?` or brackets: the shell here is zsh.",
     "git_branch_in_worktree": "This project uses git worktrees: branch from `origin/main` without checking `main` out.",
     "refused_option": "Do not pass `{1}` to `{0}`; it is refused here.",
 }

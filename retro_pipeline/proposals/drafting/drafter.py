@@ -56,9 +56,18 @@ class Drafter:
         self._lessons_of_the_misled = self._drawn_from(self._misled)
 
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
+        """While Claude Code works without AGENTS.md, what it gets wrong may be just what that file would tell it."""
+        loading = list(from_rules.loading_agents_md(self._store, self._sessions))
+        is_undecided = loading and not self._store.first(Proposal, key=loading[0].proposal.key, state="rejected")
+        yield from loading
+        for found in self._from_findings(extra):
+            if is_undecided and isinstance(found, Draft) and found.is_new_advice and found.advice:
+                found.doubt = found.doubt or "AGENTS.md may make it needless, once Claude Code is given that."
+            yield found
+
+    def _from_findings(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         yield from self._rules.contradictions()
         yield from from_rules.from_broken_rules(self._run)
-        yield from from_rules.loading_agents_md(self._store, self._sessions)
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
         for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
