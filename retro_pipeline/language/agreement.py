@@ -16,8 +16,8 @@ from retro_pipeline.language.opposites import are_antonyms, negations, neutral_s
 
 _CHOICE = re.compile(r"(?:always |please )*(?:use|prefer) (?P<what>`[^`]+`|\S+) (?:to|for|as|in|when) (?P<why>.+)")
 _CANDIDATES = 8
-_CLOSE, _RELATED, _ACROSS_SCRIPTS = 0.78, 0.58, 0.62  # cosines
-_SOME_WORDS, _MOST_WORDS = 0.4, 0.7  # overlaps
+_CLOSE, _RELATED, _LOOSELY, _ACROSS_SCRIPTS = 0.78, 0.58, 0.52, 0.62  # cosines
+_FEW_WORDS, _SOME_WORDS, _MOST_WORDS = 0.25, 0.4, 0.7  # overlaps
 
 
 class TextModel(Protocol):
@@ -69,6 +69,13 @@ class AdviceIndex:
         for row in map(int, np.argsort(-cosines, kind="stable")[:_CANDIDATES]):
             if side := self._side(text, self.texts[row], float(cosines[row])):
                 yield Match(row, side, float(cosines[row]))
+
+    def nearest(self, text: str) -> Iterator[int]:
+        """Yields the rows that are loosely on the text's subject, whatever they say of it. The closest comes first."""
+        cosines = self._vectors[: len(self.texts)] @ self._model.embed([text])[0] if self.texts else np.zeros(0)
+        for row in map(int, np.argsort(-cosines.round(4), kind="stable")[:_CANDIDATES]):
+            if cosines[row] >= _LOOSELY and subject_overlap(text, self.texts[row]) >= _FEW_WORDS:
+                yield row
 
     def agreeing(self, text: str) -> int | None:
         return next((match.row for match in self.matches(text) if match.side == "agrees"), None)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.language.agreement import AdviceIndex, TextModel
+from retro_pipeline.language.asks import ask_with_rule
 from retro_pipeline.language.guardrail import Guardrail
 from retro_pipeline.proposals.drafting.drafts import RULES_FILE, Draft
 from retro_pipeline.proposals.rejections import Rejections
@@ -131,6 +132,9 @@ class _Selector:
                 return f"It is already known, as `{context.remembered[row][0]}`."
             if rule := context.rules.opposing(draft.advice):
                 draft.doubt = f"It goes against {cited(rule)}."
+            elif ask_with_rule(draft.advice) and (rule := context.rules.touching_on(draft.advice)):
+                # Our wording of a common ask is general, and the project's own will be in other words.
+                draft.doubt = f"{cited(rule)} may cover it."
         return self._bloat(proposal)
 
     def _bloat(self, proposal: Proposal) -> str | None:

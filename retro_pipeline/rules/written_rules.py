@@ -41,6 +41,9 @@ class WrittenRules:
     def saying(self, advice: str) -> Instruction | None:
         return next(self._saying(advice), None)
 
+    def touching_on(self, advice: str) -> Instruction | None:
+        return next((self.all[row] for row in self._index.nearest(advice)), None)
+
     def opposing(self, advice: str) -> Instruction | None:
         found = (self.all[one.row] for one in self._index.matches(advice) if one.side == "opposes")
         return next((one for one in found if one.is_rule and not one.is_scoped and _clash(advice, one.text)), None)

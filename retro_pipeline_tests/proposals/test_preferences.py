@@ -260,8 +260,9 @@ def test_a_reproach_is_proposed_as_the_rule_behind_it(project):
         ("Just start the viewer directly going forward.", 1, 20, ["held"]),
         ("Always delegate, please read the notes to see how...", 1, 0, []),
         ("In general, we should start with the second.", 1, 0, []),
-        ("Use a helper agent for this", 6, 0, ["open"]),
-        ("Use a helper agent for this", 6, 30, ["held"]),
+        ("Use the question tool", 6, 0, ["held"]),
+        ("Use short commit messages with a prefix", 6, 0, ["open"]),
+        ("Use short commit messages with a prefix", 6, 30, ["held"]),
     ],
 )
 def test_a_wish_for_some_tasks_asks_for_no_decision(project, said, saying, others, states):

@@ -18,6 +18,7 @@ from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.simulation.transcript import UNREAD
 from retro_pipeline.sources.policy_file import read_policy
 from retro_pipeline_tests.helpers.project import MIGRATE, hour
+from retro_pipeline_tests.helpers.talks import talk
 
 WRITTEN = (
     "# Shop\n\n- Always run `make migrate` after you change\n"
@@ -351,3 +352,28 @@ def test_new_rules_wait_for_the_decision_on_agents_md(project):
     project.decide("reject", loading["id"])
     project.run()
     assert [row["text"] for row in project.proposals()] == [f"{MIGRATE}."]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_mended_entry_is_joined_to_its_neighbour_of_the_same_name(project, newline):
+    project.put("shop/cart/total.py", "")
+    layout = "# Layout\n\n- `shop/cart`: helpers\n- `shop/cart/commands`: the commands\n- Prices are cents\n"
+    project.put("CLAUDE.md", "").write_bytes(layout.replace("\n", newline).encode())
+    for number in range(4):
+        missing = f"{project.root}/shop/cart/commands/total.py"
+        transcript = project.transcript(3 * number).call("Read", missing, "File does not exist.", True)
+        project.save(transcript.call("Read", f"{project.root}/shop/cart/total.py"))
+    project.run()
+    project.decide("approve", next(row["id"] for row in project.proposals() if row["title"].startswith("Mend")))
+    joined = layout.replace("\n- `shop/cart/commands`:", ";")
+    assert project.files()["CLAUDE.md"] == joined.replace("\n", newline).encode()
+
+
+@pytest.mark.slow
+def test_a_common_ask_is_held_if_a_rule_may_cover_it_in_other_words(project):
+    project.put("CLAUDE.md", "- Tests go with code changes in the same PR.\n")
+    for number in range(6):
+        project.save(talk(project, 3 * number, ("You forgot to add a test for this.", "Sorry.")))
+    project.run(offline=False)
+    assert project.proposals() == []
+    assert project.proposals("held", "preference")[0]["reason"].endswith("(CLAUDE.md:1) may cover it.")

@@ -116,7 +116,8 @@ def _extending(edit: Edit, text: str, addition: str) -> Splice:
 
 def _replacing_line(edit: Edit, text: str) -> Splice | None:
     """Returns the splice that puts the mended line in place of each copy of the old one. Line ends stay as they are."""
-    old, new = (re.compile(rf"(?m)(?:^|(?<=\A\ufeff)){re.escape(one)}(?=\r?$)") for one in (edit.subject, edit.content))
+    lines = (r"\r?\n".join(map(re.escape, one.split("\n"))) for one in (edit.subject, edit.content))
+    old, new = (re.compile(rf"(?m)(?:^|(?<=\A\ufeff)){one}(?=\r?$)") for one in lines)
     if found := list(old.finditer(text)):
         removed = text[found[0].start() : found[-1].end()]
         return found[0].start(), removed, old.sub(lambda _: edit.content, removed)

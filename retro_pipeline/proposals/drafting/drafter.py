@@ -73,7 +73,7 @@ class Drafter:
         for issue in issues_of_habits(self._store.select(SuccessFactor), self._sessions, threshold):
             yield from self._improvements(issue)
         yield from self._from_verdicts()
-        yield from from_references.mended_lines(self._dead, self._misled, len(self._sessions))
+        yield from from_references.mended_lines(self._dead, self._misled, len(self._sessions), self._rules.all)
         yield from from_references.stale_rules(self._dead, self._rules.all)
         yield from self._from_settings()
         yield from skill_drafts(self._store, self._sessions)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from retro_pipeline.core.text import clip, digest, listed
 from retro_pipeline.language.asks import ask_with_rule
+from retro_pipeline.language.opposites import neutral_subjects
 from retro_pipeline.language.speech_acts import may_end_with_the_session
 from retro_pipeline.proposals.drafting.drafts import (
     KNOWLEDGE_FILE,
@@ -24,7 +25,7 @@ from retro_pipeline.rules.derivation import derive_check
 from retro_pipeline.store.store import Between, Store
 
 _WISH = "The user wants this unasked:"
-_USUALLY, _QUOTES = 0.25, 2
+_USUALLY, _QUOTES, _FEWEST_WORDS = 0.25, 2, 3
 _VERBS = {"replace": "Replace", "make_conditional": "Add a condition to", "deprecate": "Deprecate"}
 
 
@@ -59,6 +60,8 @@ def _doubt_that_it_lasts(store: Store, preference: Preference, signals: Sequence
         is_for_now = all(may_end_with_the_session(one.statement) for one in declared)
         if count == 1 and is_for_now and not derive_check(preference.statement):
             return "You said it in one session, and may have meant the rest of that."
+    elif len(neutral_subjects(preference.statement)) < _FEWEST_WORDS and not derive_check(preference.statement):
+        return "Its words do not say when it holds. Approve it with `--text` and words that do."
     elif all(one.kind == "repeated_specification" for one in signals):
         first = min(store.values(Session, "timestamp", session_id=preference.session_ids))
         if count < _USUALLY * (since := store.count(Session, agent=Between(), timestamp=Between(first))):

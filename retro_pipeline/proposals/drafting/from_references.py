@@ -17,23 +17,45 @@ _IS_GIVEN_TO_ALL = Score("recurrence", 5, "Structural: every session is given it
 _IS_FOR_EVERY_TASK = Score("generality", 5, "It is loaded for every task.")
 
 
-def mended_lines(dead: Sequence[DeadReference], failures: Sequence[Failure], session_total: int) -> Iterator[Draft]:
+def mended_lines(
+    dead: Sequence[DeadReference], failures: Sequence[Failure], session_total: int, instructions: Sequence[Instruction]
+) -> Iterator[Draft]:
     """Drafts one proposal for each dead name that has a likely one, whatever the number of lines that have it."""
     for own in grouped_by(dead, "name").values():
         for likely_name, same in grouped_by([one for one in own if one.likely_name], "likely_name").items():
             failure_ids = {failure_id for one in same for failure_id in one.failure_ids}
-            yield _mend(same, likely_name, [one for one in failures if one.failure_id in failure_ids], session_total)
+            yield _mend(
+                same,
+                likely_name,
+                [one for one in failures if one.failure_id in failure_ids],
+                session_total,
+                instructions,
+            )
 
 
-def _mend(dead: Sequence[DeadReference], likely_name: str, failures: Sequence[Failure], session_total: int) -> Draft:
+def _mending(dead: DeadReference, likely_name: str, instructions: Sequence[Instruction]) -> Edit:
+    """In a list of names, an entry that comes to have its neighbour's name is joined to that."""
+    mended = whole_name(dead.name).sub(lambda _: likely_name, dead.line_text)
+    head, _, description = mended.partition(": ")
+    for other in (one for one in instructions if one.path == dead.path and abs(one.line - dead.line) == 1):
+        if description and head.rstrip("`").endswith(likely_name) and other.last_line.startswith(f"{head}: "):
+            both = (other.last_line, dead.line_text)[:: dead.line - other.line]
+            return Edit("replace_in_line", dead.path, "\n".join(both), f"{other.last_line.rstrip('.')}; {description}")
+    return Edit("replace_in_line", dead.path, dead.line_text, mended)
+
+
+def _mend(
+    dead: Sequence[DeadReference],
+    likely_name: str,
+    failures: Sequence[Failure],
+    session_total: int,
+    instructions: Sequence[Instruction],
+) -> Draft:
     name, session_ids = dead[0].name, list(dict.fromkeys(one.session_id for one in failures))
     places = listed(list(dict.fromkeys(f"{one.path}:{one.line}" for one in dead)))
-    lines = dict.fromkeys((one.path, one.line_text) for one in dead)
+    edits = list(dict.fromkeys(_mending(one, likely_name, instructions) for one in dead))
     # A stored line is masked, and then would not be found in the file.
-    is_editable = not any(API_KEY in line or PASSWORD in line for _, line in lines)
-    edits = [
-        Edit("replace_in_line", path, line, whole_name(name).sub(lambda _: likely_name, line)) for path, line in lines
-    ]
+    is_editable = not any(API_KEY in one.subject or PASSWORD in one.subject for one in edits)
     proposal = draft_proposal(
         "improvement",
         f"mend {name} {likely_name} {places}",
