@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from retro_pipeline.cli.running import SELDOM
+from retro_pipeline.cli import SELDOM
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline_tests.helpers.project import CHECKOUT, Project
 from retro_pipeline_tests.helpers.sql_trace import SqlTrace

@@ -18,7 +18,7 @@ _COPIES, _ROUNDS = 10, 3
 _TIME_THE_INGEST = """
 import gc, os, sys, time
 from pathlib import Path
-from retro_pipeline.cli.running import SELDOM
+from retro_pipeline.cli import SELDOM
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import open_run
 from retro_pipeline.orchestration.steps import GROUPS, PIPELINE

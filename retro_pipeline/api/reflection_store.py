@@ -53,7 +53,7 @@ class ReflectionStore:
     async def search_reflections(
         self, query: str, task_type: str | None = None, limit: int = 10
     ) -> list[ReflectionResult]:
-        """By meaning, the closest first."""
+        """By the meaning of the goal and the learnings, and the words of the whole. The closest comes first."""
         return (await asyncio.to_thread(self._search, query, standard_type(task_type)))[: max(0, limit)]
 
     def _search(self, query: str, task_type: str | None) -> list[ReflectionResult]:
@@ -62,7 +62,13 @@ class ReflectionStore:
             known = [one for one in known if task_type in (None, standard_type(one.task_type))]
             if not (known and query.strip()):
                 return known
-            cosines = current.models.embed([one.gist for one in known]) @ current.models.embed_queries([query])[0]
+            # A run has embedded these for other ends. The whole gist would take longer than all its other texts.
+            parts = [
+                [one.description or one.task_id, *(own.content for own in one.learnings_extracted)] for one in known
+            ]
+            current.models.expect(text for own in parts for text in own)
+            asked = current.models.embed_queries([query])[0]
+            cosines = np.array([(current.models.embed(own) @ asked).max() for own in parts])
         scores = cosines + np.array([overlap(query, one.gist) for one in known]) / 2
         return [known[row] for row in np.argsort(-scores.round(5), kind="stable") if scores[row] >= _LEAST_RELATED]
 

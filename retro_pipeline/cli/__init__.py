@@ -1,1 +1,7 @@
 """The retro command: turns a request into one call and prints the answer."""
+
+import gc
+
+# At its usual pace, the collector spends a sixth of the imports and of a run on objects that are all still in use.
+SELDOM = (200_000, 20, 20)
+gc.set_threshold(*SELDOM)

@@ -11,6 +11,7 @@ import typer
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.orchestration.last_run import is_as_last_run_left_it
 from retro_pipeline.store.opening import open_store, require_store
 from retro_pipeline.store.store import Store
 
@@ -45,14 +46,18 @@ def one_project(command: str, project: Path | None, all_projects: bool) -> Works
     return workspace
 
 
+def _has_unfinished_run(store: Store) -> bool:
+    from retro_pipeline.orchestration.backlog import has_unfinished_run  # it imports every step
+
+    return has_unfinished_run(store)
+
+
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Store]:
     """The store for a command that only reads, and so need not wait for a run."""
-    from retro_pipeline.orchestration.backlog import has_unfinished_run
-
     require_store(workspace)
     with open_store(workspace) as store:
-        if has_unfinished_run(store):
+        if not is_as_last_run_left_it(workspace, store) and _has_unfinished_run(store):
             logging.getLogger(__name__).warning(
                 "Some figures are missing or out of date. `retro run` brings them up to date."
             )

@@ -1,6 +1,5 @@
 """The commands that run the pipeline."""
 
-import gc
 import logging
 import os
 import shutil
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
     from retro_pipeline.reports.queries.findings import Findings
 
 log = logging.getLogger(__name__)
-
-# At its usual pace, the collector spends a sixth of a run on objects that are all still in use.
-SELDOM = (200_000, 20, 20)
 
 
 def run(
@@ -153,7 +149,6 @@ def execute(
     workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
 ) -> "tuple[Findings, int]":
     """Materialise every asset, after `prepare` has had the store to itself."""
-    gc.set_threshold(*SELDOM)
     with progress_display() as report_progress:
         from retro_pipeline.engine.run import RunOptions, open_run
         from retro_pipeline.history.ingest import FileSearch
@@ -166,11 +161,15 @@ def execute(
             prepare(current)
             current.resource(FileSearch)
 
-            from retro_pipeline.orchestration.launch import materialise_all
+            from retro_pipeline.orchestration.idle import has_nothing_to_do
             from retro_pipeline.proposals.journal import missing_changes
             from retro_pipeline.reports.dashboard import findings_of
 
-            new_sessions = materialise_all(current)
+            new_sessions = 0
+            if not has_nothing_to_do(current):
+                from retro_pipeline.orchestration.launch import materialise_all
+
+                new_sessions = materialise_all(current)
             for warning in missing_changes(workspace, current.store):
                 log.warning("%s", warning)
             return findings_of(current), new_sessions

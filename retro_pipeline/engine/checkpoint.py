@@ -24,7 +24,8 @@ class Checkpoint:
 
     def advance(self, watermark: int) -> None:
         self.progress.watermark = watermark
-        self.store.save([self.progress])
+        if self.progress != self.store.first(Progress, step=self.progress.step):
+            self.store.save([self.progress])
 
     def invalidate(self) -> None:
         """Count as unfinished, for work outside the store that may be cut off."""

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from retro_pipeline.core.terms import is_unspaced
 from retro_pipeline.core.text import digest
-from retro_pipeline.embedding.embedder import Embedder, choose_embedder
+from retro_pipeline.embedding.ahead import EmbedAhead
+from retro_pipeline.embedding.embedder import Embedder
 from retro_pipeline.embedding.hub import ModelUnavailable
 from retro_pipeline.embedding.word_overlap import WORD_OVERLAP, WordOverlapEmbedder
 from retro_pipeline.language.constraints import contradicts
@@ -45,16 +46,24 @@ def text_hash(text: str) -> str:
 
 
 class Models:
-    def __init__(self, store: Store, settings: Embedding, offline: bool, on_the_side: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Embedding,
+        offline: bool,
+        on_the_side: bool = False,
+        ahead: EmbedAhead | None = None,
+    ) -> None:
         """`on_the_side` is for use outside a run: the store is only read, and may not hold the texts yet."""
         self._store, self._keeps_vectors = store, not on_the_side
         self._vectors: OrderedDict[str, NDArray[np.float32]] = OrderedDict()  # the last used comes last
         self._settings, self._offline = settings, offline
+        self._ahead = ahead or EmbedAhead(settings, offline)
         self._is_needed = on_the_side or has_prose(store)
 
     @cached_property
     def _embedder(self) -> Embedder:
-        return choose_embedder(self._settings, self._offline) if self._is_needed else WordOverlapEmbedder()
+        return self._ahead.embedder if self._is_needed else WordOverlapEmbedder()
 
     @cached_property
     def _inference(self) -> InferenceCheck | None:
@@ -113,7 +122,7 @@ class Models:
         model, hashes = self._embedder.name, [*map(text_hash, texts)]
         stored = dict(self._store.values(StoredVector, "text_hash vector", model=model, text_hash=hashes))
         if new := {key: text for key, text in zip(hashes, texts, strict=True) if key not in stored}:
-            vectors = self._embedder.embed(list(new.values()))
+            vectors = self._ahead.embed(list(new.values()))
             stored |= {key: vector.astype(_STORED_AS).tobytes() for key, vector in zip(new, vectors, strict=True)}
             if self._keeps_vectors:
                 self._store.insert([StoredVector(model=model, text_hash=key, vector=stored[key]) for key in new])

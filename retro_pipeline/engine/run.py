@@ -1,7 +1,7 @@
 """What the steps of one run share: the store, the policy and the models. Results pass through the store alone."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from retro_pipeline.core.files import remove_temporary_files
 from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.embedding.ahead import EmbedAhead
 from retro_pipeline.engine.models import Models
 from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.records.bookkeeping import PolicyVersion
@@ -60,7 +61,17 @@ class Run:
     @cached_property
     def models(self) -> Models:
         """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
-        return Models(self.store, self.policy.embedding, self.options.offline)
+        return Models(self.store, self.policy.embedding, self.options.offline, ahead=self.resource(_embed_ahead))
+
+    def embed_ahead(self, texts: Iterable[str]) -> None:
+        """Announces prose that a later step will embed."""
+        self.resource(_embed_ahead).begin(texts)
+
+    def start_afresh(self) -> None:
+        """Drops all that was worked out for this run, as after writes that were rolled back."""
+        self.cleanup.close()
+        self._resources.clear()
+        vars(self).pop("models", None)
 
     def resource(self, make: Callable[["Run"], Item]) -> Item:
         """What `make` gives, made once a run for whoever asks first, such as a pool of readers."""
@@ -89,6 +100,11 @@ class Run:
             self._is_in_parts = is_within
         if items and not is_within:
             self.options.report_progress(activity, len(items), len(items))
+
+
+def _embed_ahead(run: Run) -> EmbedAhead:
+    run.cleanup.callback((ahead := EmbedAhead(run.policy.embedding, run.options.offline)).stop)
+    return ahead
 
 
 @contextmanager

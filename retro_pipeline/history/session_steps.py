@@ -51,13 +51,11 @@ def failures(run: Run, session_ids: list[str]) -> None:
     """One row per failure that an author reported or a transcript shows, pushback that may be repeated
     included. A test that fails while it is being fixed is none, nor is a search that finds nothing."""
     run.store.delete(Failure, session_id=session_ids)
-    run.store.insert(
-        [
-            row
-            for sourced_records in load_session_records(run.store, session_ids)
-            for row in merge_failures(sourced_records)
-        ]
-    )
+    rows = [row for own in load_session_records(run.store, session_ids) for row in merge_failures(own)]
+    run.store.insert(rows)
+    if in_words := [one.description for one in rows if one.origin in ("reported", "pushback") and not one.signature]:
+        goals = run.store.values(Session, "intent", session_id=session_ids)
+        run.embed_ahead([*sorted(filter(None, goals)), *in_words])
 
 
 @per_session(version=2, reads=RECORDS, writes=(Entry,), settings=_aliases, cache_key=_workspace_name)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from retro_pipeline.records.events import EVENT_TABLES, Events, FileEdit, Transcript
+from retro_pipeline.records.events import EVENT_TABLES, Events, FileEdit, ModelUsage, Transcript
 from retro_pipeline.store.store import Store
 
 # What `load_events` reads.
@@ -11,14 +11,16 @@ EVENTS = (Transcript, *EVENT_TABLES)
 _TRANSCRIPTS_AT_ONCE = 20
 
 
-def load_events(store: Store, source_ids: Sequence[int]) -> Iterator[tuple[int, Events]]:
+def load_events(store: Store, source_ids: Sequence[int], with_usage: bool = True) -> Iterator[tuple[int, Events]]:
     """Yields, in order, those of these transcripts that have events. Only a few are in memory at a time."""
     for start in range(0, len(source_ids), _TRANSCRIPTS_AT_ONCE):
         chunk = list(source_ids[start : start + _TRANSCRIPTS_AT_ONCE])
         directories = dict(store.values(Transcript, "source_id directory", source_id=chunk))
         loaded = {source_id: Events(directories[source_id]) for source_id in chunk if source_id in directories}
         for place, table in enumerate(EVENT_TABLES if loaded else ()):
-            rows: list[Any] = store.select(table, source_id=list(loaded))
+            rows: list[Any] = (
+                store.select(table, source_id=list(loaded)) if with_usage or table is not ModelUsage else []
+            )
             for row in rows:
                 loaded[row.source_id].by_table[place].append(row)
         yield from loaded.items()

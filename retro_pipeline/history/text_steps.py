@@ -35,12 +35,11 @@ def learnings(run: Run, session_ids: list[str]) -> None:
     cache_key=lambda run: " + ".join(run.models.names),
 )
 def embeddings(run: Run, session_ids: list[str]) -> None:
-    """One row per distinct goal, learning, reflection or reported failure, and model. A history of tool errors
+    """One row per distinct goal, learning or reported failure, and model. A history of tool errors
     alone needs none."""
     if run.models.knows_meaning:
         loaded = load_texts(run.store, session_id=session_ids)
         texts = [text for one in loaded for text in one.prose]
-        texts += [row.document.gist for row in run.store.select(Reflection, session_id=session_ids)]
         for chunk in run.in_chunks(sorted(set(texts), key=len), 256, "embedding texts"):
             run.models.expect(chunk)
 

@@ -8,6 +8,7 @@ from retro_pipeline.engine.run import Run
 from retro_pipeline.orchestration.assets import build_assets
 from retro_pipeline.orchestration.instance import open_instance, project_tag
 from retro_pipeline.orchestration.jobs import JOB_NAME, NO_IO, retrospect_job
+from retro_pipeline.orchestration.last_run import note_complete_run
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, begin_run
 from retro_pipeline.orchestration.run_log import log_level
 from retro_pipeline.records.history import Session
@@ -19,6 +20,7 @@ def materialise_all(run: Run) -> int:
     with private_by_default(), open_instance(run.workspace) as instance:
         begin_run(instance, run)
         materialise_in(instance, run)
+    note_complete_run(run.workspace, run.store)
     return len({*run.store.values(Session, "session_id")} - known)
 
 

@@ -91,7 +91,7 @@ def parts_of(store: Store, sessions: Sequence[Session]) -> Iterator[tuple[Sessio
     of_subagents = set(store.values(StoredRecord, "source_id", session_id=list(stored), kind="subagent"))
     for session in (one for one in sessions if one.session_id in stored):
         paths = {one.source_id: one.path for one in stored[session.session_id]}
-        loaded = load_events(store, list(paths))
+        loaded = load_events(store, list(paths), with_usage=False)
         yield session, [SessionPart(paths[id_], events, id_ in of_subagents) for id_, events in loaded]
 
 

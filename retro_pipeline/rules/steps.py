@@ -43,6 +43,7 @@ def instructions(run: Run, checkpoint: Checkpoint) -> int:
         if found != stored:
             store.delete(Instruction)
             store.insert(list(found.values()))
+    run.embed_ahead({one.text: None for key, one in found.items() if key not in stored})
     return len(given) if found != stored else 0
 
 

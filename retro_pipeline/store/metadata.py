@@ -2,6 +2,7 @@
 
 import zlib
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,6 +30,12 @@ class UtcTime(sa.TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+@cache
+def _adapter_for(annotation: Any) -> TypeAdapter[Any]:
+    """Is made on first use, since a command reads few of the tables."""
+    return TypeAdapter(annotation)
+
+
 class TypedJson(sa.TypeDecorator[Any]):
     """JSON text that comes back as the declared Python type."""
 
@@ -38,7 +45,10 @@ class TypedJson(sa.TypeDecorator[Any]):
     def __init__(self, annotation: Any) -> None:
         super().__init__()
         self.annotation = annotation
-        self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+
+    @property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return _adapter_for(self.annotation)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
         return None if value is None else self._adapter.dump_json(value).decode()

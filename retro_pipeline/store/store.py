@@ -67,6 +67,7 @@ class Store:
         # For each table, the values of the first key column in the rows that this connection has written.
         self.written: defaultdict[type[Row], set[Any]] = defaultdict(set)
         self._changed: set[type[Row]] = set()
+        self._refuses_changes = False
         self._joinable: Collection[type[Row]] | None = None
         url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else sa.make_url(location)
         try:
@@ -106,7 +107,19 @@ class Store:
 
     def touch(self, row: type[Row]) -> None:
         """Give the table a new version with this transaction, whether or not a row of it changes."""
+        if self._refuses_changes:
+            raise PermissionError(f"{row.table_name} may not be changed now.")
         self._changed.add(row)
+
+    @contextmanager
+    def refusing_changes(self) -> Iterator[None]:
+        """Within the block, a write that changes a row raises PermissionError, and is rolled back."""
+        self._refuses_changes = True
+        try:
+            yield
+        finally:
+            self._refuses_changes = False
+            self.connection.rollback()
 
     @contextmanager
     def joining_only(self, tables: Collection[type[Row]]) -> Iterator[None]:

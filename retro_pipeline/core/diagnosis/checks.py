@@ -32,7 +32,7 @@ def checks_in(command: str, tasks: ProjectTasks = NO_TASKS) -> tuple[Check, ...]
     return checks_among(all_steps(command), tasks)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def checks_among(steps: tuple[Invocation, ...], tasks: ProjectTasks) -> tuple[Check, ...]:
     found = [check for step in steps if not step.is_set_up for check in _checks_of(step, tasks, 0)]
     return tuple(found[-_MOST_CHECKS:])

@@ -98,7 +98,7 @@ def invocations(command: str) -> list[Invocation]:
     return [step for step in all_steps(command) if not step.is_set_up]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)  # each analysis of a session reads its commands again
 def all_steps(command: str) -> tuple[Invocation, ...]:
     """Returns every simple command, set-up included. They are shared between callers, and must not be changed."""
     flow = _Flow()

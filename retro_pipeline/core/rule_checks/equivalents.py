@@ -21,6 +21,7 @@ _PICKS_TESTS = frozenset("-run -k -t --grep --test-name-pattern --testNamePatter
 _HOOK_RUNNERS = frozenset({"pre-commit", "prek", "lefthook", "lint-staged"})
 
 
+@lru_cache(maxsize=8192)
 def relation(run: str, step: Invocation, tasks: ProjectTasks) -> str | None:
     """Returns SAME if the step is the run or includes it, SIMILAR if it may do the same work, and otherwise None."""
     if is_housekeeping(step) or step.program in ("git", "gh"):

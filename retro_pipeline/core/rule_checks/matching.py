@@ -1,6 +1,7 @@
 """Matches a check's patterns against commands and files. No pattern is a regular expression."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from retro_pipeline.core.diagnosis.launchers import program_name
 from retro_pipeline.core.diagnosis.shell import Invocation
@@ -94,9 +95,11 @@ def fits(text: str, pattern: str) -> bool:
 
 def is_among(file: str, patterns: Iterable[str]) -> bool:
     """As in .gitignore, a pattern may match from any folder on unless it begins with a slash, and covers all below."""
-    for written in patterns:
-        pattern = written.replace("**/", "").replace("**", "*").removeprefix("./").rstrip("/")
-        pattern = pattern if pattern.startswith("/") else f"*/{pattern}"
-        if fits(f"/{file}", pattern) or fits(f"/{file}", f"{pattern}/*"):
-            return True
-    return False
+    return any(_is_under(file, pattern) for pattern in patterns)
+
+
+@lru_cache(maxsize=8192)
+def _is_under(file: str, written: str) -> bool:
+    pattern = written.replace("**/", "").replace("**", "*").removeprefix("./").rstrip("/")
+    pattern = pattern if pattern.startswith("/") else f"*/{pattern}"
+    return fits(f"/{file}", pattern) or fits(f"/{file}", f"{pattern}/*")

@@ -29,7 +29,8 @@ def preference_signals(run: Run, session_ids: list[str]) -> None:
         merge_signals(own, reflected.get(own[0].record.session_id)) for own in load_session_records(store, session_ids)
     ]
     store.delete(Signal, session_id=session_ids)
-    store.insert([row for rows in merged for row in rows])
+    store.insert(signals := [row for rows in merged for row in rows])
+    run.embed_ahead(map(statement_of, signals))
 
 
 @all_at_once(
