@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,14 +34,14 @@ def scratch_homes(folder: Path) -> dict[str, str]:
 
 
 def cost_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> Cost:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors, ThreadPoolExecutor(1) as pool:
         began, used, peak = time.perf_counter(), _childrens_seconds(), 0
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=errors)
-        while process.returncode is None:
+        # A wait with a time limit polls, which would add up to 50 ms.
+        ended = pool.submit(lambda: (process.wait(), time.perf_counter())[1])
+        while not wait([ended], _SECONDS_BETWEEN_LOOKS).done:
             peak = max(peak, _memory(process.pid))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_SECONDS_BETWEEN_LOOKS)
-        seconds = time.perf_counter() - began
+        seconds = ended.result() - began
         for file in (output, errors):
             file.seek(0)
         if process.returncode:

@@ -1,102 +1,150 @@
-"""A first `retro run` over real transcripts, beside `agentsview sync` and a bare parse of the same files."""
+"""`retro run` on real histories in their repositories, beside `agentsview sync` on the same files."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.quality.common import Table, data_folder
+from benchmarks.quality.common import Table
 from benchmarks.speed.commands import Cost, cost_of, program, retro_run, scratch_homes
-from benchmarks.speed.histories import copy_transcripts
-
-_COPIES, _ROUNDS = 10, 3
-_TIME_THE_INGEST = """
-import gc, os, sys, time
-from pathlib import Path
-from retro_pipeline.cli import SELDOM
+from benchmarks.speed.histories import copy_transcripts, with_fresh_ids
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.engine.run import open_run
-from retro_pipeline.orchestration.steps import GROUPS, PIPELINE
 
-gc.set_threshold(*SELDOM)
-with open_run(workspace := Workspace(Path(sys.argv[1]))) as run:
-    workspace.remember_transcripts([Path(sys.argv[2])])
-    began = time.perf_counter()
-    PIPELINE.run_steps(run, GROUPS["inputs"])
-    print(time.perf_counter() - began)
+_CORPORA, _ROUNDS, _QUICK_ROUNDS, _COPIES = ("cli", "lightfast"), 3, 5, 10
+_IMPORTS = "import sqlalchemy, pydantic"
+_NOTABLE = 0.02  # of a run
+_TIME_THE_STEPS = """
+import atexit, json, sys, time
+began, seconds = time.perf_counter(), {}
+from retro_pipeline.cli.app import main
+from retro_pipeline.engine.graph import Graph
+
+def timed(graph, step, run, run_step=Graph.run_step):
+    start = time.perf_counter()
+    seconds.setdefault("Starting, while other processes read", start - began)
+    try:
+        return run_step(graph, step, run)
+    finally:
+        seconds[f"`{step.name}`"] = time.perf_counter() - start
+
+Graph.run_step = timed
+atexit.register(lambda: print(json.dumps([time.perf_counter() - began, seconds])))
+main()
 """
 
 
-def _agentsview(home: Path, transcripts: Path) -> Cost:
-    home.mkdir()
-    quiet = {"AGENTSVIEW_NO_DAEMON": "1", "AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
-    places = {"HOME": str(home), "CLAUDE_PROJECTS_DIR": str(transcripts), "PATH": os.environ["PATH"]}
-    return cost_of([program("agentsview"), "sync"], quiet | places)
+class _Copy:
+    """A corpus in a scratch folder, where the peer finds it as one project's transcripts."""
+
+    def __init__(self, corpus: Path, folder: Path) -> None:
+        self.name, self._corpus, self._folder = corpus.name, corpus, folder
+        self.project, self.transcripts = folder / "project", folder / "projects" / corpus.name
+        shutil.copytree(corpus / "transcripts", self.transcripts)
+        self._environment = os.environ | scratch_homes(folder)
+
+    def start_over(self) -> None:
+        for folder in (self.project, self._folder / "peer"):
+            shutil.rmtree(folder, ignore_errors=True)
+        (self._folder / "peer").mkdir()
+        without_our_state = shutil.ignore_patterns("retro", "retro-pipeline")
+        shutil.copytree(self._corpus / "project", self.project, symlinks=True, ignore=without_our_state)
+
+    def run(self) -> Cost:
+        cost = retro_run(self.project, "--transcripts", self.transcripts)
+        if not json.loads(cost.output)["sessions"]:
+            raise RuntimeError(f"{self.transcripts} gave no session")
+        return cost
+
+    def sync(self) -> Cost:
+        quiet = {"NO_DAEMON": "1", "TELEMETRY_ENABLED": "0", "DISABLE_UPDATE_CHECK": "1"}
+        places = {"HOME": self._folder / "peer", "CLAUDE_PROJECTS_DIR": self.transcripts.parent}
+        variables = {f"AGENTSVIEW_{name}": value for name, value in quiet.items()} | {"PATH": os.environ["PATH"]}
+        return cost_of([program("agentsview"), "sync"], variables | {name: str(path) for name, path in places.items()})
+
+    def command(self, *arguments: str) -> Cost:
+        return cost_of([program("retro"), *arguments, "--project", self.project], self._environment)
+
+    def seconds_by_step(self) -> tuple[float, dict[str, float]]:
+        arguments = ["run", "--project", self.project, "--transcripts", self.transcripts]
+        output = subprocess.check_output(
+            [sys.executable, "-c", _TIME_THE_STEPS, *arguments], env=self._environment, stderr=subprocess.DEVNULL
+        )
+        total, seconds = json.loads(output.splitlines()[-1])
+        return total, seconds
 
 
-def _seconds_to_parse(paths: Sequence[Path]) -> float:
-    began = time.perf_counter()
-    for path in paths:
-        with path.open("rb") as file:
-            for line in file:
-                try:  # noqa: SIM105, since `suppress` would make the baseline slower
-                    json.loads(line)
-                except ValueError:
-                    pass
-    return time.perf_counter() - began
+def _first_run(copy: _Copy) -> tuple[list[object], float]:
+    peer, ours = [], []
+    for _ in range(_ROUNDS):
+        copy.start_over()
+        peer.append(copy.sync().seconds)
+        ours.append(copy.run())
+    seconds, memory = median(one.seconds for one in ours), max(one.peak_mb for one in ours)
+    return [copy.name, median(peer), seconds, seconds / median(peer), f"{memory:,.0f} MB"], seconds
 
 
-def _seconds_to_ingest(project: Path, transcripts: Path) -> float:
-    project.mkdir()
-    command = [sys.executable, "-c", _TIME_THE_INGEST, project, transcripts]
-    return float(subprocess.check_output(command, env=os.environ | scratch_homes(project.parent)))
+def _by_step(copy: _Copy) -> Table:
+    copy.start_over()
+    total, seconds = copy.seconds_by_step()
+    notable = {name: own for name, own in seconds.items() if own >= _NOTABLE * total}
+    rest = {"The other steps": sum(seconds.values()) - sum(notable.values()), "Dagster": total - sum(seconds.values())}
+    rows = [[name, own, f"{own / total:.0%}"] for name, own in (notable | rest).items()]
+    return Table(f"A first run on {copy.name}, by step", ["", "Seconds", "Share"], rows)
 
 
-def _all_read(cost: Cost, paths: Sequence[Path]) -> Cost:
-    if (sessions := json.loads(cost.output)["sessions"]) != len(paths):
-        raise RuntimeError(f"{len(paths)} transcripts gave {sessions} sessions")
-    return cost
-
-
-def _size(paths: Sequence[Path]) -> str:
-    return f"{len(paths):,} transcripts, {sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB"
-
-
-def _beside_the_peer(source: Path, folder: Path) -> Table:
-    paths = copy_transcripts(source, transcripts := folder / "transcripts", _COPIES)
-    retro_run(folder / "warm-up", "--transcripts", transcripts / "copy-0")  # downloads the model, compiles the code
-    peer, ours, parse, ingest = [], [], [], []
-    for turn in range(_ROUNDS):
-        peer.append(_agentsview(folder / f"peer-{turn}", transcripts).seconds)
-        ours.append(_all_read(retro_run(folder / f"run-{turn}", "--transcripts", transcripts), paths).seconds)
-        parse.append(_seconds_to_parse(paths))
-        ingest.append(_seconds_to_ingest(folder / f"ingest-{turn}", transcripts))
+def _later(copy: _Copy) -> Table:
+    """`copy` has had its first run. Without its marker, a run goes through Dagster though it has nothing to do."""
+    by_size = sorted(copy.transcripts.glob("*.jsonl"), key=lambda path: path.stat().st_size)
+    typical, costs = by_size[len(by_size) // 2], defaultdict[str, list[Cost]](list)
+    readers = {"sessions": (), "show": (typical.stem,), "rules": (), "compare": ()}
+    copy.sync()
+    for number in range(_QUICK_ROUNDS):
+        costs["`agentsview sync`, nothing new"].append(copy.sync())
+        costs["`retro run`, nothing new"].append(copy.run())
+        (Workspace(copy.project).dagster_home / "last-complete-run").unlink()
+        costs["The same through Dagster"].append(copy.run())
+        name = with_fresh_ids(typical.name.encode(), number).decode()
+        (copy.transcripts / name).write_bytes(with_fresh_ids(typical.read_bytes(), number))
+        costs["`retro run`, one new session"].append(copy.run())
+        copy.sync()
+        costs[f"`{_IMPORTS}`"].append(cost_of([sys.executable, "-c", _IMPORTS], os.environ))
+        for reader, arguments in readers.items():
+            costs[f"`retro {reader}`"].append(copy.command(reader, *arguments))
+    names, seconds = list(costs), [median(one.seconds for one in own) for own in costs.values()]
+    baselines = [None, 0, None, 2, None, *[4] * len(readers)]
     rows = [
-        ["`agentsview sync`", median(peer), ""],
-        ["`retro run`", median(ours), f"{median(peer) / median(ours):.2f} times as fast"],
-        ["`json.loads` of every line", median(parse), ""],
-        ["The ingest step", median(ingest), f"{median(ingest) / median(parse):.2f} times as long"],
+        [name, own, "Baseline" if baseline is None else own / seconds[baseline]]
+        for name, own, baseline in zip(names, seconds, baselines, strict=True)
     ]
-    return Table(f"First run: {_size(paths)}, medians of {_ROUNDS}", ["", "Seconds", "Ratio"], rows)
+    return Table(f"Later commands on {copy.name}; medians of {_QUICK_ROUNDS}", ["", "Seconds", "Ratio"], rows)
 
 
-def _ten_times_as_much(source: Path, folder: Path) -> Table:
-    paths = copy_transcripts(source, transcripts := folder / "transcripts", 10 * _COPIES)
-    costs = {
-        "`agentsview sync`": _agentsview(folder / "peer", transcripts),
-        "`retro run`": _all_read(retro_run(folder / "run", "--transcripts", transcripts), paths),
-    }
-    rows = [[name, cost.seconds, f"{cost.peak_mb:,.0f}"] for name, cost in costs.items()]
-    return Table(f"First run: {_size(paths)}", ["", "Seconds", "Peak memory, MB"], rows)
+def _ten_times_as_much(copy: _Copy, source: Path, seconds_of_one: float) -> Table:
+    copy.start_over()
+    shutil.rmtree(copy.transcripts)
+    paths = copy_transcripts(source, copy.transcripts, _COPIES)
+    cost = copy.run()
+    row = [f"{len(paths):,}", cost.seconds, cost.seconds / seconds_of_one, f"{cost.peak_mb:,.0f} MB"]
+    return Table(f"{_COPIES} varied copies of {copy.name}", ["Transcripts", "Seconds", "Ratio", "Peak memory"], [row])
 
 
 def measure() -> Iterator[Table]:
-    if data := data_folder():
-        for part in (_beside_the_peer, _ten_times_as_much):
-            with tempfile.TemporaryDirectory() as folder:
-                yield part(data / "transcripts" / "claude-one-project", Path(folder))
+    folder = Path(os.environ.get("RETRO_CORPORA") or os.devnull)
+    if not all((folder / name / "project").is_dir() for name in _CORPORA):
+        print("Skipping the first run: set RETRO_CORPORA to the real histories' folder.\n", file=sys.stderr)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        largest, *_ = copies = [_Copy(folder / name, Path(scratch) / name) for name in _CORPORA]
+        by_step = _by_step(largest)  # first, since it also downloads the model and compiles the code
+        rows, seconds = zip(*map(_first_run, copies), strict=True)
+        header = ["History", "`agentsview sync`, seconds", "`retro run`, seconds", "Times as long", "Peak memory"]
+        yield Table(f"A first run; medians of {_ROUNDS}", header, list(rows))
+        yield by_step
+        yield _later(largest)
+        yield _ten_times_as_much(largest, folder / largest.name / "transcripts", seconds[0])

@@ -10,6 +10,8 @@ from retro_pipeline.simulation.texts import ONE_OFF_FAILURES, TOPICS
 _LESSONS = 10_000
 # A UUID, or the id of a reply, request or tool call, up to its last four characters.
 _ID = re.compile(rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{8}|\b(?:msg|req|toolu)_\w{12,}(?=\w{4}\b))\w{4}")
+# A letter after each makes nearly every sentence new, so that no cache of texts serves a copy.
+_COMMON_WORD = re.compile(rb" (?:the|to|an?|in|is|it|we|you|this|that|and|of|for) ")
 
 
 def many_lessons(chance: random.Random) -> list[Record]:
@@ -30,13 +32,13 @@ def with_fresh_ids(content: bytes, copy: int) -> bytes:
 
 
 def copy_transcripts(source: Path, target: Path, copies: int) -> list[Path]:
-    """The same sessions several times over, each time with ids of their own."""
+    """The same sessions several times over, each time with ids of their own and with other words for some."""
     written = []
     for path in sorted(source.rglob("*.jsonl")):
         content = path.read_bytes()
         for copy in range(copies):
             own = target / f"copy-{copy}" / with_fresh_ids(path.name.encode(), copy).decode()
             own.parent.mkdir(parents=True, exist_ok=True)
-            own.write_bytes(with_fresh_ids(content, copy))
+            own.write_bytes(_COMMON_WORD.sub(rb"\g<0>%c " % (ord("a") + copy), with_fresh_ids(content, copy)))
             written.append(own)
     return written

@@ -7,8 +7,8 @@ from typing import Any
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.discovery import Discovery
-from retro_pipeline.history.loading import records_updated_by
 from retro_pipeline.history.merging import SourcedRecord, merge_session
+from retro_pipeline.history.unread_records import records_updated_by
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Policy

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool) -> None:
     from retro_pipeline.core.rule_checks.definition import in_words
-    from retro_pipeline.reports.rule_verdict import rule_sections, summary_of
+    from retro_pipeline.reports.rule_sections import rule_sections, summary_of
     from retro_pipeline.rules.wording import cited, describe_conduct
 
     if not (found.standing or found.removed):

@@ -2,22 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from retro_pipeline.analysis.look_back import TREND_LOOK_BACK
 from retro_pipeline.analysis.session_texts import SessionTexts
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.engine.run import Run
-from retro_pipeline.history.discovery import InputFile
-from retro_pipeline.history.judging import Judge
 from retro_pipeline.history.merging import SourcedRecord, by_session
-from retro_pipeline.history.message_owners import without_repeats
 from retro_pipeline.records.bookkeeping import Source, StoredRecord, TranscriptEvidence
 from retro_pipeline.records.history import Failure, Learning, Session
-from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Reflection, ReflectionResult
 from retro_pipeline.records.session_record import RecordKind
 from retro_pipeline.store.store import Between, Store
@@ -62,26 +55,9 @@ def load_session_records(store: Store, session_ids: list[str]) -> list[list[Sour
     return list(by_session(load_records(store, session_ids)).values())
 
 
-def records_updated_by(
-    workspace: Workspace, store: Store, policy: Policy, changed: Sequence[InputFile], session_ids: Sequence[str] = ()
-) -> dict[str, list[SourcedRecord]]:
-    """Returns the stored records of these sessions and of those that the files name, updated from the files."""
-    judge, fresh = Judge(workspace, policy), []
-    for file in changed:
-        reading = file.read(replace(without_repeats(store, file.short_path), zone=policy.zone))
-        events = reading.conversation.events if reading.conversation else None
-        fresh += [
-            SourcedRecord(judge.conclude(record, events) if events else record, file.short_path, events)
-            for record in reading.records
-        ]
-    paths = {sourced.path for sourced in fresh}
-    stored = load_records(store, [*session_ids, *(sourced.record.session_id for sourced in fresh)])
-    return by_session([*(one for one in stored if one.path not in paths), *fresh])
-
-
-def history_end(run: Run, moment: datetime) -> datetime:
+def history_end(store: Store, moment: datetime) -> datetime:
     """The time of the last session before the moment, if there is one."""
-    last = run.store.first(Session, timestamp=Between(None, moment), order_by="-timestamp")
+    last = store.first(Session, timestamp=Between(None, moment), order_by="-timestamp")
     return last.timestamp if last else moment
 
 

@@ -18,8 +18,8 @@ from retro_pipeline.history.copied_advice import (
     unread_transcripts,
 )
 from retro_pipeline.history.discovery import Discovery, InputFile
-from retro_pipeline.history.loading import records_updated_by
 from retro_pipeline.history.merging import merge_learnings, merge_session, saved_reflection
+from retro_pipeline.history.unread_records import records_updated_by
 from retro_pipeline.lessons.ledger import LessonLedger
 from retro_pipeline.lessons.ledger_scope import lessons_in_play
 from retro_pipeline.lessons.source_step import place_learnings

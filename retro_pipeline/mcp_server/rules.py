@@ -9,7 +9,7 @@ from retro_pipeline.core.workspace import RULE_CHECKS, Workspace
 from retro_pipeline.lessons.hook_wording import inert
 from retro_pipeline.mcp_server.results import MOST_BYTES, BrokenRule, Rules, fitting, left_out
 from retro_pipeline.reports.queries.rules import RuleFindings
-from retro_pipeline.reports.rule_verdict import summary_of
+from retro_pipeline.reports.rule_sections import summary_of
 from retro_pipeline.rules.wording import describe_reference
 
 

@@ -24,7 +24,7 @@ from retro_pipeline.metrics.model_changes import model_changes
 from retro_pipeline.metrics.patterns import pattern_clusters, patterns, recurring_issues
 from retro_pipeline.metrics.session_measures import costs, pushback, unbacked_claims
 from retro_pipeline.metrics.trends import trends
-from retro_pipeline.proposals.journal import decision_times
+from retro_pipeline.proposals.decision_times import decision_times
 from retro_pipeline.proposals.preferences.steps import preference_signals, preferences
 from retro_pipeline.proposals.steps import proposal_step
 from retro_pipeline.reflection.steps import reflections

@@ -21,7 +21,7 @@ from retro_pipeline.reports.lesson_verdict import is_worth_telling, verdict_of
 from retro_pipeline.reports.markdown import render
 from retro_pipeline.reports.measure_verdict import THEME_NAMES
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings, gather_findings
-from retro_pipeline.reports.rule_verdict import rule_sections, summary_of
+from retro_pipeline.reports.rule_sections import rule_sections, summary_of
 from retro_pipeline.reports.verdict import answers, next_steps, notices, scope_line
 
 

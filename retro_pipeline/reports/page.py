@@ -16,7 +16,7 @@ from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
 from retro_pipeline.reports.queries.findings import FINDINGS, Findings
 from retro_pipeline.reports.queries.views import View, Views
-from retro_pipeline.reports.rule_verdict import rule_sections, summary_of
+from retro_pipeline.reports.rule_sections import rule_sections, summary_of
 from retro_pipeline.reports.verdict import UNFINISHED, answers, next_steps, notices, pressing_alerts, scope_line
 
 

@@ -31,7 +31,7 @@ def instructions(run: Run, checkpoint: Checkpoint) -> int:
     given = [one for one in files if is_given_at_start(one)]
     found = {one.instruction_id: one for one in _sentences(given, update.problems)}
     times = text_times(update.history.lineages)
-    ends = {at: history_end(run, at) for at in {*times.values()} if at}
+    ends = {at: history_end(run.store, at) for at in {*times.values()} if at}
     for one in found.values():
         old, written = stored.get(one.instruction_id), times.get(one.text)
         one.in_force_after = old.in_force_after if old else ends[written] if written else None

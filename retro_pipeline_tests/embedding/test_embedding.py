@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from retro_pipeline.embedding.ahead import EmbedAhead
 from retro_pipeline.embedding.embedder import choose_embedder
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.embedding.transformers import TransformersEmbedder
@@ -101,3 +102,12 @@ def test_english_and_japanese_group_under_the_multilingual_model_and_old_ids_sti
     project.run()
     assert project.column("failures", "pattern_id") == [old_ids[0], old_ids[0], old_ids[2]]
     assert project.json("audit", old_ids[1])["id"] == old_ids[0]
+
+
+def test_a_vector_is_the_same_whether_or_not_it_was_begun_ahead():
+    texts = [f"Order {number} lost its {'second ' * (number % 4)}coupon" for number in range(130)]
+    ahead = EmbedAhead(Embedding(), offline=False)
+    ahead.begin(texts[:110])
+    asked = texts[::-3]
+    np.testing.assert_allclose(ahead.embed(asked), ahead.embedder.embed(asked), atol=1e-5)
+    ahead.stop()

@@ -174,7 +174,9 @@ def _read(path: Path) -> bytes:
 
 
 def ignore_rules_stamp(checkout: WorkTree) -> str:
-    return digest(_read(Path(checkout.top, ".gitignore")), _read(Path(checkout.common_folder, "info", "exclude")))
+    """Our own lines are left out, or a run that adds one would have the next judge every session again."""
+    excluded = _read(Path(checkout.common_folder, "info", "exclude")).splitlines()
+    return digest(_read(Path(checkout.top, ".gitignore")), [line for line in excluded if b"/.claude/" not in line])
 
 
 def history_stamp(checkout: WorkTree) -> str:
