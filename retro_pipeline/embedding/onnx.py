@@ -46,6 +46,7 @@ class OnnxEmbedder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        options.enable_cpu_mem_arena = False  # it would keep the largest pass's memory to the end of the run
         options.intra_op_num_threads = 1  # a pass for each core is faster than all cores on one pass
         return onnxruntime.InferenceSession(str(self._model_file), options, providers=["CPUExecutionProvider"])
 

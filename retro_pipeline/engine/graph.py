@@ -90,6 +90,12 @@ class Graph:
                 store.save([own])
         return StepResult(int(worked_on), ran_on_demand=on_demand)
 
+    def finds_no_work(self, step: Step, run: Run) -> bool:
+        """Has a step that is current look for what only it knows of, such as time passing. Any other is not begun."""
+        with run.store.joining_only({*step.reads, *step.writes, *step.feedback}):
+            checkpoint = self._checkpoint(step, run, digest(step.watches(run)) if step.watches else None)
+            return checkpoint.is_current and not step.compute(run, checkpoint)
+
     def run_steps(self, run: Run, steps: Iterable[Step] | None = None) -> dict[str, StepResult]:
         """Run these steps, by default all, without Dagster."""
         return {step.name: self.run_step(step, run) for step in (self.steps if steps is None else steps)}

@@ -14,7 +14,7 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.embedding.ahead import EmbedAhead
 from retro_pipeline.engine.models import Models
 from retro_pipeline.language.guardrail import guardrail_of
-from retro_pipeline.records.bookkeeping import PolicyVersion
+from retro_pipeline.records.bookkeeping import PolicyVersion, StoredVector
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.sources.policy_file import PolicyFile, read_policy
 from retro_pipeline.store.locking import sole_writer
@@ -46,6 +46,7 @@ class Run:
     options: RunOptions
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     cleanup: ExitStack = field(default_factory=ExitStack)  # is closed when the run ends
+    began_with_vectors: bool = True
     _resources: dict[object, Any] = field(default_factory=dict)
     _is_in_parts: bool = False
     _policies: dict[str, Policy] = field(default_factory=dict)
@@ -64,13 +65,13 @@ class Run:
         return Models(self.store, self.policy.embedding, self.options.offline, ahead=self.resource(_embed_ahead))
 
     def embed_ahead(self, texts: Iterable[str]) -> None:
-        """Announces prose that a later step will embed."""
-        self.resource(_embed_ahead).begin(texts)
+        """Announces prose that a later step will embed. A store that has vectors has most of those already."""
+        if not self.began_with_vectors:
+            self.resource(_embed_ahead).begin(texts)
 
     def start_afresh(self) -> None:
-        """Drops all that was worked out for this run, as after writes that were rolled back."""
-        self.cleanup.close()
-        self._resources.clear()
+        """Drops all that was worked out from the store, as after writes that were rolled back."""
+        self._resources = {make: made for make, made in self._resources.items() if make is _embed_ahead}
         vars(self).pop("models", None)
 
     def resource(self, make: Callable[["Run"], Item]) -> Item:
@@ -117,6 +118,6 @@ def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterato
                 remove_temporary_files(path.parent, path.name)
             for folder in (workspace.reports, workspace.charts, workspace.meta_retrospections):
                 remove_temporary_files(folder)
-            run = Run(workspace, store, options or RunOptions())
+            run = Run(workspace, store, options or RunOptions(), began_with_vectors=bool(store.first(StoredVector)))
             with run.cleanup:
                 yield run

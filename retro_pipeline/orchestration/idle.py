@@ -5,7 +5,6 @@ import logging
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.ingest import FileSearch, has_read_all_recorded
 from retro_pipeline.orchestration.last_run import is_as_last_run_left_it
-from retro_pipeline.records.bookkeeping import Progress
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +20,12 @@ def has_nothing_to_do(run: Run) -> bool:
     if not is_as_last_run_left_it(run.workspace, store):
         return False
     from retro_pipeline.orchestration.steps import PIPELINE
+    from retro_pipeline.reports.period_steps import weekly_report
 
-    in_the_job = set(store.values(Progress, "step"))  # a step with partitions has a job of its own
+    steps = [step for step in PIPELINE.steps if step is not weekly_report]  # that has a job of its own
     try:
         with store.refusing_changes():
-            if not any(PIPELINE.run_step(step, run).worked_on for step in PIPELINE.steps if step.name in in_the_job):
+            if all(PIPELINE.finds_no_work(step, run) for step in steps):
                 return True
     except Exception as cause:  # the run proper meets any fault again, and explains it
         log.debug("There is work for a run: %r", cause)

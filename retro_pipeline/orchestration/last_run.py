@@ -8,7 +8,8 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.bookkeeping import Progress
 from retro_pipeline.store.store import Store
 
-_PACKAGE = Path(__file__).parents[1]
+# Two installations from git may have one version number, so the code is known by its files, as they were when loaded.
+_CODE = sorted((one.st_mtime_ns, one.st_size) for one in map(Path.stat, Path(__file__).parents[1].rglob("*.py")))
 
 
 def note_complete_run(workspace: Workspace, store: Store) -> None:
@@ -29,6 +30,4 @@ def _marker(workspace: Workspace) -> Path:
 
 
 def _state(store: Store) -> str:
-    """Two installations from git may have one version number, so the code is known by its files."""
-    code = [(path.name, path.stat().st_mtime_ns) for path in _PACKAGE.rglob("*.py")]
-    return digest(sorted(store.versions().items()), store.select(Progress), sorted(code), length=24)
+    return digest(sorted(store.versions().items()), store.select(Progress), _CODE, length=24)

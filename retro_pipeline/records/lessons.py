@@ -137,6 +137,7 @@ class LessonOccasion(Row):
     judged_by: Literal["check", "pattern"] = column("A check derived from its words, or whether its failure came.")
     detail: str = column("What the session did against it; empty if it kept to it.")
     was_delivered: bool = column("Whether a hook gave it to the session.")
+    batch_number: int = column("The session's batch.", index=True, references=_BATCH)
     path: str = column("The transcript.")
     line: int = column("The line that shows the breach, or else the occasion.", between=COUNT)
 

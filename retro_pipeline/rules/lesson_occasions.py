@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.file_kinds import kind_of_file
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.engine.incremental import all_at_once
+from retro_pipeline.core.text import digest
+from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
 from retro_pipeline.history.rule_actions import SessionPart, replay
@@ -22,7 +23,7 @@ from retro_pipeline.lessons.conventions import check_of, conventions, subject_of
 from retro_pipeline.lessons.states import SESSIONS_TO_ACTIVATE
 from retro_pipeline.records.bookkeeping import StoredRecord, TranscriptEvidence
 from retro_pipeline.records.events import JudgedCheck, ToolCall
-from retro_pipeline.records.history import BatchMember, ClusteredFailure, Failure, Session
+from retro_pipeline.records.history import Batch, BatchMember, ClusteredFailure, Failure, Session
 from retro_pipeline.records.lessons import DELIVERED_STATES, Delivery, Lesson, LessonOccasion, LessonSource
 from retro_pipeline.reflection.lint_rules import FIXER, LINT_RULE
 from retro_pipeline.rules.derivation import derive_check
@@ -33,7 +34,7 @@ from retro_pipeline.store.store import Between, Store
 if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
 
-_LATEST_SESSIONS, _MOST_LESSONS = 100, 200
+_FEWEST_SESSIONS, _STRIDE, _MOST_LESSONS = 100, 20, 200
 _CODE = re.compile(r"`([^`]+)`")
 
 Place = tuple[str, int]
@@ -142,16 +143,28 @@ def _occasions(
             yield LessonOccasion(
                 session_id=conduct.session.session_id,
                 lesson_id=lesson.lesson_id,
+                batch_number=conduct.session.batch_number or 0,
                 judged_by="check" if lesson.lesson_id in checks else "pattern",
                 was_delivered=lesson.lesson_id in given,
                 **judged[lesson.lesson_id]._asdict(),
             )
 
 
-def _judge(run: Run) -> Iterator[LessonOccasion]:
-    store = run.store
-    sessions = store.select(Session, agent=Between(), position=Between(), order_by="-timestamp", limit=_LATEST_SESSIONS)
-    states = [*DELIVERED_STATES, "rule"] if sessions else []
+class _Standard(NamedTuple):
+    """Holds all that sessions are judged by."""
+
+    first_position: int
+    lessons: list[Lesson]
+    checks: "dict[str, Check]"
+    since: dict[str, datetime]
+
+
+def _standard(store: Store) -> _Standard | None:
+    """The window moves in strides, so that a new session seldom has the others judged again."""
+    first = max(0, store.highest(BatchMember, "position") - _FEWEST_SESSIONS) // _STRIDE * _STRIDE + 1
+    if not store.first(Session, position=Between(first), agent=Between()):
+        return None
+    states = [*DELIVERED_STATES, "rule"]
     in_use = store.select(Lesson, state=states, order_by="-session_count lesson_id", limit=_MOST_LESSONS)
     chosen = {one.lesson_id for own in conventions(in_use).values() for one in own}
     in_use = [one for one in in_use if not one.file_kinds or one.lesson_id in chosen or one.state == "rule"]
@@ -159,9 +172,22 @@ def _judge(run: Run) -> Iterator[LessonOccasion]:
     pattern_ids = {pattern_id for one in in_use for pattern_id in one.pattern_ids}
     shown = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin=["evidence", "pushback"]))
     checks = {one.lesson_id: check for one in in_use if (check := _check_of(store, one))}
-    if not (lessons := [one for one in in_use if shown.intersection(one.pattern_ids) or one.lesson_id in checks]):
-        return
-    since, ids = _known_since(store, lessons), [one.session_id for one in sessions]
+    lessons = [one for one in in_use if shown.intersection(one.pattern_ids) or one.lesson_id in checks]
+    return _Standard(first, lessons, checks, _known_since(store, lessons)) if lessons else None
+
+
+def _what_is_judged(run: Run) -> str:
+    if not (standard := _standard(run.store)):
+        return ""
+    lessons = sorted(standard.lessons, key=lambda one: one.lesson_id)
+    facts = [(one.text, one.file_kinds, one.pattern_ids, standard.checks.get(one.lesson_id)) for one in lessons]
+    pattern_ids = {pattern_id for one in lessons for pattern_id in one.pattern_ids}
+    merged = sorted(run.store.values(ClusteredFailure, "joined_pattern_id pattern_id", pattern_id=pattern_ids))
+    return digest(standard.first_position, facts, merged, sorted(standard.since.items()))
+
+
+def _judge(run: Run, sessions: Sequence[Session], standard: _Standard) -> Iterator[LessonOccasion]:
+    store, ids, (_, lessons, checks, since) = run.store, [one.session_id for one in sessions], standard
     failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
     linted = set(
         store.values(JudgedCheck, "session_id", session_id=ids, kind="lint", verdict=["passed", "lint_findings"])
@@ -187,19 +213,22 @@ def _judge(run: Run) -> Iterator[LessonOccasion]:
         )
 
 
-@all_at_once(
+@per_batch(
     version=1,
     reads=(
         *(Lesson, LessonSource, Delivery, Session, BatchMember, Failure, ClusteredFailure),
         *(JudgedCheck, StoredRecord, TranscriptEvidence, *EVENTS),
     ),
     writes=(LessonOccasion,),
+    cache_key=_what_is_judged,
     runs_on_demand=True,
 )
-def lesson_occasions(run: Run) -> int:
+def lesson_occasions(run: Run, chunk: Sequence[Batch]) -> None:
     """One row per recent session and earlier lesson that it had occasion to apply, with the line that shows whether it
     did. It needs only transcripts: a lesson is judged by its check, or else by whether its failure came again."""
-    rows = list(_judge(run))
-    run.store.delete(LessonOccasion)
-    run.store.insert(rows)
-    return len(rows)
+    store = run.store
+    if chunk[-1].last_position + _FEWEST_SESSIONS + _STRIDE < store.highest(BatchMember, "position"):
+        return
+    if standard := _standard(store):
+        recent = Between(max(standard.first_position, chunk[0].first_position), chunk[-1].last_position)
+        store.insert(list(_judge(run, store.select(Session, position=recent, agent=Between()), standard)))

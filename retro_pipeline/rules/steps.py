@@ -43,7 +43,7 @@ def instructions(run: Run, checkpoint: Checkpoint) -> int:
         if found != stored:
             store.delete(Instruction)
             store.insert(list(found.values()))
-    run.embed_ahead({one.text: None for key, one in found.items() if key not in stored})
+    run.embed_ahead(one.text for one in found.values())
     return len(given) if found != stored else 0
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from retro_pipeline_tests.helpers.project import quoted
+from retro_pipeline_tests.helpers.project import quoted, run_with_higher_versions
 from retro_pipeline_tests.helpers.talks import talk
 
 FINDINGS = {
@@ -129,6 +129,12 @@ def test_the_application_rate_comes_from_what_later_sessions_did(linted):
     assert judged == {("errcheck", True): 7, ("errcheck", False): 2, ("wrapcheck", True): 5, ("wrapcheck", False): 1}
     assert "67% (6 of 9;" in linted.dashboard
     assert "Missed in 2 of 9 sessions" in linted.dashboard
+    break_rules(linted, [None], first=14)
+    linted.run()
+    in_steps = linted.rows("lesson_occasions")
+    assert (linted.work_done["lesson_occasions"], len(in_steps)) == (1, judged.total() + 2)
+    run_with_higher_versions(linted, ["lesson_occasions"])
+    assert linted.rows("lesson_occasions") == in_steps
 
 
 def test_a_lesson_with_a_check_is_judged_by_that(project):

@@ -9,6 +9,7 @@ import pytest
 from retro_pipeline.engine.run import RunOptions, open_run
 from retro_pipeline.orchestration.idle import has_nothing_to_do
 from retro_pipeline.orchestration.last_run import note_complete_run
+from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.simulation.transcript import Transcript
 
 
@@ -18,8 +19,8 @@ def is_idle(project, later=timedelta()):
         return has_nothing_to_do(run)
 
 
-def complete_run(project):
-    project.run()
+def complete_run(project, steps=PIPELINE.steps):
+    project.run(steps)
     with open_run(project.workspace) as run:
         note_complete_run(project.workspace, run.store)
 
@@ -61,6 +62,13 @@ def test_a_session_going_idle_and_code_turning_a_week_old_are_work(project, age,
     project.save(transcript.prompt("Add up the cart").edit(f"{project.root}/cart.py", "total = add_up(cart)"))
     complete_run(project)
     assert (is_idle(project), is_idle(project, later)) == (True, False)
+
+
+def test_a_report_from_its_own_job_leaves_no_work_behind(project):
+    complete_run(project)
+    project.retrospect(0)
+    complete_run(project, [step for step in PIPELINE.steps if step.name != "weekly_report"])
+    assert is_idle(project)
 
 
 def test_work_that_dagster_has_not_been_told_of_is_work(project):

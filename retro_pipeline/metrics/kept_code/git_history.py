@@ -1,6 +1,7 @@
 """Reads a repository's commits, and picks those that bear on a session."""
 
 import os
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -173,10 +174,13 @@ def _read(path: Path) -> bytes:
     return b""
 
 
+_OUR_LINE = re.compile(rb"/\.claude/(?:cache/|retro$)")
+
+
 def ignore_rules_stamp(checkout: WorkTree) -> str:
     """Our own lines are left out, or a run that adds one would have the next judge every session again."""
     excluded = _read(Path(checkout.common_folder, "info", "exclude")).splitlines()
-    return digest(_read(Path(checkout.top, ".gitignore")), [line for line in excluded if b"/.claude/" not in line])
+    return digest(_read(Path(checkout.top, ".gitignore")), [line for line in excluded if not _OUR_LINE.search(line)])
 
 
 def history_stamp(checkout: WorkTree) -> str:

@@ -13,7 +13,13 @@ from retro_pipeline.metrics.kept_code.matching import Text
 
 _FOLDER, _SUBMODULE, _LINK = b"40000", b"160000", b"120000"
 _LARGEST_FILE = 8 << 20
-_TREES_IN_MEMORY, _TEXTS_IN_MEMORY, _FILES_IN_MEMORY = 8192, 1024, 64
+_TREES_IN_MEMORY, _TEXTS_IN_MEMORY, _FILES_IN_MEMORY = 8192, 256, 64
+_SMALL_CACHES = (
+    "-c",
+    "core.deltaBaseCacheLimit=24m",
+    "-c",
+    "core.packedGitLimit=32m",
+)  # git's own take 100 MB and more
 # The mode and the id of each entry, by its name.
 _Listing = dict[bytes, tuple[bytes, bytes]]
 
@@ -41,6 +47,8 @@ class GitObjects:
         self.changes = lru_cache(_TREES_IN_MEMORY)(self._read_changes)
 
     def close(self) -> None:
+        for cached in (self._listing, self.text, self.content, self.changes):
+            cached.cache_clear()  # each refers back to this object, so only the collector would free them
         if process := self._process:
             self._process = None
             with suppress(OSError):
@@ -115,7 +123,7 @@ class GitObjects:
     def _ask(self, object_id: str) -> bytes | None:
         if not self._process:
             self._process = subprocess.Popen(
-                git_command(self._checkout, "cat-file", "--batch"),
+                git_command(self._checkout, *_SMALL_CACHES, "cat-file", "--batch"),
                 env=git_environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("judged_by", sa.Text, nullable=False),
         sa.Column("detail", sa.Text, nullable=False),
         sa.Column("was_delivered", sa.Boolean, nullable=False),
+        sa.Column("batch_number", sa.BigInteger, nullable=False, index=True),
         sa.Column("path", sa.Text, nullable=False),
         sa.Column("line", sa.BigInteger, nullable=False),
     )
