@@ -78,7 +78,6 @@ def _one_more_line(transcripts: Path, project: Path, folder: Path) -> Table:
         return retro_run(project)
 
     for number in range(_ROUNDS):
-        costs["Nothing new"].append(retro_run(project))
         costs["One more line, and it is over"].append(add_line(ended, day + timedelta(hours=12, minutes=number)))
         costs["One small new session"].append(add_session(day + timedelta(hours=13 + number)))
         costs["One more line, and it goes on"].append(add_line(active, datetime.now(UTC)))
