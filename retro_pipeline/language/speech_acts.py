@@ -75,7 +75,6 @@ def is_instruction(sentence: str) -> bool:
 
 
 def may_end_with_the_session(declaration: str) -> bool:
-    """Tells whether only words such as "going forward" make it one. In a chat those can mean the rest of the chat."""
-    return bool(re.search(_FROM_NOW_ON, said := plain(declaration))) and not is_declaration(
-        re.sub(_FROM_NOW_ON, "", said).lstrip(", ")
-    )
+    """Tells whether it is one only by a "going forward" tacked on at its end, which can mean the rest of the chat."""
+    without = re.sub(rf",? {_FROM_NOW_ON}[.!]?$", "", plain(declaration))
+    return is_declaration(declaration) and not is_declaration(without)

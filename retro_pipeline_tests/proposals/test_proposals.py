@@ -323,10 +323,13 @@ def test_a_memory_file_is_read_for_what_is_known_rejected_and_pending_and_never_
     )
 
 
-def test_a_near_copy_of_claude_md_is_not_imported(project):
+@pytest.mark.parametrize("contradicts", [False, True])
+def test_a_near_copy_of_claude_md_or_its_opposite_is_not_imported(project, contradicts):
     shared = "- Never edit `dist/` by hand.\n- Always use `pnpm`, not `npm`.\n"
     project.put("CLAUDE.md", shared)
-    project.put("AGENTS.md", f"{shared}- Never push to `main`.\n")
+    project.put(
+        "AGENTS.md", "- Always use `npm`, not `pnpm`.\n" if contradicts else f"{shared}- Never push to `main`.\n"
+    )
     for number in range(6):
         project.save(project.transcript(3 * number).call("Read", "a.py"))
     project.run()

@@ -57,7 +57,10 @@ class Drafter:
 
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
         """While Claude Code works without AGENTS.md, what it gets wrong may be just what that file would tell it."""
-        loading = list(from_rules.loading_agents_md(self._store, self._sessions))
+        yield from (contradictions := list(self._rules.contradictions()))
+        disputed = {id_ for one in contradictions for id_ in (one.instruction_id, one.subject_id)}
+        would_contradict = any(one.path == "AGENTS.md" and one.instruction_id in disputed for one in self._rules.all)
+        loading = [] if would_contradict else list(from_rules.loading_agents_md(self._store, self._sessions))
         is_undecided = loading and not self._store.first(Proposal, key=loading[0].proposal.key, state="rejected")
         yield from loading
         for found in self._from_findings(extra):
@@ -66,7 +69,6 @@ class Drafter:
             yield found
 
     def _from_findings(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
-        yield from self._rules.contradictions()
         yield from from_rules.from_broken_rules(self._run)
         yield from self._from_patterns()
         threshold = self._run.policy.thresholds.alert_on_recurring_issues
