@@ -196,7 +196,7 @@ def test_from_a_failure_to_a_rule_that_the_client_loads_and_what_follows(client,
     def run(days=0):
         project.run(now=datetime.now(UTC) + timedelta(days=days, hours=1))  # by then every session is over
 
-    rule = "Do not pass `--no-stat` to `git show`"
+    rule = "`git show` refuses the option `--no-stat` here; it worked with `--no-patch`"
     theirs = project.put(".claude/rules/retro.md", "\ufeff# Ours\r\n\r\n- Prices are integer cents")
     before = theirs.read_bytes()
     assert not any(rule in meet_the_failure().seen for _ in range(4))
