@@ -259,6 +259,7 @@ def test_a_reproach_is_proposed_as_the_rule_behind_it(project):
         ("From now on, use `pnpm`, not `npm`.", 1, 20, ["open"]),
         ("Just start the viewer directly going forward.", 1, 20, ["held"]),
         ("Always delegate, please read the notes to see how...", 1, 0, []),
+        ("In future, we can add more examples to the prompt.", 1, 0, []),
         ("In general, we should start with the second.", 1, 0, []),
         ("Use the question tool", 6, 0, ["held"]),
         ("Use short commit messages with a prefix", 6, 0, ["open"]),
