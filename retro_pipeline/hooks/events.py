@@ -87,7 +87,8 @@ def _start(event: _Event, state: str, index: Index) -> str:
             return ""
         # Compaction takes the lessons out of the context.
         again = source == "compact" and not is_twin
-        had = [item for item in index.conventions() if item.item_id in log.drawn("")] if again else []
+        drawn = log.drawn("") if again else {}
+        had = [item for item in index.conventions() if item.item_id in drawn] if drawn else []
         return log.deliver(_AT_START, event.meant_for_it([*had, *index.opening]), "start", again=again)
 
 

@@ -16,6 +16,7 @@ from retro_pipeline.language.opposites import are_antonyms, negations, neutral_s
 
 _CHOICE = re.compile(r"(?:always |please )*(?:use|prefer) (?P<what>`[^`]+`|\S+) (?:to|for|as|in|when) (?P<why>.+)")
 _CANDIDATES = 8
+_DECIMALS = 4
 _CLOSE, _RELATED, _LOOSELY, _ACROSS_SCRIPTS = 0.78, 0.58, 0.52, 0.62  # cosines
 _FEW_WORDS, _SOME_WORDS, _MOST_WORDS = 0.25, 0.4, 0.7  # overlaps
 
@@ -63,22 +64,27 @@ class AdviceIndex:
 
     def matches(self, text: str) -> Iterator[Match]:
         """Yields the indexed texts on the same subject, the closest first."""
-        if not self.texts:
-            return
-        cosines = (self._vectors[: len(self.texts)] @ self._model.embed([text])[0]).round(4)
-        for row in map(int, np.argsort(-cosines, kind="stable")[:_CANDIDATES]):
-            if side := self._side(text, self.texts[row], float(cosines[row])):
-                yield Match(row, side, float(cosines[row]))
+        for row, exact in self._candidates(text):
+            cosine = float(exact.round(_DECIMALS))
+            if side := self._side(text, self.texts[row], cosine):
+                yield Match(row, side, cosine)
 
     def nearest(self, text: str) -> Iterator[int]:
         """Yields the rows that are loosely on the text's subject, whatever they say of it. The closest comes first."""
-        cosines = self._vectors[: len(self.texts)] @ self._model.embed([text])[0] if self.texts else np.zeros(0)
-        for row in map(int, np.argsort(-cosines.round(4), kind="stable")[:_CANDIDATES]):
-            if cosines[row] >= _LOOSELY and subject_overlap(text, self.texts[row]) >= _FEW_WORDS:
+        for row, cosine in self._candidates(text):
+            if cosine >= _LOOSELY and subject_overlap(text, self.texts[row]) >= _FEW_WORDS:
                 yield row
 
     def agreeing(self, text: str) -> int | None:
         return next((match.row for match in self.matches(text) if match.side == "agrees"), None)
+
+    def _candidates(self, text: str) -> list[tuple[int, np.float32]]:
+        """Returns the closest rows with their cosines, the closest first."""
+        if not self.texts:
+            return []
+        cosines = self._vectors[: len(self.texts)] @ self._model.embed([text])[0]
+        order = np.argsort(-cosines.round(_DECIMALS), kind="stable")
+        return [(int(row), cosines[row]) for row in order[:_CANDIDATES]]
 
     def _side(self, one: str, other: str, cosine: float) -> Literal["agrees", "opposes"] | None:
         meaning = cosine if self._model.understands(one) and self._model.understands(other) else 0

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.terms import terms
-from retro_pipeline.core.text import clip, listed, sentence
+from retro_pipeline.core.text import clip, listed, sentence, upper_first
 from retro_pipeline.language.advice import is_directive
 from retro_pipeline.records.failure_modes import UNCLASSIFIED
 from retro_pipeline.records.history import Failure
@@ -127,7 +127,7 @@ def _first_statement(description: str) -> str:
     if statement := _FIRST_STATEMENT.match(text):
         text = statement[1]
     first_word = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if first_word.isalpha() and first_word.islower() and text != description else text
+    return upper_first(text) if first_word.isalpha() and first_word.islower() and text != description else text
 
 
 def most_typical(texts: Sequence[str], context: Sequence[str] = ()) -> str:

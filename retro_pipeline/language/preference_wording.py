@@ -3,7 +3,7 @@
 import re
 
 from retro_pipeline.core.terms import is_unspaced, stem, term_weights
-from retro_pipeline.core.text import sentence
+from retro_pipeline.core.text import sentence, upper_first
 from retro_pipeline.language.asks import Ask, ask_in
 from retro_pipeline.language.opposites import negations, neutral_subjects
 from retro_pipeline.language.speech_acts import plain
@@ -69,7 +69,7 @@ def as_a_rule(statement: str) -> str:
     for pattern, replacement in _PARTICULARS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.ASCII)
     text = re.sub(r"(?i)^(?:we|you) should be using\b", "use", text).strip(" ,?？") or statement
-    return text if is_unspaced(text) else sentence(text[0].upper() + text[1:])
+    return text if is_unspaced(text) else sentence(upper_first(text))
 
 
 def cluster_of(statement: str) -> Cluster:

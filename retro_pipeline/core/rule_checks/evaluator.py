@@ -148,11 +148,11 @@ def _edits_in_place(action: Action) -> bool:
 
 
 def _is_run_as_required(check: "Check", step: Invocation) -> bool:
-    before = f" {' '.join((*step.launcher, *step.words))} "
+    before = f" {step.typed} "
     return any(has_option(step, one) for one in check.get("options", ())) or any(
         f" {prefix} " in before for prefix in check.get("prefixes", ())
     )
 
 
 def _named(steps: Sequence[Invocation]) -> str:
-    return quoted(" ".join((*steps[0].launcher, *steps[0].words)), 100) if steps else ""
+    return quoted(steps[0].typed, 100) if steps else ""

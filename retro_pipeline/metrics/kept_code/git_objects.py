@@ -14,12 +14,8 @@ from retro_pipeline.metrics.kept_code.matching import Text
 _FOLDER, _SUBMODULE, _LINK = b"40000", b"160000", b"120000"
 _LARGEST_FILE = 8 << 20
 _TREES_IN_MEMORY, _TEXTS_IN_MEMORY, _FILES_IN_MEMORY = 8192, 256, 64
-_SMALL_CACHES = (
-    "-c",
-    "core.deltaBaseCacheLimit=24m",
-    "-c",
-    "core.packedGitLimit=32m",
-)  # git's own take 100 MB and more
+# Git's default caches take 100 MB and more.
+_SMALL_CACHES = ("-c", "core.deltaBaseCacheLimit=24m", "-c", "core.packedGitLimit=32m")
 # The mode and the id of each entry, by its name.
 _Listing = dict[bytes, tuple[bytes, bytes]]
 

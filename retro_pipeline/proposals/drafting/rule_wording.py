@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from retro_pipeline.core.diagnosis.known_errors import RULES_AGAINST, SLIPS
 from retro_pipeline.core.diagnosis.shell import invocations
-from retro_pipeline.core.text import clip, sentence
+from retro_pipeline.core.text import clip, sentence, upper_first
 from retro_pipeline.language.advice import is_directive, tells_of_one_case
 from retro_pipeline.language.asks import Ask, ask_with_rule, ask_with_signature
 from retro_pipeline.language.pattern_wording import most_typical, usual_recovery
@@ -105,9 +105,7 @@ def _for_lint(command: str, lessons: Sequence[Lesson]) -> Remedy | None:
             meanings.setdefault(name, found[3])
             times[name] += lesson.session_count
     if chosen := [name for name, _ in times.most_common(_MOST_LINT_RULES)]:
-        told = " ".join(
-            f"{sentence(meanings[name][0].upper() + meanings[name][1:])[:-1]} (`{name}`)." for name in chosen
-        )
+        told = " ".join(f"{sentence(upper_first(meanings[name]))[:-1]} (`{name}`)." for name in chosen)
         point = f"Write code that passes `{command}` the first time."
         return Remedy(f"To pass `{command}` the first time: {told}", point, [], [meanings[name] for name in chosen])
     fixers = [one for one in lessons if FIXER.match(one.text)]
