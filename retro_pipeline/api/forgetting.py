@@ -74,7 +74,7 @@ def _named(store: Store, identifier: str) -> StoredRecord | Session | Forgotten:
 def forget(run: Run, session_id: str) -> None:
     """Whenever it is cut off, the session is either still stored, or gone after the next run."""
     store = run.store
-    for path in _own_files(run, session_id):
+    for path in (*_own_files(run, session_id), run.workspace.last_summary):
         path.unlink(missing_ok=True)
     with store.transaction():
         store.delete(StoredVector, text_hash={*map(text_hash, _texts(store, session_id))})

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 from itertools import chain
 from typing import Annotated, Any
 
@@ -70,6 +69,8 @@ app.add_typer(team.app, name="team")
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
+        from importlib.metadata import version
+
         print(f"retro-pipeline {version('retro-pipeline')}")
         raise typer.Exit
 

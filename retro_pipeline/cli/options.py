@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.orchestration.last_run import is_as_last_run_left_it
+from retro_pipeline.orchestration.last_run import last_complete_run
 from retro_pipeline.store.opening import open_store, require_store
-from retro_pipeline.store.store import Store
+
+if TYPE_CHECKING:
+    from retro_pipeline.store.store import Store
 
 Project = Annotated[
     Path | None,
@@ -46,18 +48,18 @@ def one_project(command: str, project: Path | None, all_projects: bool) -> Works
     return workspace
 
 
-def _has_unfinished_run(store: Store) -> bool:
+def _has_unfinished_run(store: "Store") -> bool:
     from retro_pipeline.orchestration.backlog import has_unfinished_run  # it imports every step
 
     return has_unfinished_run(store)
 
 
 @contextmanager
-def reading(workspace: Workspace) -> Iterator[Store]:
+def reading(workspace: Workspace) -> Iterator["Store"]:
     """The store for a command that only reads, and so need not wait for a run."""
     require_store(workspace)
     with open_store(workspace) as store:
-        if not is_as_last_run_left_it(workspace, store) and _has_unfinished_run(store):
+        if not last_complete_run(workspace) and _has_unfinished_run(store):
             logging.getLogger(__name__).warning(
                 "Some figures are missing or out of date. `retro run` brings them up to date."
             )

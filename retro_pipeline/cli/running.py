@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from retro_pipeline.cli.last_summary import circumstances, keep_summary, noting_warnings, standing_summary
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
+from retro_pipeline.cli.summary import Summary
 from retro_pipeline.cli.terminal import print_json, progress_display, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
@@ -18,7 +20,6 @@ from retro_pipeline.store.opening import require_store
 
 if TYPE_CHECKING:
     from retro_pipeline.engine.run import Run
-    from retro_pipeline.reports.queries.findings import Findings
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +47,11 @@ def run(
         if not folder.is_dir():
             cause = "is a file; name the folder that holds it" if folder.exists() else "does not exist"
             raise RetroError(f"--transcripts: {folder} {cause}.")
-    findings, new_sessions = execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
-    _print_findings(findings, new_sessions, as_json)
-    if check and findings.alerts:
+    summary, new_sessions = standing_summary(workspace, offline) if workspace.knows_transcripts(folders) else None, 0
+    if not summary:
+        summary, new_sessions = execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
+    summary.print(new_sessions, as_json)
+    if check and summary.has_alerts:
         raise typer.Exit(1)
 
 
@@ -66,7 +69,8 @@ def rebuild(
 
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
-    _print_findings(*execute(workspace, offline, lambda run: forget_batches(run.store)), as_json)
+    summary, new_sessions = execute(workspace, offline, lambda run: forget_batches(run.store))
+    summary.print(new_sessions, as_json)
 
 
 def mute(
@@ -117,7 +121,8 @@ def demo(
     if workspace.root.exists():
         shutil.rmtree(workspace.root)
     write_demo(workspace)
-    _print_findings(*execute(workspace, offline, lambda _: None), as_json)
+    summary, new_sessions = execute(workspace, offline, lambda _: None)
+    summary.print(new_sessions, as_json)
 
 
 def dev(
@@ -147,21 +152,22 @@ def dev(
 
 def execute(
     workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
-) -> "tuple[Findings, int]":
-    """Materialise every asset, after `prepare` has had the store to itself."""
-    with progress_display() as report_progress:
+) -> tuple[Summary, int]:
+    """Materialise every asset, after `prepare` has had the store to itself, and count the new sessions."""
+    with progress_display() as report_progress, noting_warnings() as warnings:
         from retro_pipeline.engine.run import RunOptions, open_run
         from retro_pipeline.history.ingest import FileSearch
 
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
         ) as current:
-            for warning in (*workspace.state_warnings(), *current.policy_file.warnings):
-                log.warning("%s", warning)
+            standing = _warn([*workspace.state_warnings(), *current.policy_file.warnings])
             prepare(current)
-            current.resource(FileSearch)
+            began_with = circumstances(workspace, offline) if asks_model else None
+            current.resource(FileSearch)  # other processes read while this one imports the rest
 
-            from retro_pipeline.orchestration.idle import has_nothing_to_do
+            from retro_pipeline.cli.summarising import summarise
+            from retro_pipeline.orchestration.idle import files_named_by_others, has_nothing_to_do, idle_until
             from retro_pipeline.proposals.journal import missing_changes
             from retro_pipeline.reports.dashboard import findings_of
 
@@ -170,12 +176,15 @@ def execute(
                 from retro_pipeline.orchestration.launch import materialise_all
 
                 new_sessions = materialise_all(current)
-            for warning in missing_changes(workspace, current.store):
-                log.warning("%s", warning)
-            return findings_of(current), new_sessions
+            standing += _warn(missing_changes(workspace, current.store))
+            summary = summarise(findings_of(current), standing)
+            # A step that has warned, as of a model that it could not download, tries again in the next run.
+            if began_with and warnings <= {*standing}:
+                keep_summary(workspace, summary, began_with, files_named_by_others(current), idle_until(current))
+            return summary, new_sessions
 
 
-def _print_findings(findings: "Findings", new_sessions: int, as_json: bool) -> None:
-    from retro_pipeline.cli.summary import print_findings  # only now: readers start before the slow imports
-
-    print_findings(findings, new_sessions, as_json)
+def _warn(warnings: list[str]) -> list[str]:
+    for warning in warnings:
+        log.warning("%s", warning)
+    return warnings

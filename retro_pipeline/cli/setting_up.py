@@ -8,8 +8,8 @@ import typer
 
 from retro_pipeline.cli.options import AllProjects, Json, Project, one_project
 from retro_pipeline.cli.terminal import print_json, say
+from retro_pipeline.core.holdout import OFFERED_HOLDOUT_RATE
 from retro_pipeline.core.text import counted
-from retro_pipeline.records.policy import OFFERED_HOLDOUT_RATE
 from retro_pipeline.store.opening import has_store
 
 if TYPE_CHECKING:

@@ -9,9 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from retro_pipeline.core.text import clip, printable
@@ -23,6 +21,8 @@ _SENTENCE_END = re.compile(r"\.(?= [A-Z(])")
 
 
 def print_json(value: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
     print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
 
 
@@ -98,6 +98,8 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
     if not console.is_terminal:
         yield _progress_lines()
         return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)

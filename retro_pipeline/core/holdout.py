@@ -2,6 +2,7 @@
 
 from retro_pipeline.core.text import digest
 
+OFFERED_HOLDOUT_RATE = 0.3
 _DIGITS = 13  # as many hexadecimal digits as a float holds
 
 

@@ -5,6 +5,7 @@ from retro_pipeline.core.text import digest
 STATE = ".claude/retro"  # in the project. It is the state folder or a link to it, and the rest are in there
 STORE = "store.db"
 RECEIPT = "installed.json"
+SETTINGS = "settings.json"
 CONSENT = "consent"
 RECORDED = "retrospections"
 CLEANED = "retrospections/.cleaned"  # there if the link was found missing, as `git clean` leaves it

@@ -14,7 +14,7 @@ from retro_pipeline.core.files import make_private_folder, read_text, write_if_c
 from retro_pipeline.core.state_folder import documented_folder, is_open, state_folder
 from retro_pipeline.core.state_setup import holds_state, settle_state
 from retro_pipeline.core.team import EVERYONE, PEOPLE, PROJECTS, SETTINGS, TEAM_VARIABLE, Team, is_workspace_place
-from retro_pipeline.core.text import printable
+from retro_pipeline.core.text import digest, printable
 
 CACHE = Path(".claude/cache")
 RETROSPECTIONS = CACHE / "retrospections"
@@ -192,6 +192,19 @@ class Workspace:
         return self.state / "reports"
 
     @property
+    def graph_script(self) -> Path:
+        return self.state / "graph.cypher"
+
+    @property
+    def last_summary(self) -> Path:
+        return self.state / "last-summary.json"
+
+    @property
+    def shared_lessons(self) -> Path:
+        """Returns the file in which a project offers its global lessons to the user's other projects."""
+        return retro_home() / "global-lessons" / f"{digest(self.root)}.json"
+
+    @property
     def reflections(self) -> Path:
         """Returns the folder of the reflections made on request. A run reads them as it does retrospections."""
         return self.state / "reflections"
@@ -259,7 +272,7 @@ class Workspace:
             git_exclude.add(cache.resolve() / folder.name)
 
     def read_settings(self) -> Settings:
-        path = self.state / "settings.json"
+        path = self.state / locations.SETTINGS
         try:
             stored = json.loads(read_text(path))
             folders = stored.get("transcript_folders", [])
@@ -273,10 +286,13 @@ class Workspace:
 
     def write_settings(self, settings: Settings) -> None:
         self.prepare()
-        write_if_changed(self.state / "settings.json", json.dumps(asdict(settings), indent=2) + "\n")
+        write_if_changed(self.state / locations.SETTINGS, json.dumps(asdict(settings), indent=2) + "\n")
+
+    def knows_transcripts(self, folders: list[Path]) -> bool:
+        return all(self.short_path(one.resolve()) in self.read_settings().transcript_folders for one in folders)
 
     def remember_transcripts(self, folders: list[Path]) -> None:
-        if not folders:
+        if self.knows_transcripts(folders):
             return
         settings = self.read_settings()
         names = [*settings.transcript_folders, *(self.short_path(folder.resolve()) for folder in folders)]

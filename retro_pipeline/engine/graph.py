@@ -1,6 +1,7 @@
 """The graph that the steps' declarations make, and running one step within it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from retro_pipeline.core.text import digest
@@ -76,9 +77,7 @@ class Graph:
             waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
         if waiting_for:
             return StepResult(waiting_for=waiting_for, ran_on_demand=on_demand)
-        with store.joining_only({*step.reads, *step.writes, *step.feedback}):
-            watched = digest(step.watches(run)) if step.watches else None
-            checkpoint = self._checkpoint(step, run, watched)
+        with self._begun(step, run) as (checkpoint, watched):
             worked_on = step.compute(run, checkpoint)
         stored = _progress(store)
         fingerprint = self._fingerprint(step, stored | {step.name: checkpoint.progress}, store.versions())
@@ -90,11 +89,22 @@ class Graph:
                 store.save([own])
         return StepResult(int(worked_on), ran_on_demand=on_demand)
 
+    def is_current(self, step: Step, run: Run) -> bool:
+        """Whether nothing that the step reads or watches has changed since it last finished."""
+        with self._begun(step, run) as (checkpoint, _):
+            return checkpoint.is_current
+
     def finds_no_work(self, step: Step, run: Run) -> bool:
         """Has a step that is current look for what only it knows of, such as time passing. Any other is not begun."""
-        with run.store.joining_only({*step.reads, *step.writes, *step.feedback}):
-            checkpoint = self._checkpoint(step, run, digest(step.watches(run)) if step.watches else None)
+        with self._begun(step, run) as (checkpoint, _):
             return checkpoint.is_current and not step.compute(run, checkpoint)
+
+    @contextmanager
+    def _begun(self, step: Step, run: Run) -> Iterator[tuple[Checkpoint, str | None]]:
+        """Gives the step's checkpoint, and a hash of what it watches."""
+        with run.store.joining_only({*step.reads, *step.writes, *step.feedback}):
+            watched = digest(step.watches(run)) if step.watches else None
+            yield self._checkpoint(step, run, watched), watched
 
     def run_steps(self, run: Run, steps: Iterable[Step] | None = None) -> dict[str, StepResult]:
         """Run these steps, by default all, without Dagster."""

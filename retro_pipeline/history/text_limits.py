@@ -10,9 +10,10 @@ from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
 from retro_pipeline.history.stored_events import load_events, save_events
-from retro_pipeline.records.bookkeeping import StoredRecord
+from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.events import Events, Transcript
 from retro_pipeline.records.session_record import SessionRecord
+from retro_pipeline.store.store import Between
 
 _LONGEST_LIMIT = 365_000  # days; more would reach before the year 1
 
@@ -22,6 +23,14 @@ def may_keep_texts(run: Run, ended_at: datetime | None) -> bool:
     if not (limits.keep_texts and limits.keep_texts_days and ended_at):
         return limits.keep_texts
     return ended_at > run.now - timedelta(days=min(limits.keep_texts_days, _LONGEST_LIMIT))
+
+
+def next_expiry(run: Run) -> datetime | None:
+    """Returns the time at which the oldest texts that are still kept pass the limit, if there is one."""
+    if not (days := min(run.policy.history.keep_texts_days or 0, _LONGEST_LIMIT)):
+        return None
+    ends = run.store.values(Source, "ends_at", ends_at=Between(run.now - timedelta(days=days)))
+    return min(ends) + timedelta(days=days) if ends else None
 
 
 def without_texts(run: Run, record: SessionRecord, events: Events | None) -> SessionRecord:

@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.core.text import digest
-from retro_pipeline.core.workspace import Workspace, retro_home
+from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.lessons import Lesson
 
 log = logging.getLogger(__name__)
@@ -22,7 +21,7 @@ class _Shared(BaseModel):
 def _file_of(workspace: Workspace) -> Path | None:
     if not workspace.is_a_project or workspace.read_settings().synthetic:
         return None
-    return retro_home() / "global-lessons" / f"{digest(workspace.root)}.json"
+    return workspace.shared_lessons
 
 
 def share_global_lessons(workspace: Workspace, lessons: Sequence[Lesson]) -> None:

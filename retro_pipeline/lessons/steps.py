@@ -37,19 +37,14 @@ TRIAL_LOOK_BACK = 5000  # sessions
 _IDS_NAMED = 5
 
 
-def _gone_files(run: Run) -> dict[str, tuple[list[str], list[str]]]:
-    """Returns, for each lesson that names files, the first that is gone and the one that its stored row says is."""
+def _whose_files_came_or_went(run: Run) -> set[str]:
+    """Returns the lessons whose first missing file is not the one that their stored row names."""
     check = cache(partial(is_gone, run.workspace))
     return {
-        lesson_id: ([*filter(check, names)][:1], files_named(stale or ""))
+        lesson_id
         for lesson_id, text, stale in run.store.values(Lesson, "lesson_id text stale", text=Contains("/"))
-        if (names := files_named(text))
+        if (names := files_named(text)) and [*filter(check, names)][:1] != files_named(stale or "")
     }
-
-
-def _outside_the_store(run: Run) -> object:
-    gone = sorted({name for names, _ in _gone_files(run).values() for name in names})
-    return global_lessons_of_others(run.workspace), gone
 
 
 @step(
@@ -61,24 +56,24 @@ def _outside_the_store(run: Run) -> object:
     unit="batch",
     settings=whole_policy,
     cache_key=lambda run: digest(read_rules(run.workspace), run.workspace.trusts_clone),
-    watches=_outside_the_store,
+    watches=lambda run: global_lessons_of_others(run.workspace),
 )
 def lessons(run: Run, checkpoint: Checkpoint) -> int:
     """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, risky advice and
     a clone's lessons stay candidates."""
-    if checkpoint.is_current:
+    moved = _whose_files_came_or_went(run)
+    if checkpoint.is_current and not moved:
         return 0
     with run.store.transaction():
-        changed = _update_ledger(run, settled=run.store.first(Batch, batch_number=checkpoint.watermark))
+        changed = _update_ledger(run, moved, settled=run.store.first(Batch, batch_number=checkpoint.watermark))
         checkpoint.advance(run.store.highest(Batch, "batch_number"))
     return changed
 
 
-def _update_ledger(run: Run, settled: Batch | None) -> int:
+def _update_ledger(run: Run, moved: set[str], settled: Batch | None) -> int:
     """`settled` is the last batch whose lessons need no second look."""
     store, ledger = run.store, LessonLedger(run.workspace, run.store, run.policy, run.models)
     if settled:
-        moved = {lesson_id for lesson_id, (gone, as_stored) in _gone_files(run).items() if gone != as_stored}
         touched = touched_after(store, settled) | across_the_age_limit(store, ledger.stale_before) | moved
         derived, stored = ledger.lessons_after(touched)
     else:

@@ -2,32 +2,35 @@
 
 from pathlib import Path
 
+from retro_pipeline.core.file_stamps import files_stamp
 from retro_pipeline.core.files import write_if_changed
-from retro_pipeline.core.text import digest
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.records.bookkeeping import Progress
-from retro_pipeline.store.store import Store
+from retro_pipeline.store.stamp import store_stamp
 
 # Two installations from git may have one version number, so the code is known by its files, as they were when loaded.
-_CODE = sorted((one.st_mtime_ns, one.st_size) for one in map(Path.stat, Path(__file__).parents[1].rglob("*.py")))
+_CODE = files_stamp([Path(__file__).parents[1]], but_folders=["__pycache__"])
 
 
-def note_complete_run(workspace: Workspace, store: Store) -> None:
-    if not workspace.team:
-        write_if_changed(_marker(workspace), _state(store))
+def note_complete_run(workspace: Workspace) -> None:
+    if state := _state(workspace):
+        write_if_changed(_marker(workspace), state)
 
 
-def is_as_last_run_left_it(workspace: Workspace, store: Store) -> bool:
-    """If so, every step has finished under this very code, and Dagster knows of it. Input files may have changed."""
+def last_complete_run(workspace: Workspace) -> str | None:
+    """Returns a hash of the store and the code, if both are as the last complete run left them.
+
+    Every step has then finished under this very code, and Dagster knows of it. Input files may have changed.
+    """
     try:
-        return not workspace.team and _marker(workspace).read_bytes() == _state(store).encode()
+        return state if (state := _state(workspace)) and _marker(workspace).read_bytes() == state.encode() else None
     except OSError:
-        return False
+        return None
 
 
 def _marker(workspace: Workspace) -> Path:
     return workspace.dagster_home / "last-complete-run"  # it goes with Dagster's records, if those are deleted
 
 
-def _state(store: Store) -> str:
-    return digest(sorted(store.versions().items()), store.select(Progress), _CODE, length=24)
+def _state(workspace: Workspace) -> str | None:
+    stamp = None if workspace.team else store_stamp(workspace.database)
+    return stamp and f"{stamp} {_CODE}"

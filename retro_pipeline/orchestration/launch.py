@@ -20,7 +20,7 @@ def materialise_all(run: Run) -> int:
     with private_by_default(), open_instance(run.workspace) as instance:
         begin_run(instance, run)
         materialise_in(instance, run)
-    note_complete_run(run.workspace, run.store)
+    note_complete_run(run.workspace)
     return len({*run.store.values(Session, "session_id")} - known)
 
 

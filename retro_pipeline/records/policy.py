@@ -17,7 +17,6 @@ from retro_pipeline.records.reflections import AnalystName
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 DEFAULT_ANTHROPIC_MODEL = "claude-haiku-5-5"
-OFFERED_HOLDOUT_RATE = 0.3
 LOCAL_QDRANT = "local"
 QDRANT_KEY = "RETRO_QDRANT_KEY"
 Frequency = Literal["daily", "weekly", "monthly"]

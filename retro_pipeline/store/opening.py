@@ -1,24 +1,31 @@
-"""Finds a workspace's store."""
+"""Finds a workspace's store. SQLAlchemy and the tables are imported only once one is opened."""
 
 import os
+from typing import TYPE_CHECKING
 
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import create_private
 from retro_pipeline.core.team import schema_of
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.store import postgres
-from retro_pipeline.store.store import Store
+
+if TYPE_CHECKING:
+    from retro_pipeline.store.store import Store
 
 
 def has_store(workspace: Workspace) -> bool:
     if workspace.team:
+        from retro_pipeline.store import postgres
+
         return postgres.has_tables(workspace.team, schema_of(workspace.place))
     workspace.settle()
     return workspace.database.exists()
 
 
-def open_store(workspace: Workspace) -> Store:
+def open_store(workspace: Workspace) -> "Store":
     """Creates it if need be. One that cannot be written is read into memory, where it can still be migrated."""
+    from retro_pipeline.store import postgres
+    from retro_pipeline.store.store import Store
+
     if workspace.team:
         return Store(postgres.prepare_schema(workspace.team, schema_of(workspace.place)))
     if not has_store(workspace):
@@ -29,8 +36,10 @@ def open_store(workspace: Workspace) -> Store:
     return Store("sqlite://", copy_of=workspace.database)
 
 
-def store_or_empty(workspace: Workspace) -> Store:
+def store_or_empty(workspace: Workspace) -> "Store":
     """For looking, which must not create a store in a project that has none yet."""
+    from retro_pipeline.store.store import Store
+
     return open_store(workspace) if has_store(workspace) else Store("sqlite://")
 
 

@@ -1,13 +1,19 @@
 """A run with nothing to do starts no Dagster, and any change, of time too, is something to do."""
 
+import json
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
+from retro_pipeline.cli.last_summary import standing_summary
+from retro_pipeline.cli.running import execute
+from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.engine.run import RunOptions, open_run
-from retro_pipeline.orchestration.idle import has_nothing_to_do
+from retro_pipeline.orchestration.idle import has_nothing_to_do, idle_until
 from retro_pipeline.orchestration.last_run import note_complete_run
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.simulation.transcript import Transcript
@@ -19,10 +25,15 @@ def is_idle(project, later=timedelta()):
         return has_nothing_to_do(run)
 
 
+def is_said_at_once(project):
+    return standing_summary(project.workspace, offline=True) is not None
+
+
 def complete_run(project, steps=PIPELINE.steps):
+    """As `retro run`, but for Dagster, which takes seconds."""
     project.run(steps)
-    with open_run(project.workspace) as run:
-        note_complete_run(project.workspace, run.store)
+    note_complete_run(project.workspace)
+    execute(project.workspace, True, lambda _: None)
 
 
 def git(project, *arguments):
@@ -38,6 +49,9 @@ CHANGES = {
     "the policy": lambda project: project.set_policy("thresholds.alert_on_recurring_issues: 4"),
     "a commit": lambda project: git(project, "commit", "--allow-empty", "-m", "More"),
     "a deleted dashboard": lambda project: project.workspace.dashboard.unlink(),
+    "a nested rule": lambda project: project.put("web/AGENTS.md", "- Never edit `dist/` by hand.\n"),
+    "the user's own rule": lambda project: (claude_projects().parent / "CLAUDE.md").write_text("- Never push.\n"),
+    "an imported rule": lambda project: (claude_projects().parent / "mine.md").write_text("- Never rebase.\n"),
     "a deleted index": lambda project: project.workspace.index.unlink(),
 }
 
@@ -47,11 +61,13 @@ def test_any_change_is_work_and_looking_for_it_stores_nothing(project, change):
     git(project, "init")
     git(project, "commit", "--allow-empty", "-m", "Start")
     project.save(project.transcript(0).edit(f"{project.root}/cart.py", "total = add_up(cart)"))
+    (claude_projects().parent / "CLAUDE.md").write_text("@mine.md\n")
+    (claude_projects().parent / "mine.md").write_text("- Never amend a commit.\n")
     complete_run(project)
-    assert is_idle(project)
+    assert (is_said_at_once(project), is_idle(project)) == (True, True)
     before = project.tables()
     CHANGES[change](project)
-    assert (is_idle(project), project.tables()) == (False, before)
+    assert (is_said_at_once(project), is_idle(project), project.tables()) == (False, False, before)
 
 
 @pytest.mark.parametrize(("age", "later"), [(timedelta(), timedelta(hours=1)), (timedelta(days=6), timedelta(days=2))])
@@ -62,6 +78,48 @@ def test_a_session_going_idle_and_code_turning_a_week_old_are_work(project, age,
     project.save(transcript.prompt("Add up the cart").edit(f"{project.root}/cart.py", "total = add_up(cart)"))
     complete_run(project)
     assert (is_idle(project), is_idle(project, later)) == (True, False)
+    with open_run(project.workspace, RunOptions(offline=True)) as run:
+        until = idle_until(run) - run.now
+    assert timedelta() < until < later and is_idle(project, until - timedelta(seconds=30))
+
+
+def test_a_summary_is_not_said_again_once_its_time_is_up_or_its_file_is_damaged(project):
+    complete_run(project)
+    path = project.workspace.last_summary
+    kept = json.loads(path.read_text())
+    assert is_said_at_once(project) and kept["until"] <= (datetime.now(UTC) + timedelta(hours=25)).timestamp()
+    for text in (json.dumps(kept | {"until": 0}), json.dumps(kept | {"summary": {}}), "[]", "{"):
+        path.write_text(text)
+        assert not is_said_at_once(project)
+
+
+def test_every_file_that_a_step_reads_is_watched(project, monkeypatch):
+    git(project, "init")
+    project.put(".gitignore", ".claude/\n.learnings/\nwork/\nCLAUDE.local.md\n")
+    for name in ("CLAUDE.md", "CLAUDE.local.md", "web/AGENTS.md", ".claude/rules/a.md", ".learnings/LEARNINGS.md"):
+        project.put(name, f"- Run `make lint` in `web/` before editing {name}.\n")
+    project.put("web/package.json", '{"scripts": {"lint": "eslint ."}}')
+    project.set_policy("thresholds.alert_on_recurring_issues: 4")
+    project.miss_migration(range(4))
+    project.save(project.stumble(9))
+    project.hook("SessionEnd", "s009")
+    complete_run(project)
+    assert is_said_at_once(project)
+
+    def files_asked_about(action):
+        asked, real = set(), os.stat
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "stat", lambda path, **options: asked.add(path) or real(path, **options))
+            assert action(project)
+        return {path for one in asked if (path := Path(os.fsdecode(one)).resolve()).is_file()}
+
+    read = {path for path in files_asked_about(is_idle) if path.is_relative_to(project.root.parent)}
+    bookkeeping = {
+        project.workspace.database,
+        project.workspace.state / ".gitignore",
+        project.root / ".git/info/exclude",
+    }
+    assert len(read) > 15 and read - files_asked_about(is_said_at_once) <= bookkeeping
 
 
 def test_a_report_from_its_own_job_leaves_no_work_behind(project):
@@ -79,10 +137,15 @@ def test_work_that_dagster_has_not_been_told_of_is_work(project):
 
 
 @pytest.mark.slow
-def test_a_second_run_says_the_same_without_importing_dagster(project):
+def test_a_second_run_says_the_same_without_dagster_and_if_no_file_has_changed_without_the_store(project):
+    def imports_of_a_run():
+        command = [sys.executable, "-X", "importtime", "-m", "retro_pipeline", "run", "--json"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert json.loads(done.stdout) == first | {"new_sessions": 0}
+        return {"sqlalchemy", "dagster"} & {*done.stderr.split()}
+
     project.miss_migration(range(4))
-    first = project.json("run")
-    command = [sys.executable, "-X", "importtime", "-m", "retro_pipeline", "run", "--offline"]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
-    assert ("sqlalchemy" in imported, "dagster" in imported) == (True, False)
-    assert project.json("run") == first | {"new_sessions": 0}
+    first = json.loads(subprocess.check_output(project.command("run", "--json")))
+    assert imports_of_a_run() == set()
+    project.put("cart.py", "total = 0")
+    assert (imports_of_a_run(), imports_of_a_run()) == ({"sqlalchemy"}, set())

@@ -1,7 +1,6 @@
 """The two steps that publish. Each is off until the policy turns it on."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from retro_pipeline.core.files import replacing
 from retro_pipeline.engine.checkpoint import Checkpoint
@@ -39,7 +38,7 @@ def qdrant_vectors(run: Run, checkpoint: Checkpoint) -> int:
 def cypher_graph(run: Run, checkpoint: Checkpoint) -> int:
     """The links among agents, sessions, reflections, learnings, lessons and patterns as a Cypher script for Neo4j, if
     `publishing.cypher` is on."""
-    path = _script(run)
+    path = run.workspace.graph_script
     if not run.policy.publishing.cypher:
         path.unlink(missing_ok=True)  # it would go on holding sessions that are forgotten later
         return 0
@@ -59,13 +58,9 @@ def destination(publisher: Step, run: Run) -> str | None:
     """Returns where the publisher writes, or None if it is off."""
     settings = run.policy.publishing
     if publisher is cypher_graph:
-        return str(_script(run)) if settings.cypher else None
+        return str(run.workspace.graph_script) if settings.cypher else None
     place = local_folder() if settings.qdrant == LOCAL_QDRANT else settings.qdrant
     return f"{collection_name(run.policy)} at {place}" if place else None
-
-
-def _script(run: Run) -> Path:
-    return run.workspace.state / "graph.cypher"
 
 
 def _unless_current(checkpoint: Checkpoint, publish: Callable[[], int], is_lost: bool) -> int:

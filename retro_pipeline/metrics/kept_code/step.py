@@ -33,6 +33,10 @@ def sessions_come_due(store: Store, now: datetime) -> list[str]:
     return store.values(KeptCode, "session_id", note=notes.TOO_EARLY, due_at=Between(None, now))
 
 
+def next_coming_due(store: Store) -> datetime | None:
+    return min(store.values(KeptCode, "due_at", note=notes.TOO_EARLY, due_at=Between()), default=None)
+
+
 def _checkout_of(run: Run, project_root: str | None) -> WorkTree | None:
     if run.workspace.is_a_project:
         return work_tree_around(str(run.workspace.root))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from retro_pipeline.core.holdout import OFFERED_HOLDOUT_RATE
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import TUNED_SETTINGS
 from retro_pipeline.lessons.states import SESSIONS_TO_ACTIVATE
@@ -10,7 +11,7 @@ from retro_pipeline.proposals.scoring import feasibility, impact, impact_on_sess
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.lessons import Lesson
-from retro_pipeline.records.policy import OFFERED_HOLDOUT_RATE, Policy
+from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.proposals import Edit, Score
 
 _SESSIONS_WITHOUT_A_TRIAL, _FEWEST_CORRECTIONS = 40, 3
