@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.quality.common import Table, out_of, read_lines
+from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.messages import users_messages
 from retro_pipeline.history.evidence.prices import Bill
 from retro_pipeline.history.evidence.pushback import estimate_pushback
@@ -28,7 +29,7 @@ def is_detected(message: Message) -> bool:
 
 
 def _messages(events: Events) -> list[Message]:
-    return list(users_messages(events, estimate_pushback(events, has_begun=False, bill=Bill([], {}))))
+    return list(users_messages(events, estimate_pushback(events, False, ActiveClock(events.times), Bill([], {}))))
 
 
 def message_at(text: str, position: str, agent_said: str = "Done.") -> Message:

@@ -13,7 +13,7 @@ from statistics import median
 
 from benchmarks.quality.common import Table
 from benchmarks.speed.commands import Cost, cost_of, program, retro_run, scratch_homes
-from benchmarks.speed.histories import copy_transcripts, with_fresh_ids
+from benchmarks.speed.histories import copy_transcripts
 from retro_pipeline.core.workspace import Workspace
 
 _CORPORA, _ROUNDS, _QUICK_ROUNDS, _COPIES = ("cli", "lightfast"), 3, 5, 10
@@ -99,25 +99,31 @@ def _by_step(copy: _Copy) -> Table:
 
 
 def _later(copy: _Copy) -> Table:
-    """`copy` has had its first run. Without its marker, a run goes through Dagster though it has nothing to do."""
+    """The new sessions are real ones of middling size, which the first run is not given."""
     by_size = sorted(copy.transcripts.glob("*.jsonl"), key=lambda path: path.stat().st_size)
-    typical, costs = by_size[len(by_size) // 2], defaultdict[str, list[Cost]](list)
+    typical, *later = by_size[len(by_size) // 2 :][: _QUICK_ROUNDS + 1]
+    held_back, costs = {path: path.read_bytes() for path in later}, defaultdict[str, list[Cost]](list)
+    for path in held_back:
+        path.unlink()
     readers = {"sessions": (), "show": (typical.stem,), "rules": (), "compare": ()}
+    copy.start_over()
+    copy.run()
     copy.sync()
-    for number in range(_QUICK_ROUNDS):
+    for path, content in held_back.items():
         costs["`agentsview sync`, nothing new"].append(copy.sync())
         costs["`retro run`, nothing new"].append(copy.run())
+        (copy.project / "notes.txt").write_text(path.name)
+        costs["The same after an edit to a file that no step reads"].append(copy.run())
         (Workspace(copy.project).dagster_home / "last-complete-run").unlink()
         costs["The same through Dagster"].append(copy.run())
-        name = with_fresh_ids(typical.name.encode(), number).decode()
-        (copy.transcripts / name).write_bytes(with_fresh_ids(typical.read_bytes(), number))
+        path.write_bytes(content)
         costs["`retro run`, one new session"].append(copy.run())
         copy.sync()
         costs[f"`{_IMPORTS}`"].append(cost_of([sys.executable, "-c", _IMPORTS], os.environ))
         for reader, arguments in readers.items():
             costs[f"`retro {reader}`"].append(copy.command(reader, *arguments))
     names, seconds = list(costs), [median(one.seconds for one in own) for own in costs.values()]
-    baselines = [None, 0, None, 2, None, *[4] * len(readers)]
+    baselines = [None, 0, 0, None, 3, None, *[5] * len(readers)]
     rows = [
         [name, own, "Baseline" if baseline is None else own / seconds[baseline]]
         for name, own, baseline in zip(names, seconds, baselines, strict=True)

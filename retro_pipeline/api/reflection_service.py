@@ -8,6 +8,7 @@ from retro_pipeline.api.reflection_store import ReflectionStore
 from retro_pipeline.api.session_lookup import find_session
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.history.judging import Judge
 from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, ExtractedLearning, ReflectionResult
@@ -62,7 +63,7 @@ class MetacognitiveReflectionService:
         with store_or_empty(self._workspace) as store:
             session, sourced_records = find_session(self._workspace, store, self._policy, task_id)
             depth = depth or self.trigger.get_reflection_depth(session.inferred_task_type, session.outcome)
-            return ContextGatherer(self._workspace, store, self._policy, [session]).gather(
+            return ContextGatherer(store, Judge(self._workspace, self._policy), [session]).gather(
                 session, sourced_records, depth
             )
 

@@ -215,6 +215,11 @@ class Workspace:
         return self.state / "replies"
 
     @property
+    def commit_cache(self) -> Path:
+        """Returns the folder with the ids and times of each repository's commits, as far as they have been read."""
+        return self.state / "commits"
+
+    @property
     def dagster_home(self) -> Path:
         return self.team.dagster_home if self.team else self.state / "dagster"
 

@@ -13,6 +13,8 @@ from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.schema import Row
 from retro_pipeline.store.store import Store
 
+_MUCH_TO_DO = 10  # files or sessions. After fewer, the later steps come too soon for a head start to pay
+
 
 @dataclass(frozen=True)
 class StepResult:
@@ -87,7 +89,15 @@ class Graph:
         if own != stored.get(step.name):
             with store.transaction():
                 store.save([own])
+        for later in self.steps if worked_on >= _MUCH_TO_DO else ():
+            if later.head_start and later.head_start.after in step.writes:
+                self.give_head_start(later, run)
         return StepResult(int(worked_on), ran_on_demand=on_demand)
+
+    def give_head_start(self, step: Step, run: Run) -> None:
+        if step.head_start:
+            with run.store.joining_only({*step.reads, *step.writes}):
+                step.head_start.begin(run)
 
     def is_current(self, step: Step, run: Run) -> bool:
         """Whether nothing that the step reads or watches has changed since it last finished."""

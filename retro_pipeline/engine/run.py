@@ -13,6 +13,7 @@ from retro_pipeline.core.full_disk import naming_a_full_disk
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.embedding.ahead import EmbedAhead
 from retro_pipeline.engine.models import Models
+from retro_pipeline.engine.processes import Background
 from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.records.bookkeeping import PolicyVersion, StoredVector
 from retro_pipeline.records.policy import Policy
@@ -48,6 +49,7 @@ class Run:
     cleanup: ExitStack = field(default_factory=ExitStack)  # is closed when the run ends
     began_with_vectors: bool = True
     _resources: dict[object, Any] = field(default_factory=dict)
+    _in_background: dict[object, Background[Any]] = field(default_factory=dict)
     _is_in_parts: bool = False
     _policies: dict[str, Policy] = field(default_factory=dict)
 
@@ -79,6 +81,15 @@ class Run:
         if make not in self._resources:
             self._resources[make] = make(self)
         return cast(Item, self._resources[make])
+
+    def begin_in_background(self, function: Callable[..., object], *arguments: object) -> None:
+        """Has another process call the function, for a step that asks for its result later."""
+        self._in_background[function] = task = Background(function, *arguments)
+        self.cleanup.callback(task.stop)
+
+    def from_background(self, function: Callable[..., Item]) -> Item | None:
+        """Waits for what the function gave. None if it was not begun, or has failed."""
+        return task.take() if (task := self._in_background.pop(function, None)) else None
 
     def objection_to(self, advice: str) -> str | None:
         """Why the guardrail would hold this advice back, if it would."""

@@ -21,6 +21,14 @@ class Input:
     description: str
 
 
+@dataclass(frozen=True)
+class HeadStart:
+    """Work of a step that another process can begin while the steps before it still run."""
+
+    after: type[Row]  # it is begun once the step that writes this table has had much to do
+    begin: Callable[[Run], object]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
     """One asset's work. Its parents are the steps that write what it reads."""
@@ -46,6 +54,7 @@ class Step:
     watches: Callable[[Run], object] | None = None
     # The steps after it run it when it is out of date. For one that released selections of assets cannot name.
     runs_on_demand: bool = False
+    head_start: HeadStart | None = None
 
     @property
     def asset_names(self) -> list[str]:
@@ -66,6 +75,7 @@ class Declaration(TypedDict, total=False):
     cache_key: Callable[[Run], str]
     watches: Callable[[Run], object]
     runs_on_demand: bool
+    head_start: HeadStart
 
 
 def step(**declared: Unpack[Declaration]) -> Callable[[Compute], Step]:

@@ -35,6 +35,13 @@ class InputFile:
         except OSError:
             return 0
 
+    @property
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0
+
     def read(self, context: ReadContext) -> Reading:
         return self.vetted(read_safely(self.format.read, self.path, context))
 

@@ -80,12 +80,12 @@ def _concluded(record: SessionRecord, events: Events, evidence: Evidence, bill: 
         habits.pop(READ_FIRST, None)
     files = [edit.file for edit in events.edits] or [call.target for call in calls if call.action == "read"]
     models = Counter(reply.model for reply in events.usage if reply.model).most_common(1)
-    estimates = estimate_pushback(events, has_begun, bill)
+    estimates = estimate_pushback(events, has_begun, evidence.clock, bill)
     signals = [signal for message in users_messages(events, estimates) for signal in detect(message)]
     conclusions = {
         "intent": intent_of(requests),
         "inferred_domain": infer_domain(files),
-        "failures": [*failures_of(evidence, ActiveClock(events.times), bill), *asks_of(events, estimates)],
+        "failures": [*failures_of(evidence, bill), *asks_of(events, estimates)],
         "follow_ups": estimates,
         "costs": bill.by_model(),
         "checks": [
@@ -97,7 +97,7 @@ def _concluded(record: SessionRecord, events: Events, evidence: Evidence, bill: 
         "signals": signals[:_MOST_SIGNALS],
         "procedure": procedure_of(calls),
         "model": models[0][0] if models else None,
-        "activity": _activity(events, estimates, bill),
+        "activity": _activity(events, estimates, evidence.clock, bill),
     }
     return record.model_copy(update=conclusions)
 
@@ -107,7 +107,7 @@ def judge_of(run: Run) -> Judge:
     return Judge(run.workspace, run.policy)
 
 
-def _activity(events: Events, estimates: Sequence[FollowUpRecord], bill: Bill) -> Activity:
+def _activity(events: Events, estimates: Sequence[FollowUpRecord], clock: ActiveClock, bill: Bill) -> Activity:
     statuses = Counter(call.status for call in events.calls)
     return Activity(
         prompts=sum(turn.is_a_persons_request for turn in events.turns),
@@ -124,5 +124,5 @@ def _activity(events: Events, estimates: Sequence[FollowUpRecord], bill: Bill) -
         output_tokens=sum(reply.output_tokens for reply in events.usage),
         cache_read_tokens=sum(reply.cache_read_tokens for reply in events.usage),
         cache_write_tokens=sum(reply.cache_write_tokens for reply in events.usage),
-        active_minutes=round(ActiveClock(events.times).minutes, 2),
+        active_minutes=round(clock.minutes, 2),
     )

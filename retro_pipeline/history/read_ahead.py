@@ -1,11 +1,5 @@
 """Reads many files in other processes, ahead of the one that stores them."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -13,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.engine.processes import worker_pool
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.discovery import FileListing, InputFile, list_files_in_worker, read_safely
 from retro_pipeline.records.events import Transcript
@@ -20,7 +15,7 @@ from retro_pipeline.sources import transcripts
 from retro_pipeline.sources.base import Format, ReadContext, Reading
 
 # For less, starting processes takes longer than it saves.
-_FEWEST_FILES = 100
+_FEWEST_FILES, _FEWEST_BYTES = 100, 100_000
 _MOST_WORKERS = 4  # more would only wait for the store, and each may hold a large transcript
 _FILES_A_TASK = 10
 _FILES_AHEAD, _TRANSCRIPTS_AHEAD = 1500, 100  # a transcript's events wait in memory
@@ -39,8 +34,10 @@ class ReadAhead:
 
     def begin(self, files: Sequence[InputFile]) -> None:
         """Starts reading the files, which should then be asked for in this order."""
-        if len(files) >= _FEWEST_FILES and self._started_pool():
-            self._waiting.extend(files[start : start + _FILES_A_TASK] for start in range(0, len(files), _FILES_A_TASK))
+        are_many = len(files) >= _FEWEST_FILES
+        if (are_many or sum(file.size for file in files) >= _FEWEST_BYTES) and self._started_pool():
+            size = _FILES_A_TASK if are_many else 1
+            self._waiting.extend(files[start : start + size] for start in range(0, len(files), size))
             with suppress(BrokenExecutor, OSError):
                 self._submit()
 
@@ -56,12 +53,7 @@ class ReadAhead:
             return None
 
     def _started_pool(self) -> ProcessPoolExecutor | None:
-        workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-        if not self._pool and workers > 1 and not multiprocessing.current_process().daemon:
-            # A fork need not import anything again, but is only safe on Linux.
-            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            with suppress(OSError, NotImplementedError):  # a system without shared locks
-                self._pool = ProcessPoolExecutor(workers, context, initializer=_become_worker)
+        self._pool = self._pool or worker_pool(_MOST_WORKERS)
         return self._pool
 
     def read(self, file: InputFile, from_the_start: bool = False) -> Reading:
@@ -106,22 +98,6 @@ class ReadAhead:
         except (BrokenExecutor, OSError):  # a worker was killed, as for want of memory
             self.stop()
             return None
-
-
-def _become_worker() -> None:
-    """Makes this process yield to the run and end with it, since a fork holds the run's lock too."""
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    gc.freeze()  # collecting what it inherited would copy every page, and could close the run's connections
-    if sys.platform != "win32":
-        os.nice(10)
 
 
 def _read_all(jobs: Sequence[_Job]) -> list[Reading]:

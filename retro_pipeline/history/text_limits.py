@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
-from retro_pipeline.history.stored_events import load_events, save_events
+from retro_pipeline.history.stored_events import read_events, save_events
 from retro_pipeline.records.bookkeeping import Source, StoredRecord
 from retro_pipeline.records.events import Events, Transcript
 from retro_pipeline.records.session_record import SessionRecord
@@ -64,7 +64,7 @@ def remove_old_texts(run: Run) -> list[str]:
         if not (row.record.has_lost_texts or may_keep_texts(run, row.record.last_active_at))
     ]
     for source_id, rows in grouped_by(due, "source_id").items():
-        events = dict(load_events(store, [source_id])).get(source_id)
+        events = read_events(store, [source_id]).get(source_id)
         for row in rows:
             record = without_texts(run, row.record, events)
             store.update(StoredRecord, {"record": record}, source_id=source_id, ordinal=row.ordinal)

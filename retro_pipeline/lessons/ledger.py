@@ -12,10 +12,9 @@ from typing import Any
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.workspace import RULES, Workspace
-from retro_pipeline.engine.checkpoint import watermarks
 from retro_pipeline.engine.models import Models
 from retro_pipeline.history.loading import TEXTS
-from retro_pipeline.language.guardrail import Guardrail, guardrail_of
+from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.lessons.deduplication import REACH, Exemplar, LessonMatcher
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
@@ -29,7 +28,7 @@ from retro_pipeline.lessons.states import (
     lesson_of_entry,
     staleness,
 )
-from retro_pipeline.records.bookkeeping import StoredVector
+from retro_pipeline.records.bookkeeping import Progress, StoredVector
 from retro_pipeline.records.decisions import LessonDecision
 from retro_pipeline.records.entries import Entry
 from retro_pipeline.records.figures import Citation
@@ -40,6 +39,8 @@ from retro_pipeline.store.lookup import LessonIds
 from retro_pipeline.store.store import Between, Store
 
 _SESSIONS_FOR_STALENESS = 200
+# Raise it when the same learnings would give other lessons or states, as with a stricter guardrail.
+LEDGER_VERSION = 3
 # What the ledger reads.
 LEDGER = (
     *TEXTS,
@@ -101,7 +102,7 @@ class LessonLedger:
     def all_lessons(self) -> list[Lesson]:
         """Returns the lessons that this workspace's sessions wrote, and those from elsewhere."""
         sources = self._store.select(LessonSource, order_by="number")
-        return self._judge(self._describe(load_members(self._store, sources)), sources, self.objection_to)
+        return self._judge(self._describe(load_members(self._store, sources)), sources)
 
     def lessons_after(self, touched: set[str]) -> tuple[list[Lesson], dict[str, Lesson]]:
         """Returns the lessons that can have changed with the touched ones, both as derived now and as stored."""
@@ -113,7 +114,7 @@ class LessonLedger:
         sources = sorted(store.select(LessonSource, lesson_id=touched), key=lambda source: source.number)
         own = self._describe(load_members(store, sources))
         kept = [one for one in beside if one.lesson_id not in touched and not (one.is_adopted or one.entry_id)]
-        return self._judge([*map(copy, kept), *own], sources, self._passing(stored.values())), stored
+        return self._judge([*map(copy, kept), *own], sources, stored.values()), stored
 
     def lessons_with(
         self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[LessonMember]
@@ -129,26 +130,22 @@ class LessonLedger:
         redone = self._describe([member for member in members if member.source.lesson_id in touched])
         lessons = [*(lesson for lesson in own.values() if lesson.lesson_id not in touched), *redone]
         opposing = [*store.select(LessonSource, opposes=Between()), *added]
-        judged = self._judge(lessons, opposing, self._remembering(stored))
+        judged = self._judge(lessons, opposing, self._still_judged(stored))
         verdicts = {lesson.lesson_id: lesson.verdict for lesson in stored}
         for lesson in judged:
             lesson.verdict = verdicts.get(lesson.lesson_id, lesson.verdict)
         return judged
 
-    def _remembering(self, stored: Sequence[Lesson]) -> Guardrail:
-        """The guardrail, less the texts that it has passed under this policy."""
-        latest = self._store.first(Batch, order_by="-batch_number")
-        done = watermarks(self._store)
-        is_current = latest and latest.policy_id == self._policy.policy_id and done["lessons"] == latest.batch_number
-        return self._passing(stored if is_current else ())
-
-    def _passing(self, judged: Iterable[Lesson]) -> Guardrail:
-        passed = {
-            one.text
-            for one in judged
-            if one.state not in ("retired", "rule") and one.held not in ("guardrail", "clone")
-        }
-        return lambda text: None if text in passed else self.objection_to(text)
+    def _still_judged(self, stored: Sequence[Lesson]) -> Sequence[Lesson]:
+        """Returns the stored lessons if this version judged them under this policy, and else none."""
+        latest, done = self._store.first(Batch, order_by="-batch_number"), self._store.first(Progress, step="lessons")
+        is_current = (
+            latest
+            and done
+            and (latest.policy_id, latest.batch_number) == (self._policy.policy_id, done.watermark)
+            and done.cache_key.startswith(f"v{LEDGER_VERSION} ")
+        )
+        return stored if is_current else ()
 
     def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
         """To ask which of the project's latest shared lessons says the same as a `exemplar_of` text."""
@@ -275,7 +272,13 @@ class LessonLedger:
             decisions[lesson_id] = decision
         return decisions
 
-    def _judge(self, own: Sequence[Lesson], sources: Sequence[LessonSource], objection_to: Guardrail) -> list[Lesson]:
+    def _judge(
+        self, own: Sequence[Lesson], sources: Sequence[LessonSource], judged: Iterable[Lesson] = ()
+    ) -> list[Lesson]:
+        """The words of the lessons that were `judged` before are not screened again if they passed then."""
+        in_use = [one for one in judged if one.state not in ("retired", "rule")]
+        allowed = {one.text for one in in_use if one.held not in ("guardrail", "clone")}
+        harmless = {one.text for one in in_use if not (one.held or one.decided_as)}
         adopted, opposed = self._adopt(own)
         lessons = {lesson.lesson_id: lesson for lesson in (*own, *adopted)}
         opposites: dict[str, list[Lesson]] = defaultdict(list)
@@ -285,6 +288,11 @@ class LessonLedger:
                 opposites[other].append(lessons[one])
         decisions = self._decisions(list(lessons.values()))
         resolver = StateResolver(
-            self._policy.automation, objection_to, decisions, read_rules(self._workspace), self._trusts_clone
+            self._policy.automation,
+            lambda text: None if text in allowed else self.objection_to(text),
+            decisions,
+            read_rules(self._workspace),
+            self._trusts_clone,
+            harmless,
         )
         return [resolver.resolve(lesson, opposites[lesson_id]) for lesson_id, lesson in lessons.items()]

@@ -99,6 +99,7 @@ class StateResolver:
     decisions: Mapping[str, LessonDecision]
     rules: str  # the text of the file of approved rules
     trusts_clone: bool
+    harmless: Set[str] = frozenset()  # texts that are known to touch nothing risky
 
     def _is_a_strangers(self, lesson: Lesson) -> bool:
         """A person vouches for the words that they saw. A pull may bring others under the same id."""
@@ -129,7 +130,7 @@ class StateResolver:
             held, reason = "conflict", f"It says the opposite of {listed(conflicts)}."
         elif lesson.from_tool_output and not (is_kept or lesson.is_adopted):
             held, reason = "tool_output", "Its words come from a tool's output, which anyone may have written."
-        elif not (is_kept or (lesson.is_adopted and lesson.decided_as)) and (risk := risk_of(lesson.text)):
+        elif not (is_kept or (lesson.is_adopted and lesson.decided_as)) and (risk := self._risk_of(lesson.text)):
             held, reason = "risky", f"It {risk}, so it waits for `retro keep`."
         else:
             is_active, reason = (True, "You kept it.") if is_kept else _has_earned_delivery(lesson, self.automation)
@@ -143,6 +144,9 @@ class StateResolver:
         return replace(
             lesson, state=state, reason=reason, held=held, conflicts_with=conflicts, stale=stale, decided_as=decided_as
         )
+
+    def _risk_of(self, text: str) -> str | None:
+        return None if text in self.harmless else risk_of(text)
 
     def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
         """Neither words from a file or a web page, nor a reflection, may switch an author's lesson off."""

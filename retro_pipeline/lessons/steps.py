@@ -13,7 +13,7 @@ from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import RULE_FILES, step, whole_policy
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
-from retro_pipeline.lessons.ledger import LEDGER, LessonLedger, is_gone, read_rules
+from retro_pipeline.lessons.ledger import LEDGER, LEDGER_VERSION, LessonLedger, is_gone, read_rules
 from retro_pipeline.lessons.ledger_scope import across_the_age_limit, touched_after
 from retro_pipeline.lessons.states import files_named
 from retro_pipeline.lessons.trials import Trials, TrialSession, TriedLesson, deciding_effect
@@ -48,7 +48,7 @@ def _whose_files_came_or_went(run: Run) -> set[str]:
 
 
 @step(
-    version=3,
+    version=LEDGER_VERSION,
     inputs=(RULE_FILES,),
     reads=LEDGER,
     writes=(Lesson,),

@@ -13,7 +13,6 @@ from retro_pipeline.core.diagnosis.signatures import Diagnosis
 from retro_pipeline.core.diagnosis.verdicts import CheckRun
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import clip, quoted
-from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.failures import Evidence
 from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
 from retro_pipeline.records.history import Session
@@ -160,11 +159,7 @@ class TaskContext:
 
 def thread_of(events: Events, evidence: Evidence, estimates: Sequence[FollowUpRecord], path: str) -> list[Event]:
     """A transcript's calls, replies and interrupts, and the person's requests."""
-    clock, edits, directory = (
-        ActiveClock(events.times),
-        grouped_by(events.edits, "number"),
-        events.directory.rstrip("/\\"),
-    )
+    clock, edits, directory = evidence.clock, grouped_by(events.edits, "number"), events.directory.rstrip("/\\")
     refusals = {turn.line: turn.text[:_LONGEST_TEXT] for turn in events.turns if turn.kind == "refusal"}
     pushback = {one.line: one for one in estimates}
     calls = [

@@ -5,13 +5,11 @@ from functools import cached_property
 
 from retro_pipeline.analysis.expertise import updates_by_session
 from retro_pipeline.core.text import clip, digest, integer_key
-from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.judging import Judge
 from retro_pipeline.history.loading import latest_sessions
 from retro_pipeline.history.merging import SourcedRecord, merge_failures
 from retro_pipeline.history.stored_events import load_events
 from retro_pipeline.records.history import Failure, Session
-from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.reflections import Depth, ExpertiseUpdate, PatternSeen
 from retro_pipeline.records.session_record import SessionRecord
 from retro_pipeline.reflection.context import Event, TaskContext, thread_of
@@ -36,9 +34,9 @@ def _progress_of(record: SessionRecord) -> str:
 class ContextGatherer:
     """Builds a session's context for reflection, and writes nothing."""
 
-    def __init__(self, workspace: Workspace, store: Store, policy: Policy, sessions: Sequence[Session]) -> None:
+    def __init__(self, store: Store, judge: Judge, sessions: Sequence[Session]) -> None:
         """`sessions` are those that it will be asked about; they need not be stored."""
-        self._store, self._judge, self._sessions = store, Judge(workspace, policy), sessions
+        self._store, self._judge, self._sessions = store, judge, sessions
         self._sessions_with: dict[str, int] = {}
 
     def gather(self, session: Session, sourced_records: Sequence[SourcedRecord], depth: Depth) -> TaskContext:

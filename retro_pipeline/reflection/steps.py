@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from retro_pipeline.core.text import counted, digest
 from retro_pipeline.engine.incremental import per_session
 from retro_pipeline.engine.run import Run
+from retro_pipeline.history.judging import judge_of
 from retro_pipeline.history.loading import RECORDS, load_session_records
 from retro_pipeline.history.merging import SourcedRecord, merge_failures, saved_reflection
 from retro_pipeline.history.stored_events import EVENTS
@@ -127,7 +128,7 @@ def _model_analyst(run: Run) -> ModelAnalyst | None:
 
 def _reflect(run: Run, tasks: Sequence[_Task]) -> list[Reflection]:
     sessions, rows = [task.session for task in tasks], []
-    gatherer = ContextGatherer(run.workspace, run.store, run.policy, sessions)
+    gatherer = ContextGatherer(run.store, run.resource(judge_of), sessions)
     model = run.resource(_model_analyst) if tasks else None
     latest = run.store.select(Session, order_by="-timestamp", limit=_LATEST_FOR_A_MODEL) if model else []
     recent = {session.session_id for session in latest}

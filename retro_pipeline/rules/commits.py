@@ -1,7 +1,7 @@
 """Reads the instruction files of the commits that changed them, and follows their statements through those."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.git import read_git
-from retro_pipeline.metrics.kept_code.git_history import Commit, read_commits, shallow_commits
+from retro_pipeline.metrics.kept_code.git_commits import Commit, read_commits, shallow_commits
 from retro_pipeline.metrics.kept_code.git_objects import GitObjects, MissingObject
 from retro_pipeline.rules.file_trees import CommitTree, folder_in, is_candidate
 from retro_pipeline.rules.lineage import Lineages, advance
@@ -51,10 +51,17 @@ def committed_lineages(checkout: WorkTree, root: Path, head: str, cache: CommitC
         cache.head, cache.last_change, cache.cuts = None, None, cuts
     if head == cache.head:
         return cache.lineages
-    commits = list(reversed(read_commits(checkout, [head]).values()))
-    unread = _unread(checkout, head, commits, cache)
     prefix = folder_in(checkout, root)
-    if not commits or (changes := _changes(checkout, prefix, unread)) is None:
+    # After a rebase, git may have dropped the commit that was read last.
+    new = read_commits(checkout, [head], known=[cache.head]) if cache.head else None
+    changes = _changes(checkout, prefix, [*reversed(new.values())]) if new is not None else None
+    if new and changes is not None and _only_adds_other_files(new, changes, head, cache):
+        cache.head = head
+        return cache.lineages
+    commits = list(reversed((read_commits(checkout, [head]) or {}).values()))
+    if new is None:
+        cache.snapshots, changes = {}, _changes(checkout, prefix, commits)
+    if not commits or changes is None:
         return {}
     with closing(GitObjects(checkout)) as objects:
         graph, last = _read_snapshots(commits, changes, objects, prefix, cache)
@@ -64,13 +71,16 @@ def committed_lineages(checkout: WorkTree, root: Path, head: str, cache: CommitC
     return cache.lineages
 
 
-def _unread(checkout: WorkTree, head: str, commits: Sequence[Commit], cache: CommitCache) -> Sequence[Commit]:
-    listing = read_git(checkout, "rev-list", head, f"^{cache.head}") if cache.head else None
-    if listing is None:  # after a rebase, git may have dropped the commit that was read last
-        cache.snapshots = {}
-        return commits
-    new = set(listing.decode().split())
-    return [one for one in commits if one.id in new]
+def _only_adds_other_files(
+    new: Mapping[str, Commit], changes: Mapping[str, Collection[str]], head: str, cache: CommitCache
+) -> bool:
+    """Tells whether the new commits go on from the last head, and none of them bears on an instruction file."""
+    start = head
+    while start in new and new[start].parents:
+        start = new[start].parents[0]
+    changed = {name for names in changes.values() for name in names}
+    consulted = {name for snapshot in cache.snapshots.values() for name in snapshot.consulted}
+    return start == cache.head and all(one.parents for one in new.values()) and not _bears_on(changed, consulted)
 
 
 def _changes(checkout: WorkTree, prefix: str, commits: Sequence[Commit]) -> dict[str, dict[str, bool]] | None:
@@ -102,7 +112,7 @@ def _read_snapshots(
     for commit in commits:
         before = [nearest[one] for one in commit.parents]
         old, changed = cache.snapshots[before[0]] if before else None, changes.get(commit.id, {})
-        if commit.id not in cache.snapshots and (not old or _bears_on(changed, old)):
+        if commit.id not in cache.snapshots and (not old or _bears_on(changed, {*old.consulted})):
             names = dict.fromkeys(old.candidates if old else (), True) | changed
             candidates = sorted(name for name, exists in names.items() if exists and is_candidate(name))
             tree = CommitTree(objects, commit.tree, prefix, candidates)
@@ -113,10 +123,9 @@ def _read_snapshots(
     return found, nearest[commits[-1].id]
 
 
-def _bears_on(changed: Collection[str], old: Snapshot) -> bool:
-    folders = tuple(one for one in old.consulted if one.endswith("/"))
-    names = set(old.consulted)
-    return any(name in names or is_candidate(name) or name.startswith(folders) for name in changed)
+def _bears_on(changed: Collection[str], consulted: Set[str]) -> bool:
+    folders = tuple(one for one in consulted if one.endswith("/"))
+    return any(name in consulted or is_candidate(name) or name.startswith(folders) for name in changed)
 
 
 def _snapshot(tree: CommitTree, candidates: list[str], cache: CommitCache) -> Snapshot:

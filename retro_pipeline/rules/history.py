@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.text import digest
 from retro_pipeline.engine.run import Run
-from retro_pipeline.metrics.kept_code.git_history import shallow_commits
+from retro_pipeline.metrics.kept_code.git_commits import shallow_commits
 from retro_pipeline.records.rules import RuleHistory
 from retro_pipeline.rules.commits import CommitCache, committed_lineages, head_of
 from retro_pipeline.rules.lineage import Lineage
@@ -52,6 +54,19 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return _ADAPTERS[kind]
 
 
+def begin_reading_commits(run: Run) -> None:
+    """The first reading of git's history takes seconds, and needs nothing of the store."""
+    if (checkout := checkout_of(run.workspace)) and not run.store.values(RuleHistory, "part"):
+        run.begin_in_background(_all_commits, checkout, run.workspace.root)
+
+
+def _all_commits(checkout: WorkTree, root: Path) -> CommitCache:
+    commits = CommitCache()
+    if head := head_of(checkout):
+        committed_lineages(checkout, root, head, commits)
+    return commits
+
+
 def updated_history(
     run: Run, files: Sequence[InstructionFile], known_times: Mapping[str, datetime | None], is_first: bool
 ) -> Update | None:
@@ -62,7 +77,7 @@ def updated_history(
     if (look := stored_part(store, Look)).stamp == stamp and not look.has_problems:
         return None
     is_outdated = look.version != READING_VERSION
-    commits = CommitCache() if is_outdated else stored_part(store, CommitCache)
+    commits = run.from_background(_all_commits) or (CommitCache() if is_outdated else stored_part(store, CommitCache))
     committed = committed_lineages(checkout, root, head, commits) if checkout and head else {}
     sections = dict(commits.sections)  # a copy, since what was never committed is not worth keeping
     versions = [parsed(file, sections) for file in files]

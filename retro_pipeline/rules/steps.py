@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import RULE_FILES, step
+from retro_pipeline.engine.step import RULE_FILES, HeadStart, step
 from retro_pipeline.history.loading import history_end
+from retro_pipeline.records.bookkeeping import Source
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
 from retro_pipeline.records.rules import RuleHistory, WrittenRule
-from retro_pipeline.rules.history import READING_VERSION, stored_part, updated_history
+from retro_pipeline.rules.history import READING_VERSION, begin_reading_commits, stored_part, updated_history
 from retro_pipeline.rules.lineage import Lineage, text_times
 from retro_pipeline.rules.loading import InstructionFile, is_given_at_start, loaded_files
 from retro_pipeline.rules.parsing import parse_instructions
@@ -19,7 +20,13 @@ from retro_pipeline.rules.uncommitted import History
 log = logging.getLogger(__name__)
 
 
-@step(version=READING_VERSION, inputs=(RULE_FILES,), reads=(Session,), writes=(Instruction, RuleHistory))
+@step(
+    version=READING_VERSION,
+    inputs=(RULE_FILES,),
+    reads=(Session,),
+    writes=(Instruction, RuleHistory),
+    head_start=HeadStart(Source, begin_reading_commits),
+)
 def instructions(run: Run, checkpoint: Checkpoint) -> int:
     """One row per sentence in the project's CLAUDE.md, AGENTS.md, their imports and .claude/rules, with the time from
     which sessions had it."""

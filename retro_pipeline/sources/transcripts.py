@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from retro_pipeline.core.checkouts import project_root
-from retro_pipeline.core.edits.file_changes import lines_only_in
+from retro_pipeline.core.edits.file_changes import changed_lines
 from retro_pipeline.core.limits import Refused
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import counted, listed
@@ -167,7 +167,7 @@ def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool
         (turn.line, turn.author, turn.text) for turn in log.turns.values() if turn.author != "program"
     ]
     for call in log.calls.values():
-        written = (line for change in call.changes for line in lines_only_in(change.new, change.old))
+        written = (line for change in call.changes for line in changed_lines(change.old, change.new)[1])
         said.append((call.row.line, "agent", "\n".join([call.row.target, *written])))
         said.append((call.row.last_line, "tool", call.row.output))
     return ((speaker, text) for _, speaker, text in sorted(said, key=lambda one: one[0]))

@@ -269,7 +269,7 @@ def test_reading_in_other_processes_gives_the_same(project, tmp_path, monkeypatc
     alone.run()
     monkeypatch.setattr(read_ahead, "_FEWEST_FILES", 1)
     monkeypatch.setattr(ingest, "_MANY_FILES", 0)
-    monkeypatch.setattr(read_ahead.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
     with open_run(project.workspace) as run:
         run.resource(FileSearch)
         assert multiprocessing.active_children()

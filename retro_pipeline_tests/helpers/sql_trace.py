@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partialmethod
 
 import sqlalchemy as sa
 
@@ -30,14 +30,14 @@ class SqlTrace:
     def __init__(self, monkeypatch):
         self.read, self.written = defaultdict(set), defaultdict(set)
         self.step = None
-        run_step, has_prose = Graph.run_step, models.has_prose
+        has_prose = models.has_prose
 
-        def traced(graph, step, run):
-            outer, self.step = self.step, step  # a step may run another on demand
+        def traced(graph, action, step, run):
+            outer, self.step = self.step, step  # a step may run another on demand, or give it a head start
             if not outer:
                 sa.event.listen(run.store.connection, "before_cursor_execute", self._note)
             try:
-                result = run_step(graph, step, run)
+                result = action(graph, step, run)
             finally:
                 self.step = outer
                 if not outer:
@@ -55,7 +55,8 @@ class SqlTrace:
             finally:
                 self.step = step
 
-        monkeypatch.setattr(Graph, "run_step", traced)
+        for name in ("run_step", "give_head_start"):
+            monkeypatch.setattr(Graph, name, partialmethod(traced, getattr(Graph, name)))
         monkeypatch.setattr(models, "has_prose", as_embeddings)
 
     def _note(self, connection, cursor, statement, *_):

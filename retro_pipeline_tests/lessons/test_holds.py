@@ -5,6 +5,8 @@ import json
 import pytest
 
 from retro_pipeline.engine.run import open_run
+from retro_pipeline.lessons import ledger, states
+from retro_pipeline.lessons.current import open_lessons
 from retro_pipeline.lessons.decisions import decide
 from retro_pipeline.lessons.recording import lessons_published, record_retrospection
 from retro_pipeline.records.lessons import Lesson
@@ -110,3 +112,15 @@ def test_a_tools_words_stay_held_when_the_transcript_is_gone(project, change):
         project.learn(0, text, intent="Ship it").rename(path.with_name("new.json") if change == "renamed" else path)
     assert [one.held for one in lessons_published(project.workspace, "s000")] == ["tool_output"]
     assert holds(project) == {text: "tool_output"}
+
+
+def test_what_an_older_version_let_pass_is_screened_again_before_any_run(project, monkeypatch):
+    project.learn(0, "Run the migration before the tests")
+    project.run()
+    monkeypatch.setattr(states, "risk_of", lambda text: "touches the database")
+    holds = []
+    for version in (ledger.LEDGER_VERSION, ledger.LEDGER_VERSION + 1):
+        monkeypatch.setattr(ledger, "LEDGER_VERSION", version)
+        with open_lessons(project.workspace) as current:
+            holds += [lesson.held for lesson in current.lessons]
+    assert holds == [None, "risky"]

@@ -1,11 +1,15 @@
 """Kept code, on synthetic sessions and real git repositories."""
 
+import multiprocessing
+import os
+import shutil
 import subprocess
 from datetime import timedelta
 
 import pytest
 
 from retro_pipeline.api.forgetting import forget
+from retro_pipeline.core.checkouts import work_tree_around
 from retro_pipeline.core.team import PROJECTS, Team
 from retro_pipeline.core.workspace import Workspace, claude_projects
 from retro_pipeline.engine.graph import Graph
@@ -13,8 +17,10 @@ from retro_pipeline.engine.incremental import per_batch
 from retro_pipeline.engine.run import Run, RunOptions, open_run
 from retro_pipeline.integrations.team.sharing import share_sessions
 from retro_pipeline.metrics.batches import forget_batches
-from retro_pipeline.metrics.kept_code import notes
+from retro_pipeline.metrics.kept_code import git_commits, notes, step
+from retro_pipeline.metrics.kept_code.git_history import read_history
 from retro_pipeline.metrics.kept_code.matching import Text, in_context, squeezed_lines
+from retro_pipeline.metrics.kept_code.repository import Repository
 from retro_pipeline.orchestration.backlog import find_unread, measure_backlog
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.records.figures import Trend
@@ -318,3 +324,62 @@ def test_a_team_gets_the_counts_and_no_file_names(shop, tmp_path):
     with Store("sqlite://") as store:
         PIPELINE.run_steps(Run(Workspace.in_team(team, PROJECTS, "shop"), store, RunOptions()), STEPS)
         assert [counts(one) for one in store.select(KeptCode)] == [counts(row)] == [(4, 3, 3, 0, 0)]
+
+
+def test_only_new_commits_are_read_and_the_history_is_as_if_read_whole(shop, tmp_path, monkeypatch):
+    checkout, folder, asked, log = work_tree_around(str(shop.root)), tmp_path / "commits", [], git_commits._log
+    monkeypatch.setattr(git_commits, "_log", lambda *given: asked.append(lines := log(*given)) or lines)
+
+    def commits_asked_for():
+        asked.clear()
+        remembered, count = read_history(checkout, folder), sum(len(lines or ()) for lines in asked)
+        shutil.rmtree(fresh := tmp_path / "fresh", ignore_errors=True)
+        assert remembered.window(day(0), day(9)) == read_history(checkout, fresh).window(day(0), day(9))
+        return count
+
+    shop.commit(1, {"a.py": code("a")})
+    assert (commits_asked_for(), commits_asked_for()) == (2, 0)
+    shop.switch("--create", "side")
+    shop.commit(2, {"b.py": code("b")})
+    shop.git(2, "tag", "--annotate", "--message", "Release", "v1")
+    shop.switch("main")
+    shop.git(3, "branch", "-D", "side")
+    assert (commits_asked_for(), len(read_history(checkout, folder).window(day(0), day(9)).revisions)) == (1, 2)
+    shop.git(3, "tag", "--delete", "v1")
+    assert commits_asked_for() == 0
+    shop.git(4, "commit", "--amend", "--message", "Reworded")
+    shop.git(4, "reflog", "expire", "--expire=all", "--all")
+    shop.git(4, "gc", "--quiet", "--prune=now")
+    assert commits_asked_for() == 2
+    (path,) = folder.iterdir()
+    path.write_bytes(path.read_bytes()[:-30])
+    assert commits_asked_for() == 2
+    shop.git(5, "replace", "--graft", "HEAD")
+    assert commits_asked_for() == 1
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "judged_here", "kept"), [("nothing", 0, 6), ("a commit", 12, 7), ("a crash", 12, 6)]
+)
+def test_many_sessions_are_judged_by_another_process_unless_git_has_changed(
+    shop, monkeypatch, meanwhile, judged_here, kept
+):
+    names, here, judge = [f"part{number}" for number in range(12)], [], Repository.judge
+    shop.wrote(*names)
+    shop.commit(1, {f"src/{name}.py": code(name) for name in names[:6]})
+    shop.commit(20)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr(Repository, "judge", lambda one, work: here.extend(work) or judge(one, work))
+    if meanwhile == "a crash":
+        monkeypatch.setattr(step, "_judge_all", lambda *_: os._exit(1))
+    with open_run(shop.workspace) as run:
+        run.now = day(30)
+        PIPELINE.run_steps(run, STEPS[:-1])
+        if meanwhile == "a commit":
+            shop.git(2, "reset", "--quiet", "HEAD~1")
+            shop.commit(2, {"src/part6.py": code("part6")})
+            shop.commit(20)
+        PIPELINE.run_steps(run, STEPS[-1:])
+        lines_kept = [row.lines_kept for row in run.store.select(KeptCode)]
+    assert (len(here), sorted(lines_kept)) == (judged_here, [0] * (12 - kept) + [4] * kept)
+    assert not multiprocessing.active_children()

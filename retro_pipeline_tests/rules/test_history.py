@@ -136,6 +136,17 @@ def test_a_merged_change_dates_from_its_own_commit_and_only_new_commits_are_read
     assert rules(clone(repository)) == found
 
 
+def test_commits_to_other_files_have_no_older_commit_read_again(repository, monkeypatch):
+    commit(repository, 1, TESTS, "@notes.md")
+    commit(repository, 2, PNPM, name="notes.md")
+    before, sizes, read = rules(repository), [], commits.read_commits
+    monkeypatch.setattr(commits, "read_commits", lambda *a, **k: sizes.append(len(found := read(*a, **k))) or found)
+    commit(repository, 3, SMALL, name="README.md")
+    assert (rules(repository), sizes) == (before, [1])
+    commit(repository, 4, SMALL, name="notes.md")
+    assert spans(rules(repository))[SMALL] == (hour(4), None)
+
+
 def test_a_shallow_clones_first_commit_dates_nothing_until_it_is_deepened(repository):
     for count in (1, 2, 3):
         commit(repository, count, *(TESTS, PNPM, SMALL)[:count])

@@ -5,6 +5,7 @@ With none of these the verdict is unknown.
 """
 
 from collections import namedtuple
+from functools import lru_cache
 
 from retro_pipeline.core.diagnosis.checks import Check, checks_among
 from retro_pipeline.core.diagnosis.exit_codes import NEVER_FINISHED, ExitCodes
@@ -52,12 +53,15 @@ def check_runs(
 
     `exit_code` is None if the call has not ended or its code is not known; `output` is None if it was not kept.
     """
-    steps = all_steps(command)
-    if not (checks := checks_among(steps, tasks)):
-        return []
+    return list(_judged(command, exit_code, output, tasks)) if checks_among(all_steps(command), tasks) else []
+
+
+@lru_cache(maxsize=4096)  # evidence, reflections, rules and lessons each judge a session's calls
+def _judged(command: str, exit_code: int | None, output: str | None, tasks: ProjectTasks) -> tuple[CheckRun, ...]:
+    checks = checks_among(steps := all_steps(command), tasks)
     codes = ExitCodes(steps, exit_code, plain_lines(output or ""))
     verdicts = _Judge(checks, codes, has_output=output is not None).verdicts()
-    return [CheckRun(check.kind, check.name, verdict) for check in checks if (verdict := verdicts[check])]
+    return tuple(CheckRun(check.kind, check.name, verdict) for check in checks if (verdict := verdicts[check]))
 
 
 class _Judge:

@@ -29,14 +29,14 @@ class FileChange(_Fields):
     @classmethod
     def between(cls, file: str, means: "Means", old: str | None, new: str) -> "FileChange":
         """The change from one text to another. Lines that both have are neither added nor removed."""
-        removed = None if old is None else len(lines_only_in(old, new))
-        return cls(file, means, len(lines_only_in(new, old or "")), removed, old or "", new)
+        removed, added = changed_lines(old or "", new)
+        return cls(file, means, len(added), None if old is None else len(removed), old or "", new)
 
     @classmethod
     def of_diff(cls, file: str, means: "Means", hunks: Iterable[str]) -> "FileChange":
         """The change that the lines of a diff's hunks show. The diff's file headers must not be among them."""
         lines = [line.rstrip("\r") for line in hunks]
-        old, new = ("".join(f"{line[1:]}\n" for line in lines if line.startswith((sign, " "))) for sign in "-+")
+        old, new = ("".join([f"{line[1:]}\n" for line in lines if line[:1] in (sign, " ")]) for sign in "-+")
         return cls.between(file, means, old, new)
 
 
@@ -44,13 +44,19 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def lines_only_in(text: str, other: str) -> list[str]:
-    lines, others = _lines(text), _lines(other)
+def changed_lines(old: str, new: str) -> tuple[list[str], list[str]]:
+    """Returns the lines that only the old text has, and those that only the new one has."""
+    before, after = _lines(old), _lines(new)
+    return _without(before, after), _without(after, before)
+
+
+def _without(lines: list[str], others: list[str]) -> list[str]:
     if not others:
         return lines
     left, kept = Counter(others), []
     for line in lines:
-        left[line] -= 1
-        if left[line] < 0:
+        if count := left.get(line):
+            left[line] = count - 1
+        else:
             kept.append(line)
     return kept

@@ -1,6 +1,7 @@
 """Finds values that are given to a telling name, in code, configuration, headers, options, markup or prose."""
 
 import re
+from collections.abc import Iterable
 
 from retro_pipeline.core.lazy_re import lazy
 from retro_pipeline.core.masking.markers import API_KEY, PASSWORD, Span
@@ -83,14 +84,7 @@ _SIGNING = lazy(r"""(?i)jwt\.(?:sign|verify|encode|decode)\((?:\{[^}]{0,200}\}|\
 
 def assigned_secrets(text: str, lower: str) -> list[Span]:
     """Finds every telling name, and judges the value that goes with it. `lower` has the text's positions."""
-    cues: list[tuple[int, int]] = []
-    if not text.isascii():
-        for cue in FOREIGN_CUES:
-            if cue[0] in text:
-                cues += places_of(cue, text)
-    for cue in CUES:
-        if cue in lower:
-            cues += places_of(cue, lower)
+    cues = places_of(CUES, lower) + ([] if text.isascii() else places_of(FOREIGN_CUES, text))
     spans = _named_secrets(text, sorted(cues)) if cues else []
     if cues and "jwt." in lower:
         spans += [(*one.span(1), API_KEY) for one in _SIGNING.finditer(text) if is_secret(one[1], Kind.SECRET)]
@@ -99,10 +93,12 @@ def assigned_secrets(text: str, lower: str) -> list[Span]:
     return spans
 
 
-def places_of(cue: str, text: str) -> list[tuple[int, int]]:
-    places, at = [], -1
-    while (at := text.find(cue, at + 1)) >= 0:
-        places.append((at, at + len(cue)))
+def places_of(cues: Iterable[str], text: str) -> list[tuple[int, int]]:
+    places = []
+    for cue in filter(text.__contains__, cues):
+        at = -1
+        while (at := text.find(cue, at + 1)) >= 0:
+            places.append((at, at + len(cue)))
     return places
 
 

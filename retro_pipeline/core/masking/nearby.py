@@ -30,7 +30,7 @@ def nearby_secrets(text: str, lower: str) -> list[Span]:
     """`lower` is the text in lower case, with the same positions."""
     spans: list[Span] = []
     done = 0
-    for start, end in sorted(place for cue in (*_OF_LOGINS, *_OF_CALLS) for place in places_of(cue, lower)):
+    for start, end in sorted(places_of(_OF_LOGINS + _OF_CALLS, lower)):
         if start < done or lower.startswith(('login":', 'login\\":'), start):  # in JSON, a login is a user's name
             continue
         first = max(text.rfind("\n", max(0, start - _BEFORE), start) + 1, start - _BEFORE, 0)
@@ -42,7 +42,7 @@ def nearby_secrets(text: str, lower: str) -> list[Span]:
         spans += [(*one.span(1), PASSWORD) for one in calls if is_secret(one[1], Kind.PASSWORD)]
     if ":5432:" in text or ":*:" in text or "pgpass" in text:
         spans += [(*one.span(1), PASSWORD) for one in _PGPASS.finditer(text) if is_secret(one[1], Kind.PASSWORD)]
-    for start, _ in (place for cue in _OF_KEYS for place in places_of(cue, lower)):
+    for start, _ in places_of(_OF_KEYS, lower):
         found = _KEY_BY_PLACE.search(text, max(0, start - 20), start + 2 * _AFTER)
         if found and (at := found.lastindex) and is_random(found[at]) and is_secret(found[at], Kind.TOKEN):
             spans.append((*found.span(at), API_KEY))

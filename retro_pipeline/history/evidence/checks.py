@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from retro_pipeline.core.diagnosis.known_errors import ErrorMessages
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.verdicts import CheckRun, check_runs
 from retro_pipeline.history.evidence.edits import UNNAMED_FILE, file_name
-from retro_pipeline.records.events import Status, ToolCall
+from retro_pipeline.records.events import ToolCall
 
 _FILE_AND_LINE = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w{1,6})(?::\d+|\(\d+,|$(?=\n\s+\d+:\d+\s))", re.MULTILINE)
 _TEST_FILE = re.compile(r"(?<![\w./-])(?=[\w./-]*(?:test|spec))[\w./-]+\.(?:py|[jt]sx?|rb|php)\b(?<!manage\.py)")
@@ -21,15 +20,8 @@ def runs_of(call: ToolCall, tasks: ProjectTasks, messages: ErrorMessages) -> lis
     never_started = is_refused or (call.status == "cancelled" and not call.output)
     if call.action != "shell" or never_started:
         return []
-    return list(_runs(call.target, call.status, call.exit_code, call.output, tasks, messages))
-
-
-@lru_cache(maxsize=8192)  # a reflection weighs the calls again
-def _runs(
-    command: str, status: Status, exit_code: int | None, printed: str, tasks: ProjectTasks, messages: ErrorMessages
-) -> list[CheckRun]:
-    output = messages.unwrap(printed)
-    runs = check_runs(command, exit_code if status in ("ok", "error") else None, output, tasks)
+    command, status, output = call.target, call.status, messages.unwrap(call.output)
+    runs = check_runs(command, call.exit_code if status in ("ok", "error") else None, output, tasks)
     if status == "denied":
         # A sandbox stopped it on its way. Its failures may be the sandbox's doing
         # or the code's, so it neither fails nor leaves a pass standing.

@@ -39,6 +39,7 @@ class Evidence:
     runs: list[list[CheckRun]]  # of each call
     checks: list[list[CheckRun]]  # the same, as far as they tell of the agent's own work
     edited: list[list[str]]  # the code files of each call
+    clock: ActiveClock
 
 
 def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages) -> Evidence:
@@ -55,7 +56,7 @@ def weigh(events: Events, tasks: ProjectTasks, messages: ErrorMessages) -> Evide
         Incident(index, diagnosis, find_recovery(calls, checks, edited, index, diagnosis, check))
         for index, diagnosis, check in _mistakes(calls, runs, checks, edits[0] if edits else len(calls), messages)
     ]
-    return Evidence(calls, incidents, runs, checks, edited)
+    return Evidence(calls, incidents, runs, checks, edited, ActiveClock(events.times))
 
 
 def _has_verdict(runs: Sequence[CheckRun]) -> bool:
@@ -88,8 +89,8 @@ def _mistakes(
             yield index, diagnosis, None
 
 
-def failures_of(evidence: Evidence, clock: ActiveClock, bill: Bill) -> list[FailureRecord]:
-    failures, next_time = [], dict[str, int]()
+def failures_of(evidence: Evidence, bill: Bill) -> list[FailureRecord]:
+    failures, next_time, clock = [], dict[str, int](), evidence.clock
     for incident in reversed(evidence.incidents):
         failures.append(_failure(evidence.calls, incident, next_time.get(incident.diagnosis.signature), clock, bill))
         next_time[incident.diagnosis.signature] = incident.index

@@ -18,12 +18,12 @@ _FILES_OF_AN_ANSWER = 2
 _FEWEST_CHARACTERS = 12  # a shorter turn, such as "no", names nothing that could be asked for again
 
 
-def estimate_pushback(events: Events, has_begun: bool, bill: Bill) -> list[FollowUpRecord]:
+def estimate_pushback(events: Events, has_begun: bool, clock: ActiveClock, bill: Bill) -> list[FollowUpRecord]:
     if not (found := list(follow_ups(events, has_begun))):
         return []
     from retro_pipeline.language.pushback.model import shipped_model  # it imports scipy
 
-    clock, call_lines = ActiveClock(events.times), sorted(call.line for call in events.calls if call.tool)
+    call_lines = sorted(call.line for call in events.calls if call.tool)
     typed = [turn for turn in events.turns if turn.author == "person"]
     ends = {turn.line: (turn, later) for turn, later in zip(typed, [*typed[1:], None], strict=True)}
     records = []

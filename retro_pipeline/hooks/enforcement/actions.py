@@ -8,7 +8,7 @@ from retro_pipeline.core import limits
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.sandbox_signs import shows_a_denial
 from retro_pipeline.core.edits import claude_code, codex
-from retro_pipeline.core.edits.file_changes import FileChange, lines_only_in
+from retro_pipeline.core.edits.file_changes import FileChange, changed_lines
 from retro_pipeline.core.edits.paths import path_in_repository
 from retro_pipeline.core.json_values import as_object, as_string
 from retro_pipeline.core.rule_checks.evaluator import Action, Change
@@ -66,9 +66,7 @@ def readings_in(prompt: str) -> list[Action]:
 
 
 def _change(change: FileChange, cwd: str, first_cwd: str, is_added: bool = False) -> Change:
-    added, removed = (
-        "\n".join(lines_only_in(*sides)) for sides in ((change.new, change.old), (change.old, change.new))
-    )
+    removed, added = map("\n".join, changed_lines(change.old, change.new))
     is_new = is_added or change.lines_removed is None
     return Change(path_in_repository(change.file, cwd, first_cwd), added or None, is_new, removed)
 

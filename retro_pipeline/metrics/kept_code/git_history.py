@@ -1,9 +1,9 @@
-"""Reads a repository's commits, and picks those that bear on a session."""
+"""Finds a repository's default branch, and the commits that bear on a session."""
 
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,18 +15,18 @@ from typing import NamedTuple
 from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.git import read_git
 from retro_pipeline.core.text import digest
+from retro_pipeline.metrics.kept_code.git_commits import (
+    Commit,
+    ancestry,
+    read_or_empty,
+    remembered_commits,
+    shallow_commits,
+)
 
 _USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
+_TIP = "%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"  # for a tag, the commit that it names
 _NO_BRANCHES = ("refs/stash", "refs/notes/", "refs/replace/")
-
-
-class Commit(NamedTuple):
-    id: str
-    tree: str
-    committed_at: int
-    authored_at: int
-    parents: list[str]
 
 
 class Revision(NamedTuple):
@@ -66,7 +66,7 @@ class GitHistory:
         self._mainline.reverse()
         self._landed_with: dict[str, int] = {}
         for place, commit in enumerate(self._mainline):
-            self._landed_with |= dict.fromkeys(_ancestry(commit.id, commits, self._landed_with), place)
+            self._landed_with |= dict.fromkeys(ancestry([commit.id], commits, self._landed_with), place)
         related = set(self._landed_with) | self._cuts
         for commit in reversed(commits.values()):
             if not related.isdisjoint(commit.parents):
@@ -107,36 +107,19 @@ class GitHistory:
         return Window(first_tree, self._mainline[last].tree, self._mainline[last].id, revisions, is_cut_short)
 
 
-def read_history(checkout: WorkTree) -> GitHistory | None:
+def read_history(checkout: WorkTree, cache_folder: Path) -> GitHistory | None:
     """Returns None if git is missing, cannot read the repository, or finds no branch in it."""
-    listing = read_git(checkout, "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)") or b""
+    listing = read_git(checkout, "for-each-ref", f"--format=%(refname) {_TIP} %(symref) %(HEAD)") or b""
     refs = [line.split(" ", 3) for line in listing.decode(errors="replace").split("\n") if line]
     tips = {name: tip for name, tip, _, _ in refs if not name.startswith(_NO_BRANCHES)}
     if not (candidates := _default_branches(refs)):
         return None
-    if not (commits := read_commits(checkout, tips.values())):
+    replacements = [ref for ref in refs if ref[0].startswith("refs/replace/")]
+    if not (commits := remembered_commits(checkout, tips.values(), replacements, cache_folder)):
         return None
     # Of the remote's default branch and the local one, the one that knows more.
-    default = max((tips[name] for name in candidates), key=lambda tip: len(_ancestry(tip, commits, {})))
+    default = max((tips[name] for name in candidates), key=lambda tip: len(ancestry([tip], commits)))
     return GitHistory(checkout, tips, default, commits)
-
-
-def read_commits(checkout: WorkTree, tips: Iterable[str]) -> dict[str, Commit]:
-    """Returns the tips and their ancestors, each before its parents; none if git fails."""
-    walk = ("rev-list", "--topo-order", "--format=%H %T %ct %at %P", "--stdin")
-    log = read_git(checkout, *walk, given="".join(f"{tip}\n" for tip in tips).encode()) or b""
-    return {commit.id: commit for commit in _commits(log.decode())}
-
-
-def shallow_commits(checkout: WorkTree) -> set[str]:
-    """Returns the commits whose parents a shallow clone lacks."""
-    return set(_read(Path(checkout.common_folder, "shallow")).decode(errors="replace").split())
-
-
-def _commits(log: str) -> Iterator[Commit]:
-    for line in log.splitlines()[1::2]:  # each follows a line with its id alone
-        commit, tree, committed_at, authored_at, *parents = line.rstrip().split(" ") + [""] * 2
-        yield Commit(commit, tree, int(committed_at or 0), int(authored_at or 0), [one for one in parents if one])
 
 
 def _default_branches(refs: Sequence[Sequence[str]]) -> list[str]:
@@ -151,16 +134,6 @@ def _default_branches(refs: Sequence[Sequence[str]]) -> list[str]:
     return []
 
 
-def _ancestry(tip: str, commits: Mapping[str, Commit], known: Mapping[str, object]) -> set[str]:
-    """Returns the commit and its ancestors, as far as they are not `known`."""
-    found, waiting = set(), [tip]
-    while waiting:
-        if (commit := waiting.pop()) not in found and commit not in known:
-            found.add(commit)
-            waiting += commits[commit].parents
-    return found
-
-
 def _fetched_at(checkout: WorkTree) -> float:
     with suppress(OSError):
         status = Path(checkout.common_folder, "FETCH_HEAD").stat()
@@ -168,19 +141,15 @@ def _fetched_at(checkout: WorkTree) -> float:
     return 0
 
 
-def _read(path: Path) -> bytes:
-    with suppress(OSError):
-        return path.read_bytes() if path.is_file() else b""
-    return b""
-
-
 _OUR_LINE = re.compile(rb"/\.claude/(?:cache/|retro$)")
 
 
 def ignore_rules_stamp(checkout: WorkTree) -> str:
     """Our own lines are left out, or a run that adds one would have the next judge every session again."""
-    excluded = _read(Path(checkout.common_folder, "info", "exclude")).splitlines()
-    return digest(_read(Path(checkout.top, ".gitignore")), [line for line in excluded if not _OUR_LINE.search(line)])
+    excluded = read_or_empty(Path(checkout.common_folder, "info", "exclude")).splitlines()
+    return digest(
+        read_or_empty(Path(checkout.top, ".gitignore")), [line for line in excluded if not _OUR_LINE.search(line)]
+    )
 
 
 def history_stamp(checkout: WorkTree) -> str:

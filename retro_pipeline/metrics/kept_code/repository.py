@@ -54,8 +54,8 @@ class NoRepository:
 class Repository:
     """Reads git only once a session is due. Close it afterwards."""
 
-    def __init__(self, checkout: WorkTree, now: datetime) -> None:
-        self._checkout, self._now = checkout, now
+    def __init__(self, checkout: WorkTree, now: datetime, cache_folder: Path) -> None:
+        self._checkout, self._now, self._cache_folder = checkout, now, cache_folder
         self._objects = GitObjects(checkout)
 
     def close(self) -> None:
@@ -63,7 +63,7 @@ class Repository:
 
     @cached_property
     def _history(self) -> GitHistory | None:
-        return read_history(self._checkout)
+        return read_history(self._checkout, self._cache_folder)
 
     @cached_property
     def _ignore_rules(self) -> str:

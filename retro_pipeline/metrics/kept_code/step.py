@@ -2,22 +2,24 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
+from operator import itemgetter
+from pathlib import Path
 
 from retro_pipeline.core.checkouts import WorkTree, work_tree_around
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest
-from retro_pipeline.engine.checkpoint import Checkpoint
+from retro_pipeline.engine.checkpoint import Checkpoint, watermarks
 from retro_pipeline.engine.run import Run
-from retro_pipeline.engine.step import step
+from retro_pipeline.engine.step import HeadStart, step
 from retro_pipeline.metrics.kept_code import notes
 from retro_pipeline.metrics.kept_code.git_history import history_stamp
 from retro_pipeline.metrics.kept_code.repository import NoRepository, Repository, Work
 from retro_pipeline.metrics.kept_code.written_lines import Command, written_files
-from retro_pipeline.records.bookkeeping import SessionChange, StoredRecord
+from retro_pipeline.records.bookkeeping import SessionChange, Source, StoredRecord
 from retro_pipeline.records.events import FileEdit, ToolCall, Transcript
 from retro_pipeline.records.history import BatchMember, Session
 from retro_pipeline.records.kept_code import KeptCode
@@ -25,7 +27,7 @@ from retro_pipeline.store.store import Between, Store
 
 WAITING_TIME = timedelta(days=7)
 _TRANSCRIPTS = ["transcript", "subagent"]
-_SESSIONS_AT_ONCE = 100
+_SESSIONS_AT_ONCE, _MOST_SESSIONS_AHEAD = 100, 3000  # their lines wait in memory
 
 
 def sessions_come_due(store: Store, now: datetime) -> list[str]:
@@ -51,28 +53,60 @@ def _repositories_stamp(run: Run) -> list[str]:
     return [history_stamp(one) for one in sorted({*filter(None, (_checkout_of(run, root) for root in roots))})]
 
 
+def _begin_judging(run: Run) -> None:
+    """Has another process judge the changed sessions. That needs only their edits, and git."""
+    store = run.store
+    if not (changed := _changed_sessions(store, watermarks(store)[kept_code.name])):
+        return
+    ends = dict(store.values(Source, "source_id ends_at", ends_at=Between()))
+    files = store.values(Transcript, "session_id source_id", session_id=changed)
+    times = {session_id: ends[source_id] for session_id, source_id in sorted(files) if source_id in ends}
+    stored = {row.session_id: row for row in store.select(KeptCode, session_id=changed)}
+    groups = _by_checkout(run, dict(sorted(times.items(), key=itemgetter(1))[:_MOST_SESSIONS_AHEAD]))
+    if work := {checkout: _load(store, ids, stored)[0] for checkout, ids in groups.items() if checkout}:
+        run.begin_in_background(_judge_all, work, run.now, run.workspace.commit_cache, digest(_repositories_stamp(run)))
+
+
+def _judge_all(
+    work: Mapping[WorkTree, Sequence[Work]], now: datetime, cache_folder: Path, stamp: str
+) -> tuple[str, dict[str, KeptCode]]:
+    """Returns the stamp that the repositories had before, and the rows by session."""
+    rows: list[KeptCode] = []
+    for checkout, sessions in work.items():
+        with closing(Repository(checkout, now, cache_folder)) as repository:
+            for start in range(0, len(sessions), _SESSIONS_AT_ONCE):
+                rows += repository.judge(sessions[start : start + _SESSIONS_AT_ONCE])
+    return stamp, {row.session_id: row for row in rows}
+
+
 @step(
     version=1,
-    reads=(SessionChange, StoredRecord, Transcript, FileEdit, ToolCall, Session, BatchMember),
+    reads=(SessionChange, Source, StoredRecord, Transcript, FileEdit, ToolCall, Session, BatchMember),
     writes=(KeptCode,),
     unit="revision",
     watches=_repositories_stamp,
     runs_on_demand=True,
+    head_start=HeadStart(FileEdit, _begin_judging),
 )
 def kept_code(run: Run, checkpoint: Checkpoint) -> int:
     """One row per session that wrote code: how many of its lines were committed, and how many were on the default
     branch seven days after it ended. Lines are matched by content, so a squash, a move or a reformatting is no loss."""
     store, revision = run.store, run.store.highest(SessionChange, "revision")
     changed = _changed_sessions(store, checkpoint.watermark) if revision > checkpoint.watermark else set()
-    has_git_changed = checkpoint.progress.watched != digest(_repositories_stamp(run))
+    stamp, ahead = digest(_repositories_stamp(run)), run.from_background(_judge_all)
+    judged, has_git_changed = ahead[1] if ahead and ahead[0] == stamp else {}, checkpoint.progress.watched != stamp
     doubtful = store.values(KeptCode, "session_id") if has_git_changed else sessions_come_due(store, run.now)
     stored = {row.session_id: row for row in store.select(KeptCode, session_id={*changed, *doubtful})}
     redone, rows = set(changed), []
-    for checkout, session_ids in _by_checkout(run, {*changed, *doubtful}).items():
-        with closing(Repository(checkout, run.now) if checkout else NoRepository()) as repository:
+    times = dict(store.values(Session, "session_id timestamp", session_id={*changed, *doubtful}))
+    for checkout, session_ids in _by_checkout(run, times).items():
+        with closing(
+            Repository(checkout, run.now, run.workspace.commit_cache) if checkout else NoRepository()
+        ) as repository:
             due = [one for one in session_ids if one in changed or not repository.would_judge_the_same(stored[one])]
             redone.update(due)
-            for chunk in run.in_chunks(due, _SESSIONS_AT_ONCE, "kept code"):
+            rows += [judged[one] for one in due if one in judged]
+            for chunk in run.in_chunks([one for one in due if one not in judged], _SESSIONS_AT_ONCE, "kept code"):
                 work, settled = _load(store, chunk, stored)
                 rows += [*settled, *repository.judge(work)]
     if redone or revision != checkpoint.watermark:
@@ -88,12 +122,8 @@ def _changed_sessions(store: Store, watermark: int) -> set[str]:
     return set(store.values(SessionChange, "session_id", session_id=known, revision=Between(watermark + 1)))
 
 
-def _by_checkout(run: Run, session_ids: set[str]) -> dict[WorkTree | None, list[str]]:
-    """Groups the sessions by their repository, in the order of time, in which neighbours need the same files.
-
-    Sub-agents without their parent make no session, and are left out.
-    """
-    times = dict(run.store.values(Session, "session_id timestamp", session_id=session_ids))
+def _by_checkout(run: Run, times: Mapping[str, datetime]) -> dict[WorkTree | None, list[str]]:
+    """Groups the sessions by their repository, in the order of these times, in which neighbours need the same files."""
     roots = run.store.values(StoredRecord, "session_id kind project_root", session_id=[*times], kind=_TRANSCRIPTS)
     checkouts = {root: _checkout_of(run, root) for root in {root for _, _, root in roots}}
     chosen: dict[str, WorkTree | None] = {}

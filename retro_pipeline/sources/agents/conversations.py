@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import msgspec
 
 from retro_pipeline.core.diagnosis.checks import checks_in
 from retro_pipeline.core.diagnosis.excerpts import telling_part
 from retro_pipeline.core.diagnosis.shell import invocations
-from retro_pipeline.core.edits.file_changes import FileChange, lines_only_in
+from retro_pipeline.core.edits.file_changes import FileChange, changed_lines
 from retro_pipeline.core.masking import mask
 from retro_pipeline.core.text import ends_of
-from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
+from retro_pipeline.records.events import Events, FileEdit, ModelUsage, ToolCall, Turn
 from retro_pipeline.sources.agents.event_log import EventLog, LogState, OpenCall
 from retro_pipeline.sources.agents.file_changes import repository_path
 
@@ -66,7 +67,7 @@ def conversation_of(log: EventLog) -> Conversation:
         turns=[_turn(log.turns[number]) for number in sorted(log.turns)],
         calls=[_call(call, directory) for call in calls],
         edits=[edit for call in calls for edit in _edits(call, directory)],
-        usage=[replace(one, model=one.model and _name(one.model)) for _, one in sorted(log.usage.items())],
+        usage=[_usage(log.usage[number]) for number in sorted(log.usage)],
     )
     results = {call.row.number: call.result_message for call in calls if call.result_message}
     return Conversation(events, log.messages, results)
@@ -120,8 +121,19 @@ def _text(text: str, limit: int) -> str:
     return masked if len(masked) <= limit else ends_of(masked, limit // 2 - 2)
 
 
+@lru_cache(maxsize=1024)  # tools, models and files come again and again
 def _name(text: str) -> str:
     return _masked(text)[:_LONGEST_NAME]
+
+
+@lru_cache(maxsize=1024)
+def _path(name: str, cwd: str, directory: str) -> str:
+    return _text(repository_path(name, cwd, directory), LONGEST_TARGET)
+
+
+def _usage(usage: ModelUsage) -> ModelUsage:
+    model = usage.model and _name(usage.model)
+    return usage if model == usage.model else replace(usage, model=model)
 
 
 def _turn(turn: Turn) -> Turn:
@@ -131,7 +143,7 @@ def _turn(turn: Turn) -> Turn:
 def _call(call: OpenCall, directory: str) -> ToolCall:
     row = call.row
     is_a_path = row.target and row.action != "shell"
-    target = _text(repository_path(row.target, call.cwd, directory) if is_a_path else row.target, LONGEST_TARGET)
+    target = _path(row.target, call.cwd, directory) if is_a_path else _text(row.target, LONGEST_TARGET)
     limit = _room_for_output(row)
     output = telling_part(_masked(row.output), limit) if limit and row.output else ""
     return replace(row, tool=_name(row.tool), target=target, output=output)
@@ -158,16 +170,16 @@ def _edits(call: OpenCall, directory: str) -> Iterator[FileEdit]:
     if row.status != "ok" and not (may_have_written and len(invocations(row.target)) > 1):
         return
     for ordinal, change in enumerate(call.changes):
-        old, new = _masked(change.old), _masked(change.new)
+        removed, added = changed_lines(_masked(change.old), _masked(change.new))
         yield FileEdit(
             number=row.number,
             ordinal=ordinal,
-            file=_name(repository_path(change.file, call.cwd, directory)),
+            file=_path(change.file, call.cwd, directory)[:_LONGEST_NAME],
             means=change.means,
             lines_added=change.lines_added,
             lines_removed=change.lines_removed,
-            added="\n".join(lines_only_in(new, old))[:LONGEST_CHANGE],
-            removed="\n".join(lines_only_in(old, new))[:LONGEST_CHANGE],
+            added="\n".join(added)[:LONGEST_CHANGE],
+            removed="\n".join(removed)[:LONGEST_CHANGE],
             at=row.at,
             line=row.line,
         )

@@ -1,0 +1,81 @@
+"""Other processes that work for a run, on the cores that its steps leave idle."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar
+
+Result = TypeVar("Result")
+# A fork need not import anything again, but is only safe on Linux.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+
+def _has_spare_cores() -> bool:
+    return (os.cpu_count() or 1) > 1 and not multiprocessing.current_process().daemon  # which may have no children
+
+
+def worker_pool(most_workers: int) -> ProcessPoolExecutor | None:
+    """Returns None where the run has to do the work itself."""
+    if _has_spare_cores():
+        with suppress(OSError, NotImplementedError):  # a system without shared locks
+            return ProcessPoolExecutor(min(os.cpu_count() or 1, most_workers), _CONTEXT, initializer=_become_worker)
+    return None
+
+
+class Background(Generic[Result]):
+    """One call in another process. It must not use the store."""
+
+    def __init__(self, function: Callable[..., Result], *arguments: object) -> None:
+        self._process = None
+        if _has_spare_cores():
+            with suppress(OSError):
+                self._answers, sender = _CONTEXT.Pipe(duplex=False)
+                with sender:
+                    process = _CONTEXT.Process(target=_answer, args=(sender, function, arguments), daemon=True)
+                    process.start()
+                self._process = process
+
+    def take(self) -> Result | None:
+        """Waits for the result, and gives it once. Given None, the caller does the work, and meets any fault itself."""
+        try:
+            return self._answers.recv() if self._process else None
+        except (EOFError, OSError):
+            return None
+        finally:
+            self.stop()
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.join()
+            self._answers.close()
+
+
+def _answer(sender: Connection, function: Callable[..., object], arguments: tuple[object, ...]) -> None:
+    _become_worker()
+    with suppress(Exception):
+        sender.send(function(*arguments))
+
+
+def _become_worker() -> None:
+    """Makes this process yield to the run and end with it, since a fork holds the run's lock too."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # collecting what it inherited would copy every page, and could close the run's connections
+    if sys.platform != "win32":
+        os.nice(10)
