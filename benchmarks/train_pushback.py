@@ -22,7 +22,14 @@ from benchmarks.quality.common import data_folder
 from benchmarks.synthetic_pushback import Labelled, synthetic_turns
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.history.evidence.follow_ups import follow_ups
-from retro_pipeline.language.pushback.features import BUCKETS, context_features, turn_features, word_bucket, words_of
+from retro_pipeline.language.pushback.features import (
+    BUCKETS,
+    Features,
+    context_features,
+    turn_features,
+    word_bucket,
+    words_of,
+)
 from retro_pipeline.language.pushback.model import KINDS, THEMES, WEIGHTS_FILE, PushbackModel
 from retro_pipeline.sources import transcripts
 from retro_pipeline.sources.base import ReadContext
@@ -86,8 +93,8 @@ def fit(real_turns: Sequence[Labelled]) -> PushbackModel:
     """Learns from these and from the synthetic turns that are not held out."""
     turns = [*real_turns, *synthetic_turns("dev")]
     said = [turn.follow_up for turn in turns]
-    alone = _Rows(turn_features(said), np.arange(len(turns)) < len(real_turns), _meanings(turns))
-    whole = _Rows(alone.features + context_features(said), alone.is_real, alone.meanings)
+    alone = _Rows(_matrix(turn_features(said)), np.arange(len(turns)) < len(real_turns), _meanings(turns))
+    whole = _Rows(alone.features + _matrix(context_features(said)), alone.is_real, alone.meanings)
     truth = np.array([turn.is_pushback for turn in turns])
     corpora, kinds, themes = (np.array([getattr(one, name) for one in turns]) for name in ("corpus", "kind", "theme"))
 
@@ -107,6 +114,12 @@ def fit(real_turns: Sequence[Labelled]) -> PushbackModel:
         kind=_compact([_regression(pushbacks, kinds[truth] == one, _CLASSES) for one in KINDS]),
         theme=_compact([_regression(pushbacks, themes[truth] == one, _CLASSES) for one in THEMES]),
     )
+
+
+def _matrix(features: Features) -> sparse.csr_array:
+    matrix = sparse.csr_array(tuple(features), shape=(len(features.starts) - 1, BUCKETS))
+    matrix.sum_duplicates()
+    return matrix
 
 
 def _meanings(turns: Sequence[Labelled]) -> sparse.csr_array:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ class EmbedAhead:
         self._settings, self._offline = settings, offline
         self._pool = ThreadPoolExecutor(1, initializer=_yield_to_the_run)
         self._under_way: dict[str, tuple[Future[NDArray[np.float32]], int]] = {}
+        self._loading: Future[NDArray[np.float32]] | None = None
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -37,7 +38,13 @@ class EmbedAhead:
             task = self._pool.submit(self.embedder.embed, part := new[start : start + _TEXTS_A_TASK])
             self._under_way |= {text: (task, row) for row, text in enumerate(part)}
 
+    def load(self) -> None:
+        """Has the model loaded meanwhile, for texts that are not known yet."""
+        if not self._loading and isinstance(self.embedder, OnnxEmbedder):
+            self._loading = self._pool.submit(self.embedder.embed, [""])
+
     def embed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        wait([self._loading] if self._loading else [])
         begun = {text: self._under_way.pop(text) for text in texts if text in self._under_way}
         vectors = {text: task.result()[row] for text, (task, row) in begun.items()}
         if rest := [text for text in texts if text not in vectors]:

@@ -71,6 +71,11 @@ class Run:
         if not self.began_with_vectors:
             self.resource(_embed_ahead).begin(texts)
 
+    def load_model_ahead(self) -> None:
+        """Announces new sessions. Only a store that has vectors is known to need the model."""
+        if self.began_with_vectors:
+            self.resource(_embed_ahead).load()
+
     def start_afresh(self) -> None:
         """Drops all that was worked out from the store, as after writes that were rolled back."""
         self._resources = {make: made for make, made in self._resources.items() if make is _embed_ahead}

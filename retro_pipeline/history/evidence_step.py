@@ -27,6 +27,7 @@ def transcript_evidence(run: Run, session_ids: list[str]) -> None:
     """One row per transcript: the counts, outcome, failures, pushback, claims and cost that follow from its stored
     events, and the verdict on each of its checks. It reads no transcript, so a
     new version reaches the sessions whose transcripts are gone."""
+    run.load_model_ahead()
     store, judge = run.store, run.resource(judge_of)
     stored = store.select(StoredRecord, session_id=session_ids, kind=["transcript", "subagent"], order_by="session_id")
     judged_before = store.values(TranscriptEvidence, "source_id", session_id=session_ids)

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from retro_pipeline.core.text import quoted
@@ -47,10 +47,8 @@ class Ask:
     def fits(self, said: str, kind: PushbackKind | None) -> bool:
         if self.kinds and kind not in self.kinds:
             return False
-        subject, companion, exception = (
-            re.search(pattern, said, re.ASCII) for pattern in (self.subject, self.together_with, self.unless)
-        )
-        return bool(subject and companion and not exception)
+        found = partial(re.search, string=said, flags=re.ASCII)
+        return bool(found(self.subject) and found(self.together_with) and not found(self.unless))
 
 
 @cache
@@ -67,6 +65,7 @@ def ask_with_rule(text: str) -> Ask | None:
     return next((ask for ask in common_asks() if ask.rule == text.removesuffix(".")), None)
 
 
+@lru_cache(maxsize=4096)
 def ask_in(text: str, kind: PushbackKind | None) -> Ask | None:
     said = plain(_PASTED_COMMAND.sub("", text[:_OPENING]))
     return next((ask for ask in common_asks() if ask.fits(said, kind)), None)

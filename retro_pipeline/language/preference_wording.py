@@ -1,6 +1,7 @@
 """Puts a topic into words: its name, and a statement that holds beyond the session that it came from."""
 
 import re
+from functools import lru_cache
 
 from retro_pipeline.core.terms import is_unspaced, stem, term_weights
 from retro_pipeline.core.text import sentence, upper_first
@@ -63,6 +64,7 @@ def has_a_subject(statement: str) -> bool:
     return bool({*neutral_subjects(statement)} - _SAYS_NOTHING)
 
 
+@lru_cache(maxsize=4096)  # counting preferences words each signal several times
 def as_a_rule(statement: str) -> str:
     """Rewords the text as a general rule, without courtesies, file names, ids and times."""
     text = _COURTESY.sub("", " ".join(statement.split())) or statement

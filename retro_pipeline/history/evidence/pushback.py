@@ -21,7 +21,7 @@ _FEWEST_CHARACTERS = 12  # a shorter turn, such as "no", names nothing that coul
 def estimate_pushback(events: Events, has_begun: bool, clock: ActiveClock, bill: Bill) -> list[FollowUpRecord]:
     if not (found := list(follow_ups(events, has_begun))):
         return []
-    from retro_pipeline.language.pushback.model import shipped_model  # it imports scipy
+    from retro_pipeline.language.pushback.model import shipped_model  # it imports numpy
 
     call_lines = sorted(call.line for call in events.calls if call.tool)
     typed = [turn for turn in events.turns if turn.author == "person"]

@@ -5,9 +5,10 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from retro_pipeline.core.text import ends_of
 from retro_pipeline.language.pushback import FollowUp
@@ -26,12 +27,20 @@ _SINGLE_WORDS = "word"
 _Group = tuple[str, float, Collection[str]]  # its name, the value of each feature, and the features
 
 
-def turn_features(follow_ups: Sequence[FollowUp]) -> sparse.csr_array:
+class Features(NamedTuple):
+    """A matrix with a column per bucket, as compressed sparse rows. A bucket may come twice, and no row is empty."""
+
+    values: NDArray[np.float64]
+    buckets: NDArray[np.int64]
+    starts: list[int]  # of each row, and then the end of the last
+
+
+def turn_features(follow_ups: Sequence[FollowUp]) -> Features:
     """A row for each, with what the person said and whether they were asked or stepped in."""
     return _matrix(follow_ups, _of_the_turn)
 
 
-def context_features(follow_ups: Sequence[FollowUp]) -> sparse.csr_array:
+def context_features(follow_ups: Sequence[FollowUp]) -> Features:
     """A row for each, with what the agent said and did before and after."""
     return _matrix(follow_ups, _of_the_context)
 
@@ -44,7 +53,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(_plain(text))
 
 
-def _matrix(follow_ups: Sequence[FollowUp], groups: Callable[[FollowUp], Iterator[_Group]]) -> sparse.csr_array:
+def _matrix(follow_ups: Sequence[FollowUp], groups: Callable[[FollowUp], Iterator[_Group]]) -> Features:
     hashes: list[int] = []
     values, sizes, are_words, starts = [], [], [], [0]
     for follow_up in follow_ups:
@@ -56,9 +65,7 @@ def _matrix(follow_ups: Sequence[FollowUp], groups: Callable[[FollowUp], Iterato
         starts.append(len(hashes))
     codes, counts = np.array(hashes, np.int64), np.array(sizes, np.intp)
     columns = np.where(np.repeat(are_words, counts), _SHARED_BUCKETS + codes % _WORD_BUCKETS, codes % _SHARED_BUCKETS)
-    matrix = sparse.csr_array((np.repeat(values, counts), columns, starts), shape=(len(follow_ups), BUCKETS))
-    matrix.sum_duplicates()
-    return matrix
+    return Features(np.repeat(values, counts), columns, starts)
 
 
 def _hashes(group: str, features: Collection[str]) -> Iterator[int]:

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import expit
 
 from retro_pipeline.language.pushback import FollowUp
-from retro_pipeline.language.pushback.features import context_features, turn_features
+from retro_pipeline.language.pushback.features import Features, context_features, turn_features
 
 KINDS = ("correction", "failure_report", "omission", "review_finding")
 THEMES = ("bug", "complexity", "incomplete", "instruction", "misread", "overreach", "workflow", "wrong_claim")
@@ -51,11 +49,10 @@ class PushbackModel:
     theme: NDArray[np.float16]
 
     def estimate(self, follow_ups: Sequence[FollowUp]) -> list[Estimate]:
-        own = turn_features(follow_ups)
-        whole = own + context_features(follow_ups)
-        in_context, kind, theme = (_scores(whole, weights) for weights in (self.in_context, self.kind, self.theme))
-        pushback = np.where([*map(has_a_telling_reply, follow_ups)], in_context[:, 0], _scores(own, self.alone)[:, 0])
-        likeliest = zip(expit(pushback), kind.argmax(axis=1), theme.argmax(axis=1), strict=True)
+        whole = own, _ = turn_features(follow_ups), context_features(follow_ups)
+        in_context, kind, theme = (_scores(weights, *whole) for weights in (self.in_context, self.kind, self.theme))
+        log_odds = np.where([*map(has_a_telling_reply, follow_ups)], in_context[0], _scores(self.alone, own)[0])
+        likeliest = zip(np.exp(-np.logaddexp(0, -log_odds)), kind.argmax(axis=0), theme.argmax(axis=0), strict=True)
         return [Estimate(round(float(chance), 4), KINDS[one], THEMES[other]) for chance, one, other in likeliest]
 
     def save(self, path: Path) -> None:
@@ -66,11 +63,10 @@ def has_a_telling_reply(follow_up: FollowUp) -> bool:
     return sum(map(len, follow_up.replies)) > _LONGEST_BARE_REPLY
 
 
-def _scores(features: sparse.csr_array, weights: NDArray[np.float16]) -> NDArray[np.float64]:
-    # Only the buckets in use are widened: widening all would take longer than judging a transcript.
-    used, columns = np.unique(features.indices, return_inverse=True)
-    narrow = sparse.csr_array((features.data, columns, features.indptr), shape=(features.shape[0], len(used)))
-    return np.asarray(narrow @ weights[:, used].T.astype(np.float64) + weights[:, -1])
+def _scores(weights: NDArray[np.float16], *parts: Features) -> NDArray[np.float64]:
+    """Returns a row per outcome and a column per turn."""
+    sums = (np.add.reduceat(weights[:, one.buckets] * one.values, one.starts[:-1], axis=1) for one in parts)
+    return np.asarray(sum(sums) + weights[:, -1:])
 
 
 @cache
