@@ -14,7 +14,7 @@ from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.records.policy import Embedding
 
 # Fewer are as quickly embedded when they are asked for. More would only wait in memory.
-_FEWEST_TEXTS, _MOST_TEXTS, _TEXTS_A_TASK = 100, 5000, 64
+_FEWEST_TEXTS, _MOST_TEXTS, _TEXTS_A_TASK = 100, 20_000, 64
 
 
 class EmbedAhead:

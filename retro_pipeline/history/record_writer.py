@@ -115,7 +115,7 @@ class RecordWriter:
             if named.issuperset(store.values(StoredRecord, "session_id", source_id=source.source_id)):
                 namesakes.remove(source)
                 self._drop_moved(source)
-        if is_new and (renamed := self._just_gone.pop(_content_key(records, file.path), None)):
+        if is_new and self._just_gone and (renamed := self._just_gone.pop(_content_key(records, file.path), None)):
             self._drop_moved(renamed)
         self._supersede([record for record in records if not (record.is_of_a_transcript or record.reflection)])
         old = [] if is_new else [row.record for row in store.select(StoredRecord, source_id=file.source_id)]

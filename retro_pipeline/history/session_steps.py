@@ -37,11 +37,10 @@ def _workspace_name(run: Run) -> str:
 def sessions(run: Run, session_ids: list[str]) -> None:
     """One row per session: what its retrospection says, with the counts and evidence of its transcript. Sub-agents
     count toward their parent."""
-    store = run.store
-    merged = [
-        merge_session(sourced_records, _project(run, sourced_records))
-        for sourced_records in load_session_records(store, session_ids)
-    ]
+    store, loaded = run.store, load_session_records(run.store, session_ids)
+    merged = [merge_session(sourced_records, _project(run, sourced_records)) for sourced_records in loaded]
+    if any(one.record.kind == "retrospection" and one.record.learnings for own in loaded for one in own):
+        run.embed_ahead(one.intent for one in merged if one.intent)
     store.delete(Session, session_id=session_ids)
     store.insert(merged)
 

@@ -58,6 +58,8 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
     run.store.delete(FailureMode, session_id=session_ids)
     loaded = load_texts(run.store, session_id=session_ids)
     found = [failure for texts in loaded for failure in texts.failures]
+    if run.models.knows_meaning:  # the lessons compare these with the learnings
+        run.embed_ahead(one.prevention for own in loaded if own.learnings for one in own.failures if one.prevention)
     for origin, embed in (("reported", run.models.embed if run.models.knows_meaning else None), ("evidence", None)):
         unlabelled = [one for one in found if one.origin == origin and one.mode_source == "classified"]
         wordings = [what_went_wrong(one) for one in unlabelled]
