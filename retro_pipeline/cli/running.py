@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from retro_pipeline.cli.last_summary import circumstances, keep_summary, noting_warnings, standing_summary
+from retro_pipeline.cli.last_summary import keep_summary, noting_warnings, stamp_before, summary_that_holds
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
 from retro_pipeline.cli.summary import Summary
 from retro_pipeline.cli.terminal import print_json, progress_display, say
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.file_stamps import ConsultedFiles
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.opening import require_store
 
@@ -47,7 +48,7 @@ def run(
         if not folder.is_dir():
             cause = "is a file; name the folder that holds it" if folder.exists() else "does not exist"
             raise RetroError(f"--transcripts: {folder} {cause}.")
-    summary, new_sessions = standing_summary(workspace, offline) if workspace.knows_transcripts(folders) else None, 0
+    summary, new_sessions = summary_that_holds(workspace, offline) if workspace.knows_transcripts(folders) else None, 0
     if not summary:
         summary, new_sessions = execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
     summary.print(new_sessions, as_json)
@@ -154,20 +155,20 @@ def execute(
     workspace: Workspace, offline: bool, prepare: "Callable[[Run], object]", asks_model: bool = True
 ) -> tuple[Summary, int]:
     """Materialise every asset, after `prepare` has had the store to itself, and count the new sessions."""
-    with progress_display() as report_progress, noting_warnings() as warnings:
+    with progress_display() as report_progress, noting_warnings() as warnings, ConsultedFiles() as consulted:
         from retro_pipeline.engine.run import RunOptions, open_run
         from retro_pipeline.history.ingest import FileSearch
 
         with open_run(
             workspace, RunOptions(offline=offline, asks_model=asks_model, report_progress=report_progress)
         ) as current:
-            standing = _warn([*workspace.state_warnings(), *current.policy_file.warnings])
+            lasting = _warn([*workspace.state_warnings(), *current.policy_file.warnings])
             prepare(current)
-            began_with = circumstances(workspace, offline) if asks_model else None
+            before = stamp_before(workspace, offline) if asks_model else None
             current.resource(FileSearch)  # other processes read while this one imports the rest
 
             from retro_pipeline.cli.summarising import summarise
-            from retro_pipeline.orchestration.idle import files_named_by_others, has_nothing_to_do, idle_until
+            from retro_pipeline.orchestration.idle import has_nothing_to_do, idle_until
             from retro_pipeline.proposals.journal import missing_changes
             from retro_pipeline.reports.dashboard import findings_of
 
@@ -176,11 +177,11 @@ def execute(
                 from retro_pipeline.orchestration.launch import materialise_all
 
                 new_sessions = materialise_all(current)
-            standing += _warn(missing_changes(workspace, current.store))
-            summary = summarise(findings_of(current), standing)
+            lasting += _warn(missing_changes(workspace, current.store))
+            summary = summarise(findings_of(current), lasting)
             # A step that has warned, as of a model that it could not download, tries again in the next run.
-            if began_with and warnings <= {*standing}:
-                keep_summary(workspace, summary, began_with, files_named_by_others(current), idle_until(current))
+            if before and warnings <= {*lasting}:
+                keep_summary(workspace, summary, before, consulted, idle_until(current))
             return summary, new_sessions
 
 

@@ -48,7 +48,7 @@ _DETAILS = (
 )
 
 
-def summarise(findings: Findings, standing_warnings: Sequence[str] = ()) -> Summary:
+def summarise(findings: Findings, lasting_warnings: Sequence[str] = ()) -> Summary:
     problems = [skipped for skipped in findings.skipped if skipped.is_yours_to_fix]
     warnings = [f"{skipped.path}: {skipped.reason}" for skipped in problems[:_PROBLEMS_SHOWN]]
     if more := problems[_PROBLEMS_SHOWN:]:
@@ -59,7 +59,7 @@ def summarise(findings: Findings, standing_warnings: Sequence[str] = ()) -> Summ
         scope=scope_line(findings),
         notice=f" It is synthetic; reach it with --project {_from_here(findings)}" if findings.is_synthetic else "",
         screens=[list(_paragraphs(findings, told, pressing, steps, detail)) for detail in _DETAILS],
-        warnings=[*standing_warnings, *warnings],
+        warnings=[*lasting_warnings, *warnings],
         document=to_jsonable_python(_as_document(findings)),
     )
 

@@ -7,31 +7,63 @@ from collections.abc import Collection, Iterable
 from retro_pipeline.core.text import digest
 
 MOST_FILES = 50_000  # about a quarter of a second
+_FOLDER, _MISSING = "folder", ""
+
+
+def file_stamp(path: os.PathLike[str] | str) -> str:
+    """Returns a text that changes when the file does. Of a folder, it tells only that it is there."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (FileNotFoundError, NotADirectoryError):
+        return _MISSING
+    except (OSError, ValueError) as error:
+        return type(error).__name__
+    return _FOLDER if stat.S_ISDIR(status.st_mode) else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def files_stamp(
-    places: Iterable[os.PathLike[str] | str], but: Collection[str] = (), but_folders: Collection[str] = ()
+    places: Iterable[os.PathLike[str] | str],
+    skipped_paths: Collection[str] = (),
+    skipped_names: Collection[str] = (),
+    names_only: bool = False,
 ) -> str | None:
     """Returns a hash of these files and of all files in these folders; None if there are more than `MOST_FILES`.
 
-    Links are followed. `but` has the paths to leave out, and `but_folders` the names of folders not to enter.
+    Links are followed. With `names_only`, only a file that comes or goes changes the hash.
     """
     waiting, entered = [os.fspath(one) for one in places], set()
-    marks: list[tuple[str, int, int, int]] = []
+    marks: list[str] = []
     while waiting:
         if len(marks) + len(waiting) > MOST_FILES:
             return None
-        if (path := waiting.pop()) in but:
+        if (path := waiting.pop()) in skipped_paths or not (stamp := file_stamp(path)):
+            continue
+        if stamp != _FOLDER:
+            marks.append(path if names_only else f"{path} {stamp}")
             continue
         try:
-            status = os.stat(path)  # noqa: PTH116
-            if not stat.S_ISDIR(status.st_mode):
-                marks.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-            elif (folder := (status.st_dev, status.st_ino)) not in entered:
+            if (folder := ((status := os.stat(path)).st_dev, status.st_ino)) not in entered:  # noqa: PTH116
                 entered.add(folder)
-                waiting += sorted(entry.path for entry in os.scandir(path) if entry.name not in but_folders)
-        except FileNotFoundError:
-            continue
+                waiting += sorted(entry.path for entry in os.scandir(path) if entry.name not in skipped_names)
         except OSError as error:
-            marks.append((path, error.errno or 0, 0, 0))
-    return digest(marks, length=24)
+            marks.append(f"{path} {error.errno}")
+    return digest(*marks, length=24)
+
+
+class ConsultedFiles(dict[str, str]):
+    """Within its `with` block, it collects each path that is given to `note_consulted`, with its stamp at that time."""
+
+    current: "ConsultedFiles | None" = None
+
+    def __enter__(self) -> "ConsultedFiles":
+        ConsultedFiles.current = self
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        ConsultedFiles.current = None
+
+
+def note_consulted(path: os.PathLike[str] | str) -> None:
+    """Call it before looking for a file that may lie anywhere, so that the next run notices a change to it."""
+    if (noted := ConsultedFiles.current) is not None and os.fspath(path) not in noted:
+        noted[os.fspath(path)] = file_stamp(path)

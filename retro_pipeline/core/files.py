@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,6 +23,12 @@ def read_text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
     """
     with limits.open_input(path, limit) as file:
         return decode_text(file.read())
+
+
+def read_or_empty(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes() if path.is_file() else b""
+    return b""
 
 
 def decode_text(data: bytes) -> str:

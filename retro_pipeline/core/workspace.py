@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from retro_pipeline.core import git_exclude, locations
-from retro_pipeline.core.checkouts import checkout_around, main_checkout, work_tree_around
+from retro_pipeline.core.checkouts import WorkTree, checkout_around, main_checkout, work_tree_around
 from retro_pipeline.core.clone import Clone
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import make_private_folder, read_text, write_if_changed
@@ -108,6 +108,12 @@ class Workspace:
     @property
     def is_a_project(self) -> bool:
         return not (self.all_projects or self.team)
+
+    @property
+    def checkout(self) -> WorkTree | None:
+        """Returns the checkout that holds the project's files. The demo lies in git's own folder, and has none."""
+        checkout = work_tree_around(str(self.root)) if self.is_a_project else None
+        return None if checkout and self.root.is_relative_to(checkout.common_folder) else checkout
 
     @property
     def state(self) -> Path:

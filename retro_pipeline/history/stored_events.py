@@ -34,7 +34,10 @@ _in_memory: WeakKeyDictionary[Store, _InMemory] = WeakKeyDictionary()
 
 
 def load_events(store: Store, source_ids: Sequence[int], with_usage: bool = True) -> Iterator[tuple[int, Events]]:
-    """Yields, in order, those of these transcripts that have events. Others may get the same objects: change none."""
+    """Yields, in order, those of these transcripts that have events. Others may get the same objects: change none.
+
+    Without `with_usage`, the replies' usage may be missing.
+    """
     known = store.versions()
     versions = [known.get(table.table_name) for table in EVENTS]
     if not (kept := _in_memory.get(store)) or kept.versions != versions:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.core.files import write_if_changed
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.lessons import Lesson
@@ -43,7 +44,8 @@ def global_lessons_of_others(workspace: Workspace) -> list[Lesson]:
         try:
             shared = _Shared.model_validate_json(path.read_bytes())
             # Nobody can retire the lessons of a project that is gone, and one that has moved shares them anew.
-            lessons += shared.lessons if Workspace(shared.root).state.is_dir() else []
+            note_consulted(state := Workspace(shared.root).state)
+            lessons += shared.lessons if state.is_dir() else []
         except (OSError, ValueError):
             log.warning(
                 "%s cannot be read, so its global lessons are left out. A run in its project rewrites it.", path

@@ -10,6 +10,7 @@ from heapq import nlargest
 from typing import Any
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.core.files import read_text
 from retro_pipeline.core.workspace import RULES, Workspace
 from retro_pipeline.engine.models import Models
@@ -67,6 +68,8 @@ def read_rules(workspace: Workspace) -> str:
 def is_gone(workspace: Workspace, name: str) -> bool:
     """Tells whether a named file is missing. Its top folder must exist, or it may never have been this project's."""
     top = name.partition("/")[0]
+    note_consulted(workspace.root / top)
+    note_consulted(workspace.root / name)
     try:
         is_ours = not workspace.all_projects and top.strip(".") != "" and (workspace.root / top).is_dir()
         return is_ours and not (workspace.root / name).exists()
@@ -278,7 +281,7 @@ class LessonLedger:
         """The words of the lessons that were `judged` before are not screened again if they passed then."""
         in_use = [one for one in judged if one.state not in ("retired", "rule")]
         allowed = {one.text for one in in_use if one.held not in ("guardrail", "clone")}
-        harmless = {one.text for one in in_use if not (one.held or one.decided_as)}
+        harmless = {one.text for one in in_use if not (one.held or one.decided_as or one.is_adopted)}
         adopted, opposed = self._adopt(own)
         lessons = {lesson.lesson_id: lesson for lesson in (*own, *adopted)}
         opposites: dict[str, list[Lesson]] = defaultdict(list)

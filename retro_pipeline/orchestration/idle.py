@@ -1,7 +1,6 @@
 """Tells whether a run would have nothing to do, without starting Dagster."""
 
 import logging
-import os
 from datetime import datetime, time, timedelta
 
 from retro_pipeline.engine.run import Run
@@ -12,17 +11,13 @@ from retro_pipeline.metrics.kept_code.step import next_coming_due
 from retro_pipeline.orchestration.last_run import last_complete_run
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.reflections import Reflection
-from retro_pipeline.records.rules import WrittenRule
 from retro_pipeline.store.store import Between
 
 log = logging.getLogger(__name__)
 
 
 def has_nothing_to_do(run: Run) -> bool:
-    """Has each step look for work, and stops at the first that would write.
-
-    Only a step knows all that calls for it: a file, a commit, or time passing. So none of that is listed twice.
-    """
+    """Has each step look for work, such as a file, a commit or time passing. It stops at the first that would write."""
     store = run.store
     if run.resource(FileSearch).changed_transcripts or not has_read_all_recorded(run):
         return False
@@ -56,12 +51,6 @@ def idle_until(run: Run) -> datetime:
         next_coming_due(store) or midnight,
         next_expiry(run) or midnight,
     )
-
-
-def files_named_by_others(run: Run) -> list[str]:
-    """Returns the input files that may lie anywhere, since a rule file or the policy names them."""
-    names = [*run.store.values(WrittenRule, "path", until=None), run.policy.proposals.memory_file]
-    return sorted(str(run.workspace.root / os.path.expanduser(name)) for name in names if name)  # noqa: PTH111
 
 
 def _steps_of_a_run() -> list[Step]:

@@ -8,7 +8,7 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.stamp import store_stamp
 
 # Two installations from git may have one version number, so the code is known by its files, as they were when loaded.
-_CODE = files_stamp([Path(__file__).parents[1]], but_folders=["__pycache__"])
+_CODE = files_stamp([Path(__file__).parents[1]], skipped_names=["__pycache__"])
 
 
 def note_complete_run(workspace: Workspace) -> None:

@@ -1,63 +1,65 @@
-"""Every file that can call for a run of one project, found without importing a step.
+"""The places in which a change can call for a run of one project, found without importing a step.
 
-It errs on the wide side: where a file has changed that no step reads, the steps are asked, and find no work.
+They err on the wide side: where a file has changed that no step reads, the steps are asked, and find no work. A step
+that looks anywhere else tells `note_consulted` of it.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from retro_pipeline.core import locations
-from retro_pipeline.core.checkouts import WorkTree, work_tree_around
+from retro_pipeline.core.checkouts import WorkTree
 from retro_pipeline.core.file_stamps import files_stamp
 from retro_pipeline.core.git import read_git
 from retro_pipeline.core.text import digest
-from retro_pipeline.core.workspace import Workspace, claude_projects, codex_folders, codex_home
+from retro_pipeline.core.workspace import Workspace, claude_projects, codex_folders
 from retro_pipeline.metrics.kept_code.git_history import history_stamp
 
 # These are read even where git ignores them.
 _IGNORED_INPUTS = (".claude", ".learnings", "work")
-_VENDORED = ("node_modules", ".git", ".venv", "__pycache__", "worktrees")
+_HOLD_NO_INPUT = ("node_modules", ".git", ".venv", "__pycache__", "worktrees")
 
 
 def inputs_stamp(workspace: Workspace) -> str | None:
     """Take it before a run, so that what changes meanwhile counts as new. None if there are too many files to ask."""
-    root, state, tree = workspace.root, workspace.state, work_tree_around(str(workspace.root))
-    if tree and root.is_relative_to(tree.common_folder):
-        tree = None  # the demo lies in git's own folder
-    written = (state, root / locations.STATE, workspace.meta_retrospections, workspace.shared_lessons)
-    in_the_project = files_stamp(_project_files(workspace, tree), {*map(str, written)}, _VENDORED)
-    elsewhere = files_stamp(_histories_and_settings(workspace), {*map(str, written)})
+    root, tree = workspace.root, workspace.checkout
+    written = {
+        *map(str, (workspace.state, root / locations.STATE, workspace.meta_retrospections, workspace.shared_lessons))
+    }
+    stamps = (
+        files_stamp(_project_files(root, tree), written, _HOLD_NO_INPUT),
+        files_stamp(_logs_and_settings(workspace), written),
+        # Other projects' sessions grow there too. Those that are this project's are noted when they are found.
+        files_stamp([claude_projects(), *codex_folders()], names_only=True),
+    )
     variables = sorted((name, value) for name, value in os.environ.items() if name.startswith(("RETRO_", "TZ")))
-    return in_the_project and elsewhere and digest(in_the_project, elsewhere, tree and history_stamp(tree), variables)
+    return digest(stamps, tree and history_stamp(tree), variables) if all(stamps) else None
 
 
-def outputs_stamp(workspace: Workspace, others: Iterable[str]) -> str | None:
-    """Take it after a run. `others` are the files that only the run could name, such as a rule file's imports."""
+def outputs_stamp(workspace: Workspace) -> str | None:
+    """Take it after a run. A report that is deleted has to be written again."""
     reports = (workspace.dashboard, workspace.page, workspace.charts, workspace.reports, workspace.graph_script)
     indexes = (workspace.index, workspace.enforcement_index, workspace.shared_lessons)
-    stamp = files_stamp([*reports, *indexes, workspace.meta_retrospections, *others])
+    stamp = files_stamp([*reports, *indexes, workspace.meta_retrospections])
     return stamp and digest(stamp, workspace.shown(workspace.dashboard))
 
 
-def _project_files(workspace: Workspace, tree: WorkTree | None) -> Iterator[Path | str]:
-    root = workspace.root
+def _project_files(root: Path, tree: WorkTree | None) -> Iterator[Path | str]:
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if not tree or (names := read_git(tree, *listing)) is None:
+    if not tree or (names := read_git(tree, "-C", str(root), *listing)) is None:
         yield root
         return
     yield from (Path(tree.git_folder, name) for name in ("HEAD", "index"))
-    yield from (path for path in sorted(root.iterdir()) if path.name in _IGNORED_INPUTS or not path.is_dir())
-    paths = (os.path.join(tree.top, name) for name in os.fsdecode(names).split("\0") if name)  # noqa: PTH118
-    walked = tuple(f"{root / name}{os.sep}" for name in _IGNORED_INPUTS)
-    yield from (path for path in map(os.path.normpath, paths) if not path.startswith(walked))
+    yield from (root / name for name in _IGNORED_INPUTS)
+    for name in os.fsdecode(names).split("\0"):
+        if name and name.partition("/")[0] not in _IGNORED_INPUTS:
+            yield f"{root}/{name}"
 
 
-def _histories_and_settings(workspace: Workspace) -> Iterator[Path]:
-    claude = claude_projects().parent
+def _logs_and_settings(workspace: Workspace) -> Iterator[Path]:
     named = [workspace.root / name for name in workspace.read_settings().transcript_folders]
-    yield from (*named, *(folder.parent / "usage-data" for folder in named))
-    yield from (claude / name for name in ("projects", "usage-data", "CLAUDE.md", "rules"))
-    yield from (*codex_folders(), codex_home() / "AGENTS.md", codex_home() / "AGENTS.override.md")
+    yield from (*named, *(folder.parent / "usage-data" for folder in (*named, claude_projects())))
+    yield claude_projects().parent / "rules"
     yield from (workspace.spool, workspace.reflections, workspace.recorded, workspace.shared_lessons.parent)
     yield from (workspace.state / name for name in (locations.SETTINGS, locations.CONSENT, locations.RECEIPT))

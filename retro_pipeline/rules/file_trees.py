@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from retro_pipeline.core.checkouts import WorkTree
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.core.files import decode_text, read_text
 from retro_pipeline.core.git import read_git
 from retro_pipeline.metrics.kept_code.git_objects import GitObjects, MissingObject
@@ -97,6 +98,7 @@ class UserFiles:
 
 
 def real_file(path: Path) -> Path | None:
+    note_consulted(path)
     try:
         return path.resolve() if path.is_file() else None
     except (OSError, ValueError):  # a name that is too long, or a folder that may not be entered

@@ -15,7 +15,7 @@ from retro_pipeline.metrics.kept_code.git_commits import shallow_commits
 from retro_pipeline.records.rules import RuleHistory
 from retro_pipeline.rules.commits import CommitCache, committed_lineages, head_of
 from retro_pipeline.rules.lineage import Lineage
-from retro_pipeline.rules.loading import InstructionFile, checkout_of
+from retro_pipeline.rules.loading import InstructionFile
 from retro_pipeline.rules.statements import parsed, statements_of
 from retro_pipeline.rules.uncommitted import Clock, History, with_working_tree
 from retro_pipeline.store.store import Store
@@ -56,7 +56,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 def begin_reading_commits(run: Run) -> None:
     """The first reading of git's history takes seconds, and needs nothing of the store."""
-    if (checkout := checkout_of(run.workspace)) and not run.store.values(RuleHistory, "part"):
+    if (checkout := run.workspace.checkout) and not run.store.values(RuleHistory, "part"):
         run.begin_in_background(_all_commits, checkout, run.workspace.root)
 
 
@@ -71,7 +71,7 @@ def updated_history(
     run: Run, files: Sequence[InstructionFile], known_times: Mapping[str, datetime | None], is_first: bool
 ) -> Update | None:
     """Returns None if nothing has changed."""
-    store, root, checkout = run.store, run.workspace.root, checkout_of(run.workspace)
+    store, root, checkout = run.store, run.workspace.root, run.workspace.checkout
     head = head_of(checkout) if checkout else None
     stamp = digest(READING_VERSION, head, checkout and sorted(shallow_commits(checkout)), files)
     if (look := stored_part(store, Look)).stamp == stamp and not look.has_problems:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from retro_pipeline.core.checkouts import WorkTree, work_tree_around
 from retro_pipeline.core.workspace import Workspace, claude_projects, codex_folders
 from retro_pipeline.records.rules import Origin
 from retro_pipeline.rules.file_trees import RULES_FOLDER, FileTree, UserFiles, WorkingTree
@@ -48,19 +47,13 @@ class _Entry(NamedTuple):
     is_rule_file: bool = False
 
 
-def checkout_of(workspace: Workspace) -> WorkTree | None:
-    """Returns the checkout that holds the project's files. The demo lies in git's own folder, and has none."""
-    checkout = work_tree_around(str(workspace.root)) if workspace.is_a_project else None
-    return None if checkout and workspace.root.is_relative_to(checkout.common_folder) else checkout
-
-
 def loaded_files(workspace: Workspace) -> list[InstructionFile]:
     """Returns the files as they are on disk: the project's, its policy, and the user's own."""
     if workspace.all_projects:
         return []
     own = _user_files() if workspace.is_a_project else []
     taken = {Path(one.path) for one in own}
-    root, tree = workspace.root.resolve(), WorkingTree(workspace.root, checkout_of(workspace))
+    root, tree = workspace.root.resolve(), WorkingTree(workspace.root, workspace.checkout)
     return [*(one for one in project_files(tree) if root / one.path not in taken), *own]
 
 

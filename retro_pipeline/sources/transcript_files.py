@@ -8,6 +8,7 @@ from pathlib import Path
 import orjson
 
 from retro_pipeline.core.checkouts import project_root
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.core.locations import SPOOL, STATE
 from retro_pipeline.core.projects import lies_in
 from retro_pipeline.core.workspace import RETROSPECTIONS
@@ -36,12 +37,13 @@ def find_transcripts(search: Search) -> Iterator[Path]:
     folders = [(adapter, folder) for adapter in ADAPTERS.values() for folder in adapter.folders()]
     for adapter, path in ((one, path) for one, folder in folders for path in search.files_under(folder, SUFFIXES)):
         if workspace.all_projects or search.is_known(path):
+            note_consulted(path)
             yield path
-            continue
-        # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
-        directory = working_directory(path)
-        if is_ours(directory) if directory else adapter.lies_with(path, workspace.root):
-            yield path
+        elif not (directory := working_directory(path)) or is_ours(directory):
+            note_consulted(path)  # one that names no directory yet may come to name ours
+            # Folder names are lossy, so they decide only for files that name no directory, which hold no session.
+            if directory or adapter.lies_with(path, workspace.root):
+                yield path
 
 
 def working_directory(path: Path) -> str | None:

@@ -124,3 +124,15 @@ def test_what_an_older_version_let_pass_is_screened_again_before_any_run(project
         with open_lessons(project.workspace) as current:
             holds += [lesson.held for lesson in current.lessons]
     assert holds == [None, "risky"]
+
+
+def test_a_risky_lesson_that_another_project_kept_is_screened_once_it_is_learned_here(project, tmp_path):
+    other = Project(tmp_path / "other")
+    other.retrospect(0, learnings=[{"insight": PRODUCTION, "confidence": 1, "scope": "global"}])
+    other.run()
+    keep(other, text=PRODUCTION)
+    project.learn(0, MIGRATE)
+    assert holds(project)[PRODUCTION] is None
+    project.learn(3, PRODUCTION)
+    with open_lessons(project.workspace) as current:
+        assert [one.held for one in current.lessons if one.text == PRODUCTION] == ["risky"]

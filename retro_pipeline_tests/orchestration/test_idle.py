@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from retro_pipeline.cli.last_summary import standing_summary
+from retro_pipeline.cli.last_summary import summary_that_holds
 from retro_pipeline.cli.running import execute
 from retro_pipeline.core.workspace import claude_projects
 from retro_pipeline.engine.run import RunOptions, open_run
@@ -17,6 +17,7 @@ from retro_pipeline.orchestration.idle import has_nothing_to_do, idle_until
 from retro_pipeline.orchestration.last_run import note_complete_run
 from retro_pipeline.orchestration.steps import PIPELINE
 from retro_pipeline.simulation.transcript import Transcript
+from retro_pipeline_tests.helpers.project import Project
 
 
 def is_idle(project, later=timedelta()):
@@ -26,7 +27,7 @@ def is_idle(project, later=timedelta()):
 
 
 def is_said_at_once(project):
-    return standing_summary(project.workspace, offline=True) is not None
+    return summary_that_holds(project.workspace, offline=True) is not None
 
 
 def complete_run(project, steps=PIPELINE.steps):
@@ -52,6 +53,9 @@ CHANGES = {
     "a nested rule": lambda project: project.put("web/AGENTS.md", "- Never edit `dist/` by hand.\n"),
     "the user's own rule": lambda project: (claude_projects().parent / "CLAUDE.md").write_text("- Never push.\n"),
     "an imported rule": lambda project: (claude_projects().parent / "mine.md").write_text("- Never rebase.\n"),
+    "an import that was missing": lambda project: project.put("build/rules.md", "- Never squash.\n"),
+    "an ignored file that a lesson names": lambda project: (project.root / "build/local.yaml").unlink(),
+    "a longer transcript": lambda project: project.save(project.transcript(0).call("Read", "a.py").call("Read", "b")),
     "a deleted index": lambda project: project.workspace.index.unlink(),
 }
 
@@ -61,6 +65,10 @@ def test_any_change_is_work_and_looking_for_it_stores_nothing(project, change):
     git(project, "init")
     git(project, "commit", "--allow-empty", "-m", "Start")
     project.save(project.transcript(0).edit(f"{project.root}/cart.py", "total = add_up(cart)"))
+    project.put(".gitignore", "build/\n")
+    project.put("CLAUDE.md", "@build/rules.md\n")
+    project.put("build/local.yaml", "port: 1")
+    project.learn(1, "Read the port from build/local.yaml before starting the server")
     (claude_projects().parent / "CLAUDE.md").write_text("@mine.md\n")
     (claude_projects().parent / "mine.md").write_text("- Never amend a commit.\n")
     complete_run(project)
@@ -81,6 +89,28 @@ def test_a_session_going_idle_and_code_turning_a_week_old_are_work(project, age,
     with open_run(project.workspace, RunOptions(offline=True)) as run:
         until = idle_until(run) - run.now
     assert timedelta() < until < later and is_idle(project, until - timedelta(seconds=30))
+
+
+def test_another_projects_session_and_a_sibling_folder_are_no_change(tmp_path):
+    shop, other = Project(tmp_path / "all" / "shop"), Project(tmp_path / "all" / "other")
+    subprocess.run(["git", "init", "--quiet", tmp_path / "all"], check=True)
+    other.save(transcript := other.transcript(5).call("Read", "a.py"))
+    shop.retrospect(0)
+    complete_run(shop)
+    other.save(transcript.call("Read", "b.py"))
+    other.put("cart.py", "total = 0")
+    assert is_said_at_once(shop)
+
+
+def test_refreshing_gits_index_is_no_work(project):
+    git(project, "init")
+    rules = project.put("CLAUDE.md", "- Never edit `dist/` by hand.\n")
+    project.put("cart.py", "total = 0")
+    git(project, "add", "--all")
+    complete_run(project)
+    os.utime(rules.with_name("cart.py"), (0, 0))
+    git(project, "status")
+    assert is_idle(project)
 
 
 def test_a_summary_is_not_said_again_once_its_time_is_up_or_its_file_is_damaged(project):

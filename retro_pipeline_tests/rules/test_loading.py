@@ -8,7 +8,7 @@ from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.metrics.kept_code.git_objects import GitObjects
 from retro_pipeline.rules.file_trees import CommitTree, is_candidate
 from retro_pipeline.rules.imports import imports_of, paths_of
-from retro_pipeline.rules.loading import checkout_of, is_given_at_start, loaded_files, project_files
+from retro_pipeline.rules.loading import is_given_at_start, loaded_files, project_files
 from retro_pipeline.rules.parsing import parse_instructions
 from retro_pipeline.rules.statements import parsed, statements_of
 from retro_pipeline_tests.helpers.git import commit_all, git
@@ -26,7 +26,7 @@ def readers(project):
     without_git = loaded_files(project.workspace)
     commit_all(project.root)
     tree, *names = (git(project.root, *one).split() for one in (["rev-parse", "HEAD^{tree}"], ["ls-files"]))
-    with closing(GitObjects(checkout_of(project.workspace))) as objects:
+    with closing(GitObjects(project.workspace.checkout)) as objects:
         committed = project_files(CommitTree(objects, tree[0], "", [*filter(is_candidate, names[0])]))
     assert without_git == loaded_files(project.workspace) == committed
     return {one.path: (*one.agents, *one.applies_to) for one in committed}

@@ -5,6 +5,7 @@ import re
 from collections import deque, namedtuple
 from collections.abc import Iterable, Iterator, Mapping
 
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.core.lazy_re import lazy
 
 _DEEPEST, _MOST_FOLDERS, _LARGEST_FILE, _LONGEST_SCRIPT = 4, 1500, 500_000, 4000
@@ -92,6 +93,7 @@ def _folders(root: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _text(path: str) -> str:
+    note_consulted(path)
     if not os.path.isfile(path):  # opening a named pipe would block
         return ""
     try:

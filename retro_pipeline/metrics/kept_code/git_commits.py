@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro_pipeline.core.checkouts import WorkTree
-from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.files import read_or_empty, write_if_changed
 from retro_pipeline.core.git import read_git
 from retro_pipeline.core.text import digest
 
@@ -78,9 +78,3 @@ def ancestry(tips: Iterable[str], commits: Mapping[str, Commit], known: Containe
 def shallow_commits(checkout: WorkTree) -> set[str]:
     """Returns the commits whose parents a shallow clone lacks."""
     return set(read_or_empty(Path(checkout.common_folder, "shallow")).decode(errors="replace").split())
-
-
-def read_or_empty(path: Path) -> bytes:
-    with suppress(OSError):
-        return path.read_bytes() if path.is_file() else b""
-    return b""

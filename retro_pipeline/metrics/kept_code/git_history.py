@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro_pipeline.core.checkouts import WorkTree
+from retro_pipeline.core.files import read_or_empty
 from retro_pipeline.core.git import read_git
 from retro_pipeline.core.text import digest
 from retro_pipeline.metrics.kept_code.git_commits import (
     Commit,
     ancestry,
-    read_or_empty,
     remembered_commits,
     shallow_commits,
 )

@@ -93,8 +93,8 @@ def kept_code(run: Run, checkpoint: Checkpoint) -> int:
     branch seven days after it ended. Lines are matched by content, so a squash, a move or a reformatting is no loss."""
     store, revision = run.store, run.store.highest(SessionChange, "revision")
     changed = _changed_sessions(store, checkpoint.watermark) if revision > checkpoint.watermark else set()
-    stamp, ahead = digest(_repositories_stamp(run)), run.from_background(_judge_all)
-    judged, has_git_changed = ahead[1] if ahead and ahead[0] == stamp else {}, checkpoint.progress.watched != stamp
+    stamp, (stamp_ahead, rows_ahead) = digest(_repositories_stamp(run)), run.from_background(_judge_all) or ("", {})
+    judged, has_git_changed = rows_ahead if stamp_ahead == stamp else {}, checkpoint.progress.watched != stamp
     doubtful = store.values(KeptCode, "session_id") if has_git_changed else sessions_come_due(store, run.now)
     stored = {row.session_id: row for row in store.select(KeptCode, session_id={*changed, *doubtful})}
     redone, rows = set(changed), []

@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 
 from retro_pipeline.core.checkouts import work_tree_around
+from retro_pipeline.core.file_stamps import note_consulted
+from retro_pipeline.core.git import read_git
+from retro_pipeline.core.text import digest
 from retro_pipeline.engine.incremental import all_at_once
 from retro_pipeline.engine.run import Run
 from retro_pipeline.history.judging import judge_of
@@ -15,16 +18,18 @@ from retro_pipeline.rules.references.project_files import ProjectFiles
 
 
 def _outside_the_store(run: Run) -> object:
-    """Runs no git and reads no statement. The index tells of tracked files, and others are looked for where named."""
+    """Reads no statement. Git lists the tracked files, and others are looked for where they are named."""
     root = run.workspace.root
     if not (paths := sorted(run.store.values(WrittenRule, "path", origin="project", until=None))):
         return None
     watched = [root / name for name in (*paths, ".gitignore", ".claude/commands", ".claude/skills")]
-    if tree := work_tree_around(str(root)):
-        watched.append(Path(tree.git_folder, "index"))
+    places = sorted({place for path in paths for place in named_places(root, path)})
+    for place in places:
+        note_consulted(f"{root}/{place}")
     return (
         [_changed_at(path) for path in watched],
-        sorted({place for path in paths for place in named_places(root, path) if os.path.lexists(f"{root}/{place}")}),
+        (tree := work_tree_around(str(root))) and digest(read_git(tree, "ls-files", "-z")),
+        [place for place in places if os.path.lexists(f"{root}/{place}")],
         [(one.runner, one.task) for one in run.resource(judge_of).tasks.scripts],
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from retro_pipeline.core.file_stamps import note_consulted
 from retro_pipeline.integrations.crew.parsing.values import Folder, as_count, keyed
 from retro_pipeline.records import loose
 from retro_pipeline.records.crew import CrewSettings
@@ -39,6 +40,8 @@ _KEYS: dict[str, tuple[str, Callable[[Any], float]]] = {
 
 def read_settings(root: Path) -> FoundSettings:
     """Returns the settings that the next run will get. A value that cannot be read keeps its default."""
+    for name in (CONFIG, LOCAL_CONFIG):
+        note_consulted(root / name)
     return _merged(root, [CONFIG, LOCAL_CONFIG])
 
 
