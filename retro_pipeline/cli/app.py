@@ -5,7 +5,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Annotated, Any
 
@@ -61,12 +61,6 @@ class _InSections(TyperGroup):
                 )
 
 
-app = typer.Typer(cls=_InSections, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in chain(*_SECTIONS.values()):
-    app.command()(_command)
-app.add_typer(team.app, name="team")
-
-
 def _print_version(is_asked: bool) -> None:
     if is_asked:
         from importlib.metadata import version
@@ -75,7 +69,6 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _describe(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print it.")] = False,
 ) -> None:
@@ -85,6 +78,19 @@ def _describe(
 
     Example: retro run --project ~/code/shop
     """
+
+
+def _app_of(commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    built = typer.Typer(cls=_InSections, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    built.callback()(_describe)
+    for command in commands:
+        built.command()(command)
+    return built
+
+
+_COMMANDS = {one.__name__: one for one in chain(*_SECTIONS.values())}
+app = _app_of(_COMMANDS.values())
+app.add_typer(team.app, name="team")
 
 
 class _Warnings(logging.Handler):
@@ -108,8 +114,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     logger = logging.getLogger("retro_pipeline")
     logger.handlers, logger.propagate = [_Warnings()], False
+    # Typer reads the options of every command that it has, which takes a twentieth of a second.
+    asked = [_COMMANDS[name] for name in sys.argv[1:2] if name in _COMMANDS]
     try:
-        app(prog_name="retro")
+        (_app_of(asked) if asked else app)(prog_name="retro")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `retro export sessions | head`
     except (RetroError, OSError) as error:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Generic, TypeVar
@@ -33,30 +33,37 @@ class Background(Generic[Result]):
     """One call in another process. It must not use the store."""
 
     def __init__(self, function: Callable[..., Result], *arguments: object) -> None:
-        self._process = None
+        self._process: Any = None
+        self._result: Future[Result | None] | None = None
+        self._receiver = ThreadPoolExecutor(1)
         if _has_spare_cores():
             with suppress(OSError):
-                self._answers, sender = _CONTEXT.Pipe(duplex=False)
+                answers, sender = _CONTEXT.Pipe(duplex=False)
                 with sender:
                     process = _CONTEXT.Process(target=_answer, args=(sender, function, arguments), daemon=True)
                     process.start()
-                self._process = process
+                # Received at once, so that the process can end and free its memory.
+                self._process, self._result = process, self._receiver.submit(_received, answers)
 
     def take(self) -> Result | None:
-        """Waits for the result, and gives it once. Given None, the caller does the work, and meets any fault itself."""
+        """Waits for the result. Given None, the caller does the work, and meets any fault itself."""
         try:
-            return self._answers.recv() if self._process else None
-        except (EOFError, OSError):
-            return None
+            return self._result.result() if self._result else None
         finally:
             self.stop()
 
     def stop(self) -> None:
-        if process := self._process:
-            self._process = None
-            process.kill()
-            process.join()
-            self._answers.close()
+        if self._process:
+            self._process.kill()
+            self._process.join()
+        self._receiver.shutdown()
+        self._process = self._result = None
+
+
+def _received(answers: Connection) -> Any:
+    with answers, suppress(EOFError, OSError):
+        return answers.recv()
+    return None
 
 
 def _answer(sender: Connection, function: Callable[..., object], arguments: tuple[object, ...]) -> None:

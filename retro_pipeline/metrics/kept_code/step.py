@@ -27,7 +27,7 @@ from retro_pipeline.store.store import Between, Store
 
 WAITING_TIME = timedelta(days=7)
 _TRANSCRIPTS = ["transcript", "subagent"]
-_SESSIONS_AT_ONCE, _MOST_SESSIONS_AHEAD = 100, 3000  # their lines wait in memory
+_SESSIONS_AT_ONCE, _MOST_SESSIONS_AHEAD = 100, 1000  # their lines wait in memory
 
 
 def sessions_come_due(store: Store, now: datetime) -> list[str]:
