@@ -65,10 +65,10 @@ def describe_gap(measure: Measure, change: float, low: float, high: float) -> st
     return f"{amount} ({ends[0]} to {ends[1]})"
 
 
-def describe_points(change: float, low: float, high: float) -> str:
+def describe_points(change: float, low: float, high: float, decimals: int = 0) -> str:
     """`+12 points (-3 to +25)`. An end near 0 gets a decimal, since its sign decides the verdict."""
     points, *ends = (
-        f"{100 * share:+.{0 if abs(share) > 0.005 else 1}f}" if abs(share) >= 0.0005 else "0"
+        f"{100 * share:+.{decimals if abs(share) > 0.005 else 1}f}" if abs(share) >= 0.0005 else "0"
         for share in (change, low, high)
     )
     return f"{points} point{'' if points in ('+1', '-1') else 's'} ({ends[0]} to {ends[1]})"
@@ -78,7 +78,10 @@ def describe_difference(measure: Measure, now: Tally, before: Tally) -> str:
     if not (gap := gap_between(measure, now, before)):
         return "Too few sessions to compare."
     verdict = "within chance" if gap[1] <= 0 <= gap[2] else "more than chance usually gives"
-    return f"That is {describe_gap(measure, *gap)}, {verdict}."
+    # Between 5% and 3% lie 1.4 points if they are 4.8% and 3.4%, and "1 point" would look like a slip of arithmetic.
+    after, earlier = (rate_in(tally, measure).percent.rstrip("%") for tally in (now, before))
+    adds_up = measure.is_in_dollars or math.isclose(float(after) - float(earlier), round(100 * gap[0]))
+    return f"That is {describe_gap(measure, *gap) if adds_up else describe_points(*gap, decimals=1)}, {verdict}."
 
 
 def describe_reach(measure: Measure, trend: TrendResult) -> str:

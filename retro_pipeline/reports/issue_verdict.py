@@ -50,7 +50,7 @@ def mistakes(findings: Findings) -> Answer:
         Item(one.title, f"({counted(one.count, 'session')} of one batch)", action=one.suggested_fix)
         for one in findings.mode_issues
     ]
-    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if _is_a_burden(one)][:2]
+    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if is_a_burden(one)][:2]
     slips = _slips(findings.slips)
     if items:
         return Answer(question, "The costliest first." if items[1:] else "", (*items[:_MOST_ITEMS], *stopped), slips)
@@ -63,7 +63,7 @@ def mistakes(findings: Findings) -> Answer:
     return Answer(question, f"Nothing so far: no failure has clearly recurred in {counted(threshold, 'session')}.")
 
 
-def _is_a_burden(pattern: Pattern) -> bool:
+def is_a_burden(pattern: Pattern) -> bool:
     """A tool error that costs next to nothing is no news, and nor is its end."""
     return pattern.minutes is None or (not pattern.is_slip and pattern.minutes >= 10)
 
@@ -71,14 +71,14 @@ def _is_a_burden(pattern: Pattern) -> bool:
 def _costliest(issues: Sequence[Issue], findings: Findings) -> list[Item]:
     # What retrospections report has no minutes or dollars to rank by, so the commonest of that keeps a place.
     reported = [one for one in issues if one.pattern.minutes is None]
-    chosen = sorted(issues, key=lambda one: not _is_a_burden(one.pattern))[:_MOST_ITEMS]
+    chosen = sorted(issues, key=lambda one: not is_a_burden(one.pattern))[:_MOST_ITEMS]
     if reported and reported[0] not in chosen:
         chosen[-1] = reported[0]
     costed = [(one.pattern.minutes or 0, _of_issue(one, findings)) for one in chosen]
     # A theme is vaguer than a pattern. The largest may push out any, and the next only one that costs next to nothing.
     threshold = findings.policy.thresholds.alert_on_recurring_issues
     themes = [one for one in findings.measures.other_themes if one.quote and one.sessions >= threshold]
-    burdens = sum(_is_a_burden(one.pattern) for one in chosen)
+    burdens = sum(is_a_burden(one.pattern) for one in chosen)
     for theme in themes[: max(_MOST_ITEMS - max(burdens, bool(chosen)), 0 if reported else 1)]:
         place = next((at for at, (minutes, _) in enumerate(costed) if 0 < minutes < theme.minutes), len(costed))
         costed.insert(place, (theme.minutes, _of_theme(theme)))
@@ -125,16 +125,16 @@ def _slips(slips: Sequence[Pattern]) -> str:
         return ""
     minutes, prices = sum(one.minutes or 0 for one in slips), [one.cost_usd for one in slips if one.cost_usd]
     times = counted(sum(one.failure_count for one in slips), "time")
-    cost = ", ".join([times, *_time_and_money(minutes, sum(prices) if prices else None)])
+    cost = ", ".join([times, *time_and_money(minutes, sum(prices) if prices else None)])
     return f"Slips that it mends by itself: {cost}. The costliest: {slips[0].title[0].lower()}{slips[0].title[1:]}."
 
 
 def describe_cost(turns: int, sessions: int, minutes: float | None, cost_usd: float | None) -> str:
     where = f"{turns:,} of your turns in {counted(sessions, 'session')}" if turns else counted(sessions, "session")
-    return ", ".join([where, *_time_and_money(minutes, cost_usd)])
+    return ", ".join([where, *time_and_money(minutes, cost_usd)])
 
 
-def _time_and_money(minutes: float | None, cost_usd: float | None) -> Iterator[str]:
+def time_and_money(minutes: float | None, cost_usd: float | None) -> Iterator[str]:
     if minutes and minutes >= 1:
         yield f"{minutes / 60:,.1f} h" if minutes >= 90 else f"{minutes:.0f} min"
     if cost_usd and cost_usd >= 0.005:

@@ -10,7 +10,10 @@ import jinja2
 from retro_pipeline.core.text import printable
 from retro_pipeline.reports.filters import CODE_SPAN, FILTERS, GLOBALS
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)|:(?=//)|(?<=www)\.")
+# A dollar sign before a digit ends no formula, so prices need no backslash, which a chat would show.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~]|\$(?!\d)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=#|\s|$)|:(?=//)|(?<=www)\."
+)
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[-+=](?:\s|[-=])))")
 
 

@@ -1,18 +1,42 @@
-"""A period's report, worded as a note: what changed, what needs a decision, what to spot-check."""
+"""A period's report, as a note to paste into a team's chat. Its ids stand at the end, in commands."""
 
-from dataclasses import dataclass
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
+from retro_pipeline.analysis.rates import rate_in
 from retro_pipeline.core.sequences import grouped_by
-from retro_pipeline.core.text import counted, listed
+from retro_pipeline.core.text import counted, listed, upper_first
 from retro_pipeline.core.workspace import Workspace
-from retro_pipeline.metrics.trend_wording import gap_between, has_risen
+from retro_pipeline.metrics.trend_wording import figure_of, gap_between, has_risen
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.measures import MEASURES
 from retro_pipeline.records.policy import Policy
-from retro_pipeline.reports.markdown import render
+from retro_pipeline.reports.issue_verdict import describe_cost, is_a_burden, time_and_money
+from retro_pipeline.reports.markdown import Markup, render
 from retro_pipeline.reports.periods import Period
-from retro_pipeline.reports.queries.period import PeriodFindings, gather_period
+from retro_pipeline.reports.queries.period import Effort, PeriodFindings, PeriodIssue, gather_period
 from retro_pipeline.reports.verdict import SYNTHETIC, UNFINISHED
 from retro_pipeline.store.store import Store
+
+_COSTLIEST_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Footnotes:
+    """Numbers the commands that lead from a line of the note to its evidence or its decision."""
+
+    workspace: Workspace
+    commands: list[str] = field(default_factory=list)
+
+    def command(self, arguments: str) -> str:
+        """`arguments` are a command's name and at most one argument."""
+        return shlex.join(["retro", *arguments.split(" ", 1), *self.workspace.selecting_options()])
+
+    def __call__(self, arguments: str) -> Markup:
+        if (command := self.command(arguments)) not in self.commands:
+            self.commands.append(command)
+        return Markup(f"[{self.commands.index(command) + 1}]")
 
 
 @dataclass(frozen=True)
@@ -36,6 +60,8 @@ def render_period(
     # An unverified success is something to read, and comes under the spot check.
     alerts = [alert for alert in found.alerts if alert.kind != "unverified_success"]
     decisions = len(found.proposals) + len(found.harmful) + len(found.conflicts) + len(alerts)
+    issues = [one for one in found.issues if is_a_burden(one.pattern)]
+    by_cost = sorted((one for one in issues if one.sessions), key=lambda one: (-one.minutes, -one.sessions))
     return render(
         "period",
         policy.zone,
@@ -43,12 +69,55 @@ def render_period(
         notices=[*[SYNTHETIC] * workspace.read_settings().synthetic, *[UNFINISHED] * is_unfinished],
         is_over=is_over,
         found=found,
-        headline=_headline(found, decisions),
-        issues=grouped_by(found.issues, "news"),
+        headline=_headline(found, issues, decisions),
+        measures=list(_measure_lines(found)),
+        costliest=by_cost[:_COSTLIEST_SHOWN],
+        issues=grouped_by(issues, "news"),
         alerts=alerts,
         decisions=decisions,
         turns=_turns(found),
+        footnote=Footnotes(workspace),
+        retire="audit" if workspace.all_projects else "retire",  # a lesson is retired in its own project
+        spent=_spent,
+        what_went_wrong=_what_went_wrong,
+        describe_cost=describe_cost,
     )
+
+
+def _measure_lines(found: PeriodFindings) -> Iterator[str]:
+    """Yields a line for each measure that has clearly moved, and one for all of the others."""
+    steady, uncompared = list[str](), list[str]()
+    for measure in MEASURES.values():
+        now, before = (rate_in(tally, measure) for tally in (found.tally, found.before))
+        if not now.total:
+            continue
+        after, earlier = (
+            figure_of(measure, one.value) if measure.is_in_dollars else one.percent for one in (now, before)
+        )
+        figure = f"{'about ' * measure.is_an_estimate}{after} {'over' if measure.is_in_dollars else 'of'} "
+        figure += counted(now.total, measure.unit) + (f" (before: {earlier})" if before.total else "")
+        gap = gap_between(measure, found.tally, found.before)
+        if gap and not gap[1] <= 0 <= gap[2]:
+            yield f"**{upper_first(measure.subject)} was {'higher' if gap[0] > 0 else 'lower'}:** {figure}."
+        else:
+            (steady if gap else uncompared).append(f"{measure.subject.removeprefix('the share of ')} {figure}")
+    for label, figures in (("Within chance", steady), ("Too few sessions to compare", uncompared)):
+        if figures:
+            yield f"{label}: {'; '.join(figures)}."
+
+
+def _spent(effort: Effort) -> str:
+    gap = f" for the {effort.sessions - effort.unpriced:,} with a price" if effort.unpriced and effort.cost_usd else ""
+    return ", ".join([counted(effort.sessions, "session"), *time_and_money(effort.minutes, effort.cost_usd)]) + gap
+
+
+def _what_went_wrong(session: Session) -> str:
+    faults = ["it failed"] if session.outcome == "failure" else []
+    if session.pushbacks:
+        faults.append(f"{session.pushbacks:,} of {counted(session.follow_ups or 0, 'follow-up')} corrected the agent")
+    if cost := listed(list(time_and_money(session.active_minutes, session.cost_usd))):
+        faults.append(f"it took {cost}")
+    return ", and ".join(faults) if len(faults) < 3 else listed(faults)
 
 
 def _turns(found: PeriodFindings) -> dict[str, Turn]:
@@ -62,7 +131,7 @@ def _turns(found: PeriodFindings) -> dict[str, Turn]:
     return turns
 
 
-def _headline(found: PeriodFindings, decisions: int) -> str:
+def _headline(found: PeriodFindings, issues: Sequence[PeriodIssue], decisions: int) -> str:
     turns, is_comparable = _turns(found), False
     news = [turn.words for turn in turns.values() if turn.is_new or turn.is_bad]
     for name, measure in MEASURES.items():
@@ -72,10 +141,12 @@ def _headline(found: PeriodFindings, decisions: int) -> str:
         if gap and not gap[1] <= 0 <= gap[2] and not is_told:
             news.append(f"{measure.subject} was {'higher' if gap[0] > 0 else 'lower'} than in the period before")
     for kind, what in (("new", "new"), ("back", "back"), ("more", "more frequent"), ("less", "rarer")):
-        if count := sum(issue.news == kind for issue in found.issues):
+        if count := sum(issue.news == kind for issue in issues):
             news.append(f"{counted(count, 'recurring issue is', 'recurring issues are')} {what}")
     if any(mark.kind == "model" for mark in found.annotations):
         news.append("the model changed")
     quiet = "nothing changed by more than chance" if is_comparable else "too little to compare, and no new issue"
-    waiting = f"{counted(decisions, 'thing needs', 'things need')} your decision" if decisions else "Nothing needs you"
+    waiting = (
+        f"{counted(decisions, 'thing needs', 'things need')} a decision" if decisions else "Nothing needs a decision"
+    )
     return f"In short: {listed(news) or quiet}. {waiting}."

@@ -68,7 +68,7 @@ def due_reports(run: Run, checkpoint: Checkpoint) -> int:
 
 @step(version=1, reads=PERIOD_FINDINGS, settings=whole_policy)
 def weekly_report(run: Run, checkpoint: Checkpoint) -> int:
-    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says): what changed, what
-    needs a decision, what to spot-check."""
+    """One Markdown file in .claude/retro/reports per week (or day or month, as the policy says): what changed, what it
+    cost, what needs a decision, and the worst session."""
     frequency = run.policy.review.frequency
     return sum(write_report(run, Period.around(day, frequency), frequency) for day in run.options.report_days)

@@ -67,9 +67,9 @@ def test_report_and_export(project, tmp_path):
     project.run()
     default = project.retro("report").stdout
     assert "2026-01-08 to 2026-01-14" in default
-    assert "2 sessions, beside 1 in the period before" in default
+    assert "2 sessions (before: 1 session)." in default
     project.retro("report", "--since", "2026-01-05", "--until", "2026-01-13", "--output", tmp_path / "out/report.md")
-    assert "2 sessions, beside 0" in (tmp_path / "out/report.md").read_text()
+    assert "- 2 sessions.\n" in (tmp_path / "out/report.md").read_text()
     assert len(project.json("export", "learnings")) == len(project.json("audit", "tip")["evidence"]) == 3
     assert project.retro("export", "patterns", "--format", "csv").stdout.startswith("pattern_id,title,session_count,")
 

@@ -1,9 +1,13 @@
-"""The weekly note: what changed, what needs a decision, what to spot-check."""
+"""The weekly note: what changed, what it cost, what needs a decision, the worst session."""
 
 import re
+import shlex
 
 import pytest
 
+from retro_pipeline.core.workspace import Settings
+from retro_pipeline.metrics.trend_wording import describe_difference
+from retro_pipeline.records.measures import SUCCESS, Sums, Tally
 from retro_pipeline_tests.helpers.project import MIGRATE, hour
 
 WEEK = 24 * 7
@@ -22,9 +26,15 @@ def test_a_quiet_week_says_so(project):
     two_weeks(project, failing=(0, WEEK, WEEK + 3))
     project.run()
     text = note(project, "01-12")
-    assert "**In short: nothing changed by more than chance. Nothing needs you.**" in text
-    assert re.findall(r"^## (.*)", text, re.MULTILINE) == ["What changed", "Needs a decision", "Spot check"]
-    assert "**Success** was 90% (18 of 20; 70–97%), after 95% (19 of 20; 76–99%)" in text
+    assert "**In short: nothing changed by more than chance. Nothing needs a decision.**" in text
+    assert re.findall(r"^## (.*)", text, re.MULTILINE) == [
+        "What changed",
+        "What it cost",
+        "Needs a decision",
+        "The worst session",
+        "Spot check",
+    ]
+    assert "Within chance: success 90% of 20 sessions (before: 95%)." in text
 
 
 def test_a_bad_week_leads_with_it(project):
@@ -49,10 +59,12 @@ def test_a_new_issue_comes_with_its_fix_and_its_proposal_until_that_is_decided(p
     two_weeks(project)
     project.miss_migration(range(WEEK // 3, WEEK // 3 + 8))
     project.run()
-    changed, decisions, _ = note(project, "01-12").split("\n## ")[1:]
-    assert "**New issue:** “The tests failed on a missing column” now counts as recurring. It came up in 8" in changed
-    assert MIGRATE in changed
-    assert "IMP-001" in decisions
+    message, _, ids = note(project, "01-12").partition("\n---\n")
+    assert "**New issue:** “The tests failed on a missing column”, in 8 sessions." in message
+    assert MIGRATE in message.partition("## What it cost")[0]
+    assert not re.search(r"IMP-|pat-|alert-|retro |\|", message)
+    (number,) = re.findall(r"- (\[\d+\]) `retro audit IMP-001`", ids)
+    assert number in message.partition("## Needs a decision")[2]
     assert "IMP-001" not in project.retro("report", "--until", "2026-01-11").stdout
     project.decide("reject", "IMP-001")
     assert "IMP-001" not in project.retro("report").stdout
@@ -62,7 +74,10 @@ def test_a_success_that_the_transcript_belies_is_put_up_for_checking(project):
     project.retrospect(0, intent="Fix the cart")
     project.save(project.transcript(0).call("Edit", f"{project.root}/cart.py").run_tests(False))
     project.run()
-    assert "“Fix the cart”: the last test run failed" in note(project, "01-05").partition("## Spot check")[2]
+    assert (
+        "“Fix the cart”: the agent reported success, but the last test run failed"
+        in note(project, "01-05").partition("## Spot check")[2]
+    )
 
 
 def test_an_issue_is_new_in_one_week_only_and_absent_before(project):
@@ -78,9 +93,9 @@ def test_an_issue_is_new_in_one_week_only_and_absent_before(project):
 @pytest.mark.parametrize(
     ("count", "line"),
     [
-        (0, "**Did not come up:** “{}”, seen in 8 sessions the period before"),
-        (6, "with no clear change:\n  - “{}”: 6 sessions, and 8 the period before"),
-        (32, "**More often:** “{}” came up in 32 sessions, and in 8 the period before"),
+        (0, "**Did not come up:** “{}”, after 8 sessions before."),
+        (6, "\n- “{}”: 6 sessions (before: 8 sessions)."),
+        (32, "**More often:** “{}”, in 32 sessions (before: 8)."),
     ],
 )
 def test_a_known_issue_is_set_beside_its_count_of_the_week_before(project, count, line):
@@ -107,3 +122,28 @@ def test_a_week_off_still_shows_what_waits(project):
     project.run()
     text = project.retro("report", "--since", "2026-02-02", "--until", "2026-02-08").stdout
     assert "No sessions in this period" in text and "IMP-001" in text
+
+
+def test_the_worst_session_is_one_that_failed_and_a_good_week_has_none(project):
+    two_weeks(project, failing=(WEEK + 3,), intent="Add $5 coupons")
+    project.run(now=hour(0))
+    project.run()
+    assert "## The worst session\n\n2026-01-12, “Add $5 coupons”: it failed. [1]" in note(project, "01-12")
+    assert f"- [1] `retro show s{WEEK + 3}`" in note(project, "01-12")
+    assert "The worst session" not in note(project, "01-05")
+
+
+def test_a_demos_commands_name_the_demo(project):
+    project.workspace.write_settings(Settings(synthetic=True))
+    project.retrospect(0, session_id="my session", outcome="failure")
+    project.run()
+    (command,) = re.findall(r"- \[1\] `(.*)`", note(project, "01-05"))
+    assert shlex.split(command) == ["retro", "show", "my session", "--project", str(project.root)]
+
+
+def test_a_difference_has_a_decimal_where_the_rounded_figures_would_not_add_up():
+    def told(*counts):
+        tallies = (Tally(1000, {"success": Sums(1000, count, 1000, count, count, 1000)}) for count in counts)
+        return describe_difference(SUCCESS, *tallies).partition(" (")[0]
+
+    assert (told(534, 548), told(530, 550)) == ("That is -1.4 points", "That is -2 points")

@@ -126,7 +126,7 @@ def test_any_run_finishes_the_open_report_and_writes_those_that_are_overdue(proj
     written = reports(project)
     assert list(written) == ["2026-01-05-weekly.md", "2026-01-12-weekly.md", "2026-01-26-weekly.md"]
     assert "so far" not in written["2026-01-05-weekly.md"].splitlines()[0]
-    assert "1 session, beside 2 in the period before" in written["2026-01-12-weekly.md"]
+    assert "1 session (before: 2 sessions)." in written["2026-01-12-weekly.md"]
 
 
 @pytest.mark.parametrize(
@@ -150,8 +150,8 @@ def test_a_late_session_changes_its_report_and_the_next(project):
         project.run(now=hour(24 * day + 1))
     project.retrospect(1)
     project.run()
-    assert "2 sessions, beside 0" in reports(project)["2026-01-05-weekly.md"]
-    assert "1 session, beside 2" in reports(project)["2026-01-12-weekly.md"]
+    assert "- 2 sessions.\n" in reports(project)["2026-01-05-weekly.md"]
+    assert "1 session (before: 2 sessions)." in reports(project)["2026-01-12-weekly.md"]
 
 
 def test_an_address_does_not_become_a_link():

@@ -14,7 +14,7 @@ from retro_pipeline.proposals.journal import DECISIONS
 from retro_pipeline.records.bookkeeping import PolicyVersion
 from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.figures import Alert, Pattern, RecurringIssue, Trend
-from retro_pipeline.records.history import Batch, BatchMember, Failure, Learning, Session
+from retro_pipeline.records.history import Batch, BatchMember, Failure, Session
 from retro_pipeline.records.kept_code import KeptCode
 from retro_pipeline.records.lessons import Delivery, Funnel, Lesson, LessonEffect, LessonOccasion, TrialVerdict
 from retro_pipeline.records.measures import Tally
@@ -47,6 +47,31 @@ class PeriodIssue:
     sessions: int
     sessions_before: int
     news: News
+    minutes: float  # what its failures cost in this period
+    cost_usd: float
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a period's sessions took together. A sum is 0 where no session tells it."""
+
+    sessions: int
+    minutes: float
+    cost_usd: float
+    unpriced: int  # sessions that are missing from `cost_usd`
+    follow_ups: int
+    pushbacks: int
+
+    @classmethod
+    def of(cls, sessions: Sequence[Session]) -> "Effort":
+        return cls(
+            sessions=len(sessions),
+            minutes=sum(one.active_minutes or 0 for one in sessions),
+            cost_usd=sum(one.cost_usd or 0 for one in sessions),
+            unpriced=sum(one.cost_usd is None for one in sessions),
+            follow_ups=sum(one.follow_ups or 0 for one in sessions),
+            pushbacks=round(sum(one.expected_pushbacks or 0 for one in sessions)),
+        )
 
 
 @dataclass(frozen=True)
@@ -61,8 +86,9 @@ class PeriodFindings:
     period: Period
     tally: Tally
     before: Tally
-    learnings: int
-    learnings_before: int
+    effort: Effort
+    effort_before: Effort
+    worst: Session | None
     trend: Trend | None  # as it stood at the period's end
     trend_before: Trend | None
     annotations: list[Annotation]
@@ -91,18 +117,20 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
     reached = max([last_batch.batch_number if last_batch else 0, *touched])
     raised = store.select(Alert, batch_number=ended, order_by="batch_number")
     lessons = gather_lessons(store)
-    earlier_ids = store.values(Session, "session_id", timestamp=period.before.times(zone))
+    earlier = store.select(Session, timestamp=period.before.times(zone))
+    ids, earlier_ids = ([one.session_id for one in own] for own in (sessions, earlier))
     return PeriodFindings(
         period=period,
         tally=Tally.summed(bucket.tally for bucket in now),
         before=Tally.summed(bucket.tally for bucket in before),
-        learnings=store.count(Learning, origin="reported", session_id=[session.session_id for session in sessions]),
-        learnings_before=store.count(Learning, origin="reported", session_id=earlier_ids),
+        effort=Effort.of(sessions),
+        effort_before=Effort.of(earlier),
+        worst=_worst_of(sessions),
         trend=store.first(Trend, batch_number=last_batch.batch_number) if last_batch else None,
         trend_before=store.first(Trend, batch_number=batch_before.batch_number) if batch_before else None,
         annotations=_annotations(store, zone, period),
-        issues=_issues(store, policy, joined(now), before, touched) if now else [],
-        broken_rules=_broken_rules(store, [session.session_id for session in sessions], earlier_ids),
+        issues=_issues(store, policy, joined(now), before, touched, ids) if now else [],
+        broken_rules=_broken_rules(store, ids, earlier_ids),
         alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
         proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
         harmful=[lesson for lesson in lessons.harmful if lesson.first_learned_at <= times.high],
@@ -110,6 +138,16 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         unverified=[session for session in sessions if session.is_unverified_success],
         spot_check=draw_sample(sessions, policy.review.sample_rate),
     )
+
+
+def _worst_of(sessions: Sequence[Session]) -> Session | None:
+    """Returns the one with most pushback, or else one that failed. A single correction makes no bad session."""
+
+    def badness(one: Session) -> tuple[int, bool, float, float]:
+        pushbacks = one.pushbacks if one.pushbacks and one.pushbacks > 1 else 0
+        return pushbacks, one.outcome == "failure", one.cost_usd or 0, one.timestamp.timestamp()
+
+    return max((one for one in sessions if any(badness(one)[:2])), key=badness, default=None)
 
 
 def _annotations(store: Store, zone: tzinfo, period: Period) -> list[Annotation]:
@@ -139,7 +177,12 @@ def _broken_rules(store: Store, session_ids: list[str], earlier_ids: list[str]) 
 
 
 def _issues(
-    store: Store, policy: Policy, now: TimeBucket, earlier: Sequence[TimeBucket], batches: set[int]
+    store: Store,
+    policy: Policy,
+    now: TimeBucket,
+    earlier: Sequence[TimeBucket],
+    batches: set[int],
+    session_ids: list[str],
 ) -> list[PeriodIssue]:
     met_before = joined(earlier).met if earlier else {}
     sessions_before = sum(bucket.tally.sessions for bucket in earlier)
@@ -152,6 +195,7 @@ def _issues(
     back_at = dict(_returns(store, batches))
     counts = [(len(now.met.get(one.pattern_id, ())), len(met_before.get(one.pattern_id, ()))) for one in patterns]
     rates = [(rate(own, now.tally.sessions), rate(before, sessions_before)) for own, before in counts]
+    failures = grouped_by(store.select(Failure, session_id=session_ids), "pattern_id")
     issues = []
     for pattern, (own, before), q_value in zip(
         patterns, rates, false_discovery_rates([fisher_p_value(*pair) for pair in rates]), strict=True
@@ -167,7 +211,9 @@ def _issues(
             news = "back"
         elif q_value <= FALSE_DISCOVERY_RATE:
             news = "more" if (own.value or 0) > (before.value or 0) else "less"
-        issues.append(PeriodIssue(pattern, own.count, before.count, news))
+        met = failures[pattern.pattern_id]
+        minutes, cost_usd = sum(one.minutes or 0 for one in met), sum(one.cost_usd or 0 for one in met)
+        issues.append(PeriodIssue(pattern, own.count, before.count, news, minutes, cost_usd))
     return sorted(issues, key=lambda issue: (-issue.sessions, -issue.sessions_before))
 
 
