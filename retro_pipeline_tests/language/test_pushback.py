@@ -125,3 +125,8 @@ def test_a_follow_up_comes_with_what_happened_around_it(project):
     assert (first.text, second.text) == ("Still wrong", "Commit it")
     assert {*first.facts} - {*second.facts} >= {"the same files again", "next call edit"}
     assert "wraps up" in second.facts
+
+
+def test_a_turns_estimate_does_not_depend_on_those_beside_it():
+    turns = [FollowUp(1, text, text, [text]) for text in ("That broke the cart again", "", "Thanks, now the docs", "")]
+    assert shipped_model().estimate(turns) == [shipped_model().estimate([one])[0] for one in turns]

@@ -28,7 +28,7 @@ _Group = tuple[str, float, Collection[str]]  # its name, the value of each featu
 
 
 class Features(NamedTuple):
-    """A matrix with a column per bucket, as compressed sparse rows. A bucket may come twice, and no row is empty."""
+    """A matrix with a column per bucket, as compressed sparse rows. A bucket may come twice in a row."""
 
     values: NDArray[np.float64]
     buckets: NDArray[np.int64]

@@ -65,8 +65,10 @@ def has_a_telling_reply(follow_up: FollowUp) -> bool:
 
 def _scores(weights: NDArray[np.float16], *parts: Features) -> NDArray[np.float64]:
     """Returns a row per outcome and a column per turn."""
-    sums = (np.add.reduceat(weights[:, one.buckets] * one.values, one.starts[:-1], axis=1) for one in parts)
-    return np.asarray(sum(sums) + weights[:, -1:])
+    sizes = [np.diff(one.starts) for one in parts]
+    turns = np.concatenate([np.repeat(np.arange(len(own)), own) for own in sizes])
+    terms = np.hstack([weights[:, one.buckets] * one.values for one in parts])
+    return np.asarray([np.bincount(turns, own, minlength=len(sizes[0])) for own in terms] + weights[:, -1:])
 
 
 @cache
