@@ -4,8 +4,9 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.quality.common import Table, labelled, out_of, scratch, unrelated_titles
+from benchmarks.quality.common import labelled, out_of, scratch, unrelated_titles
 from benchmarks.quality.grouping import first_reflections
+from benchmarks.results import Table
 
 _POOL = 40
 

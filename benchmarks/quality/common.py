@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -20,18 +19,6 @@ from retro_pipeline.store.store import Store
 
 Record = dict[str, Any]
 START = datetime(2026, 1, 5, tzinfo=UTC)
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-    def __str__(self) -> str:
-        lines = [self.header, ["---"] * len(self.header), *self.rows]
-        cells = ([f"{value:.2f}" if isinstance(value, float) else str(value) for value in line] for line in lines)
-        return "\n".join([f"### {self.title}", "", *(f"| {' | '.join(line)} |" for line in cells), ""])
 
 
 def data_folder() -> Path | None:

@@ -5,7 +5,8 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.quality.common import Record, Scratch, Table, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.quality.common import Record, Scratch, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.results import Table
 from retro_pipeline.records.policy import Thresholds
 
 _BATCH = 5

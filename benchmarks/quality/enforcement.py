@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.quality.common import Record, Table
+from benchmarks.quality.common import Record
 from benchmarks.quality.hook_events import Sent, of_claude_code, of_codex
+from benchmarks.results import Table
 from retro_pipeline.core.diagnosis.project_tasks import read_project_tasks
 from retro_pipeline.core.rule_checks.definition import validated
 from retro_pipeline.history.rule_actions import SessionPart, actions_of, replay

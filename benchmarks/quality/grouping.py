@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.quality.common import Record, Table, labelled, out_of, scratch
+from benchmarks.quality.common import Record, labelled, out_of, scratch
+from benchmarks.results import Table
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.records.policy import DEFAULT_MODEL
 

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.quality.common import Record, Table, out_of, read_lines, scratch
+from benchmarks.quality.common import Record, out_of, read_lines, scratch
+from benchmarks.results import Table
 
 _DATA = Path(__file__).parent / "data"
 _RELATIONS = ("same", "opposite", "different")

@@ -6,7 +6,8 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.quality.common import Record, Table, out_of, read_lines
+from benchmarks.quality.common import Record, out_of, read_lines
+from benchmarks.results import Table
 from retro_pipeline.core.masking import mask
 
 _ALPHANUMERIC = string.ascii_letters + string.digits

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.quality.common import START, Table, corpus_stores, percent
+from benchmarks.quality.common import START, corpus_stores, percent
+from benchmarks.results import Table
 from retro_pipeline.analysis.comparison import compare
 from retro_pipeline.analysis.timeline import Timeline
 from retro_pipeline.records.history import Session

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.quality.common import Table, read_lines
+from benchmarks.quality.common import read_lines
+from benchmarks.results import Table
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.language.failure_modes import classify_modes
 from retro_pipeline.records.failure_modes import UNCLASSIFIED

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
-from benchmarks.quality.common import Table, out_of
+from benchmarks.quality.common import out_of
+from benchmarks.results import Table
 from benchmarks.synthetic_pushback import Labelled, language_of, synthetic_turns
 from benchmarks.train_pushback import fit, labelled_turns
 from retro_pipeline.language.pushback.model import Estimate, shipped_model

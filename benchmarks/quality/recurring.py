@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.quality.common import Record, Table, labelled, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.quality.common import Record, labelled, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.results import Table
 from retro_pipeline.records.failure_modes import MODES, UNCLASSIFIED
 from retro_pipeline.records.policy import Thresholds
 from retro_pipeline.simulation.texts import STALE_SCHEMA_WORDINGS

@@ -16,8 +16,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks.quality.common import Record, Table, out_of
+from benchmarks.quality.common import Record, out_of
 from benchmarks.quality.hook_events import Sent, of_claude_code, of_codex
+from benchmarks.results import Table
 from retro_pipeline.core.diagnosis.known_errors import SLIPS
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import RunOptions, open_run

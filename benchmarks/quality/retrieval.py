@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.quality.common import Table, labelled, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.quality.common import labelled, out_of, retrospections, scratch, unrelated_titles
+from benchmarks.results import Table
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 from retro_pipeline.hooks.events import for_prompt
 from retro_pipeline.hooks.index import Index

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.quality.common import Table, out_of, read_lines
+from benchmarks.quality.common import out_of, read_lines
+from benchmarks.results import Table
 from retro_pipeline.history.evidence.clock import ActiveClock
 from retro_pipeline.history.evidence.messages import users_messages
 from retro_pipeline.history.evidence.prices import Bill

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.quality.common import Table, corpus_stores, percent
+from benchmarks.quality.common import corpus_stores, percent
+from benchmarks.results import Table
 from retro_pipeline.analysis.pattern_history import Clock, Occasion
 from retro_pipeline.analysis.recurring import positions_of
 from retro_pipeline.core.sequences import grouped_by

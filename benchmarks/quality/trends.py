@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmarks.quality.common import START, Table, percent, retrospections, scratch
+from benchmarks.quality.common import START, percent, retrospections, scratch
 from benchmarks.quality.trend_methods import BATCH, METHODS, Method, Outcomes, mann_kendall, ours
+from benchmarks.results import Table
 from retro_pipeline.analysis.timeline import Timeline
 from retro_pipeline.records.history import Session
 

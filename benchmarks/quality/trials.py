@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.quality.common import Table, percent
+from benchmarks.quality.common import percent
+from benchmarks.results import Table
 from retro_pipeline.analysis.rates import difference
 from retro_pipeline.records.lessons import ALL_LESSONS, LessonEffect
 from retro_pipeline.simulation.scenario import jump, steady

@@ -6,7 +6,8 @@ from statistics import median
 
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.quality.common import Table, data_folder, retrospections
+from benchmarks.quality.common import data_folder, retrospections
+from benchmarks.results import Table
 from benchmarks.speed.varied import retrospection
 from retro_pipeline.embedding.onnx import OnnxEmbedder
 

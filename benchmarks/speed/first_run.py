@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.quality.common import Table
+from benchmarks.results import Table
 from benchmarks.speed.commands import Cost, cost_of, program, retro_run, scratch_homes
 from benchmarks.speed.histories import copy_transcripts
 from retro_pipeline.core.workspace import Workspace

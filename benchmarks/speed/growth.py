@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import dagster as dg
 
-from benchmarks.quality.common import Table
+from benchmarks.results import Table
 from benchmarks.speed.commands import Cost, cost_of, retro_run, scratch_homes
 from benchmarks.speed.varied import write_retrospections
 from retro_pipeline.core.workspace import Workspace

@@ -16,7 +16,8 @@ from statistics import median
 from typing import NamedTuple
 
 import retro_pipeline
-from benchmarks.quality.common import START, Record, Table, scratch
+from benchmarks.quality.common import START, Record, scratch
+from benchmarks.results import Table
 from benchmarks.speed import enforced_session
 from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace

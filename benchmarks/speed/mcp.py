@@ -12,7 +12,8 @@ from statistics import median
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.quality.common import Record, Table, scratch
+from benchmarks.quality.common import Record, scratch
+from benchmarks.results import Table
 from benchmarks.speed.histories import many_lessons
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.lessons.hook_index import published

@@ -12,7 +12,7 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 
-from benchmarks.quality.common import Table
+from benchmarks.results import Table
 from benchmarks.speed.commands import Cost, retro_run
 from benchmarks.speed.histories import with_fresh_ids
 from retro_pipeline.core.workspace import Workspace
