@@ -7,6 +7,7 @@ from benchmarks.quality.common import data_folder
 from benchmarks.results import report
 
 _PARTS = (
+    "findings",
     "trends",
     "measures",
     "drift",
