@@ -28,16 +28,19 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python docs/generate.py
+	$(BIN)/python -m docs.generate
 
 picture: .venv/installed-dev
 	$(BIN)/python docs/picture.py
 
+# ONLY=PART runs one part. SAVE=1 keeps the figures in benchmarks/results/, from which `make docs` fills the manual.
+BENCH_OPTIONS = $(addprefix --only ,$(ONLY)) $(if $(SAVE),--save)
+
 bench: .venv/installed-bench
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.speed $(BENCH_OPTIONS)
 
 bench-quality: .venv/installed-bench
-	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.quality $(BENCH_OPTIONS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11 ...")'

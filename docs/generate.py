@@ -1,12 +1,14 @@
-"""Writes the reference pages, JSON Schemas and parts of the plugin: `make docs`. A test holds them current."""
+"""Writes the reference pages, the JSON Schemas, parts of the plugin and the measured figures: `make docs`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 
+from docs.figures import FilledPage, fill
 from retro_pipeline import MetaRetrospection, Retrospection
 from retro_pipeline.cli.app import SECTIONS, app
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, server_entry
@@ -155,7 +157,20 @@ def pages() -> dict[Path, str]:
     return plugin | schemas | {FOLDER / name: text for name, text in references.items()}
 
 
-if __name__ == "__main__":
-    for path, text in pages().items():
+def pages_with_figures() -> dict[Path, FilledPage]:
+    paths = (FOLDER.parent / "README.md", *sorted(FOLDER.glob("*.md")))
+    filled = {path: fill(path.read_text("utf-8")) for path in paths}
+    return {path: page for path, page in filled.items() if page.shown or page.problems}
+
+
+def main() -> None:
+    filled = pages_with_figures()
+    for path, text in (pages() | {path: page.text for path, page in filled.items()}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
+    if problems := [f"{path.name}: {problem}" for path, page in filled.items() for problem in page.problems]:
+        sys.exit("\n".join(["All else is written, but these figures could not be filled in:", *problems]))
+
+
+if __name__ == "__main__":
+    main()
