@@ -16,7 +16,7 @@ from retro_pipeline.store.store import Store
 
 
 @per_session(
-    version=4,
+    version=5,
     reads=(StoredRecord, *EVENTS),
     writes=(TranscriptEvidence, JudgedCheck),
     settings=lambda policy: (policy.checks, policy.prices),

@@ -14,6 +14,9 @@ from retro_pipeline.records.pushback import PushbackKind
 _OPENING = 300  # characters; what follows is mostly pasted, and may mention anything
 # Its words are arguments, as in `--username test`. What it printed does tell.
 _PASTED_COMMAND = re.compile(r"(?:^\$|❯) (?:.*\\\n)*.*", re.MULTILINE)
+_DECLINED = re.compile(
+    r"\b(?:(?:don'?t|do not) (?:need|want|run|add|write|update|bother)|no need (?:to|for))\b[^.,;!?\n]*"
+)
 _NAMED = re.compile(r"""[`"“]([^`"“”\n]{3,50})[`"”]|@(?:\.\.?/)*([\w./-]+\.\w{1,5})\b""")
 
 
@@ -28,6 +31,7 @@ class Ask:
     unless: str = "(?!)"
     kinds: list[PushbackKind] | None = None
     names_files: bool = False
+    wants_more: bool = False
     rule: str | None = None
     check: CheckKind | None = None
     fix: str | None = None
@@ -47,7 +51,7 @@ class Ask:
     def fits(self, said: str, kind: PushbackKind | None) -> bool:
         if self.kinds and kind not in self.kinds:
             return False
-        found = partial(re.search, string=said, flags=re.ASCII)
+        found = partial(re.search, string=_DECLINED.sub("", said) if self.wants_more else said, flags=re.ASCII)
         return bool(found(self.subject) and found(self.together_with) and not found(self.unless))
 
 

@@ -84,6 +84,10 @@ def test_an_unknown_model_has_tokens_and_no_price_until_the_policy_gives_one(pro
         ("it still shows the old total", "failure_report", "fix_that_holds"),
         ("The bot says that the lock is never released", "review_finding", "review_findings"),
         ("make the button blue", "correction", None),
+        ("we don't need a test for the old importer", "correction", None),
+        ("do not run the tests now, they take too long", "correction", None),
+        ("no need to update the docs for this", "correction", None),
+        ("don't run the build, but add a test for the cart", "omission", "tests_with_changes"),
     ],
 )
 def test_common_asks_are_named(text, kind, name):
