@@ -18,9 +18,9 @@ def take_picture(target: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1100, "height": 3000}, device_scale_factor=1.5)
         page.goto(Path(json.loads(printed)["page"]).as_uri())
-        charts = page.locator("#trends .columns:visible")
-        box, first_row = charts.bounding_box(), charts.locator("> *").first.bounding_box()
-        page.screenshot(path=target, clip=first_row | {"x": box["x"] - 8, "width": box["width"] + 16})
+        top, bottom = (page.locator(name).bounding_box() for name in ("#bar", "#mistakes"))
+        height = bottom["y"] + bottom["height"] - top["y"] + 16
+        page.screenshot(path=target, clip={"x": 0, "y": top["y"], "width": 1100, "height": height})
 
 
 if __name__ == "__main__":

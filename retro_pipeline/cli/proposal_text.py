@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from retro_pipeline.cli.terminal import say
 from retro_pipeline.core.changes import Change
-from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 
@@ -18,19 +18,10 @@ if TYPE_CHECKING:
 _HELD_SHOWN = 10
 
 
-def _would_change(workspace: Workspace, proposal: "Proposal") -> tuple[list[Change], str | None]:
-    """The changes, or what is in their way."""
-    from retro_pipeline.proposals.approval.edits import planned
-
-    try:
-        is_undecided = proposal.state in ("open", "held")
-        return list(planned(workspace.root, proposal).changes.changes.values()) if is_undecided else [], None
-    except (RetroError, OSError) as error:
-        return [], str(error)
-
-
 def as_document(workspace: Workspace, proposal: "Proposal", made: Sequence[Change] | None = None) -> dict[str, object]:
-    changes, obstacle = _would_change(workspace, proposal) if made is None else (made, None)
+    from retro_pipeline.reports.queries.proposals import would_change
+
+    changes, obstacle = would_change(workspace, proposal) if made is None else (made, None)
     rows = [{"path": one.path, "action": one.action, "diff": one.diff} for one in changes]
     return asdict(proposal) | {"changes": rows, "obstacle": obstacle}
 
@@ -71,9 +62,10 @@ def print_obstacles(workspace: Workspace, proposal: "Proposal") -> None:
 
 def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") -> None:
     from retro_pipeline.proposals.approval.edits import YOURS_TO_MAKE
+    from retro_pipeline.reports.queries.proposals import would_change
 
     say(f"{proposal.title} {place}".strip(), lead=f"\n{proposal.id}")
-    changes, obstacle = _would_change(workspace, proposal)
+    changes, obstacle = would_change(workspace, proposal)
     facts = {
         "Problem" if proposal.type == "improvement" else "Evidence": proposal.problem,
         "Cause": proposal.root_cause,
@@ -95,7 +87,7 @@ def print_proposal(workspace: Workspace, proposal: "Proposal", place: str = "") 
     print_changes(changes)
 
 
-def print_the_rest(found: "ProposalFindings", everything: Sequence["Proposal"]) -> None:
+def print_the_rest(found: "ProposalFindings", everything: Sequence["Proposal"], command: Commands) -> None:
     others = [one for one in everything if one.state not in ("open", "held")]
     lines = {
         "Held": [_line(one) for one in found.held[: None if everything else _HELD_SHOWN]],
@@ -112,9 +104,10 @@ def print_the_rest(found: "ProposalFindings", everything: Sequence["Proposal"]) 
             say(f"- {item}", indent=2)
     if found.dropped and not everything:
         alike = f", {found.like_rejected_ones} for resembling what you rejected" if found.like_rejected_ones else ""
-        say(f"\nDropped: {counted(len(found.dropped), 'draft')}{alike}. `retro review --all` says why.")
+        say(f"\nDropped: {counted(len(found.dropped), 'draft')}{alike}. {command('review --all')} says why.")
     if found.open or found.held:
-        say("\nDecide with `retro approve ID` or `retro reject ID --reason TEXT`. `retro audit ID` shows the evidence.")
+        decide = f"Decide with {command('approve ID')} or {command('reject ID --reason TEXT')}."
+        say(f"\n{decide} {command('audit ID')} shows the evidence.")
 
 
 def _line(proposal: "Proposal") -> str:

@@ -42,7 +42,7 @@ def report(
 ) -> None:
     """Report on a period, compared with the period before.
 
-    The HTML page has charts, evidence and filters, and opens on the period if you name one. In a terminal, without
+    The HTML page has charts, evidence and the sessions, and opens on the period if you name one. In a terminal, without
     --output, it goes to report.html beside the dashboard.
 
     Example: retro report --since 2026-02-01 --until 2026-02-07
@@ -68,7 +68,7 @@ def report(
             findings = gather_findings(
                 workspace, store, policy, policy_file.warnings, period if since or until else None
             )
-            text, period = render_page(findings, has_unfinished_run(store)), findings.views.opening.choice.period
+            text, period = render_page(findings, store, has_unfinished_run(store)), findings.views.opening.choice.period
         else:
             text = render_period(workspace, store, policy, period, is_unfinished=has_unfinished_run(store))
     if output:

@@ -18,6 +18,7 @@ from retro_pipeline.cli.proposal_text import (
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.opening import require_store
 
@@ -59,7 +60,7 @@ def review(
         return _go_through(workspace, found.open, offline)
     for proposal in found.open:
         print_proposal(workspace, proposal)
-    print_the_rest(found, stored if everything else ())
+    print_the_rest(found, stored if everything else (), Commands.from_this_shell(workspace))
 
 
 def _go_through(workspace: Workspace, proposals: Sequence["Proposal"], offline: bool) -> None:
@@ -75,7 +76,8 @@ def _go_through(workspace: Workspace, proposals: Sequence["Proposal"], offline: 
         say()
     if decided:
         execute(workspace, offline, lambda _: None, asks_model=False)
-        say("\n`retro undo ID` takes a decision back. The dashboard follows what each change does.")
+        undo_command = Commands.from_this_shell(workspace)("undo ID")
+        say(f"\n{undo_command} takes a decision back. The dashboard follows what each change does.")
 
 
 def _ask(workspace: Workspace, proposal: "Proposal", offline: bool) -> str:

@@ -5,6 +5,7 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from retro_pipeline.cli.terminal import Paragraph, say
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import counted
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from retro_pipeline.rules.drafts import Breach, Trial
 
 
-def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool) -> None:
+def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool, command: Commands) -> None:
     from retro_pipeline.core.rule_checks.definition import in_words
     from retro_pipeline.reports.rule_sections import rule_sections, summary_of
     from retro_pipeline.rules.wording import cited, describe_conduct
@@ -39,7 +40,8 @@ def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool) -> None:
             "--all lists them, and the skill /rule-checks drafts checks."
         )
     if found.checked:
-        say("\n`retro audit RULE_ID` shows each breach, and `retro enforce RULE_ID` has a hook refuse the next one.")
+        audit, enforce = command("audit RULE_ID"), command("enforce RULE_ID")
+        say(f"\n{audit} shows each breach, and {enforce} has a hook refuse the next one.")
         say("Before and since is no trial: other things may have changed too.")
 
 

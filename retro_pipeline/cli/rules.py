@@ -12,6 +12,7 @@ from retro_pipeline.cli.rule_text import print_audit, print_breaches, print_tria
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.opening import require_store
 
@@ -50,7 +51,9 @@ def rules(
     with reading(workspace) as store:
         if as_json:
             return print_json(export_rows(store, "rules"))
-        print_audit(gather_rules(store), read_policy(workspace).policy.zone, everything)
+        print_audit(
+            gather_rules(store), read_policy(workspace).policy.zone, everything, Commands.from_this_shell(workspace)
+        )
 
 
 def _try_checks(workspace: Workspace, file: Path, yes: bool, offline: bool, as_json: bool) -> None:
@@ -133,7 +136,7 @@ def enforce(
     elif is_approved:
         say()
         print_decision(done)
-        say(f"`retro undo {proposal.id}` ends it.", indent=2)
+        say(f"{Commands.from_this_shell(workspace)('undo', proposal.id)} ends it.", indent=2)
     for obstacle in () if as_json else obstacles:
         say(obstacle, lead="\nWarning:")
     sys.stdout.flush()

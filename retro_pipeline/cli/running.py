@@ -16,6 +16,7 @@ from retro_pipeline.cli.summary import Summary
 from retro_pipeline.cli.terminal import print_json, progress_display, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.file_stamps import ConsultedFiles
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.opening import require_store
 
@@ -51,7 +52,7 @@ def run(
     summary, new_sessions = summary_that_holds(workspace, offline) if workspace.knows_transcripts(folders) else None, 0
     if not summary:
         summary, new_sessions = execute(workspace, offline, lambda _: workspace.remember_transcripts(folders))
-    summary.print(new_sessions, as_json)
+    summary.print(new_sessions, as_json, Commands.from_this_shell(workspace))
     if check and summary.has_alerts:
         raise typer.Exit(1)
 
@@ -71,7 +72,7 @@ def rebuild(
     workspace = Workspace.locate(project, all_projects)
     require_store(workspace)
     summary, new_sessions = execute(workspace, offline, lambda run: forget_batches(run.store))
-    summary.print(new_sessions, as_json)
+    summary.print(new_sessions, as_json, Commands.from_this_shell(workspace))
 
 
 def mute(
@@ -102,7 +103,7 @@ def mute(
     else:
         # Only a pattern has a history in which it could be seen to get worse.
         end = "it becomes clearly more frequent, or " if subject.startswith("pat-") else ""
-        say(f"“{title}” is muted until {end}you run `retro mute {subject} --undo`.")
+        say(f"“{title}” is muted until {end}you run {Commands.from_this_shell(workspace)(f'mute {subject} --undo')}.")
 
 
 def demo(
@@ -123,7 +124,7 @@ def demo(
         shutil.rmtree(workspace.root)
     write_demo(workspace)
     summary, new_sessions = execute(workspace, offline, lambda _: None)
-    summary.print(new_sessions, as_json)
+    summary.print(new_sessions, as_json, Commands.from_this_shell(workspace))
 
 
 def dev(

@@ -8,6 +8,7 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Project, Since, Until, reading, times_between
 from retro_pipeline.cli.terminal import print_json
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import listed
 from retro_pipeline.core.workspace import Workspace
 
@@ -58,7 +59,9 @@ def sessions(
     if as_json:
         print_json([vars(one.session) | {"match": one.match} for one in found[:limit]])
     else:
-        print_sessions(found, limit or _SHOWN, sort, zone, is_narrowed=bool(query or since or until))
+        print_sessions(
+            found, limit or _SHOWN, sort, zone, bool(query or since or until), Commands.from_this_shell(workspace)
+        )
 
 
 def show(
@@ -78,7 +81,7 @@ def show(
     from retro_pipeline.cli.session_text import print_story
     from retro_pipeline.records.history import Session
     from retro_pipeline.records.loose import shown
-    from retro_pipeline.reports.queries.session_story import tell
+    from retro_pipeline.reports.queries.session_story import tell_stories
     from retro_pipeline.sources.policy_file import read_policy
     from retro_pipeline.store.lookup import by_id_or_prefix
 
@@ -87,7 +90,7 @@ def show(
     with reading(workspace) as store:
         if not (session := by_id_or_prefix(store, Session, "session_id", identifier.strip())):
             raise RetroError(f"No stored session has the id {shown(identifier)}. `retro sessions` lists them.")
-        story = tell(store, session)
+        (story,) = tell_stories(store, [session])
     if as_json:
         print_json(story)
     else:

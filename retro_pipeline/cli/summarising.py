@@ -1,6 +1,5 @@
 """Makes of the findings what a run prints."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from retro_pipeline.cli.summary import Summary
 from retro_pipeline.cli.terminal import Paragraph
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import counted
 from retro_pipeline.records.figures import Alert
 from retro_pipeline.reports.answer import Answer
@@ -54,10 +54,11 @@ def summarise(findings: Findings, lasting_warnings: Sequence[str] = ()) -> Summa
     if more := problems[_PROBLEMS_SHOWN:]:
         warnings.append(f"The dashboard lists {counted(len(more), 'more file')} with a problem.")
     told, pressing, steps = answers(findings), pressing_alerts(findings), next_steps(findings, is_brief=True)
+    elsewhere = Commands.from_anywhere(findings.workspace, Path.cwd())
     return Summary(
         name=findings.workspace.name,
         scope=scope_line(findings),
-        notice=f" It is synthetic; reach it with --project {_from_here(findings)}" if findings.is_synthetic else "",
+        notice=f" It is synthetic; reach it with {elsewhere.options}" if findings.is_synthetic else "",
         screens=[list(_paragraphs(findings, told, pressing, steps, detail)) for detail in _DETAILS],
         warnings=[*lasting_warnings, *warnings],
         document=to_jsonable_python(_as_document(findings)),
@@ -92,12 +93,7 @@ def _paragraphs(
     yield from gap
     yield Paragraph(str(findings.workspace.shown(findings.workspace.dashboard)), lead="Dashboard:", wrap=False)
     if findings.session_count:
-        yield Paragraph(str(findings.workspace.shown(findings.workspace.page)), lead="Charts:", wrap=False)
-
-
-def _from_here(findings: Findings) -> str:
-    root, here = findings.workspace.shown(findings.workspace.root), Path.cwd()
-    return shlex.quote(str(root.relative_to(here) if root.is_relative_to(here) else root))
+        yield Paragraph(str(findings.workspace.shown(findings.workspace.page)), lead="Page:", wrap=False)
 
 
 def _heading(title: str, items: Sequence[object], shown: int) -> Paragraph:

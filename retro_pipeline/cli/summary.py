@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from retro_pipeline.cli.terminal import Paragraph, print_json, screen_height
+from retro_pipeline.core.printed_commands import Commands
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class Summary:
     def has_alerts(self) -> bool:
         return bool(self.document["alerts"])
 
-    def print(self, new_sessions: int, as_json: bool) -> None:
+    def print(self, new_sessions: int, as_json: bool, commands: Commands) -> None:
         for warning in self.warnings:
             log.warning("%s", warning)
         if as_json:
@@ -37,6 +38,11 @@ class Summary:
         news = f" {new_sessions:,} new in this run." if self.document["sessions"] else ""
         first = Paragraph(self.scope + news + self.notice, lead=f"{self.name}:")
         room = screen_height() - _PROMPT_LINES - first.height
-        fitting = (screen for screen in self.screens if sum(one.height for one in screen) <= room)
-        for paragraph in (first, *next(fitting, self.screens[-1])):
+        screens = [[_addressed(one, commands) for one in screen] for screen in self.screens]
+        fitting = (screen for screen in screens if sum(one.height for one in screen) <= room)
+        for paragraph in (first, *next(fitting, screens[-1])):
             paragraph.print()
+
+
+def _addressed(paragraph: Paragraph, commands: Commands) -> Paragraph:
+    return replace(paragraph, text=commands.within(paragraph.text), tail=commands.within(paragraph.tail))

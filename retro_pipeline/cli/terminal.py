@@ -18,6 +18,7 @@ _SECONDS_BETWEEN_LINES = 5
 _NARROWEST, _WIDEST = 12, 110
 _PIPED_HEIGHT = 36
 _SENTENCE_END = re.compile(r"\.(?= [A-Z(])")
+_CUT_COMMAND = re.compile(r" ?`retro [^`]*$")
 
 
 def print_json(value: Any) -> None:
@@ -78,7 +79,8 @@ def _ever_shorter(text: str, room: int) -> Iterator[str]:
     yield text
     ends = [found.end() for found in _SENTENCE_END.finditer(text, 0, room)]
     yield from (text[:end] for end in reversed(ends) if end > room / 3)
-    yield from (clip(text, length) for length in range(min(len(text), room), _NARROWEST, -2))
+    for length in range(min(len(text), room), _NARROWEST, -2):
+        yield _CUT_COMMAND.sub("…", clip(text, length))  # without its end, it might act on another store
 
 
 def say(text: str = "", *, lead: str = "", indent: int = 0, wrap: bool = True, style: str = "") -> None:

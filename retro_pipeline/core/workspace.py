@@ -75,12 +75,6 @@ class Workspace:
         """Makes a workspace of any value that the Python API accepts for one."""
         return project if isinstance(project, Workspace) else cls.locate(Path(project) if project else None)
 
-    def selecting_options(self) -> list[str]:
-        """Returns what a command needs to reach this workspace, if working in a project's folder does not."""
-        if self.team or self.read_settings().synthetic:
-            return ["--project", str(self.shown(self.root))]
-        return ["--all-projects"] if self.all_projects else []
-
     def environment(self) -> dict[str, str]:
         """Variables under which another process locates this workspace."""
         if self.team:

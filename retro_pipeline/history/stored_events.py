@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from retro_pipeline.records.events import EVENT_TABLES, Events, FileEdit, ModelUsage, Transcript
+from retro_pipeline.core.text import integer_key
+from retro_pipeline.records.events import EVENT_TABLES, Events, FileEdit, ModelUsage, ToolCall, Transcript, Turn
 from retro_pipeline.store.store import Store
 
 # What `load_events` reads.
@@ -59,6 +61,12 @@ def read_events(store: Store, source_ids: list[int], with_usage: bool = True) ->
         for row in rows:
             loaded[row.source_id].by_table[place].append(row)
     return loaded
+
+
+def time_of_line(store: Store, path: str, line: int) -> datetime | None:
+    """Returns when the call or the turn at a transcript's line was made."""
+    place = {"source_id": integer_key(path), "line": line}
+    return next((at for table in (ToolCall, Turn) for at in store.values(table, "at", **place) if at), None)
 
 
 def save_events(store: Store, transcript: Transcript, events: Events, is_continued: bool) -> None:

@@ -69,8 +69,8 @@ def pattern_clusters(run: Run, chunk: Sequence[Batch]) -> None:
     run.store.insert(merges)
 
 
-def occasions_in(store: Store, span: Between) -> list[Occasion]:
-    return [Occasion(*row) for row in store.values(Session, " ".join(Occasion._fields), position=span)]
+def occasions_in(store: Store, span: Between, **filters: str) -> list[Occasion]:
+    return [Occasion(*row) for row in store.values(Session, " ".join(Occasion._fields), position=span, **filters)]
 
 
 @per_batch(version=3, reads=(*_CLUSTERS, PolicyVersion), writes=(RecurringIssue, Recurrence))
@@ -134,6 +134,16 @@ def patterns(run: Run, checkpoint: Checkpoint) -> int:
                 store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
             checkpoint.advance(last.batch_number)
     return len(pending)
+
+
+def patterns_within(
+    store: Store, project: str, members: Mapping[str, Sequence[Failure]], threshold: int
+) -> list[Pattern]:
+    """Describes convincing patterns as one project alone has met them. `members` are its failures of each, in order."""
+    occasions = occasions_in(store, Between(), project=project)
+    end, clock = max((one.position for one in occasions), default=0), Clock(occasions)
+    times = dict(store.values(Session, "session_id timestamp", project=project))
+    return [_pattern(own, times, end, threshold, clock, is_convincing=True) for own in members.values()]
 
 
 def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int, clock: Clock) -> list[Pattern]:

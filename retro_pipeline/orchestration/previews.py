@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 from pydantic_core import to_json
 
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import clip
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.engine.run import Run
@@ -95,10 +96,10 @@ def document_metadata(path: Path) -> dict[str, Any]:
 
 def batch_metadata(workspace: Workspace, report: BatchReport) -> dict[str, Any]:
     """The UI plots each number over the batches."""
-    meta = report.meta
+    meta, command = report.meta, Commands.from_its_folder(workspace)
     return {
-        "meta_retrospection": markdown_value(render_batch(report)),
-        "files": markdown_value(render_batch_files(report)),
+        "meta_retrospection": markdown_value(render_batch(report, command)),
+        "files": markdown_value(render_batch_files(report, command)),
         "policy": markdown_value(_policy_text(report.policy)),
         **report.figures,
         "json": dg.MetadataValue.json(meta.model_dump(mode="json")),

@@ -9,6 +9,7 @@ class Item:
     note: str = ""  # stays whole where the text is cut
     quote: str = ""
     action: str = ""
+    subject_id: str = ""  # the issue, theme or rule that it is about, for the page to link to
 
     def __str__(self) -> str:
         return f"{self.text} {self.note}".rstrip()
@@ -20,3 +21,4 @@ class Answer:
     text: str
     items: tuple[Item, ...] = ()
     rest: str = ""  # one line for all that is not among the items
+    topic: str = ""  # the part of the page that has more

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from retro_pipeline.analysis.rates import friction_rate
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.records.bookkeeping import PolicyVersion, Source, StoredRecord
 from retro_pipeline.records.figures import Alert, Drift, Recurrence, StoredMeta
@@ -74,9 +75,9 @@ def gather_batch_reports(store: Store, numbers: list[int]) -> Iterator[BatchRepo
         )
 
 
-def render_batch(report: BatchReport) -> str:
-    return render("batch", report.policy.zone, report=report, meta=report.meta)
+def render_batch(report: BatchReport, command: Commands) -> str:
+    return render("batch", report.policy.zone, report=report, command=command, meta=report.meta)
 
 
-def render_batch_files(report: BatchReport) -> str:
-    return render("batch_files", report.policy.zone, report=report, files=report.files[:_MOST_FILES])
+def render_batch_files(report: BatchReport, command: Commands) -> str:
+    return render("batch_files", report.policy.zone, report=report, command=command, files=report.files[:_MOST_FILES])

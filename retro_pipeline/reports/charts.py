@@ -1,20 +1,20 @@
 """Where things lie in a chart. Across is in per cent of its width, so that it fits any screen; down is in pixels."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from itertools import groupby, islice
 
 from retro_pipeline.analysis.rates import rate_in
 from retro_pipeline.analysis.time_buckets import FEWEST_A_POINT, TimeBucket, between_breaks
 from retro_pipeline.metrics.trend_wording import dollars
+from retro_pipeline.records.comparisons import Difference
 from retro_pipeline.records.lessons import Lesson, LessonEffect
 from retro_pipeline.records.measures import Measure
 from retro_pipeline.records.results import Rate, TrendResult
 from retro_pipeline.reports.lesson_verdict import is_worth_telling
 from retro_pipeline.reports.periods import Period
-from retro_pipeline.reports.queries.findings import Findings
 from retro_pipeline.reports.queries.lessons import LessonFindings
 from retro_pipeline.reports.queries.views import View
 
@@ -23,13 +23,14 @@ _ROUND_TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
 _MOST_TICKS = 5
 _AGAINST = {"failure": "their failures", "friction": "high friction", "success": "unfinished work"}
 _NARROWEST_BAR = 0.6
-_CROWDED = 7  # marks that are nearer than this share a label
+_CROWDED = 14  # marks that are nearer than this share a label
 
 
 @dataclass(frozen=True)
 class Tick:
     at: float
     label: str
+    is_short: bool = False  # a mark that does not cross the chart
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,31 @@ class Forest:
     ticks: list[Tick]
 
 
-def charts_of(view: View, findings: Findings) -> Charts | None:
+@dataclass(frozen=True)
+class Interval:
+    """A difference with its interval, on an axis whose middle is 0."""
+
+    x: float
+    x_low: float
+    x_high: float
+
+
+def gap_plot(found: Difference) -> Interval | None:
+    """The axis reaches as far as the larger of the two figures, so that a small difference looks small."""
+    if found.gap is None or found.low is None or found.high is None:
+        return None
+    reach = max(found.figure.value or 0, found.baseline.value or 0, abs(found.low), abs(found.high)) or 1
+    return Interval(*(50 + 46 * one / reach for one in (found.gap, found.low, found.high)))
+
+
+def charts_of(view: View, trends: Mapping[str, TrendResult], zone: tzinfo) -> Charts | None:
     if not (days := view.days):
         return None
-    plots = [_trend_plot(measure, view, days, findings) for measure, points in view.points.items() if points]
+    plots = [
+        _trend_plot(measure, view, days, trends.get(measure.name), zone)
+        for measure, points in view.points.items()
+        if points
+    ]
     met = {
         id_: [(one, len(one.met[id_])) for one in view.bars if id_ in one.met]
         for id_ in (one.pattern.pattern_id for one in view.patterns)
@@ -124,7 +146,7 @@ def _round_top(highest: float) -> float:
     return next(top for top in _ROUND_TOPS if top >= min(1.0, highest))
 
 
-def _trend_plot(measure: Measure, view: View, days: Period, findings: Findings) -> TrendPlot:
+def _trend_plot(measure: Measure, view: View, days: Period, trend: TrendResult | None, zone: tzinfo) -> TrendPlot:
     rates = [(one, rate_in(one.tally, measure)) for one in view.points[measure]]
     top = _top_of(measure, [found for _, found in rates])
 
@@ -141,9 +163,7 @@ def _trend_plot(measure: Measure, view: View, days: Period, findings: Findings) 
         )
         for one, found in rates
     ]
-    # The test looks at all projects together.
-    trend = findings.history[-1].trend.trends.get(measure.name) if findings.history and view.project is None else None
-    levels = [Level(first, last, down(share)) for first, last, share in _levels(trend, days, findings) if first < last]
+    levels = [Level(first, last, down(share)) for first, last, share in _levels(trend, days, zone) if first < last]
     remaining = iter(points)
     runs = [list(islice(remaining, len(run))) for run in between_breaks(view.points[measure])]
     grid = [Tick(down(at), dollars(at) if measure.is_in_dollars else f"{at:.0%}") for at in (0, top / 2, top)]
@@ -159,13 +179,11 @@ def _top_of(measure: Measure, rates: Sequence[Rate]) -> float:
     return scale * _round_top(highest / scale)
 
 
-def _levels(trend: TrendResult | None, days: Period, findings: Findings) -> list[tuple[float, float, float | None]]:
+def _levels(trend: TrendResult | None, days: Period, zone: tzinfo) -> list[tuple[float, float, float | None]]:
     if not (trend and trend.has_changed and trend.changed_at and trend.before and trend.after):
         return []
-    moments = (findings.sessions[0].timestamp, trend.changed_at, findings.sessions[-1].timestamp)
-    first, change, last = (moment.astimezone(findings.policy.zone).toordinal() for moment in moments)
-    start, middle, end = (_across(ordinal, days) for ordinal in (first, change + 0.5, last + 1))
-    return [(start, middle, trend.before.value), (middle, end, trend.after.value)]
+    change = _across(trend.changed_at.astimezone(zone).toordinal() + 0.5, days)
+    return [(0, change, trend.before.value), (change, 100, trend.after.value)]
 
 
 def _bar(bucket: TimeBucket, count: int, days: Period, top: float) -> Bar:
@@ -184,8 +202,8 @@ def _mark_labels(view: View, days: Period) -> Iterator[Tick]:
         anchors.append(anchors[-1] if anchors and place - anchors[-1] < _CROWDED else place)
     for _, group in groupby(range(len(places)), anchors.__getitem__):
         first, *others = group
-        yield Tick(places[first], f"{first + 1}–{others[-1] + 1}" if others else str(first + 1))
-        yield from (Tick(places[index], "") for index in others)
+        label = f"{first + 1}–{others[-1] + 1}" if others else str(first + 1)
+        yield from (Tick(places[at], label * (at == first), view.annotations[at].is_routine) for at in (first, *others))
 
 
 def _time_ticks(days: Period) -> list[Tick]:
@@ -198,7 +216,15 @@ def _time_ticks(days: Period) -> list[Tick]:
         step = next((step for step in (1, 2, 3, 6) if len(months) <= step * _MOST_TICKS), 0)
         step = step or 12 * math.ceil(len(months) / 12 / _MOST_TICKS)
         chosen = [date(month // 12, month % 12 + 1, 1) for month in months if month % step == 0]
-        ticks = [Tick(_across(day.toordinal(), days), f"{day:%b %Y}" if step < 12 else str(day.year)) for day in chosen]
+        chosen = [day for day in chosen if 3 < _across(day.toordinal(), days) < 97]
+        years = [0, *(day.year for day in chosen)]
+        forms = (
+            "%Y" if step >= 12 else "%b" if day.year == last else "%b ’%y"
+            for day, last in zip(chosen, years, strict=False)
+        )
+        ticks = [
+            Tick(_across(day.toordinal(), days), day.strftime(form)) for day, form in zip(chosen, forms, strict=True)
+        ]
     return [tick for tick in ticks if 3 < tick.at < 97]  # or the label would be cut off
 
 

@@ -7,6 +7,7 @@ from retro_pipeline.analysis.drift import describe_drift
 from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.analysis.rates import friction_rate, success_rate
 from retro_pipeline.core.files import write_if_changed
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import digest
 from retro_pipeline.engine.checkpoint import Checkpoint
@@ -44,6 +45,7 @@ def render_dashboard(findings: Findings, images: Collection[str] = ()) -> str:
         "dashboard",
         zone,
         found=findings,
+        command=Commands.from_its_folder(findings.workspace),
         scope=scope_line(findings),
         answers=answers(findings),
         steps=next_steps(findings),
@@ -78,7 +80,7 @@ def _came_late(findings: Findings) -> int:
     return sum(ranks[position] - rank > 20 for rank, position in enumerate(placed))
 
 
-@step(version=1, reads=FINDINGS, settings=whole_policy)
+@step(version=2, reads=FINDINGS, settings=whole_policy)
 def dashboard(run: Run, checkpoint: Checkpoint) -> int:
     """The Markdown dashboard in .claude/retro: a verdict, what to do next, and the evidence for both."""
     findings = findings_of(run)

@@ -8,6 +8,7 @@ from typing import Protocol
 import jinja2
 
 from retro_pipeline.analysis.rates import rate_in
+from retro_pipeline.core.printed_commands import from_home
 from retro_pipeline.core.text import clip, counted, listed, sentence, upper_first
 from retro_pipeline.metrics import comparison_wording, trend_wording
 from retro_pipeline.records.measures import MEASURES
@@ -29,13 +30,12 @@ def code(value: object) -> str:
 
 
 def place(row: Located) -> str:
-    """File name and line; `retro audit` gives the whole path."""
+    """Returns the file and line as code. The path is relative inside the project, and whole outside it."""
     path = PurePath(row.path)
     if sent := _IN_AN_INBOX.match(row.path):
         # A shared session's line numbers are those of files on its sender's machine.
         return code(f"{sent[1]}: {path.stem}" if sent[2] == SHARED else f"{sent[1]}: {path.name}:{row.line}")
-    # Every crew run has files of the same names.
-    name = row.path.removeprefix("work/") if row.path.startswith("work/cmd_") else path.name
+    name = row.path.removeprefix("work/") if row.path.startswith("work/cmd_") else from_home(row.path)
     return code(f"{name}:{row.line}")
 
 

@@ -1,5 +1,6 @@
 """What the agent keeps getting wrong: the three things that cost most, each with a quote and one thing to do."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from retro_pipeline.core.text import clip, counted
@@ -15,7 +16,7 @@ _MOST_ITEMS = 3
 _LONGEST_QUOTE = 140
 _FEWEST_FOR_A_FILE = 3  # sessions
 # For pushback that repeats no one ask: a title, and what to do.
-_THEMES: dict[Theme, tuple[str, str]] = {
+THEMES: dict[Theme, tuple[str, str]] = {
     "bug": (
         "Hands over work that turns out to be broken",
         "Give it a way to try its work as you do, such as a command that starts the app, and ask for the result.",
@@ -47,10 +48,17 @@ def mistakes(findings: Findings) -> Answer:
     heard = [issue for issue in findings.issues if not (issue.is_muted or issue.pattern.is_slip)]
     items = _costliest(heard, findings)
     items += [
-        Item(one.title, f"({counted(one.count, 'session')} of one batch)", action=one.suggested_fix)
+        Item(
+            one.title,
+            f"({counted(one.count, 'session')} of one batch)",
+            action=one.suggested_fix,
+            subject_id=one.subject,
+        )
         for one in findings.mode_issues
     ]
-    stopped = [Item(f"No longer seen: {one.title}") for one in findings.resolved if is_a_burden(one)][:2]
+    stopped = [
+        Item(f"No longer seen: {one.title}", subject_id=one.pattern_id) for one in findings.resolved if is_a_burden(one)
+    ][:2]
     slips = _slips(findings.slips)
     if items:
         return Answer(question, "The costliest first." if items[1:] else "", (*items[:_MOST_ITEMS], *stopped), slips)
@@ -104,16 +112,17 @@ def _of_issue(issue: Issue, findings: Findings) -> Item:
         f"({note}{f', {pattern.state}' * (pattern.minutes is None)})",
         quote=_quoted(example.description) if example and is_new else "",
         action=action,
+        subject_id=pattern.pattern_id,
     )
 
 
 def _of_theme(total: ThemeTotal) -> Item:
-    title, action = _THEMES[total.theme]
+    title, action = THEMES[total.theme]
     note = describe_cost(total.turns, total.sessions, total.minutes, total.cost_usd)
     if files := in_sessions(one for one in total.files[:3] if one[1] >= _FEWEST_FOR_A_FILE):
         action += f" It was most often about {files}."
-    action += f" The worst case: `retro show {total.worst_session_id}`."
-    return Item(title, f"({note})", _quoted(total.quote.text) if total.quote else "", action)
+    action += f" The worst case: `retro show {shlex.quote(total.worst_session_id)}`."
+    return Item(title, f"({note})", _quoted(total.quote.text) if total.quote else "", action, f"theme-{total.theme}")
 
 
 def _quoted(text: str) -> str:

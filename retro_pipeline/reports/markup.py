@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 from rich.cells import cell_len
 
+from retro_pipeline.core.printed_commands import from_home
 from retro_pipeline.core.text import clip, printable
 from retro_pipeline.reports.charts import PLOT_HEIGHT, STRIP_HEIGHT
 from retro_pipeline.reports.filters import CODE_SPAN, FILTERS, GLOBALS
@@ -25,8 +26,8 @@ def _as_text(value: object) -> object:
     return printable(value) if value.isascii() else printable(value).translate(_NOT_IN_XML)
 
 
-def prose(text: object) -> Markup:
-    """Text in which what stands between backticks is shown as code."""
+def words(text: object) -> Markup:
+    """Renders somebody's text as it is, but for what stands between backticks, which is shown as code."""
     parts = CODE_SPAN.split(printable(str(text)))
     return Markup().join(
         Markup("<code>{}</code>").format(part[1:-1]) if index % 2 else part for index, part in enumerate(parts)
@@ -57,7 +58,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(FILTERS, prose=prose, fitted=fitted, shortest_among=shortest_among)
+    environment.filters.update(FILTERS, words=words, from_home=from_home, fitted=fitted, shortest_among=shortest_among)
     environment.globals.update(GLOBALS, PLOT_HEIGHT=PLOT_HEIGHT, STRIP_HEIGHT=STRIP_HEIGHT)
     return environment
 

@@ -1,7 +1,7 @@
 """Whether the agent is getting better, and whether a change of model or agent helps, in a few plain lines."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -10,6 +10,7 @@ from retro_pipeline.metrics.comparison_wording import OLD_AND_NEW, agent_name, c
 from retro_pipeline.metrics.trend_wording import describe_change, dollars, figure_of, has_risen
 from retro_pipeline.records.claims import CLAIM_FAULTS
 from retro_pipeline.records.comparisons import Comparison
+from retro_pipeline.records.history import Session
 from retro_pipeline.records.measures import (
     COST,
     FRICTION,
@@ -19,6 +20,7 @@ from retro_pipeline.records.measures import (
     SUCCESS,
     UNBACKED_CLAIMS,
     Measure,
+    Tally,
 )
 from retro_pipeline.records.pushback import Theme
 from retro_pipeline.records.results import TrendResult
@@ -38,6 +40,7 @@ THEME_NAMES: dict[Theme, str] = {
 }
 _LARGE_CHANGE = 0.35
 _FEWEST_OF_A_THEME = 3
+_LEADING = 4
 _HELPED = {"better": "Yes.", "worse": "No, it did worse."}
 
 
@@ -60,6 +63,13 @@ def progress(findings: Findings) -> Answer:
         if (friction := trends.get(FRICTION.name)) and not items:
             parts.append(f"Errors, rejections and interrupts per step: {friction.overall}.")
     return Answer("Is it getting better?", " ".join(parts), tuple(items))
+
+
+def leading_measures(sessions: Sequence[Session], tally: Tally) -> list[Measure]:
+    """Returns the few that a verdict is given in. An inferred outcome is nearly always a success, and tells little."""
+    is_told = any(one.outcome_source in ("reported", "model") for one in sessions)
+    order = (*[SUCCESS] * is_told, PUSHBACK, KEPT_CODE, COST, UNBACKED_CLAIMS, FRICTION)
+    return [one for one in order if tally.of(one).sessions][:_LEADING]
 
 
 def _undone_by(trend: TrendResult, name: str, findings: Findings) -> TrendResult | None:
@@ -99,14 +109,14 @@ def _transcript_measures(
     def told(measure: Measure, usual: str, more: str = "", quote: str = "") -> Item:
         trend = trends.get(measure.name)
         if not (trend and trend.has_changed):
-            return Item(f"{measure.title}: {usual}.{more}", quote=quote)
+            return Item(f"{measure.title}: {usual}.{more}", quote=quote, subject_id=measure.name)
         change = _briefly(measure, trend, zone)
         if fall := undone.get(measure.name):
             change = f"{_briefly(measure, replace(fall, after=trend.before), zone)}, and {change}"
         untold = [cause for cause in trend.also_changed if cause not in causes_told]
         causes_told.update(untold)
         causes = f" Near that time {listed(untold)}." if untold else ""
-        return Item(f"{upper_first(measure.subject)} {change}.{causes}{more}", quote=quote)
+        return Item(f"{upper_first(measure.subject)} {change}.{causes}{more}", quote=quote, subject_id=measure.name)
 
     if found := trends.get(PUSHBACK.name):
         common = [THEME_NAMES[one.theme] for one in details.themes[:2] if one.turns >= _FEWEST_OF_A_THEME]

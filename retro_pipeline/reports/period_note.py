@@ -1,10 +1,10 @@
 """A period's report, as a note to paste into a team's chat. Its ids stand at the end, in commands."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from retro_pipeline.analysis.rates import rate_in
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.core.text import counted, listed, upper_first
 from retro_pipeline.core.workspace import Workspace
@@ -26,15 +26,11 @@ _COSTLIEST_SHOWN = 3
 class Footnotes:
     """Numbers the commands that lead from a line of the note to its evidence or its decision."""
 
-    workspace: Workspace
+    command: Commands
     commands: list[str] = field(default_factory=list)
 
-    def command(self, arguments: str) -> str:
-        """`arguments` are a command's name and at most one argument."""
-        return shlex.join(["retro", *arguments.split(" ", 1), *self.workspace.selecting_options()])
-
-    def __call__(self, arguments: str) -> Markup:
-        if (command := self.command(arguments)) not in self.commands:
+    def __call__(self, words: str, *arguments: str) -> Markup:
+        if (command := self.command(words, *arguments)) not in self.commands:
             self.commands.append(command)
         return Markup(f"[{self.commands.index(command) + 1}]")
 
@@ -62,6 +58,7 @@ def render_period(
     decisions = len(found.proposals) + len(found.harmful) + len(found.conflicts) + len(alerts)
     issues = [one for one in found.issues if is_a_burden(one.pattern)]
     by_cost = sorted((one for one in issues if one.sessions), key=lambda one: (-one.minutes, -one.sessions))
+    command = Commands.from_its_folder(workspace)
     return render(
         "period",
         policy.zone,
@@ -76,7 +73,8 @@ def render_period(
         alerts=alerts,
         decisions=decisions,
         turns=_turns(found),
-        footnote=Footnotes(workspace),
+        footnote=Footnotes(command),
+        command=command,
         retire="audit" if workspace.all_projects else "retire",  # a lesson is retired in its own project
         spent=_spent,
         what_went_wrong=_what_went_wrong,

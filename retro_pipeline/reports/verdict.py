@@ -1,5 +1,7 @@
 """The answer in a few plain lines, and what to do next. The dashboard and the terminal both open with it."""
 
+from dataclasses import replace
+
 from retro_pipeline.core.text import clip, counted, sentence, span_of_days, upper_first
 from retro_pipeline.core.workspace import RETROSPECTIONS, claude_projects, codex_folders
 from retro_pipeline.records.figures import Alert
@@ -46,14 +48,14 @@ def scope_line(findings: Findings) -> str:
 def answers(findings: Findings) -> list[Answer]:
     if not findings.history:
         return []
-    return [
-        progress(findings),
-        *comparisons(findings),
-        mistakes(findings),
-        *rules_answer(findings),
-        whether_they_are_used(findings),
-        *([_effects(findings)] if findings.lessons.states else []),
-    ]
+    by_topic = {
+        "measures": [progress(findings)],
+        "comparisons": [*comparisons(findings)],
+        "issues": [mistakes(findings)],
+        "rules": [*rules_answer(findings)],
+        "lessons": [whether_they_are_used(findings), *([_effects(findings)] if findings.lessons.states else [])],
+    }
+    return [replace(answer, topic=topic) for topic, own in by_topic.items() for answer in own]
 
 
 def _effects(findings: Findings) -> Answer:

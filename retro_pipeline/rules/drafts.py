@@ -7,6 +7,7 @@ from datetime import datetime
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.history.judging import Judge
+from retro_pipeline.history.stored_events import time_of_line
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.loose import shown
 from retro_pipeline.records.policy import Policy
@@ -56,4 +57,6 @@ def _latest(store: Store, broken: Sequence[RuleOccasion]) -> list[Breach]:
     broken = [one for one in broken if one.in_force] or broken
     times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in broken}))
     found = [Breach(one.session_id, times[one.session_id], one.detail, one.path, one.line) for one in broken]
-    return sorted(found, key=lambda one: (one.at, one.line), reverse=True)[:_BREACHES_SHOWN]
+    latest = sorted(found, key=lambda one: (one.at, one.line), reverse=True)[:_BREACHES_SHOWN]
+    dated = [replace(one, at=time_of_line(store, one.path, one.line) or one.at) for one in latest]
+    return sorted(dated, key=lambda one: (one.at, one.line), reverse=True)

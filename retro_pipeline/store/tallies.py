@@ -24,6 +24,21 @@ class ProjectTally(NamedTuple):
     tally: Tally
 
 
+class ProjectSpan(NamedTuple):
+    project: str
+    sessions: int
+    first_at: datetime
+    last_at: datetime
+
+
+def project_spans(store: Store, times: Between) -> list[ProjectSpan]:
+    ends = (sa.func.min(_SESSIONS.c.timestamp), sa.func.max(_SESSIONS.c.timestamp))
+    statement = sa.select(_SESSIONS.c.project, sa.func.count(), *ends).where(_IS_IN_THE_RANGE)
+    return sorted(
+        map(ProjectSpan._make, store.connection.execute(statement.group_by(_SESSIONS.c.project), vars(times)))
+    )
+
+
 def tallies_in(store: Store, times: Between) -> list[ProjectTally]:
     rows: Iterable[Sequence[Any]] = store.connection.execute(_tallies(), vars(times))
     return [ProjectTally(project, at, Tally(sessions, _sums(rest))) for project, at, sessions, *rest in rows]

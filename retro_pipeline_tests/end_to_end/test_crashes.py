@@ -54,7 +54,10 @@ def with_history(folder):
 def outcome(project):
     reports = (project.workspace.dashboard, *project.workspace.meta_retrospections.glob("*.json"))
     reports += (project.workspace.page, *project.workspace.charts.glob("*"))
-    files = {path.name: path.read_text() for path in (*reports, *project.workspace.reports.glob("*.md"))}
+    files = {
+        path.name: path.read_text().replace(str(project.root), "PROJECT")
+        for path in (*reports, *project.workspace.reports.glob("*.md"))
+    }
     return project.tables(), files, project.hook("SessionStart", "afterwards")
 
 

@@ -103,3 +103,12 @@ def chromium():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@contextmanager
+def firefox():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("firefox-esr") or shutil.which("firefox")
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)

@@ -17,6 +17,7 @@ from retro_pipeline.metrics.trend_wording import describe_points
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.measures import Tally
 from retro_pipeline.reports.charts import charts_of
+from retro_pipeline.reports.queries.evidence import examples_in
 from retro_pipeline.simulation.demo import DEMO
 from retro_pipeline.simulation.history import simulate, write_history
 from retro_pipeline_tests.helpers.project import hour
@@ -132,11 +133,11 @@ def test_no_line_crosses_a_long_break_and_the_evidence_is_the_latest_in_time(pro
     project.run()
     project.miss_migration(range(3))
     findings = project.run()
-    (plot,) = charts_of(findings.views.opening, findings).trends
+    (plot,) = charts_of(findings.views.opening, {}, findings.policy.zone).trends
     assert [sum(point.sessions for point in run) for run in plot.runs] == [3, 12]
-    (issue,) = findings.views.opening.patterns
-    shown = [findings.views.examples[issue.pattern.pattern_id, at].session.session_id for at in issue.examples]
-    assert shown == ["s6027", "s6030", "s6033"]
+    with project.store() as store:
+        (examples,) = examples_in(store, [findings.views.opening])
+    assert [one.session.session_id for own in examples.values() for one in own] == ["s6033", "s6030", "s6027"]
 
 
 def test_a_failure_that_returns_after_the_look_back_is_not_called_gone(project):

@@ -12,6 +12,7 @@ from retro_pipeline.records.comparisons import ModelChange
 from retro_pipeline.records.decisions import JournalEntry
 from retro_pipeline.records.history import Session
 from retro_pipeline.records.proposals import Instruction
+from retro_pipeline.records.rules import WrittenRule
 from retro_pipeline.store.queries import policy_switches
 from retro_pipeline.store.store import Between, Store
 
@@ -24,11 +25,13 @@ class Annotation:
     day: date
     kind: Literal["model", "policy", "rule"]
     text: str
+    subject_id: str = ""  # the rule or the change of model
+    is_routine: bool = False  # rule files change all the time
 
 
 def model_annotation(change: ModelChange, zone: tzinfo) -> Annotation:
     text = f"The model went from {change.old_model} to {change.new_model}."
-    return Annotation(change.changed_at.astimezone(zone).date(), "model", text)
+    return Annotation(change.changed_at.astimezone(zone).date(), "model", text, change.change_id)
 
 
 def policy_and_rule_annotations(store: Store, zone: tzinfo) -> list[Annotation]:
@@ -87,8 +90,10 @@ def _written_rule_annotations(store: Store, zone: tzinfo) -> Iterator[Annotation
         if moment and (session := store.first(Session, timestamp=Between(moment + _JUST_AFTER), order_by="timestamp"))
     }
     dated = [(days[rule.in_force_after], rule) for rule in rules if rule.in_force_after in days]
+    ids = dict(store.values(WrittenRule, "instruction_id rule_id", until=None))
     counts = Counter((day, rule.path) for day, rule in dated)
     for day, rule in dated:
         if count := counts.pop((day, rule.path), 0):
             what = f"a new rule in {rule.path}:" if count == 1 else f"{count:,} new rules in {rule.path}, such as"
-            yield Annotation(day, "rule", f"Sessions began to get {what} “{clip(rule.text, 100)}”")
+            text = f"Sessions began to get {what} “{clip(rule.text, 100)}”"
+            yield Annotation(day, "rule", text, ids.get(rule.instruction_id, ""), is_routine=True)

@@ -29,6 +29,7 @@ from retro_pipeline.records.policy import Policy
 from retro_pipeline.records.preferences import Preference, Signal
 from retro_pipeline.records.proposals import Instruction, Proposal, RuleFinding
 from retro_pipeline.records.reflections import Reflection
+from retro_pipeline.records.rules import WrittenRule
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.lessons import LessonFindings, gather_lessons
 from retro_pipeline.reports.queries.measures import MEASURE_DETAILS, MeasureDetails, gather_measures, reads_well
@@ -58,6 +59,7 @@ FINDINGS = (
         RuleFinding,
     ),
     *(Lesson, LessonEffect, LessonOccasion, Funnel, TrialVerdict, Delivery, *MEASURE_DETAILS, *RULE_FINDINGS),
+    WrittenRule,
 )
 
 
@@ -89,7 +91,7 @@ class Findings:
     latest: list[BatchFigures]  # the latest full batch and the open one
     latest_meta: MetaRetrospection | None
     alerts: list[Alert]
-    issues: list[Issue]  # the costliest of those that go on
+    issues: list[Issue]  # of those that go on, the costliest and those that an alert names
     more_issues: int
     slips: list[Pattern]  # all that go on and are not muted, the costliest first
     muted: set[str]
@@ -137,7 +139,9 @@ def gather_findings(
     missed = [key for one in latest_due([f.application for f in history]) for key in one.missed_in.values()]
     first, meta = store.first(Session, order_by="timestamp"), store.first(StoredMeta, order_by="-batch_number")
     embedded = store.first(Progress, step="embeddings")
-    files = account_for_files(store)
+    files, alerts = account_for_files(store), current_alerts(store)
+    alerted = {alert.subject for alert in alerts}
+    in_full = [one for rank, one in enumerate(going_on) if rank < _ISSUES_IN_FULL or one.pattern_id in alerted]
     return Findings(
         workspace=workspace,
         policy=policy,
@@ -159,9 +163,9 @@ def gather_findings(
         history=history,
         latest=[figures for figures in history if figures.batch.batch_number in latest],
         latest_meta=meta.document if meta else None,
-        alerts=current_alerts(store),
-        issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in going_on[:_ISSUES_IN_FULL]],
-        more_issues=max(0, len(going_on) - _ISSUES_IN_FULL),
+        alerts=alerts,
+        issues=[Issue(one, _examples(store, one), one.pattern_id in muted) for one in in_full],
+        more_issues=len(going_on) - len(in_full),
         slips=[one for one in going_on if one.is_slip and one.pattern_id not in muted],
         muted=muted,
         mode_issues=[issue for mode, issue in modes.items() if mode not in muted],
@@ -194,7 +198,7 @@ def gather_findings(
         factors=store.select(SuccessFactor, order_by="q_value"),
         expertise=store.select(Expertise, order_by="-estimate"),
         spot_check=draw_sample(sessions, policy.review.sample_rate),
-        views=gather_views(store, policy, period),
+        views=gather_views(store, policy, period, named=alerted | {one.pattern_id for one in in_full}),
     )
 
 

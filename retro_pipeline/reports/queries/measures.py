@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from retro_pipeline.analysis.comparison import FEWEST_TO_COMPARE, compare
 from retro_pipeline.core.sequences import grouped_by
@@ -36,6 +37,7 @@ class Quote:
     session_id: str
     path: str
     line: int
+    at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -83,22 +85,16 @@ def gather_measures(store: Store, sessions: Sequence[Session], patterns: Sequenc
     """`sessions` are the oldest first, and `patterns` those that have recurred."""
     by_id = {one.session_id: one for one in sessions if one.tool_calls is not None}
     ids, order = list(by_id), {session_id: place for place, session_id in enumerate(by_id)}
-    follow_ups = store.select(Pushback, session_id=ids)
-    pushbacks, files = [one for one in follow_ups if one.is_pushback], _files_by_turn(store, follow_ups)
     written = store.select(KeptCode, session_id=ids)
     kept = [one for one in written if one.lines_kept is not None and one.lines_written]
     lost = [one for one in kept if one.lines_written >= _FEWEST_LINES and 2 * (one.lines_kept or 0) < one.lines_written]
     lost.sort(key=lambda one: (one.lines_kept or 0) - one.lines_written)
     asked = set(store.values(Failure, "path line", pattern_id=[one.pattern_id for one in patterns if one.turns]))
-
-    def by_theme(turns: Sequence[Pushback]) -> list[ThemeTotal]:
-        totals = (_theme_total(store, theme, own, files) for theme, own in grouped_by(turns, "theme").items())
-        return sorted((one for one in totals if one.sessions > 1), key=lambda one: (-one.turns, one.theme))
-
+    themes = _Themes(store, ids)
     models = [_model_total(own) for own in grouped_by(store.select(ModelCost, session_id=ids), "model").values()]
     return MeasureDetails(
-        themes=by_theme(pushbacks),
-        other_themes=by_theme([one for one in pushbacks if (one.path, one.line) not in asked]),
+        themes=themes.totals(),
+        other_themes=themes.totals(without=asked),
         kept=kept,
         unjudged=[one for one in written if one.lines_kept is None],
         mostly_lost=[(by_id[one.session_id], one) for one in lost],
@@ -109,16 +105,34 @@ def gather_measures(store: Store, sessions: Sequence[Session], patterns: Sequenc
     )
 
 
+def gather_themes(store: Store, session_ids: list[str]) -> list[ThemeTotal]:
+    return _Themes(store, session_ids).totals()
+
+
+class _Themes:
+    """The pushback of some sessions, to be added up by theme."""
+
+    def __init__(self, store: Store, session_ids: list[str]) -> None:
+        follow_ups = store.select(Pushback, session_id=session_ids)
+        self._store, self._files = store, _files_by_turn(store, follow_ups)
+        self._pushbacks = [one for one in follow_ups if one.is_pushback]
+
+    def totals(self, without: Collection[tuple[str, int]] = ()) -> list[ThemeTotal]:
+        """Leaves out the turns at the paths and lines in `without`."""
+        themes = grouped_by([one for one in self._pushbacks if (one.path, one.line) not in without], "theme")
+        totals = (_theme_total(self._store, theme, own, self._files) for theme, own in themes.items())
+        return sorted((one for one in totals if one.sessions > 1), key=lambda one: (-one.turns, one.theme))
+
+
 def quotes_of(store: Store, pushbacks: Sequence[Pushback]) -> list[Quote]:
     """Returns the words of those turns that are near certain, as far as the store keeps them."""
     wanted = [one for one in pushbacks if one.is_quotable]
     sources, lines = {integer_key(one.path) for one in wanted}, {one.line for one in wanted}
-    texts = {
-        (turn.source_id, turn.line): turn.text
-        for turn in store.select(Turn, source_id=sources, line=lines, author="person")
+    turns = {
+        (turn.source_id, turn.line): turn for turn in store.select(Turn, source_id=sources, line=lines, author="person")
     }
-    found = ((one, texts.get((integer_key(one.path), one.line))) for one in wanted)
-    return [Quote(text, one.session_id, one.path, one.line) for one, text in found if text]
+    found = ((one, turns.get((integer_key(one.path), one.line))) for one in wanted)
+    return [Quote(turn.text, one.session_id, one.path, one.line, turn.at) for one, turn in found if turn and turn.text]
 
 
 def reads_well(text: str) -> int:

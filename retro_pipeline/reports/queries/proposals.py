@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from retro_pipeline.core.changes import Change
+from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.workspace import Workspace
+from retro_pipeline.proposals.approval.edits import planned
 from retro_pipeline.proposals.journal import approvals_in_force
 from retro_pipeline.proposals.rejections import CATEGORY_REJECTED, LIKE_REJECTED
 from retro_pipeline.proposals.selection import SAME_AS_ANOTHER
@@ -49,3 +53,12 @@ def gather_proposals(store: Store) -> ProposalFindings:
             limit=_PREFERENCES_SHOWN,
         ),
     )
+
+
+def would_change(workspace: Workspace, proposal: Proposal) -> tuple[list[Change], str | None]:
+    """Returns the changes that approval would make to the files as they are now, or else what is in their way."""
+    try:
+        is_undecided = proposal.state in ("open", "held")
+        return list(planned(workspace.root, proposal).changes.changes.values()) if is_undecided else [], None
+    except (RetroError, OSError) as error:
+        return [], str(error)

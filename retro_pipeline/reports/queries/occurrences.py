@@ -1,0 +1,60 @@
+"""The recurring issues as each project has met them, and the sessions that met each in a period."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+
+from retro_pipeline.analysis.time_buckets import TimeBucket, joined
+from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.metrics.patterns import patterns_within
+from retro_pipeline.records.figures import Pattern
+from retro_pipeline.records.history import Failure
+from retro_pipeline.store.store import Between, Store
+
+_MOST_LISTED, _MOST_DESCRIBED = 30, 60
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Holds a pattern's occurrences in one view."""
+
+    pattern: Pattern  # its counts, fix and state are those of the view's project
+    positions: list[int]  # of the sessions that met it, oldest first
+
+    @property
+    def sessions(self) -> int:
+        return len(self.positions)
+
+
+@dataclass(frozen=True)
+class ProjectIssues:
+    patterns: list[Pattern]  # in the order in which they are listed
+    recurring: set[str]  # their ids, and those of any too rare to be described
+    named: Collection[str]
+
+    def among(self, met: Mapping[str, list[int]]) -> tuple[list[Occurrences], int]:
+        """Returns those to list for the sessions of a period, and the number of those that are left out."""
+        found = [Occurrences(one, met[one.pattern_id]) for one in self.patterns if one.pattern_id in met]
+        listed = [one for rank, one in enumerate(found) if rank < _MOST_LISTED or one.pattern.pattern_id in self.named]
+        return listed, len(self.recurring & met.keys()) - len(listed)
+
+
+def issues_by_project(
+    store: Store, buckets: Mapping[str | None, Sequence[TimeBucket]], threshold: int, named: Collection[str]
+) -> dict[str | None, ProjectIssues]:
+    """An issue is a project's if it has recurred in that project alone. The key None stands for all of them."""
+    everywhere = store.select(Pattern, is_convincing=True, session_count=Between(threshold))
+    ids = {one.pattern_id for one in everywhere}
+    found: dict[str | None, ProjectIssues] = {None: ProjectIssues(_in_order(everywhere), ids, named)}
+    for project in (one for one in buckets if one is not None):
+        met = {id_: own for id_, own in joined(buckets[project]).met.items() if id_ in ids and len(own) >= threshold}
+        commonest = nlargest(_MOST_DESCRIBED, met, key=lambda id_: len(met[id_]))
+        failures = store.select(Failure, pattern_id=commonest, position={at for id_ in commonest for at in met[id_]})
+        failures.sort(key=lambda one: (one.position or 0, one.ordinal))
+        patterns = patterns_within(store, project, grouped_by(failures, "pattern_id"), threshold) if failures else []
+        found[project] = ProjectIssues(_in_order(patterns), set(met), named)
+    return found
+
+
+def _in_order(patterns: Sequence[Pattern]) -> list[Pattern]:
+    return sorted(patterns, key=lambda one: (one.state == "resolved", one.is_slip, -one.cost, -one.last_position))
