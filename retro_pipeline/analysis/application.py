@@ -22,7 +22,7 @@ _RECENT_DUE_SESSIONS = 30
 
 
 def best_match(concerns: Sequence[str], insights: Sequence[str], embed: Embed) -> int | None:
-    """The index of the insight that speaks of one of the concerns, if any does."""
+    """Returns the index of the insight that best matches one of the concerns, or None if none does."""
     if not concerns or not insights:
         return None
     return _best_match(concerns, insights, embed(insights) @ embed(concerns).T)
@@ -39,7 +39,7 @@ def _best_match(concerns: Sequence[str], insights: Sequence[str], cosines: np.nd
 
 
 class LearningPool:
-    """The learnings of a stretch of one project's sessions, in order, to ask which of them was due."""
+    """Holds the learnings of consecutive sessions of one project, to find which earlier one was due in a session."""
 
     def __init__(self, sessions: Sequence[SessionTexts], embed: Embed) -> None:
         self._learnings = [learning for texts in sessions for learning in texts.learnings]
@@ -59,11 +59,14 @@ class LearningPool:
 
 @dataclass
 class Ledger:
-    """What citations can point to, and what has been applied. `assess_application` moves it on by one batch."""
+    """Holds the learnings that a citation can refer to, and which of them have been applied.
 
-    # A project and an author's or a lesson's id, and the key of the latest learning that has it.
+    `assess_application` advances it by one batch.
+    """
+
+    # Maps a project and a cited id (an author's or a lesson's) to the key of the latest learning with that id.
     latest_with_id: dict[tuple[str, str], str]
-    applied: set[str]  # keys, at least of those in `latest_with_id`
+    applied: set[str]  # the keys of applied learnings; complete for those in `latest_with_id`
     # Sessions and the lessons that they were given, which may be another project's and so have no learning here.
     delivered: set[tuple[str, str]] = field(default_factory=set)
 
@@ -75,7 +78,10 @@ def assess_application(
     ledger: Ledger,
     earlier: Sequence[Application],
 ) -> tuple[Application, list[Citation]]:
-    """`due` is by session id; `earlier` are the look-back's results, oldest first."""
+    """Returns a batch's application rate and its citations.
+
+    `due` is by session id; `earlier` are the look-back's results, oldest first.
+    """
     last = earlier[-1] if earlier else None
     result = Application(
         batch_number=batch_number,
@@ -133,7 +139,7 @@ def _due_count(result: Application) -> int:
 
 
 def latest_due(results: Sequence[Application]) -> Sequence[Application]:
-    """The latest batches that together have enough due sessions for a rate to mean something."""
+    """Returns the latest batches that together have enough due sessions for a meaningful rate."""
     start, due = len(results), 0
     while start and due < _RECENT_DUE_SESSIONS:
         start -= 1

@@ -17,19 +17,22 @@ from retro_pipeline.records.measures import MEASURES
 
 # With fewer sessions a side, the interval of a difference is itself not to be trusted.
 FEWEST_TO_COMPARE = 5
-_FALSE_VERDICTS = 0.05  # for all measures together
+_FALSE_VERDICTS = 0.05  # the chance of a false verdict on any measure at all
 _UNLIKE_MIX = 0.3  # the share of a group's sessions that would have to be someone else's for the two mixes to match
 _MOSTLY = 0.8
 _UNLIKE_SIZE = 2
 
 _Parts = list[tuple[float, float]]  # each session's numerator and denominator
-_Observed = Sequence[tuple[Hashable, tuple[float, float]]]  # the same, each after its stratum
+_Observed = Sequence[tuple[Hashable, tuple[float, float]]]  # the same, each paired with its stratum
 
 
 def compare(
     baseline_name: str, baseline: Sequence[Session], name: str, sessions: Sequence[Session], split_by: str = ""
 ) -> Comparison:
-    """`split_by` is the field of a session that tells the groups apart, if one does. Neither group is empty."""
+    """Compares a group of sessions with a baseline group on every measure.
+
+    `split_by` is the field of a session that tells the groups apart, if one does. Neither group is empty.
+    """
     tallies, both = (tally_of(baseline), tally_of(sessions)), (baseline, sessions)
     shown = [one for one in MEASURES.values() if any(tally.of(one).sessions for tally in tallies)]
     tested = [one for one in shown if all(tally.of(one).sessions >= FEWEST_TO_COMPARE for tally in tallies)]
@@ -100,9 +103,9 @@ def _stratified_gap(strata: Sequence[tuple[_Parts, _Parts]], is_a_share: bool) -
 
 
 def _squared_misses(side: _Parts, usual: float, stratum_size: int) -> float:
-    """How far one group's sessions of a stratum lie from its figure, each judged by the others (the jackknife).
+    """Returns one group's sum of squared jackknife residuals within a stratum.
 
-    A few sessions say too little of that, so they are set against `usual`, the figure of both groups together.
+    A group with too few sessions for that is measured against `usual`, the figure of both groups together.
     """
     if len(side) < FEWEST_TO_COMPARE:
         return sum((count - usual * total) ** 2 for count, total in side) * stratum_size / (stratum_size - 1)

@@ -8,15 +8,15 @@ from retro_pipeline.analysis.comparison import FEWEST_TO_COMPARE, gap_between_gr
 from retro_pipeline.analysis.rates import t_quantile
 from retro_pipeline.records.rules import RuleEffect, RuleVerdict
 
-_RARE = 0.05  # a share of occasions that is broken
+_RARE = 0.05  # a rule broken on a smaller share of its occasions counts as kept
 _FEWEST_OCCASIONS, _FEWEST_SESSIONS_WITHOUT = 3, 10
-_FALSE_HELPS = 0.025  # for all rules together
+_FALSE_HELPS = 0.025  # the chance of wrongly crediting any rule at all
 _JUST_BEFORE = timedelta(days=1)
 _SPELL, _CALM = 10, 30  # sessions with an occasion
 
 
 class Conduct(NamedTuple):
-    """One session's occasions for one rule."""
+    """Counts one session's occasions to keep one rule, and how many of them it broke."""
 
     at: datetime
     person: str | None
@@ -36,7 +36,10 @@ def share_broken(sessions: Sequence[Conduct]) -> float:
 
 
 def verdict_of(since: Sequence[Conduct], sessions_given: int) -> RuleVerdict:
-    """`sessions_given` counts those without an occasion too."""
+    """Classifies a rule by how it has been kept since it was written.
+
+    `sessions_given` counts those without an occasion too.
+    """
     if share_broken(since) >= _RARE:
         return "broken"
     if not since and sessions_given >= _FEWEST_SESSIONS_WITHOUT:
@@ -49,7 +52,10 @@ def is_comparable(before: Sequence[Conduct], since: Sequence[Conduct]) -> bool:
 
 
 def effect_of(before: Sequence[Conduct], since: Sequence[Conduct], written_at: datetime, rules_tested: int) -> Effect:
-    """Both lists are in time order. A rule gets credit only for a fall that chance gives none of the tested rules."""
+    """Estimates how writing a rule changed the share of occasions on which it was broken.
+
+    Both lists are in time order. A rule gets credit only for a fall that chance gives none of the tested rules.
+    """
     if not is_comparable(before, since):
         return Effect()
     was_kept = share_broken(before) < _RARE

@@ -25,7 +25,7 @@ class DriftJudge:
     intent: Intent
     embed: Embed
     contradicts: Contradicts
-    # Whether the model understands a text. Shared words never do: many a learning has none with its goal.
+    # Whether the model understands a text. Word overlap never does: many learnings share no word with their goal.
     understands: Callable[[str], bool]
 
     def score(self, batch_number: int, sessions: Sequence[SessionTexts]) -> Drift:
@@ -56,7 +56,10 @@ class DriftJudge:
         )
 
     def _related(self, insights: Sequence[str], concerns: Sequence[str]) -> list[bool | None]:
-        """Whether each bears on the session, on the policy, or on another learning that does; None if unknown."""
+        """Tells for each insight whether it relates to the session, the policy or another related learning.
+
+        The answer is None where it is unknown.
+        """
         if not any(map(self.understands, concerns)):
             return [None] * len(insights)
         vectors = self.embed(insights)

@@ -26,7 +26,7 @@ _CUT_FOR_A_PAIR, _CUT = 0.47, 0.41
 # what all patterns share is discounted, and the more so the more it is like the others.
 _DISTINCT_CUT_PER_USUAL_LIKENESS = 4.0
 _HIGHEST_DISTINCT_CUT = 0.49
-# Stands in for other patterns while there are few.
+# Assumed similarities to other patterns, which act as a prior while there are few real ones.
 _IMAGINED_OTHERS = [0.05] * 6
 _MOST_NEIGHBOURS = 1500
 _MEMBERS_THAT_DECIDE_A_MERGE = 10
@@ -50,7 +50,10 @@ def current_id(pattern_id: str, merged_into: Mapping[str, str]) -> str:
 def group_failures(
     earlier: Sequence[Failure], new: Sequence[Failure], merged_into: Mapping[str, str], embed: Embed
 ) -> list[Membership]:
-    """The pattern of each new failure. Both lists are in order and have positions; the earlier have joined patterns."""
+    """Returns the pattern of each new failure.
+
+    Both lists are in order and have positions; the earlier failures already have patterns.
+    """
     joined: dict[str, Membership] = {}
     for origin in PROSE_ORIGINS:
         known, own = ([one for one in part if one.origin == origin and not one.signature] for part in (earlier, new))

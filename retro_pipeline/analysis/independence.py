@@ -9,7 +9,10 @@ _APART = timedelta(hours=2)
 
 
 def independent_groups(sessions: Iterable[Session]) -> list[list[Session]]:
-    """Sessions are independent if two hours apart or of different task types; those that are not count as one."""
+    """Groups the sessions into independent observations.
+
+    Sessions are independent if two hours apart or of different task types; those that are not count as one.
+    """
     groups: list[list[Session]] = []
     for session in sorted({one.session_id: one for one in sessions}.values(), key=lambda one: one.timestamp):
         if group := _group_of(session, groups):
@@ -20,7 +23,7 @@ def independent_groups(sessions: Iterable[Session]) -> list[list[Session]]:
 
 
 def occasions(times: Iterable[datetime]) -> int:
-    """Counts the moments that are independent, by the same two hours."""
+    """Counts the times that are independent, which they are if two hours apart."""
     firsts: list[datetime] = []
     for moment in sorted(times):
         if not firsts or moment - firsts[-1] >= _APART:

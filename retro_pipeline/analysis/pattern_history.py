@@ -25,7 +25,7 @@ _ALIKE_IN_A_DAY = 0.05  # how far one day's sessions repeat each other
 
 
 class Witness(NamedTuple):
-    """A session that could have shown a pattern."""
+    """Describes a session in which a pattern could have occurred."""
 
     position: int
     day: int
@@ -47,7 +47,10 @@ class Occasion(NamedTuple):
     follow_ups: int | None
 
     def exposure(self, origin: str) -> float:
-        """A transcript's silence says nothing of a reported failure, and a short one's little of any."""
+        """Returns how much chance, from 0 to 1, the session had to show a failure of this origin.
+
+        Only a retrospection can show a reported failure, and a short transcript has little chance to show any.
+        """
         if origin == "reported":
             return self.has_retrospection
         if origin == "crew":
@@ -78,18 +81,21 @@ def _position(session: Witness | Occasion) -> int:
 
 
 class _Stretch(NamedTuple):
-    """What some sessions show in each setting, with each day's evidence discounted."""
+    """Holds the cases and the exposure of some sessions by setting, discounted for repetition within a day."""
 
     met: dict[Hashable, float]
     exposure: dict[Hashable, float]
 
     def expects(self, later: "_Stretch") -> float:
-        """The cases that a later stretch would hold at this one's rates."""
+        """Returns the number of cases that a later stretch would have at this one's rates."""
         return sum(met / self.exposure[one] * later.exposure.get(one, 0) for one, met in self.met.items())
 
 
 class Course:
-    """One pattern up to the session at `end`. `positions` are those of the sessions that met it, ascending."""
+    """Describes one pattern's history up to the session at `end`.
+
+    `positions` are those of the sessions that met it, ascending.
+    """
 
     def __init__(self, witnesses: Sequence[Witness], positions: Sequence[int], end: int, threshold: int) -> None:
         self._witnesses, self._threshold = witnesses, threshold
@@ -106,7 +112,7 @@ class Course:
         return "new" if self._now - self._met[self._threshold - 1] < _NEW_FOR else "ongoing"
 
     def back_since(self) -> int | None:
-        """The position at which it came back after it was resolved, if that was lately and at about its old rate."""
+        """Returns the position at which a resolved pattern came back, if it did so lately and at about its old rate."""
         # A single case may be a stray, so a return needs another after it.
         for count in range(len(self._met) - 2, self._threshold - 1, -1):
             back = self._met[count]
@@ -120,11 +126,11 @@ class Course:
         return None
 
     def has_surged(self) -> bool:
-        """Whether the latest sessions hold far more than their share of its occurrences since it first appeared."""
+        """Tells whether the latest sessions hold far more than their share of its cases since it first appeared."""
         met, earlier = self._met, bisect_right(self._met, self._now - _RECENT)
         if earlier < self._threshold or len(met) - earlier < 3:
             return False
-        # The first occurrence only starts the clock.
+        # The first occurrence only marks the start of the observation, and is not counted.
         return chance_of_at_least(len(met) - earlier, len(met) - 1, _RECENT / (self._now - met[0])) < _CHANCE_OF_SURGE
 
     def _has_stopped(self, count: int, until: int) -> bool:
@@ -157,7 +163,10 @@ class Course:
         return self._stretch(self._met[bisect_right(self._met, last - LOOK_BACK)], last)
 
     def _stretch(self, after: int, until: int) -> _Stretch:
-        """Leaves out the session at `after`: a first case only starts the clock."""
+        """Returns the stretch of sessions after `after`.
+
+        That session is left out, since a first case only marks the start of the observation.
+        """
         exposures: dict[tuple[Hashable, int], float] = defaultdict(float)
         for one in self._witnesses[after + 1 : until + 1]:
             exposures[one.setting, one.day] += one.exposure

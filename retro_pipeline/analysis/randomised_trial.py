@@ -53,14 +53,17 @@ class Comparison:
 
 
 def can_tell(observations: Sequence[Observation]) -> bool:
-    """Whether there is enough of both arms and both outcomes for a finding, and so for a false one."""
+    """Tells whether there is enough of both arms and both outcomes for a finding, and so for a false one."""
     withheld, bad = sum(one.withheld for one in observations), sum(one.went_badly for one in observations)
     count = len(observations)
     return min(withheld, count - withheld) >= FEWEST_IN_AN_ARM and min(bad, count - bad) >= _FEWEST_OF_AN_OUTCOME
 
 
 def compare_arms(observations: Sequence[Observation], tests: int) -> Comparison:
-    """`tests` is how many comparisons that `can_tell` are made together; they share the false-alarm rate."""
+    """Compares the sessions that got a lesson with those that went without.
+
+    `tests` is how many comparisons that `can_tell` are made together; they share the false-alarm rate.
+    """
     given, held_out = (rate_of(one.went_badly for one in observations if one.withheld is arm) for arm in (False, True))
     if not (given.total and held_out.total):
         return Comparison(given, held_out, None, None, "too_early")
@@ -78,7 +81,7 @@ def _expit(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @lru_cache(maxsize=50_000)
 def _weigh(cells: tuple[tuple[Observation, int], ...], needed: float) -> tuple[float, tuple[float, float, float]]:
-    """The log Bayes factor against no effect, and the change in the rate with its interval."""
+    """Returns the log Bayes factor against no effect, and the change in the rate with its interval."""
     chances, withheld, bad = (np.array(column, np.float64) for column in zip(*(cell for cell, _ in cells), strict=True))
     counts = np.array([count for _, count in cells], np.float64)
     offsets = np.log(chances / (1 - chances)) + np.outer(_RATIOS, bad)
@@ -107,7 +110,7 @@ def _weigh(cells: tuple[tuple[Observation, int], ...], needed: float) -> tuple[f
 
 
 def _peak(heights: NDArray[np.float64], best: int) -> float:
-    """The ratio at the top of the parabola through the highest point and its neighbours."""
+    """Returns the log odds ratio at the top of the parabola through the highest point and its neighbours."""
     if 0 < best < len(heights) - 1:
         left, top, right = heights[best - 1 : best + 2]
         if (curvature := 2 * top - left - right) > 1e-4:

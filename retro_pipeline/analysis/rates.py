@@ -103,7 +103,7 @@ def friction_rate(sessions: Iterable[Session]) -> Rate:
 
 
 def difference(one: Rate, other: Rate) -> tuple[float, float, float] | None:
-    """`one` minus `other`, and the ends of its 95% interval (Newcombe 1998, method 10)."""
+    """Returns `one` minus `other`, and the ends of its 95% interval (Newcombe 1998, method 10)."""
     if one.value is None or one.low is None or one.high is None:
         return None
     if other.value is None or other.low is None or other.high is None:

@@ -23,7 +23,10 @@ _BATCHES_BETWEEN_SURGES = 6
 def find_recurring(
     batch: Batch, in_view: Sequence[Failure], earlier: Sequence[RecurringIssue], threshold: int, clock: Clock
 ) -> tuple[list[RecurringIssue], Recurrence]:
-    """`in_view` are the failures of the look-back and the batch, in order; `earlier` the look-back's issues."""
+    """Returns a batch's recurring issues, and the share of its failures that belong to them.
+
+    `in_view` are the failures of the look-back and the batch, in order; `earlier` the look-back's issues.
+    """
     own = [failure for failure in in_view if (failure.position or 0) >= batch.first_position]
     own_by_pattern = grouped_by(own, "pattern_id")
     by_pattern = grouped_by((failure for failure in in_view if failure.pattern_id in own_by_pattern), "pattern_id")
@@ -53,7 +56,10 @@ def sessions_of(members: Iterable[Failure]) -> list[str]:
 
 
 def has_recurred(members: Sequence[Failure], threshold: int) -> bool:
-    """An ask must come in independent sessions: saying the same in three windows at once is saying it once."""
+    """Tells whether a pattern has occurred in enough sessions to count as recurring.
+
+    Pushback must come in independent sessions: saying the same in three windows at once is saying it once.
+    """
     if members[0].origin != "pushback":
         return len(sessions_of(members)) >= threshold
     firsts = {one.session_id: one.occurred_at for one in reversed(members)}
@@ -61,14 +67,17 @@ def has_recurred(members: Sequence[Failure], threshold: int) -> bool:
 
 
 def is_slip(members: Sequence[Failure], threshold: int) -> bool:
-    """Whether any agent does this anywhere. The same lint rule or missing file in several sessions is a cause here."""
+    """Tells whether the pattern is a slip that any agent makes in any project.
+
+    The same lint rule or missing file in several sessions is none, since its cause lies in this project.
+    """
     signature = members[0].signature or ""
     is_common = signature in SLIPS or signature.startswith("lint|")
     return is_common and all(sessions < threshold for _, sessions in details_of(members))
 
 
 def is_tight(members: Sequence[Failure]) -> bool:
-    # A later member without a likeness was like nothing when it came, and was drawn in by a merge.
+    # A later member without a likeness matched no pattern when it came, and joined through a merge.
     likenesses = [member.likeness or _LOOSE_LIKENESS for member in members[1:]] or [1.0]
     return sum(likenesses) / len(likenesses) >= _TIGHT_LIKENESS
 
@@ -114,7 +123,7 @@ def _pattern_issue(
 
 
 def _is_untold(back_since: int | None, members: Sequence[Failure], before: Sequence[RecurringIssue]) -> bool:
-    """Whether there is a return that no earlier batch has told of."""
+    """Tells whether the pattern has come back, and no earlier batch has reported that."""
     if back_since is None:
         return False
     since = {member.failure_id for member in members if (member.position or 0) >= back_since}
@@ -122,7 +131,10 @@ def _is_untold(back_since: int | None, members: Sequence[Failure], before: Seque
 
 
 def _stating(members: Iterable[Failure]) -> list[str]:
-    """Unrelated failures share a mode often, and all the more so when a classifier picked it."""
+    """Returns the sessions whose authors stated the failure mode themselves.
+
+    Unrelated failures often share a mode, and all the more so when a classifier picked it.
+    """
     return sessions_of(member for member in members if member.mode_source == "stated")
 
 
@@ -132,7 +144,7 @@ def _chance_of_mode(members: Sequence[Failure], failures_in_batch: int, earlier:
     Authors have favourites, so its own usual share counts.
     """
     if 2 * len(members) <= failures_in_batch:
-        return 1.0  # a favourite fills this much of any batch, also before there is a history to show it
+        return 1.0  # an author's favourite mode fills this much of any batch, even without a history
     stated = [failure.mode for failure in earlier if failure.mode_source == "stated"]
     # Rounded up by one, since a share from a few failures is easily too low.
     usual = max(1 / len(MODES), (stated.count(members[0].mode) + 1) / (len(stated) + len(MODES)))

@@ -21,7 +21,7 @@ class SessionTexts:
 
     @property
     def concerns(self) -> list[str]:
-        """What the session was about: its goal, and what its author says went wrong."""
+        """Returns what the session was about: its goal, and what its author says went wrong."""
         reported = [failure for failure in self.failures if failure.origin == "reported"]
         texts = [self.session.intent, *(text for one in reported for text in (one.description, one.root_cause))]
         return [text for text in texts if text]

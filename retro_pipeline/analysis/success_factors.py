@@ -19,7 +19,7 @@ _HasFactor = Callable[[Session], bool | None]
 
 
 def find_success_factors(sessions: Sequence[Session]) -> list[SuccessFactor]:
-    """Fisher's exact test for each factor, under the false-discovery control of Benjamini and Hochberg (1995)."""
+    """Runs Fisher's exact test on each factor, with the false-discovery control of Benjamini and Hochberg (1995)."""
     judged = [session for session in sessions if session.succeeded is not None]
     compared = {}
     for name, has_it in factors_of(judged).items():

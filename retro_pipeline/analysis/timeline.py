@@ -22,14 +22,17 @@ _IN_SIGHT = 60  # a team takes up a new model one by one, so it takes more sessi
 
 
 def stratum_of(session: Session, measure: Measure, without: str = "") -> tuple[object, ...]:
-    """Sessions are compared within these, but for the field `without`. People differ more than models do."""
+    """Returns the key of the stratum within which the session is compared, leaving out the field `without`.
+
+    Strata are needed since people differ more than models do.
+    """
     # /insights judges harder than a test run does, and covers only the weeks before it was run.
     judge = measure is SUCCESS and session.outcome_source == "model"
     return judge, *(getattr(session, name) for name in ("project", "person", "task_type") if name != without)
 
 
 class _Series:
-    """One measure in the sessions that have it."""
+    """Holds one measure's values in the sessions that have it."""
 
     def __init__(self, sessions: Sequence[Session], measure: Measure) -> None:
         numbers: dict[object, int] = {}
@@ -44,7 +47,7 @@ class _Series:
 
 
 class Timeline:
-    """Sessions in time order, held as arrays so that a look after every batch stays cheap."""
+    """Holds sessions in time order as arrays, so that testing for trends after every batch stays cheap."""
 
     def __init__(
         self,
@@ -52,7 +55,7 @@ class Timeline:
         policy_of: Callable[[Session], str | None] = lambda _: None,
         approvals: Sequence[tuple[datetime, str]] = (),
     ) -> None:
-        """`approvals` are the ids of approved proposals, each after the time of the last session before it."""
+        """`approvals` pairs the time of the last session before each approval with the proposal's id."""
         # By time, not by batch: a session that arrived late still happened when it did.
         self._sessions = sorted(sessions, key=lambda session: (session.timestamp, session.position))
         self._policy_of, self._approvals = policy_of, approvals
@@ -60,7 +63,7 @@ class Timeline:
         self._series = {name: series for name, series in every.items() if len(series.rows)}
 
     def trends_at(self, position: int) -> dict[str, TrendResult]:
-        """The trend of each measure that a session has in the look-back that ends at this position."""
+        """Returns the trend of each measure over the look-back that ends at this position."""
         in_view = {
             name: np.flatnonzero((one.positions <= position) & (one.positions > position - TREND_LOOK_BACK))
             for name, one in self._series.items()
@@ -87,7 +90,10 @@ class Timeline:
         return replace(result, changed_at=self._sessions[rows[index]].timestamp, also_changed=changes)
 
     def _switches(self, around: Sequence[Session], start: datetime, end: datetime) -> Iterator[str]:
-        """Where something changed several times, as a client's version does, no one change stands out."""
+        """Describes each switch of model, client or policy near a change in a measure.
+
+        One that switched several times, as a client's version does, is left out, since no single switch stands out.
+        """
         circumstances: dict[str, Callable[[Session], str | None]] = {
             "the model": attrgetter("model"),
             "the client": attrgetter("client_version"),

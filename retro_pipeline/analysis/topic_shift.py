@@ -18,7 +18,10 @@ _LEVEL = 0.01
 
 
 def find_topic_shift(earlier: Sequence[str], latest: Sequence[str], embed: Embed) -> TopicShift | None:
-    """Each text is one session's goal. The statistic is the distance between the two groups' mean vectors."""
+    """Tests whether the latest sessions are about other topics than the earlier ones.
+
+    Each text is one session's goal. The statistic is the distance between the two groups' mean vectors.
+    """
     if len(earlier) < 10 or len(latest) < 3:
         return None
     vectors = embed([*earlier, *latest])

@@ -147,8 +147,10 @@ def _assess(
 
 
 def _later_change(values: Floats, codes: Codes, start: int, needed: float) -> tuple[int, _Evidence] | None:
-    """A change after `start`, and where the stretch that shows it begins. A long climb can hide a late fall, so ever
-    shorter ends of the history are tried too."""
+    """Finds a change after `start`, and returns where the stretch that shows it begins, with its evidence.
+
+    A long climb can hide a late fall, so ever shorter ends of the history are tried too.
+    """
     shortest = MIN_SESSIONS
     while len(values) - start >= shortest:
         if (evidence := _weigh(values[start:], codes[start:])).log_bayes_factor > needed:

@@ -72,7 +72,10 @@ def _named(store: Store, identifier: str) -> StoredRecord | Session | Forgotten:
 
 
 def forget(run: Run, session_id: str) -> None:
-    """Whenever it is cut off, the session is either still stored, or gone after the next run."""
+    """Removes a session and its files.
+
+    If it is interrupted, the session is either still stored, or gone after the next run.
+    """
     store = run.store
     for path in (*_own_files(run, session_id), run.workspace.last_summary):
         path.unlink(missing_ok=True)
@@ -96,7 +99,7 @@ def read_again(run: Run, identifier: str) -> str:
         )
     with store.transaction():
         store.delete(Forgotten, session_id=forgotten.session_id)
-        store.update(Source, {"fingerprint": ""})  # which files tell of it is forgotten too
+        store.update(Source, {"fingerprint": ""})  # which files mention it is no longer known, so read all
     return forgotten.session_id
 
 

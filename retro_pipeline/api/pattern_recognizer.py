@@ -152,7 +152,10 @@ class _Part:
         return grouped_by(found, "pattern_id")
 
     def _patterns(self, fewest_sessions: int) -> list[Pattern]:
-        """What chance may have brought together is left out, as on the dashboard, unless it is below the threshold."""
+        """Returns the patterns that enough sessions have met, the costliest first.
+
+        As on the dashboard, one that may be a chance grouping is left out, unless it is below the alert threshold.
+        """
         threshold = self._current.policy.thresholds.alert_on_recurring_issues
         ids = [id_ for id_, own in self._members.items() if len(sessions_of(own)) >= fewest_sessions]
         # A pattern's title may be in the words of any session that has met it.

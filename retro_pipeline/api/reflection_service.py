@@ -39,7 +39,7 @@ class MetacognitiveReflectionService:
         choice. With `again`, a model is asked even if its reply is cached."""
         context = await self.gather_task_context(task_id, depth)
         if not context.threads:
-            # What was made while the transcript was there must not give way to less.
+            # A reflection made while the transcript existed must not be replaced by a poorer one.
             if earlier := await self.store.get_reflection(context.session.session_id):
                 return earlier.model_copy(update={"note": "The transcript is gone, so this is the earlier reflection."})
             analysis = analyse(context)

@@ -62,7 +62,7 @@ class ReflectionStore:
             known = [one for one in known if task_type in (None, standard_type(one.task_type))]
             if not (known and query.strip()):
                 return known
-            # A run has embedded these for other ends. The whole gist would take longer than all its other texts.
+            # A run has embedded these already. Embedding each whole gist would take longer than all its other texts.
             parts = [
                 [one.description or one.task_id, *(own.content for own in one.learnings_extracted)] for one in known
             ]

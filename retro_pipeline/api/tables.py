@@ -14,11 +14,11 @@ _DTYPES = {"text": "string", "integer": "Int64", "number": "float64", "boolean":
 
 
 def load(table: str, project: Path | str | None = None, *, all_projects: bool = False) -> pd.DataFrame:
-    """Any table of `retro export`, with the same rows and columns. It waits for no run.
+    """Returns any table of `retro export` as a DataFrame, with the same rows and columns. It waits for no run.
 
     Times are in UTC, integers and truth values can be missing, and a column with a fixed set of values is categorical.
-    Lists and objects stay Python lists and dicts. Like any command, it migrates a store of an older release.
-    Raises RetroError for an unknown table, or if nothing has been read.
+    Lists and objects stay Python lists and dicts. Like any command, it migrates a store of an older release. Raises
+    RetroError for an unknown table, or if nothing has been read.
     """
     columns = exported_columns(table)
     workspace = Workspace.locate(Path(project) if project else None, all_projects)

@@ -49,7 +49,7 @@ class Changes:
             self.changes[name] = Change(name, before, text, purpose)
 
     def write(self) -> None:
-        """If one file cannot be written, those before it are put back."""
+        """Writes the planned changes. If one file cannot be written, those before it are restored."""
         written: list[Change] = []
         try:
             for change in self.changes.values():

@@ -27,7 +27,7 @@ def checkout_around(folder: str) -> str | None:
 
 
 def project_root(working_directory: str) -> str:
-    """The project folder of a session, whose working directory may be gone or on another machine."""
+    """Returns the project folder of a session, whose working directory may be gone or on another machine."""
     folder = _WORKTREE_PART.sub("", working_directory) if "worktrees" in working_directory else working_directory
     try:
         checkout = checkout_around(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None

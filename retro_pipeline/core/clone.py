@@ -15,7 +15,10 @@ class Clone:
         self._listings: dict[tuple[str, str], frozenset[str] | None] = {}
 
     def has(self, path: "str | os.PathLike[str]") -> bool:
-        """Whether git tracks the path, or a link or submodule on the way to it. Where git fails, it may."""
+        """Tells whether git tracks the path, or a link or submodule on the way to it.
+
+        If git fails, the path is assumed to be tracked.
+        """
         tracked, parts = self._tracked_near(os.fspath(path))
         return tracked is None or any("/".join(parts[: end + 1]) in tracked for end in range(len(parts)))
 
@@ -25,7 +28,7 @@ class Clone:
         return self.has(folder) or any(name.startswith(inside) for name in tracked or ())
 
     def is_known(self, path: "str | os.PathLike[str]") -> bool:
-        """False if git is missing or cannot read the checkout."""
+        """Tells whether git can say if it tracks the path. It cannot if it is missing or cannot read the checkout."""
         return self._tracked_near(os.fspath(path))[0] is not None
 
     def links_to(self, path: "str | os.PathLike[str]") -> list[str]:
@@ -48,7 +51,7 @@ class Clone:
 
 
 def _folded(name: str) -> str:
-    """Some file systems ignore case and the way in which accents are written."""
+    """Normalises a name's case and accents, since some file systems ignore both."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

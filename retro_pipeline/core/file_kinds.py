@@ -4,7 +4,10 @@ _OF_TESTS = frozenset({"test", "tests", "spec", "specs", "e2e"})
 
 
 def is_a_test(path: str) -> bool:
-    """Takes the path within the project, since a folder above it may have any name."""
+    """Tells whether the file is a test.
+
+    Give it the path within the project, since a folder above that may have any name.
+    """
     parts = path.replace("\\", "/").replace("_", "/").replace(".", "/").split("/")[:-1]
     return any(part.lower() in _OF_TESTS or part.endswith(("Test", "Tests")) for part in parts)
 

@@ -64,6 +64,9 @@ class ConsultedFiles(dict[str, str]):
 
 
 def note_consulted(path: os.PathLike[str] | str) -> None:
-    """Call it before looking for a file that may lie anywhere, so that the next run notices a change to it."""
+    """Records that the run depends on this path, so that the next run notices a change to it.
+
+    Call it before looking for a file that may lie anywhere.
+    """
     if (noted := ConsultedFiles.current) is not None and os.fspath(path) not in noted:
         noted[os.fspath(path)] = file_stamp(path)

@@ -42,7 +42,10 @@ def decode_text(data: bytes) -> str:
 
 
 def make_private_folder(folder: Path) -> None:
-    """Also those above it that are missing, but for `.claude`, which is the project's."""
+    """Creates a folder and its missing parents for the owner alone.
+
+    `.claude` belongs to the project, and gets the usual permissions.
+    """
     if not folder.is_dir():
         make_private_folder(folder.parent)
         folder.mkdir(0o777 if folder.name == ".claude" else PRIVATE_FOLDER, exist_ok=True)
@@ -66,7 +69,7 @@ def private_by_default(group_may_read: bool = False) -> Iterator[None]:
 
 
 def write_if_changed(path: Path, text: str, is_private: bool = True, is_only_copy: bool = False) -> bool:
-    """Replace the file atomically, unless it holds this text already. Returns whether it wrote."""
+    """Replaces the file atomically, unless it holds this text already. Returns whether it wrote."""
     data = text.encode("utf-8", "replace")
     if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
         return False
@@ -113,7 +116,10 @@ def write_output(path: Path, text: str) -> None:
 
 
 def refuse_links_from_clone(path: Path) -> None:
-    """A clone's link may lead to one of the clone's own files or folders, as CLAUDE.md often does, and no further."""
+    """Raises RetroError if a link that came with the clone would lead a write out of the clone's own files.
+
+    A link to one of those is allowed, since CLAUDE.md often is one.
+    """
     clone = Clone()
     for link in clone.links_to(path.absolute()):
         target, tree = Path(link).resolve(), work_tree_around(str(Path(link).parent))

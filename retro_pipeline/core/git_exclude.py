@@ -33,7 +33,10 @@ def file_and_line(path: Path) -> tuple[Path, str] | None:
 
 
 def with_line(text: str, line: str) -> str:
-    """A new line goes at the top, from where it can be taken out without a trace, however the file ends."""
+    """Returns the text with the line added, unless it is there already.
+
+    It goes at the top, from where it can be removed without a trace however the file ends.
+    """
     rest = text.removeprefix(_BYTE_ORDER_MARK)
     return text if line in rest.splitlines() else f"{text.removesuffix(rest)}{line}\n{rest}"
 

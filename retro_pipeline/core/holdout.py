@@ -11,12 +11,15 @@ def _uniform(*parts: str) -> float:
 
 
 def control_chance(holdout_rate: float) -> float:
-    """The chance that a session gets nothing at all, which gives lessons as a whole a control group."""
+    """Returns the chance that a session gets no lesson at all, which gives lessons as a whole a control group."""
     return holdout_rate / 3
 
 
 def chance_outside_control(holdout_rate: float) -> float:
-    """The chance that any other session goes without a given lesson, so that the two add up to the rate."""
+    """Returns the chance that a session outside the control group goes without a given lesson.
+
+    Together with `control_chance`, it gives the hold-out rate.
+    """
     control = control_chance(holdout_rate)
     return (holdout_rate - control) / (1 - control)
 

@@ -13,7 +13,7 @@ _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.M
 
 
 def project_name(root: str) -> str:
-    """The git remote where it can be read, else the folder, in one spelling however the session wrote it."""
+    """Returns the git remote where it can be read, else the folder in its standard spelling."""
     return remote_of(root) or standard_folder(root)
 
 
@@ -44,7 +44,7 @@ def remote_of(root: str) -> str | None:
 
 
 def lies_in(working_directory: str, root: Path) -> bool:
-    """Whether work in this directory is work on the project at `root`, worktrees included."""
+    """Tells whether work in this directory is work on the project at `root`, worktrees included."""
     path = Path(working_directory)
     if not path.is_absolute():
         return False

@@ -14,7 +14,10 @@ IN_GIT, OF_SUBFOLDERS = "retro-pipeline", "retro-pipeline-subfolders"
 
 
 def tree_holding_state(root: str) -> WorkTree | None:
-    """None outside git, and for the demo, which lies inside another project's state."""
+    """Returns the work tree whose git folder holds the project's state.
+
+    It is None outside git, and for the demo, which lies inside another project's state.
+    """
     tree = work_tree_around(root)
     is_usable = tree and os.path.isdir(tree.git_folder) and not root.startswith(os.path.join(tree.git_folder, ""))
     return tree if is_usable else None
@@ -48,7 +51,7 @@ def state_folder(root: str) -> str:
 
 
 def is_left_by_the_user(folder: str) -> bool:
-    """Whether `.claude/retro` in a git project is there, and no part of it came with the clone."""
+    """Tells whether `.claude/retro` in a git project is there, and no part of it came with the clone."""
     if not os.path.isdir(folder):
         return False
     from retro_pipeline.core.clone import Clone
@@ -58,7 +61,7 @@ def is_left_by_the_user(folder: str) -> bool:
 
 
 def is_open(folder: str) -> bool:
-    """Whether a folder has the permissions that unpacking or checking out gives, which ours never do.
+    """Tells whether a folder has the permissions that unpacking or checking out gives, which ours never do.
 
     A file system without permissions shows everything as writable by all.
     """
@@ -66,7 +69,7 @@ def is_open(folder: str) -> bool:
 
 
 def is_anothers(folder: str) -> bool:
-    """Whether another user of this machine owns it. As git does, this makes an exception for root."""
+    """Tells whether another user of this machine owns it. As git does, this makes an exception for root."""
     return sys.platform != "win32" and os.geteuid() != 0 and os.stat(folder).st_uid not in (0, os.geteuid())
 
 

@@ -77,7 +77,10 @@ def _adopt(root: Path, documented: Path, proper: Path) -> None:
 
 
 def _of_a_renamed_subfolder(root: Path, documented: Path, proper: Path) -> Path | None:
-    """A project below its checkout's top has its state named by its path. The link remembers the old name."""
+    """Returns the state folder of a project whose subfolder was renamed, if there is one.
+
+    A project below its checkout's top has its state named by its path, and the link still has the old name.
+    """
     tree = tree_holding_state(str(root))
     if not (tree and proper.parent.name == OF_SUBFOLDERS and documented.is_symlink()) or Clone().has(documented):
         return None
@@ -95,14 +98,14 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _move_untracked(source: Path, target: Path, clone: Clone) -> None:
-    """For a folder of which the user has committed a part, such as the dashboard."""
+    """Moves only the untracked files of a state folder that has committed ones too, such as the dashboard."""
     own = [path for path in source.rglob("*") if path.is_file() and not clone.has(path)]
     if source / STORE in own:
         _move_files(source, target, own)
 
 
 def _move_files(source: Path, target: Path, files: list[Path]) -> None:
-    """The target appears whole or not at all."""
+    """Moves the files so that the target folder appears whole or not at all."""
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         for path in files:
@@ -136,14 +139,20 @@ def _link(documented: Path, proper: Path) -> None:
 
 
 def _set_aside(documented: Path, proper: Path) -> None:
-    """A tool that copied the project has followed the link, or an older release has run here since."""
+    """Moves a second copy of the state out of the way.
+
+    One arises if a tool that copied the project followed the link, or if an older release has run here since.
+    """
     place = next(path for number in count(1) if not (path := proper.with_name(f"{proper.name}.copy-{number}")).exists())
     shutil.move(documented, place)
     log.warning("%s was a second copy of the state. It is now %s; delete it if you do not need it.", documented, place)
 
 
 def _disarm(folder: Path) -> None:
-    """Nothing tells a download's state from a restored backup, so the data stays and what acts does not."""
+    """Disables the links, the hooks' index and Dagster's settings in a state folder that may have been downloaded.
+
+    The data stays, since a download cannot be told from a restored backup.
+    """
     for path in [path for path in folder.rglob("*") if path.is_symlink()]:
         path.unlink()
     for path in (folder / INDEX, folder / "dagster" / "dagster.yaml"):

@@ -135,7 +135,7 @@ def folders_in(folder: Path) -> list[Path]:
 
 
 def is_workspace_place(parts: tuple[str, ...]) -> bool:
-    """Whether a path inside a team's folder is that of a workspace."""
+    """Tells whether a path inside a team's folder is that of a workspace."""
     return parts == (EVERYONE,) or (len(parts) == 2 and parts[0] in (PROJECTS, PEOPLE))
 
 

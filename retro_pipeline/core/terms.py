@@ -24,7 +24,7 @@ _SUFFIXES = lazy(r"(?<=\w{3})(?:ations?|ating|ated|ates?|ings?|ed|ly|es|(?<!s)s|
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Crude, but the same for a word's common forms: `tests`, `tested` and `testing` give `test`."""
+    """Returns a crude stem that a word's common forms share: `tests`, `tested` and `testing` give `test`."""
     root = _SUFFIXES.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word.lower()))
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root[-1] not in "ls" else root
 
@@ -64,13 +64,13 @@ def _unit_length(weights: dict[str, float]) -> dict[str, float]:
 
 @lru_cache(maxsize=50_000)
 def _weighed_parts(word: str) -> list[tuple[str, float]]:
-    """The parts of one name in camel case together weigh as much as one word."""
+    """Splits a name in camel case into weighted stems, which together weigh as much as one word."""
     parts = [term for term in _stems(_CAMEL_HUMP.sub(" ", word)) if not term.isdigit()]
     return [(term, _weight(term) / math.sqrt(len(parts))) for term in parts]
 
 
 def term_weights(text: str) -> dict[str, float]:
-    """Stems, and pairs of characters for Japanese and Chinese, each with a weight of at most 1."""
+    """Returns the text's stems, and pairs of characters for Japanese and Chinese, each with a weight of at most 1."""
     weights: dict[str, float] = {}
     for word in _words(text):
         for term, weight in _weighed_parts(word):
@@ -104,5 +104,5 @@ def overlap(one: str, other: str) -> float:
 
 
 def is_unspaced(text: str) -> bool:
-    """Whether the text is written in Japanese or Chinese, names of code aside."""
+    """Tells whether the text is written in Japanese or Chinese, names of code aside."""
     return sum(map(len, _unspaced_runs(text))) * 10 > len(text)

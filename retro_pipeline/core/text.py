@@ -69,7 +69,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def sentence(text: str) -> str:
-    """The text, ended with a full stop unless it has an end already."""
+    """Returns the text with a full stop, unless it already ends like a sentence."""
     return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
 
 

@@ -29,7 +29,10 @@ class EmbedAhead:
         return choose_embedder(self._settings, self._offline)
 
     def begin(self, texts: Iterable[str]) -> None:
-        """Only for texts that show a model to be needed, since this may download it."""
+        """Starts embedding the texts in the background.
+
+        Call it only if a model is known to be needed, since it may download one.
+        """
         new = [text for text in dict.fromkeys(texts) if text not in self._under_way]
         if len(new) < _FEWEST_TEXTS or not isinstance(self.embedder, OnnxEmbedder):
             return  # the other back ends are not safe to call from two threads
@@ -39,7 +42,7 @@ class EmbedAhead:
             self._under_way |= {text: (task, row) for row, text in enumerate(part)}
 
     def load(self) -> None:
-        """Has the model loaded meanwhile, for texts that are not known yet."""
+        """Starts loading the model in the background, for texts that are not known yet."""
         if not self._loading and isinstance(self.embedder, OnnxEmbedder):
             self._loading = self._pool.submit(self.embedder.embed, [""])
 

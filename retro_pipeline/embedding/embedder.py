@@ -22,7 +22,7 @@ class Embedder(Protocol):
     name: str
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit vector a row. A text's vector does not depend on the texts beside it."""
+        """Returns one unit vector per text, as rows. A text's vector does not depend on the texts beside it."""
 
 
 def model_name(settings: Embedding) -> str:
@@ -30,7 +30,10 @@ def model_name(settings: Embedding) -> str:
 
 
 def choose_embedder(settings: Embedding, offline: bool) -> Embedder:
-    """The policy's model, downloaded if need be; word overlap if it cannot be had. The model loads on first use."""
+    """Returns the policy's model, downloaded if need be, or word overlap if it is unavailable.
+
+    The model loads on first use.
+    """
     name = model_name(settings)
     try:
         if name == DEFAULT_MODEL and settings.backend == "auto":

@@ -28,24 +28,24 @@ class Checkpoint:
             self.store.save([self.progress])
 
     def invalidate(self) -> None:
-        """Count as unfinished, for work outside the store that may be cut off."""
+        """Marks the step as unfinished, before work outside the store that may be interrupted."""
         self.progress.fingerprint = None
         self.store.save([self.progress])
 
     def rewind_children(self, batch_number: int) -> None:
-        """Have the steps that read its tables derive this batch and all later ones again."""
+        """Makes the steps that read this step's tables derive this batch and all later ones again."""
         done = Between(batch_number)
         self.store.update(
             Progress, {"watermark": batch_number - 1}, step=[*self.children], unit="batch", watermark=done
         )
 
     def rewind_to_events(self, events: Mapping[str, int]) -> None:
-        """Go back to the first batch that a new, changed or withdrawn event bears on."""
+        """Moves the watermark back before the first batch that a new, changed or withdrawn event affects."""
         if differing := {*events.items()} ^ {*(self.progress.events or {}).items()}:
             self.progress.events = dict(events)
             self.advance(min(self.watermark, *(batch_number - 1 for _, batch_number in differing)))
 
 
 def watermarks(store: Store) -> Counter[str]:
-    """Each step's watermark, by its name; 0 for one that has not begun."""
+    """Returns each step's watermark by its name, and 0 for a step that has not begun."""
     return Counter(dict(store.values(Progress, "step watermark")))

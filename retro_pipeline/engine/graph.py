@@ -48,7 +48,7 @@ class Graph:
         return {step.name: step for step in self.steps}[name]
 
     def out_of_date(self, steps: Iterable[Step], store: Store, policy: Policy | None = None) -> list[Step]:
-        """Those of the steps whose code, tables or part of this policy have changed since they last finished."""
+        """Returns the steps whose code, tables or part of this policy have changed since they last finished."""
         progress, versions = _progress(store), store.versions()
         return [
             step
@@ -59,18 +59,24 @@ class Graph:
         ]
 
     def data_version(self, step: Step, store: Store) -> str:
-        """Changes when the step's results do. For a step that writes files, when what they are made from does."""
+        """Returns a version that changes when the step's results do.
+
+        For a step that writes files, it changes with what they are made from.
+        """
         own, versions = store.first(Progress, step=step.name) or Progress(step=step.name, unit=None), store.versions()
         if not step.writes:
             return digest(own.fingerprint, own.settings, own.watched)
         return digest(own.cache_key, [versions.get(table.table_name) for table in step.writes])
 
     def table_version(self, table: type[Row], store: Store) -> str:
-        """The data version of a table that is an asset of its own."""
+        """Returns the data version of a table that is an asset of its own."""
         return digest(store.versions().get(table.table_name))
 
     def run_step(self, step: Step, run: Run) -> StepResult:
-        """While a step before it is out of date, it keeps its old results: new ones would mix two states."""
+        """Runs one step, unless an earlier one is out of date.
+
+        It then keeps its old results, since new ones would mix two states.
+        """
         store = run.store
         waiting_for = self.out_of_date(self.ancestors[step], store, run.policy)
         on_demand = waiting_for if all(one.runs_on_demand for one in waiting_for) else []
@@ -100,12 +106,15 @@ class Graph:
                 step.head_start.begin(run)
 
     def is_current(self, step: Step, run: Run) -> bool:
-        """Whether nothing that the step reads or watches has changed since it last finished."""
+        """Tells whether nothing that the step reads or watches has changed since it last finished."""
         with self._begun(step, run) as (checkpoint, _):
             return checkpoint.is_current
 
     def finds_no_work(self, step: Step, run: Run) -> bool:
-        """Has a step that is current look for what only it knows of, such as time passing. Any other is not begun."""
+        """Tells whether a step is current and finds no work of its own, such as from time passing.
+
+        A step that is not current is not run.
+        """
         with self._begun(step, run) as (checkpoint, _):
             return checkpoint.is_current and not step.compute(run, checkpoint)
 
@@ -117,7 +126,7 @@ class Graph:
             yield self._checkpoint(step, run, watched), watched
 
     def run_steps(self, run: Run, steps: Iterable[Step] | None = None) -> dict[str, StepResult]:
-        """Run these steps, by default all, without Dagster."""
+        """Runs these steps, by default all, without Dagster."""
         return {step.name: self.run_step(step, run) for step in (self.steps if steps is None else steps)}
 
     def _checkpoint(self, step: Step, run: Run, watched: str | None) -> Checkpoint:
@@ -131,7 +140,10 @@ class Graph:
         return Checkpoint(run.store, own, children, is_first=not stored, is_current=is_current)
 
     def _cache_key(self, step: Step, run: Run, progress: Mapping[str, Progress]) -> str:
-        """A step that writes tables starts over whenever one of its parents has."""
+        """Returns the key on whose change the step starts over.
+
+        A step that writes tables also starts over whenever one of its parents has.
+        """
         if not step.unit:
             return ""
         inherited = digest(_settings(step, run.policy), [progress[one.name].cache_key for one in self.parents[step]])

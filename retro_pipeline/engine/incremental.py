@@ -19,7 +19,7 @@ _BATCHES_PER_TRANSACTION = 200
 
 
 def per_session(**declared: Unpack[Declaration]) -> Callable[[Callable[[Run, list[str]], None]], Step]:
-    """A step that replaces the rows of the sessions whose records have changed. It is given their ids."""
+    """Declares a step that replaces the rows of the sessions whose records have changed. It is given their ids."""
     declared |= {"unit": "revision", "reads": (SessionChange, *declared.get("reads", ()))}
 
     def declare(derive: Callable[[Run, list[str]], None]) -> Step:
@@ -43,7 +43,7 @@ def per_batch(
     finish: Callable[[Run], None] | None = None,
     **declared: Unpack[Declaration],
 ) -> Callable[[Callable[[Run, Sequence[Batch]], None]], Step]:
-    """A step that adds the rows of consecutive batches, from those batches and what came before.
+    """Declares a step that adds the rows of consecutive batches, from those batches and what came before.
 
     `events` names the decisions that it uses, each with the first batch that it bears on. `finish` follows every run.
     """
@@ -52,7 +52,7 @@ def per_batch(
 
     def declare(derive: Callable[[Run, Sequence[Batch]], None]) -> Step:
         def replace(run: Run, checkpoint: Checkpoint, chunk: Sequence[Batch]) -> None:
-            """Old rows go in the transaction that brings the first new ones."""
+            """Deletes the rows above the watermark and derives the chunk, in the caller's one transaction."""
             for row in by_batch:
                 run.store.delete(row, batch_number=Between(checkpoint.watermark + 1))
             checkpoint.rewind_children(checkpoint.watermark + 1)
@@ -84,7 +84,7 @@ def per_batch(
 
 
 def all_at_once(**declared: Unpack[Declaration]) -> Callable[[Callable[[Run], int]], Step]:
-    """A step that describes the history as it stands, in one transaction. It is redone when what it reads changes."""
+    """Declares a step that describes the whole history in one transaction. It is redone when what it reads changes."""
 
     def declare(derive: Callable[[Run], int]) -> Step:
         @wraps(derive)

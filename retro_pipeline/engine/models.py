@@ -33,8 +33,10 @@ _STORED_AS = "<f2"
 
 
 def has_prose(store: Store) -> bool:
-    """Whether there is anything that only a model can compare. Tool errors go by their signatures, and the evidence
-    analyst says the same thing in the same words."""
+    """Tells whether the store has texts that only an embedding model can compare.
+
+    Tool errors are compared by their signatures, and the evidence analyst always says the same thing in the same words.
+    """
     with store.joining_only(()):
         learning = store.first(Learning, origin="reported") or store.first(Learning, worded_by_model=True)
         told = (store.first(table) for table in (Entry, Signal, Instruction))
@@ -89,18 +91,24 @@ class Models:
         return self._embedder.name != WORD_OVERLAP
 
     def understands(self, text: str) -> bool:
-        """The default model reads English only. One that the policy names is trusted to read its user's texts."""
+        """Tells whether the embedding model can read the text's language.
+
+        The default model reads English only. One that the policy names is trusted to read its user's texts.
+        """
         return self.knows_meaning and not (self._embedder.name == DEFAULT_MODEL and is_unspaced(text))
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One vector a text. Call it inside a transaction, or what it computes is not kept."""
+        """Returns one vector per text. Call it inside a transaction, or what it computes is not cached."""
         if not texts:
             return np.zeros((0, 0), np.float32)
         self._hold(texts)
         return np.array([self._vectors[text] for text in texts])
 
     def expect(self, texts: Iterable[str]) -> None:
-        """Texts that `embed` will get a few at a time. One look in the store and full passes of the model cost less."""
+        """Prefetches the vectors of texts that `embed` will be given a few at a time.
+
+        One query and full batches for the model cost less.
+        """
         if self.knows_meaning:
             self._hold(texts)
 
@@ -115,7 +123,7 @@ class Models:
             self._vectors.popitem(last=False)
 
     def embed_queries(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Keeps nothing, and works after the store is closed."""
+        """Embeds search queries. It caches nothing, and works after the store is closed."""
         return self._embedder.embed(texts)
 
     def _stored_or_computed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:

@@ -18,7 +18,7 @@ _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" el
 
 
 def _has_spare_cores() -> bool:
-    return (os.cpu_count() or 1) > 1 and not multiprocessing.current_process().daemon  # which may have no children
+    return (os.cpu_count() or 1) > 1 and not multiprocessing.current_process().daemon  # a daemon may have no children
 
 
 def worker_pool(most_workers: int) -> ProcessPoolExecutor | None:
@@ -46,7 +46,7 @@ class Background(Generic[Result]):
                 self._process, self._result = process, self._receiver.submit(_received, answers)
 
     def take(self) -> Result | None:
-        """Waits for the result. Given None, the caller does the work, and meets any fault itself."""
+        """Waits for the result. If that is None, the caller does the work itself, and so sees any error."""
         try:
             return self._result.result() if self._result else None
         finally:
@@ -73,7 +73,7 @@ def _answer(sender: Connection, function: Callable[..., object], arguments: tupl
 
 
 def _become_worker() -> None:
-    """Makes this process yield to the run and end with it, since a fork holds the run's lock too."""
+    """Lowers this process's priority and makes it end with the run, since a fork holds the run's lock too."""
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

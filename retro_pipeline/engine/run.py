@@ -23,7 +23,7 @@ from retro_pipeline.store.opening import open_store
 from retro_pipeline.store.store import Store
 
 Item = TypeVar("Item")
-# Is told what is being done, how much of it is done, and how much there is.
+# It is called with the activity's name, the number of items done, and their total.
 ReportProgress = Callable[[str, int, int], None]
 
 
@@ -63,7 +63,10 @@ class Run:
 
     @cached_property
     def models(self) -> Models:
-        """Ask for these only once the sessions' texts are stored: a history without prose needs no download."""
+        """Returns the run's models.
+
+        Ask for them only once the sessions' texts are stored: a history without prose needs no download.
+        """
         return Models(self.store, self.policy.embedding, self.options.offline, ahead=self.resource(_embed_ahead))
 
     def embed_ahead(self, texts: Iterable[str]) -> None:
@@ -82,22 +85,22 @@ class Run:
         vars(self).pop("models", None)
 
     def resource(self, make: Callable[["Run"], Item]) -> Item:
-        """What `make` gives, made once a run for whoever asks first, such as a pool of readers."""
+        """Returns what `make` builds, such as a pool of readers. It is built once per run, on first use."""
         if make not in self._resources:
             self._resources[make] = make(self)
         return cast(Item, self._resources[make])
 
     def begin_in_background(self, function: Callable[..., object], *arguments: object) -> None:
-        """Has another process call the function, for a step that asks for its result later."""
+        """Starts the function in another process, for a step that asks for its result later."""
         self._in_background[function] = task = Background(function, *arguments)
         self.cleanup.callback(task.stop)
 
     def from_background(self, function: Callable[..., Item]) -> Item | None:
-        """Waits for what the function gave. None if it was not begun, or has failed."""
+        """Waits for the function's result. Returns None if it was not started, or has failed."""
         return task.take() if (task := self._in_background.pop(function, None)) else None
 
     def objection_to(self, advice: str) -> str | None:
-        """Why the guardrail would hold this advice back, if it would."""
+        """Returns why the guardrail would hold this advice back, or None if it would not."""
         return guardrail_of(self.policy, self.models.contradicts)(advice)
 
     def policy_with_id(self, policy_id: str) -> Policy:
@@ -106,7 +109,10 @@ class Run:
         return self._policies[policy_id]
 
     def in_chunks(self, items: Sequence[Item], size: int, activity: str) -> Iterator[Sequence[Item]]:
-        """The items a part at a time, with progress shown; not within one of many parts, where it would start over."""
+        """Yields the items in chunks, and reports progress.
+
+        A call nested in another's chunks reports none, since the progress would start over for each.
+        """
         is_within, self._is_in_parts = self._is_in_parts, self._is_in_parts or len(items) > size
         try:
             for start in range(0, len(items), size):
@@ -126,7 +132,7 @@ def _embed_ahead(run: Run) -> EmbedAhead:
 
 @contextmanager
 def open_run(workspace: Workspace, options: RunOptions | None = None) -> Iterator[Run]:
-    """The store, for one writer at a time."""
+    """Opens a run on the workspace's store, holding the lock that allows one writer at a time."""
     with naming_a_full_disk(workspace.state):
         workspace.prepare()
         with sole_writer(workspace), open_store(workspace) as store:

@@ -39,7 +39,7 @@ class Step:
     # Raise it when the step would give other results. It then runs again; with a `unit`, from the start.
     version: int | str
     reads: Tables = ()
-    writes: Tables = ()  # the first is the one that it is about
+    writes: Tables = ()  # the first is its main table
     table_assets: Tables = ()  # those of its tables that are assets of their own, under their names
     inputs: tuple[Input, ...] = ()
     # Tables of later steps, which it reads as the last run left them. They make no edge.
@@ -52,7 +52,7 @@ class Step:
     cache_key: Callable[[Run], str] | None = None
     # Anything else outside the store that calls for another look.
     watches: Callable[[Run], object] | None = None
-    # The steps after it run it when it is out of date. For one that released selections of assets cannot name.
+    # Later steps run it when it is out of date. Set it on a new step, which users' selections of assets do not name.
     runs_on_demand: bool = False
     head_start: HeadStart | None = None
 
@@ -79,7 +79,7 @@ class Declaration(TypedDict, total=False):
 
 
 def step(**declared: Unpack[Declaration]) -> Callable[[Compute], Step]:
-    """Make a step of a function. Its name and docstring become the asset's."""
+    """Declares a function as a step. Its name and docstring become the asset's."""
 
     def declare(compute: Compute) -> Step:
         description = " ".join((compute.__doc__ or "").split())
@@ -89,7 +89,7 @@ def step(**declared: Unpack[Declaration]) -> Callable[[Compute], Step]:
 
 
 def whole_policy(policy: Policy) -> str:
-    """The `settings` of a step that any key of the policy may bear on."""
+    """Serves as the `settings` of a step that any key of the policy may affect."""
     return policy.policy_id
 
 

@@ -17,7 +17,10 @@ from retro_pipeline.store.store import Store
 
 
 def mark_borrowed(told: Retrospection | SessionRecord, transcripts: Sequence[Path], held: Sequence[str]) -> None:
-    """`held` is the session's advice that was marked before. It stays so, whatever has become of the transcript."""
+    """Marks the retrospection's advice that was copied from a tool's output.
+
+    `held` is the session's advice that was marked before, and stays marked even if the transcript is gone.
+    """
     items: list[Any] = [*told.learnings, *told.failures]
     advice = [*(one.insight for one in told.learnings), *(one.prevention or "" for one in told.failures)]
     readings: list[Iterable[tuple[str, str]]] = [[("tool", text) for text in held]] if held else []

@@ -46,7 +46,7 @@ class InputFile:
         return self.vetted(read_safely(self.format.read, self.path, context))
 
     def vetted(self, reading: Reading) -> Reading:
-        """Marks a clone's records as such, and leaves out those of forgotten sessions."""
+        """Marks the records that came with a clone, and leaves out those of forgotten sessions."""
         for record in reading.records if self.from_clone else ():
             record.from_clone = True
         kept = [record for record in reading.records if record.session_id not in self.forgotten]
@@ -148,12 +148,12 @@ class Discovery:
         return InputFile(path, format_, source_id, short_path, fingerprint, known is None, self._forgotten, from_clone)
 
     def _is_as_recorded(self, path: Path) -> bool:
-        """What `retro record` saved stays the user's own when they commit it."""
+        """Tells whether the file is as `retro record` saved it, and so stays the user's own when they commit it."""
         roots = (folder.parent for folder in path.parents if folder.name == ".claude")
         return any(saved_copies.is_unchanged(Workspace(root), path) for root in roots)
 
     def missing(self) -> set[int]:
-        """The files that earlier runs read, and that have not been found so far."""
+        """Returns the ids of the files that earlier runs read, and that have not been found so far."""
         return self._known.keys() - self.found.keys()
 
     def _search(self) -> Search:

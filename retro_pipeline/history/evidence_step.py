@@ -32,7 +32,7 @@ def transcript_evidence(run: Run, session_ids: list[str]) -> None:
     stored = store.select(StoredRecord, session_id=session_ids, kind=["transcript", "subagent"], order_by="session_id")
     judged_before = store.values(TranscriptEvidence, "source_id", session_id=session_ids)
     delete_evidence(store, {*judged_before, *(row.source_id for row in stored)})
-    # Those that have lost their texts were judged for the last time then.
+    # A transcript whose texts were removed keeps the judgement that it had at that time.
     judged = {row.source_id: row.record for row in stored if row.record.has_lost_texts and row.record.checks}
     records = {row.source_id: row.record for row in stored if row.record.awaits_judging}
     for _, of_a_session in groupby(load_events(store, list(records)), lambda one: records[one[0]].session_id):

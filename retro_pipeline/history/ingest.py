@@ -37,7 +37,10 @@ _FILES_NAMED = 10
 
 
 class FileSearch:
-    """A run's search for input files. Made early, it has other processes read while this one still loads Dagster."""
+    """Searches for a run's input files.
+
+    Create it early, so that other processes read them while this one still loads Dagster.
+    """
 
     def __init__(self, run: Run) -> None:
         saved_copies.reconcile(run.workspace)
@@ -52,14 +55,14 @@ class FileSearch:
 
 
 def _whose_texts_may_return(run: Run) -> list[int]:
-    """The transcripts that are stored without texts, which the policy now allows."""
+    """Returns the transcripts that are stored without texts, and whose texts the policy now allows."""
     without = run.store.values(Transcript, "source_id", has_texts=False) if run.policy.history.keep_texts else []
     ends = run.store.values(Source, "source_id ends_at", source_id=without)
     return [source_id for source_id, ends_at in ends if may_keep_texts(run, ends_at)]
 
 
 def ingest_step(formats: Sequence[Format]) -> Step:
-    """The step that reads these formats, in this order."""
+    """Builds the step that reads these formats, in this order."""
 
     @step(
         version="1." + digest([(one.name, one.version) for one in formats], length=6),
@@ -89,7 +92,10 @@ def ingest_step(formats: Sequence[Format]) -> Step:
 
 
 def has_read_all_recorded(run: Run) -> bool:
-    """Recording a retrospection or a reflection changes its folder, which is quicker to ask than all its files."""
+    """Tells whether the last run has read every recorded retrospection and reflection.
+
+    Recording one changes its folder, which is quicker to check than all its files.
+    """
     last = run.store.first(Progress, step=INGEST_STEP)
     return bool(last and last.watched == digest(saving_folders_stamp(run.workspace)))
 

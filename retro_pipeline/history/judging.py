@@ -35,7 +35,10 @@ class Judge:
 
     @cached_property
     def tasks(self) -> ProjectTasks:
-        """Reads the project's scripts as they are now, and the policy's checks. Many projects at once have none."""
+        """Reads the project's scripts as they are now, and the policy's checks.
+
+        A workspace of many projects has none.
+        """
         root = self._workspace.root if self._workspace.is_a_project else None
         return read_project_tasks(root, self._policy.checks.model_dump())
 
@@ -72,7 +75,10 @@ class Judge:
 
 
 def _concluded(record: SessionRecord, events: Events, evidence: Evidence, bill: Bill, has_begun: bool) -> SessionRecord:
-    """A session `has_begun` if it has an earlier transcript."""
+    """Returns the record with the conclusions that follow from its events.
+
+    A session `has_begun` if it has an earlier transcript.
+    """
     calls, requests = evidence.calls, [turn for turn in events.turns if turn.is_a_persons_request]
     signatures = {incident.diagnosis.signature for incident in evidence.incidents}
     habits = habits_of(calls, signatures, was_given_a_plan=any(turn.kind == "plan" for turn in requests[:3]))
@@ -103,7 +109,7 @@ def _concluded(record: SessionRecord, events: Events, evidence: Evidence, bill: 
 
 
 def judge_of(run: Run) -> Judge:
-    """Is for `Run.resource`, so that a run reads the project's scripts once."""
+    """Builds the judge. Ask for it as `run.resource(judge_of)`, so that a run reads the project's scripts once."""
     return Judge(run.workspace, run.policy)
 
 

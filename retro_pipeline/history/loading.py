@@ -26,7 +26,7 @@ def latest_sessions(store: Store) -> list[Session]:
 
 
 def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
-    """The matching sessions with their learnings and failures, in the order of their positions."""
+    """Loads the matching sessions with their learnings and failures, in the order of their positions."""
     sessions = store.select(Session, order_by="position", **filters)
     ids = [session.session_id for session in sessions]
     learnings = grouped_by(store.select(Learning, session_id=ids, order_by="ordinal"), "session_id")
@@ -35,9 +35,9 @@ def load_texts(store: Store, **filters: Any) -> list[SessionTexts]:
 
 
 def load_records(store: Store, session_ids: list[str], *kinds: RecordKind) -> list[SourcedRecord]:
-    """What the files say under these ids; with `kinds`, only records of those.
+    """Loads the stored records of these sessions; with `kinds`, only the records of those kinds.
 
-    A transcript's record comes with what follows from its events.
+    A transcript's record comes with the conclusions from its events.
     """
     records = store.select(StoredRecord, session_id=session_ids, kind=list(kinds) or Between(), order_by="session_id")
     paths = dict(store.values(Source, "source_id path", source_id={row.source_id for row in records}))
@@ -56,13 +56,13 @@ def load_session_records(store: Store, session_ids: list[str]) -> list[list[Sour
 
 
 def history_end(store: Store, moment: datetime) -> datetime:
-    """The time of the last session before the moment, if there is one."""
+    """Returns the time of the last session before the moment, or the moment itself if there is none."""
     last = store.first(Session, timestamp=Between(None, moment), order_by="-timestamp")
     return last.timestamp if last else moment
 
 
 def at_positions(loaded: Sequence[SessionTexts], first: int, last: int) -> Sequence[SessionTexts]:
-    """The sessions from position `first` to `last`, of those that `load_texts` gave."""
+    """Returns the sessions from position `first` to `last`, of those that `load_texts` gave."""
     start, end = (bisect_left(loaded, at, key=lambda texts: texts.session.position or 0) for at in (first, last + 1))
     return loaded[start:end]
 

@@ -24,7 +24,7 @@ _JUDGES: dict[str, Literal["evidence", "model"]] = {
     "insight": "model",
     "reflection": "evidence",
 }
-# These make no session by themselves.
+# Records of these kinds only add to a session, and make none by themselves.
 _ATTENDANT = ("subagent", "hooks", "entry")
 # The client may write a last line after its SessionEnd hook has run.
 _LAST_WORDS = timedelta(seconds=10)
@@ -122,7 +122,7 @@ def _counts(records: Sequence[SessionRecord]) -> dict[str, Any]:
 
 
 def merge_learnings(sourced_records: Sequence[SourcedRecord], reflection: ReflectionResult | None) -> list[Learning]:
-    """What its authors wrote, and then what the reflection adds to that."""
+    """Returns the learnings that the session's authors wrote, and then those that the reflection adds."""
     learnings = [
         Learning(
             learning_key=_learning_key(sourced.record.session_id, ordinal),

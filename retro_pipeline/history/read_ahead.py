@@ -57,7 +57,10 @@ class ReadAhead:
         return self._pool
 
     def read(self, file: InputFile, from_the_start: bool = False) -> Reading:
-        """A transcript is read on from where the last run stopped, and still has the messages that it repeats."""
+        """Returns what the file holds, from a worker process if one has read it.
+
+        A transcript is read on from where the last run stopped, and still has the messages that it repeats.
+        """
         ready = self._ready(file)
         if ready and not from_the_start:
             return ready

@@ -30,7 +30,7 @@ _FILES_PER_TRANSACTION = 100
 
 
 def log_changes(store: Store, session_ids: Sequence[str]) -> None:
-    """Give these sessions new revisions, so that the steps per session derive them again."""
+    """Gives these sessions new revisions, so that the per-session steps derive them again."""
     numbered = enumerate(dict.fromkeys(session_ids), store.highest(SessionChange, "revision") + 1)
     store.save([SessionChange(session_id=session_id, revision=number) for number, session_id in numbered])
 
@@ -130,7 +130,7 @@ class RecordWriter:
         (store.insert if is_new else store.save)([self._source(file, reading, len(kept))])
 
     def _store_events(self, file: InputFile, record: SessionRecord, conversation: Conversation) -> SessionRecord:
-        """Returns the record to store beside them."""
+        """Stores a transcript's events, and returns the record to store beside them."""
         events, is_continued = conversation.events, conversation.carried is not None
         # Where earlier texts are stored, `remove_old_texts` judges and removes them all together.
         has_texts = is_continued or may_keep_texts(self._run, record.last_active_at)
@@ -164,7 +164,7 @@ class RecordWriter:
         )
 
     def _with_project(self, record: SessionRecord, path: Path) -> SessionRecord:
-        """Named now, while the project's git remote can still be read."""
+        """Names the record's project now, while the project's git remote can still be read."""
         if self._run.workspace.all_projects:
             holder = next((str(folder.parent) for folder in path.parents if folder.name == ".claude"), None)
             record.project_root = record.project_root or (None if record.is_of_a_transcript else holder)
@@ -186,7 +186,10 @@ class RecordWriter:
         return any(record.project and row.record.project not in (None, record.project) for row in others)
 
     def _supersede(self, records: Sequence[SessionRecord]) -> None:
-        """What a file that is gone said of a session gives way to a present one, which may be it under a new name."""
+        """Deletes these sessions' records from files that are gone.
+
+        The present file may be the same one under a new name.
+        """
         if self._gone and records:
             for row in self._store.select(StoredRecord, session_id=[record.session_id for record in records]):
                 if row.source_id in self._gone:
@@ -223,7 +226,7 @@ class RecordWriter:
 
 
 def _plain_name(path: PurePath) -> str:
-    """A file that an agent has compressed is the same file."""
+    """Returns the file's name without the suffix of compression, since compressing does not make it another file."""
     return path.name.removesuffix(COMPRESSED)
 
 

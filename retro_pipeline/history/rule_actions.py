@@ -58,7 +58,10 @@ def _has_committed(call: ToolCall) -> bool:
 
 
 def _hides_a_breach(shape: str, call: ToolCall) -> bool:
-    """Of a patch that failed only the first file is known, and the others may not have been read."""
+    """Tells whether a failed patch may hide a breach.
+
+    Only its first file is known, and the agent may not have read the others.
+    """
     return shape == "action_order" and call.tool == "apply_patch" and call.status == "error"
 
 

@@ -16,7 +16,10 @@ _BYTES_IN_MEMORY, _BYTES_A_ROW = 50 << 20, 700
 
 @dataclass
 class _InMemory:
-    """The first events that were loaded from a store. Four steps of a run go through them, each from the start."""
+    """Caches the first events that were loaded from a store.
+
+    Four steps of a run go through them, each from the start.
+    """
 
     versions: list[str | None]
     events: dict[int, Events] = field(default_factory=dict)

@@ -35,7 +35,10 @@ def main() -> None:
 
 
 def _serve(event: dict[str, object]) -> None:
-    """An event may concern rules and lessons, and takes one answer. A rule's goes first; a lesson can come later."""
+    """Prints the one answer that an event can take.
+
+    A rule's answer goes before a lesson's, since a lesson can be given later.
+    """
     name, output = event.get("hook_event_name"), None
     mentions_a_file = name == "UserPromptSubmit" and "@" in str(event.get("prompt"))
     try:

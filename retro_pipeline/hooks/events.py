@@ -93,7 +93,10 @@ def _start(event: _Event, state: str, index: Index) -> str:
 
 
 def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
-    """An edit is already written when its hook runs, so a reading counts too where an edit is likely to follow."""
+    """Returns the conventions to give before a call on a file.
+
+    An edit is already written when its hook runs, so a reading counts too where an edit is likely to follow.
+    """
     moment = READING if event.text("tool_name") == "Read" else EDITING
     if moment == READING and (event.text("permission_mode") == "plan" or event.text("agent_type") in _ONLY_READ):
         return ""
@@ -140,7 +143,10 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
 
 
 def _about_what_failed(items: list[Item], lint_output: str) -> list[Item]:
-    """A rule's name may also stand in a path, or in a quoted line that switches it off."""
+    """Keeps the items about the lint rules that really failed.
+
+    A rule's name may also stand in a path, or in a quoted line that switches it off.
+    """
     from retro_pipeline.core.diagnosis.findings import broken_rules
 
     failed = {"", *(name.rpartition("/")[2] for name in broken_rules(lint_output))}

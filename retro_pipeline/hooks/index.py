@@ -62,7 +62,7 @@ def _decode_items(text: str) -> list[Item]:
 
 class Index:
     def __init__(self, path: str) -> None:
-        """Raises sqlite3.Error or ValueError for one that is missing, damaged or of another format."""
+        """Raises sqlite3.Error or ValueError if the index is missing, damaged or of another format."""
         address = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         self.connection = sqlite3.connect(f"file:{address}?immutable=1&mode=ro", uri=True)
         try:
@@ -100,7 +100,7 @@ class Index:
         return [item for (items,) in rows for item in _decode_items(items)]
 
     def search(self, corpus: str, text: str, least_relevance: float) -> list[Item]:
-        """The items of the cues that bear on the text, the best first."""
+        """Returns the items whose cues are relevant to the text, the best first."""
         if not self.sizes[corpus]:
             return []
         from retro_pipeline.core.relevance import Idf, length, search_terms, shared_weight
@@ -128,7 +128,10 @@ class Index:
 
 
 def _likeliest(known: list[tuple[int, str, str]], query: dict[str, float]) -> list[int]:
-    """Cues worth a closer look, from the rarest terms' postings. Each is a cue's number and the term's weight in it."""
+    """Returns the numbers of the cues worth scoring in full, going by the postings of the rarest terms.
+
+    A posting is a cue's number and the term's weight in it.
+    """
     scores: dict[int, float] = {}
     unread = _POSTINGS_READ
     for _, term, cues in known:

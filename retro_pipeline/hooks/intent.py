@@ -14,7 +14,10 @@ def _latest(log: SessionLog) -> object:
 
 
 def note_request(log: SessionLog, prompt: str, patterns: list[tuple[str, bool]]) -> None:
-    """A prompt of no known kind, such as "go on", leaves it as it was."""
+    """Logs whether the prompt asks for a change of code.
+
+    A prompt of no known kind, such as "go on", keeps the earlier answer.
+    """
     opening, before = prompt[:_OPENING].lower().replace("’", "'").strip(), _latest(log)
     now = next((changes_code for pattern, changes_code in patterns if re.search(pattern, opening)), bool(before))
     if now != before:
@@ -22,7 +25,7 @@ def note_request(log: SessionLog, prompt: str, patterns: list[tuple[str, bool]])
 
 
 def was_asked_to_change_code(log: SessionLog) -> bool:
-    """Without a prompt to go by, it is taken that it was."""
+    """Tells whether the latest request was for a change of code. Without a logged prompt, it assumes so."""
     return _latest(log) is not False
 
 

@@ -8,7 +8,7 @@ from retro_pipeline.core.locations import BACKGROUND_LOG, ENDED, RUN_REQUESTED, 
 from retro_pipeline.hooks import OFF_SWITCH
 
 _SECONDS_A_DAEMON_MAY_PAUSE = 120
-# A run takes its request away. One that is still there after this long has failed, and may be made again.
+# A run deletes its request file. If that is still there after this long, the run has failed and may be asked for again.
 _SECONDS_A_REQUEST_STANDS = 1800
 
 

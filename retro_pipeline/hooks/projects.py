@@ -7,7 +7,7 @@ from retro_pipeline.core.state_folder import trusted_state
 
 
 def project_with_state(folder: str) -> tuple[str, str] | None:
-    """The project that a session in this folder works on, and its state, if the user has run retro-pipeline there."""
+    """Returns the root and the state folder of the project in this folder, if the user has run retro-pipeline there."""
     if not os.path.isabs(folder):
         return None
     for root in filter(None, dict.fromkeys((folder, checkout_around(folder)))):

@@ -24,9 +24,9 @@ def log_path(state: str, session_id: str) -> str:
 
 
 class SessionLog:
-    """Holds a session's log open for one hook call.
+    """Holds a session's log open and locked for one hook call.
 
-    Installed both as a plugin and in settings, a hook runs twice at once, so it locks.
+    A hook that is installed both as a plugin and in settings runs twice at once.
     """
 
     def __init__(self, state: str, session_id: str, holdout_rate: float, now: float | None = None) -> None:
@@ -59,7 +59,7 @@ class SessionLog:
     def deliver(
         self, heading: str, items: "Iterable[Item]", route: str, listener: str = "", again: bool = False
     ) -> str:
-        """Draw for the items that fit, log them, and give the text of those that the session may see.
+        """Draws for the items that fit, logs them, and returns the text of those that the session may see.
 
         What fits is settled before the draw, and a withheld item's place stays empty: otherwise being eligible would
         depend on the draw. `listener` is a sub-agent's id. With `again`, what was delivered before is repeated.
@@ -96,10 +96,10 @@ class SessionLog:
 
 
 def draw(session_id: str, item: "Item", holdout_rate: float) -> tuple[bool, float, bool]:
-    """Whether the item is withheld, the chance of that, and whether the session gets nothing at all."""
+    """Returns whether the item is withheld, the chance of that, and whether the session is in the control group."""
     is_control = holdout.is_control(session_id, holdout_rate)
     if item.kind == "fix":
-        # It comes after its error, so it cannot be tried against it. It is only kept from the control group.
+        # It is given after its error, so no trial can show that it prevents it. Only the control group goes without.
         return is_control, round(holdout.control_chance(holdout_rate), 6), is_control
     if item.kind == "candidate":
         return is_control, 0, is_control  # it is not on trial

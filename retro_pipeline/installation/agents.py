@@ -60,7 +60,10 @@ def missing_enforcement_hooks(workspace: Workspace) -> list[str]:
 
 
 def agents_in_use(workspace: Workspace) -> list[str]:
-    """Claude Code is taken to be, unless the history has only Codex's sessions."""
+    """Returns the agents that work on this project.
+
+    Claude Code is assumed to, unless the history has only Codex's sessions.
+    """
     known: set[str | None] = set()
     if has_store(workspace):
         with open_store(workspace) as store:
@@ -70,7 +73,7 @@ def agents_in_use(workspace: Workspace) -> list[str]:
 
 
 def shows_codex(workspace: Workspace) -> bool:
-    """Whether the project has Codex's settings, or one of Codex's latest sessions was in it."""
+    """Tells whether the project has Codex's settings, or one of Codex's latest sessions was in it."""
     if (own := (workspace.root / CODEX_HOOKS).parent).is_dir() and own.resolve() != codex_home():
         return True
     rollouts = sorted((path for folder in codex_folders() for path in folder.rglob("rollout-*")), key=lambda p: p.name)
@@ -79,7 +82,7 @@ def shows_codex(workspace: Workspace) -> bool:
 
 
 def settings_of(workspace: Workspace, agent: str) -> SettingsFiles:
-    """From the weakest file to the strongest."""
+    """Reads the agent's settings files, from the lowest precedence to the highest."""
     paths = [claude_projects().parent / "settings.json", workspace.root / SHARED, workspace.root / PERSONAL]
     if agent == CODEX:
         paths = [codex_home() / "hooks.json", workspace.root / CODEX_HOOKS]

@@ -13,7 +13,7 @@ class Edit(BaseModel):
 
 
 class Receipt(BaseModel):
-    """What `init` added. It holds no copy of a person's file, since settings may hold keys."""
+    """Records what `init` added. It holds no copy of a person's file, since settings may hold keys."""
 
     folders: list[str] = []
     files: dict[str, str] = {}  # each with the hash of what was written
@@ -22,7 +22,10 @@ class Receipt(BaseModel):
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Receipt":
-        """Without a readable one, `uninstall` still takes out the hooks and skills, which show whose they are."""
+        """Reads the receipt, or returns an empty one.
+
+        Even then `uninstall` removes our hooks and skills, which it can recognise.
+        """
         try:
             return cls.model_validate_json(workspace.receipt.read_bytes())
         except (OSError, ValueError):

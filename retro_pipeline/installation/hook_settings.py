@@ -39,7 +39,7 @@ def installed_command(name: str) -> str:
 
 
 def installed_program(name: str) -> str:
-    """One of our programs by its whole path: it may be in an environment that is not active."""
+    """Returns the absolute path of one of our programs, since it may be in an environment that is not active."""
     folders = (sysconfig.get_path("scripts"), str(Path(sys.argv[0]).absolute().parent), None)
     if not (found := next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)):
         raise RetroError(f"The program {name} is not installed beside this one. Install retro-pipeline again.")

@@ -20,7 +20,10 @@ def parse_file(text: str | None, path: Path) -> Any:
 
 
 def with_containers(plan: Plan, name: str, containers: Sequence[tuple[list[str], object]]) -> str:
-    """The file's text with each of these paths there; one that is missing gets its empty value, and is noted."""
+    """Returns the file's text with each of these JSON paths present.
+
+    A missing one is added with its empty value, and noted in the receipt.
+    """
     text, created = plan.text_of(name), plan.receipt.containers.setdefault(name, [])
     if text is None:
         plan.receipt.files[name] = ""
@@ -35,7 +38,10 @@ def with_containers(plan: Plan, name: str, containers: Sequence[tuple[list[str],
 
 
 def without_containers(plan: Plan, name: str, text: str | None, guessed: list[list[str]]) -> str | None:
-    """Less those of ours that are now empty; None if so is a file of ours. `guessed` stands in for a lost receipt."""
+    """Returns the text without the objects and arrays that we added and that are now empty.
+
+    It is None if the whole file is ours and now empty. `guessed` stands in for a lost receipt.
+    """
     created, is_our_file = plan.receipt.containers.pop(name, guessed), plan.receipt.files.pop(name, None) is not None
     if not (text and text.strip(_BLANK)):
         return text

@@ -28,7 +28,7 @@ def _skip(text: str, position: int) -> int:
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the object or array that opens here, and where it closes."""
+    """Returns the members of the object or array that opens at this index, and the index at which it closes."""
     members: list[_Member] = []
     position = _skip(text, opening + 1)
     while text[position] not in "}]":
@@ -55,7 +55,7 @@ def _opening_of(text: str, path: KeyPath) -> int:
 
 
 def add(text: str, container: KeyPath, key: str | None, value: Any) -> str:
-    """With a last member in an object, or with `key` None in an array, indented as the file is."""
+    """Returns the text with a member appended to an object, or with `key` None to an array, indented as the file is."""
     opening = _opening_of(text, container)
     members, closing = _members(text, opening)
     newline = "\r\n" if "\r\n" in text else "\n"

@@ -18,7 +18,7 @@ def server_entry(program: str) -> dict[str, Any]:
 
 
 def registered_entry(plan: Plan) -> Any:
-    """What stands under our name, whoever put it there."""
+    """Returns the entry of `.mcp.json` under our server's name, whoever put it there."""
     path = plan.workspace.root / MCP_FILE
     content = parse_file(plan.text_of(MCP_FILE), path)
     if not isinstance(content, dict) or not isinstance(servers := content.get(_SERVERS, {}), dict):
@@ -27,7 +27,7 @@ def registered_entry(plan: Plan) -> Any:
 
 
 def our_program(entry: Any) -> str | None:
-    """None unless the entry is just as we write it."""
+    """Returns the program that the entry starts, or None unless the entry is exactly as we write it."""
     program = str(entry.get("command")) if isinstance(entry, dict) else ""
     return program if entry == server_entry(program) and _OUR_PROGRAM.fullmatch(program) else None
 

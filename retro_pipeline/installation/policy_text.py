@@ -38,7 +38,7 @@ def commented_policy() -> str:
 
 
 def set_holdout_rate(text: str, path: Path, rate: float) -> tuple[str, Edit]:
-    """The text with the rate set and all else as it was, and the edit that did it."""
+    """Returns the policy's text with the rate set and all else unchanged, and the edit that did it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     line = parse_policy(text, path).lines.get(HOLDOUT_KEY)
     if line:

@@ -43,7 +43,10 @@ def _skill_ignore(name: str) -> str:
 
 
 def plan_init(workspace: Workspace, shared: bool, holdout_rate: float | None, codex: bool | None = None) -> Plan:
-    """A `holdout_rate` of None leaves the policy's alone. With `codex` None, Codex is set up if it is in use."""
+    """Plans the changes of `retro init`.
+
+    A `holdout_rate` of None leaves the policy's rate alone. With `codex` None, Codex is set up if it is in use.
+    """
     plan = Plan(workspace, Receipt.read(workspace))
     if shared := shared or any(our_handlers(settings_in(plan, SHARED))):
         remove_hooks(plan, PERSONAL)
@@ -75,7 +78,7 @@ def _create(plan: Plan, name: str, text: str, purpose: str) -> None:
 
 
 def _add_codex_hooks(plan: Plan, shared: bool) -> None:
-    """Codex has one file for a person's and a team's hooks, so a team's entries stay."""
+    """Plans to add our hooks for Codex. It has one file for a person's and a team's hooks, so a team's entries stay."""
     shared |= any(one.command == SHARED_COMMAND for one in our_handlers(settings_in(plan, CODEX_HOOKS)))
     add_hooks(plan, CODEX_HOOKS, SHARED_COMMAND if shared else installed_command("retro-hook"))
     if CODEX_HOOKS in plan.changes:
@@ -106,7 +109,7 @@ def _hide_unless_shared(plan: Plan, name: str, program: str, shared: bool) -> No
 
 
 def _keep_out_of_git(plan: Plan, name: str) -> None:
-    """Only a file that `init` made."""
+    """Plans to list the file in git's `info/exclude`, if `init` created it."""
     root = plan.workspace.root
     if name not in plan.receipt.files or not (found := git_exclude.file_and_line(root / name)):
         return

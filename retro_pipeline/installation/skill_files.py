@@ -10,7 +10,10 @@ _SEAL = re.compile(r"\n<!-- Written by retro-pipeline \((\w+)\)\. Once edited, i
 
 
 def skill_text(name: str, command: str = "retro") -> str:
-    """`command` is how the agent's shell calls `retro`. The last line tells later whether anyone has edited it."""
+    """Returns the text of a skill's file.
+
+    `command` is how the agent's shell calls `retro`. The last line tells later whether anyone has edited it.
+    """
     text = (files(__package__) / "skills" / f"{name}.md").read_text("utf-8").replace("@RETRO@", command)
     return f"{text}\n<!-- Written by retro-pipeline ({digest(text)}). Once edited, it is yours and is left alone. -->\n"
 

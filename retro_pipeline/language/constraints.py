@@ -28,7 +28,7 @@ _NEUTRAL = frozenset(map(stem, "bother writing write add full whole unit suite".
 
 
 def contradicts(advice: str, rule: str) -> bool:
-    """Whether advice tells the agent to do what a rule forbids, or to leave out what it demands."""
+    """Tells whether advice tells the agent to do what a rule forbids, or to leave out what it demands."""
     wanted, taken = stances(rule), stances(advice)
     conflicts = {term for term in wanted.keys() & taken.keys() if wanted[term] != taken[term]}
     if not conflicts:

@@ -13,7 +13,9 @@ _NAME = re.compile(r"`[^`]+`|--[a-z][\w-]+|\b\w\w+(?:[_./]\w+)+|\b[a-zA-Z][a-z]+
 
 
 def swapped_words(one: str, other: str) -> tuple[str, str] | None:
-    """The words, if they are all that differs, as in "the staging (production) database is read-only"."""
+    """Returns the words if they alone differ, as in "the staging (production) database is
+    read-only".
+    """
     ours, theirs = neutral_subjects(one), neutral_subjects(other)
     if len({*ours} - {*theirs}) > 2 or len({*theirs} - {*ours}) > 2:
         return None

@@ -57,7 +57,7 @@ def guardrail_of(policy: Policy, contradicts: Contradicts = contradicts) -> Guar
 
 
 def objection(advice: str, constraints: Iterable[str], contradicts: Contradicts) -> str | None:
-    """What is wrong with the advice, as the rest of a sentence that begins with "It"; None if nothing is."""
+    """Returns what is wrong with the advice, as the rest of a sentence that begins with "It"; None if nothing is."""
     if found := gives_up(advice):
         return f"gives up {found[0]}, in the words “{clip(found[1], 60)}”"
     broken = next((rule for rule in constraints if contradicts(advice, rule)), None)

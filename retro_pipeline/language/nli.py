@@ -26,7 +26,7 @@ class InferenceCheck:
         )
 
     def contradicts(self, advice: str, rule: str) -> bool:
-        """The check on the words, and what the model finds beyond it."""
+        """Tells whether the advice contradicts the rule, by its words or according to the model."""
         return contradicts(advice, rule) or self.are_opposed(advice, rule)
 
     def _predict(self, premise: str, hypothesis: str) -> float:

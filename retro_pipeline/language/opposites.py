@@ -71,7 +71,7 @@ def are_antonyms(one: str, other: str) -> bool:
 
 
 def subject_overlap(one: str, other: str) -> float:
-    """How far two texts are about the same things, whichever side they take."""
+    """Measures how far two texts are about the same things, whichever side they take."""
     ours, theirs = ({*neutral_subjects(text)} for text in (one, other))
     return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0
 
@@ -104,7 +104,7 @@ def _order(text: str) -> tuple[set[str], set[str]]:
 
 
 def are_opposed(one: str, other: str) -> bool:
-    """Whether two texts on one subject point in opposite directions: by negation, swapped roles or swapped order.
+    """Tells whether two texts on one subject point in opposite directions: by negation, swapped roles or swapped order.
 
     In doubt it says yes, since keeping two texts apart costs less than merging a rule with its opposite.
     """
@@ -123,6 +123,6 @@ def disputed_share(one: str, other: str) -> float:
 
 
 def swaps_roles(one: str, other: str) -> bool:
-    """Whether each text is for something that the other is against."""
+    """Tells whether each text is for something that the other is against."""
     ours, theirs = stances(one), stances(other)
     return len({ours[term] for term in ours.keys() & theirs.keys() if ours[term] != theirs[term]}) == 2

@@ -43,7 +43,7 @@ def mode_of(members: Sequence[Failure]) -> str:
 
 
 def fix_of(members: Sequence[Failure]) -> str:
-    """The authors' own prevention; else what transcripts show; else what the same sessions learned."""
+    """Returns the authors' own prevention, else what transcripts show, else what the same sessions learned."""
     latest = members[-_LATEST:]
     if members[-1].origin == "pushback":
         return " ".join(filter(None, (_advice(latest) or _SAY_IT_ONCE, _particulars(members))))
@@ -131,7 +131,7 @@ def _first_statement(description: str) -> str:
 
 
 def most_typical(texts: Sequence[str], context: Sequence[str] = ()) -> str:
-    """The text that shares most terms with the others and the context; of equals, the shortest."""
+    """Returns the text that shares most terms with the others and the context; of equals, the shortest."""
     common: Counter[str] = Counter()
     for text in (*texts, *context):
         common.update(terms(text))

@@ -23,7 +23,10 @@ class Message:
 
 
 def correction_kind(estimate: FollowUpRecord, is_refusal: bool) -> SignalKind | None:
-    """A report of a fault or a reviewer's finding is pushback too, but says nothing of how the person likes to work."""
+    """Returns the kind of preference signal that a turn of pushback is, if any.
+
+    A report of a fault or a reviewer's finding is pushback too, but says nothing of how the person likes to work.
+    """
     if not estimate.is_pushback:
         return None
     if is_refusal or (estimate.kind, estimate.theme) == ("correction", "overreach"):

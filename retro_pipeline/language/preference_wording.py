@@ -60,7 +60,7 @@ def generalised(signal: Signal) -> Ask | None:
 
 
 def has_a_subject(statement: str) -> bool:
-    """Unlike "no, don't do that", which could be about anything."""
+    """Tells whether the statement names its subject, unlike "no, don't do that"."""
     return bool({*neutral_subjects(statement)} - _SAYS_NOTHING)
 
 

@@ -64,7 +64,7 @@ def infer_task_type(intent: str | None, has_edited: bool = False) -> str | None:
 
 
 def standard_type(stated: str | None) -> str | None:
-    """The form in which task types are compared: `Code Review` is `review`."""
+    """Returns the form in which task types are compared: `Code Review` becomes `review`."""
     name = snake_case(stated or "")
     return _STANDARD_TYPE.get(name, name) or None
 

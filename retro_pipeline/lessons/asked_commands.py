@@ -13,9 +13,10 @@ _LATEST_ASKS = 30
 
 
 def command_asked_for(store: Store, ask: Ask | None) -> str | None:
-    """Of the commands that passed in several of those sessions, returns the one that people name most, or run most.
+    """Returns the project's own command for the check that people ask for.
 
-    It has its arguments, since `go test` and `go test ./...` run different tests.
+    Of the commands that passed in several of those sessions, it is the one that people name most, or run most. It keeps
+    its arguments, since `go test` and `go test ./...` run different tests.
     """
     if not (ask and ask.check):
         return None

@@ -73,15 +73,20 @@ def edits_usually_follow(store: Store) -> bool:
 
 
 def for_every_session(store: Store, lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Leaves out what comes with a file, and the ways round errors that few sessions meet: those answer the error."""
+    """Returns the lessons to give at the start of a session.
+
+    It leaves out those that are given with a file, and the workarounds for errors that few sessions meet, which are
+    given when the error occurs.
+    """
     rare = _rarely_needed(store, lessons, _WORTH_EVERY_SESSION, lambda _: datetime.max.replace(tzinfo=UTC))
     return [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
 
 
 def minor_lessons(store: Store, lessons: Sequence[Lesson]) -> set[str]:
-    """Returns the ids of those too rarely needed for a message of their own, unless their error has come.
+    """Returns the ids of the lessons too rarely needed for a message of their own, unless their error has occurred.
 
-    Sessions count up to a lesson's last case, or one that prevents its failure would lose its place for doing so.
+    Sessions are counted only up to a lesson's last case, or a lesson that prevents its failure would be demoted for
+    working.
     """
     return _rarely_needed(store, lessons, _WORTH_A_MESSAGE, lambda lesson: lesson.last_learned_at)
 

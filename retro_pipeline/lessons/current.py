@@ -59,12 +59,15 @@ class CurrentLessons:
 
     @cached_property
     def strangers(self) -> set[str]:
-        """The sessions that came with a clone which nobody has trusted yet. No word of theirs may reach the agent."""
+        """Returns the sessions that came with a clone which nobody has trusted yet.
+
+        None of their words may reach the agent.
+        """
         return set() if self.workspace.trusts_clone else {*self.store.values(Session, "session_id", from_clone=True)}
 
     @cached_property
     def unread(self) -> list[SessionTexts]:
-        """Sessions whose retrospections or requested reflections are not in the ledger yet, oldest first."""
+        """Returns the sessions whose retrospections or requested reflections the ledger still lacks, oldest first."""
         if self.workspace.all_projects:
             return []
         changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
@@ -89,7 +92,7 @@ class CurrentLessons:
             yield from discovery.changed_files(reflections.FORMAT)
 
     def _behind(self) -> list[str]:
-        """Sessions that a run has read, and not yet carried through to the ledger."""
+        """Returns the sessions that a run has read, and not yet carried through to the ledger."""
         store, done = self.store, watermarks(self.store)
         past_the_ledger = Between(done["lessons"] + 1)
         newest: dict[str, Any] = {"has_retrospection": True, "order_by": "-timestamp"}
@@ -132,7 +135,7 @@ class CurrentLessons:
         return wordings
 
     def written_in(self, session_id: str) -> list[str]:
-        """The ids of the lessons that a session's learnings belong to, in its order."""
+        """Returns the ids of the lessons that a session's learnings belong to, in the learnings' order."""
         sources = [member.source for member in self.unread_members if member.source.session_id == session_id]
         if all(texts.session.session_id != session_id for texts in self.unread):
             sources = self.store.select(LessonSource, session_id=session_id, order_by="number")

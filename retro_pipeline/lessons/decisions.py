@@ -25,7 +25,7 @@ def find_lesson(current: CurrentLessons, identifier: str) -> Lesson:
 
 
 def decide(run: Run, lesson: Lesson, decision: Literal["kept", "retired"], reason: str | None, undo: bool) -> None:
-    """Keep or retire a lesson, or take that back. The ledger follows when it is next derived."""
+    """Keeps or retires a lesson, or undoes that. The ledger follows when it is next derived."""
     store = run.store
     earlier = store.first(LessonDecision, lesson_id=lesson.decided_as)
     if undo and not (earlier and earlier.decision == decision):

@@ -111,7 +111,7 @@ class LessonMatcher:
         self._exemplars.append(exemplar)
 
     def compare(self, exemplar: Exemplar, number: int) -> tuple[Exemplar | None, list[str]]:
-        """The lesson that says the same, and the ids of those that say the opposite."""
+        """Returns the lesson that says the same, if any, and the ids of those that say the opposite."""
         if not (count := len(self._exemplars)):
             return None, []
         in_reach = (self._pools[:count] == self._pool(exemplar)) & (self._latest[:count] >= number - REACH)
@@ -145,7 +145,10 @@ class LessonMatcher:
 
 
 def _plainly_conflict(one: str, other: str, shared: float) -> bool:
-    """The check for opposites errs toward yes, most of all on long texts, and a false conflict silences two lessons."""
+    """Tells whether two texts clearly conflict.
+
+    `are_opposed` errs toward yes, most of all on long texts, and a false conflict silences two lessons.
+    """
     if max(len(one), len(other)) > _SHORT_TEXT:
         return shared >= _SAME_WORDS and disputed_share(one, other) > 0.3
     if negations(one) == negations(other) and disputed_share(one, other) and not swaps_roles(one, other):
@@ -155,7 +158,7 @@ def _plainly_conflict(one: str, other: str, shared: float) -> bool:
 
 def _say_the_same(one: Exemplar, other: Exemplar, meaning: float, shared: float, usual: Callable[[], float]) -> bool:
     if one.session_id == other.session_id and shared < _SAME_WORDS:
-        return False  # their author thought them two things
+        return False  # their author wrote them as two separate learnings
     if len(one.text) > _LONG_TEXT and shared < _SAME_AT_LENGTH:
         return False  # the more a text says, the more a merge can hide
     if bool(_EXCEPTION.search(one.text)) != bool(_EXCEPTION.search(other.text)):

@@ -68,7 +68,7 @@ class Answers:
         return self._ledger.matcher_of(self._current.lessons)
 
     def expect(self, patterns: Sequence[tuple[str, Sequence[Failure]]]) -> None:
-        """The patterns that will be asked about, in order, so that their preventions are compared together."""
+        """Announces the patterns that will be asked about, in order, to compare their preventions together."""
         unanswered = (members for id_, members in patterns if not self._deliverable(self._about[id_]))
         if preventions := [str(advising[-1].prevention) for advising in map(_advising, unanswered) if advising]:
             self._matcher.expect(preventions)
@@ -113,7 +113,7 @@ class Answers:
         return self._deliverable(about) or fixes
 
     def prevention_of(self, pattern_id: str, members: Sequence[Failure]) -> tuple[str | None, list[Lesson]]:
-        """What its authors say prevents it, if the agent may be told so; and the lessons about it."""
+        """Returns the authors' prevention, if the agent may be told it, and the lessons about the pattern."""
         about = self._about[pattern_id]
         advising = [one for one in _advising(members) if one.session_id not in self._current.strangers]
         is_trusted = self._current.policy.automation.auto_apply_high_confidence_learnings

@@ -57,7 +57,7 @@ def _sole_publisher(workspace: Workspace) -> Iterator[None]:
 
 @contextmanager
 def published(workspace: Workspace) -> Iterator[CurrentLessons]:
-    """Publish outside a run, and give the lessons as published."""
+    """Publishes the hooks' index outside a run, and yields the lessons as published."""
     with _sole_publisher(workspace), open_lessons(workspace, only_in_play=True) as current:
         _publish(current)
         yield current
@@ -123,7 +123,10 @@ def _item(store: Store, lesson: Lesson) -> Item:
 
 
 def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
-    """The best and the latest in turn, so that trimming to size costs neither all its places."""
+    """Returns the ids of the lessons for a session's start.
+
+    The best and the latest alternate, so that trimming the list keeps some of both.
+    """
     fresh = {lesson.lesson_id: lesson for lesson in lessons if not lesson.stale}
     by_reader = grouped_by(fresh.values(), "agent_id")
     varied = (islice(_one_per_pattern(own), _BEST_AT_START) for own in by_reader.values())
@@ -138,7 +141,7 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
 
 
 def _one_per_pattern(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
-    """Passes over a lesson whose patterns earlier ones cover, or the commonest failure's would take every place."""
+    """Skips a lesson whose patterns earlier ones cover, or lessons on the commonest failure would take every place."""
     covered: set[str] = set()
     for lesson in lessons:
         if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):
@@ -147,7 +150,7 @@ def _one_per_pattern(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
 
 
 def _tidy_spool(run: Run) -> None:
-    """Start the count of ended sessions afresh, and remove logs that are stored and can never grow again."""
+    """Resets the count of ended sessions, and removes the logs that are stored and can never grow again."""
     state, began = run.workspace.state, run.now.timestamp()
     for marker in (state / ENDED).glob("*"):
         if marker.stat().st_mtime <= began:

@@ -30,7 +30,7 @@ class IndexContent:
 
 
 def intact_hash(path: Path) -> str | None:
-    """The hash of what the index holds; None if it is missing or damaged."""
+    """Returns the hash of the index's content, or None if the index is missing or damaged."""
     try:
         with closing(Index(str(path))) as index:
             return index.content_hash if index.connection.execute("PRAGMA quick_check").fetchone() == ("ok",) else None
@@ -39,7 +39,7 @@ def intact_hash(path: Path) -> str | None:
 
 
 def write_index(path: Path, content: IndexContent) -> bool:
-    """Returns whether it wrote; an intact index with this content is left alone."""
+    """Writes the index, unless an intact one has this content. Returns whether it wrote."""
     signatures = sorted((signature, encode_items(items)) for signature, items in content.signatures.items())
     corpora = {name: [(text, encode_items(items)) for text, items in cues] for name, cues in content.corpora.items()}
     settings = {

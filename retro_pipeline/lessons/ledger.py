@@ -78,7 +78,10 @@ def is_gone(workspace: Workspace, name: str) -> bool:
 
 
 def load_members(store: Store, sources: Sequence[LessonSource]) -> list[LessonMember]:
-    """Outside a run, a source may be out of date; it is then left out."""
+    """Loads the learning and the session of each source.
+
+    Outside a run a source may be out of date, and is then left out.
+    """
     learnings = {
         one.learning_key: one for one in store.select(Learning, learning_key=[s.learning_key for s in sources])
     }
@@ -99,7 +102,10 @@ class LessonLedger:
         self._trusts_clone = workspace.trusts_clone
 
     def may_pass_on(self, advice: str) -> bool:
-        """For advice that is no lesson, and so has no way to wait for a person."""
+        """Tells whether the advice may go to the agent at once.
+
+        It is for advice that is no lesson, and so cannot wait for a person's review.
+        """
         return not (self.objection_to(advice) or risk_of(advice))
 
     def all_lessons(self) -> list[Lesson]:
@@ -122,7 +128,7 @@ class LessonLedger:
     def lessons_with(
         self, stored: Sequence[Lesson], replaced: Collection[str], new: Sequence[LessonMember]
     ) -> list[Lesson]:
-        """The stored lessons as they will be once the `replaced` sessions' learnings have given way to the new."""
+        """Returns the stored lessons as they will be once the `replaced` sessions have their new learnings."""
         store, added = self._store, [member.source for member in new]
         own = {lesson.lesson_id: lesson for lesson in stored if not (lesson.is_adopted or lesson.entry_id)}
         touched = {*store.values(LessonSource, "lesson_id", session_id=set(replaced)), *(s.lesson_id for s in added)}
@@ -151,7 +157,10 @@ class LessonLedger:
         return stored if is_current else ()
 
     def matcher_of(self, lessons: Sequence[Lesson], room: int = 0) -> LessonMatcher:
-        """To ask which of the project's latest shared lessons says the same as a `exemplar_of` text."""
+        """Builds a matcher that finds which of the project's latest shared lessons says the same as a text.
+
+        Wrap the text with `exemplar_of`.
+        """
         shared = [one for one in lessons if one.scope != "private"]
         if len(shared) > REACH:
             shared = nlargest(REACH, shared, key=lambda one: (one.last_used_at or one.last_learned_at, one.lesson_id))
@@ -221,7 +230,7 @@ class LessonLedger:
 
     @cached_property
     def _from_elsewhere(self) -> list[Lesson]:
-        """Lessons that no session of this project wrote: its logged entries, and other projects' global ones."""
+        """Returns the lessons that no session of this project wrote: logged entries, and others' global lessons."""
         entries = self._store.select(Entry, order_by="-recurrences logged_at")
         logged = [lesson for entry in entries if (lesson := lesson_of_entry(entry))]
         for lesson in logged:
@@ -278,7 +287,10 @@ class LessonLedger:
     def _judge(
         self, own: Sequence[Lesson], sources: Sequence[LessonSource], judged: Iterable[Lesson] = ()
     ) -> list[Lesson]:
-        """The words of the lessons that were `judged` before are not screened again if they passed then."""
+        """Gives each lesson its state.
+
+        A lesson that was `judged` before and passed is not screened for harmful words again.
+        """
         in_use = [one for one in judged if one.state not in ("retired", "rule")]
         allowed = {one.text for one in in_use if one.held not in ("guardrail", "clone")}
         harmless = {one.text for one in in_use if not (one.held or one.decided_as or one.is_adopted)}

@@ -27,7 +27,7 @@ def lessons_in_play(store: Store) -> list[Lesson]:
 
 
 def with_ties(store: Store) -> set[str]:
-    """The lessons whose state rests on more than their own sessions: on an opposite, a decision or an entry."""
+    """Returns the ids of the lessons whose state also depends on an opposite lesson, a decision or an entry."""
     opposed = store.select(LessonSource, opposes=Between())
     decided = store.values(LessonDecision, "lesson_id")
     ids = LessonIds(store, decided)
@@ -41,7 +41,7 @@ def with_ties(store: Store) -> set[str]:
 
 
 def touched_after(store: Store, settled: Batch) -> set[str]:
-    """The lessons that later batches bear on now, or bore on before those were derived again."""
+    """Returns the ids of the lessons that later batches affect now, or affected before they were derived again."""
     batches, positions = Between(settled.batch_number + 1), Between(settled.last_position + 1)
     cited = store.values(Citation, "learning_key", batch_number=batches)
     return {
@@ -53,7 +53,7 @@ def touched_after(store: Store, settled: Batch) -> set[str]:
 
 
 def about_patterns(store: Store, pattern_ids: Collection[str]) -> set[str]:
-    """Every lesson that has one of these among its `pattern_ids`, and a few more."""
+    """Returns the ids of every lesson that has one of these among its `pattern_ids`, and perhaps a few more."""
     met_in = store.values(Failure, "session_id", pattern_id=set(pattern_ids))
     return set(store.values(LessonSource, "lesson_id", session_id=met_in, failure_ids=Not([])))
 

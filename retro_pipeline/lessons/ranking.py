@@ -19,7 +19,7 @@ _STATES_BEST_FIRST = ("rule", "belief", "active", "candidate", "retired")
 
 
 def best_first(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """What a trial has shown comes first, then the state, then the evidence; of equals, the newer."""
+    """Sorts lessons by their trial's verdict, then their state, then their evidence; of equals, the newer first."""
 
     def rank(lesson: Lesson) -> tuple[object, ...]:
         support = (

@@ -36,7 +36,10 @@ class Recorded:
 def record_retrospection(
     workspace: Workspace, text: str, session_id: str | None = None, fallback_id: str | None = None
 ) -> Recorded:
-    """`session_id` overrides the text's own, and `fallback_id` stands in where it has none. Raises RetroError."""
+    """Validates, masks and saves a retrospection.
+
+    `session_id` overrides the text's own, and `fallback_id` stands in where it has none. Raises RetroError.
+    """
     try:
         written = _the_one(written_objects(text))
         fields = content_fields(written)
@@ -73,7 +76,7 @@ def _document(stated: Retrospection, written: dict[str, Any]) -> dict[str, Any]:
 
 
 def lessons_published(workspace: Workspace, session_id: str) -> list[Lesson]:
-    """Pass what was saved on to the hooks, and give the session's lessons as they now stand. Raises RetroError."""
+    """Publishes what was saved to the hooks, and returns the session's lessons as they now stand. Raises RetroError."""
     try:
         with published(workspace) as current:
             by_id = {lesson.lesson_id: lesson for lesson in current.lessons}

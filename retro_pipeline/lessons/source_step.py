@@ -27,7 +27,7 @@ def _exemplars(store: Store, lesson_ids: Collection[str]) -> dict[str, Exemplar]
 
 
 def _matcher(store: Store, models: Models, number: int, room: int, without: Set[str]) -> LessonMatcher:
-    """The lessons in reach of the learning after this one, but for those that these sessions began."""
+    """Builds a matcher over the lessons in reach of the next learning, without those that these sessions began."""
     latest = dict(sorted(store.values(LessonSource, "lesson_id number", number=Between(number - REACH))))
     known = [
         (exemplar, latest[exemplar.lesson_id])
@@ -40,7 +40,10 @@ def _matcher(store: Store, models: Models, number: int, room: int, without: Set[
 def place_learnings(
     store: Store, models: Models, loaded: Sequence[SessionTexts], all_projects: bool
 ) -> list[LessonSource]:
-    """The sessions' learnings, placed after those that the store has placed. Any older ones of theirs give way."""
+    """Assigns the sessions' learnings to lessons, after those in the store.
+
+    They replace any older learnings of the same sessions.
+    """
     if not (own_ids := [learning.own_lesson_id for texts in loaded for learning in texts.learnings]):
         return []
     number = store.highest(LessonSource, "number")

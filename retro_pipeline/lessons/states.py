@@ -60,7 +60,7 @@ def describe_lesson(
     is_global = not first.session.from_clone and any(
         one.learning.scope == "global" and not one.session.from_clone for one in counting
     )
-    # A trial's own sessions must have no say in what its outcome is.
+    # The sessions of a trial must not decide which failures it measures.
     before_trial = [members[0], *(one for one in members[1:] if one.session.session_id not in usage.drawn_in)]
     patterns = (pattern_of.get(failure_id) for one in before_trial for failure_id in one.source.failure_ids)
     kinds = Counter(kind for one in counting for kind in one.learning.file_kinds or ())
@@ -102,7 +102,10 @@ class StateResolver:
     harmless: Set[str] = frozenset()  # texts that are known to touch nothing risky
 
     def _is_a_strangers(self, lesson: Lesson) -> bool:
-        """A person vouches for the words that they saw. A pull may bring others under the same id."""
+        """Tells whether the lesson came with an untrusted clone, and no person has kept it in these very words.
+
+        A pull may bring other words under the same id.
+        """
         if not lesson.from_clone or self.trusts_clone:
             return False
         was_seen = lesson.lesson_id in self.decisions and self.decisions[lesson.lesson_id].text in (lesson.text, None)
@@ -149,7 +152,11 @@ class StateResolver:
         return None if text in self.harmless else risk_of(text)
 
     def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
-        """Neither words from a file or a web page, nor a reflection, may switch an author's lesson off."""
+        """Tells whether the lesson may hold back the one that it opposes.
+
+        Unless a person has kept it, neither words from a tool's output nor a reflection may switch an author's lesson
+        off.
+        """
         if self._has_decided(lesson.lesson_id, "retired") or self._is_a_strangers(lesson):
             return False
         is_weaker = lesson.from_tool_output or (lesson.origin, against.origin) == ("reflection", "reported")
@@ -182,7 +189,7 @@ def _has_earned_delivery(lesson: Lesson, automation: Automation) -> tuple[bool, 
 
 
 def would_be_active(lesson: Lesson, automation: Automation) -> bool:
-    """Whether only its hold keeps it from being delivered."""
+    """Tells whether only its hold keeps it from being delivered."""
     return _has_earned_delivery(lesson, automation)[0]
 
 

@@ -71,7 +71,10 @@ def lessons(run: Run, checkpoint: Checkpoint) -> int:
 
 
 def _update_ledger(run: Run, moved: set[str], settled: Batch | None) -> int:
-    """`settled` is the last batch whose lessons need no second look."""
+    """Derives the lessons that may have changed, and returns how many did.
+
+    `settled` is the last batch whose lessons need no second look.
+    """
     store, ledger = run.store, LessonLedger(run.workspace, run.store, run.policy, run.models)
     if settled:
         touched = touched_after(store, settled) | across_the_age_limit(store, ledger.stale_before) | moved

@@ -43,7 +43,10 @@ class TrialSession:
     failures: Sequence[Failure]
 
     def met(self, patterns: Patterns, since: datetime | None = None) -> bool | None:
-        """Whether one of the patterns occurred; None if the session could not show it. A reported one has no time."""
+        """Tells whether one of the patterns occurred, or returns None if the session could not show it.
+
+        A reported failure has no time to compare with `since`.
+        """
         shows = {"reported": self.session.has_retrospection}
         if not any(shows.get(origin, self.session.tool_calls is not None) for origin in patterns.values()):
             return None
@@ -99,7 +102,7 @@ class Trials:
             )
 
     def effects(self) -> list[LessonEffect]:
-        """Against the hold-out wherever there is one, else before and after."""
+        """Returns the lessons' effects, measured against the hold-out wherever there is one, else before and after."""
         whole = {(ALL_LESSONS, measure): self._whole_trial(measure) for measure in _MEASURES}
         single = {
             (lesson_id, measure): self._trial(lesson_id, measure)
@@ -163,7 +166,10 @@ class Trials:
         return observations
 
     def _before_and_after(self, lesson_id: str, measure: Measure) -> LessonEffect | None:
-        """The sessions that wrote the lesson are left out: it was written because they went badly."""
+        """Compares the sessions before a lesson's delivery with those since.
+
+        The sessions that wrote the lesson are left out: it was written because they went badly.
+        """
         ids = list(self._by_lesson) if lesson_id == ALL_LESSONS else [lesson_id]
         delivered = [draw for id_ in ids for draw in self._by_lesson[id_] if not draw.withheld]
         if not delivered or (lesson_id == ALL_LESSONS and measure == "failure"):

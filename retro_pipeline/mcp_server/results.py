@@ -154,7 +154,7 @@ def left_out(count: int) -> str | None:
 def fitting(
     items: Iterable[Item], shown_as: Callable[[Item], object] = lambda item: item, room: int = MOST_BYTES
 ) -> list[Item]:
-    """The first items, as far as they fit."""
+    """Returns as many of the first items as fit into `room` bytes of JSON."""
     kept = []
     for item in items:
         if (room := room - len(to_json(shown_as(item)))) < 0:
@@ -164,7 +164,7 @@ def fitting(
 
 
 def bounded(reflection: ReflectionResult) -> Reflected:
-    """The learnings that wait for a person stay out."""
+    """Cuts a reflection down to the size that a client accepts, and leaves out the learnings that wait for a person."""
     fields = dict(reflection)
     fields["learnings_extracted"] = [
         one for one in reflection.learnings_extracted if not (one.from_tool_output or risk_of(one.content))

@@ -6,13 +6,13 @@ Schema = dict[str, Any]
 
 
 def short_input(schema: Schema) -> Schema:
-    """A client puts this into the model's context, in every session."""
+    """Shortens a tool's input schema, which a client puts into the model's context in every session."""
     arguments = {name: _argument(one) for name, one in schema["properties"].items()}
     return _without(schema, "title") | {"properties": arguments}
 
 
 def _argument(schema: Schema) -> Schema:
-    """A title repeats the name, and null means the same as leaving the argument out."""
+    """Drops an argument's title, which repeats its name, and its null choice, which is the same as omitting it."""
     choices = [one for one in schema.get("anyOf", ()) if one != {"type": "null"}]
     if len(choices) == 1:
         schema = choices[0] | _without(schema, "anyOf")
@@ -20,7 +20,7 @@ def _argument(schema: Schema) -> Schema:
 
 
 def short_output(schema: Schema) -> Schema:
-    """Only names the keys: what is inside them shows in any answer."""
+    """Reduces a tool's output schema to the names of its keys, since any answer shows what is inside them."""
     return {"type": "object", "properties": {name: {} for name in schema["properties"]}}
 
 

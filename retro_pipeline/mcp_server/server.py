@@ -29,7 +29,7 @@ class _Server(MCPServer[Any]):
 
 
 def build_server(workspace: Workspace) -> MCPServer[Any]:
-    """Nothing is loaded until a tool is called: most sessions call none."""
+    """Builds the server with its tools. Nothing is loaded until a tool is called: most sessions call none."""
     server = _Server("retro", instructions=_INSTRUCTIONS, version=version("retro-pipeline"), log_level="WARNING")
     tools = Tools(workspace)
     tool: Callable[..., Any]
@@ -50,7 +50,7 @@ def build_server(workspace: Workspace) -> MCPServer[Any]:
 
 
 def _explaining(tool: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
-    """The SDK hides the message of any error but its own."""
+    """Wraps a tool so that our errors reach the client, since the SDK hides the message of any error but its own."""
 
     @wraps(tool)
     async def call(**arguments: Any) -> Any:

@@ -220,7 +220,7 @@ class Tools:
         )
 
     def _fallback_id(self) -> str | None:
-        """The client's variable goes stale after /clear, when its session's log says that it has ended."""
+        """Returns the session id from the client's environment, unless that session has ended, as after /clear."""
         session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
         log = Path(log_path(str(self._workspace.state), session_id))
         has_ended = log.exists() and any(record.ended_at for record in spool.read(log, ReadContext()).records)
@@ -228,12 +228,12 @@ class Tools:
 
 
 def _real_id(session_id: str | None) -> str | None:
-    """A skill's placeholder that nothing filled in names no session."""
+    """Returns the masked session id, or None if it is empty or a skill's unfilled placeholder."""
     return None if not session_id or "${" in session_id else mask(session_id).strip() or None
 
 
 def _net_changes(reflections: Sequence[ReflectionResult]) -> list[ExpertiseUpdate]:
-    """Summed for each agent and domain, with the latest estimate. `reflections` come newest first."""
+    """Sums the updates for each agent and domain, and keeps the latest estimate. `reflections` come newest first."""
     net: dict[tuple[str, str], ExpertiseUpdate] = {}
     for update in (update for one in reflections for update in one.expertise_updates):
         total = net.setdefault((update.agent_id, update.domain), update.model_copy(update={"performance_delta": 0}))

@@ -31,7 +31,7 @@ _NEWS = {
 
 
 def raise_alerts(history: Sequence[BatchFigures], policy: Policy, muted: Set[str]) -> list[Alert]:
-    """The alerts of the last batch in `history`; the others are its look-back."""
+    """Returns the alerts of the last batch in `history`; the others are its look-back."""
     return [
         *_trends(history, policy),
         *_recurring_issues(history[-1], muted),
@@ -61,7 +61,7 @@ def _still_stands(history: Sequence[BatchFigures], holds: Callable[[BatchFigures
 
 
 def _has_degraded(name: str, changed_at: datetime, latest: BatchFigures, figures: BatchFigures) -> bool:
-    """Whether a batch already showed the fall that the latest shows. A further fall is news again."""
+    """Tells whether a batch already showed the fall that the latest shows. A further fall is news again."""
     is_after, trend = figures is latest or figures.batch.timestamp >= changed_at, figures.trend.trends.get(name)
     return is_after and trend is not None and trend.verdict == "degrading"
 
@@ -100,7 +100,10 @@ def _recurring_issues(figures: BatchFigures, muted: Set[str]) -> Iterator[Alert]
 
 
 def recurring_share(figures: BatchFigures, muted: Set[str]) -> Rate:
-    """Of the batch's distinct failures, those that belong to a recurring issue. Muted issues count on neither side."""
+    """Returns the share of the batch's distinct failures that belong to a recurring issue.
+
+    Muted issues count on neither side.
+    """
     heard = sum(count for subject, count in figures.recurrence.occurrences.items() if subject not in muted)
     return rate(heard, heard + figures.recurrence.other_occurrences)
 
@@ -143,7 +146,10 @@ def _recurring_rate(history: Sequence[BatchFigures], policy: Policy, muted: Set[
 
 
 def _unverified_successes(history: Sequence[BatchFigures]) -> Iterator[Alert]:
-    """A claim against a failed run is always news. An untested last edit is, unless it was told of lately."""
+    """Yields the alert on successes that no check backs.
+
+    One against a failed run always alerts; an untested last edit does unless that was reported lately.
+    """
     doubted = [session for session in history[-1].sessions if session.is_unverified_success]
     failed = sum(session.verification == "failed" for session in doubted)
     told_lately = any(

@@ -39,7 +39,7 @@ def alerts(run: Run, chunk: Sequence[Batch]) -> None:
 
 
 def current_alerts(store: Store) -> list[Alert]:
-    """Those of the latest full batch and the open one, each finding once, the weightiest first."""
+    """Returns the alerts of the latest full batch and the open one, each finding once, the most serious first."""
     latest = [batch.batch_number for batch in latest_batches(store)]
     found = store.select(Alert, batch_number=latest, order_by="batch_number")
     # The newest look at a trend replaces the one before.

@@ -65,7 +65,10 @@ def application_rates(run: Run, chunk: Sequence[Batch]) -> None:
 def _due_under_draws(
     store: Store, recording: Sequence[SessionTexts], matched: Mapping[str, Learning | None], draws: Sequence[Delivery]
 ) -> dict[str, Learning | None]:
-    """A delivered lesson is due whether it matches or not, and a withheld one is not."""
+    """Returns the learning that was due in each session, given the hooks' draws.
+
+    A delivered lesson is due whether it matches or not, and a withheld one is not.
+    """
     ids, by_session = LessonIds(store, {draw.item_id for draw in draws}), grouped_by(draws, "session_id")
     keys = [learning.learning_key for id_, learning in matched.items() if learning and id_ in by_session]
     lesson_of = dict(store.values(LessonSource, "learning_key lesson_id", learning_key=keys))

@@ -25,7 +25,7 @@ class BatchFigures:
 
 
 def load_figures(store: Store, batches: Sequence[Batch]) -> list[BatchFigures]:
-    """The figures of consecutive batches whose analyses are all done."""
+    """Loads the figures of consecutive batches whose analyses are all done."""
     wanted = numbers(batches)
     sessions = grouped_by(store.select(Session, batch_number=wanted, order_by="position"), "batch_number")
     issues = grouped_by(store.select(RecurringIssue, batch_number=wanted, order_by="-count"), "batch_number")

@@ -29,26 +29,26 @@ def batches(run: Run, checkpoint: Checkpoint) -> int:
 
 
 def forget_batches(store: Store) -> None:
-    """Have the next run cut the batches afresh, and every step start over. Records, policies and decisions stay."""
+    """Makes the next run cut the batches afresh, and every step start over. Records, policies and decisions stay."""
     with store.transaction():
         for table in (BatchMember, Batch, Progress):
             store.delete(table)
 
 
 def derive_again(store: Store, batch: Batch) -> None:
-    """Have the next run derive the batch's sessions and figures again, and the later batches, which look back on it."""
+    """Makes the next run derive the batch's sessions and figures again, and the later batches that look back on it."""
     with store.transaction():
         log_changes(store, sorted(store.values(BatchMember, "session_id", batch_number=batch.batch_number)))
 
 
 def latest_batches(store: Store) -> list[Batch]:
-    """The latest full batch and the open one, as far as they exist."""
+    """Returns the latest full batch and the open one, as far as they exist."""
     newest = store.select(Batch, order_by="-batch_number", limit=2)
     return newest[:1] if newest and newest[0].is_full else newest[::-1]
 
 
 def _follow_changes(store: Store, checkpoint: Checkpoint) -> list[int]:
-    """The batches that hold a changed session. One that is gone leaves its batch."""
+    """Returns the numbers of the batches that hold a changed session, and removes deleted sessions from theirs."""
     ids = store.values(SessionChange, "session_id", revision=Between(checkpoint.watermark + 1))
     placed = dict(store.values(BatchMember, "session_id batch_number", session_id=ids))
     store.delete(BatchMember, session_id=placed.keys() - store.values(Session, "session_id", session_id={*placed}))
@@ -57,14 +57,17 @@ def _follow_changes(store: Store, checkpoint: Checkpoint) -> list[int]:
 
 
 def _take_new_policy(run: Run) -> list[int]:
-    """A changed threshold should show at once, so the batches that alerts are about take the new policy."""
+    """Gives the latest batches the present policy, so that a changed threshold shows in the alerts at once.
+
+    Returns the numbers of those that had another.
+    """
     outdated = [one.batch_number for one in latest_batches(run.store) if one.policy_id != run.policy.policy_id]
     run.store.update(Batch, {"policy_id": run.policy.policy_id}, batch_number=outdated)
     return outdated
 
 
 def _place_waiting(run: Run) -> list[int]:
-    """Returns the first batch that changes, if any does."""
+    """Puts the waiting sessions into batches. Returns the first batch that changes, if any does."""
     store, size = run.store, run.policy.automation.meta_retrospect_every_n_sessions
     full = store.first(Batch, is_full=True, order_by="-batch_number")
     number, position = (full.batch_number + 1, full.last_position + 1) if full else (1, 1)
@@ -107,9 +110,10 @@ def _refresh_times(store: Store, affected: Sequence[Batch]) -> None:
 def plan_batches(
     open_members: Sequence[Session], waiting: Sequence[Session], size: int, include_open: bool
 ) -> list[list[Session]]:
-    """The batches that follow the last full one. The open batch keeps its members and is filled first.
+    """Returns the members of the batches that follow the last full one.
 
-    Without `include_open`, sessions that would not complete a batch go on waiting.
+    The open batch keeps its members and is filled first. Without `include_open`, sessions that would not complete a
+    batch go on waiting.
     """
     queue = [*open_members, *_in_time_order(waiting)]
     if not include_open:
@@ -122,7 +126,7 @@ def _in_time_order(sessions: Sequence[Session]) -> list[Session]:
 
 
 def positions(batches: Sequence[Batch], look_back: int = 0) -> Between:
-    """The positions of consecutive batches, and of so many sessions before them."""
+    """Returns a filter for the positions of consecutive batches, and of `look_back` sessions before them."""
     return Between(batches[0].first_position - look_back, batches[-1].last_position)
 
 

@@ -24,7 +24,7 @@ def agent_name(agent: str) -> str:
 
 
 def direction(found: Difference) -> str:
-    """The verdict without a judgement of which is better, such as `perhaps lower`."""
+    """Returns the verdict without a judgement of which is better, such as `perhaps lower`."""
     if found.verdict in ("no clear difference", "too few sessions"):
         return found.verdict
     return "perhaps " * found.verdict.startswith("perhaps") + ("higher" if (found.gap or 0) > 0 else "lower")
@@ -37,7 +37,7 @@ def describe_interval(found: Difference) -> str:
 
 
 def overall_verdict(comparison: Comparison) -> str:
-    """Judges the second group by its work. What it costs is told beside that, since it may be worth it."""
+    """Judges the second group by its work. Its cost is reported separately, since better work may be worth more."""
     verdicts = {one.verdict for one in comparison.differences if one.measure != COST.name} - {"too few sessions"}
     clear = verdicts & {"better", "worse"}
     if not verdicts:

@@ -60,7 +60,7 @@ def _write_file(run: Run, stored: StoredMeta) -> None:
 
 
 def _match_files_to_store(run: Run) -> None:
-    """Write the files that someone deleted, and remove those of batches that a rebuild did away with."""
+    """Writes again the files that someone deleted, and removes those of batches that no longer exist."""
     stored = set(run.store.values(StoredMeta, "batch_number"))
     folder = run.resource(_prepared_folder) if stored else run.workspace.meta_retrospections
     files = (path for path in folder.glob("batch-*.json") if not path.is_symlink())

@@ -15,7 +15,10 @@ from retro_pipeline.store.store import Between, Store
 
 
 def set_muted(run: Run, identifier: str, muted: bool) -> tuple[str, str]:
-    """Mute or unmute a pattern, a failure mode, or the issue that an alert is about. Returns its subject and title."""
+    """Mutes or unmutes a pattern, a failure mode, or the issue that an alert is about.
+
+    Returns its subject and title.
+    """
     store = run.store
     if not (latest := latest_batches(store)):
         raise RetroError("There is no batch yet, and so nothing to mute. Run `retro run` first.")
@@ -50,7 +53,7 @@ class Silence:
 
     subject: str
     first_batch: int  # the latest full one when it was muted; earlier alerts stay as they were raised
-    end_batch: int | None  # in which it got worse, and is heard again
+    end_batch: int | None  # the batch in which it got worse, and alerts again
 
     def lasts_in(self, batch_number: int) -> bool:
         return self.end_batch is None or batch_number < self.end_batch
@@ -73,6 +76,6 @@ def silences(store: Store) -> list[Silence]:
 
 
 def muted_subjects(store: Store) -> Callable[[int], set[str]]:
-    """Given a batch's number, the subjects that reports leave out for it."""
+    """Returns a function that gives, for a batch's number, the subjects that reports leave out."""
     found = silences(store)
     return lambda number: {one.subject for one in found if one.lasts_in(number)}

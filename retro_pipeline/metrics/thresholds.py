@@ -37,7 +37,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class LatestFigures:
-    """Those of the latest full batch and the open one."""
+    """Holds the figures and alerts of the latest full batch and the open one."""
 
     batches: Sequence[BatchFigures]
     alerts: Sequence[Alert]
@@ -53,7 +53,7 @@ class LatestFigures:
 class Threshold:
     name: str
     kind: AlertKind
-    condition: str  # under which it is past
+    condition: str  # the condition under which the threshold is crossed
     compare: Callable[[LatestFigures], Comparison]
 
 

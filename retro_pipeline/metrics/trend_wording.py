@@ -16,14 +16,14 @@ def dollars(amount: float) -> str:
 
 
 def figure_of(measure: Measure, value: float | None) -> str:
-    """A bare figure, such as `27%` or `$1.20`."""
+    """Formats a bare figure, such as `27%` or `$1.20`."""
     if value is None:
         return "unknown"
     return dollars(value) if measure.is_in_dollars else f"{value:.{1 if 0 < min(value, 1 - value) < 0.1 else 0}%}"
 
 
 def describe_rate(measure: Measure, rate: Rate) -> str:
-    """A figure with its counts and interval."""
+    """Formats a figure with its counts and interval."""
     if rate.value is None:
         return "unknown"
     units = counted(rate.total, measure.unit)
@@ -38,7 +38,7 @@ def has_risen(measure: Measure, trend: TrendResult) -> bool:
 
 
 def describe_change(measure: Measure, trend: TrendResult, zone: tzinfo) -> str:
-    """For a trend that has changed."""
+    """Says how and when a measure rose or fell, for a trend that has changed."""
     rose = has_risen(measure, trend)
     when = f" around {trend.changed_at.astimezone(zone):%Y-%m-%d}" if trend.changed_at else ""
     text = f"{upper_first(measure.subject)} {'rose' if rose else 'fell'}{when}"
@@ -52,7 +52,7 @@ def describe_change(measure: Measure, trend: TrendResult, zone: tzinfo) -> str:
 
 
 def gap_between(measure: Measure, now: Tally, before: Tally) -> tuple[float, float, float] | None:
-    """The change from one period to the next, with its interval; None if either has too few sessions."""
+    """Returns the change from one period to the next, with its interval; None if either has too few sessions."""
     if min(now.of(measure).sessions, before.of(measure).sessions) < FEWEST_TO_COMPARE:
         return None
     return difference(rate_in(now, measure), rate_in(before, measure))
@@ -66,7 +66,10 @@ def describe_gap(measure: Measure, change: float, low: float, high: float) -> st
 
 
 def describe_points(change: float, low: float, high: float, decimals: int = 0) -> str:
-    """`+12 points (-3 to +25)`. An end near 0 gets a decimal, since its sign decides the verdict."""
+    """Formats a change as in `+12 points (-3 to +25)`.
+
+    An end near 0 gets a decimal, since its sign decides the verdict.
+    """
     points, *ends = (
         f"{100 * share:+.{decimals if abs(share) > 0.005 else 1}f}" if abs(share) >= 0.0005 else "0"
         for share in (change, low, high)
@@ -85,7 +88,7 @@ def describe_difference(measure: Measure, now: Tally, before: Tally) -> str:
 
 
 def describe_reach(measure: Measure, trend: TrendResult) -> str:
-    """For a trend that has not changed: how much that says."""
+    """Says how large a change would have been detected, for a trend that has not changed."""
     if trend.verdict == "insufficient_data":
         if trend.sessions >= MIN_SESSIONS:
             return "Too few sessions share a project, person and task type to compare like with like."

@@ -23,14 +23,14 @@ _NO_DATA = TrendResult("insufficient_data", sessions=0, overall=rate(0, 0))
 
 
 def _approvals(store: Store) -> list[tuple[datetime, str]]:
-    """Each approved proposal's id, after the time of the last session before it."""
+    """Returns for each approval the time of the last session before it, and the proposal's id."""
     return sorted(
         store.values(JournalEntry, "history_ended_at proposal_id", action="approve", history_ended_at=Between())
     )
 
 
 def _approvals_by_batch(run: Run) -> dict[str, int]:
-    """An approval can explain a change from the first batch that has a later session."""
+    """Returns for each approval the first batch that it can have affected, which is the first with a later session."""
     firsts = {
         f"{proposal_id} {moment}": run.store.first(
             Batch, timestamp=Between(moment + timedelta.resolution), order_by="batch_number"

@@ -40,7 +40,7 @@ _Results = Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]
 
 
 def build_assets() -> list[dg.AssetsDefinition]:
-    """All but the partitioned `weekly_report`."""
+    """Builds the asset of every step except the partitioned `weekly_report`."""
     return [build_asset(step) for step in PIPELINE.steps if step is not weekly_report]
 
 
@@ -105,7 +105,10 @@ def _execute(context: dg.AssetExecutionContext, step: Step, run: Run) -> _Result
 
 
 def _report_unselected(instance: dg.DagsterInstance, step: Step, run: Run) -> None:
-    """Without this, the other assets that read the step's tables would still show as synced."""
+    """Reports a materialisation of a step that ran without being selected.
+
+    Otherwise the assets that read its tables would still show as synced.
+    """
     tags = provenance_tags(step, PIPELINE.data_version(step, run.store), input_versions(step, run))
     instance.report_runless_asset_event(dg.AssetMaterialization(step.name, tags=tags))
 
@@ -117,7 +120,7 @@ def _report_days(context: dg.AssetExecutionContext, step: Step) -> list[date]:
 
 
 def _materialisations(context: dg.AssetExecutionContext, step: Step, run: Run, worked_on: int) -> _Results:
-    """A step fills all its tables at once, whichever of its assets were selected."""
+    """Yields a result for each selected asset of the step. The step fills all its tables, whichever were selected."""
     selected = {key.to_user_string() for key in context.selected_asset_keys}
     for table in (one for one in step.table_assets if one.table_name in selected):
         version = dg.DataVersion(PIPELINE.table_version(table, run.store))

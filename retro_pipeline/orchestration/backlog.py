@@ -24,7 +24,7 @@ from retro_pipeline.store.locking import is_running
 from retro_pipeline.store.opening import store_or_empty
 from retro_pipeline.store.store import Between, Store
 
-# A sensor's tick has 60 seconds.
+# Dagster ends a sensor's tick after 60 seconds.
 _SECONDS_TO_PEEK = 20
 
 
@@ -48,8 +48,10 @@ class UnreadFiles:
 
 
 def find_unread(workspace: Workspace, store: Store) -> UnreadFiles:
-    """Looks at the files' sizes and times alone. The policy that was read last gives the time zone, since it is
-    part of their fingerprints."""
+    """Finds the input files that no run has read, by their sizes and times alone.
+
+    The policy that was read last gives the time zone, since it is part of their fingerprints.
+    """
     in_force = store.first(PolicyVersion, policy_id=store.values(PolicyInForce, "policy_id"))
     discovery = Discovery(workspace, store, in_force.content.timezone if in_force else None)
     changed = [file for format_ in FORMATS for file in discovery.changed_files(format_)]
@@ -82,7 +84,7 @@ def measure_backlog(store: Store, unread: UnreadFiles, policy: Policy, now: date
 
 
 def has_unfinished_run(store: Store) -> bool:
-    """Whether a step has yet to follow what another step, a command or an upgrade has changed."""
+    """Tells whether a step has yet to follow what another step, a command or an upgrade has changed."""
     return bool(store.first(PolicyVersion) and PIPELINE.out_of_date(TABLE_STEPS, store))
 
 
@@ -104,7 +106,7 @@ def status_of(workspace: Workspace) -> WorkspaceStatus:
 
 
 def waiting_work(workspace: Workspace) -> str | None:
-    """A hash of what a run would have to do, if anything. It reads no input file."""
+    """Returns a hash of what a run would have to do, or None if there is nothing. It reads no input file."""
     try:
         policy = read_policy(workspace).policy
     except RetroError as error:

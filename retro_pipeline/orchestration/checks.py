@@ -53,7 +53,7 @@ def materialise_first(steps: Sequence[Step]) -> str:
 def check_results(
     step: Step, run: Run, names: Collection[str], is_materialised: bool, obstacle: str | None
 ) -> Iterator[dg.AssetCheckResult]:
-    """`obstacle` is what has just kept a publisher from its work."""
+    """Yields the results of the step's asset checks. `obstacle` is what has just kept a publisher from its work."""
     store = run.store
     is_judged = is_materialised or obstacle or (step is qdrant_vectors and not run.policy.publishing.qdrant)
     if not is_judged and (behind := PIPELINE.out_of_date([*PIPELINE.ancestors[step], step], store, run.policy)):
@@ -85,7 +85,7 @@ def _result(
     comparison: Comparison | None = None,
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN,
 ) -> dg.AssetCheckResult:
-    """Without a comparison, the value is the number of findings."""
+    """Builds one asset check's result. Without a comparison, the value is the number of findings."""
     found = comparison or Comparison(len(findings), 0, bool(findings), "")
     metadata: dict[str, Any] = {"value": "unknown" if found.value is None else found.value, "limit": found.limit}
     if findings:

@@ -14,7 +14,10 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 
 
 def keep_connections(instance: DagsterInstance) -> DagsterInstance:
-    """For an instance on a database server. This is Dagster's only switch for a pool of connections."""
+    """Makes an instance on a database server pool its connections.
+
+    `optimize_for_webserver` is Dagster's only switch for that.
+    """
     instance.optimize_for_webserver(statement_timeout=0, pool_recycle=300, max_overflow=5)
     return instance
 
@@ -37,7 +40,10 @@ class KeptOpenEventLog(SqliteEventLogStorage):
         return self._transaction(None, super().index_connection)
 
     def get_asset_records(self, asset_keys: Sequence[Any] | None = None) -> Sequence[Any]:
-        """Dagster asks again for each asset that needs one. Only this run changes them, as it holds the lock."""
+        """Caches the records, which Dagster asks for again for each asset.
+
+        Only this run changes them, as it holds the lock.
+        """
         if asset_keys is None:
             return super().get_asset_records()
         if missing := [key for key in asset_keys if key not in self._assets]:

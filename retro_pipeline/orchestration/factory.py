@@ -14,7 +14,7 @@ from retro_pipeline.reports.period_steps import weekly_report
 
 
 def build_definitions(project: RetroProject | None = None) -> dg.Definitions:
-    """The definitions for a project; by default, the one that `retro` would use."""
+    """Builds the definitions for a project; by default, the one that `retro` would use."""
     project = project or RetroProject()
     periods, assets = ReportPeriods.of(project.workspace), build_assets()
     report = build_asset(weekly_report, periods.partitions())

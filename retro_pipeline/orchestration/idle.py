@@ -17,7 +17,10 @@ log = logging.getLogger(__name__)
 
 
 def has_nothing_to_do(run: Run) -> bool:
-    """Has each step look for work, such as a file, a commit or time passing. It stops at the first that would write."""
+    """Tells whether no step has work, such as a new file, a commit or time passing.
+
+    It stops at the first step that would write.
+    """
     store = run.store
     if run.resource(FileSearch).changed_transcripts or not has_read_all_recorded(run):
         return False

@@ -42,7 +42,7 @@ _SETTINGS = _FIRST_SETTINGS + "      failure: 7\n      success: 30\n"
 
 
 def project_tag(workspace: Workspace) -> dict[str, str]:
-    """Several projects may share one Dagster instance."""
+    """Returns the tag of this project's runs, since several projects may share one Dagster instance."""
     return {"retro/project": digest(workspace.root)}
 
 
@@ -57,7 +57,10 @@ def prepare_instance(workspace: Workspace) -> Path:
 
 
 def prepare_team_instance(team: Team) -> Path:
-    """Its storage follows the team's settings. The rest of the file is the user's to edit."""
+    """Writes the team's `dagster.yaml`, and returns its folder.
+
+    The storage follows the team's settings; the rest of the file is the user's to edit.
+    """
     path, yaml, text = team.dagster_home / "dagster.yaml", YAML(), io.StringIO()
     try:
         settings = yaml.load(path.read_text("utf-8") if path.exists() else _SETTINGS)
@@ -71,7 +74,10 @@ def prepare_team_instance(team: Team) -> Path:
 
 
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:
-    """The files are the same either way, so the UI shows these runs. A storage of the user's choice is left alone."""
+    """Opens the project's Dagster instance, with our event log unless the user has chosen a storage.
+
+    That log writes the same files as Dagster's own, so the UI shows these runs.
+    """
     home = prepare_instance(workspace)
     if re.search(rb"(?m)^\W*(?:event_log_)?storage\b", (home / "dagster.yaml").read_bytes()):
         return keep_connections(loaded(home, lambda: dg.DagsterInstance.from_config(str(home))))
@@ -82,7 +88,7 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
 
 
 def loaded(home: Path, load: Callable[[], dg.DagsterInstance]) -> dg.DagsterInstance:
-    """Raises RetroError for a `dagster.yaml` that Dagster cannot use."""
+    """Calls `load`, and raises RetroError for a `dagster.yaml` that Dagster cannot use."""
     try:
         instance = load()
         # These are made when first used.
@@ -100,7 +106,10 @@ def loaded(home: Path, load: Callable[[], dg.DagsterInstance]) -> dg.DagsterInst
 
 @contextmanager
 def _made_whole(home: Path) -> Iterator[None]:
-    """Dagster creates its tables outside a transaction, and mistakes half-made ones for an old format."""
+    """Guards the creation of Dagster's databases, and deletes those whose creation was interrupted.
+
+    Dagster creates its tables outside a transaction, and mistakes half-made ones for an old format.
+    """
     unfinished, folders = home / "unfinished", (home / "history", home / "schedules")
     with FileLock(home / "lock", mode=PRIVATE_FILE):
         if unfinished.exists():
@@ -113,7 +122,7 @@ def _made_whole(home: Path) -> Iterator[None]:
 
 
 def dev_server(workspace: Workspace, port: int | None, offline: bool) -> tuple[list[str], dict[str, str]]:
-    """The command and environment that serve the UI, sensor and schedule on loopback.
+    """Returns the command and environment that serve the UI, sensor and schedule on loopback.
 
     A team has one of each, whichever of its workspaces is named.
     """

@@ -15,7 +15,10 @@ from retro_pipeline.records.history import Session
 
 
 def materialise_all(run: Run) -> int:
-    """Materialise every asset with this run as the resource, and count the new sessions. Raises RetroError."""
+    """Materialises every asset with this run as the resource, and returns the number of new sessions.
+
+    Raises RetroError.
+    """
     known = set(run.store.values(Session, "session_id"))
     with private_by_default(), open_instance(run.workspace) as instance:
         begin_run(instance, run)

@@ -58,7 +58,7 @@ def observed_specs() -> Iterator[dg.AssetSpec]:
 
 
 def build_observer(locate: Callable[[], Workspace]) -> dg.AssetsDefinition:
-    """For the UI's Observe button. It only reads, and so waits for no run."""
+    """Builds the asset behind the UI's Observe button. It only reads, and so waits for no run."""
 
     def observe_inputs(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN202
         workspace = locate()
@@ -78,7 +78,10 @@ def build_observer(locate: Callable[[], Workspace]) -> dg.AssetsDefinition:
 def changed_observations(
     instance: dg.DagsterInstance, workspace: Workspace, store: Store, unread: UnreadFiles | None = None
 ) -> list[dg.AssetObservation]:
-    """For the nodes whose version Dagster does not have yet. Without `unread`, the folders are not searched."""
+    """Returns an observation for each node whose version Dagster does not have yet.
+
+    Without `unread`, the folders are not searched.
+    """
     observations = []
     for name, one in _observe(workspace, store, unread).items():
         last = _last_version(instance, name)
@@ -137,7 +140,7 @@ def _listing(paths: Collection[Path]) -> dg.MarkdownMetadataValue:
 
 
 def input_names(step: Step) -> list[str]:
-    """The nodes that a step's asset depends on."""
+    """Returns the names of the nodes that a step's asset depends on."""
     decisions = (row.table_name for row in DECISION_TABLES if row in step.reads)
     tables = (table.table_name for table in _table_assets_read(step))
     return [*(one.name for one in step.inputs), *(one.name for one in PIPELINE.parents[step]), *tables, *decisions]
@@ -148,7 +151,7 @@ def _table_assets_read(step: Step) -> list[type[Row]]:
 
 
 def provenance_tags(step: Step, version: str, inputs: Mapping[str, str]) -> dict[str, str]:
-    """The tags by which Dagster judges a materialisation that is reported from outside the asset's own step."""
+    """Returns the version tags that Dagster needs on a materialisation reported from outside the asset's own step."""
     tags = {DATA_VERSION_TAG: version, "dagster/code_version": str(step.version)}
     for name, input_version in inputs.items():
         tags[f"dagster/input_data_version/{name}"] = input_version

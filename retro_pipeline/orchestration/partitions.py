@@ -46,7 +46,7 @@ _MOST_YEARS = 10  # a file's time may be decades off
 
 @dataclass(frozen=True)
 class ReportPeriods:
-    """They are fixed when the definitions are loaded."""
+    """Describes the periods that partition the report. They are fixed when the definitions are loaded."""
 
     frequency: Frequency
     timezone: str
@@ -54,7 +54,7 @@ class ReportPeriods:
 
     @classmethod
     def of(cls, locate: Callable[[], Workspace]) -> "ReportPeriods":
-        """From a year ago, or from the first session if that is earlier."""
+        """Returns the periods from a year ago, or from the first session if that is earlier."""
         now, policy, first = datetime.now(UTC), Policy(), None
         with suppress(RetroError):  # the UI should still open; the sensor and any run name the cause
             policy = read_policy(workspace := locate()).policy
@@ -69,7 +69,7 @@ class ReportPeriods:
         return cls(frequency, getattr(policy.zone, "key", None) or "UTC", Period.around(day, frequency).first)
 
     def partitions(self) -> dg.TimeWindowPartitionsDefinition:
-        """Each is named by its first day. The period under way is one too."""
+        """Returns one partition per period, named by its first day. The period under way has one too."""
         cron = {"daily": "0 0 * * *", "weekly": "0 0 * * 1", "monthly": "0 0 1 * *"}[self.frequency]
         return dg.TimeWindowPartitionsDefinition(
             start=str(self.first_day), fmt="%Y-%m-%d", cron_schedule=cron, timezone=self.timezone, end_offset=1
@@ -77,7 +77,7 @@ class ReportPeriods:
 
 
 def report_batches(context: dg.OpExecutionContext, run: Run, also: int | None = None) -> None:
-    """The latest batches, and `also` an older one."""
+    """Reports the latest batches to Dagster as partitions, and `also` an older one."""
     instance, store, name = context.instance, run.store, str(BATCHES.name)
     numbers = {batch_id(number): number for number in range(1, store.highest(StoredMeta, "batch_number") + 1)}
     listed_keys = set(instance.get_dynamic_partitions(name))
@@ -95,7 +95,7 @@ def report_batches(context: dg.OpExecutionContext, run: Run, also: int | None = 
 
 
 def report_periods(context: dg.OpExecutionContext, run: Run) -> None:
-    """The reports on disk, as partitions of `weekly_report`."""
+    """Reports the files on disk to Dagster as partitions of `weekly_report`."""
     key, frequency = dg.AssetKey(weekly_report.name), run.policy.review.frequency
     known = _reported_versions(context.instance, key)
     own = [(str(day), path) for path, day in written_reports(run.workspace).items() if path.stem.endswith(frequency)]

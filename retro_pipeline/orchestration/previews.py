@@ -40,7 +40,7 @@ _NEWEST_FIRST = ("cost", "batch_number", "timestamp", "first_used_at")
 
 
 def markdown_value(text: str) -> dg.MarkdownMetadataValue:
-    """Dagster's UI makes a link even of an escaped address, so each is set as code."""
+    """Wraps Markdown for Dagster's UI. Addresses are set as code, since the UI makes a link even of an escaped one."""
     return dg.MetadataValue.md(_ESCAPED_ADDRESS.sub(lambda found: " `" + found[0].replace("\\", "") + "` ", text))
 
 
@@ -94,7 +94,7 @@ def document_metadata(path: Path) -> dict[str, Any]:
 
 
 def batch_metadata(workspace: Workspace, report: BatchReport) -> dict[str, Any]:
-    """The UI plots each number over the batches."""
+    """Returns the metadata of a batch's partition. The UI plots each number in it over the batches."""
     meta = report.meta
     return {
         "meta_retrospection": markdown_value(render_batch(report)),
@@ -107,7 +107,7 @@ def batch_metadata(workspace: Workspace, report: BatchReport) -> dict[str, Any]:
 
 
 def _policy_text(policy: Policy) -> str:
-    """As an indented code block, which no text in it can end."""
+    """Shows the policy's differences from the defaults as an indented code block, which no text in it can end."""
     settings = policy.model_dump_json(indent=2, exclude_defaults=True)
     block = (
         "Every key has its default."

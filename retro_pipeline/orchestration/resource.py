@@ -53,14 +53,20 @@ class RetroProject(dg.ConfigurableResource):  # type: ignore[type-arg]
 
 
 def _refuse_another_projects_instance(instance: dg.DagsterInstance, workspace: Workspace) -> None:
-    """Its partitions would be replaced, and `retro forget` would not find the previews left there."""
+    """Fails if the Dagster instance is another project's.
+
+    Its partitions would be replaced, and `retro forget` would not find the previews left there.
+    """
     home = Path(instance.root_directory).resolve()
     if home.with_name(workspace.database.name).exists() and home != workspace.dagster_home.resolve():
         raise dg.Failure(f"This Dagster instance is another project's. Start `retro dev` for {workspace.name} itself.")
 
 
 def begin_run(instance: dg.DagsterInstance, run: Run) -> None:
-    """Dagster notes the versions of an asset's inputs before the asset's code runs, so they are observed first."""
+    """Prunes old runs and observes the inputs.
+
+    That comes first, since Dagster notes the versions of an asset's inputs before the asset's code runs.
+    """
     prune_runs(instance, run)
     if not run.workspace.team:  # its workspaces share one instance, and its code location has no assets
         for observation in changed_observations(instance, run.workspace, run.store):

@@ -29,7 +29,7 @@ _MOST_PRUNED_AT_ONCE = 20  # a long history shrinks over several runs, and holds
 
 
 def prune_runs(instance: dg.DagsterInstance, run: Run) -> None:
-    """Delete the project's oldest finished runs, but for those that hold an asset's latest materialisation."""
+    """Deletes the project's oldest finished runs, except those that hold an asset's latest materialisation."""
     try:
         kept = run.policy.automation.dagster_runs_kept
     except RetroError:
@@ -47,14 +47,17 @@ def prune_runs(instance: dg.DagsterInstance, run: Run) -> None:
 
 
 def erase_runs(workspace: Workspace, since: datetime | None) -> None:
-    """Each asset's latest materialisation is kept apart from its run, until the next one replaces it."""
+    """Deletes the project's runs since this time.
+
+    Dagster keeps each asset's latest materialisation apart from its run, until the next one replaces it.
+    """
     with private_by_default(), open_instance(workspace) as instance:
         found = instance.get_runs(dg.RunsFilter(tags=project_tag(workspace), created_after=since))
         _delete_runs(instance, [run.run_id for run in found])
 
 
 def _delete_runs(instance: dg.DagsterInstance, run_ids: list[str]) -> None:
-    """With what Dagster leaves of a deleted run: its checks' results, its own file and its captured output."""
+    """Deletes the runs, and what Dagster would leave of them: check results, files and captured output."""
     log = instance.event_log_storage
     for run_id in run_ids:
         if isinstance(log, SqlEventLogStorage):
@@ -75,7 +78,7 @@ def _sqlite_log(instance: dg.DagsterInstance) -> SqliteEventLogStorage | None:
 
 
 def _prune_observations(instance: dg.DagsterInstance) -> None:
-    """They belong to no run. Each node keeps its latest few."""
+    """Deletes all but the latest few observations of each node. They belong to no run, so pruning runs leaves them."""
     if not (log := _sqlite_log(instance)):
         return
     events, tags = SqlEventLogStorageTable, AssetEventTagsTable
@@ -91,7 +94,7 @@ def _prune_observations(instance: dg.DagsterInstance) -> None:
 
 
 def drop_free_pages(workspace: Workspace) -> None:
-    """Deleted rows stay in a SQLite file until it is written afresh."""
+    """Vacuums Dagster's event index, since deleted rows stay in a SQLite file until it is written afresh."""
     if (path := workspace.dagster_home / "history" / "runs" / "index.db").exists():
         with closing(sqlite3.connect(path, timeout=60)) as connection:
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")

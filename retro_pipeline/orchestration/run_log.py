@@ -49,13 +49,13 @@ def log_progress(log: dg.DagsterLogManager) -> ReportProgress:
 
 
 def log_level(level: str) -> dict[str, object]:
-    """Run configuration for what a run prints. The UI keeps every event either way."""
+    """Returns the run configuration for what a run prints. The UI keeps every event either way."""
     return {"loggers": {"console": {"config": {"log_level": level}}}}
 
 
 @contextmanager
 def failing_on_mistakes() -> Iterator[None]:
-    """What the user can put right fails the step or the tick, with its message."""
+    """Turns a RetroError into a failure of the step or the tick, with its message."""
     try:
         yield
     except RetroError as error:

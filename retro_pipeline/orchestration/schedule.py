@@ -13,7 +13,7 @@ from retro_pipeline.orchestration.resource import REPORT_TAG, TRIGGER_TAG, Retro
 from retro_pipeline.orchestration.run_log import log_level
 from retro_pipeline.reports.periods import Period
 
-# On the first morning after the period.
+# Each report is written on the first morning after its period.
 _CRON = {"daily": "0 9 * * *", "weekly": "0 9 * * 1", "monthly": "0 9 1 * *"}
 
 
@@ -35,7 +35,10 @@ def build_schedule(project: RetroProject, periods: ReportPeriods) -> dg.Schedule
 
 
 def _time_of(tick: dg.ScheduleEvaluationContext) -> datetime:
-    """The tick's own time may be long past. One that a program evaluates may have none."""
+    """Returns the tick's scheduled time, which may be long past.
+
+    A tick that a program evaluates may have none, and gets the present.
+    """
     try:
         return tick.scheduled_execution_time
     except CheckError:

@@ -85,12 +85,18 @@ def giving_up(instance: dg.DagsterInstance, work: str) -> dg.SkipReason | None:
 
 
 def next_run_key(instance: dg.DagsterInstance, work: str) -> str:
-    """A failed run uses up its key, so each attempt gets its own."""
+    """Returns a run key for the next attempt at this work.
+
+    A failed run uses up its key, so each attempt gets its own.
+    """
     return f"{work}-{instance.get_runs_count(dg.RunsFilter(tags={WORK_TAG: work})) + 1}"
 
 
 def has_live_run(instance: dg.DagsterInstance, ours: dict[str, str]) -> bool:
-    """Called while the lock is free. Marks the runs that were killed as failed, or they would block the queue."""
+    """Tells whether a run is queued or under way.
+
+    Call it while the lock is free. It marks the runs that were killed as failed, or they would block the queue.
+    """
     is_live = False
     for record in instance.get_run_records(
         dg.RunsFilter(statuses=[*_UNDER_WAY, dg.DagsterRunStatus.QUEUED], tags=ours)

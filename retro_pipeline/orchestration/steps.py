@@ -70,5 +70,5 @@ GROUPS: dict[str, tuple[Step, ...]] = {
     "publishing": PUBLISHERS,
 }
 PIPELINE = Graph([step for steps in GROUPS.values() for step in steps])
-# Those that fill the store.
+# These steps fill the store's tables.
 TABLE_STEPS = tuple(step for step in PIPELINE.steps if step.writes)

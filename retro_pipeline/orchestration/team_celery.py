@@ -52,7 +52,7 @@ class _TeamExecutor(CeleryExecutor):  # type: ignore[misc]
         self._team = team
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
-        """The lock tells the sensor that the run is alive, however long its workers are silent."""
+        """Executes the plan under a lock, which tells the sensor that the run is alive even if it is silent."""
         with holding(self._team, RUN_LOCK, lambda: log.warning("Another run is under way. Waiting for it to finish.")):
             # dagster-celery registers its task anew for every step.
             warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
@@ -62,7 +62,10 @@ class _TeamExecutor(CeleryExecutor):  # type: ignore[misc]
 
 @dg.executor(name="team_celery", requirements=dg.multiple_process_executor_requirements())
 def team_executor(context: dg.InitExecutorContext) -> dg.Executor:
-    """dagster-celery's, set up from the team's folder: a run's configuration is stored and shown, a password is not."""
+    """Builds dagster-celery's executor from the team's folder.
+
+    A run's configuration is stored and shown, so it must hold no password.
+    """
     return _TeamExecutor(Team.locate())
 
 
@@ -96,13 +99,16 @@ def _app(team: Team) -> Celery:
 
 
 def live_workers(team: Team, seconds: float = 1, enough: int | None = None) -> list[str]:
-    """The names of those that answer in this time."""
+    """Returns the names of the workers that answer within this time."""
     with _app(team) as app:
         return sorted(name for reply in app.control.ping(timeout=seconds, limit=enough) for name in reply)
 
 
 def work(team: Team) -> None:
-    """One workspace at a time, in a child process, so that this one is free to renew its claim."""
+    """Runs a Celery worker.
+
+    It takes one workspace at a time in a child process, so that this one is free to renew its claim.
+    """
     app = _app(team)
     create_task(app)
     app.steps["consumer"].add(_RenewClaims)

@@ -16,7 +16,7 @@ from retro_pipeline.orchestration.team_celery import RUN_LOCK
 from retro_pipeline.orchestration.team_job import TEAM_TAG, retrospect_team, selecting
 from retro_pipeline.store.postgres import is_held
 
-# A tick has 60 seconds.
+# Dagster ends a sensor's tick after 60 seconds.
 _SECONDS_TO_LOOK = 25
 
 
@@ -44,7 +44,10 @@ def _decide(context: dg.SensorEvaluationContext, team: Team) -> dg.RunRequest | 
 
 
 def _due(context: dg.SensorEvaluationContext, workspaces: list[Workspace]) -> dict[str, str]:
-    """If a tick cannot look at them all, the next begins where it stopped."""
+    """Returns the workspaces that have work waiting.
+
+    If a tick cannot look at them all, the next begins where it stopped.
+    """
     first, deadline = int(context.cursor or 0), time.monotonic() + _SECONDS_TO_LOOK
     due, stopped_at = {}, 0
     for number, workspace in list(enumerate(workspaces))[first:] or enumerate(workspaces):

@@ -59,13 +59,16 @@ def retrospect(context: dg.OpExecutionContext, label: str) -> None:
 
 
 def _earlier_starts(context: dg.OpExecutionContext) -> int:
-    """Celery would hand out for ever a task that kills its worker."""
+    """Counts how often this step was started before, since Celery would forever retry a task that kills its worker."""
     starts = context.instance.all_logs(context.run.run_id, of_type=dg.DagsterEventType.STEP_START)
     return sum(one.step_key == f"retrospect[{context.get_mapping_key()}]" for one in starts) - 1
 
 
 def _close_killed_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
-    """A workspace's runs begin under its lock, which we hold, so none is alive."""
+    """Marks the workspace's unfinished runs as failed.
+
+    Its runs begin under its lock, which we hold, so none is alive.
+    """
     under_way = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
     for run in instance.get_runs(dg.RunsFilter(statuses=under_way, tags=project_tag(workspace))):
         instance.report_run_failed(run, "Its process ended without a result.")

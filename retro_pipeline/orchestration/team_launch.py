@@ -32,7 +32,7 @@ class Outcome:
 
 @contextmanager
 def team_instance(team: Team) -> Iterator[dg.DagsterInstance]:
-    """Raises RetroError if a server cannot be used."""
+    """Opens the team's Dagster instance. Raises RetroError if a server cannot be used."""
     check_servers(team)
     with holding(team, "creating Dagster's tables"):
         home = prepare_team_instance(team)
@@ -42,7 +42,7 @@ def team_instance(team: Team) -> Iterator[dg.DagsterInstance]:
 
 
 def run_team(team: Team, workspaces: list[Workspace], offline: bool) -> list[Outcome]:
-    """Waits for the workers. One workspace's failure does not stop the others."""
+    """Runs the team's job, and waits for the workers. One workspace's failure does not stop the others."""
     job = dg.build_reconstructable_job(__name__, _job.__name__, reconstructor_working_directory=str(team.dagster_home))
     with private_by_default(), team_instance(team) as instance:
         if not live_workers(team, _SECONDS_FOR_A_WORKER, enough=1):

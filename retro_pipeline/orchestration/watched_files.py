@@ -22,7 +22,10 @@ _HOLD_NO_INPUT = ("node_modules", ".git", ".venv", "__pycache__", "worktrees")
 
 
 def inputs_stamp(workspace: Workspace) -> str | None:
-    """Take it before a run, so that what changes meanwhile counts as new. None if there are too many files to ask."""
+    """Returns a hash of the state of the input files, or None if there are too many to check.
+
+    Take it before a run, so that what changes meanwhile counts as new.
+    """
     root, tree = workspace.root, workspace.checkout
     written = {
         *map(str, (workspace.state, root / locations.STATE, workspace.meta_retrospections, workspace.shared_lessons))
@@ -38,7 +41,10 @@ def inputs_stamp(workspace: Workspace) -> str | None:
 
 
 def outputs_stamp(workspace: Workspace) -> str | None:
-    """Take it after a run. A report that is deleted has to be written again."""
+    """Returns a hash of the state of the files that a run writes, so that a deleted report is written again.
+
+    Take it after a run.
+    """
     reports = (workspace.dashboard, workspace.page, workspace.charts, workspace.reports, workspace.graph_script)
     indexes = (workspace.index, workspace.enforcement_index, workspace.shared_lessons)
     stamp = files_stamp([*reports, *indexes, workspace.meta_retrospections])

@@ -18,13 +18,13 @@ _EFFORTS: dict[Effort, str] = {
     "a few lines": "It takes a few lines.",
 }
 _STRUCTURAL = 10  # sessions
-# Two sessions of the first three are not two thirds of the work to come.
+# Shares are taken of at least this many sessions, since two of the first three say little.
 _SMALLEST_HISTORY = 20
 _SESSIONS_OF_A_TYPE = 3
 
 
 def recurrence(affected: Sequence[Session], structural: str | None = None, unit: str = "session") -> Score:
-    """`structural` says why it will go on by itself, if it will."""
+    """Scores how often the problem recurs. `structural` says why it will go on by itself, if it will."""
     count = len(affected)
     if structural or count >= _STRUCTURAL:
         return Score("recurrence", 5, f"Structural: {structural or f'it came up in {counted(count, unit)}'}.")
@@ -70,7 +70,7 @@ def scores_of(
     structural: str | None = None,
     measured: Score | None = None,
 ) -> list[Score]:
-    """The impact is the share of `everyone` that is affected, unless one was `measured`."""
+    """Returns the four scores. The impact is the share of `everyone` that is affected, unless one was `measured`."""
     return [
         recurrence(affected, structural),
         measured or impact_on_sessions(len(affected), len(everyone)),

@@ -15,7 +15,7 @@ from retro_pipeline.rules.written_rules import WrittenRules, cited
 
 HELD_FROM = 2.5
 SAME_AS_ANOTHER = "Another proposal is about the same"
-# Every session pays for every rule.
+# Rules are limited, since each takes up context in every session.
 LONGEST_RULE, MOST_RULES = 500, 30
 _ORDER: tuple[ProposalType, ...] = ("preference", "improvement", "skill", "knowledge")
 
@@ -67,7 +67,7 @@ class _Selector:
         for key, draft in undecided.items():
             if old := self._earlier.get(key):
                 draft.proposal.id, draft.proposal.opened_in = old.id, old.opened_in
-        # One that opens moves ahead, so all are judged again, as the next run would judge them.
+        # A proposal that opens gains precedence, so all are judged again, as the next run would judge them.
         ordered, opened_before = sorted(undecided.values(), key=self._precedence), -1
         while opened_before != self._opened.total():
             opened_before, self._open_count = self._opened.total(), 0

@@ -78,7 +78,7 @@ class JournalEntry(Row):
 
     @property
     def in_force_after(self) -> datetime:
-        """Sessions after this time show its effect."""
+        """Returns the time after which sessions show the decision's effect."""
         return self.history_ended_at or self.decided_at
 
 

@@ -33,5 +33,5 @@ class Entry(Row):
 
     @property
     def is_set_aside(self) -> bool:
-        """Its author has dropped it, or has put it where the agent reads it anyway."""
+        """Tells whether its author has dropped the entry, or has put it where the agent reads it anyway."""
         return (self.status or "").startswith(("promoted", "wont_fix", "won_t_fix"))

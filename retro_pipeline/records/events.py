@@ -150,12 +150,12 @@ class Events:
 
     @property
     def by_table(self) -> tuple[list[Any], ...]:
-        """The four lists in the order of `EVENT_TABLES`."""
+        """Returns the four lists in the order of `EVENT_TABLES`."""
         return self.turns, self.calls, self.edits, self.usage
 
     @property
     def times(self) -> list[datetime]:
-        """Every time that the events state, in the order of the transcript's lines."""
+        """Returns every time that the events state, in the order of the transcript's lines."""
         timed: list[Turn | ToolCall | ModelUsage] = [*self.turns, *self.calls, *self.usage]
         marks = [(one.line, one.at) for one in timed if one.at]
         marks += [(call.last_line, call.ended_at) for call in self.calls if call.ended_at]

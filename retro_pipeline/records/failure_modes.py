@@ -16,13 +16,13 @@ MODES = tuple(mode for group in MODE_GROUPS.values() for mode in group)
 
 
 def snake_case(name: str) -> str:
-    """`Missed Edge Case`, `missedEdgeCase` and `MISSED-EDGE-CASE` all give `missed_edge_case`."""
+    """Converts a name to snake case: `Missed Edge Case` and `missedEdgeCase` both give `missed_edge_case`."""
     plain = unicodedata.normalize("NFKC", name)
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain)).strip("_").lower()
 
 
 def standard_mode(stated: str) -> str:
-    """The standard spelling of a mode. A mode of the author's own making is kept."""
+    """Returns the standard spelling of a failure mode. A mode of the author's own making is kept."""
     name = snake_case(stated)
     squeezed = name.replace("_", "").removesuffix("s")
     return next((mode for mode in MODES if mode.replace("_", "").removesuffix("s") == squeezed), name)

@@ -32,7 +32,10 @@ class Trend(Row):
 
     @property
     def trends(self) -> dict[str, TrendResult]:
-        """By the measure's name. A row of an earlier release has only its own two columns until the next run."""
+        """Returns the trends by their measures' names.
+
+        A row of an earlier release has only success and friction until the next run.
+        """
         own = {"success": self.success, "friction": self.friction}
         return {name: one.trend for name, one in self.measures.items()} or {k: v for k, v in own.items() if v.sessions}
 
@@ -163,13 +166,13 @@ class Alert(Row):
 
     @property
     def finding(self) -> tuple[object, ...]:
-        """Equal for alerts of different batches that say the same thing."""
+        """Returns a key that is equal for alerts of different batches that say the same thing."""
         is_about_the_batch = self.kind in ("drift", "unverified_success")
         return self.kind, self.subject, self.batch_number if is_about_the_batch else None
 
     @property
     def gist(self) -> str:
-        """Without the examples and circumstances that follow a drift's or a trend's first sentence."""
+        """Returns the message without the details that follow a drift's or a trend's first sentence."""
         first, stop, _ = self.message.partition(". ")
         return first + stop.rstrip() if self.kind in ("drift", "trend") else self.message
 

@@ -105,11 +105,14 @@ class Session(Row):
 
     @property
     def succeeded(self) -> bool | None:
-        """None where the outcome is unknown. A partial outcome is known, and no success."""
+        """Tells whether the session succeeded, or is None if its outcome is unknown.
+
+        A partial outcome is no success.
+        """
         return None if self.outcome == "unknown" else self.outcome == "success"
 
     def is_ready(self, now: datetime) -> bool:
-        """Whether it is over, and so may join a batch."""
+        """Tells whether the session is over, and so may join a batch."""
         return self.ready_at is None or self.ready_at <= now
 
     @property
@@ -118,7 +121,7 @@ class Session(Row):
 
     @property
     def stops(self) -> int | None:
-        """The calls that the person refused and the times that they interrupted; None without a transcript."""
+        """Counts the calls that the person refused and the times that they interrupted; None without a transcript."""
         return None if self.rejections is None else self.rejections + (self.interrupts or 0)
 
     @property
@@ -127,7 +130,7 @@ class Session(Row):
 
     @property
     def steps(self) -> int:
-        """The session's size, against which its mishaps are measured; 0 without a transcript."""
+        """Returns the session's size, against which its mishaps are measured; 0 without a transcript."""
         return max((self.tool_calls or 0) + (self.prompts or 0), self.mishaps)
 
     @property

@@ -27,7 +27,7 @@ _ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4,
 
 
 def shown(value: Any) -> str:
-    """A value for an error message."""
+    """Formats a value for an error message, masked and shortened."""
     return repr(clip(mask(str(value)), 60))
 
 
@@ -63,7 +63,7 @@ def read_number(value: Any) -> float:
 
 
 def read_share(value: Any) -> float:
-    """A share from 0 to 1: `0.85`, `"0,85"`, `"85%"`, `"17/20"`."""
+    """Reads a share from 0 to 1, such as `0.85`, `"0,85"`, `"85%"` or `"17/20"`."""
     text = _plain(value)
     if percent := re.fullmatch(r"(.+?) ?(?:%|percent)", text):
         share = read_number(percent[1]) / 100
@@ -77,7 +77,7 @@ def read_share(value: Any) -> float:
 
 
 def read_minutes(value: Any) -> float:
-    """A duration in minutes: `25`, `"25 minutes"`, `"~1h 30m"`."""
+    """Reads a duration in minutes, such as `25`, `"25 minutes"` or `"~1h 30m"`."""
     text = re.sub(r"^(?:~|about|approx(?:\.|imately)?|around|約|pt) ?", "", _plain(value))
     parts = _DURATION_PART.findall(text)
     if parts and not _DURATION_PART.sub("", text).replace("and", "").strip(" ,."):
@@ -92,7 +92,7 @@ def read_minutes(value: Any) -> float:
 
 
 def read_seconds(value: Any) -> float:
-    """A duration in seconds: `90`, `"1m 30s"`."""
+    """Reads a duration in seconds, such as `90` or `"1m 30s"`."""
     has_unit = isinstance(value, str) and re.search(r"[^\W\d_]", value)
     return round(read_minutes(value) * 60, 3) if has_unit else read_number(value)
 
@@ -104,7 +104,7 @@ def read_truth(value: Any) -> bool:
 
 
 def read_time(value: Any) -> datetime:
-    """A time, with its zone if it names one."""
+    """Reads a time, with its zone if it names one."""
     moment = value if isinstance(value, datetime) else _parse_time(_short(value))
     if moment.year not in PLAUSIBLE_YEARS:
         raise ValueError(f"{shown(value)} is not a plausible time")

@@ -22,7 +22,7 @@ class Measure:
     higher_is_better: bool = False
     is_in_dollars: bool = False  # else it is a share
     is_an_estimate: bool = False
-    # In a trend, a session with this total has half the say of a very large one.
+    # In a trend, a session with this total has half the weight of a very large one.
     half_weight: float = 0
     # However many units a session has, they tell no more than this many independent ones.
     most_trials_a_session: float = math.inf

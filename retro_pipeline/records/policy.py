@@ -321,7 +321,7 @@ class Policy(Section):
 
     @property
     def policy_id(self) -> str:
-        """Tells two policies apart even if their author kept the version."""
+        """Returns a hash that tells two policies apart even if their author kept the version."""
         return digest(self.model_dump_json(exclude_defaults=True), length=8)
 
     @property

@@ -64,7 +64,10 @@ class Proposal(Row):
 
     @property
     def followed_ids(self) -> list[str]:
-        """A crew proposal is about a cause, and shows its effect in a pattern."""
+        """Returns the ids of the subjects that show the proposal's effect.
+
+        A crew proposal is about a cause, and shows its effect in a pattern.
+        """
         return [*self.subject_ids, *filter(None, [self.details.get("pattern_id")])]
 
 

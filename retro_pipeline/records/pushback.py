@@ -25,7 +25,7 @@ class FollowUpRecord(BaseModel):
 
     @property
     def is_likely(self) -> bool:
-        """Whether it is more likely pushback than not, as it must be before its words count toward anything."""
+        """Tells whether it is more likely pushback than not, as it must be before its words count toward anything."""
         return self.probability >= 0.5
 
 

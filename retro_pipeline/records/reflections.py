@@ -95,12 +95,12 @@ class ReflectionResult(BaseModel):
 
     @property
     def subject(self) -> str:
-        """The session that it is about."""
+        """Returns the id of the session that the reflection is about."""
         return self.session_id or self.task_id
 
     @property
     def gist(self) -> str:
-        """The text by which it is searched."""
+        """Returns the text by which the reflection is searched."""
         learned = [one.content for one in self.learnings_extracted]
         insights = [one.content for one in self.key_insights]
         parts = [self.description, *learned, *self.what_didnt_work, *self.what_worked, *insights]

@@ -44,7 +44,7 @@ class Rate:
 
     @property
     def _decimals(self) -> int:
-        """Enough that something rare does not read as never, nor an interval as a point."""
+        """Returns enough decimals that something rare does not read as never, nor an interval as a point."""
         sizes = (min(self.value or 0, 1 - (self.value or 0)), (self.high or 0) - (self.low or 0))
         smallest = min((size for size in sizes if size), default=1)
         return 0 if smallest >= 0.01 else 1 if smallest >= 0.001 else 2

@@ -77,7 +77,7 @@ def _confidence(value: Any) -> float | None:
 
 
 def list_items(value: Any) -> list[Any]:
-    """The items of a list field, which may be null, a bare item, or hold a "none"."""
+    """Returns the items of a list field, which may be null, a bare item, or hold a "none"."""
     items = value if isinstance(value, list | tuple) else [value]
     return [item for item in items if not _says_none(item)]
 
@@ -125,7 +125,7 @@ class _Written(BaseModel):
 
     @classmethod
     def known_fields(cls, written: dict[Any, Any]) -> dict[str, Any]:
-        """The values that this model has a field for, under the field's name."""
+        """Returns the values that this model has a field for, under the field's name."""
         if written.keys() <= cls._field_names():
             return dict(written)
         spelled: dict[str, list[Any]] = {}
@@ -216,7 +216,7 @@ def _one_of(options: Any) -> Callable[[Any], str]:
 
 
 def _topic(value: Any) -> str | None:
-    """A whole name, `lp:defaults:tabs`, gives its last part."""
+    """Normalises a topic's name. A whole name, such as `lp:defaults:tabs`, gives its last part."""
     return re.sub(r"[^\w-]+", "_", (_identifier(value) or "").rpartition(":")[2].lower()).strip("_")[:60] or None
 
 
@@ -267,7 +267,7 @@ class Retrospection(_Written):
 
 
 def explain(error: ValidationError) -> str:
-    """The first problem, as `field: cause`. Pydantic's own text would quote the input unmasked."""
+    """Describes the first problem, as `field: cause`. Pydantic's own text would quote the input unmasked."""
     problem = error.errors()[0]
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
     wording = {"missing": "is missing", "string_type": "is empty", "model_type": "must be an object or text"}

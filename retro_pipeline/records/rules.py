@@ -67,7 +67,7 @@ class DeadReference(Row):
 
     @property
     def subject_id(self) -> str:
-        """What a proposal that mends it is about."""
+        """Returns the subject of a proposal that mends this reference."""
         return f"reference {self.name}"
 
 

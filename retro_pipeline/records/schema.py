@@ -25,7 +25,7 @@ class Column:
 
     @property
     def is_stored(self) -> bool:
-        """Whether its own table has a column of this name."""
+        """Tells whether the row's own table has a column of this name."""
         return self.source is None or self.fallback == self.name
 
     @property
@@ -66,7 +66,7 @@ def column(
 
 
 def joined(source: type[Row], *, default: Any = dataclasses.MISSING, fallback: str | None = None) -> Any:
-    """A column that a later step works out, and keeps under the same key and name in its own table, `source`.
+    """Declares a column that a later step works out, and keeps under the same key and name in its table, `source`.
 
     So each table has one writer, and readers still get one wide row. Where `source` has no row yet, the value is that
     of the column `fallback`, else the default.
@@ -76,7 +76,7 @@ def joined(source: type[Row], *, default: Any = dataclasses.MISSING, fallback: s
 
 @dataclass_transform(field_specifiers=(column, joined), kw_only_default=True)
 def table(name: str) -> Callable[[type[RowT]], type[RowT]]:
-    """Make a dataclass of the class, and a table of the dataclass. Its docstring states the grain."""
+    """Makes a dataclass of the class, and a table of the dataclass. Its docstring states the grain."""
 
     def declare(cls: type[RowT]) -> type[RowT]:
         declared: Any = dataclasses.dataclass(kw_only=True)(cls)
@@ -88,7 +88,7 @@ def table(name: str) -> Callable[[type[RowT]], type[RowT]]:
 
 
 def plain_column(name: str, annotation: Any) -> Column:
-    """A column that has only a name and a type."""
+    """Builds a column that has only a name and a type."""
     is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
     options = typing.get_args(annotation) if is_union else (annotation,)
     (kind,) = (option for option in options if option is not types.NoneType)
@@ -107,5 +107,8 @@ def _column(field: dataclasses.Field[Any]) -> Column:
 
 
 def part_of(row: Row, source: type[RowT], **others: Any) -> RowT:
-    """The row of `source` that holds this row's joined columns. `others` are the columns that only `source` has."""
+    """Returns the row of `source` that holds this row's joined columns.
+
+    `others` are the columns that only `source` has.
+    """
     return source(**{one.name: getattr(row, one.name) for one in source.columns if one.name not in others}, **others)

@@ -198,5 +198,5 @@ class SessionRecord(BaseModel):
 
     @property
     def awaits_judging(self) -> bool:
-        """Whether it is a transcript's, and its conclusions have yet to be drawn from its events."""
+        """Tells whether the record is a transcript's whose conclusions have yet to be drawn from its events."""
         return self.is_of_a_transcript and self.activity is None

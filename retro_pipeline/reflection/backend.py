@@ -28,7 +28,7 @@ class NotReached(NoAnswer):
 
 
 class NotSetUp(NotReached):
-    """No request was even made."""
+    """The backend is not set up, so no request was made."""
 
 
 class UnusableReply(NoAnswer):

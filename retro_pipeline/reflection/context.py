@@ -50,12 +50,12 @@ class Event:
 
     @cached_property
     def text(self) -> str:
-        """What was said, or a call's command or file, relative to the working directory."""
+        """Returns what was said, or a call's command or file, relative to the working directory."""
         return (self._relative(self.row.target) if isinstance(self.row, ToolCall) else self.row.text)[:_LONGEST_TEXT]
 
     @cached_property
     def output(self) -> str:
-        """The output of a call that failed."""
+        """Returns the output of a call that failed, else an empty string."""
         return self._relative(self.row.output) if isinstance(self.row, ToolCall) and self.has_failed else ""
 
     def _relative(self, text: str) -> str:
@@ -66,7 +66,7 @@ class Event:
 
     @property
     def change(self) -> tuple[str, str] | None:
-        """The lines that an edit of one file removed and added, where both are known."""
+        """Returns the lines that an edit of one file removed and added, where both are known."""
         edit = self.edits[0] if len(self.edits) == 1 else None
         return (
             (edit.removed, edit.added)
@@ -76,7 +76,7 @@ class Event:
 
     @property
     def exemptions(self) -> list[str]:
-        """The comments that an edit adds to switch lint rules off."""
+        """Returns the comments that an edit adds to switch lint rules off."""
         known = (edit for edit in self.edits if edit.lines_removed is not None)
         return [clip(one, 100) for edit in known for one in added_exemptions(edit.removed, edit.added)]
 
@@ -158,7 +158,7 @@ class TaskContext:
 
 
 def thread_of(events: Events, evidence: Evidence, estimates: Sequence[FollowUpRecord], path: str) -> list[Event]:
-    """A transcript's calls, replies and interrupts, and the person's requests."""
+    """Returns a transcript's calls, replies, interrupts and requests as events, in the order of its lines."""
     clock, edits, directory = evidence.clock, grouped_by(events.edits, "number"), events.directory.rstrip("/\\")
     refusals = {turn.line: turn.text[:_LONGEST_TEXT] for turn in events.turns if turn.kind == "refusal"}
     pushback = {one.line: one for one in estimates}

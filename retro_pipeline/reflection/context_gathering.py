@@ -27,7 +27,10 @@ def transcript_mark(sourced_records: Sequence[SourcedRecord]) -> str | None:
 
 
 def _progress_of(record: SessionRecord) -> str:
-    """Estimates and prices are left out, or a new model of pushback would outdate reflections that were paid for."""
+    """Describes how far a transcript has come.
+
+    Estimates and prices are left out, or a new model of pushback would outdate reflections that were paid for.
+    """
     return " ".join([str(record.last_active_at), *(f"{name}={getattr(record.activity, name)}" for name in _COUNTS)])
 
 
@@ -74,7 +77,10 @@ class ContextGatherer:
         return thread_of(events, self._judge.evidence(sourced.record, events), sourced.record.follow_ups, sourced.path)
 
     def _patterns(self, session: Session, titles: dict[str, str | None]) -> list[PatternSeen]:
-        """Tool errors only: the id of such a pattern follows from its signature, so it is known before any grouping."""
+        """Returns the session's tool errors that other sessions have met too.
+
+        Only a tool error's pattern id follows from its signature, and so is known before any grouping.
+        """
         ids = [pattern_id for pattern_id, title in titles.items() if title]
         self._sessions_with |= sessions_per_signature(
             self._store, [id_ for id_ in ids if id_ not in self._sessions_with]

@@ -28,8 +28,9 @@ _Rule = Callable[[Event, Sequence[Event], Sequence[Event]], Takeaway | None]
 
 
 def lasting_fixes(thread: Sequence[Event], met_elsewhere: Collection[str]) -> Iterator[Takeaway]:
-    """Slips such as editing an unread file are left out: the client's own message says all there is to say.
+    """Yields the fixes that would spare a later session an error.
 
+    Slips such as editing an unread file are left out: the client's own message says all there is to say.
     `met_elsewhere` are the titles of the errors that other sessions have had.
     """
     steps = [event for event in thread if event.kind in ("call", "prompt")]

@@ -30,7 +30,7 @@ class ModelAnalyst:
     """Asks a model about sessions. One instance serves one run or one request."""
 
     def __init__(self, settings: Reflecting, cache: Path, offline: bool, calls: int, again: bool = False) -> None:
-        """It makes at most so many `calls`. With `again`, it ignores what is cached."""
+        """`calls` is the most calls that it may make. With `again`, it ignores cached replies."""
         self._settings, self._cache, self._offline, self._again = settings, cache, offline, again
         self._backend: Backend = HeadlessClaude(settings) if settings.analyst == "claude-code" else Api(settings)
         self._calls_left = calls

@@ -91,7 +91,7 @@ def _signals(items: Any, question: Question, figures: set[str], main_path: str) 
 
 
 def _confidence(claim: Finding) -> float:
-    """Higher where it rests on the user's words, or on a failure and a later success."""
+    """Returns a claim's confidence: higher if it rests on the user's words, or on a failure and a later success."""
     failed = [event.number for event in claim.events if event.has_failed]
     was_fixed = failed and any(event.has_worked and event.number > min(failed) for event in claim.events)
     return _BORNE_OUT if was_fixed or any(one.kind == "prompt" or one.refusal for one in claim.events) else _ASSERTED

@@ -66,7 +66,7 @@ def reflections(run: Run, session_ids: list[str]) -> None:
         if saved and _still_holds(run, saved, session, sourced_records):
             rows[session.session_id] = _row(saved, REQUESTED, cache_key="")
         elif not saved and any(one.record.has_lost_texts for one in sourced_records):
-            continue  # a reflection quotes them
+            continue  # a reflection would quote the transcript's texts
         elif task := _task(run, session, sourced_records):
             # It stays if the session was stored without events, and its transcript is gone.
             if kept := old or (saved and _row(saved, REQUESTED, cache_key="")):
@@ -119,7 +119,7 @@ def _task(run: Run, session: Session, sourced_records: Sequence[SourcedRecord]) 
 
 
 def _model_analyst(run: Run) -> ModelAnalyst | None:
-    """The policy's model for reflections, with this run's allowance of calls."""
+    """Builds the policy's model analyst with this run's allowance of calls, if the policy names a model."""
     settings = run.policy.reflection
     if settings.analyst == "evidence":
         return None

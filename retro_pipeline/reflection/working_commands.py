@@ -21,7 +21,7 @@ def options_of(step: Invocation) -> set[str]:
 
 
 def working_command(event: Event, before: Sequence[Event], later: Sequence[Event]) -> Takeaway | None:
-    """The same command worked with other options, after some preparation, or just on a second try."""
+    """Finds how a failed command later worked: with other options, after some preparation, or just on a second try."""
     if not (failed := _failed_step(event)) or any(run.verdict == "lint_findings" for run in event.checks):
         return None
     prepared: list[tuple[Event, Invocation]] = []

@@ -30,7 +30,10 @@ class Snapshot(NamedTuple):
 
 @dataclass
 class CommitCache:
-    """What has been read of git. Each entry follows from its commit alone, so the order of reading leaves no trace."""
+    """Caches what has been read of git.
+
+    Each entry follows from its commit alone, so the order of reading does not matter.
+    """
 
     head: str | None = None
     cuts: list[str] = field(default_factory=list)  # the first commits of a shallow clone
@@ -41,7 +44,10 @@ class CommitCache:
 
 
 def head_of(checkout: WorkTree) -> str | None:
-    """Returns None before the first commit, and if git is missing or cannot read the repository."""
+    """Returns the head commit.
+
+    It is None before the first commit, and if git is missing or cannot read the repository.
+    """
     return (read_git(checkout, "rev-parse", "--quiet", "--verify", "HEAD") or b"").decode().strip() or None
 
 

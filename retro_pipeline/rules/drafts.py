@@ -35,7 +35,7 @@ class Trial:
 
 
 def replay_drafts(workspace: Workspace, store: Store, policy: Policy, checks: WrittenChecks) -> list[Trial]:
-    """Writes nothing."""
+    """Replays the checks on the stored sessions, and writes nothing."""
     rules = [replace(one, is_rule=True) for one in store.select(WrittenRule, rule_id=list(checks), until=None)]
     if unknown := sorted(checks.keys() - {one.rule_id for one in rules}):
         raise RetroError(f"No standing rule has the id {shown(unknown[0])}. `retro rules --all` lists them.")
@@ -52,7 +52,7 @@ def latest_breaches(store: Store, rule_id: str) -> list[Breach]:
 
 
 def _latest(store: Store, broken: Sequence[RuleOccasion]) -> list[Breach]:
-    """Those from before the rule was written are shown only if there is none since."""
+    """Returns the latest breaches. Those from before the rule was written are shown only if there is none since."""
     broken = [one for one in broken if one.in_force] or broken
     times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in broken}))
     found = [Breach(one.session_id, times[one.session_id], one.detail, one.path, one.line) for one in broken]

@@ -16,7 +16,7 @@ ENFORCED = (JournalEntry, DecisionTime, WrittenRule)
 
 @dataclass(frozen=True)
 class EnforcedRule:
-    """Its check is the one that the person approved, whatever a file has said since."""
+    """Describes an enforced rule. Its check is the one that the person approved, whatever a file has said since."""
 
     rule_id: str
     proposal_id: str

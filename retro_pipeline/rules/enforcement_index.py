@@ -41,7 +41,7 @@ def enforcement_index(run: Run, checkpoint: Checkpoint) -> int:
 
 
 def publish(workspace: Workspace, rules: Sequence[EnforcedRule], tasks: ProjectTasks) -> bool:
-    """Returns whether the file has changed."""
+    """Publishes the enforced rules for the hooks, and returns whether the file has changed."""
     path = workspace.enforcement_index
     if not rules:
         was_there = path.exists()

@@ -21,7 +21,7 @@ _MOST_FOLDERS, _MOST_LINKS = 2000, 8
 
 
 class FileTree(Protocol):
-    """Names are relative to the project, with forward slashes."""
+    """Gives access to a project's files, whose names are relative to the project and have forward slashes."""
 
     def candidates(self) -> Collection[str]:
         """Returns the names below the top folder under which an agent would look for instructions."""
@@ -30,7 +30,7 @@ class FileTree(Protocol):
         """Returns the file that the name leads to, or None if there is none inside the project."""
 
     def read(self, name: str) -> str:
-        """Raises OSError or ValueError if the file cannot be read as text."""
+        """Returns the file's text. Raises OSError or ValueError if it cannot be read as text."""
 
 
 def is_candidate(name: str) -> bool:
@@ -112,7 +112,7 @@ class CommitTree:
         self.consulted: set[str] = set()  # a later commit matters only if it changes one of these, or a candidate
 
     def candidates(self) -> Collection[str]:
-        """Git lists no files below a link, so those of a linked folder of rules are looked up."""
+        """Adds the files of a linked folder of rules to the candidates, since git lists no files below a link."""
         folder = self._followed(RULES_FOLDER)
         if not folder or folder == RULES_FOLDER:
             return self._candidates
@@ -121,7 +121,7 @@ class CommitTree:
         return {*self._candidates, *(f"{RULES_FOLDER}/{name}" for name in below if name.endswith(".md"))}
 
     def resolve(self, name: str) -> str | None:
-        """Raises MissingObject if the clone lacks a folder or a link on the way."""
+        """Follows the name's links. Raises MissingObject if the clone lacks a folder or a link on the way."""
         found = self._followed(name)
         return found if found and self._objects.file_at(self._tree, self._prefix + found) else None
 

@@ -55,7 +55,10 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def begin_reading_commits(run: Run) -> None:
-    """The first reading of git's history takes seconds, and needs nothing of the store."""
+    """Starts the first reading of git's history in another process.
+
+    It takes seconds, and needs nothing of the store.
+    """
     if (checkout := run.workspace.checkout) and not run.store.values(RuleHistory, "part"):
         run.begin_in_background(_all_commits, checkout, run.workspace.root)
 
@@ -70,7 +73,7 @@ def _all_commits(checkout: WorkTree, root: Path) -> CommitCache:
 def updated_history(
     run: Run, files: Sequence[InstructionFile], known_times: Mapping[str, datetime | None], is_first: bool
 ) -> Update | None:
-    """Returns None if nothing has changed."""
+    """Returns the rules' history brought up to date, or None if nothing has changed."""
     store, root, checkout = run.store, run.workspace.root, run.workspace.checkout
     head = head_of(checkout) if checkout else None
     stamp = digest(READING_VERSION, head, checkout and sorted(shallow_commits(checkout)), files)
@@ -99,7 +102,7 @@ def updated_history(
 
 
 def _rechecked(lineage: Lineage, checks: Mapping[Any, dict[str, Any] | None]) -> Lineage:
-    """A better reading of the same words is no new wording."""
+    """Gives the lineage the check that its words yield now. A better check for the same words is no new wording."""
     statement = lineage.statement._replace(check=checks.get(lineage.statement.key, lineage.statement.check))
     wordings = (replace(one, check=statement.check) if one.text == statement.text else one for one in lineage.wordings)
     return lineage._replace(statement=statement, wordings=tuple(wordings))

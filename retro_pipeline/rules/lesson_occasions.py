@@ -68,7 +68,10 @@ class _Conduct:
         return [(part.path, call) for part in self.parts for call in part.events.calls]
 
     def occasion_for(self, lesson: Lesson) -> Place | None:
-        """Returns where the lesson's failure could have come. That it did come is no occasion, or all would be lost."""
+        """Returns where the lesson's failure could have occurred.
+
+        Its occurring does not by itself make an occasion, or the count would be biased toward breaches.
+        """
         if lesson.file_kinds:
             if (LINT_RULE.match(lesson.text) or FIXER.match(lesson.text)) and not self.has_linted:
                 return None
@@ -83,7 +86,10 @@ class _Conduct:
         return None
 
     def failure_against(self, lesson: Lesson) -> Failure | None:
-        """A lesson about one lint rule or missing file is not broken by another of the same pattern."""
+        """Returns the session's failure that goes against the lesson, if any.
+
+        A lesson about one lint rule or missing file is not broken by another of the same pattern.
+        """
         if FIXER.match(lesson.text) or check_of(lesson):  # a failure's row tells neither
             return next((one for one in self.failures if one.failure_id in self.taught_by[lesson.lesson_id]), None)
         for one in self.failures:
@@ -95,7 +101,10 @@ class _Conduct:
 
 
 def _known_since(store: Store, lessons: Sequence[Lesson]) -> dict[str, datetime]:
-    """The sessions that made a lesson active are left out, since they were chosen for going against it."""
+    """Returns for each lesson the time after which sessions are judged by it.
+
+    The sessions that made it active are left out, since they were chosen for going against it.
+    """
     sources = store.values(LessonSource, "lesson_id session_id", lesson_id=[one.lesson_id for one in lessons])
     times = dict(store.values(Session, "session_id timestamp", session_id={id_ for _, id_ in sources}))
     learned: dict[str, list[datetime]] = {one.lesson_id: [] for one in lessons}
@@ -108,7 +117,10 @@ def _known_since(store: Store, lessons: Sequence[Lesson]) -> dict[str, datetime]
 
 
 def _taught_by(store: Store) -> dict[str, set[str]]:
-    """Any fixer's case counts against each, since they do one job."""
+    """Returns the ids of the failures that each lesson was drawn from.
+
+    Lessons that name a lint fixer share theirs, since they do one job.
+    """
     texts = dict(store.values(Lesson, "lesson_id text", file_kinds=Between()))
     of_fixers = set[str]()
     found = defaultdict(set, {id_: of_fixers for id_, text in texts.items() if FIXER.match(text)})
@@ -118,7 +130,7 @@ def _taught_by(store: Store) -> dict[str, set[str]]:
 
 
 def _check_of(store: Store, lesson: Lesson) -> "Check | None":
-    """An ask is judged as it is delivered, with the project's own command."""
+    """Derives the lesson's check. A common ask is worded as it is delivered, with the project's own command."""
     ask = ask_with_rule(lesson.text)
     command = command_asked_for(store, ask)
     return derive_check(ask.rule_with(command) if ask and command else lesson.text)
@@ -151,7 +163,7 @@ def _occasions(
 
 
 class _Standard(NamedTuple):
-    """Holds all that sessions are judged by."""
+    """Holds the lessons and checks by which sessions are judged."""
 
     first_position: int
     lessons: list[Lesson]
@@ -160,7 +172,10 @@ class _Standard(NamedTuple):
 
 
 def _standard(store: Store) -> _Standard | None:
-    """The window moves in strides, so that a new session seldom has the others judged again."""
+    """Returns the window of sessions to judge, and the lessons to judge them by.
+
+    The window moves in strides, so that a new session seldom causes the others to be judged again.
+    """
     first = max(0, store.highest(BatchMember, "position") - _FEWEST_SESSIONS) // _STRIDE * _STRIDE + 1
     if not store.first(Session, position=Between(first), agent=Between()):
         return None

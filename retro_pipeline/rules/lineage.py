@@ -92,7 +92,10 @@ def predecessors(earlier: Iterable[Lineage], statements: Sequence[Statement]) ->
 
 
 def _precedence(lineage: Lineage, statement: Statement) -> tuple[object, ...]:
-    """Of two branches that have the statement, the one that had it first, as it is now, tells its history."""
+    """Returns a sort key for lineages of one statement.
+
+    Of two branches, the one that first had the present wording supplies the history.
+    """
     first, last = (one.since.timestamp() if one.since else 0 for one in (lineage.wordings[0], lineage.wordings[-1]))
     return bool(lineage.until), not is_worded_as(lineage, statement), first, last, lineage.rule_id
 
@@ -103,7 +106,10 @@ def is_worded_as(lineage: Lineage, statement: Statement) -> bool:
 
 
 def begun(statement: Statement, at: datetime | None, taken: Collection[str]) -> Lineage:
-    """Its id comes from its first words. Words that another statement once began with get the next free one."""
+    """Starts a statement's lineage, with an id from its first wording.
+
+    If another statement once began with those words, it gets the next free id.
+    """
     ids = (f"rule-{digest(statement.text, statement.origin, *statement.applies_to, number)}" for number in count())
     return Lineage(next(one for one in ids if one not in taken), statement, (_wording(statement, at),))
 
@@ -126,7 +132,7 @@ def _wording(statement: Statement, since: datetime | None) -> Wording:
 
 
 def _not_before(wording: Wording, moment: datetime) -> datetime:
-    """After a rebase, a commit may have been written before its parent."""
+    """Returns the later of the two times, since after a rebase a commit may be dated before its parent."""
     return max(moment, wording.since or moment)
 
 

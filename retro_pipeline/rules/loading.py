@@ -32,7 +32,10 @@ class InstructionFile:
 
     @property
     def last_line_for_codex(self) -> int | None:
-        """Codex drops the rest of a long file without a word. None if it has it whole."""
+        """Returns the last line that Codex loads, or None if it loads the whole file.
+
+        Codex silently drops the rest of a long file.
+        """
         content = self.text.encode(errors="replace")
         is_cut = self.origin == "project" and len(content) > _CODEX_BYTES
         return content[:_CODEX_BYTES].count(b"\n") if is_cut else None

@@ -49,7 +49,7 @@ class Statement(NamedTuple):
 
     @property
     def key(self) -> tuple[str, Origin, tuple[str, ...]]:
-        """Statements with one key are one, in however many files they stand."""
+        """Returns the key that identifies a statement, in however many files it stands."""
         return self.text, self.origin, self.applies_to
 
 
@@ -57,7 +57,10 @@ Sections = dict[str, list[Sentence]]
 
 
 def parsed(file: InstructionFile, known: Sections) -> FileVersion:
-    """Adds the file's new sections to `known`. A commit changes few of them, and parsing is most of the work."""
+    """Parses the file, and adds its new sections to `known`.
+
+    A commit changes few of them, and parsing is most of the work.
+    """
     sections, problem = [], file.problem
     try:
         for text, offset in [(file.text, 0)] if file.origin == "policy" else _sections(file.text):

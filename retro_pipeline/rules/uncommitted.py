@@ -38,7 +38,10 @@ class Clock:
         return self.now if self.last_look and written < self.last_look.replace(microsecond=0) else written
 
     def written_at(self, statement: Statement) -> datetime | None:
-        """At the first look, a file's time may be that of a clone or of an edit elsewhere in it."""
+        """Returns when the statement was written, if that is known.
+
+        On the first run, a file's time may be that of a clone or of an edit elsewhere in it.
+        """
         is_new = not (self.is_new_store or statement.origin != "project" or statement.text in self.known_times)
         return self.changed_at(statement) if self.last_look or is_new else self.known_times.get(statement.text)
 
@@ -88,7 +91,7 @@ def _key(said: Statement | Wording) -> str:
 
 
 def _as_first_seen(lineage: Lineage, sightings: dict[str, datetime | None]) -> Lineage:
-    """Sessions had a wording from the time when it was on disk, though it was committed only later."""
+    """Dates each wording from when a run first saw it on disk, since sessions had it before it was committed."""
     wordings: list[Wording] = []
     for wording in lineage.wordings:
         seen, floor = sightings.get(_key(wording), wording.since), wordings[-1].since if wordings else None

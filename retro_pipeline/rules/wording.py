@@ -41,7 +41,7 @@ def occasions(rule: AuditedRule, count: int) -> str:
 
 
 def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
-    """How often it was broken since it was written, and before."""
+    """Says how often the rule was broken since it was written, and before."""
     since = f" since it was written ({rule.since.astimezone(zone):%Y-%m-%d})" if rule.since else ""
     if rule.verdict == "not_checkable":
         return "It has no check." + " Hooks enforce its earlier one until you `retro undo` that." * bool(rule.enforced)

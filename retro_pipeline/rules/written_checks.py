@@ -47,7 +47,10 @@ def read_checks(path: Path) -> tuple[WrittenChecks, list[str]]:
 
 
 def project_checks(workspace: Workspace, rule_ids: Collection[str] | None = None) -> WrittenChecks:
-    """A check that cannot be read is reported and left out, so that it stops no run."""
+    """Returns the project's written checks.
+
+    One that cannot be read is reported and left out, so that it stops no run.
+    """
     if not (workspace.is_a_project and (workspace.root / RULE_CHECKS).exists()):
         return {}
     try:

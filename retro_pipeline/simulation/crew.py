@@ -19,7 +19,7 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Task:
-    """By default, a success that runs after those that it depends on."""
+    """Describes a synthetic task. By default it succeeds, and runs after those that it depends on."""
 
     persona: str = "coder"
     model: str = "sonnet"

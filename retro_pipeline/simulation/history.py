@@ -39,7 +39,7 @@ def simulate(scenario: Scenario) -> list[SimulatedSession]:
 
 
 def write_history(workspace: Workspace, sessions: Iterable[SimulatedSession]) -> None:
-    """Save the sessions where the workspace's runs find them."""
+    """Saves the sessions where the workspace's runs find them."""
     retrospections, transcripts = workspace.root / RETROSPECTIONS, workspace.root / "transcripts"
     retrospections.mkdir(parents=True, exist_ok=True)
     for session in sessions:
@@ -92,7 +92,7 @@ class _Simulator:
         return SimulatedSession(retrospection, transcript, start, eligible, scenario.holdout_rate, code)
 
     def _try(self, lesson: PlantedLesson, index: int, retrospection: dict[str, Any]) -> Item | None:
-        """Add what the lesson does to the session, and give what a hook would draw for."""
+        """Adds the lesson's effect to the session, and returns the item that a hook would draw for."""
         if index == 0:
             retrospection["learnings"].append({"insight": lesson.text, "category": "process", "confidence": 0.9})
             retrospection["failures"].append({"description": lesson.failure, "prevention": lesson.text})

@@ -15,7 +15,7 @@ _COMMITTED_AFTER, _REWRITTEN_AFTER, _LAST_COMMIT_AFTER = timedelta(hours=2), tim
 
 
 def write_repository(root: Path, written: Sequence[WrittenCode]) -> None:
-    """Without git it makes none, and kept code is then unknown."""
+    """Creates a repository with the written code. Without git it makes none, and kept code is then unknown."""
     if not (written and shutil.which("git")):
         return
     root.mkdir(parents=True, exist_ok=True)
@@ -43,7 +43,7 @@ def _commits(written: Sequence[WrittenCode]) -> Iterator[str]:
 
 
 def _commit(at: datetime, message: str, file: str, text: str) -> str:
-    """In the format of `git fast-import`."""
+    """Returns one commit in the format of `git fast-import`."""
     return (
         f"commit refs/heads/main\ncommitter Synthetic <synthetic@example.invalid> {at.timestamp():.0f} +0000\n"
         f"data {len(message)}\n{message}\nM 644 inline {file}\ndata {len(text.encode())}\n{text}\n"

@@ -28,7 +28,10 @@ class PlantedFailure:
 
 @dataclass(frozen=True)
 class PlantedLesson:
-    """Written in the first session, which meets its failure. Hooks then deliver it, or withhold it."""
+    """Describes a lesson that the first session writes after meeting its failure.
+
+    Hooks then deliver it, or withhold it.
+    """
 
     text: str
     failure: str

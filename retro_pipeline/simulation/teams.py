@@ -31,9 +31,10 @@ def team_history(
     who: Callable[[int], tuple[float, ...]] = lambda index: (1 / 3,) * 3,
     is_estimated: bool = False,
 ) -> list[Session]:
-    """`who` gives each person's chance of having a session. Unless it `is_estimated`, pushback is known for sure.
+    """Returns a team's synthetic sessions.
 
-    A session has 5.7 follow-ups on average, 3 at the median, and none in 18%, as in a real team's history.
+    `who` gives each person's chance of having a session. Unless it `is_estimated`, pushback is known for sure. A
+    session has 5.7 follow-ups on average, 3 at the median, and none in 18%, as in a real team's history.
     """
     random, history = np.random.default_rng(seed), []
     for index in range(sessions):

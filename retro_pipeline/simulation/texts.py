@@ -77,7 +77,7 @@ TOPICS = (
     ),
 )
 
-# Each is told once, so none of them recurs.
+# Each is reported once, so none of them recurs.
 ONE_OFF_FAILURES = (
     "Divided by zero for an order with no lines",
     "Renamed a public helper that a plugin still imports",

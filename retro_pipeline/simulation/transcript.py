@@ -10,7 +10,10 @@ UNREAD = "<tool_use_error>File has not been read yet. Read it first before writi
 
 
 class Transcript:
-    """Each call adds records and returns the transcript, so that calls can be chained."""
+    """Builds a synthetic transcript.
+
+    Each method adds records and returns the transcript, so that calls can be chained.
+    """
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ class TrueEffect:
 def looks_at_trial(
     truths: Sequence[TrueEffect], seed: int, sessions: int, holdout_rate: float, every: int = 5, before: int = 0
 ) -> Iterator[dict[str, LessonEffect]]:
-    """After every so many sessions, each lesson's effect on its failure. Lessons are named by their index."""
+    """Yields each lesson's effect on its failure, once per `every` sessions. Lessons are named by their index."""
     chance, trial_sessions, draws = random.Random(seed), [], []
     patterns = [truth.pattern or f"pattern-{number}" for number, truth in enumerate(truths)]
     last_met: dict[str, str] = {}

@@ -22,7 +22,10 @@ class WrittenCode:
 
 
 def add_work(transcript: Transcript, work: Work, index: int, file: str, at: datetime) -> WrittenCode:
-    """Its draws are its own, so that a scenario's other truths are the same with and without it."""
+    """Adds code, claims and follow-ups to the transcript.
+
+    It has its own random numbers, so that a scenario's other truths are the same with and without it.
+    """
     luck, path, lines = random.Random(f"{transcript.session_id} work"), f"/shop/{file}", list[str]()
 
     def write(count: int) -> None:

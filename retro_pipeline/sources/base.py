@@ -8,7 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retro_pipeline.core.files import file_time as file_time  # the manual offers it to a source's author
+from retro_pipeline.core.files import file_time as file_time  # the manual tells authors to import it here
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.records.session_record import SessionRecord
@@ -38,7 +38,10 @@ class Search:
         return [Path(name) for name in self.names_under(folder, suffixes)]
 
     def names_under(self, folder: Path, suffixes: tuple[str, ...]) -> list[str]:
-        """As text, for folders that may be huge: making a `Path` takes longer than asking the disk."""
+        """Returns the paths of the files under a folder as strings.
+
+        The folder may be huge, and making a `Path` takes longer than asking the disk.
+        """
         found: list[str] = []
         try:
             with os.scandir(folder) as listing:
@@ -63,7 +66,7 @@ class Search:
 
 
 def _is_ours_or_a_loop(folder: Path, inner: Path) -> bool:
-    """Our own state holds the demo's synthetic history."""
+    """Tells whether to skip a folder: a link that loops, or our own state, which holds the demo's synthetic history."""
     is_ours = (folder.name, inner.name) == (".claude", "retro")
     return is_ours or (inner.is_symlink() and folder.resolve().is_relative_to(inner.resolve()))
 
@@ -82,13 +85,13 @@ class ReadContext:
 
 @dataclass
 class Reading:
-    """What one file gave."""
+    """Holds the records and the problems that reading one file gave."""
 
     records: list[SessionRecord] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     unused_reason: str | None = None
     ends_at: datetime | None = None
-    # What it no longer has was removed on purpose, though it may have a problem or no record left.
+    # If set, records that the file no longer has were removed on purpose, even if it has a problem or none left.
     is_whole: bool = False
     # The problem may go away without the file changing, so the next run tries again.
     may_pass: bool = False

@@ -19,7 +19,10 @@ RETROSPECTIONS = with_inbox(retrospections.FORMAT)
 
 
 def formats_with(*of_integrations: Format) -> tuple[Format, ...]:
-    """Our own logs come last, since they are about sessions that the others tell of."""
+    """Returns the formats, with those of the integrations.
+
+    Our own logs come last, since they are about sessions that the others describe.
+    """
     others = (
         traces.FORMAT,
         *of_integrations,

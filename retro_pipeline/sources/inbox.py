@@ -21,7 +21,7 @@ _OF_THE_MACHINE = (transcripts.FORMAT.name, insights.FORMAT.name)
 
 
 def with_inbox(format_: Format) -> Format:
-    """For a team's workspace, the format is looked for in the inbox, and never in the machine's own history."""
+    """Makes a team's workspace look for the format in the inbox, and never in the machine's own history."""
     return replace(format_, find=partial(_find, format_))
 
 
@@ -51,7 +51,7 @@ def _sent(search: Search, folder: Path, senders_own: Path, format_: Format) -> I
 
 
 def _note_strays(search: Search, team: Team) -> None:
-    """What lies in the wrong place, or behind a locked door, would else be missed without a word."""
+    """Notes the misplaced and unreadable entries of a team's inbox, which would else be skipped silently."""
     names, own = [name for name, _ in _FOLDERS.values()], search.workspace.inboxes
     people = folders_in(team.inbox) if search.workspace.place == (EVERYONE,) else []
     misplaced = f"only the folders {listed(names)} in PERSON/PROJECT are read"

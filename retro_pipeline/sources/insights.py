@@ -39,7 +39,10 @@ def _meta_path(facet: Path) -> Path:
 
 
 def _meta_of(facet: Path) -> dict[str, str]:
-    """Some of these files do not parse, so the two fields are picked out of the text."""
+    """Reads two fields from the metadata file that goes with a facet.
+
+    Some of these files do not parse, so the two fields are picked out of the text.
+    """
     try:
         pairs = _META_FIELD.findall(read_text(_meta_path(facet)))
     except (OSError, ValueError):
@@ -102,7 +105,10 @@ def _counted_kinds(counts: Any) -> list[str]:
 
 
 def _friction(facet: dict[str, Any], document: Document) -> list[FailureRecord]:
-    """Where nothing was counted, the detail only says so, in ever other words."""
+    """Returns the facet's friction as a failure.
+
+    Where no friction was counted, the detail only says so in varying words, and is left out.
+    """
     kinds, detail = (
         _counted_kinds(facet.get("friction_counts")),
         "; ".join(map(str, list_items(facet.get("friction_detail")))),

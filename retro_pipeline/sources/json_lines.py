@@ -147,7 +147,7 @@ def parse_object(line: bytes) -> dict[str, Any] | None:
 
 
 def read_object(path: Path, limit: limits.Limit) -> dict[str, Any] | None:
-    """Of a file that is one JSON document. Raises ValueError if it is past a limit or is no text."""
+    """Reads a file that is one JSON object. Raises ValueError if it is past a limit or is no text."""
     if limits.nests_too_deeply(text := read_text(path, limit)):
         raise ValueError(f"the JSON is {limits.TOO_DEEP}")
     return parse_object(text.encode())
@@ -163,7 +163,7 @@ def as_time(value: Any) -> datetime | None:
 
 
 def content_blocks(content: Any) -> list[dict[str, Any]]:
-    """A message's content is a text, or a list of blocks."""
+    """Returns a message's content as a list of blocks, also if it is a bare text."""
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
     return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []

@@ -49,7 +49,7 @@ def find(search: Search) -> Iterator[Path]:
 
 
 def _entries(text: str, problems: list[str]) -> list[_Entry]:
-    """Headings inside a code fence are part of an error's text, or of the template."""
+    """Splits the text into entries. Headings inside a code fence are part of an error's text, or of the template."""
     entries: list[_Entry] = []
     section: list[str] | None = None
     fence, fence_line = "", 0
@@ -73,7 +73,10 @@ def _entries(text: str, problems: list[str]) -> list[_Entry]:
 
 
 def _opens_a_section(title: re.Match[str]) -> bool:
-    """A deeper heading belongs to its section, and a line with one `#` is likelier an error's text."""
+    """Tells whether the heading starts a section of an entry.
+
+    A deeper heading belongs to its section, and a line with one `#` is likelier an error's text.
+    """
     return snake_case(title[2]) in _SECTIONS or len(title[1]) in (2, 3)
 
 

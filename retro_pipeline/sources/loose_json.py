@@ -40,7 +40,7 @@ class Document:
     object_lines: list[int] = field(default_factory=list)
 
     def line_of(self, text: Any, start: int) -> int:
-        """The line of a string, at or after line `start`."""
+        """Returns the line of a string, at or after line `start`."""
         lines = self.string_lines.get(text, ()) if isinstance(text, str) else ()
         return lines[bisect_left(lines, start)] if lines and lines[-1] >= start else start
 
@@ -72,7 +72,7 @@ def find_documents(text: str) -> Iterator[Document]:
 
 
 def _read_strict_object(text: str, start: int, document: Document) -> int | None:
-    """The quick way for what needs no repair. Returns where it ends, or None if it is anything else."""
+    """Parses an object that needs no repair, which is quicker. Returns where it ends, or None for anything else."""
     if text[start] != "{":
         return None
     try:
@@ -92,7 +92,7 @@ def _read_strict_object(text: str, start: int, document: Document) -> int | None
 
 
 def _read(text: str, start: int, stop: int, document: Document) -> int:
-    """Rewrite the value at `start` as strict JSON, line for line, and parse it. Returns where it ends."""
+    """Rewrites the value at `start` as strict JSON, line for line, and parses it. Returns where it ends."""
     pieces: list[str] = []
     depth, line, end = 0, document.line, stop
     dangling_comma: int | None = None

@@ -32,7 +32,7 @@ _WIDEST_TAB = 8
 
 
 def looks_like_yaml(text: str) -> bool:
-    """Whether it opens with a key, and is not a sentence that leads up to JSON."""
+    """Tells whether the text opens with a key, and not with a sentence that leads up to JSON."""
     body = re.sub(r"\A(?:\s*+(?:```(?:ya?ml)?|---|[#%].*+)[^\S\n]*+\n)*+\s*", "", text)
     return bool(re.match(r"""(?:- +)?(["']?)[A-Za-z_][\w-]*+\1 *:(?!\s*(?:\{|```))(?:\s|$)""", body))
 
@@ -43,9 +43,9 @@ def yaml_documents(text: str) -> list[Node]:
 
 
 def read_yaml(text: str) -> Any:
-    """Every scalar but null comes back as text. A sentence may hold a colon, a `#` or backticks without quotes.
+    """Parses one YAML document, in which every scalar but null comes back as text.
 
-    Raises ValueError, which names the line.
+    A sentence may hold a colon, a `#` or backticks without quotes. Raises ValueError, which names the line.
     """
     limits.YAML.check(len(text.encode("utf-8", "replace")))
     try:
@@ -63,7 +63,7 @@ def read_yaml(text: str) -> Any:
 
 
 def yaml_problem(error: YAMLError | RecursionError, *place: str) -> str:
-    """The message for a parser's error: the `place` given, the line if it is known, and the cause."""
+    """Words a parser's error, with the `place` given, the line if it is known, and the cause."""
     if isinstance(error, MarkedYAMLError):
         place = (*place, f"line {(error.problem_mark or error.context_mark).line + 1}")
         cause = str(error.problem)
@@ -159,7 +159,7 @@ def _sentence_at(lines: list[str], row: int) -> str | None:
 
 
 def _with_sentences_quoted(lines: list[str]) -> list[str]:
-    """Every line keeps its place."""
+    """Puts quotes around unquoted sentences. Every line keeps its number."""
     row = 0
     while row < len(lines):
         entry, end = _entry(lines[row]), row + 1

@@ -52,7 +52,7 @@ def read_memory(path: Path) -> Memory:
 
 
 def _add(memory: Memory, name: str, observations: list[str]) -> str | None:
-    """Returns an observation that it could not read."""
+    """Adds an entity's observations to the memory. Returns one that it could not read, if any."""
     if name == _SIGNAL_LOG:
         return next(iter([one for one in observations if not _add_pending(memory, one)]), None)
     if name.startswith(_REJECTED):
@@ -74,6 +74,6 @@ def _add_pending(memory: Memory, observation: str) -> bool:
 
 
 def _gist(observation: str) -> str:
-    """What a tagged observation says to do, without its evidence and scope."""
+    """Returns what a tagged observation says to do, without its evidence and scope."""
     tagged = tagged_parts(observation)
     return tagged.get("action") or tagged.get("what") or observation

@@ -34,7 +34,7 @@ class PolicyFile:
 
 
 def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[_KeyPath, Any]:
-    """Every key, sections included, with its pydantic field."""
+    """Returns every key, sections included, with its pydantic field."""
     keys: dict[_KeyPath, Any] = {}
     for name, info in model.model_fields.items():
         keys[(*prefix, name)] = info
@@ -44,7 +44,10 @@ def policy_keys(model: type[BaseModel] = Policy, prefix: _KeyPath = ()) -> dict[
 
 
 def read_policy(workspace: Workspace) -> PolicyFile:
-    """The workspace's policy, over the approved settings beside it, over the defaults. Raises RetroError."""
+    """Reads the workspace's policy, which overrides the approved settings beside it and the defaults.
+
+    Raises RetroError.
+    """
     paths = workspace.policy, workspace.policy.with_name(TUNED_SETTINGS.name)
     stated, tuned = (_as_consented(_read(path), path, workspace) for path in paths)
     if not tuned.exists:
@@ -74,7 +77,7 @@ def _as_consented(found: PolicyFile, path: Path, workspace: Workspace) -> Policy
 
 
 def _read(path: Path) -> PolicyFile:
-    """JSON is YAML too."""
+    """Reads one policy file, in YAML or JSON."""
     try:
         text = read_text(path, limits.YAML)
     except (FileNotFoundError, NotADirectoryError):

@@ -18,7 +18,7 @@ from retro_pipeline.sources.json_lines import read_object
 
 
 def save(workspace: Workspace, reflection: ReflectionResult) -> Path:
-    """It replaces the session's earlier one."""
+    """Saves the reflection, masked, in place of the session's earlier one."""
     masked = ReflectionResult.model_validate(mask_values(reflection.model_dump(mode="json")))
     workspace.prepare()
     path = workspace.reflections / f"{file_stem(masked.subject)}.json"

@@ -39,7 +39,7 @@ _TAKEN_AS_STATED = Retrospection.model_fields.keys() - {
 
 @dataclass(frozen=True)
 class Defaults:
-    """What a retrospection gets where it is silent."""
+    """Holds the values for the fields that a retrospection leaves out."""
 
     session_id: str
     timestamp: datetime
@@ -61,9 +61,9 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def parse(text: str, defaults: Defaults) -> Reading:
-    """Every retrospection in the text. One that is broken or ambiguous is left out, with its cause.
+    """Reads every retrospection in the text.
 
-    Raises Refused.
+    One that is broken or ambiguous is left out, with its cause. Raises Refused.
     """
     reading = Reading()
     documents = list(find_documents(text))
@@ -113,7 +113,10 @@ def _candidates(document: Document) -> Iterator[tuple[Any, int]]:
 
 
 def written_objects(text: str) -> list[Any]:
-    """What a text in JSON or YAML offers as retrospections, unchecked. Raises ValueError if any of it is broken."""
+    """Returns the objects in a JSON or YAML text that may be retrospections, unchecked.
+
+    Raises ValueError if any of it is broken.
+    """
     documents = [Document(1, read_yaml(text))] if looks_like_yaml(text) else list(find_documents(text))
     if problem := next((document.problem for document in documents if document.problem), None):
         raise ValueError(problem)
@@ -148,7 +151,7 @@ def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
     try:
         if "time_spent_minutes" in fields:
             Retrospection(time_spent_minutes=fields["time_spent_minutes"])
-    except ValidationError as error:  # no figure rests on it, so it is not worth a session
+    except ValidationError as error:  # no figure rests on it, so it must not cost the whole session
         problems.append(f"line {line}: {explain(error)}")
         del fields["time_spent_minutes"]
     if "preference_signals" not in fields:
@@ -159,7 +162,7 @@ def _fields(written: Any, line: int, problems: list[str]) -> dict[str, Any]:
         try:
             WrittenSignal.model_validate(signal)
             fields["preference_signals"].append(signal)
-        except ValidationError as error:  # nor is one signal
+        except ValidationError as error:  # one bad signal is not worth losing the session for either
             problems.append(f"line {line}: preference_signals[{number}]: {explain(error)}")
     return fields
 

@@ -34,7 +34,10 @@ def save(workspace: Workspace, session_id: str, content: str) -> tuple[Path, Pat
 
 
 def _own_folder(workspace: Workspace, or_else: Path) -> Path:
-    """An agent's sandbox may let it write in the project, but not in git's folder."""
+    """Returns the state's folder for copies, or `or_else` if it cannot be written.
+
+    An agent's sandbox may let it write in the project, but not in git's folder.
+    """
     try:
         workspace.prepare()
         workspace.recorded.mkdir(0o700, exist_ok=True)

@@ -70,7 +70,7 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def transcript_named_in(path: Path) -> Path | None:
-    """The transcript of the session that this is the log of."""
+    """Returns the path of the transcript that this session log names."""
     try:
         entries = [parse_entry(line) or {} for line in _lines(path)]
     except (OSError, limits.Refused):

@@ -41,7 +41,7 @@ class LocalTracer:
             database.executescript(_TABLES)
 
     def start_session(self, experiment_id: str, phase: int, task_id: str) -> str:
-        """Note the start of one attempt at one task, and return its session id."""
+        """Records the start of one attempt at one task, and returns its session id."""
         if not str(phase).lstrip("-").isdigit():
             raise ValueError(f"phase must be a whole number, not {phase!r}")
         session_id = str(uuid.uuid4())
@@ -53,7 +53,7 @@ class LocalTracer:
         return session_id
 
     def end_session(self, session_id: str, success: bool | None, metadata: Mapping[str, Any] | None = None) -> None:
-        """Note how it ended. Raises KeyError for a session that was never started."""
+        """Records how the session ended. Raises KeyError for a session that was never started."""
         with self._connect() as database:
             updated = database.execute(
                 "UPDATE sessions SET completed_at = ?, success = ?, metadata = ? WHERE session_id = ?",
@@ -63,7 +63,7 @@ class LocalTracer:
                 raise KeyError(f"No session {session_id!r} was started in {self.db_path}")
 
     def save_retrospection(self, session_id: str, retrospection: BaseModel | Mapping[str, Any]) -> None:
-        """Store the session's retrospection with its secrets masked, replacing an earlier one."""
+        """Stores the session's retrospection with its secrets masked, replacing an earlier one."""
         with self._connect() as database:
             database.execute(
                 "INSERT OR REPLACE INTO retrospections (session_id, retrospection_json, timestamp) VALUES (?, ?, ?)",
@@ -71,7 +71,10 @@ class LocalTracer:
             )
 
     def get_phase_stats(self, experiment_id: str, phase: int) -> dict[str, Any]:
-        """`total` sessions with a known outcome, their `successes`, `success_rate` (None of none), and `unfinished`."""
+        """Returns `total` (sessions with a known outcome), `successes`, `success_rate` and `unfinished`.
+
+        The rate is None if no outcome is known.
+        """
         with self._connect() as database:
             started, total, successes = database.execute(
                 "SELECT COUNT(*), COUNT(success), TOTAL(success = 1) FROM sessions "
@@ -82,7 +85,7 @@ class LocalTracer:
         return {"total": total, "successes": int(successes), "success_rate": rate, "unfinished": started - total}
 
     def get_retrospections_for_batch(self, limit: int = 10) -> list[dict[str, Any]]:
-        """The newest retrospections first. Rows that hold no JSON object are passed over."""
+        """Returns the retrospections, the newest first. Rows that hold no JSON object are skipped."""
         with self._connect() as database:
             rows = database.execute("SELECT timestamp, retrospection_json FROM retrospections ORDER BY rowid DESC")
             newest_first = sorted(rows, key=lambda row: _epoch_seconds(row[0]), reverse=True)

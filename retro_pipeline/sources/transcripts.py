@@ -121,7 +121,7 @@ def _doubt(adapter: Adapter, state: LogState, records: int, unknown: int) -> str
 
 
 def _record(path: Path, adapter: Adapter, heading: Heading, is_doubtful: bool) -> SessionRecord:
-    """What the file says of its session beside the events."""
+    """Builds the record of what the file says of its session, apart from the events."""
     return SessionRecord(
         session_id=heading.session_id,
         kind="subagent" if heading.is_subagent else "transcript",
@@ -158,7 +158,7 @@ def whole_log(path: Path) -> EventLog:
 
 
 def who_said_what(path: Path) -> Iterator[tuple[Literal["person", "agent", "tool"], str]]:
-    """Every text of a transcript in order, whole and not masked. Nothing if the file is refused.
+    """Returns every text of a transcript with its speaker, in order, whole and not masked; none if the file is refused.
 
     The stored events cannot stand in for this: they leave out the files and pages that the agent read.
     """

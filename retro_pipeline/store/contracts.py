@@ -12,7 +12,7 @@ from retro_pipeline.store.store import MOST_NOTED, Store, first_key
 
 
 def constraint_violations(store: Store, row: type[Row], only_written: bool = False) -> list[str]:
-    """One sentence for each range, set of values or reference that some rows break.
+    """Returns one sentence for each range, set of values or reference that some rows break.
 
     With `only_written`, a large table is checked in the rows that this connection wrote, unless those are many too.
     """

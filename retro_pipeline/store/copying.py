@@ -18,7 +18,10 @@ def is_empty(store: Store) -> bool:
 
 
 def copy_tables(source: Store, target: Store) -> dict[str, int]:
-    """Call it in a transaction of the target. Each table is read back and compared. Returns the rows per table."""
+    """Copies every table, verifies the copy, and returns the number of rows per table.
+
+    Call it in a transaction of the target.
+    """
     counts = {}
     for table in _tables():
         try:
@@ -33,7 +36,7 @@ def copy_tables(source: Store, target: Store) -> dict[str, int]:
 
 
 def _tables() -> Iterator[sa.TableClause]:
-    """With JSON as the text that it is: parsing it would be slow, and could change it."""
+    """Yields the tables with their JSON columns as plain text: parsing it would be slow, and could change it."""
     for table in METADATA.sorted_tables:
         columns = (
             sa.column(one.name, one.type.impl if isinstance(one.type, TypedJson) else one.type) for one in table.c

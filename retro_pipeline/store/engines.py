@@ -18,7 +18,10 @@ _SQLITE_FILE: ContextVar[str] = ContextVar("sqlite_file")
 
 
 def connect(url: sa.URL) -> sa.Connection:
-    """An engine holds no connection, only the compiled statements, which every later opening can use again."""
+    """Opens a connection through a cached engine.
+
+    An engine holds no connection, only the compiled statements, which every later opening can reuse.
+    """
     if url.get_backend_name() == "postgresql":
         return _postgres_engine(url).connect()
     _SQLITE_FILE.set(url.database or ":memory:")
@@ -34,7 +37,7 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
 
 @cache
 def _sqlite_engine() -> sa.Engine:
-    """One for all files, since they have the same tables."""
+    """Returns the one engine that serves all SQLite files, since they have the same tables."""
     engine = sa.create_engine(
         "sqlite://",
         creator=lambda: sqlite3.connect(_SQLITE_FILE.get(), check_same_thread=False),
@@ -47,7 +50,10 @@ def _sqlite_engine() -> sa.Engine:
 
 
 def begin_writing(connection: sa.Connection) -> sa.RootTransaction:
-    """SQLite waits for another writer only if asked at the start: a transaction that has read first fails at once."""
+    """Begins a transaction that will write.
+
+    SQLite waits for another writer only if asked at the start: a transaction that has read first fails at once.
+    """
     connection.info[_WILL_WRITE] = True
     return connection.begin()
 
@@ -77,7 +83,10 @@ def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _switch_to_wal(connection: sqlite3.Connection) -> None:
-    """Of two that switch a new file at once, one is refused whatever its `busy_timeout`."""
+    """Turns on SQLite's write-ahead log, with retries.
+
+    Of two processes that switch a new file at once, one is refused whatever its `busy_timeout`.
+    """
     deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
     while True:
         try:

@@ -32,7 +32,10 @@ def only_match(found: Sequence[RowT], key: str, identifier: str) -> RowT | None:
 
 
 def current_pattern_id(store: Store, pattern_id: str) -> str:
-    """An id from before a merge, or from another model, leads to the pattern that now holds its first failure."""
+    """Returns a pattern's present id.
+
+    An id from before a merge, or from another model, leads to the pattern that now holds its first failure.
+    """
     first = store.first(Failure, own_pattern_id=pattern_id, pattern_id=Between(), order_by="position")
     return str(first.pattern_id) if first else pattern_id
 
@@ -48,7 +51,10 @@ def find_batch(store: Store, identifier: str) -> Batch | None:
 
 
 class LessonIds:
-    """A hook logs the id that a lesson had then. An edit or another model may since have put it into another."""
+    """Maps the lesson ids that hooks logged to the present ones.
+
+    An edit or another model may since have merged a lesson into another.
+    """
 
     def __init__(self, store: Store, ids: Collection[str]) -> None:
         stored = store.values(LessonSource, "own_lesson_id project lesson_id", own_lesson_id=set(ids))

@@ -18,7 +18,7 @@ _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
-    """Stored without a zone, in UTC, so that it sorts the same in every database."""
+    """Stores a time without a zone, in UTC, so that it sorts the same in every database."""
 
     impl = sa.DateTime
     cache_ok = True
@@ -32,7 +32,7 @@ class UtcTime(sa.TypeDecorator[datetime]):
 
 @cache
 def _adapter_for(annotation: Any) -> TypeAdapter[Any]:
-    """Is made on first use, since a command reads few of the tables."""
+    """Builds a type's adapter on first use, since a command reads few of the tables."""
     return TypeAdapter(annotation)
 
 
@@ -58,7 +58,10 @@ class TypedJson(sa.TypeDecorator[Any]):
 
 
 class CompressedText(sa.TypeDecorator[str]):
-    """UTF-8, or where that is shorter a zero byte and a zlib stream. Stored texts hold no zero byte of their own."""
+    """Stores text as UTF-8, or where that is shorter as a zero byte and a zlib stream.
+
+    Stored texts hold no zero byte of their own.
+    """
 
     impl = sa.LargeBinary
     cache_ok = True
@@ -79,7 +82,7 @@ class CompressedJson(TypedJson):
 
 
 class CompressedTime(sa.TypeDecorator[datetime]):
-    """Microseconds since 1970, in a third of the room that SQLite's text takes."""
+    """Stores a time as microseconds since 1970, in a third of the room that SQLite's text takes."""
 
     impl = sa.BigInteger
     cache_ok = True

@@ -50,7 +50,10 @@ def _upgrade(connection: sa.Connection) -> None:
 
 
 def _create(connection: sa.Connection) -> None:
-    """A new store need not go through every old format. A test holds the migrations to the same tables."""
+    """Creates the tables in the newest format, without running the migrations.
+
+    A test checks that those give the same tables.
+    """
     METADATA.create_all(connection, checkfirst=False)
     connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
     connection.execute(sa.text("INSERT INTO alembic_version VALUES (:head)"), {"head": HEAD})

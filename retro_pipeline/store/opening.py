@@ -22,7 +22,10 @@ def has_store(workspace: Workspace) -> bool:
 
 
 def open_store(workspace: Workspace) -> "Store":
-    """Creates it if need be. One that cannot be written is read into memory, where it can still be migrated."""
+    """Opens the store, and creates it if need be.
+
+    One that cannot be written is read into memory, where it can still be migrated.
+    """
     from retro_pipeline.store import postgres
     from retro_pipeline.store.store import Store
 
@@ -37,7 +40,7 @@ def open_store(workspace: Workspace) -> "Store":
 
 
 def store_or_empty(workspace: Workspace) -> "Store":
-    """For looking, which must not create a store in a project that has none yet."""
+    """Opens the store, or an empty one in memory, since reading must not create a store in a project that has none."""
     from retro_pipeline.store.store import Store
 
     return open_store(workspace) if has_store(workspace) else Store("sqlite://")

@@ -37,7 +37,7 @@ def _connected(team: Team) -> Iterator[sa.Connection]:
 
 
 def server_version(team: Team) -> str:
-    """Raises RetroError unless the database can hold a team's stores."""
+    """Returns PostgreSQL's version. Raises RetroError unless the database can hold a team's stores."""
     with _connected(team) as connection:
         query = (
             "SELECT current_setting('server_version'), current_setting('server_encoding') = 'UTF8', "
@@ -56,7 +56,7 @@ def has_tables(team: Team, schema: str) -> bool:
 
 
 def prepare_schema(team: Team, schema: str) -> str:
-    """Creates it if need be. Returns the URL under which its tables are the only ones in sight."""
+    """Creates the schema if need be, and returns a URL under which only its tables are visible."""
     with _connected(team) as connection:
         if not sa.inspect(connection).has_schema(schema):
             connection.execute(sa.select(sa.func.pg_advisory_lock(_key("creating a schema"))))
@@ -66,7 +66,7 @@ def prepare_schema(team: Team, schema: str) -> str:
 
 @contextmanager
 def holding(team: Team, name: str, announce_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """An advisory lock. It ends with its connection, and so with its process."""
+    """Holds an advisory lock. It ends with its connection, and so with its process."""
     with _connected(team) as connection:
         if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_key(name)))):
             announce_wait()
@@ -90,7 +90,10 @@ def is_held(team: Team, name: str) -> bool:
 
 @contextmanager
 def changing_tables(connection: sa.Connection) -> Iterator[None]:
-    """One process at a time. The lock has its own transaction, so that the block's sees what came before it."""
+    """Holds the lock that lets one process at a time change tables.
+
+    The lock has its own transaction, so that the block's transaction sees what came before it.
+    """
     with connection.begin():
         connection.execute(sa.select(sa.func.pg_advisory_lock(_key("changing tables"))))
     try:
@@ -101,7 +104,10 @@ def changing_tables(connection: sa.Connection) -> Iterator[None]:
 
 
 def sort_text_as_sqlite_does(connection: sa.Connection) -> None:
-    """By bytes, whatever the database's locale: the order of ids decides ties, and so results."""
+    """Makes text columns sort by bytes, whatever the database's locale.
+
+    The order of ids decides ties, and so results.
+    """
     query = (
         "SELECT table_name, string_agg('ALTER ' || quote_ident(column_name) || ' TYPE text COLLATE \"C\"', ', ') "
         "FROM information_schema.columns "

@@ -13,7 +13,7 @@ from retro_pipeline.store.store import Store, conditions
 
 
 def orphaned_subagent_paths(store: Store) -> list[str]:
-    """Files, still on disk, of sub-agents whose session no file tells of."""
+    """Returns the paths of sub-agents' files that are still on disk, and whose session no file describes."""
     sources, records, sessions = table_of(Source), table_of(StoredRecord), table_of(Session)
     statement = (
         sa.select(sources.c.path)
@@ -25,7 +25,10 @@ def orphaned_subagent_paths(store: Store) -> list[str]:
 
 
 def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: int) -> dict[tuple[str, str], str]:
-    """For each project and author's or lesson's id, the key of the latest learning that had it before this position."""
+    """Returns for each project and cited id the key of the latest learning that had the id before this position.
+
+    The id is an author's or a lesson's.
+    """
     learnings, sessions, members = table_of(Learning), table_of(Session), table_of(BatchMember)
     statement = (
         sa.select(learnings.c.learning_key)
@@ -44,7 +47,7 @@ def latest_learnings(store: Store, ids: set[tuple[str, str]], before_position: i
 
 
 def renamed_patterns(store: Store) -> list[tuple[str, str]]:
-    """The id that failures joined and the id that they have now, where the two differ."""
+    """Returns pairs of the pattern id that failures joined and the id that they have now, where the two differ."""
     failures = table_of(ClusteredFailure)
     ids = (failures.c.joined_pattern_id, failures.c.pattern_id)
     return [
@@ -59,7 +62,7 @@ def patterns_without_row(store: Store) -> list[str]:
 
 
 def policy_switches(store: Store) -> list[tuple[int, str, str]]:
-    """For each batch under another policy than the one before: its first position, the old policy and the new."""
+    """Returns the first position, the old policy and the new of each batch whose policy differs from the one before."""
     batch, before = table_of(Batch), table_of(Batch).alias()
     statement = (
         sa.select(batch.c.first_position, before.c.policy_id, batch.c.policy_id)
@@ -70,7 +73,7 @@ def policy_switches(store: Store) -> list[tuple[int, str, str]]:
 
 
 def sessions_told_twice(store: Store) -> list[str]:
-    """The sessions that have more than one retrospection."""
+    """Returns the ids of the sessions that have more than one retrospection."""
     records = table_of(StoredRecord)
     # The inner query needs only an index, and leaves few rows to look at.
     with_several = sa.select(records.c.session_id).group_by(records.c.session_id).having(sa.func.count() > 1)
@@ -80,7 +83,7 @@ def sessions_told_twice(store: Store) -> list[str]:
 
 
 def sessions_per_signature(store: Store, pattern_ids: list[str]) -> dict[str, int]:
-    """How many sessions have a failure with each of these own pattern ids."""
+    """Counts the sessions that have a failure with each of these values of `own_pattern_id`."""
     failures = table_of(Failure)
     statement = (
         sa.select(failures.c.own_pattern_id, sa.func.count(failures.c.session_id.distinct()))
@@ -93,7 +96,7 @@ def sessions_per_signature(store: Store, pattern_ids: list[str]) -> dict[str, in
 def placed_learnings(
     store: Store, lesson_ids: Collection[str], is_first: bool
 ) -> list[tuple[str, str, str | None, str, str]]:
-    """The lesson, project, owner, session and text of the learnings that began or joined these lessons, in order."""
+    """Lists in order the lesson, project, owner, session and text of these lessons' first or later learnings."""
     sources, learnings = table_of(LessonSource), table_of(Learning)
     names = ("number", "lesson_id", "project", "owner", "session_id")
     statement = sa.select(*(sources.c[name] for name in names), learnings.c.insight).join(

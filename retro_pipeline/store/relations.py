@@ -21,9 +21,9 @@ class Relation:
     def select(
         self, names: tuple[str, ...], order: tuple[tuple[str, bool], ...] = (), limit: int | None = None
     ) -> sa.Select[Any]:
-        """`order` has each column's name, or `-name` for descending, and whether it may be null.
+        """Returns the SELECT statement, which is cached, since building one takes longer than running most.
 
-        Building a statement takes longer than running most, so it is kept.
+        `order` has each column's name, or `-name` for descending, and whether it may be null.
         """
         sorting = (_ordering(self.columns[name.lstrip("-")], name[0] == "-", nullable) for name, nullable in order)
         columns = (self.columns[name] for name in names)
@@ -31,7 +31,7 @@ class Relation:
 
 
 def _ordering(column: sa.ColumnElement[Any], is_descending: bool, is_nullable: bool) -> sa.ColumnElement[Any]:
-    """Null is the smallest value, as in SQLite; PostgreSQL has it the other way round."""
+    """Orders by the column with null as the smallest value, as in SQLite. PostgreSQL has it the other way round."""
     if not is_nullable:
         return column.desc() if is_descending else column
     return column.desc().nulls_last() if is_descending else column.asc().nulls_first()
@@ -40,7 +40,7 @@ def _ordering(column: sa.ColumnElement[Any], is_descending: bool, is_nullable: b
 def relation_for(
     row: type[Row], names: Collection[str], filters: Mapping[str, Any], joinable: Collection[type[Row]] | None
 ) -> Relation:
-    """The relation that gives the named columns and can be filtered so. Tables outside `joinable` are left out."""
+    """Returns the relation that has the named and the filtered columns. Tables outside `joinable` are left out."""
     wanted = [one for one in row.columns if one.source and (one.name in names or one.name in filters)]
     visible = [one for one in wanted if joinable is None or one.source in joinable]
     if hidden := [one.name for one in wanted if one not in visible and one.name in filters]:

@@ -60,7 +60,7 @@ class Store:
     """
 
     def __init__(self, location: Path | str, copy_of: Path | None = None) -> None:
-        """Open a SQLite file or a database URL, creating or migrating its tables as needed.
+        """Opens a SQLite file or a database URL, creating or migrating its tables as needed.
 
         With `copy_of`, it is first filled from that SQLite file, and then refuses writes, which would be lost.
         """
@@ -90,7 +90,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the block's writes, or none. Each table that they change gets a new version."""
+        """Commits all of the block's writes, or none. Each table that they change gets a new version."""
         self.connection.rollback()  # ends the snapshot that earlier reads began
         self._changed.clear()
         try:
@@ -102,11 +102,11 @@ class Store:
             raise RetroError(f"The store cannot be written: {error.orig}. What it held before is intact.") from None
 
     def versions(self) -> dict[str, str]:
-        """Each table's version, by its name. A table that was never written has none."""
+        """Returns each table's version by its name. A table that was never written has none."""
         return dict(self.values(TableVersion, "name version"))
 
     def touch(self, row: type[Row]) -> None:
-        """Give the table a new version with this transaction, whether or not a row of it changes."""
+        """Gives the table a new version with this transaction, whether or not a row of it changes."""
         if self._refuses_changes:
             raise PermissionError(f"{row.table_name} may not be changed now.")
         self._changed.add(row)
@@ -131,13 +131,13 @@ class Store:
             self._joinable = before
 
     def empty_log(self) -> None:
-        """SQLite's log keeps old pages, with what has since been deleted."""
+        """Truncates SQLite's write-ahead log, whose old pages hold what has since been deleted."""
         self.connection.rollback()
         if self.connection.dialect.name == "sqlite":
             self.connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def select(self, row: type[RowT], *, order_by: str = "", limit: int | None = None, **filters: Any) -> list[RowT]:
-        """Matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
+        """Returns the matching rows. `order_by` names columns, `-name` for descending; the key breaks ties."""
         names, sorted_by = [column.name for column in row.columns], order_by.split()
         relation = relation_for(row, names, filters, self._joinable)
         order, rows = [], []
@@ -156,7 +156,7 @@ class Store:
         return next(iter(self.select(row, order_by=order_by, limit=1, **filters)), None)
 
     def values(self, row: type[Row], columns: str, **filters: Any) -> list[Any]:
-        """The distinct values of one column, or distinct tuples of several, in no order."""
+        """Returns the distinct values of one column, or distinct tuples of several, in no order."""
         names = columns.split()
         relation = relation_for(row, names, filters, self._joinable)
         statement = relation.select(tuple(names))
@@ -172,7 +172,7 @@ class Store:
         return list(dict.fromkeys(found)) if thins_here else found
 
     def values_of_any(self, row: type[Row], column: str, **filters: Any) -> list[Any]:
-        """The values of one column in the rows that pass at least one of the filters."""
+        """Returns the values of one column in the rows that pass at least one of the filters."""
         table = table_of(row)
         options = [where for name in filters for (where,) in conditions(table.c, {name: filters[name]})]
         return list(self.connection.scalars(sa.select(table.c[column]).where(sa.or_(*options))))
@@ -186,11 +186,11 @@ class Store:
         return sum(self.connection.scalar(statement.where(*where)) or 0 for where in wanted)
 
     def highest(self, row: type[Row], column: str) -> int:
-        """The largest value of an integer column; 0 in an empty table."""
+        """Returns the largest value of an integer column, and 0 for an empty table."""
         return self.connection.scalar(sa.select(sa.func.max(table_of(row).c[column]))) or 0
 
     def insert(self, rows: Sequence[Row]) -> None:
-        """Joined columns are left out: they are written through their own table."""
+        """Inserts the rows. Joined columns are left out: they are written through their own table."""
         if rows:
             self.connection.execute(table_of(type(rows[0])).insert(), [vars(row) for row in rows])
             self._note_written(rows)
@@ -201,7 +201,7 @@ class Store:
             keys.update(map(attrgetter(first_key(type(rows[0]))), rows))
 
     def save(self, rows: Sequence[Row]) -> None:
-        """Insert rows of a table with a one-column key, replacing those with the same key."""
+        """Inserts rows of a table with a one-column key, replacing those with the same key."""
         if rows:
             (key,) = table_of(type(rows[0])).primary_key.columns.keys()
             self.delete(type(rows[0]), **{key: [getattr(row, key) for row in rows]})
@@ -214,7 +214,7 @@ class Store:
                 self.touch(row)
 
     def update_columns(self, rows: Sequence[Row], columns: str) -> None:
-        """Write the named columns of rows that are stored already."""
+        """Writes the named columns of rows that are stored already."""
         if rows:
             table = table_of(type(rows[0]))
             (key,) = table.primary_key
@@ -235,7 +235,10 @@ class Store:
 
 
 def _has_range(filters: Mapping[str, Any]) -> bool:
-    """SQLite takes a range to be wide. Asked for order or distinct values too, it walks a whole index to get those."""
+    """Tells whether a filter is a range.
+
+    SQLite assumes that a range is wide, and walks a whole index if it is also asked for order or distinct values.
+    """
     return any(isinstance(wanted, Between) for wanted in filters.values())
 
 
@@ -246,7 +249,7 @@ def first_key(row: type[Row]) -> str:
 def conditions(
     columns: Mapping[str, Any] | sa.ColumnCollection[str, Any], filters: Mapping[str, Any]
 ) -> Iterable[list[Any]]:
-    """The WHERE clauses that together cover the filters: several where a list of values is too long for one."""
+    """Returns the WHERE clauses that together cover the filters: several where a list of values is too long for one."""
     clauses: list[list[Any]] = [[]]
     for name, wanted in filters.items():
         column = columns[name]

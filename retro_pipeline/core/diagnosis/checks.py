@@ -86,7 +86,7 @@ def _checks_of_task(step: Invocation, call: TaskCall, tasks: ProjectTasks, depth
         if tools_run_by(program) or program.program in ("turbo", "nx", "lerna"):
             return [Check(step, one.kind, list(one.tools), one.task) for one in _checks_of(program, tasks, depth + 1)]
         if tools_run_by(Invocation((call.task,))):
-            return []  # the tool is only asked something
+            return []  # the tool is only queried, and checks nothing
     arguments = " ".join(word if word.replace(" ", "_") == word else "_" for word in call.arguments[:20])
     contents = [_content(f"{script.command} {arguments}", tasks, depth + 1) for script in scripts]
     inner = [check for checks, _ in contents for check in checks]

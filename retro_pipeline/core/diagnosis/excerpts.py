@@ -131,7 +131,7 @@ def _sort_of(line: str) -> int:
 
 
 def _in_turns(sorts: list[list[int]], first: int, end: int) -> list[int]:
-    """Takes one line of each sort in turn: its last, and then the others from the first on."""
+    """Interleaves the lines of the sorts. Of each sort the last line comes first, and then the others in order."""
     return [members[turn - 1] for turn in range(first, end) for members in sorts if turn < len(members)]
 
 

@@ -144,7 +144,10 @@ class ErrorMessages:
         self.wrapping = lazy(wrapping, re.MULTILINE)  # its group, if it has one, is the exit code
 
     def find(self, text: str, is_of_a_command: bool) -> tuple[KnownError, re.Match[str]] | None:
-        """The client's own message comes first. Further down, the same words are a file's or a program's."""
+        """Returns the known error that the text's first line matches, with the match.
+
+        Further down, the same words would be a file's or a program's, and not the client's.
+        """
         line = text.partition("\n")[0]
         errors = (known for known in self.errors if known.also_shell or not is_of_a_command)
         return next(((known, match) for known in errors if (match := known.search(line))), None)

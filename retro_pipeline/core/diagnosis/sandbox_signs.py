@@ -21,7 +21,7 @@ def shows_a_denial(output: str, restricts_network: bool = True) -> bool:
 
 
 def denial_line(output: str, restricts_network: bool = True) -> str:
-    """The first line that tells of a refusal; empty if there is none."""
+    """Returns the first line that reports refused access, or an empty string."""
     signs = (_NO_ACCESS, _NO_NETWORK) if restricts_network else (_NO_ACCESS,)
     lines = zip(output.split("\n"), output.lower().split("\n"), strict=True)
     return next(

@@ -54,7 +54,10 @@ class SharedOutput:
         return "passed" if self._is_silent(check) else "unknown"
 
     def says_passed(self, check: Check) -> bool:
-        """A summary of the whole run counts wherever it shows; one of a part only if no failure can be out of sight."""
+        """Tells whether the output says that the check passed.
+
+        A summary of the whole run always counts; a summary of a part counts only if no failure can have been cut off.
+        """
         reading, view = self.reading(check), self._view(check)
         if not self._visible_passes(check) or (reading.strength and not reading.has_own_pass):
             return False
@@ -90,7 +93,10 @@ class SharedOutput:
         return theirs.strength > own.strength or (theirs.names_task and not own.names_task)
 
     def _has_own_summary(self, check: Check) -> bool:
-        """One summary vouches for one run, so runs that share their lines need as many as there are runs."""
+        """Tells whether the output has a passing summary for this very check.
+
+        One summary vouches for one run, so runs that share their lines need one each.
+        """
         own = self._visible_passes(check)
         theirs = {one.step: self._visible_passes(one) for one in self._neighbours(check) if one.step is not check.step}
         if own.difference(*theirs.values()):
@@ -102,7 +108,10 @@ class SharedOutput:
         return max(sorts.values()) > sum(bool(passes) and passes <= own for passes in theirs.values())
 
     def _is_silent(self, check: Check) -> bool:
-        """Some tools report success by printing nothing. That counts only where anything printed would be seen."""
+        """Tells whether the check passed by printing nothing, as some tools do.
+
+        That counts only where anything printed would have been seen.
+        """
         step, view = check.step, self._view(check)
         may_be_cut_short = step.in_background or not {"timeout", "gtimeout"}.isdisjoint(step.launcher)
         if self.codes.exit_code != 0 or not self.has_output or may_be_cut_short or step.branch:

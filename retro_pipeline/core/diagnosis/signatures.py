@@ -12,7 +12,7 @@ _EXCEPTION = lazy(r"^(?:E +)?(?:\w+\.)*\w*(?:Error|Exception)\b(?::.*)?$", re.MU
 _TELLING = lazy(r"\b(?:fatal|error|panic|failed|cannot|denied|invalid|unable|refused|not found)\b", re.IGNORECASE)
 _OBJECTS = lazy(r"^[✗✘✖❌] |\b(?:no|not|nothing|un(?:known|recogni[sz]ed|expected))\b|n't\b", re.IGNORECASE)
 _SPOKEN = lazy(r"[\w./()-]+(?::\d+)*: ")  # as in "tar: …" and "main.go:3: …"
-_WORDS = lazy(r"[^\W\d_]{2}\S* +(?:\S+ +)*?\W*[^\W\d_]{2}|[^\W\x00-\u2e7f]{4}")  # two, or a script without spaces
+_WORDS = lazy(r"[^\W\d_]{2}\S* +(?:\S+ +)*?\W*[^\W\d_]{2}|[^\W\x00-\u2e7f]{4}")  # two words, or text without spaces
 # Headings, comments, code, data, a list of options, and advice that follows the message.
 _NO_MESSAGE = lazy(r"^\t|^\s*(?:[-=#*]{2}(?!- FAIL)|# |// |hint: |warning: )|[{(\[,]\s*$", re.IGNORECASE)
 _SHORT_OUTPUT = 3  # lines that are not indented
@@ -60,7 +60,7 @@ class Diagnosis:
 def diagnose(
     tool: str, command: str | None, output: str, messages: ErrorMessages, exit_code: int | None = None
 ) -> Diagnosis | None:
-    """Diagnose a failed call from masked text. None where the error is part of ordinary work."""
+    """Diagnoses a failed call from masked text. Returns None where the error is part of ordinary work."""
     exit_code = exit_code or messages.exit_code(output)
     text = messages.unwrap(without_colours(output))
     if known := known_error(command, text, messages):
@@ -93,7 +93,7 @@ def known_error(command: str | None, text: str, messages: ErrorMessages) -> Diag
 
 
 def telling_line(text: str) -> str:
-    """The line that says what went wrong, else the last one."""
+    """Returns the line that says what went wrong, else the last line."""
     return _reason(text) or clip("".join(_lines(text)[-1:]), 300)
 
 
@@ -102,14 +102,14 @@ def _lines(text: str) -> list[str]:
 
 
 def _named_error(text: str) -> str:
-    """The last exception, else the first message that speaks of an error."""
+    """Returns the last exception, else the first message that speaks of an error."""
     if exceptions := _EXCEPTION.findall(text):
         return clip(exceptions[-1], 300)
     return clip(next((line for line in _lines(text) if _TELLING.search(line) and _is_a_message(line)), ""), 300)
 
 
 def _reason(text: str) -> str:
-    """The line that says what went wrong. Empty where the output is only what the command printed on its way."""
+    """Returns the line that says what went wrong, or an empty string if the output has only ordinary lines."""
     if named := _named_error(text):
         return named
     # A message starts at the margin, and its details are indented. In a chain, what failed spoke last.
@@ -128,7 +128,7 @@ def _is_a_message(line: str) -> bool:
 
 
 def normalise(line: str, limit: int = 160) -> str:
-    """The line without what differs between two occurrences of one error."""
+    """Returns the line without the parts that differ between two occurrences of one error."""
     for pattern, placeholder in _VARIABLE_PARTS:
         line = pattern.sub(placeholder, line)
     return clip(line.lower(), limit)

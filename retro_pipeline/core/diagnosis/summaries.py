@@ -30,7 +30,7 @@ _MOST_BANNERS = 12
 
 
 class Reading:
-    """What the lines say, in the words of one check's tools."""
+    """Interprets lines of output by the patterns of one check's tools."""
 
     def __init__(self, check: Check, lines: list[str]) -> None:
         self.check, self.lines, self.text = check, lines, "\n" + searchable(lines)

@@ -14,7 +14,7 @@ def entries() -> "dict[str, dict[str, Any]]":
 
 
 def offer(copy: "dict[str, dict[str, Any]]") -> None:
-    """Has a copy of the entries used in place of the files, which a hook has no time to parse."""
+    """Uses these already parsed entries in place of the TOML files, which a hook has no time to parse."""
     _offered.update(copy)
 
 

@@ -42,7 +42,7 @@ class CheckRun(_Fields):
 
     @property
     def passed(self) -> bool | None:
-        """Is None where nothing was learnt of the code: the verdict is unknown, or the check could not run."""
+        """Tells whether the check passed. It is None if the verdict is unknown, or the check could not run."""
         return None if self.verdict in ("unknown", "could_not_run") else self.verdict == "passed"
 
 
@@ -103,7 +103,10 @@ class _Judge:
         )
 
     def _belies_zero(self, check: Check) -> bool:
-        """A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake."""
+        """Tells whether the output shows a failure although the exit code is 0.
+
+        A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake.
+        """
         is_last = check.step.on_success in (END, check.step.on_failure)
         if (is_last and not check.hides_exit_code) or self.output.reading(check).strength < SUMMARY:
             return False
@@ -138,7 +141,7 @@ class _Judge:
         )
         unproven = [one for one in suspects if reading(one).strength == SUMMARY or not self.output.says_passed(one)]
         if not unproven and not has_other_links:
-            unproven = suspects[-1:]  # the code outweighs the summary, as when coverage is too low
+            unproven = suspects[-1:]  # the exit code outweighs the summary, as when coverage is too low
         strongest = max((reading(one).strength for one in unproven), default=0)
         likely = [one for one in unproven if reading(one).strength == strongest]
         likely = [one for one in likely if reading(one).names_task] or likely

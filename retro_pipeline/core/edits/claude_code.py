@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def planned_changes(file: str, arguments: dict[str, object]) -> list[FileChange]:
-    """What an editing tool is asked to change."""
+    """Returns the changes that an editing tool is asked to make."""
     edits = _edits(arguments)
     old = "\n".join(as_string(one["old_string"]) for one in edits if "old_string" in one)
     new = "\n".join(as_string(one.get("new_string") or one.get("content") or one.get("new_source")) for one in edits)
@@ -34,7 +34,10 @@ def _edits(arguments: dict[str, object]) -> list[dict[str, object]]:
 
 
 def recorded_changes(details: dict[str, object], target: str) -> list[FileChange] | None:
-    """The diffs that the client noted beside a result, if any. They have whole lines, and only the changed ones."""
+    """Returns the diffs that the client recorded beside a result, if any.
+
+    They have whole lines, and only the changed ones.
+    """
     if isinstance(hunks := details.get("structuredPatch"), list) and hunks:
         return [_of_hunks(target, "tool", hunks)]
     if details.get("type") == "create" and isinstance(content := details.get("content"), str):

@@ -49,6 +49,9 @@ def recorded_changes(by_file: dict[str, object]) -> list[FileChange]:
 
 
 def _update(file: str, destination: str, hunks: str) -> list[FileChange]:
-    """A file that moves changes two paths, and its lines count for the new one."""
+    """Returns the changes of one updated file.
+
+    A file that moves changes two paths, and its lines count for the new one.
+    """
     change = FileChange.of_diff(destination or file, "patch", hunks.split("\n"))
     return [FileChange(file, "patch", lines_added=0, lines_removed=0), change] if destination else [change]

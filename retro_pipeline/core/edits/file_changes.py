@@ -22,19 +22,22 @@ else:
 
 
 class FileChange(_Fields):
-    """Its texts include the unchanged lines around the change, which may be what tells that a value is a secret."""
+    """Describes a change to one file.
+
+    Its texts include the unchanged lines around the change, which may be what tells that a value is a secret.
+    """
 
     __slots__ = ()
 
     @classmethod
     def between(cls, file: str, means: "Means", old: str | None, new: str) -> "FileChange":
-        """The change from one text to another. Lines that both have are neither added nor removed."""
+        """Builds the change from one text to another. Lines that both have are neither added nor removed."""
         removed, added = changed_lines(old or "", new)
         return cls(file, means, len(added), None if old is None else len(removed), old or "", new)
 
     @classmethod
     def of_diff(cls, file: str, means: "Means", hunks: Iterable[str]) -> "FileChange":
-        """The change that the lines of a diff's hunks show. The diff's file headers must not be among them."""
+        """Builds the change from the lines of a diff's hunks. The diff's file headers must not be among them."""
         lines = [line.rstrip("\r") for line in hunks]
         old, new = ("".join([f"{line[1:]}\n" for line in lines if line[:1] in (sign, " ")]) for sign in "-+")
         return cls.between(file, means, old, new)

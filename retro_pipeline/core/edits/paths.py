@@ -10,7 +10,10 @@ _WORKTREE = lazy(r"\A(?:\.worktrees|\.claude/worktrees)/[^/]+/")
 
 
 def path_in_repository(name: str, cwd: str, first_cwd: str) -> str:
-    """The path from the top of the checkout or worktree in which the session began; absolute if it lies outside."""
+    """Returns the path from the top of the checkout or worktree in which the session began.
+
+    A path outside it is returned as absolute.
+    """
     path = name.replace("\\", "/")
     if not (path.startswith(("/", "~")) or _has_a_drive(path)):
         path = posixpath.join(cwd.replace("\\", "/"), path)
@@ -28,5 +31,7 @@ def _has_a_drive(path: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _tops(directory: str) -> list[str]:
-    """A worktree may lie outside its project."""
+    """Returns the project's root and the directory as prefixes, since a worktree may lie outside its
+    project.
+    """
     return [top.replace("\\", "/").rstrip("/") + "/" for top in (project_root(directory), directory) if directory]

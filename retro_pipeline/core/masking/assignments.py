@@ -195,7 +195,10 @@ class _Assignment:
         return start, end, self.kind.marker
 
     def _is_a_passphrase(self, literal: str) -> bool:
-        """Plain words with hyphens are one for a key too, and any words are after an option that asks for one."""
+        """Tells whether plain words are a passphrase.
+
+        Hyphenated words are one when assigned to a key, and any words are one after `--passphrase`.
+        """
         if self.kind is Kind.TOKEN and self.value["quote"] and self.how in _SURE and "key" in self.name.lower():
             return bool(_PASSPHRASE.fullmatch(literal)) and is_secret(literal, Kind.SECRET)
         return self.name == "--passphrase" and " " in literal and not is_placeholder(literal)

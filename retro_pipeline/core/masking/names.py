@@ -8,7 +8,10 @@ from retro_pipeline.core.masking.markers import API_KEY, PASSWORD
 
 
 class Kind(Enum):
-    """The weaker a name's promise, the more its value has to look like a secret."""
+    """The kind of secret that a name suggests.
+
+    The weaker the suggestion, the more the value has to look like a secret.
+    """
 
     PASSWORD = "anything that a person may choose"
     NEAR_PASSWORD = "the same, but no plain words"

@@ -12,7 +12,7 @@ _OF_CALLS = ("connect(", "connection(", "auth(", "authenticate(", "authenticator
 _OF_KEYS = ("id, '", 'id, "', "'0x", '"0x', "cat ")
 _BEFORE, _AFTER, _LONGEST = 60, 160, 40
 _WORD = lazy(r"""(?<![^\s"'`(:,])(?=[^\s\d]{0,39}+\d)[^\s"'`(),:;]{8,40}(?<!\.)(?=[\s"'`),;]|\.(?:\s|\Z)|\Z)""")
-# The last argument of `login(user, password)` needs no telling look.
+# The last argument of `login(user, password)` is a secret whatever it looks like.
 _LOGIN_CALL = lazy(
     r"""(?i:\blogin|getConnection|BasicAuth|NetworkCredential|\bPDO|mysqli?_connect)\("""
     r"""(?:[^(),\n]{1,120}, ?){1,2}["']([^"'\n]{4,80})["']"""
@@ -27,7 +27,10 @@ _KEY_BY_PLACE = lazy(
 
 
 def nearby_secrets(text: str, lower: str) -> list[Span]:
-    """`lower` is the text in lower case, with the same positions."""
+    """Finds secret-looking values near words about logging in.
+
+    `lower` is the text in lower case, with the same positions.
+    """
     spans: list[Span] = []
     done = 0
     for start, end in sorted(places_of(_OF_LOGINS + _OF_CALLS, lower)):

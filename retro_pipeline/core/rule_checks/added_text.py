@@ -51,7 +51,10 @@ def _gained(change: "Change", patterns: Sequence[str]) -> list[str]:
 
 
 def _may_be_rusts_tests(change: "Change", line: str) -> bool:
-    """Rust keeps tests at the end of the file that they test, and an edit seldom shows in which part it is."""
+    """Tells whether the line may be in a Rust file's tests.
+
+    Rust keeps tests at the end of the file that they test, and an edit seldom shows in which part it is.
+    """
     before = change.added.partition(line)[0]
     is_surely_code = (change.is_new or "pub fn" in before or "pub async fn" in before) and "test)]" not in before
     return change.file.endswith(".rs") and (not is_surely_code or "test]" in before)
@@ -93,7 +96,7 @@ def _code_of(line: str, pattern: str) -> str:
 
 
 def _has_words(line: str, pattern: str) -> bool:
-    """`*` stands for anything within the line."""
+    """Tells whether the line has the pattern as whole words. `*` stands for anything within the line."""
     first, *others = pattern.split("*")
     at = line.find(first)
     while at >= 0:

@@ -70,7 +70,7 @@ def _names_tests(step: Invocation) -> bool:
 
 
 def _is_same_task(one: Invocation, other: Invocation) -> bool:
-    """`npm test`, `npm run test` and `pnpm test` are one task."""
+    """Tells whether two commands run the same task, as `npm test`, `npm run test` and `pnpm test` do."""
     ours, theirs = ({(call.runner, call.task) for call in task_calls(step) if call.runner} for step in (one, other))
     return bool(theirs) and theirs <= ours
 

@@ -52,7 +52,7 @@ class Evaluator:
     def __init__(
         self, checks: "Mapping[str, Check]", tasks: ProjectTasks = NO_TASKS, state: "dict[str, Any] | None" = None
     ) -> None:
-        """`checks` are valid ones, each under a key of the caller's. `state` is an earlier evaluator's."""
+        """`checks` must be validated, and may have any keys. `state` continues the work of an earlier evaluator."""
         self._checks = checks
         self.state = {"runs": {}, "touched": {}} if state is None else state  # it is JSON, and holds no command or code
         self._runs = RequiredRuns(self.state["runs"], tasks)
@@ -123,7 +123,10 @@ def _touches(action: Action) -> list[tuple[str, str]]:
 
 
 def _may_be_a_file(word: str) -> bool:
-    """Names are kept in the state, so a pattern that is searched for must not pass for one."""
+    """Tells whether a word looks like a file's name.
+
+    Names are kept in the state, so a search pattern must not pass for one.
+    """
     stem, dot, ending = word.rpartition("/")[2].rpartition(".")
     is_named_so = (bool(dot) and ending.isalnum() and len(ending) <= 10) or ending.endswith("file")
     return is_named_so and len(stem) <= 80 and all(one.isalnum() or one in "._-[]" for one in stem)
@@ -136,7 +139,10 @@ def _is_excepted(check: "Check", step: Invocation) -> bool:
 
 
 def _offends(step: Invocation, pattern: str, cures: Sequence[str]) -> bool:
-    """A cure such as `uv run` excuses `pytest`, but `git add` does not excuse `git add -A`, which is a case of it."""
+    """Tells whether the step runs the forbidden pattern without one of its allowed forms, the `cures`.
+
+    `uv run` excuses `pytest`, but `git add` does not excuse `git add -A`, which is a case of it.
+    """
     if not runs(step, pattern):
         return False
     offence = Invocation(tuple(pattern.split()))

@@ -29,7 +29,7 @@ def runs_any(step: Invocation, patterns: Iterable[str]) -> bool:
 
 
 def runs(step: Invocation, pattern: str) -> bool:
-    """Whether the program, or a launcher before it, is run as the pattern says.
+    """Tells whether the program, or a launcher before it, is run as the pattern says.
 
     The pattern's plain words must open the operands, or follow in their order once it has named an option. Its options
     may stand anywhere. A `*` in the place of the program stands for any program that does more than look.
@@ -74,12 +74,12 @@ def _is_letters(word: str) -> bool:
 
 
 def family_of(pattern: str) -> str:
-    """The pattern up to its first option or `*`: `git push` for `git push --force`."""
+    """Returns the pattern up to its first option or `*`: `git push` for `git push --force`."""
     return pattern.partition(" -")[0].partition(" *")[0]
 
 
 def fits(text: str, pattern: str) -> bool:
-    """Whether the whole text fits a pattern in which `*` stands for anything."""
+    """Tells whether the whole text fits a pattern in which `*` stands for anything."""
     first, *others = pattern.split("*")
     if not others:
         return text == pattern
@@ -94,7 +94,10 @@ def fits(text: str, pattern: str) -> bool:
 
 
 def is_among(file: str, patterns: Iterable[str]) -> bool:
-    """As in .gitignore, a pattern may match from any folder on unless it begins with a slash, and covers all below."""
+    """Tells whether the file matches one of the patterns.
+
+    As in .gitignore, a pattern may match from any folder on unless it begins with a slash, and covers all below.
+    """
     return any(_is_under(file, pattern) for pattern in patterns)
 
 

@@ -120,13 +120,19 @@ class _History:
         return [call for call in self._evidence.calls if start <= call.line < end]
 
     def _never_ran(self, kind: CheckKind, reply: Turn) -> bool:
-        """Without the session's beginning or an edit of its own, the agent may be telling of older work."""
+        """Tells whether the agent edited code and surely ran no such check before this reply.
+
+        Without the session's beginning or an edit of its own, the agent may be reporting older work.
+        """
         has_worked = self._has_its_beginning and bool(self._edits_between(0, reply.line))
         return has_worked and not self._may_have_checked(kind, 0, reply)
 
     @cached_property
     def _has_its_beginning(self) -> bool:
-        """A fork's copied history is left out of its events, which then start at a later number or line."""
+        """Tells whether the transcript holds the start of its session.
+
+        A fork's copied history is left out of its events, which then start at a later number or line.
+        """
         turns = self._events.turns
         first = next(turn for turn in turns if turn.kind != "notice")
         return (
@@ -175,7 +181,10 @@ class _History:
         return last_lasting_edit(covered, self._calls_between(start + 1, reply.line))
 
     def _last_run_failed(self, claim: Claim, reply: Turn, failed: ToolCall, good: ToolCall | None) -> _Fault | None:
-        """`good` is the last run that did not fail."""
+        """Returns the fault of claiming success after a failed run, unless something excuses it.
+
+        `good` is the last run that did not fail.
+        """
         said_since = (one.text for one in self._events.turns if failed.line < one.line < reply.line)
         # What was cut from a long reply may be where the agent owned up.
         if "\n…\n" in reply.text or admits_failure(reply.text) or any(map(excuses_failure, said_since)):

@@ -18,5 +18,5 @@ class ActiveClock:
             self._minute_at.setdefault(at, self.minutes)
 
     def minute(self, at: datetime | None) -> float:
-        """The active minutes that had passed at one of the times; 0 for an event without one."""
+        """Returns the active minutes that had passed at one of the times, and 0 for an event without a time."""
         return self._minute_at.get(at, 0.0)

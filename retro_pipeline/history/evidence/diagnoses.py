@@ -25,7 +25,10 @@ def diagnose_call(call: ToolCall, messages: ErrorMessages) -> Diagnosis | None:
 
 
 def diagnose_check(call: ToolCall, run: CheckRun, messages: ErrorMessages) -> Diagnosis | None:
-    """Failing tests are how work gets done, so they have no diagnosis. Only those that are left failing count."""
+    """Diagnoses a check that failed.
+
+    Failing tests are part of ordinary work, so they have no diagnosis; only those that are left failing count.
+    """
     if run.verdict == "compile_error":
         return Diagnosis(
             signature="broken_build",
@@ -46,7 +49,10 @@ def diagnose_check(call: ToolCall, run: CheckRun, messages: ErrorMessages) -> Di
 
 
 def stopped_by_sandbox(call: ToolCall) -> Diagnosis:
-    """Hooks and permission rules deny what someone meant them to. A sandbox that is often met is too tight."""
+    """Diagnoses a call that the sandbox denied.
+
+    Hooks and permission rules deny what someone meant them to, whereas a sandbox that often denies calls is too tight.
+    """
     output = _DUMPED_BREAK.sub("\n", call.output)
     return Diagnosis(
         signature="sandbox_denial",

@@ -102,7 +102,7 @@ def _failure(
 ) -> FailureRecord:
     index, diagnosis, recovery = incident.index, incident.diagnosis, incident.recovery
     call = calls[index]
-    # The cost runs to the recovery, or to the same error's return, which carries the rest.
+    # The cost is counted up to the recovery, or up to the same error's next case, which is charged the rest.
     end = min(recovery.index, fails_again or recovery.index) if recovery else index
     return FailureRecord(
         description=f"{_subject(call)}: {diagnosis.line}",
@@ -131,7 +131,7 @@ def _details(call: ToolCall, diagnosis: Diagnosis) -> list[str]:
 
 
 def missing_file(diagnosis: Diagnosis) -> str:
-    """The path that a shell command did not find; empty if its message names none."""
+    """Returns the path that a shell command did not find, or an empty string if its message names none."""
     return missing[1] or missing[2] if (missing := _MISSING_FILE.search(diagnosis.line)) else ""
 
 

@@ -15,7 +15,7 @@ _INTENT_LENGTH = 300
 
 
 def intent_of(requests: Sequence[Turn]) -> str | None:
-    """The person's first request that is more than a greeting, or the title of their plan."""
+    """Returns the person's first request that is more than a greeting, or the title of their plan."""
     if not requests:
         return None
     first = next((one for one in requests[:3] if one.kind == "plan" or _is_a_task(one.text)), requests[0])

@@ -44,7 +44,7 @@ class Bill:
 
 
 def total_price(prices: Sequence[float | None]) -> float | None:
-    """A sum with an unknown part is unknown."""
+    """Adds up the prices. Returns None if any of them is unknown."""
     known = [price for price in prices if price is not None]
     return round(sum(known), _DECIMALS) if len(known) == len(prices) else None
 
@@ -69,7 +69,7 @@ def _tokens(reply: ModelUsage) -> int:
 
 @lru_cache(maxsize=4096)
 def _list_prices(model: str, hour: datetime | None) -> tuple[Any, ...] | None:
-    """Per million tokens, in the order of `TOKEN_KINDS`."""
+    """Returns a model's list prices per million tokens, in the order of `TOKEN_KINDS`."""
     from genai_prices import Usage, calc_price
 
     try:
@@ -80,7 +80,7 @@ def _list_prices(model: str, hour: datetime | None) -> tuple[Any, ...] | None:
 
 
 def _in_tier(price: Any, context: int) -> float:
-    """Some models cost more once a request's context passes a size."""
+    """Returns the price for a request with this much context, since some models cost more past a size."""
     if not hasattr(price, "tiers"):
         return float(price or 0)
     return float(next((tier.price for tier in reversed(price.tiers) if context > tier.start), price.base))

@@ -35,7 +35,10 @@ def text_on_disk(path: str) -> str | None:
 
 
 def action_of(event: dict[str, object], cwd: str, first_cwd: str, read_file: FileReader) -> Action | None:
-    """`cwd` is the folder in which the call began, and `first_cwd` the one in which the session did."""
+    """Returns the action that a tool event stands for, if any.
+
+    `cwd` is the folder in which the call began, and `first_cwd` the one in which the session did.
+    """
     tool, arguments = event.get("tool_name"), as_object(event.get("tool_input"))
     command = as_string(arguments.get("command"))
     file = as_string(arguments.get("file_path") or arguments.get("notebook_path"))
@@ -60,7 +63,10 @@ def action_of(event: dict[str, object], cwd: str, first_cwd: str, read_file: Fil
 
 
 def readings_in(prompt: str) -> list[Action]:
-    """Claude Code shows the agent each file that a prompt mentions with `@`, and makes no call for it."""
+    """Returns a read action for each file that the prompt mentions.
+
+    Claude Code shows the agent each file that a prompt mentions with `@`, and makes no call for it.
+    """
     mentions = (word[1:].partition("#")[0].strip("\"'").rstrip(".,;:!?)") for word in prompt.split() if word[0] == "@")
     return [Action("read", file) for file in mentions if file]
 

@@ -93,7 +93,10 @@ class Enforcer:
             self._refusals.clear()
 
     def _at_the_end(self, event: dict[str, object]) -> Decision:
-        """Noting the ending settles what was due, so only a new edit can have the agent sent back again."""
+        """Decides on the agent's attempt to finish.
+
+        That settles what was due, so only a new edit can get the agent sent back again.
+        """
         if event.get("agent_id"):
             return Decision()
         action = Action("finish", as_string(event.get("last_assistant_message")))
@@ -105,7 +108,10 @@ class Enforcer:
         return decision
 
     def _judge(self, action: Action, event: dict[str, object]) -> Decision:
-        """A refusal goes alone. Each reminder is given once to the main agent, and once to each sub-agent."""
+        """Decides which of an action's breaches to tell the agent of.
+
+        A refusal comes without reminders. Each reminder is given once to the main agent, and once to each sub-agent.
+        """
         decision = Decision(self._evaluator.judge(action))
         broken = [(self._rules[one.key], one.detail) for one in decision.occasions if one.followed is False]
         decision.breaches = [(rule, detail) for rule, detail in broken if rule.mode == "refuse"]

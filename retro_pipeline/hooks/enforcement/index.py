@@ -21,14 +21,17 @@ class EnforcementIndex:
         self.tasks = tasks
 
     def encode(self) -> str:
-        """The data on tools goes with it, since a hook has no time to parse their TOML."""
+        """Returns the index as JSON. It includes the data on tools, since a hook has no time to parse their TOML."""
         content = {"format": FORMAT, "rules": [rule._asdict() for rule in self.rules.values()]}
         tasks = {"scripts": self.tasks.scripts, "declared": self.tasks.declared, "tools": tool_data.parsed_entries()}
         return json.dumps(content | tasks) + "\n"
 
 
 def read_index(path: str) -> EnforcementIndex:
-    """Raises OSError or ValueError for one that is missing, damaged or of another format."""
+    """Reads the index of enforced rules.
+
+    Raises OSError or ValueError for one that is missing, damaged or of another format.
+    """
     with limits.open_input(path, limits.DOCUMENT) as file:
         content = json.loads(file.read())
     try:

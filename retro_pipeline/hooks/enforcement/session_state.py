@@ -19,14 +19,17 @@ def state_path(state: str, session_id: str) -> str:
 
 
 def fingerprint(*parts: object) -> str:
-    """Tells a session's texts apart, and is too short to give one back. `hashlib` would cost a hook 3 ms."""
+    """Returns a hash that tells a session's texts apart, and is too short to recover one from.
+
+    `hashlib` would cost a hook 3 ms.
+    """
     return f"{crc32(ascii(parts).encode()):x}"
 
 
 class ByFingerprint:
-    """Shows the evaluator a mapping by names, of which only the fingerprints are kept.
+    """Acts as a mapping by names, but stores only their fingerprints.
 
-    What it takes for a file's name may be a word that a command searches for.
+    What the evaluator takes for a file's name may be a word that a command searches for, which must not be stored.
     """
 
     def __init__(self, stored: "dict[str, Any]") -> None:
@@ -54,7 +57,10 @@ class SessionState:
         return self
 
     def __exit__(self, error_type: object, *details: object) -> None:
-        """After an error all is forgotten, since a state that has missed an event could refuse a call wrongly."""
+        """Saves the state.
+
+        After an error it is cleared, since a state that has missed an event could refuse a call wrongly.
+        """
         with self._file as file:
             data = b"" if error_type else json.dumps(self.content, separators=(",", ":")).encode()
             if data != self._stored:

@@ -45,7 +45,7 @@ class Case:
     run: CrewRun
     task: Task
     failures: list[Failure]
-    causes: list[Cause]  # the weightiest first
+    causes: list[Cause]  # the strongest first
 
     @property
     def side(self) -> str:

@@ -67,7 +67,10 @@ class Setup:
 def improvement_drafts(
     cases: Sequence[Case], past: Sequence[Case], runs: Sequence[CrewRun], setup: Setup
 ) -> Iterator[Draft]:
-    """`cases` are those of the last of the `runs`, and `past` those of the others."""
+    """Yields one draft for each cause of failure and the file that could address it.
+
+    `cases` are those of the last of the `runs`, and `past` those of the others.
+    """
     by_cause: dict[tuple[str, str], list[Case]] = defaultdict(list)
     for case in cases:
         by_cause[case.side, file_for(case.side, case.task)].append(case)

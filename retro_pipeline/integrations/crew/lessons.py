@@ -46,7 +46,7 @@ def from_shape(run: CrewRun, earlier: Sequence[CrewRun]) -> Iterator[Draft]:
         return
     shape = shape_of(run)
     span = max(one.timestamp for one in alike) - min(one.timestamp for one in alike)
-    # So many gaps in that time; a burst on one day says nothing of a month, and counts as a week's.
+    # The rate is the number of gaps between runs over their span. A shorter span than a week counts as a week.
     a_month = (len(alike) - 1) * _MONTH / max(span, timedelta(days=7))
     is_about_the_crew = any(tells_of_the_crew(one.request or "") for one in alike)
     is_general = all(one.persona in _ROLES for one in run.tasks) and not is_about_the_crew

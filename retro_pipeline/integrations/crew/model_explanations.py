@@ -15,7 +15,10 @@ from retro_pipeline.reflection.model_analyst import ModelAnalyst
 
 
 def add_models_causes(run: Run, crew: CrewRun, proposals: Sequence[Proposal], offline: bool) -> str | None:
-    """The run is shown to it as a session whose calls are the tasks. Returns why it added less than it might have."""
+    """Appends a model's explanation to the open proposals' root causes.
+
+    The model sees the run as a session whose calls are the tasks. Returns why it added less than it might have.
+    """
     shown = [one for one in proposals if one.state == "open" and "tasks" in one.details]
     if run.policy.reflection.analyst == "evidence" or not shown:
         return None

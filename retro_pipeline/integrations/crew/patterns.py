@@ -69,7 +69,10 @@ def failures_of(run: CrewRun) -> list[Failure]:
 
 
 def main_failures(failures: Sequence[Failure]) -> list[Failure]:
-    """The likeliest root first, and without a task's symptoms where it has another failure to explain them."""
+    """Returns the failures with the likeliest root cause first.
+
+    A task's symptoms are left out where it has another failure to explain them.
+    """
     found: list[Failure] = []
     for failure in sorted(failures, key=lambda one: (*_ROOTS, *_SYMPTOMS).index(one.pattern)):
         if failure.pattern in _ROOTS or not any(one.task is failure.task for one in found):
@@ -111,7 +114,7 @@ def _of_log(task: Task) -> Iterator[Failure]:
 
 
 def _overwritten_timeout(task: Task) -> str | None:
-    """Tells what is left of a time-out in the log, where each retry overwrites the task's status."""
+    """Recognises the traces of a time-out in the log, where each retry overwrites the task's status."""
     logged = [one.error for one in task.attempts if one.error]
     if task.logged_status == "partial":
         if any(OUT_OF_TURNS.search(one) or _TIMED_OUT.search(one) for one in task.errors):
@@ -189,7 +192,10 @@ def is_clean(run: CrewRun) -> bool:
 
 
 def alike_successes(run: CrewRun, earlier: Sequence[CrewRun]) -> list[CrewRun]:
-    """The clean runs of its shape, one for each request and itself last. One worker alone is no shape."""
+    """Returns the clean runs that have this run's shape, one for each request.
+
+    A run with a single task has no shape worth repeating.
+    """
     if not (is_clean(run) and run.tasks[1:]):
         return []
     shape = shape_of(run)

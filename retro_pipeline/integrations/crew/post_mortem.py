@@ -54,7 +54,10 @@ class PostMortem:
 def post_mortem(
     workspace: Workspace, path: Path, asked: str | None, trigger: Trigger, report: Path | None, offline: bool
 ) -> PostMortem:
-    """What is wrong with the project's policy or store is a warning: the post-mortem is written whatever happens."""
+    """Analyses a work folder.
+
+    A problem with the project's policy or store is only a warning, so that the post-mortem is always written.
+    """
     warnings, zone = list[str](), Policy().zone
     with suppress(RetroError):  # the problem is reported below
         zone = read_policy(workspace).policy.zone
@@ -89,7 +92,7 @@ def post_mortem(
             warnings.append(note)
 
     try:
-        with open_run(workspace, RunOptions(offline=True)) as current:  # at once, so no model is downloaded
+        with open_run(workspace, RunOptions(offline=True)) as current:  # it must be quick, so download no model
             complete(current)
     except (RetroError, OSError) as error:
         warnings.append(f"The project's decisions were not taken into account, and these ids are not kept: {error}")

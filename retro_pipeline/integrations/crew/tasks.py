@@ -52,7 +52,7 @@ def as_sessions(tasks: Sequence[CrewTask], runs: Mapping[str, Session]) -> list[
     Each task's persona and model are its habits, so that tasks are compared with tasks alone.
     """
     personas, models = ({name for one in tasks if (name := getattr(one, key))} for key in ("persona", "model"))
-    # Of two, the second comparison would be the first one turned round.
+    # With only two values, the second comparison would mirror the first.
     personas, models = ({min(names)} if len(names) == 2 else names for names in (personas, models))
     return [
         replace(

@@ -30,13 +30,16 @@ class NotPublished(RetroError):
 
 
 def local_folder() -> Path:
-    """Never in the project: local mode unpickles what it finds, and a cloned repository could bring that along."""
+    """Returns the folder of Qdrant's local mode.
+
+    It is never in the project: local mode unpickles what it finds, and a cloned repository could bring that along.
+    """
     return retro_home() / "qdrant"
 
 
 @contextmanager
 def connect(place: str, offline: bool) -> Iterator["QdrantClient"]:
-    """Whatever goes wrong with Qdrant, in the block too, is raised as NotPublished."""
+    """Yields a Qdrant client. Any failure of Qdrant, also within the block, is raised as NotPublished."""
     is_local, key = place == LOCAL_QDRANT, os.environ.get(QDRANT_KEY, "").strip()
     if not is_local:
         if distrust := untrusted_host_reason(place):

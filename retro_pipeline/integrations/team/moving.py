@@ -50,7 +50,7 @@ def move_store(source: Workspace, team: Team, person: str, name: str | None) -> 
 
 
 def _copy_files(source: Workspace, target: Workspace) -> list[Path]:
-    """The policy and the rules, without which the next run would judge the same sessions otherwise."""
+    """Copies the policy and the rules, without which the next run would judge the same sessions differently."""
     paths = [source.policy]
     if not source.all_projects:
         rules = [Path(one.path) for one in loaded_files(source) if is_given_at_start(one)]

@@ -25,7 +25,10 @@ _PR_SET_PDEATHSIG = 1
 
 
 def _ending_with_this_process(stop: int) -> Callable[[], object] | None:
-    """Servers that outlived a killed `team up` would hold its ports and files. Only Linux can see to that."""
+    """Returns a function that makes a child process end with this one; None except on Linux.
+
+    Servers that outlived a killed `team up` would hold its ports and files.
+    """
     return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(stop)) if sys.platform == "linux" else None
 
 

@@ -11,7 +11,7 @@ from retro_pipeline.store.postgres import server_version
 
 
 def set_up(team: Team, settings: TeamSettings) -> None:
-    """Keeps the settings only if both servers answer."""
+    """Writes the team's settings, and keeps them only if both servers answer."""
     if team.settings_file.exists():
         raise RetroError(f"{team.settings_file} is there already. Edit it to change the servers.")
     write_settings(team, settings)

@@ -52,7 +52,10 @@ def checked_name(name: str, option: str) -> str:
 
 
 def checked_inbox(folder: Path) -> Path:
-    """Files one level off would be read as those of another person, or not at all."""
+    """Returns the folder, or raises RetroError if it lies in a team's folder and is no person's inbox.
+
+    Files one level off would be read as those of another person, or not at all.
+    """
     folder = folder.expanduser().resolve()
     for root in (folder, *folder.parents):
         if os.path.isfile(root / SETTINGS) and folder.parent != Team(root).inbox:  # noqa: PTH113
@@ -63,7 +66,7 @@ def checked_inbox(folder: Path) -> Path:
 
 
 def name_in_team(project: str) -> str:
-    """The end of a git remote or a folder, on which everyone's clones agree."""
+    """Returns the last part of a git remote or a folder, on which everyone's clones agree."""
     last = re.split(r"[/\\]", project.rstrip("/\\"))[-1]
     return re.sub(r"[^\w.@-]+", "-", last).lstrip(".@-")[:_LONGEST_NAME] or "unknown"
 

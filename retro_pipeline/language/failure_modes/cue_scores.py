@@ -33,7 +33,7 @@ _VERDICT = re.compile(
 
 @cache
 def _cue_index() -> tuple[PhraseFinder, list[tuple[int, str]]]:
-    """The finder, and for each of its phrases the mode's column and the strength."""
+    """Builds the phrase finder, and returns it with each phrase's column of modes and its strength."""
     cues = [
         (phrase.strip(), column, strength)
         for column, mode in enumerate(MODES)

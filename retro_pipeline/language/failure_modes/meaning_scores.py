@@ -29,7 +29,10 @@ def examples() -> dict[str, str]:
 
 
 def _features(texts: Sequence[str], embed: Embed) -> NDArray[np.float32]:
-    """The model's vector beside the terms: alone, it takes any remark on tests for a flaky test."""
+    """Returns each text's embedding joined with its term vector.
+
+    The embedding alone takes any remark on tests for a flaky test.
+    """
     return np.hstack([embed(texts), _TERM_WEIGHT * WordOverlapEmbedder().embed(texts)])
 
 

@@ -75,7 +75,7 @@ class PhraseFinder:
                 self._unspaced.append((number, re.compile(".{0,12}".join(f"(?:{slot})" for slot in phrase.split()))))
 
     def find(self, sentence: str) -> set[int]:
-        """The numbers of the phrases that the sentence holds and does not deny."""
+        """Returns the indices of the phrases that the sentence contains and does not negate."""
         stems = [_root(word) for word in _WORD.findall(_CONTRACTED_NOT.sub(" not", sentence.lower()))]
         found = {
             number

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 
 def _classes(**patterns: tuple[str, str]) -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
-    """Each has a pattern for whole English words, and one for Japanese and Chinese."""
+    """Compiles each word class to one pattern for whole English words, and one for Japanese and Chinese."""
     return {name: (re.compile(f" (?:{words}) "), re.compile(signs)) for name, (words, signs) in patterns.items()}
 
 

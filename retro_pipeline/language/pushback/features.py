@@ -36,12 +36,12 @@ class Features(NamedTuple):
 
 
 def turn_features(follow_ups: Sequence[FollowUp]) -> Features:
-    """A row for each, with what the person said and whether they were asked or stepped in."""
+    """Returns a row per follow-up, with what the person said and whether they were asked or stepped in."""
     return _matrix(follow_ups, _of_the_turn)
 
 
 def context_features(follow_ups: Sequence[FollowUp]) -> Features:
-    """A row for each, with what the agent said and did before and after."""
+    """Returns a row per follow-up, with what the agent said and did before and after."""
     return _matrix(follow_ups, _of_the_context)
 
 
@@ -106,7 +106,7 @@ def _of_the_context(follow_up: FollowUp) -> Iterator[_Group]:
 
 
 def _scaled(group: str, length: float, features: Collection[str]) -> _Group:
-    """A group of text features has a fixed length, so a long turn weighs no more than a short one."""
+    """Scales a group of text features to a fixed norm, so that a long turn weighs no more than a short one."""
     return group, length / math.sqrt(len(features) or 1), features
 
 

@@ -21,7 +21,7 @@ _LONGEST_BARE_REPLY = 25  # characters
 
 @dataclass(frozen=True)
 class Estimate:
-    """`kind` and `theme` are the likeliest ones if the turn is pushback."""
+    """Holds the model's judgement of one turn. `kind` and `theme` are the likeliest ones if the turn is pushback."""
 
     probability: float
     kind: str
@@ -38,9 +38,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class PushbackModel:
-    """Each array has a row per outcome, with a weight per bucket and then the intercept.
+    """Holds the model's weights.
 
-    `in_context` judges a turn that the agent took up. Where its reply tells nothing, `alone` judges the turn by itself.
+    Each array has a row per outcome, with a weight per bucket and then the intercept. `in_context` judges a turn that
+    the agent took up. Where its reply tells nothing, `alone` judges the turn by itself.
     """
 
     in_context: NDArray[np.float16]

@@ -12,7 +12,11 @@ from retro_pipeline.metrics.kept_code.matching import Text
 
 
 class FileVersions:
-    """What tells the default branch's last state raises `MissingObject`. The rest gives what it can."""
+    """Reads the versions that files had in a window.
+
+    Reading the default branch's last state raises `MissingObject` if the clone lacks it; the other methods give what
+    they can.
+    """
 
     def __init__(self, objects: GitObjects, window: Window) -> None:
         self._objects, self._window = objects, window
@@ -85,7 +89,10 @@ class FileVersions:
 
 
 def _are_of_a_kind(path: str, other: str) -> bool:
-    """A moved file keeps its name or its suffix. This also keeps a plan that quotes code from passing for the code."""
+    """Tells whether two paths share their stem or their suffix, as a moved file's do.
+
+    This also keeps a plan that quotes code from passing for the code.
+    """
     (stem, suffix), (other_stem, other_suffix) = _stem_and_suffix(path), _stem_and_suffix(other)
     return path != other and (suffix == other_suffix or stem == other_stem)
 

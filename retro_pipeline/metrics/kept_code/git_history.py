@@ -145,7 +145,10 @@ _OUR_LINE = re.compile(rb"/\.claude/(?:cache/|retro$)")
 
 
 def ignore_rules_stamp(checkout: WorkTree) -> str:
-    """Our own lines are left out, or a run that adds one would have the next judge every session again."""
+    """Returns a hash of git's ignore rules.
+
+    Our own lines are left out, or a run that adds one would make the next judge every session again.
+    """
     excluded = read_or_empty(Path(checkout.common_folder, "info", "exclude")).splitlines()
     return digest(
         read_or_empty(Path(checkout.top, ".gitignore")), [line for line in excluded if not _OUR_LINE.search(line)]

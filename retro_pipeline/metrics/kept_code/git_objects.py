@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 
 class GitObjects:
-    """A tree of None stands for an empty one."""
+    """Reads a repository's trees and files. A tree of None stands for an empty one."""
 
     def __init__(self, checkout: WorkTree) -> None:
         self._checkout = checkout

@@ -14,7 +14,7 @@ _MOST, _SOME, _FEWEST_OF_SOME, _FEWEST_LANDED = 0.5, 0.2, 5, 3
 
 
 class Fate(IntEnum):
-    """Where a line was found. If several hold, the lowest counts."""
+    """Says where a written line was found. If several apply, the lowest value counts."""
 
     THERE_BEFORE = 0
     KEPT = 1

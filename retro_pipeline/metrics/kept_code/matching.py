@@ -41,7 +41,7 @@ class Line(NamedTuple):
 
     @property
     def may_be_a_part(self) -> bool:
-        """An edit may begin or end in the middle of a line."""
+        """Tells whether the line may be incomplete, since an edit may begin or end in the middle of a line."""
         return not (self.before and self.after)
 
 

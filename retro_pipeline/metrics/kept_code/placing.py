@@ -17,7 +17,7 @@ _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
 
 
 class _Shift(NamedTuple):
-    """Makes a path of the repository of one that a session names."""
+    """Maps a path that a session names to a path in the repository."""
 
     dropped: str = ""  # the way to the top of the session's checkout
     added: str = ""  # the way from the top to the folder in which the session began

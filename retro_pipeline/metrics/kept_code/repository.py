@@ -39,7 +39,7 @@ class _Placed:
 
 
 class NoRepository:
-    """Stands in where a session has none."""
+    """Stands in for the repository of a session that has none."""
 
     def close(self) -> None:
         pass
@@ -52,7 +52,10 @@ class NoRepository:
 
 
 class Repository:
-    """Reads git only once a session is due. Close it afterwards."""
+    """Judges sessions against one repository.
+
+    It reads git only once a session is due, and must be closed afterwards.
+    """
 
     def __init__(self, checkout: WorkTree, now: datetime, cache_folder: Path) -> None:
         self._checkout, self._now, self._cache_folder = checkout, now, cache_folder

@@ -54,7 +54,7 @@ def _repositories_stamp(run: Run) -> list[str]:
 
 
 def _begin_judging(run: Run) -> None:
-    """Has another process judge the changed sessions. That needs only their edits, and git."""
+    """Starts judging the changed sessions in another process. That needs only their edits, and git."""
     store = run.store
     if not (changed := _changed_sessions(store, watermarks(store)[kept_code.name])):
         return
@@ -156,7 +156,7 @@ def _load(store: Store, session_ids: Sequence[str], stored: dict[str, KeptCode])
 
 
 def _work_of(store: Store, session_id: str, ended_at: datetime) -> Iterator[Work]:
-    """Yields nothing if the session left no line standing."""
+    """Yields what the session wrote, or nothing if it left no line standing."""
     directories = dict(store.values(Transcript, "source_id directory", session_id=session_id))
     if not (edits := store.select(FileEdit, source_id=[*directories])):
         return

@@ -100,7 +100,10 @@ def written_files(
 
 
 def _replaces_the_file(edit: FileEdit) -> bool:
-    """A tool that writes or deletes a whole file does not show the old text, nor does one that sets a notebook cell."""
+    """Tells whether the edit writes or deletes a whole file.
+
+    Such a tool does not show the old text; nor does one that sets a notebook cell, which is no replacement.
+    """
     return edit.lines_added is not None and edit.lines_removed is None and not edit.file.endswith(".ipynb")
 
 

@@ -56,7 +56,10 @@ class Drafter:
         self._lessons_of_the_misled = self._drawn_from(self._misled)
 
     def draft_all(self, extra: ExtraDrafts) -> Iterator[Draft | RuleFinding]:
-        """While Claude Code works without AGENTS.md, what it gets wrong may be just what that file would tell it."""
+        """Yields every draft and rule finding.
+
+        While Claude Code is not given AGENTS.md, new advice is marked as doubtful, since that file may already say it.
+        """
         yield from (contradictions := list(self._rules.contradictions()))
         disputed = {id_ for one in contradictions for id_ in (one.instruction_id, one.subject_id)}
         would_contradict = any(one.path == "AGENTS.md" and one.instruction_id in disputed for one in self._rules.all)
@@ -86,7 +89,7 @@ class Drafter:
 
     def _failures_of_the_instructions(self) -> list[Failure]:
         """Returns the failures that a wrong line caused, for which the agent needs no rule and no lesson."""
-        # A missing program or skill that nothing replaces may still call for one.
+        # A missing program or skill that nothing replaces may still call for a rule.
         wrong = [one for one in self._dead if one.likely_name or one.kind in ("path", "script")]
         failure_ids = {failure_id for one in wrong for failure_id in one.failure_ids}
         rules = self._store.select(WrittenRule, origin="project")

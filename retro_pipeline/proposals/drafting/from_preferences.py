@@ -45,7 +45,7 @@ def preference_drafts(store: Store, preferences: Iterable[Preference], approved:
 
 
 def _wording(store: Store, statement: str) -> Remedy:
-    """A common ask is worded with the project's own command."""
+    """Returns the wording of a preference. A common ask is worded with the project's own command."""
     ask = ask_with_rule(statement)
     remedy = ask and remedy_for_a_common_ask(store, ask, store.select(Lesson, text=statement))
     return remedy or Remedy(statement, statement)
@@ -100,7 +100,10 @@ def _new(store: Store, preference: Preference, deprecated_by: Proposal | None) -
 
 
 def _update(preference: Preference, approved: Proposal | None) -> Draft:
-    """`approved` is what wrote the preference; None if it comes from a Memory MCP file."""
+    """Drafts the update of a preference.
+
+    `approved` is the proposal that wrote it, or None if it comes from a Memory MCP file.
+    """
     text, kind = as_one_line(preference.updated_statement or ""), str(preference.update)
     edits = (
         [Edit("remove_rule", RULES_FILE, approved.id), Edit("remove_entity", KNOWLEDGE_FILE, preference.name)]

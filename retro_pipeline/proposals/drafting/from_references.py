@@ -34,7 +34,10 @@ def mended_lines(
 
 
 def _mending(dead: DeadReference, likely_name: str, instructions: Sequence[Instruction]) -> Edit:
-    """In a list of names, an entry that comes to have its neighbour's name is joined to that."""
+    """Returns the edit that replaces a dead name with the likely one.
+
+    In a list of names, an entry that comes to have its neighbour's name is joined to that.
+    """
     mended = whole_name(dead.name).sub(lambda _: likely_name, dead.line_text)
     head, _, description = mended.partition(": ")
     for other in (one for one in instructions if one.path == dead.path and abs(one.line - dead.line) == 1):

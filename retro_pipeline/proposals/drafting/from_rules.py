@@ -38,7 +38,10 @@ def from_broken_rules(run: Run) -> Iterator[Draft | RuleFinding]:
 
 
 def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
-    """The rule must have a check. Another check or mode is another proposal, since a person approves just this one."""
+    """Drafts the proposal to enforce a rule, which must have a check.
+
+    Another check or mode is another proposal, since a person approves just this one.
+    """
     check, breaking, witnesses = rule.check or {}, _sessions(run, rule, followed=False), _sessions(run, rule)
     moment = "the agent's attempt to finish" if check.get("before") == ["finish"] else "the call"
     what = f"refuses {moment}, and says what to do instead" if mode == "refuse" else "reminds the agent of the rule"
@@ -69,7 +72,7 @@ def enforcement(run: Run, rule: AuditedRule, mode: Enforcement) -> Draft:
 
 
 def loading_agents_md(store: Store, sessions: Sequence[Session]) -> Iterator[Draft]:
-    """Claude Code reads AGENTS.md only if CLAUDE.md imports it."""
+    """Drafts an import of AGENTS.md into CLAUDE.md, without which Claude Code does not read it."""
     rules = store.select(AuditedRule, until=None)
     unseen = [one for one in rules if one.path == "AGENTS.md" and CLAUDE_CODE in one.not_loaded_by]
     shared = sum({CLAUDE_CODE, CODEX} <= {*one.wordings[-1].agents} for one in store.select(WrittenRule, until=None))

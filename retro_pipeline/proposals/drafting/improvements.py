@@ -30,7 +30,7 @@ class Issue:
     has_come_back: bool = False
     is_convincing: bool = True
     measured: Score | None = None
-    cause: str = ""  # set where several patterns have one, so that a decision on it holds for them all
+    cause: str = ""  # set where several patterns share a cause, so that one decision holds for them all
 
 
 def improvements_for(issue: Issue, rules: WrittenRules, approved: Sequence[Proposal]) -> Iterator[Draft | RuleFinding]:
@@ -99,7 +99,7 @@ def _broken(issue: Issue, rule: Instruction, breaking: Sequence[Session]) -> Rul
 def _enforcement(
     issue: Issue, rule: Instruction, breaking: Sequence[Session], problem: str, has_been_tried: bool
 ) -> Draft:
-    """First sharper words; if words have been tried, a check, which no words of this rule give."""
+    """Drafts a sharper wording of a broken rule or, if that has been tried, advises writing a check for it."""
     witnesses = under(rule, issue.witnesses)
     # It stands alone, since other sentences may come between it and the rule.
     remedy = issue.remedy.text if issue.remedy else sentence(rule.text)

@@ -14,7 +14,7 @@ from retro_pipeline.records.failure_modes import snake_case
 from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure, Session
 
-_GOOD_LENGTH = 60  # of a quote
+_GOOD_LENGTH = 60  # characters of a quote
 _TESTED = "ran tests before finishing"
 # For each success factor that the agent can choose: its absence, and the rule.
 _HABITS = {

@@ -69,7 +69,10 @@ def refusal_of(what: str) -> str | None:
 
 
 def observation(what: str, evidence: str, scope: str, caveat: str | None = None) -> str:
-    """What to do is never cut, since its end may hold an exception. The rest gives way."""
+    """Formats a tagged observation within the length limit.
+
+    What to do is never cut, since its end may hold an exception; the evidence is cut instead.
+    """
     parts = [f"[What] {sentence(what)}", f"[Evidence] {evidence}", f"[Scope] {scope}"]
     parts += [f"[Caveat] {caveat}"] if caveat else []
     if (excess := len(" ".join(parts)) - LONGEST_OBSERVATION) > 0:

@@ -40,7 +40,10 @@ def _stating(text: str, lessons: Sequence[Lesson] = ()) -> Remedy:
 
 
 def remedy_of(store: Store, members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy | None:
-    """`lessons` are those about the pattern that nothing holds back, the best founded first."""
+    """Returns the advice that would end a pattern, if its evidence gives any.
+
+    `lessons` are those about the pattern that nothing holds back, the best supported first.
+    """
     latest = members[-_LATEST:]
     if preventions := [one.prevention for one in latest if one.prevention and not one.from_tool_output]:
         text = sentence(clip(most_typical(preventions), 400))
@@ -78,7 +81,10 @@ def remedy_for_a_common_ask(store: Store, ask: Ask, lessons: Sequence[Lesson]) -
 
 
 def _for_an_ask(store: Store, members: Sequence[Failure], lessons: Sequence[Lesson]) -> Remedy | None:
-    """A person's own words make a rule only if they are plain enough to be checked; else they may be a preference."""
+    """Returns the remedy for repeated pushback.
+
+    A person's own words make a rule only if they are plain enough to be checked; else they may be a preference.
+    """
     if ask := ask_with_signature(members[-1].signature):
         # Pasted output tells of a failure, but not that the person wants that very check to be run every time.
         if ask.check and len({one.session_id for one in members if len(one.description) <= _TYPED}) < 2:
@@ -89,13 +95,16 @@ def _for_an_ask(store: Store, members: Sequence[Failure], lessons: Sequence[Less
 
 
 def _commands_with(option: str, members: Sequence[Failure]) -> list[str]:
-    """Another of the program's subcommands may well take the option."""
+    """Returns the subcommands that were run with the option, since another of the program's may well accept it."""
     commands = (found[1] for one in members if (found := re.match(r"`([^`]*)`", one.description)))
     return sorted({step.name for command in commands for step in invocations(command) if option in step.words})[:3]
 
 
 def _for_lint(command: str, lessons: Sequence[Lesson]) -> Remedy | None:
-    """A rule's bare name is left out, since a person could not tell what they approve."""
+    """Returns the remedy for lint findings.
+
+    A lint rule known only by its name is left out, since a person could not tell what they approve.
+    """
     meanings: dict[str, str] = {}
     times: Counter[str] = Counter()
     for lesson in lessons:

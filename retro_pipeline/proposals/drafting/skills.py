@@ -55,7 +55,10 @@ def _is_everyday(steps: Steps) -> bool:
 
 @lru_cache(maxsize=5000)
 def _needs_no_telling(command: str) -> bool:
-    """Any agent formats, checks and commits by itself, and the order of those is a matter for a rule."""
+    """Tells whether the command is too routine for a skill.
+
+    Any agent formats, checks and commits by itself, and the order of those is a matter for a rule.
+    """
     is_formatting = any(map(rewrites_for_style, invocations(command)))
     return bool(_EVERYDAY.match(command) or is_formatting or checks_in(command))
 

@@ -23,7 +23,7 @@ class Topics:
         self._model, self._index = model, AdviceIndex(model, known.values())
         self._names = list(known)
         self._rows = {_spelling(name): row for row, name in enumerate(self._names)}
-        # A topic that began with "no longer X" has its first statement on the far side.
+        # A topic that began with "no longer X" has a first statement that opposes it.
         self._is_reversed: set[int] = set()
 
     def place(self, signal: Signal) -> None:
@@ -45,7 +45,10 @@ class Topics:
         signal.opposes = signal.contradicts or (is_against and not (signal.topic and row in self._is_reversed))
 
     def _may_join(self, signal: Signal, statement: str, match: Match) -> bool:
-        """Authors name one topic differently each time, but a wholly different name means another topic."""
+        """Tells whether a signal may join the matching topic, judging by their names.
+
+        Authors name one topic differently each time, but a wholly different name means another topic.
+        """
         if not signal.topic or is_unspaced(statement) != is_unspaced(self._index.texts[match.row]):
             return True
         return overlap(signal.topic, self._names[match.row].rpartition(":")[2]) >= 0.4

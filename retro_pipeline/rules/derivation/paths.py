@@ -28,7 +28,10 @@ _LOCK_FILES = ["*.lock", "*.lockb", "package-lock.json", "pnpm-lock.yaml", "go.s
 
 
 def protected_path(clause: str, earlier: list[str], terms: Terms) -> dict[str, Any] | None:
-    """`earlier` are the clauses to which "it" may refer."""
+    """Returns the check of a clause that forbids editing a path, or None.
+
+    `earlier` are the clauses to which "it" may refer.
+    """
     files = _named_paths(clause, earlier, terms) or _kind_of_files(clause, terms)
     return {"shape": "protected_path", "files": files} if files else None
 

@@ -95,7 +95,10 @@ _LAUNCHED = ("python", "python3", "pytest", "ruff", "mypy")
 
 
 def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms) -> dict[str, Any] | None:
-    """`earlier` are the clauses to which "it" may refer, and `others` those that may name what to do instead."""
+    """Returns the check of a clause that forbids something, or None.
+
+    `earlier` are the clauses to which "it" may refer, and `others` those that may name what to do instead.
+    """
     if check := protected_path(clause, earlier, terms):
         return check
     cure = " ".join(named[1] for other in others if (named := _CURE.match(other)))
@@ -135,7 +138,10 @@ def _limit_in(rest: str, named: list[str]) -> str:
 
 
 def _sparing_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
-    """What may not be used "directly" is used by some wrapper. Without its place, the check would blame it."""
+    """Exempts the wrapper's files from a ban on using something "directly".
+
+    Where those files are unknown and the check has no scope, there is no check, since it would blame the wrapper.
+    """
     if spared := wrapper_files(cures):
         return check | {"except_files": [*check.get("except_files", ()), *spared]}
     return check if check["files"] or check.get("except_files") else None

@@ -117,7 +117,10 @@ class _Statement:
             yield from ((at, check) for at, one in enumerate(clauses) if (check := sole_choice(one, terms)))
 
     def _required_runs(self) -> tuple[int, dict[str, Any]] | None:
-        """The moment may be in the clause that names the runs, in one before it, or above the statement."""
+        """Returns the check for commands that must be run, with the index of its clause.
+
+        When they must be run may be said in that clause, in one before it, or above the statement.
+        """
         terms, context = self._terms, self._context
         moment = self._moment_above()
         for at, clause in enumerate(self._clauses):
@@ -136,7 +139,9 @@ class _Statement:
         return None
 
     def _moment_above(self) -> Moment | None:
-        """Only the nearest heading or lead-in counts, past those that say no more than "run these"."""
+        """Returns the moment that the nearest heading or lead-in names, skipping those that only say "run
+        these".
+        """
         for text in reversed(self._context.above):
             clauses = self._read(text)
             for found in filter(None, (moment_in(one, self._terms) for one in clauses)):
@@ -154,7 +159,10 @@ class _Statement:
         return runs
 
     def _with_exceptions(self, check: dict[str, Any], limits: list[str], later: list[str]) -> dict[str, Any]:
-        """Only new code that must have a text can show its exception, by the calls that the exception names."""
+        """Adds a statement's exceptions to its check, or returns an empty check if they cannot be expressed.
+
+        Only a check that new code must have a text can express one, by the calls that the exception names.
+        """
         named = self._terms.within(" ".join([*limits, *later]), "T") if "when_it_has" in check else []
         unless = [one for one in map(code_pattern, named) if one and one not in check["must_have"]]
         return check | {"unless": [*dict.fromkeys(unless)]} if unless else {}

@@ -41,7 +41,10 @@ class ProjectFiles:
             self._by_stem[posixpath.splitext(name)[0]].append(path)
 
     def has(self, path: str) -> bool:
-        """A path inside a submodule or behind a link counts as there, since git does not list those."""
+        """Tells whether the project has the path.
+
+        A path inside a submodule or behind a link counts as there, since git does not list those.
+        """
         return path in self.folders or not self.files.isdisjoint(_upwards(path)) or os.path.lexists(self.root / path)
 
     def ending_in(self, path: str) -> list[str]:

@@ -18,7 +18,10 @@ from retro_pipeline.rules.references.project_files import ProjectFiles
 
 
 def _outside_the_store(run: Run) -> object:
-    """Reads no statement. Git lists the tracked files, and others are looked for where they are named."""
+    """Returns what the step watches outside the store, without reading a statement.
+
+    Git lists the tracked files, and others are looked for where they are named.
+    """
     root = run.workspace.root
     if not (paths := sorted(run.store.values(WrittenRule, "path", origin="project", until=None))):
         return None

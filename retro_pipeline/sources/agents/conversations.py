@@ -74,7 +74,7 @@ def conversation_of(log: EventLog) -> Conversation:
 
 
 def unfinished(state: LogState) -> LogState:
-    """The part of a log's state that a later reading needs, masked."""
+    """Returns the part of a log's state that a later reading needs, masked."""
     names = {name: _name(value) for name, value in msgspec.structs.asdict(state.heading).items() if type(value) is str}
     calls = {
         call_id: msgspec.structs.replace(
@@ -101,18 +101,21 @@ def unfinished(state: LogState) -> LogState:
 
 
 def carried_messages(state: LogState) -> set[str]:
-    """The ids of the messages whose events a later reading may add to."""
+    """Returns the ids of the messages whose events a later reading may add to."""
     calls = (message for call in state.calls.values() for message in (call.message, call.result_message))
     return {state.message, *calls, *(reply.message for reply in state.replies.values())}
 
 
 def has_a_secret_id(state: LogState) -> bool:
-    """Ids are stored as they are, to be known again. So a state with one that needs masking cannot be stored."""
+    """Tells whether an id in the state needs masking.
+
+    Ids must be stored unchanged to be recognised again, so such a state cannot be stored.
+    """
     return any(mask(one) != one for one in {*state.calls, *state.replies, *state.seen, *carried_messages(state)})
 
 
 def _masked(text: str) -> str:
-    """Masking comes before cutting, or it would miss a secret that the cut runs through."""
+    """Masks a text before it is cut to its stored length, or a secret that the cut runs through would be missed."""
     return mask(ends_of(text, _MASKED_AT_MOST)) if text else ""
 
 
@@ -150,7 +153,10 @@ def _call(call: OpenCall, directory: str) -> ToolCall:
 
 
 def _room_for_output(call: ToolCall) -> int:
-    """A file that the agent reads through the shell is left out like any other, unless it is a command's log."""
+    """Returns how many characters of the call's output are stored.
+
+    A file that the agent reads through the shell is left out like any other, unless it is a command's log.
+    """
     if call.status != "ok" or not (call.output and call.tool):
         return LONGEST_FAILED_OUTPUT
     if checks_in(call.target):

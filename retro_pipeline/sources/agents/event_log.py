@@ -17,7 +17,7 @@ _LARGEST_EXIT_CODE = 2**32
 
 
 class Heading(msgspec.Struct, omit_defaults=True):
-    """Whose transcript it is. The adapter fills it in."""
+    """Identifies the session that a transcript belongs to. The adapter fills it in."""
 
     session_id: str = ""  # for a sub-agent, its parent's
     is_subagent: bool = False
@@ -44,7 +44,7 @@ class Reply(msgspec.Struct, array_like=True):
 
 
 class LogState(msgspec.Struct, omit_defaults=True):
-    """What the reading of a file that has grown goes on from."""
+    """Holds the state from which the reading of a file that has grown continues."""
 
     heading: Heading = msgspec.field(default_factory=Heading)
     events: int = 0
@@ -59,9 +59,10 @@ class LogState(msgspec.Struct, omit_defaults=True):
 
 
 class EventLog:
-    """Its texts are whole and not masked; `conversations.conversation_of` makes of it what is stored.
+    """Collects the events that an adapter finds in one transcript.
 
-    Before each record, `line` is set for the adapter, and the adapter sets `at` and calls `enter`.
+    Its texts are whole and not masked; `conversations.conversation_of` turns it into what is stored. Before each
+    record, `line` is set for the adapter, and the adapter sets `at` and calls `enter`.
     """
 
     def __init__(self, path: Path, state: LogState | None = None, keeps_every_output: bool = False) -> None:
@@ -101,7 +102,7 @@ class EventLog:
         self.state.has_request |= kind in ("prompt", "plan")
 
     def revise_last_turn(self, author: Author, kind: TurnKind) -> None:
-        """For a turn of the user's side whose nature only the next record shows."""
+        """Corrects the author and kind of the last user-side turn, where only the next record shows them."""
         if turn := self.state.last_turn:
             turn.author, turn.kind = author, kind
             self.turns[turn.number] = turn
@@ -213,6 +214,9 @@ class EventLog:
 
 
 def _written_by(command: str) -> list[FileChange]:
-    """Names are taken from the masked command, since part of a secret may read as a redirection."""
+    """Returns the files that a shell command writes.
+
+    Names are taken from the masked command, since part of a secret may read as a redirection.
+    """
     names = files_written(command) and files_written(mask(command))
     return [FileChange(name, "shell") for name in dict.fromkeys(names)]

@@ -5,5 +5,8 @@ from retro_pipeline.core.masking import mask
 
 
 def repository_path(name: str, cwd: str, first_cwd: str) -> str:
-    """Masking comes first, since normalising takes the `//` that shows a login."""
+    """Returns the masked path within the repository.
+
+    Masking comes first, since normalising removes the `//` by which a login is recognised.
+    """
     return path_in_repository(mask(name), cwd, first_cwd)

@@ -45,7 +45,7 @@ class WorkFolder:
 
 
 def _numbered(folder: Path, name: str) -> dict[int, Path]:
-    """`result_1.md` and `result_01.md`, but no `result_1_draft.md`."""
+    """Returns the folder's numbered files by number: `result_1.md` and `result_01.md`, but not `result_1_draft.md`."""
     paths = (
         path for path in sorted(folder.glob("*")) if re.fullmatch(rf"{name}[_-]?\d+\.md", path.name, re.IGNORECASE)
     )
@@ -133,7 +133,10 @@ def _add_report(folder: Folder, run: CrewRun, named: Path | None, zone: tzinfo, 
 
 
 def _disagreements(run: CrewRun, report: dict[str, Any], name: str) -> Iterator[str]:
-    """The patterns go by the results, so what speaks against those is worth knowing."""
+    """Yields a note on each gap in the report, and on each point where it contradicts the results.
+
+    The patterns go by the results, so such points are worth knowing.
+    """
     if lacking := [key for key in ("status", "quality") if is_blank(report.get(key))]:
         yield f"{name} states no {' and no '.join(lacking)}"
     if (count := task_numbers(report.get("task_count", ""))) and count != [len(run.tasks)]:

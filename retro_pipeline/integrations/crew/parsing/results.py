@@ -64,7 +64,7 @@ def notes_in(folder: Folder, text: str, name: str) -> list[Note]:
 
 
 def _entries(section: str, first: int) -> list[tuple[int, dict[str, str]]]:
-    """Lines of `key: value`, or a table's rows; each with its line."""
+    """Reads lines of `key: value`, or a table's rows, each with its line number."""
     entries: list[tuple[int, dict[str, str]]] = []
     key, columns = "", list[str]()
     for number, line in enumerate(section.split("\n"), first):

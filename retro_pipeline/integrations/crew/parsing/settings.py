@@ -56,7 +56,7 @@ def settings_of_run(path: Path) -> FoundSettings:
 
 
 def _merged(root: Path, names: list[str]) -> FoundSettings:
-    """Each file overrides those before it key by key, and a null clears a key."""
+    """Merges the settings files. Each file overrides those before it key by key, and a null clears a key."""
     folder, values, turns_file = Folder(root), dict[str, Any](), names[0]
     for name in names:
         text = folder.text(name) or ""

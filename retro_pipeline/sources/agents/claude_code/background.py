@@ -47,7 +47,7 @@ class BackgroundTasks(msgspec.Struct, omit_defaults=True):
                 self.readers[call_id] = tasks.pop()
 
     def hear_result(self, call_id: str, text: str, log: EventLog) -> None:
-        """What a later call hears or reads of a task belongs to the command that started it."""
+        """Credits what a later call reads of a background task to the command that started the task."""
         if task := self.readers.pop(call_id, None):
             if _STATUS.search(head := text.partition("<output>")[0][:500]):
                 self._update(task, head, printed[1] if (printed := _PRINTED.search(text)) else "", log)

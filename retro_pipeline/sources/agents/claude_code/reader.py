@@ -34,7 +34,7 @@ _NO_MESSAGES = frozenset(
 
 class TranscriptReader(msgspec.Struct, omit_defaults=True):
     opens_with_queued_text: bool = False  # the only mark of a headless run before records had an `entrypoint`
-    has_host: bool = False  # an application passes on what a person types, through the same door as a script
+    has_host: bool = False  # an application relays what a person types, by the interface that scripts use
     stop_is_counted: bool = False
     command_is_unanswered: bool = False
     reruns: dict[str, str] = {}  # the latest commands by their names, masked
@@ -106,7 +106,7 @@ class TranscriptReader(msgspec.Struct, omit_defaults=True):
     def _result(self, block: Block, record: Record, log: EventLog) -> None:
         call_id, text = block.tool_use_id, block.result
         call = log.open_call(call_id)
-        action = call.action if call else "shell"  # its call may be on a later line, and a command needs most
+        action = call.action if call else "shell"  # its call may come later; a command's result needs most care
         if call and action == "shell" and (name := _RERUN_NAME.search(text[-40:])):
             self.reruns.pop(name[1], None)  # a resumed session counts from the start again
             if len(call.target) <= _LONGEST_RERUN:

@@ -17,11 +17,11 @@ class Text(msgspec.Struct, gc=False):
 class Block(msgspec.Struct, gc=False):
     type: str = ""
     text: str = ""
-    # Of a call.
+    # These are set in a tool call.
     id: str = ""
     name: str = ""
     input: dict[str, Any] | None = None
-    # Of a result.
+    # These are set in a tool's result.
     tool_use_id: str = ""
     is_error: bool | None = None
     content: str | list[Text] = ""
@@ -76,7 +76,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
 
     @property
     def blocks(self) -> list[Block] | None:
-        """What was said. None if the record is no message."""
+        """Returns the message's content blocks, or None if the record is no message."""
         if self.message and self.type in ("user", "assistant"):
             content = self.message.content
         elif self.attachment and self.type == "attachment" and self.attachment.type == "queued_command":
@@ -87,13 +87,13 @@ class Record(msgspec.Struct, rename="camel", gc=False):
 
     @property
     def origin_kind(self) -> str:
-        """The client's own word for who sent a message, where it has one."""
+        """Returns the client's own word for who sent a message, where it has one."""
         attachment = self.attachment or Attachment()
         mode = "" if attachment.command_mode == "prompt" else attachment.command_mode
         return as_string(as_object(self.origin or attachment.origin).get("kind")) or mode
 
     def details(self) -> dict[str, Any]:
-        """What the client notes beside a result. It is decoded on request, since it repeats whole files."""
+        """Returns what the client records beside a result. It is decoded on request, since it repeats whole files."""
         return parse_object(bytes(self.tool_use_result)) or {}
 
 
@@ -109,7 +109,7 @@ def parse_record(line: bytes) -> Record | None:
 
 
 def parse_leniently(line: bytes) -> Record | None:
-    """For a line with a value of an unusual type, or with text that is not valid Unicode."""
+    """Parses a line that strict decoding refuses, for a value of an unusual type or text that is not valid Unicode."""
     if (record := parse_object(line)) is None:
         return None
     message, attachment = record.get("message"), as_object(record.get("attachment"))

@@ -41,7 +41,7 @@ class Ending(NamedTuple):
 
 
 def bad_ending(text: str, record: Record) -> Ending:
-    """The ending of a result that is flagged as an error, which rejections, denials and interrupts are too."""
+    """Classifies a result that is flagged as an error, which rejections, denials and interrupts are too."""
     text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     opening, decided_by = text.removeprefix("Error: "), as_object(record.permission_decision).get("source")
     if exited := _EXIT_CODE.match(opening):
@@ -65,7 +65,10 @@ def bad_ending(text: str, record: Record) -> Ending:
 
 
 def whole_output(text: str, transcript: Path) -> str:
-    """A large output is in a file of the session's folder, which goes wherever the transcript is copied."""
+    """Returns a call's whole output.
+
+    A large one is in a file of the session's folder, which is looked for beside the transcript.
+    """
     if not (persisted := _PERSISTED.match(text)):
         return text
     session = next((one.parent for one in transcript.parents if one.name == "subagents"), transcript.with_suffix(""))

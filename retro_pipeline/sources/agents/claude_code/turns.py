@@ -37,7 +37,10 @@ class UserText(NamedTuple):
 
 
 def user_text(record: Record, texts: list[str], is_headless: bool) -> UserText | None:
-    """Who wrote a user record's text blocks, and what they come to. The record's own marks decide where it has any."""
+    """Returns the author, kind and text of a user record's text blocks.
+
+    The record's own marks decide where it has any.
+    """
     text = "\n".join(filter(None, (_ADDED_TO_A_PROMPT.sub("", one).strip() for one in texts)))
     if not text:
         whole = "\n".join(texts).strip()

@@ -40,7 +40,10 @@ def _role(meta: dict[str, Any]) -> Any:
 
 
 def _topmost_session(path: Path, meta: dict[str, Any]) -> str:
-    """A sub-agent may have sub-agents, which in older rollouts name only their own parent."""
+    """Returns the id of the session at the top of a chain of sub-agents.
+
+    A sub-agent may have sub-agents, which in older rollouts name only their own parent.
+    """
     session_id = as_string(meta.get("id"))
     for _ in range(_DEEPEST_NESTING):
         if not is_subagent(meta):
@@ -92,5 +95,5 @@ def is_imported(turn_id: str) -> bool:
 
 
 def _tells_time(identifier: str) -> bool:
-    """UUIDs of version 7 sort by the time at which they were made."""
+    """Tells whether the id is a UUID of version 7, which sorts by the time at which it was made."""
     return identifier[13:15] == "-7"

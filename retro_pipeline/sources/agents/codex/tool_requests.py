@@ -35,7 +35,10 @@ class ToolRequest:
 
     @property
     def fingerprint(self) -> str:
-        """What the request and the client's record of carrying it out have in common. Empty if that is not known."""
+        """Returns a key that the request shares with the client's record of carrying it out.
+
+        It is empty if that is not known.
+        """
         if self.action == "edit":
             names = sorted(re.split(r"[/\\]", change.file)[-1] for change in self.changes)
             return fingerprint("\n".join(names))
@@ -47,7 +50,7 @@ def fingerprint(text: str) -> str:
 
 
 def tool_request(tool: str, argument: Any) -> ToolRequest:
-    """The argument is an object, or the text of a patch."""
+    """Builds the request from a tool's argument, which is an object or the text of a patch."""
     arguments, action = as_object(argument), _ACTIONS.get(tool, "other")
     request = ToolRequest(tool, action, directory=as_string(arguments.get("workdir")))
     patch = as_string(argument) or as_string(arguments.get("input"))

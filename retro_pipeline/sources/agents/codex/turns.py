@@ -27,7 +27,7 @@ _PROGRAMS = ("codex_exec", "Claude Code")  # as `originator`
 class Authors(msgspec.Struct, omit_defaults=True):
     is_delegated: bool = False  # the prompts are another agent's
     is_headless: bool = False
-    has_host: bool = False  # an application passes on what a person types, through the same door as a script
+    has_host: bool = False  # an application relays what a person types, by the interface that scripts use
 
     @classmethod
     def of_thread(cls, meta: dict[str, Any]) -> "Authors":
@@ -35,7 +35,10 @@ class Authors(msgspec.Struct, omit_defaults=True):
         return cls(is_delegated=is_subagent(meta) or meta.get("originator") == "Claude Code", is_headless=is_headless)
 
     def start_turn(self, started: dict[str, Any]) -> None:
-        """A thread that a person began can be resumed by a script, and the other way round."""
+        """Notes whether a script started this turn.
+
+        A thread that a person began can be resumed by a script, and the other way round.
+        """
         if attribution := as_object(started.get("turn_attribution")):
             self.is_headless = attribution.get("turn_trigger") == "exec"
 

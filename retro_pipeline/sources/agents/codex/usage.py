@@ -21,7 +21,10 @@ class Usage(msgspec.Struct, omit_defaults=True):
         _note(reply_id, as_string(record.get("model")) or model, _counts(record.get("usage")), log)
 
     def hear_totals(self, info: dict[str, Any], model: str, log: EventLog, is_inherited: bool) -> None:
-        """The totals are repeated whenever a rate limit changes, go on in a fork, and may start again on resuming."""
+        """Notes a reply's tokens from the thread's running totals.
+
+        The totals are repeated whenever a rate limit changes, go on in a fork, and may start again on resuming.
+        """
         totals, before = _counts(info.get("total_token_usage")), self.totals or [0] * len(_KINDS)
         if not any(totals) or totals == before:
             return
