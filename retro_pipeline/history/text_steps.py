@@ -29,7 +29,7 @@ def learnings(run: Run, session_ids: list[str]) -> None:
 
 @per_session(
     version=1,
-    reads=(*TEXTS, Reflection, Entry, Signal, Instruction),  # the last three decide whether a model is needed
+    reads=(*TEXTS, Entry, Signal, Instruction),  # the last three decide whether a model is needed
     writes=(StoredVector,),
     settings=lambda policy: policy.embedding,
     cache_key=lambda run: " + ".join(run.models.names),
