@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.rule_checks.evaluator import Action, Change, Evaluator, Occasion
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.history.evidence.unseen_checks import is_a_delegation
-from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
+from retro_pipeline.records.events import UNDATED, Events, FileEdit, ToolCall, Turn
 
 if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
 
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _TO_START = timedelta(seconds=10)  # a call that starts a sub-agent in the background ends before that begins
 _JUDGE_ATTEMPTS = ("forbidden_command", "required_option", "action_order")
 _NEED_A_READING = ("Edit", "MultiEdit", "Write")  # Claude Code refuses them for a file that it has not read
@@ -80,7 +79,7 @@ def actions_of(parts: Sequence[SessionPart]) -> list[PastAction]:
 
 
 def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator[PastAction]:
-    edits, latest = grouped_by(part.events.edits, "number"), _LONG_AGO
+    edits, latest = grouped_by(part.events.edits, "number"), UNDATED
     turns = [turn for turn in part.events.turns if turn.kind != "notice" or turn.text.startswith("<bash-input>")]
     both: list[Turn | ToolCall] = sorted([*turns, *part.events.calls], key=lambda one: one.number)
     for event, following in zip(both, [*both[1:], None], strict=True):
@@ -111,5 +110,5 @@ def _is_new(edit: FileEdit, call: ToolCall) -> bool | None:
 
 def _is_in_sight(delegation: ToolCall, subagent_starts: Sequence[datetime]) -> bool:
     """Tells whether the transcript of the sub-agent that the call started is there."""
-    began, ended = delegation.at or _LONG_AGO, delegation.ended_at or delegation.at or _LONG_AGO
+    began, ended = delegation.at or UNDATED, delegation.ended_at or delegation.at or UNDATED
     return any(began <= start <= ended + _TO_START for start in subagent_starts)

@@ -1,7 +1,7 @@
 """Tables of what happened in a transcript, in the same terms for every agent."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from retro_pipeline.records.schema import COUNT, Row, column, joined, table
@@ -14,6 +14,8 @@ Denier = Literal["hook", "permission", "sandbox"]
 EditMeans = Literal["tool", "patch", "shell"]
 CheckKind = Literal["test", "lint", "build"]
 CheckVerdict = Literal["passed", "tests_failed", "lint_findings", "compile_error", "failed", "could_not_run", "unknown"]
+
+UNDATED = datetime.min.replace(tzinfo=UTC)  # sorts an event without a time before all others
 
 _FILE = "transcripts.source_id"
 _NUMBER = "The event's place in its transcript, from 1, among the events of all four tables."

@@ -7,6 +7,8 @@ _LONGEST_LINE = 300
 _COLOUR = lazy(r"\x1b(?:\[[0-9;?]*+[A-Za-z]|\([A-Z]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?)")
 # Task runners put the task before each line: turbo, pnpm and bun, mise and concurrently, Docker Compose.
 _TASK_PREFIX = lazy(r"[\w@/.-]++[:#][a-z][\w:-]*: |[\w@/.-]++ [a-z][\w:-]*: |\[[a-z0-9][\w:@/.-]*+\] |[\w-]++ \| ")
+# A file that may hold a command's output. What the agent reads of one is stored, and may stand for a check's result.
+LOG_FILE = lazy(r"\.(?:log|out|output)\b|/tmp/")
 GAP = lazy(r"\[… (\d{1,9}) lines? …\]$")
 
 

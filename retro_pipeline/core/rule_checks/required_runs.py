@@ -33,7 +33,7 @@ class RequiredRuns:
         own = self._state.get(key, {"due": [], "results": {}})
         if _edits_code(check, action):
             own = {"due": check["before"], "results": {}}
-        if not (moments := _moments_of(check, action, own["due"])):
+        if not (moments := _moments_of(action, own["due"])):
             return
         results = dict(own["results"])
         # What the same command runs first is taken to guard the rest, as with `&&`.
@@ -73,7 +73,7 @@ class RequiredRuns:
                 ) != "passed":
                     own["results"][run] = "unknown"
             if has_worked:
-                passed = {moment for moment, _ in _moments_of(check, action, own["due"])}
+                passed = {moment for moment, _ in _moments_of(action, own["due"])}
                 own["due"] = [moment for moment in own["due"] if moment not in passed]
 
     def _runs_of(self, run: str, steps: Sequence[Invocation]) -> tuple[list[Invocation], list[Invocation]]:
@@ -131,7 +131,7 @@ def _is_only_of_comments(change: "Change") -> bool:
     return bool(change.added) and all(line.startswith(("//", "# ", "/*")) for line in lines if line)
 
 
-def _moments_of(check: "Check", action: "Action", due: Sequence[str]) -> list[tuple[str, int]]:
+def _moments_of(action: "Action", due: Sequence[str]) -> list[tuple[str, int]]:
     """Returns the due moments that the action is, each with the number of steps that come before it."""
     if action.kind == "finish":
         asks_the_person = action.target.rstrip(" \n*").endswith(("?", "？"))

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from retro_pipeline.core.diagnosis.verdicts import CheckRun
 from retro_pipeline.history.evidence.failures import Evidence
-from retro_pipeline.records.events import ToolCall
+from retro_pipeline.records.events import UNDATED, ToolCall
 from retro_pipeline.records.retrospection import Outcome
 from retro_pipeline.records.session_record import Verification
 
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _COMMIT = re.compile(r"\bgit\b[^\n|;&]{0,300}\bcommit\b")
 _TRIES_ANOTHER_STATE = re.compile(r"\bgit (?:stash|checkout|switch|restore)\b")
 _COMMITTED = re.compile(r"^\[[^\n\]]+ [0-9a-f]{7,}\]", re.MULTILINE)
@@ -27,7 +25,7 @@ def session_ending(parts: Sequence[Evidence]) -> Ending:
     """Judges all of a session's transcripts together, its sub-agents' too, with their calls in the order of time."""
     steps = []
     for part in parts:
-        latest = _LONG_AGO  # within a transcript, the order of its lines holds
+        latest = UNDATED  # within a transcript, the order of its lines holds
         for call, checks, edited in zip(part.calls, part.checks, part.edited, strict=True):
             steps.append((latest := max(latest, call.at or latest), call, checks, edited))
     steps.sort(key=lambda step: step[0])

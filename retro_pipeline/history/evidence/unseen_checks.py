@@ -4,6 +4,7 @@ import re
 
 from retro_pipeline.core.diagnosis.checks import Check, checks_in, is_housekeeping
 from retro_pipeline.core.diagnosis.formatters import FORMATTERS, FORMATTING_TASKS
+from retro_pipeline.core.diagnosis.output_lines import LOG_FILE
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.diagnosis.shell import Invocation, invocations
 from retro_pipeline.core.diagnosis.task_calls import kind_by_custom, task_calls
@@ -27,7 +28,6 @@ _GITS_OWN_LINE = re.compile(
     r"| (?:create|delete) mode | rename | \* \[new | \S+ +\|).*",
     re.MULTILINE,
 )
-_LOG = re.compile(r"\.(?:log|out|output)\b|/tmp/")
 _CHANGES_THE_CHECKOUT = re.compile(
     r"\bgit\b[^\n|;&]{0,200}\b(?:stash|checkout|switch|restore|reset|revert|worktree)\b(?! -[bc] \S+ *(?:$|[\n;&]|2>))"
 )
@@ -61,7 +61,7 @@ def may_hide_a_check(call: ToolCall, kind: CheckKind, tasks: ProjectTasks) -> bo
     if call.action == "other":
         return call.tool not in _INERT_TOOLS
     if call.action == "read":
-        return bool(_LOG.search(call.target))
+        return bool(LOG_FILE.search(call.target))
     if not call.target or "\n…\n" in call.target:
         return True  # the command is not known, or was too long to keep
     checks = checks_in(call.target, tasks)
@@ -85,7 +85,7 @@ def _may_check(step: Invocation, call: ToolCall) -> bool:
     if step.name in _STARTS_HOOKS:
         return bool(_HOOK_OUTPUT.search(_GITS_OWN_LINE.sub("", call.output)))
     if step.only_looks:
-        return any(map(_LOG.search, step.words))
+        return any(map(LOG_FILE.search, step.words))
     is_formatting = step.program in FORMATTERS or step.name.rpartition(" ")[2] in FORMATTING_TASKS
     is_inert = step.program == "git" or step.program in _UTILITIES or _CHECKS_NOTHING.match(" ".join(step.words[:3]))
     return not (is_formatting or is_inert or is_housekeeping(step))

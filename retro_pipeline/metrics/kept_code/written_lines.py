@@ -5,20 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from retro_pipeline.core.diagnosis.shell import invocations, joined_path
 from retro_pipeline.core.masking import API_KEY, PASSWORD
 from retro_pipeline.metrics.kept_code.matching import Line, Text, in_context, is_trivial, squeezed_lines
-from retro_pipeline.records.events import FileEdit
+from retro_pipeline.records.events import UNDATED, FileEdit
 from retro_pipeline.sources.agents.conversations import LONGEST_CHANGE
 from retro_pipeline.sources.agents.file_changes import repository_path
 
 # The last is what other tools leave in the transcripts that they have masked.
 _MASKED = re.compile(b"|".join(re.escape(marker.encode()) for marker in (API_KEY, PASSWORD, "REDACTED")))
 _MAY_DISCARD = re.compile(r"\brm |\bgit (?:restore|checkout) ")
-_UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class FileName(NamedTuple):
@@ -78,7 +77,7 @@ def written_files(
     files: dict[FileName, WrittenFile] = {}
     by_path: dict[str, WrittenFile] = {}  # a sub-agent may work on the same files from a worktree
     events: list[FileEdit | Command] = [*edits, *(call for call in commands if _MAY_DISCARD.search(call.target))]
-    for event in sorted(events, key=lambda one: (one.at or _UNDATED, one.source_id, one.number)):
+    for event in sorted(events, key=lambda one: (one.at or UNDATED, one.source_id, one.number)):
         directory = directories[event.source_id]
         if isinstance(event, Command):
             for name in _discarded_by(event.target, directory):

@@ -1,6 +1,5 @@
 """Makes of an event log what is stored: masked texts of bounded length, and no message that another file had first."""
 
-import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,6 +8,7 @@ import msgspec
 
 from retro_pipeline.core.diagnosis.checks import checks_in
 from retro_pipeline.core.diagnosis.excerpts import telling_part
+from retro_pipeline.core.diagnosis.output_lines import LOG_FILE
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.edits.file_changes import FileChange, changed_lines
 from retro_pipeline.core.masking import mask
@@ -24,7 +24,6 @@ LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
 LONGEST_TARGET = 2000
 LONGEST_OUTPUT, LONGEST_OUTPUT_OF_A_CHECK, LONGEST_FAILED_OUTPUT = 400, 1500, 2500
 LONGEST_CHANGE = 100_000
-_LOG = re.compile(r"\.(?:log|out|output)\b|/tmp/")
 _LONGEST_NAME = 300
 _MASKED_AT_MOST = 1_000_000  # of each end of a text
 _OPEN_CALLS, _RECENT_REPLIES, _RECENT_MESSAGES = 50, 3, 10
@@ -162,7 +161,7 @@ def _room_for_output(call: ToolCall) -> int:
     if checks_in(call.target):
         return LONGEST_OUTPUT_OF_A_CHECK
     has_only_looked = call.exit_code == 0 and all(one.only_looks for one in invocations(call.target))
-    return 0 if has_only_looked and not _LOG.search(call.target) else LONGEST_OUTPUT
+    return 0 if has_only_looked and not LOG_FILE.search(call.target) else LONGEST_OUTPUT
 
 
 def _masked_change(change: FileChange) -> FileChange:
