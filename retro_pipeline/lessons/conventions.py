@@ -3,8 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
 
 from retro_pipeline.language.pattern_wording import details_of
 from retro_pipeline.records.history import Failure, Session
@@ -72,32 +71,22 @@ def edits_usually_follow(store: Store) -> bool:
     return editing >= _EDITS_USUALLY_FOLLOW * store.count(Session, agent=Between())
 
 
-def for_every_session(store: Store, lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Returns the lessons to give at the start of a session.
+def rarely_needed(store: Store, lessons: Sequence[Lesson]) -> tuple[set[str], set[str]]:
+    """Returns the ids of the lessons too rarely needed for a session's start, and for a message of their own.
 
-    It leaves out those that are given with a file, and the workarounds for errors that few sessions meet, which are
-    given when the error occurs.
+    Both are still given when their error occurs. For the second, sessions are counted only up to a lesson's last case,
+    or a lesson that prevents its failure would be demoted for working.
     """
-    rare = _rarely_needed(store, lessons, _WORTH_EVERY_SESSION, lambda _: datetime.max.replace(tzinfo=UTC))
-    return [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
-
-
-def minor_lessons(store: Store, lessons: Sequence[Lesson]) -> set[str]:
-    """Returns the ids of the lessons too rarely needed for a message of their own, unless their error has occurred.
-
-    Sessions are counted only up to a lesson's last case, or a lesson that prevents its failure would be demoted for
-    working.
-    """
-    return _rarely_needed(store, lessons, _WORTH_A_MESSAGE, lambda lesson: lesson.last_learned_at)
-
-
-def _rarely_needed(
-    store: Store, lessons: Sequence[Lesson], share: float, until: Callable[[Lesson], datetime]
-) -> set[str]:
     drawn = [one for one in lessons if one.origin == "reflection" and not one.is_adopted and not one.decided_as]
     pattern_ids = {pattern_id for one in drawn for pattern_id in one.pattern_ids}
     errors = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin="evidence"))
 
     counted = [one for one in drawn if one.file_kinds or errors.intersection(one.pattern_ids)]
     times = sorted(at for _, at in store.values(Session, "session_id timestamp", agent=Between())) if counted else []
-    return {one.lesson_id for one in counted if one.session_count < share * bisect_right(times, until(one))}
+    rare = {one.lesson_id for one in counted if one.session_count < _WORTH_EVERY_SESSION * len(times)}
+    minor = {
+        one.lesson_id
+        for one in counted
+        if one.session_count < _WORTH_A_MESSAGE * bisect_right(times, one.last_learned_at)
+    }
+    return rare, minor

@@ -21,7 +21,7 @@ from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Item
 from retro_pipeline.language.asks import ask_with_rule
 from retro_pipeline.language.task_kinds import CHANGES_CODE
 from retro_pipeline.lessons.asked_commands import command_asked_for
-from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, for_every_session, minor_lessons
+from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, rarely_needed
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
@@ -95,12 +95,12 @@ def _publish(current: CurrentLessons) -> bool:
     lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
     items = {lesson.lesson_id: _item(current.store, lesson) for lesson in lessons}
     signatures, errors = known_fixes(current, items)
-    minor = minor_lessons(current.store, lessons)
+    rare, minor = rarely_needed(current.store, lessons)
     items |= {lesson_id: items[lesson_id].but(is_minor=True) for lesson_id in minor}
     moments = (EDITING, READING) if edits_usually_follow(current.store) else (EDITING,)
     for kind, own in (by_kind := conventions(current.lessons)).items():
         signatures |= {f"{moment}|{kind}": [items[one.lesson_id] for one in own] for moment in moments}
-    at_the_start = for_every_session(current.store, lessons)
+    at_the_start = [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
     automation = current.policy.automation
     content = IndexContent(
