@@ -95,14 +95,14 @@ def _stratified_gap(strata: Sequence[tuple[_Parts, _Parts]], is_a_share: bool) -
         weights += weight
         gap += weight * (count / total - first_count / first_total)
         for side, side_total in zip(pair, (first_total, total), strict=True):
-            variance += (weight / side_total) ** 2 * _squared_misses(side, usual, size)
+            variance += (weight / side_total) ** 2 * _squared_residuals(side, usual, size)
     # Two groups without a single case are not known to be equal.
     least = 1 / weights if is_a_share else 0
     freedom = min(sum(len(pair[side]) for pair in strata) for side in (0, 1)) - 1
     return gap / weights, max(least, math.sqrt(variance) / weights), freedom
 
 
-def _squared_misses(side: _Parts, usual: float, stratum_size: int) -> float:
+def _squared_residuals(side: _Parts, usual: float, stratum_size: int) -> float:
     """Returns one group's sum of squared jackknife residuals within a stratum.
 
     A group with too few sessions for that is measured against `usual`, the figure of both groups together.

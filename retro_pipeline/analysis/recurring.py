@@ -103,7 +103,7 @@ def _pattern_issue(
     change: Literal["crossed", "regressed", "worse"] | None = None
     if is_convincing and not before:
         change = "crossed"
-    elif is_convincing and _is_untold(course.back_since(), members, before):
+    elif is_convincing and _is_unreported_return(course.back_since(), members, before):
         change = "regressed"
     elif is_convincing and not told_lately and course.has_surged():
         change = "worse"
@@ -122,7 +122,7 @@ def _pattern_issue(
     )
 
 
-def _is_untold(back_since: int | None, members: Sequence[Failure], before: Sequence[RecurringIssue]) -> bool:
+def _is_unreported_return(back_since: int | None, members: Sequence[Failure], before: Sequence[RecurringIssue]) -> bool:
     """Tells whether the pattern has come back, and no earlier batch has reported that."""
     if back_since is None:
         return False
@@ -130,7 +130,7 @@ def _is_untold(back_since: int | None, members: Sequence[Failure], before: Seque
     return all(since.isdisjoint(issue.failure_ids) for issue in before if issue.change == "regressed")
 
 
-def _stating(members: Iterable[Failure]) -> list[str]:
+def _sessions_stating_the_mode(members: Iterable[Failure]) -> list[str]:
     """Returns the sessions whose authors stated the failure mode themselves.
 
     Unrelated failures often share a mode, and all the more so when a classifier picked it.
@@ -148,7 +148,7 @@ def _chance_of_mode(members: Sequence[Failure], failures_in_batch: int, earlier:
     stated = [failure.mode for failure in earlier if failure.mode_source == "stated"]
     # Rounded up by one, since a share from a few failures is easily too low.
     usual = max(1 / len(MODES), (stated.count(members[0].mode) + 1) / (len(stated) + len(MODES)))
-    return len(MODES) * chance_of_at_least(len(_stating(members)), failures_in_batch, usual)
+    return len(MODES) * chance_of_at_least(len(_sessions_stating_the_mode(members)), failures_in_batch, usual)
 
 
 def _mode_issue(
@@ -160,7 +160,7 @@ def _mode_issue(
     threshold: int,
 ) -> RecurringIssue:
     mode = members[0].mode
-    is_convincing = len(_stating(unexplained)) >= threshold and (by_chance < 0.05 or threshold < 3)
+    is_convincing = len(_sessions_stating_the_mode(unexplained)) >= threshold and (by_chance < 0.05 or threshold < 3)
     return RecurringIssue(
         batch_number=batch.batch_number,
         subject=mode,

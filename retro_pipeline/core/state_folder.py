@@ -68,7 +68,7 @@ def is_open(folder: str) -> bool:
     return os.stat(folder).st_mode & 0o007 in (0o004, 0o005)
 
 
-def is_anothers(folder: str) -> bool:
+def is_owned_by_another_user(folder: str) -> bool:
     """Tells whether another user of this machine owns it. As git does, this makes an exception for root."""
     return sys.platform != "win32" and os.geteuid() != 0 and os.stat(folder).st_uid not in (0, os.geteuid())
 
@@ -76,6 +76,6 @@ def is_anothers(folder: str) -> bool:
 def trusted_state(root: str) -> str | None:
     """Returns the state folder, if there is one that this user's own runs made."""
     folder = state_folder(root)
-    if not os.path.isdir(folder) or is_anothers(folder):
+    if not os.path.isdir(folder) or is_owned_by_another_user(folder):
         return None
     return None if folder == documented_folder(root) and is_open(folder) else folder

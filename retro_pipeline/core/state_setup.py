@@ -18,9 +18,9 @@ from retro_pipeline.core.state_folder import (
     IN_GIT,
     OF_SUBFOLDERS,
     documented_folder,
-    is_anothers,
     is_left_by_the_user,
     is_open,
+    is_owned_by_another_user,
     proper_folder,
     tree_holding_state,
 )
@@ -43,13 +43,13 @@ def settle_state(root: Path) -> None:
             log.warning("The state was in %s, which is gone. It starts afresh in %s.", target, proper)
             proper.unlink()
         return
-    if is_anothers(str(proper)):
+    if is_owned_by_another_user(str(proper)):
         raise RetroError(f"{proper} belongs to another user, and is not used. Work in a clone of your own.")
     with suppress(OSError):  # the project is read-only, or its file system has no links
         if proper != documented:
             _link(documented, proper)
         elif is_open(str(proper)) and proper.resolve().is_relative_to(root.resolve()) and not proper.is_symlink():
-            _disarm(proper)
+            _disable_active_parts(proper)
 
 
 def remove_state(root: Path) -> None:
@@ -61,7 +61,7 @@ def remove_state(root: Path) -> None:
 
 
 def _adopt(root: Path, documented: Path, proper: Path) -> None:
-    if former := _of_a_renamed_subfolder(root, documented, proper):
+    if former := _state_before_renaming(root, documented, proper):
         former.rename(proper)
     elif is_left_by_the_user(str(documented)):
         make_private_folder(proper.parent)
@@ -70,13 +70,13 @@ def _adopt(root: Path, documented: Path, proper: Path) -> None:
                 proper.symlink_to(documented.resolve(), target_is_directory=True)
         else:
             if is_open(str(documented)):
-                _disarm(documented)
+                _disable_active_parts(documented)
             _move(documented, proper)
     elif documented.is_dir() and not (clone := Clone()).has(documented):
         _move_untracked(documented, proper, clone)
 
 
-def _of_a_renamed_subfolder(root: Path, documented: Path, proper: Path) -> Path | None:
+def _state_before_renaming(root: Path, documented: Path, proper: Path) -> Path | None:
     """Returns the state folder of a project whose subfolder was renamed, if there is one.
 
     A project below its checkout's top has its state named by its path, and the link still has the old name.
@@ -148,7 +148,7 @@ def _set_aside(documented: Path, proper: Path) -> None:
     log.warning("%s was a second copy of the state. It is now %s; delete it if you do not need it.", documented, place)
 
 
-def _disarm(folder: Path) -> None:
+def _disable_active_parts(folder: Path) -> None:
     """Disables the links, the hooks' index and Dagster's settings in a state folder that may have been downloaded.
 
     The data stays, since a download cannot be told from a restored backup.

@@ -46,7 +46,7 @@ class FileSearch:
         saved_copies.reconcile(run.workspace)
         self.folders_stamp = saving_folders_stamp(run.workspace)
         self.discovery = Discovery(run.workspace, run.store, run.policy.timezone)
-        self.discovery.read_again(_whose_texts_may_return(run))
+        self.discovery.read_again(_transcripts_allowed_texts_again(run))
         self.changed_transcripts = self.discovery.changed_files(TRANSCRIPTS)
         readers = run.resource(ReadAhead)
         if self.discovery.known_count >= _MANY_FILES and not run.workspace.all_projects:
@@ -54,7 +54,7 @@ class FileSearch:
         readers.begin(self.changed_transcripts)
 
 
-def _whose_texts_may_return(run: Run) -> list[int]:
+def _transcripts_allowed_texts_again(run: Run) -> list[int]:
     """Returns the transcripts that are stored without texts, and whose texts the policy now allows."""
     without = run.store.values(Transcript, "source_id", has_texts=False) if run.policy.history.keep_texts else []
     ends = run.store.values(Source, "source_id ends_at", source_id=without)

@@ -46,7 +46,7 @@ def replay(
         for occasion in evaluator.judge(past.action):
             shape = checks[occasion.key]["shape"]
             if has_worked or shape in _JUDGE_ATTEMPTS or (shape == "required_runs" and call and _has_committed(call)):
-                is_unclear = call and (_hides_a_breach if occasion.followed else _belies_a_breach)(shape, call)
+                is_unclear = call and (_hides_a_breach if occasion.followed else _casts_doubt_on_a_breach)(shape, call)
                 yield past, occasion._replace(followed=None, detail="") if is_unclear else occasion
         evaluator.note(past.action, has_worked, call.exit_code if call else None, call.output if call else None)
 
@@ -64,7 +64,7 @@ def _hides_a_breach(shape: str, call: ToolCall) -> bool:
     return shape == "action_order" and call.tool == "apply_patch" and call.status == "error"
 
 
-def _belies_a_breach(shape: str, call: ToolCall) -> bool:
+def _casts_doubt_on_a_breach(shape: str, call: ToolCall) -> bool:
     """Tells whether the call's result shows that what seems to be missing may have been done out of sight."""
     if shape == "action_order":
         return call.status == "ok" and call.tool in _NEED_A_READING

@@ -7,7 +7,7 @@ from retro_pipeline.core.file_kinds import kind_of_file
 from retro_pipeline.core.locations import INDEX
 from retro_pipeline.hooks import files_of_call
 from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Index, Item
-from retro_pipeline.hooks.intent import note_request, was_asked_to_change_code, writes_more_than_a_touch
+from retro_pipeline.hooks.intent import adds_several_lines, note_request, was_asked_to_change_code
 from retro_pipeline.hooks.projects import path_in_project, project_with_state, session_folder
 from retro_pipeline.hooks.spool import SessionLog
 
@@ -105,7 +105,7 @@ def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
     if not (items := event.meant_for_it([item for key in keys for item in index.with_signature(key)])):
         return ""
     with SessionLog(state, event.session_id, index.holdout_rate) as log:
-        if not (was_asked_to_change_code(log) or writes_more_than_a_touch(event.fields)):
+        if not (was_asked_to_change_code(log) or adds_several_lines(event.fields)):
             return ""
         return log.deliver(_ON_A_FILE, items, "file", listener=event.text("agent_id"))
 

@@ -29,7 +29,7 @@ def was_asked_to_change_code(log: SessionLog) -> bool:
     return _latest(log) is not False
 
 
-def writes_more_than_a_touch(event: dict[str, object]) -> bool:
+def adds_several_lines(event: dict[str, object]) -> bool:
     from retro_pipeline.core.edits import claude_code, codex
     from retro_pipeline.core.json_values import as_object, as_string
 

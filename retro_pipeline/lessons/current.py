@@ -71,7 +71,9 @@ class CurrentLessons:
         if self.workspace.all_projects:
             return []
         changed = sorted(self._changed_files(), key=lambda file: file.modified_at)
-        told = records_updated_by(self.workspace, self.store, self.policy, changed[-_MOST_UNREAD:], self._behind())
+        told = records_updated_by(
+            self.workspace, self.store, self.policy, changed[-_MOST_UNREAD:], self._awaiting_the_ledger()
+        )
         stored = {row.session_id: row.document for row in self.store.select(Reflection, session_id=list(told))}
         loaded, unread_paths = [], {file.short_path for file in changed}
         for session_id, own in told.items():
@@ -91,7 +93,7 @@ class CurrentLessons:
             yield from discovery.changed_files(retrospections.FORMAT)
             yield from discovery.changed_files(reflections.FORMAT)
 
-    def _behind(self) -> list[str]:
+    def _awaiting_the_ledger(self) -> list[str]:
         """Returns the sessions that a run has read, and not yet carried through to the ledger."""
         store, done = self.store, watermarks(self.store)
         past_the_ledger = Between(done["lessons"] + 1)

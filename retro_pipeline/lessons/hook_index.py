@@ -108,7 +108,7 @@ def _publish(current: CurrentLessons) -> bool:
         holdout_rate=current.policy.experiments.holdout_rate,
         sessions_per_run=automation.meta_retrospect_every_n_sessions if automation.run_after_sessions else 0,
         offline=current.workspace.read_settings().offline_in_background,
-        opening=[items[lesson_id] for lesson_id in _opening(current, at_the_start)],
+        opening=[items[lesson_id] for lesson_id in _opening_lesson_ids(current, at_the_start)],
         signatures=signatures,
         requests=CHANGES_CODE if by_kind else [],
         corpora={LESSONS: cues, ERRORS: errors},
@@ -122,7 +122,7 @@ def _item(store: Store, lesson: Lesson) -> Item:
     return Item(lesson.lesson_id, "lesson", lesson_line(lesson, command), agent, lesson.last_session_id)
 
 
-def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
+def _opening_lesson_ids(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
     """Returns the ids of the lessons for a session's start.
 
     The best and the latest alternate, so that trimming the list keeps some of both.

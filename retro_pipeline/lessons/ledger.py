@@ -19,7 +19,7 @@ from retro_pipeline.language.guardrail import guardrail_of
 from retro_pipeline.language.risky_subjects import risk_of
 from retro_pipeline.lessons.deduplication import REACH, Exemplar, LessonMatcher
 from retro_pipeline.lessons.global_lessons import global_lessons_of_others
-from retro_pipeline.lessons.ledger_scope import lessons_in_play, with_ties
+from retro_pipeline.lessons.ledger_scope import lessons_in_play, with_dependencies
 from retro_pipeline.lessons.states import (
     LessonMember,
     StateResolver,
@@ -115,7 +115,7 @@ class LessonLedger:
 
     def lessons_after(self, touched: set[str]) -> tuple[list[Lesson], dict[str, Lesson]]:
         """Returns the lessons that can have changed with the touched ones, both as derived now and as stored."""
-        store, touched = self._store, touched | with_ties(self._store)
+        store, touched = self._store, touched | with_dependencies(self._store)
         # A lesson from elsewhere, or one that a person decided on, may have to be known again by its words.
         beside = lessons_in_play(store) if self._from_elsewhere or store.first(LessonDecision) else []
         touched |= {lesson.lesson_id for lesson in self._from_elsewhere}

@@ -19,14 +19,14 @@ def lessons_in_play(store: Store) -> list[Lesson]:
     if len(latest) < LATEST_IN_PLAY:
         return latest
     singled_out = {
-        *with_ties(store),
+        *with_dependencies(store),
         *store.values(Lesson, "lesson_id", verdict=["helps", "hurts", "no_clear_effect"]),
         *store.values(Lesson, "lesson_id", scope="global"),
     }
     return [*latest, *store.select(Lesson, lesson_id=singled_out - {lesson.lesson_id for lesson in latest})]
 
 
-def with_ties(store: Store) -> set[str]:
+def with_dependencies(store: Store) -> set[str]:
     """Returns the ids of the lessons whose state also depends on an opposite lesson, a decision or an entry."""
     opposed = store.select(LessonSource, opposes=Between())
     decided = store.values(LessonDecision, "lesson_id")

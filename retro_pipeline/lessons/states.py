@@ -101,7 +101,7 @@ class StateResolver:
     trusts_clone: bool
     harmless: Set[str] = frozenset()  # texts that are known to touch nothing risky
 
-    def _is_a_strangers(self, lesson: Lesson) -> bool:
+    def _is_from_untrusted_clone(self, lesson: Lesson) -> bool:
         """Tells whether the lesson came with an untrusted clone, and no person has kept it in these very words.
 
         A pull may bring other words under the same id.
@@ -117,13 +117,13 @@ class StateResolver:
     def resolve(self, lesson: Lesson, opposites: Sequence[Lesson]) -> Lesson:
         """Returns the lesson with its state set. `opposites` are the lessons that say the opposite."""
         is_kept = self._has_decided(lesson.lesson_id, "kept")
-        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._has_a_say(one, lesson)})
+        conflicts = [] if is_kept else sorted({one.lesson_id for one in opposites if self._may_oppose(one, lesson)})
         held: Hold | None = None
         state: LessonState = "candidate"
         if self._has_decided(lesson.lesson_id, "retired"):
             why = self.decisions[lesson.lesson_id].reason
             state, reason, conflicts = "retired", f"You retired it: {why}" if why else "You retired it.", []
-        elif self._is_a_strangers(lesson):
+        elif self._is_from_untrusted_clone(lesson):
             held, reason, conflicts = "clone", "It came with the clone, and waits for `retro trust`.", []
         elif self._is_a_rule(lesson):
             state, reason, conflicts = "rule", "It is among the approved rules.", []
@@ -151,13 +151,13 @@ class StateResolver:
     def _risk_of(self, text: str) -> str | None:
         return None if text in self.harmless else risk_of(text)
 
-    def _has_a_say(self, lesson: Lesson, against: Lesson) -> bool:
+    def _may_oppose(self, lesson: Lesson, against: Lesson) -> bool:
         """Tells whether the lesson may hold back the one that it opposes.
 
         Unless a person has kept it, neither words from a tool's output nor a reflection may switch an author's lesson
         off.
         """
-        if self._has_decided(lesson.lesson_id, "retired") or self._is_a_strangers(lesson):
+        if self._has_decided(lesson.lesson_id, "retired") or self._is_from_untrusted_clone(lesson):
             return False
         is_weaker = lesson.from_tool_output or (lesson.origin, against.origin) == ("reflection", "reported")
         return not is_weaker or self._has_decided(lesson.lesson_id, "kept")

@@ -37,7 +37,7 @@ TRIAL_LOOK_BACK = 5000  # sessions
 _IDS_NAMED = 5
 
 
-def _whose_files_came_or_went(run: Run) -> set[str]:
+def _lessons_whose_files_came_or_went(run: Run) -> set[str]:
     """Returns the lessons whose first missing file is not the one that their stored row names."""
     check = cache(partial(is_gone, run.workspace))
     return {
@@ -61,7 +61,7 @@ def _whose_files_came_or_went(run: Run) -> set[str]:
 def lessons(run: Run, checkpoint: Checkpoint) -> int:
     """One row per distinct lesson, with its scope, its state and the reason for it. Opposites, risky advice and
     a clone's lessons stay candidates."""
-    moved = _whose_files_came_or_went(run)
+    moved = _lessons_whose_files_came_or_went(run)
     if checkpoint.is_current and not moved:
         return 0
     with run.store.transaction():

@@ -45,11 +45,11 @@ def build_server(workspace: Workspace) -> MCPServer[Any]:
     ):
         only_reads = tool.__name__.startswith("get_")
         hints = ToolAnnotations(read_only_hint=True) if only_reads else ToolAnnotations(destructive_hint=False)
-        server.add_tool(_explaining(tool), description=" ".join(str(tool.__doc__).split()), annotations=hints)
+        server.add_tool(_with_tool_errors(tool), description=" ".join(str(tool.__doc__).split()), annotations=hints)
     return server
 
 
-def _explaining(tool: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+def _with_tool_errors(tool: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
     """Wraps a tool so that our errors reach the client, since the SDK hides the message of any error but its own."""
 
     @wraps(tool)

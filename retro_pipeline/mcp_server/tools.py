@@ -77,7 +77,7 @@ class Tools:
         """Reflect on a session's transcript (default: the latest) and save what it teaches."""
         service = MetacognitiveReflectionService(self._workspace)
         try:
-            if await asyncio.to_thread(self._is_a_strangers, task_id):
+            if await asyncio.to_thread(self._is_from_untrusted_clone, task_id):
                 return Reflected(note="That session came with the clone, and waits for a person to run `retro trust`.")
             reflection = await service.reflect_on_task(task_id, depth)
         except NoSessionYet as error:
@@ -86,7 +86,7 @@ class Tools:
             await asyncio.to_thread(lessons_published, self._workspace, reflection.subject)
         return bounded(reflection)
 
-    def _is_a_strangers(self, task_id: str | None) -> bool:
+    def _is_from_untrusted_clone(self, task_id: str | None) -> bool:
         if self._workspace.trusts_clone:
             return False
         with store_or_empty(self._workspace) as store:

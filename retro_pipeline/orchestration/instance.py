@@ -83,7 +83,7 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
         return keep_connections(loaded(home, lambda: dg.DagsterInstance.from_config(str(home))))
     log = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
     overrides = {"event_log_storage": log | {"config": {"base_dir": str(home / "history" / "runs")}}}
-    with _made_whole(home):
+    with _guarded_creation(home):
         return loaded(home, lambda: dg.DagsterInstance.local_temp(str(home), overrides=overrides))
 
 
@@ -105,7 +105,7 @@ def loaded(home: Path, load: Callable[[], dg.DagsterInstance]) -> dg.DagsterInst
 
 
 @contextmanager
-def _made_whole(home: Path) -> Iterator[None]:
+def _guarded_creation(home: Path) -> Iterator[None]:
     """Guards the creation of Dagster's databases, and deletes those whose creation was interrupted.
 
     Dagster creates its tables outside a transaction, and mistakes half-made ones for an old format.

@@ -162,7 +162,7 @@ def _occasions(
             )
 
 
-class _Standard(NamedTuple):
+class _Criteria(NamedTuple):
     """Holds the lessons and checks by which sessions are judged."""
 
     first_position: int
@@ -171,7 +171,7 @@ class _Standard(NamedTuple):
     since: dict[str, datetime]
 
 
-def _standard(store: Store) -> _Standard | None:
+def _criteria(store: Store) -> _Criteria | None:
     """Returns the window of sessions to judge, and the lessons to judge them by.
 
     The window moves in strides, so that a new session seldom causes the others to be judged again.
@@ -188,21 +188,21 @@ def _standard(store: Store) -> _Standard | None:
     shown = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin=["evidence", "pushback"]))
     checks = {one.lesson_id: check for one in in_use if (check := _check_of(store, one))}
     lessons = [one for one in in_use if shown.intersection(one.pattern_ids) or one.lesson_id in checks]
-    return _Standard(first, lessons, checks, _known_since(store, lessons)) if lessons else None
+    return _Criteria(first, lessons, checks, _known_since(store, lessons)) if lessons else None
 
 
 def _what_is_judged(run: Run) -> str:
-    if not (standard := _standard(run.store)):
+    if not (criteria := _criteria(run.store)):
         return ""
-    lessons = sorted(standard.lessons, key=lambda one: one.lesson_id)
-    facts = [(one.text, one.file_kinds, one.pattern_ids, standard.checks.get(one.lesson_id)) for one in lessons]
+    lessons = sorted(criteria.lessons, key=lambda one: one.lesson_id)
+    facts = [(one.text, one.file_kinds, one.pattern_ids, criteria.checks.get(one.lesson_id)) for one in lessons]
     pattern_ids = {pattern_id for one in lessons for pattern_id in one.pattern_ids}
     merged = sorted(run.store.values(ClusteredFailure, "joined_pattern_id pattern_id", pattern_id=pattern_ids))
-    return digest(standard.first_position, facts, merged, sorted(standard.since.items()))
+    return digest(criteria.first_position, facts, merged, sorted(criteria.since.items()))
 
 
-def _judge(run: Run, sessions: Sequence[Session], standard: _Standard) -> Iterator[LessonOccasion]:
-    store, ids, (_, lessons, checks, since) = run.store, [one.session_id for one in sessions], standard
+def _judge(run: Run, sessions: Sequence[Session], criteria: _Criteria) -> Iterator[LessonOccasion]:
+    store, ids, (_, lessons, checks, since) = run.store, [one.session_id for one in sessions], criteria
     failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
     linted = set(
         store.values(JudgedCheck, "session_id", session_id=ids, kind="lint", verdict=["passed", "lint_findings"])
@@ -244,6 +244,6 @@ def lesson_occasions(run: Run, chunk: Sequence[Batch]) -> None:
     store = run.store
     if chunk[-1].last_position + _FEWEST_SESSIONS + _STRIDE < store.highest(BatchMember, "position"):
         return
-    if standard := _standard(store):
-        recent = Between(max(standard.first_position, chunk[0].first_position), chunk[-1].last_position)
-        store.insert(list(_judge(run, store.select(Session, position=recent, agent=Between()), standard)))
+    if criteria := _criteria(store):
+        recent = Between(max(criteria.first_position, chunk[0].first_position), chunk[-1].last_position)
+        store.insert(list(_judge(run, store.select(Session, position=recent, agent=Between()), criteria)))

@@ -50,12 +50,12 @@ def telling_part(output: str, limit: int) -> str:
     ranked = _telling_lines(lines)
     excerpt.take([len(lines) - 1, 0], 1)
     # One line of each sort comes before a second of any, so that many failed tests do not crowd out the summary.
-    excerpt.take(_in_turns(ranked[_FAILURE] + ranked[_RESULT], 0, 1), 0.85)
-    excerpt.take(_in_turns(ranked[_RESULT], 1, 4), 0.85)
-    excerpt.take(_in_turns(ranked[_MARK], 0, 6), 0.7)
+    excerpt.take(_interleaved(ranked[_FAILURE] + ranked[_RESULT], 0, 1), 0.85)
+    excerpt.take(_interleaved(ranked[_RESULT], 1, 4), 0.85)
+    excerpt.take(_interleaved(ranked[_MARK], 0, 6), 0.7)
     excerpt.take(list(range(len(lines) - 2, 0, -1))[:3], 0.8, stops=True)
-    excerpt.take(_in_turns(ranked[_NAME] + ranked[_FAILURE], 0, 12), 0.8)
-    excerpt.take(_in_turns(ranked[_CONTEXT], 0, 6), 0.85)
+    excerpt.take(_interleaved(ranked[_NAME] + ranked[_FAILURE], 0, 12), 0.8)
+    excerpt.take(_interleaved(ranked[_CONTEXT], 0, 6), 0.85)
     excerpt.take(range(len(lines) - 2, 0, -1), (1 + excerpt.share_used) / 2, stops=True)
     excerpt.take(range(1, len(lines)), 1, stops=True)
     excerpt.take(range(len(lines) - 2, 0, -1), 1, stops=True)
@@ -130,7 +130,7 @@ def _sort_of(line: str) -> int:
     return min((found.lastindex or 0 for form in forms if (found := _any_telling_line()[0].match(form))), default=0)
 
 
-def _in_turns(sorts: list[list[int]], first: int, end: int) -> list[int]:
+def _interleaved(sorts: list[list[int]], first: int, end: int) -> list[int]:
     """Interleaves the lines of the sorts. Of each sort the last line comes first, and then the others in order."""
     return [members[turn - 1] for turn in range(first, end) for members in sorts if turn < len(members)]
 

@@ -79,7 +79,9 @@ class _Judge:
             code = self.codes.code_at(observer, check.step)
             if observer and code:
                 failures.setdefault((observer, code), []).append(check)
-            elif (code == 0 and not self._belies_zero(check)) or (code is None and self._led_on(check)):
+            elif (code == 0 and not self._failed_despite_exit_zero(check)) or (
+                code is None and self._has_a_successor_run(check)
+            ):
                 self.found[check] = "passed"
         for (observer, code), suspects in failures.items():
             self._blame(suspects, observer, code)
@@ -102,7 +104,7 @@ class _Judge:
             bool(branch and leading) and is_fallback and leading <= passed and not self.output.reading(check).strength
         )
 
-    def _belies_zero(self, check: Check) -> bool:
+    def _failed_despite_exit_zero(self, check: Check) -> bool:
         """Tells whether the output shows a failure although the exit code is 0.
 
         A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake.
@@ -115,7 +117,7 @@ class _Judge:
             self.output.reading(check).passes or any(self.output.reading(one).strength == SUMMARY for one in others)
         )
 
-    def _led_on(self, check: Check) -> bool:
+    def _has_a_successor_run(self, check: Check) -> bool:
         """Tells whether something has visibly run that only runs after the check's success."""
         step, own = check.step, self.output.reading(check)
         following = step.on_success

@@ -18,7 +18,7 @@ def path_in_repository(name: str, cwd: str, first_cwd: str) -> str:
     if not (path.startswith(("/", "~")) or _has_a_drive(path)):
         path = posixpath.join(cwd.replace("\\", "/"), path)
     path = posixpath.normpath(path)
-    for top in _tops(first_cwd):
+    for top in _root_prefixes(first_cwd):
         start, rest = path[: len(top)], path[len(top) :]
         if start == top or (_has_a_drive(top) and start.lower() == top.lower()):
             return _WORKTREE.sub("", rest) if rest.startswith(".") else rest
@@ -30,7 +30,7 @@ def _has_a_drive(path: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _tops(directory: str) -> list[str]:
+def _root_prefixes(directory: str) -> list[str]:
     """Returns the project's root and the directory as prefixes, since a worktree may lie outside its
     project.
     """

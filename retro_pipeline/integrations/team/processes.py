@@ -24,7 +24,7 @@ _SECONDS_OF_A_GOOD_START = 15
 _PR_SET_PDEATHSIG = 1
 
 
-def _ending_with_this_process(stop: int) -> Callable[[], object] | None:
+def _parent_death_signal(stop: int) -> Callable[[], object] | None:
     """Returns a function that makes a child process end with this one; None except on Linux.
 
     Servers that outlived a killed `team up` would hold its ports and files.
@@ -62,7 +62,7 @@ class Service:
                 stderr=output,
                 start_new_session=True,
                 umask=0o077,
-                preexec_fn=_ending_with_this_process(self._stop),
+                preexec_fn=_parent_death_signal(self._stop),
                 **self._options,
             )
         self._started_at = time.monotonic()

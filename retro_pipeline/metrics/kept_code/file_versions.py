@@ -65,10 +65,10 @@ class FileVersions:
     def possible_destinations(self, path: str) -> Iterator[tuple[str, Text]]:
         """Yields the files that lines may have moved to: those that the default branch changed, and new ones."""
         for change in self._net_changes:
-            if change.new and _are_of_a_kind(path, change.path):
+            if change.new and _share_stem_or_suffix(path, change.path):
                 yield change.path, self._objects.text(change.new)
         for change in self._additions:
-            if _are_of_a_kind(path, change.path):
+            if _share_stem_or_suffix(path, change.path):
                 yield from ((change.path, text) for text in self._texts([change.new]))
 
     @cached_property
@@ -88,7 +88,7 @@ class FileVersions:
                 self.lacks_objects = True
 
 
-def _are_of_a_kind(path: str, other: str) -> bool:
+def _share_stem_or_suffix(path: str, other: str) -> bool:
     """Tells whether two paths share their stem or their suffix, as a moved file's do.
 
     This also keeps a plan that quotes code from passing for the code.

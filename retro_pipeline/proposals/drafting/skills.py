@@ -50,11 +50,11 @@ def skill_drafts(store: Store, sessions: Sequence[Session]) -> Iterator[Draft]:
 
 
 def _is_everyday(steps: Steps) -> bool:
-    return sum(not _needs_no_telling(step) for step in steps) < 2
+    return sum(not _is_routine(step) for step in steps) < 2
 
 
 @lru_cache(maxsize=5000)
-def _needs_no_telling(command: str) -> bool:
+def _is_routine(command: str) -> bool:
     """Tells whether the command is too routine for a skill.
 
     Any agent formats, checks and commits by itself, and the order of those is a matter for a rule.
@@ -72,7 +72,7 @@ def _slash_command_behind(store: Store, sessions: Sequence[Session]) -> str | No
 
 def _draft(store: Store, steps: Steps, typed: dict[str, Steps], sessions: Sequence[Session]) -> Draft:
     affected = [one for one in sessions if one.session_id in typed]
-    telling = [step for step in steps if not _needs_no_telling(step)] or steps
+    telling = [step for step in steps if not _is_routine(step)] or steps
     name = re.sub(r"[^a-z0-9]+", "-", " ".join(step.lower().split()[-1] for step in telling))[:60].strip("-")
     lines = []
     for number, step in enumerate(steps):

@@ -127,7 +127,7 @@ def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms
     are_modules = "import" in verb or bool(re.search(r"\b(?:module|library|package)", objects))
     check = forbidden_text(terms.within(objects), rest, terms, are_modules)
     wrappers = terms.within(cure, "PT") or re.findall(r"^the (\w+)$", cure)
-    return _sparing_the_wrapper(check, wrappers) if check and "directly" in clause else check
+    return _exempt_the_wrapper(check, wrappers) if check and "directly" in clause else check
 
 
 def _limit_in(rest: str, named: list[str]) -> str:
@@ -137,7 +137,7 @@ def _limit_in(rest: str, named: list[str]) -> str:
     return "" if _MORE_OF_A_LIST.fullmatch(rest) or (purpose and purpose[1] in named) else rest.strip(" ,")
 
 
-def _sparing_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
+def _exempt_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
     """Exempts the wrapper's files from a ban on using something "directly".
 
     Where those files are unknown and the check has no scope, there is no check, since it would blame the wrapper.

@@ -80,7 +80,7 @@ class Copy(msgspec.Struct, omit_defaults=True):
         `subagent_history_start_ordinal` is of no use here: a migration sets it to the end of the file.
         """
         if turn_id is not None:
-            if _tells_time(turn_id) and _tells_time(thread_id):
+            if _is_uuid7(turn_id) and _is_uuid7(thread_id):
                 self.lasts_until_next_turn = turn_id[_TIME_IN_AN_ID] < thread_id[_TIME_IN_AN_ID]
                 return not self.lasts_until_next_turn
             self.lasts_until_next_turn = is_imported(turn_id)
@@ -94,6 +94,6 @@ def is_imported(turn_id: str) -> bool:
     return turn_id.startswith(_IMPORTED_TURN)
 
 
-def _tells_time(identifier: str) -> bool:
+def _is_uuid7(identifier: str) -> bool:
     """Tells whether the id is a UUID of version 7, which sorts by the time at which it was made."""
     return identifier[13:15] == "-7"
