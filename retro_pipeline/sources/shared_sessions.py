@@ -72,7 +72,7 @@ def read(path: Path, context: ReadContext) -> Reading:
 
 
 def origin_of(path: Path, line: int, text: str) -> str | None:
-    """Returns the sender's file that a line number refers to: one with a record on this line, at best with this text."""
+    """Returns the sender's file that a line number refers to: one with a record there, at best with this text."""
     try:
         shared = SharedSession.model_validate_json(read_text(path, limits.COLLECTION))
     except (OSError, ValueError):
