@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from retro_pipeline.core.diagnosis.project_tasks import ProjectTasks
 from retro_pipeline.core.rule_checks.evaluator import Action, Change, Evaluator, Occasion
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.history.evidence.unseen_checks import is_a_delegation
-from retro_pipeline.records.events import Events, FileEdit, ToolCall, Turn
+from retro_pipeline.records.events import UNDATED, Events, FileEdit, ToolCall, Turn
 
 if TYPE_CHECKING:
     from retro_pipeline.core.rule_checks import Check
 
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _TO_START = timedelta(seconds=10)  # a call that starts a sub-agent in the background ends before that begins
 _JUDGE_ATTEMPTS = ("forbidden_command", "required_option", "action_order")
 _NEED_A_READING = ("Edit", "MultiEdit", "Write")  # Claude Code refuses them for a file that it has not read
@@ -47,7 +46,7 @@ def replay(
         for occasion in evaluator.judge(past.action):
             shape = checks[occasion.key]["shape"]
             if has_worked or shape in _JUDGE_ATTEMPTS or (shape == "required_runs" and call and _has_committed(call)):
-                is_unclear = call and (_hides_a_breach if occasion.followed else _belies_a_breach)(shape, call)
+                is_unclear = call and (_hides_a_breach if occasion.followed else _casts_doubt_on_a_breach)(shape, call)
                 yield past, occasion._replace(followed=None, detail="") if is_unclear else occasion
         evaluator.note(past.action, has_worked, call.exit_code if call else None, call.output if call else None)
 
@@ -58,11 +57,14 @@ def _has_committed(call: ToolCall) -> bool:
 
 
 def _hides_a_breach(shape: str, call: ToolCall) -> bool:
-    """Of a patch that failed only the first file is known, and the others may not have been read."""
+    """Tells whether a failed patch may hide a breach.
+
+    Only its first file is known, and the agent may not have read the others.
+    """
     return shape == "action_order" and call.tool == "apply_patch" and call.status == "error"
 
 
-def _belies_a_breach(shape: str, call: ToolCall) -> bool:
+def _casts_doubt_on_a_breach(shape: str, call: ToolCall) -> bool:
     """Tells whether the call's result shows that what seems to be missing may have been done out of sight."""
     if shape == "action_order":
         return call.status == "ok" and call.tool in _NEED_A_READING
@@ -77,7 +79,7 @@ def actions_of(parts: Sequence[SessionPart]) -> list[PastAction]:
 
 
 def _actions(part: SessionPart, subagent_starts: Sequence[datetime]) -> Iterator[PastAction]:
-    edits, latest = grouped_by(part.events.edits, "number"), _LONG_AGO
+    edits, latest = grouped_by(part.events.edits, "number"), UNDATED
     turns = [turn for turn in part.events.turns if turn.kind != "notice" or turn.text.startswith("<bash-input>")]
     both: list[Turn | ToolCall] = sorted([*turns, *part.events.calls], key=lambda one: one.number)
     for event, following in zip(both, [*both[1:], None], strict=True):
@@ -108,5 +110,5 @@ def _is_new(edit: FileEdit, call: ToolCall) -> bool | None:
 
 def _is_in_sight(delegation: ToolCall, subagent_starts: Sequence[datetime]) -> bool:
     """Tells whether the transcript of the sub-agent that the call started is there."""
-    began, ended = delegation.at or _LONG_AGO, delegation.ended_at or delegation.at or _LONG_AGO
+    began, ended = delegation.at or UNDATED, delegation.ended_at or delegation.at or UNDATED
     return any(began <= start <= ended + _TO_START for start in subagent_starts)

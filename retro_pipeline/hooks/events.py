@@ -7,7 +7,7 @@ from retro_pipeline.core.file_kinds import kind_of_file
 from retro_pipeline.core.locations import INDEX
 from retro_pipeline.hooks import files_of_call
 from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Index, Item
-from retro_pipeline.hooks.intent import note_request, was_asked_to_change_code, writes_more_than_a_touch
+from retro_pipeline.hooks.intent import adds_several_lines, note_request, was_asked_to_change_code
 from retro_pipeline.hooks.projects import path_in_project, project_with_state, session_folder
 from retro_pipeline.hooks.spool import SessionLog
 
@@ -93,7 +93,10 @@ def _start(event: _Event, state: str, index: Index) -> str:
 
 
 def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
-    """An edit is already written when its hook runs, so a reading counts too where an edit is likely to follow."""
+    """Returns the conventions to give before a call on a file.
+
+    An edit is already written when its hook runs, so a reading counts too where an edit is likely to follow.
+    """
     moment = READING if event.text("tool_name") == "Read" else EDITING
     if moment == READING and (event.text("permission_mode") == "plan" or event.text("agent_type") in _ONLY_READ):
         return ""
@@ -102,7 +105,7 @@ def _before_a_file(event: _Event, root: str, state: str, index: Index) -> str:
     if not (items := event.meant_for_it([item for key in keys for item in index.with_signature(key)])):
         return ""
     with SessionLog(state, event.session_id, index.holdout_rate) as log:
-        if not (was_asked_to_change_code(log) or writes_more_than_a_touch(event.fields)):
+        if not (was_asked_to_change_code(log) or adds_several_lines(event.fields)):
             return ""
         return log.deliver(_ON_A_FILE, items, "file", listener=event.text("agent_id"))
 
@@ -140,7 +143,10 @@ def _for_failure(event: _Event, index: Index) -> list[Item]:
 
 
 def _about_what_failed(items: list[Item], lint_output: str) -> list[Item]:
-    """A rule's name may also stand in a path, or in a quoted line that switches it off."""
+    """Keeps the items about the lint rules that really failed.
+
+    A rule's name may also stand in a path, or in a quoted line that switches it off.
+    """
     from retro_pipeline.core.diagnosis.findings import broken_rules
 
     failed = {"", *(name.rpartition("/")[2] for name in broken_rules(lint_output))}

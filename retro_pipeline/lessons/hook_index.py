@@ -21,7 +21,7 @@ from retro_pipeline.hooks.index import EDITING, ERRORS, LESSONS, READING, Item
 from retro_pipeline.language.asks import ask_with_rule
 from retro_pipeline.language.task_kinds import CHANGES_CODE
 from retro_pipeline.lessons.asked_commands import command_asked_for
-from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, for_every_session, minor_lessons
+from retro_pipeline.lessons.conventions import conventions, edits_usually_follow, rarely_needed
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
@@ -57,7 +57,7 @@ def _sole_publisher(workspace: Workspace) -> Iterator[None]:
 
 @contextmanager
 def published(workspace: Workspace) -> Iterator[CurrentLessons]:
-    """Publish outside a run, and give the lessons as published."""
+    """Publishes the hooks' index outside a run, and yields the lessons as published."""
     with _sole_publisher(workspace), open_lessons(workspace, only_in_play=True) as current:
         _publish(current)
         yield current
@@ -95,12 +95,12 @@ def _publish(current: CurrentLessons) -> bool:
     lessons = best_first([lesson for lesson in current.lessons if lesson.is_delivered])
     items = {lesson.lesson_id: _item(current.store, lesson) for lesson in lessons}
     signatures, errors = known_fixes(current, items)
-    minor = minor_lessons(current.store, lessons)
+    rare, minor = rarely_needed(current.store, lessons)
     items |= {lesson_id: items[lesson_id].but(is_minor=True) for lesson_id in minor}
     moments = (EDITING, READING) if edits_usually_follow(current.store) else (EDITING,)
     for kind, own in (by_kind := conventions(current.lessons)).items():
         signatures |= {f"{moment}|{kind}": [items[one.lesson_id] for one in own] for moment in moments}
-    at_the_start = for_every_session(current.store, lessons)
+    at_the_start = [one for one in lessons if not one.file_kinds and one.lesson_id not in rare]
     cues = [(text, [item]) for lesson_id, item in items.items() for text in current.wordings[lesson_id]]
     automation = current.policy.automation
     content = IndexContent(
@@ -108,7 +108,7 @@ def _publish(current: CurrentLessons) -> bool:
         holdout_rate=current.policy.experiments.holdout_rate,
         sessions_per_run=automation.meta_retrospect_every_n_sessions if automation.run_after_sessions else 0,
         offline=current.workspace.read_settings().offline_in_background,
-        opening=[items[lesson_id] for lesson_id in _opening(current, at_the_start)],
+        opening=[items[lesson_id] for lesson_id in _opening_lesson_ids(current, at_the_start)],
         signatures=signatures,
         requests=CHANGES_CODE if by_kind else [],
         corpora={LESSONS: cues, ERRORS: errors},
@@ -122,8 +122,11 @@ def _item(store: Store, lesson: Lesson) -> Item:
     return Item(lesson.lesson_id, "lesson", lesson_line(lesson, command), agent, lesson.last_session_id)
 
 
-def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
-    """The best and the latest in turn, so that trimming to size costs neither all its places."""
+def _opening_lesson_ids(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
+    """Returns the ids of the lessons for a session's start.
+
+    The best and the latest alternate, so that trimming the list keeps some of both.
+    """
     fresh = {lesson.lesson_id: lesson for lesson in lessons if not lesson.stale}
     by_reader = grouped_by(fresh.values(), "agent_id")
     varied = (islice(_one_per_pattern(own), _BEST_AT_START) for own in by_reader.values())
@@ -138,7 +141,7 @@ def _opening(current: CurrentLessons, lessons: Sequence[Lesson]) -> list[str]:
 
 
 def _one_per_pattern(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
-    """Passes over a lesson whose patterns earlier ones cover, or the commonest failure's would take every place."""
+    """Skips a lesson whose patterns earlier ones cover, or lessons on the commonest failure would take every place."""
     covered: set[str] = set()
     for lesson in lessons:
         if not lesson.pattern_ids or not covered.issuperset(lesson.pattern_ids):
@@ -147,7 +150,7 @@ def _one_per_pattern(lessons: Sequence[Lesson]) -> Iterator[Lesson]:
 
 
 def _tidy_spool(run: Run) -> None:
-    """Start the count of ended sessions afresh, and remove logs that are stored and can never grow again."""
+    """Resets the count of ended sessions, and removes the logs that are stored and can never grow again."""
     state, began = run.workspace.state, run.now.timestamp()
     for marker in (state / ENDED).glob("*"):
         if marker.stat().st_mtime <= began:

@@ -77,7 +77,7 @@ class Tools:
         """Reflect on a session's transcript (default: the latest) and save what it teaches."""
         service = MetacognitiveReflectionService(self._workspace)
         try:
-            if await asyncio.to_thread(self._is_a_strangers, task_id):
+            if await asyncio.to_thread(self._is_from_untrusted_clone, task_id):
                 return Reflected(note="That session came with the clone, and waits for a person to run `retro trust`.")
             reflection = await service.reflect_on_task(task_id, depth)
         except NoSessionYet as error:
@@ -86,7 +86,7 @@ class Tools:
             await asyncio.to_thread(lessons_published, self._workspace, reflection.subject)
         return bounded(reflection)
 
-    def _is_a_strangers(self, task_id: str | None) -> bool:
+    def _is_from_untrusted_clone(self, task_id: str | None) -> bool:
         if self._workspace.trusts_clone:
             return False
         with store_or_empty(self._workspace) as store:
@@ -220,7 +220,7 @@ class Tools:
         )
 
     def _fallback_id(self) -> str | None:
-        """The client's variable goes stale after /clear, when its session's log says that it has ended."""
+        """Returns the session id from the client's environment, unless that session has ended, as after /clear."""
         session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
         log = Path(log_path(str(self._workspace.state), session_id))
         has_ended = log.exists() and any(record.ended_at for record in spool.read(log, ReadContext()).records)
@@ -228,12 +228,12 @@ class Tools:
 
 
 def _real_id(session_id: str | None) -> str | None:
-    """A skill's placeholder that nothing filled in names no session."""
+    """Returns the masked session id, or None if it is empty or a skill's unfilled placeholder."""
     return None if not session_id or "${" in session_id else mask(session_id).strip() or None
 
 
 def _net_changes(reflections: Sequence[ReflectionResult]) -> list[ExpertiseUpdate]:
-    """Summed for each agent and domain, with the latest estimate. `reflections` come newest first."""
+    """Sums the updates for each agent and domain, and keeps the latest estimate. `reflections` come newest first."""
     net: dict[tuple[str, str], ExpertiseUpdate] = {}
     for update in (update for one in reflections for update in one.expertise_updates):
         total = net.setdefault((update.agent_id, update.domain), update.model_copy(update={"performance_delta": 0}))

@@ -68,7 +68,10 @@ class _Conduct:
         return [(part.path, call) for part in self.parts for call in part.events.calls]
 
     def occasion_for(self, lesson: Lesson) -> Place | None:
-        """Returns where the lesson's failure could have come. That it did come is no occasion, or all would be lost."""
+        """Returns where the lesson's failure could have occurred.
+
+        Its occurring does not by itself make an occasion, or the count would be biased toward breaches.
+        """
         if lesson.file_kinds:
             if (LINT_RULE.match(lesson.text) or FIXER.match(lesson.text)) and not self.has_linted:
                 return None
@@ -83,7 +86,10 @@ class _Conduct:
         return None
 
     def failure_against(self, lesson: Lesson) -> Failure | None:
-        """A lesson about one lint rule or missing file is not broken by another of the same pattern."""
+        """Returns the session's failure that goes against the lesson, if any.
+
+        A lesson about one lint rule or missing file is not broken by another of the same pattern.
+        """
         if FIXER.match(lesson.text) or check_of(lesson):  # a failure's row tells neither
             return next((one for one in self.failures if one.failure_id in self.taught_by[lesson.lesson_id]), None)
         for one in self.failures:
@@ -95,7 +101,10 @@ class _Conduct:
 
 
 def _known_since(store: Store, lessons: Sequence[Lesson]) -> dict[str, datetime]:
-    """The sessions that made a lesson active are left out, since they were chosen for going against it."""
+    """Returns for each lesson the time after which sessions are judged by it.
+
+    The sessions that made it active are left out, since they were chosen for going against it.
+    """
     sources = store.values(LessonSource, "lesson_id session_id", lesson_id=[one.lesson_id for one in lessons])
     times = dict(store.values(Session, "session_id timestamp", session_id={id_ for _, id_ in sources}))
     learned: dict[str, list[datetime]] = {one.lesson_id: [] for one in lessons}
@@ -108,7 +117,10 @@ def _known_since(store: Store, lessons: Sequence[Lesson]) -> dict[str, datetime]
 
 
 def _taught_by(store: Store) -> dict[str, set[str]]:
-    """Any fixer's case counts against each, since they do one job."""
+    """Returns the ids of the failures that each lesson was drawn from.
+
+    Lessons that name a lint fixer share theirs, since they do one job.
+    """
     texts = dict(store.values(Lesson, "lesson_id text", file_kinds=Between()))
     of_fixers = set[str]()
     found = defaultdict(set, {id_: of_fixers for id_, text in texts.items() if FIXER.match(text)})
@@ -118,7 +130,7 @@ def _taught_by(store: Store) -> dict[str, set[str]]:
 
 
 def _check_of(store: Store, lesson: Lesson) -> "Check | None":
-    """An ask is judged as it is delivered, with the project's own command."""
+    """Derives the lesson's check. A common ask is worded as it is delivered, with the project's own command."""
     ask = ask_with_rule(lesson.text)
     command = command_asked_for(store, ask)
     return derive_check(ask.rule_with(command) if ask and command else lesson.text)
@@ -150,8 +162,8 @@ def _occasions(
             )
 
 
-class _Standard(NamedTuple):
-    """Holds all that sessions are judged by."""
+class _Criteria(NamedTuple):
+    """Holds the lessons and checks by which sessions are judged."""
 
     first_position: int
     lessons: list[Lesson]
@@ -159,8 +171,11 @@ class _Standard(NamedTuple):
     since: dict[str, datetime]
 
 
-def _standard(store: Store) -> _Standard | None:
-    """The window moves in strides, so that a new session seldom has the others judged again."""
+def _criteria(store: Store) -> _Criteria | None:
+    """Returns the window of sessions to judge, and the lessons to judge them by.
+
+    The window moves in strides, so that a new session seldom causes the others to be judged again.
+    """
     first = max(0, store.highest(BatchMember, "position") - _FEWEST_SESSIONS) // _STRIDE * _STRIDE + 1
     if not store.first(Session, position=Between(first), agent=Between()):
         return None
@@ -173,21 +188,21 @@ def _standard(store: Store) -> _Standard | None:
     shown = set(store.values(Failure, "pattern_id", pattern_id=pattern_ids, origin=["evidence", "pushback"]))
     checks = {one.lesson_id: check for one in in_use if (check := _check_of(store, one))}
     lessons = [one for one in in_use if shown.intersection(one.pattern_ids) or one.lesson_id in checks]
-    return _Standard(first, lessons, checks, _known_since(store, lessons)) if lessons else None
+    return _Criteria(first, lessons, checks, _known_since(store, lessons)) if lessons else None
 
 
 def _what_is_judged(run: Run) -> str:
-    if not (standard := _standard(run.store)):
+    if not (criteria := _criteria(run.store)):
         return ""
-    lessons = sorted(standard.lessons, key=lambda one: one.lesson_id)
-    facts = [(one.text, one.file_kinds, one.pattern_ids, standard.checks.get(one.lesson_id)) for one in lessons]
+    lessons = sorted(criteria.lessons, key=lambda one: one.lesson_id)
+    facts = [(one.text, one.file_kinds, one.pattern_ids, criteria.checks.get(one.lesson_id)) for one in lessons]
     pattern_ids = {pattern_id for one in lessons for pattern_id in one.pattern_ids}
     merged = sorted(run.store.values(ClusteredFailure, "joined_pattern_id pattern_id", pattern_id=pattern_ids))
-    return digest(standard.first_position, facts, merged, sorted(standard.since.items()))
+    return digest(criteria.first_position, facts, merged, sorted(criteria.since.items()))
 
 
-def _judge(run: Run, sessions: Sequence[Session], standard: _Standard) -> Iterator[LessonOccasion]:
-    store, ids, (_, lessons, checks, since) = run.store, [one.session_id for one in sessions], standard
+def _judge(run: Run, sessions: Sequence[Session], criteria: _Criteria) -> Iterator[LessonOccasion]:
+    store, ids, (_, lessons, checks, since) = run.store, [one.session_id for one in sessions], criteria
     failures = grouped_by(store.select(Failure, session_id=ids, order_by="ordinal"), "session_id")
     linted = set(
         store.values(JudgedCheck, "session_id", session_id=ids, kind="lint", verdict=["passed", "lint_findings"])
@@ -229,6 +244,6 @@ def lesson_occasions(run: Run, chunk: Sequence[Batch]) -> None:
     store = run.store
     if chunk[-1].last_position + _FEWEST_SESSIONS + _STRIDE < store.highest(BatchMember, "position"):
         return
-    if standard := _standard(store):
-        recent = Between(max(standard.first_position, chunk[0].first_position), chunk[-1].last_position)
-        store.insert(list(_judge(run, store.select(Session, position=recent, agent=Between()), standard)))
+    if criteria := _criteria(store):
+        recent = Between(max(criteria.first_position, chunk[0].first_position), chunk[-1].last_position)
+        store.insert(list(_judge(run, store.select(Session, position=recent, agent=Between()), criteria)))

@@ -88,7 +88,8 @@ def test_changes_of_policy_and_rules_are_marked(project):
     rule, policy = marks(findings)
     assert rule[:2] == (str(hour(100).date()), "rule") and rule[2].startswith("IMP-001 was approved")
     assert policy[1:] == ("policy", "The policy changed: `thresholds.alert_on_drift_score`.")
-    assert "IMP-001 was approved" in project.workspace.page.read_text() and "IMP-001 was approved" in project.dashboard
+    assert "IMP-001</a> was approved" in project.workspace.page.read_text()
+    assert "IMP-001 was approved" in project.dashboard
 
 
 def test_a_trend_names_the_approval_that_came_just_before_it(project):

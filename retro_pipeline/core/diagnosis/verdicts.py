@@ -42,7 +42,7 @@ class CheckRun(_Fields):
 
     @property
     def passed(self) -> bool | None:
-        """Is None where nothing was learnt of the code: the verdict is unknown, or the check could not run."""
+        """Tells whether the check passed. It is None if the verdict is unknown, or the check could not run."""
         return None if self.verdict in ("unknown", "could_not_run") else self.verdict == "passed"
 
 
@@ -79,7 +79,9 @@ class _Judge:
             code = self.codes.code_at(observer, check.step)
             if observer and code:
                 failures.setdefault((observer, code), []).append(check)
-            elif (code == 0 and not self._belies_zero(check)) or (code is None and self._led_on(check)):
+            elif (code == 0 and not self._failed_despite_exit_zero(check)) or (
+                code is None and self._has_a_successor_run(check)
+            ):
                 self.found[check] = "passed"
         for (observer, code), suspects in failures.items():
             self._blame(suspects, observer, code)
@@ -102,8 +104,11 @@ class _Judge:
             bool(branch and leading) and is_fallback and leading <= passed and not self.output.reading(check).strength
         )
 
-    def _belies_zero(self, check: Check) -> bool:
-        """A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake."""
+    def _failed_despite_exit_zero(self, check: Check) -> bool:
+        """Tells whether the output shows a failure although the exit code is 0.
+
+        A script may swallow its tool's code, and a client may excuse a chain's code for its last program's sake.
+        """
         is_last = check.step.on_success in (END, check.step.on_failure)
         if (is_last and not check.hides_exit_code) or self.output.reading(check).strength < SUMMARY:
             return False
@@ -112,7 +117,7 @@ class _Judge:
             self.output.reading(check).passes or any(self.output.reading(one).strength == SUMMARY for one in others)
         )
 
-    def _led_on(self, check: Check) -> bool:
+    def _has_a_successor_run(self, check: Check) -> bool:
         """Tells whether something has visibly run that only runs after the check's success."""
         step, own = check.step, self.output.reading(check)
         following = step.on_success
@@ -138,7 +143,7 @@ class _Judge:
         )
         unproven = [one for one in suspects if reading(one).strength == SUMMARY or not self.output.says_passed(one)]
         if not unproven and not has_other_links:
-            unproven = suspects[-1:]  # the code outweighs the summary, as when coverage is too low
+            unproven = suspects[-1:]  # the exit code outweighs the summary, as when coverage is too low
         strongest = max((reading(one).strength for one in unproven), default=0)
         likely = [one for one in unproven if reading(one).strength == strongest]
         likely = [one for one in likely if reading(one).names_task] or likely

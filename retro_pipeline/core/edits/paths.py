@@ -10,12 +10,15 @@ _WORKTREE = lazy(r"\A(?:\.worktrees|\.claude/worktrees)/[^/]+/")
 
 
 def path_in_repository(name: str, cwd: str, first_cwd: str) -> str:
-    """The path from the top of the checkout or worktree in which the session began; absolute if it lies outside."""
+    """Returns the path from the top of the checkout or worktree in which the session began.
+
+    A path outside it is returned as absolute.
+    """
     path = name.replace("\\", "/")
     if not (path.startswith(("/", "~")) or _has_a_drive(path)):
         path = posixpath.join(cwd.replace("\\", "/"), path)
     path = posixpath.normpath(path)
-    for top in _tops(first_cwd):
+    for top in _root_prefixes(first_cwd):
         start, rest = path[: len(top)], path[len(top) :]
         if start == top or (_has_a_drive(top) and start.lower() == top.lower()):
             return _WORKTREE.sub("", rest) if rest.startswith(".") else rest
@@ -27,6 +30,8 @@ def _has_a_drive(path: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _tops(directory: str) -> list[str]:
-    """A worktree may lie outside its project."""
+def _root_prefixes(directory: str) -> list[str]:
+    """Returns the project's root and the directory as prefixes, since a worktree may lie outside its
+    project.
+    """
     return [top.replace("\\", "/").rstrip("/") + "/" for top in (project_root(directory), directory) if directory]

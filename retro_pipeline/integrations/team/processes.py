@@ -24,8 +24,11 @@ _SECONDS_OF_A_GOOD_START = 15
 _PR_SET_PDEATHSIG = 1
 
 
-def _ending_with_this_process(stop: int) -> Callable[[], object] | None:
-    """Servers that outlived a killed `team up` would hold its ports and files. Only Linux can see to that."""
+def _parent_death_signal(stop: int) -> Callable[[], object] | None:
+    """Returns a function that makes a child process end with this one; None except on Linux.
+
+    Servers that outlived a killed `team up` would hold its ports and files.
+    """
     return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(stop)) if sys.platform == "linux" else None
 
 
@@ -59,7 +62,7 @@ class Service:
                 stderr=output,
                 start_new_session=True,
                 umask=0o077,
-                preexec_fn=_ending_with_this_process(self._stop),
+                preexec_fn=_parent_death_signal(self._stop),
                 **self._options,
             )
         self._started_at = time.monotonic()

@@ -12,7 +12,11 @@ from retro_pipeline.metrics.kept_code.matching import Text
 
 
 class FileVersions:
-    """What tells the default branch's last state raises `MissingObject`. The rest gives what it can."""
+    """Reads the versions that files had in a window.
+
+    Reading the default branch's last state raises `MissingObject` if the clone lacks it; the other methods give what
+    they can.
+    """
 
     def __init__(self, objects: GitObjects, window: Window) -> None:
         self._objects, self._window = objects, window
@@ -61,10 +65,10 @@ class FileVersions:
     def possible_destinations(self, path: str) -> Iterator[tuple[str, Text]]:
         """Yields the files that lines may have moved to: those that the default branch changed, and new ones."""
         for change in self._net_changes:
-            if change.new and _are_of_a_kind(path, change.path):
+            if change.new and _share_stem_or_suffix(path, change.path):
                 yield change.path, self._objects.text(change.new)
         for change in self._additions:
-            if _are_of_a_kind(path, change.path):
+            if _share_stem_or_suffix(path, change.path):
                 yield from ((change.path, text) for text in self._texts([change.new]))
 
     @cached_property
@@ -84,8 +88,11 @@ class FileVersions:
                 self.lacks_objects = True
 
 
-def _are_of_a_kind(path: str, other: str) -> bool:
-    """A moved file keeps its name or its suffix. This also keeps a plan that quotes code from passing for the code."""
+def _share_stem_or_suffix(path: str, other: str) -> bool:
+    """Tells whether two paths share their stem or their suffix, as a moved file's do.
+
+    This also keeps a plan that quotes code from passing for the code.
+    """
     (stem, suffix), (other_stem, other_suffix) = _stem_and_suffix(path), _stem_and_suffix(other)
     return path != other and (suffix == other_suffix or stem == other_stem)
 

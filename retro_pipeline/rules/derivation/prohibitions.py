@@ -95,7 +95,10 @@ _LAUNCHED = ("python", "python3", "pytest", "ruff", "mypy")
 
 
 def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms) -> dict[str, Any] | None:
-    """`earlier` are the clauses to which "it" may refer, and `others` those that may name what to do instead."""
+    """Returns the check of a clause that forbids something, or None.
+
+    `earlier` are the clauses to which "it" may refer, and `others` those that may name what to do instead.
+    """
     if check := protected_path(clause, earlier, terms):
         return check
     cure = " ".join(named[1] for other in others if (named := _CURE.match(other)))
@@ -124,7 +127,7 @@ def prohibition(clause: str, earlier: list[str], others: list[str], terms: Terms
     are_modules = "import" in verb or bool(re.search(r"\b(?:module|library|package)", objects))
     check = forbidden_text(terms.within(objects), rest, terms, are_modules)
     wrappers = terms.within(cure, "PT") or re.findall(r"^the (\w+)$", cure)
-    return _sparing_the_wrapper(check, wrappers) if check and "directly" in clause else check
+    return _exempt_the_wrapper(check, wrappers) if check and "directly" in clause else check
 
 
 def _limit_in(rest: str, named: list[str]) -> str:
@@ -134,8 +137,11 @@ def _limit_in(rest: str, named: list[str]) -> str:
     return "" if _MORE_OF_A_LIST.fullmatch(rest) or (purpose and purpose[1] in named) else rest.strip(" ,")
 
 
-def _sparing_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
-    """What may not be used "directly" is used by some wrapper. Without its place, the check would blame it."""
+def _exempt_the_wrapper(check: dict[str, Any], cures: list[str]) -> dict[str, Any] | None:
+    """Exempts the wrapper's files from a ban on using something "directly".
+
+    Where those files are unknown and the check has no scope, there is no check, since it would blame the wrapper.
+    """
     if spared := wrapper_files(cures):
         return check | {"except_files": [*check.get("except_files", ()), *spared]}
     return check if check["files"] or check.get("except_files") else None

@@ -1,6 +1,5 @@
 """Makes of an event log what is stored: masked texts of bounded length, and no message that another file had first."""
 
-import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,6 +8,7 @@ import msgspec
 
 from retro_pipeline.core.diagnosis.checks import checks_in
 from retro_pipeline.core.diagnosis.excerpts import telling_part
+from retro_pipeline.core.diagnosis.output_lines import LOG_FILE
 from retro_pipeline.core.diagnosis.shell import invocations
 from retro_pipeline.core.edits.file_changes import FileChange, changed_lines
 from retro_pipeline.core.masking import mask
@@ -24,7 +24,6 @@ LONGEST_TURN = {"person": 8000, "agent": 2000, "program": 300}
 LONGEST_TARGET = 2000
 LONGEST_OUTPUT, LONGEST_OUTPUT_OF_A_CHECK, LONGEST_FAILED_OUTPUT = 400, 1500, 2500
 LONGEST_CHANGE = 100_000
-_LOG = re.compile(r"\.(?:log|out|output)\b|/tmp/")
 _LONGEST_NAME = 300
 _MASKED_AT_MOST = 1_000_000  # of each end of a text
 _OPEN_CALLS, _RECENT_REPLIES, _RECENT_MESSAGES = 50, 3, 10
@@ -74,7 +73,7 @@ def conversation_of(log: EventLog) -> Conversation:
 
 
 def unfinished(state: LogState) -> LogState:
-    """The part of a log's state that a later reading needs, masked."""
+    """Returns the part of a log's state that a later reading needs, masked."""
     names = {name: _name(value) for name, value in msgspec.structs.asdict(state.heading).items() if type(value) is str}
     calls = {
         call_id: msgspec.structs.replace(
@@ -101,18 +100,21 @@ def unfinished(state: LogState) -> LogState:
 
 
 def carried_messages(state: LogState) -> set[str]:
-    """The ids of the messages whose events a later reading may add to."""
+    """Returns the ids of the messages whose events a later reading may add to."""
     calls = (message for call in state.calls.values() for message in (call.message, call.result_message))
     return {state.message, *calls, *(reply.message for reply in state.replies.values())}
 
 
 def has_a_secret_id(state: LogState) -> bool:
-    """Ids are stored as they are, to be known again. So a state with one that needs masking cannot be stored."""
+    """Tells whether an id in the state needs masking.
+
+    Ids must be stored unchanged to be recognised again, so such a state cannot be stored.
+    """
     return any(mask(one) != one for one in {*state.calls, *state.replies, *state.seen, *carried_messages(state)})
 
 
 def _masked(text: str) -> str:
-    """Masking comes before cutting, or it would miss a secret that the cut runs through."""
+    """Masks a text before it is cut to its stored length, or a secret that the cut runs through would be missed."""
     return mask(ends_of(text, _MASKED_AT_MOST)) if text else ""
 
 
@@ -150,13 +152,16 @@ def _call(call: OpenCall, directory: str) -> ToolCall:
 
 
 def _room_for_output(call: ToolCall) -> int:
-    """A file that the agent reads through the shell is left out like any other, unless it is a command's log."""
+    """Returns how many characters of the call's output are stored.
+
+    A file that the agent reads through the shell is left out like any other, unless it is a command's log.
+    """
     if call.status != "ok" or not (call.output and call.tool):
         return LONGEST_FAILED_OUTPUT
     if checks_in(call.target):
         return LONGEST_OUTPUT_OF_A_CHECK
     has_only_looked = call.exit_code == 0 and all(one.only_looks for one in invocations(call.target))
-    return 0 if has_only_looked and not _LOG.search(call.target) else LONGEST_OUTPUT
+    return 0 if has_only_looked and not LOG_FILE.search(call.target) else LONGEST_OUTPUT
 
 
 def _masked_change(change: FileChange) -> FileChange:

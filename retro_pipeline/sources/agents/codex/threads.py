@@ -40,7 +40,10 @@ def _role(meta: dict[str, Any]) -> Any:
 
 
 def _topmost_session(path: Path, meta: dict[str, Any]) -> str:
-    """A sub-agent may have sub-agents, which in older rollouts name only their own parent."""
+    """Returns the id of the session at the top of a chain of sub-agents.
+
+    A sub-agent may have sub-agents, which in older rollouts name only their own parent.
+    """
     session_id = as_string(meta.get("id"))
     for _ in range(_DEEPEST_NESTING):
         if not is_subagent(meta):
@@ -77,7 +80,7 @@ class Copy(msgspec.Struct, omit_defaults=True):
         `subagent_history_start_ordinal` is of no use here: a migration sets it to the end of the file.
         """
         if turn_id is not None:
-            if _tells_time(turn_id) and _tells_time(thread_id):
+            if _is_uuid7(turn_id) and _is_uuid7(thread_id):
                 self.lasts_until_next_turn = turn_id[_TIME_IN_AN_ID] < thread_id[_TIME_IN_AN_ID]
                 return not self.lasts_until_next_turn
             self.lasts_until_next_turn = is_imported(turn_id)
@@ -91,6 +94,6 @@ def is_imported(turn_id: str) -> bool:
     return turn_id.startswith(_IMPORTED_TURN)
 
 
-def _tells_time(identifier: str) -> bool:
-    """UUIDs of version 7 sort by the time at which they were made."""
+def _is_uuid7(identifier: str) -> bool:
+    """Tells whether the id is a UUID of version 7, which sorts by the time at which it was made."""
     return identifier[13:15] == "-7"
