@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from retro_pipeline.core.errors import RetroError
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.orchestration.last_run import last_complete_run
 from retro_pipeline.store.opening import open_store, require_store
@@ -61,7 +62,8 @@ def reading(workspace: Workspace) -> Iterator["Store"]:
     with open_store(workspace) as store:
         if not last_complete_run(workspace) and _has_unfinished_run(store):
             logging.getLogger(__name__).warning(
-                "Some figures are missing or out of date. `retro run` brings them up to date."
+                "Some figures are missing or out of date. %s brings them up to date.",
+                Commands.from_this_shell(workspace)("run"),
             )
         yield store
 

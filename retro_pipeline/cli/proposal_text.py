@@ -40,6 +40,8 @@ def print_changes(changes: Sequence[Change]) -> None:
 def print_decision(done: "Decided", is_dry_run: bool = False) -> None:
     proposal = done.proposal
     outcome = "would do this" if is_dry_run else f"is {proposal.state}"
+    if proposal.state == "open" and not is_dry_run and any(edit.operation == "enforce_rule" for edit in proposal.edits):
+        outcome = "is undone, and no hook enforces it"
     if done.not_made and not done.changes:
         outcome = "would change nothing" if is_dry_run else "is noted in the journal, and nothing was changed"
     say(proposal.title, lead=f"{proposal.id} {outcome}:")

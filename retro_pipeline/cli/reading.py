@@ -12,6 +12,7 @@ from retro_pipeline.cli.options import AllProjects, Json, Project, days_between,
 from retro_pipeline.cli.terminal import print_json, say
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.core.files import write_if_changed, write_output
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import clip, listed
 from retro_pipeline.core.workspace import Workspace
 
@@ -150,13 +151,13 @@ def audit(
     if as_json:
         print_json(trail)
     else:
-        _print_trail(trail)
+        _print_trail(trail, Commands.from_this_shell(workspace))
 
 
-def _print_trail(trail: "Trail") -> None:
+def _print_trail(trail: "Trail", commands: Commands) -> None:
     say(trail.summary, lead=f"{trail.kind.capitalize()} {trail.id}:")
     for fact in trail.facts:
-        say(fact)
+        say(commands.within(fact))
     if made := trail.derivation:
         policy = f"policy version {made.policy_version} ({made.policy_id})"
         say(f"Analysed in {made.batch_id} under {policy}, by Dagster run {made.dagster_run_id}.")

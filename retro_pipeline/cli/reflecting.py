@@ -12,6 +12,7 @@ import typer
 from retro_pipeline.cli.options import AllProjects, Json, Offline, Project
 from retro_pipeline.cli.running import execute
 from retro_pipeline.cli.terminal import print_json, say
+from retro_pipeline.core.printed_commands import Commands
 from retro_pipeline.core.text import counted
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.store.opening import has_store
@@ -55,12 +56,12 @@ def reflect(
     if as_json:
         print_json(reflection)
     else:
-        _print_reflection(reflection)
+        _print_reflection(reflection, Commands.from_this_shell(workspace))
     sys.stdout.flush()
     execute(workspace, offline, lambda _: None, asks_model=False)
 
 
-def _print_reflection(reflection: "ReflectionResult") -> None:
+def _print_reflection(reflection: "ReflectionResult", command: Commands) -> None:
     say(reflection.description or "No stated goal", lead=f"{reflection.subject}:")
     facts = [f"{reflection.timestamp:%Y-%m-%d}", reflection.task_type, reflection.domain]
     facts += [f"outcome {reflection.outcome}", f"{reflection.depth} reflection by the {reflection.analyst} analyst"]
@@ -88,7 +89,7 @@ def _print_reflection(reflection: "ReflectionResult") -> None:
             say(lead=f"\n{heading}")
         for item in items:
             say(f"- {item}", indent=2)
-    say(f"\n`retro audit {reflection.subject}` names the transcript.", style="dim")
+    say(f"\n{command('audit', reflection.subject)} names the transcript.", style="dim")
 
 
 def _learning(learning: "ExtractedLearning") -> str:

@@ -20,6 +20,7 @@ def print_audit(found: "RuleFindings", zone: tzinfo, everything: bool, command: 
 
     if not (found.standing or found.removed):
         say("No written rule was found in CLAUDE.md, AGENTS.md, .claude/rules or the policy's constraints.")
+        say("Write one into CLAUDE.md, such as “Run the tests before every commit.”, and run again.")
         say("`retro run` names any such file that it cannot read.")
         return
     say(summary_of(found), lead="Rules:")

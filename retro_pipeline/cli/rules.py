@@ -1,6 +1,7 @@
 """The commands that audit the written rules, try checks for them, and enforce them."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -119,7 +120,7 @@ def enforce(
         rule, zone = rule_to_enforce(run, identifier), run.policy.zone
         proposal, breaches = proposal_to_enforce(run, rule, mode), latest_breaches(run.store, rule.rule_id)
     if not as_json:
-        print_proposal(workspace, proposal)
+        print_proposal(workspace, replace(proposal, scores=[]))  # they rank our own suggestions
         print_breaches(breaches, zone)
     # The store is not locked while the person thinks.
     if is_approved := yes or _agrees("Enforce it?", "Nothing was changed. --yes approves it.", as_json):

@@ -89,7 +89,8 @@ def show(
     policy = read_policy(workspace).policy
     with reading(workspace) as store:
         if not (session := by_id_or_prefix(store, Session, "session_id", identifier.strip())):
-            raise RetroError(f"No stored session has the id {shown(identifier)}. `retro sessions` lists them.")
+            listing = Commands.from_this_shell(workspace)("sessions")
+            raise RetroError(f"No stored session has the id {shown(identifier)}. {listing} lists them.")
         (story,) = tell_stories(store, [session])
     if as_json:
         print_json(story)

@@ -16,7 +16,8 @@ _FOR_ONE_PROJECT = frozenset(
 )
 # What stands in quotation marks is somebody's words, and stays as it is.
 _QUOTE_OR_COMMAND = re.compile(r"“[^”]*”|(?<=`)retro [a-z][^`]*(?=`)|(?<=\()retro audit [\w-]+(?=\))")
-_NEEDS_NO_STORE = re.compile(r"^retro (?:demo|team)\b| --(?:project|all-projects)\b")
+# The last kind is only a command's name, which cannot be pasted without its argument.
+_NEEDS_NO_STORE = re.compile(r"^retro (?:demo|team)\b| --(?:project|all-projects)\b|^retro (?:enforce|keep|undo)$")
 
 
 def from_home(path: Path | str) -> str:

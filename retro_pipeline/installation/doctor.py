@@ -151,7 +151,10 @@ def _try_commands(workspace: Workspace, settings: SettingsFiles) -> _Findings:
         if command == SHARED_COMMAND or command in own:
             yield _try_hook("retro-hook" if command == SHARED_COMMAND else shlex.split(command)[0])
         else:
-            yield "note", f"Settings that came with the clone call {clip(command, 200)}, which was not tried."
+            yield (
+                "note",
+                f"Settings that git tracks call {clip(command, 200)}, which is not tried before `retro trust`.",
+            )
 
 
 def _try_hook(program: str) -> tuple[Literal["ok", "problem"], str]:

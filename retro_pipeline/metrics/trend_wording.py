@@ -81,10 +81,17 @@ def describe_difference(measure: Measure, now: Tally, before: Tally) -> str:
     if not (gap := gap_between(measure, now, before)):
         return "Too few sessions to compare."
     verdict = "within chance" if gap[1] <= 0 <= gap[2] else "more than chance usually gives"
-    # Between 5% and 3% lie 1.4 points if they are 4.8% and 3.4%, and "1 point" would look like a slip of arithmetic.
-    after, earlier = (rate_in(tally, measure).percent.rstrip("%") for tally in (now, before))
-    adds_up = measure.is_in_dollars or math.isclose(float(after) - float(earlier), round(100 * gap[0]))
-    return f"That is {describe_gap(measure, *gap) if adds_up else describe_points(*gap, decimals=1)}, {verdict}."
+    rates = [rate_in(tally, measure) for tally in (now, before)]
+    if measure.is_in_dollars:
+        after, earlier = (round(one.value or 0, 2) for one in rates)
+        return f"That is {describe_gap(measure, after - earlier, *gap[1:])}, {verdict}."
+    after, earlier = (float(one.percent.rstrip("%")) for one in rates)
+    if math.isclose(after - earlier, round(100 * gap[0])):
+        return f"That is {describe_points(*gap)}, {verdict}."
+    # 3% after 5% is 1 point less if they are 3.4% and 4.8%, which would look like a slip of arithmetic.
+    after, earlier = (round(100 * (one.value or 0), 1) for one in rates)
+    points = describe_points((after - earlier) / 100, *gap[1:], decimals=1)
+    return f"That is {after:.1f}% after {earlier:.1f}%, or {points}, {verdict}."
 
 
 def describe_reach(measure: Measure, trend: TrendResult) -> str:

@@ -1,7 +1,7 @@
 """The parts of an audit that lead from a stored row to its files and lines, and to the decisions on it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from retro_pipeline.core.workspace import Workspace
@@ -94,8 +94,11 @@ class EvidenceFinder:
         )
 
     def breaches_of(self, rule_ids: list[str]) -> list[Line]:
-        """Those since each rule was written."""
-        broken = self._store.select(RuleOccasion, rule_id=rule_ids, followed=False, in_force=True)
+        """Returns the breaches since each rule was written, or if there is none, those from before."""
+        every = self._store.select(RuleOccasion, rule_id=rule_ids, followed=False)
+        broken = [one for one in every if one.in_force] or [
+            replace(one, detail=f"{one.detail} (before the rule)") for one in every
+        ]
         return [Line("breach", one.detail, one.session_id, one.path, one.line) for one in broken]
 
     def behind(self, subject_ids: list[str], session_ids: list[str]) -> list[Evidence]:

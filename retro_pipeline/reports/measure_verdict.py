@@ -51,7 +51,7 @@ def progress(findings: Findings) -> Answer:
     items = list(_transcript_measures(trends, undone, findings.measures, zone))
     # The other measures have items of their own.
     in_full = [name for name in changed if name in (SUCCESS.name, FRICTION.name)]
-    parts = [_opening(trends, undone), *(describe_change(MEASURES[name], changed[name], zone) for name in in_full)]
+    parts = [overall_trend(trends, undone), *(describe_change(MEASURES[name], changed[name], zone) for name in in_full)]
     # An outcome that is inferred from the last test run is nearly always a success, and so tells little.
     sources = [session.outcome_source for session in findings.sessions]
     is_told = bool({"reported", "model"} & {*sources})
@@ -82,7 +82,7 @@ def _undone_by(trend: TrendResult, name: str, findings: Findings) -> TrendResult
     return None if (gain > 0) == MEASURES[name].higher_is_better else fall
 
 
-def _opening(trends: dict[str, TrendResult], undone: Mapping[str, TrendResult]) -> str:
+def overall_trend(trends: dict[str, TrendResult], undone: Mapping[str, TrendResult]) -> str:
     """Cost is told, but decides nothing: dearer work may be worth it."""
     verdicts = {one.verdict for name, one in trends.items() if name not in (COST.name, *undone)}
     if verdicts & {"improving", "degrading"}:
@@ -180,5 +180,6 @@ def comparisons(findings: Findings) -> Iterator[Answer]:
 def _told(comparison: Comparison, openings: Mapping[str, str], figures: str) -> str:
     verdict = overall_verdict(comparison)
     sizes = figures.format(group=f"{comparison.group.sessions:,}", baseline=f"{comparison.baseline.sessions:,}")
-    opening = openings.get(verdict) or f"{upper_first(verdict)} (sessions: {sizes})."
+    costs_differ = any(one.measure == COST.name and one.verdict in _HELPED for one in comparison.differences)
+    opening = openings.get(verdict) or f"{upper_first(verdict)}{' in the work' * costs_differ} (sessions: {sizes})."
     return " ".join(filter(None, (opening, summarise(comparison, figures), caveats(comparison))))

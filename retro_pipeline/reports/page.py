@@ -27,7 +27,7 @@ from retro_pipeline.reports.dashboard import findings_of
 from retro_pipeline.reports.issue_verdict import THEMES, describe_cost
 from retro_pipeline.reports.lesson_verdict import verdict_of
 from retro_pipeline.reports.markup import render, static
-from retro_pipeline.reports.measure_verdict import leading_measures
+from retro_pipeline.reports.measure_verdict import leading_measures, overall_trend
 from retro_pipeline.reports.page_links import Links, address
 from retro_pipeline.reports.page_sessions import gather_page_sessions
 from retro_pipeline.reports.queries.evidence import Excerpt, examples_in
@@ -164,7 +164,7 @@ def _render_findings(
             one.__name__: one
             for one in (address, agent_name, charts.gap_plot, describe_cost, describe_effect, in_words)
         },
-        **{one.__name__: one for one in (leading_measures, overall_verdict, rate, verdict_of)},
+        **{one.__name__: one for one in (leading_measures, overall_trend, overall_verdict, rate, verdict_of)},
     )
 
 

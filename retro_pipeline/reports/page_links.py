@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from urllib.parse import urlencode
 
 from markupsafe import Markup
@@ -29,14 +30,18 @@ class Links:
     command: Commands
     named: set[str] = field(default_factory=set)
 
-    def to(self, subject_id: str, label: object) -> Markup:
+    def to(self, subject_id: str, label: object, period: str = "") -> Markup:
         if subject_id not in self.tabs:
             return Markup("{}").format(label)
-        return Markup('<a href="{}">{}</a>').format(address(tab=self.tabs[subject_id], open=subject_id), label)
+        return Markup('<a href="{}">{}</a>').format(
+            address(tab=self.tabs[subject_id], period=period, open=subject_id), label
+        )
 
-    def to_session(self, session_id: str, label: object, line: int = 0) -> Markup:
+    def to_session(self, session_id: str, label: object, line: int = 0, path: str = "") -> Markup:
         self.named.add(session_id)
-        return Markup('<a href="{}">{}</a>').format(address(tab="sessions", session=session_id, line=line), label)
+        return Markup('<a href="{}">{}</a>').format(
+            address(tab="sessions", session=session_id, line=line, file=PurePath(path).name), label
+        )
 
     def prose(self, text: object) -> Markup:
         """Renders a text of ours: its commands name their store, and its ids are links."""

@@ -1,12 +1,14 @@
 """The sessions and their timelines as the page's script reads them, as many as there is room for."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from heapq import nlargest
 from itertools import zip_longest
+from pathlib import PurePath
 from typing import Any
 
 from retro_pipeline.core.printed_commands import from_home
@@ -17,6 +19,7 @@ from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.records.rules import RuleOccasion
 from retro_pipeline.reports import session_wording as wording
 from retro_pipeline.reports.audit_measures import describe_kept
+from retro_pipeline.reports.filters import Located, place
 from retro_pipeline.reports.queries.session_search import SORTS
 from retro_pipeline.reports.queries.session_story import Exchange, Story, tell_stories
 from retro_pipeline.store.store import Between, Store
@@ -25,6 +28,7 @@ _MOST_SESSIONS, _WORST_OF_EACH, _TOLD_AT_ONCE = 2000, 50, 150
 _LISTS_SHARE = 0.4  # of the room; the timelines get the rest
 _MOST_TURNS, _MOST_NOTES, _MOST_FILES = 300, 12, 15
 _NOTE_LABELS = {"rejected": "refused", "interrupt": "stopped", "claim": "unbacked claim"}
+_MARKDOWN_MARKS = re.compile(r"\*\*|^#+ |^```\w*", re.MULTILINE)  # they would fill a shortened reply
 Json = dict[str, Any]
 
 
@@ -103,7 +107,7 @@ def _row(session: Session, subjects: set[str], zone: tzinfo) -> Json:
     return {
         "id": session.session_id,
         "at": _time(session.timestamp, zone),
-        "goal": wording.goal_of(session),
+        "goal": wording.goal_of(session) if session.intent or session.prompts == 0 else session.session_id,
         "outcome": "" if session.outcome == "unknown" else session.outcome,
         **{name: getattr(session, name) for name in ("project", "agent", "model", "person", "branch")},
         **{key: SORTS[key](session) for key in ("pushback", "cost", "errors", "minutes")},
@@ -133,10 +137,10 @@ def _timeline(story: Story, breaches: Sequence[RuleOccasion], asks: Sequence[Fai
     elsewhere = [one for one in breaches if from_home(one.path) not in paths]
     others = [
         *(
-            _note("failure", one.description, one.line, one.pattern_id) | {"path": from_home(one.path)}
+            _note("failure", one.description, one.line, one.pattern_id) | _whereabouts(one)
             for one in story.other_failures
         ),
-        *(_note("broken rule", one.detail, one.line, one.rule_id) | {"path": from_home(one.path)} for one in elsewhere),
+        *(_note("broken rule", one.detail, one.line, one.rule_id) | _whereabouts(one) for one in elsewhere),
     ]
     return {
         "ending": wording.describe_outcome(session),
@@ -144,7 +148,7 @@ def _timeline(story: Story, breaches: Sequence[RuleOccasion], asks: Sequence[Fai
             *filter(None, [story.gap]),
             *[f"Its last {counted(left_out, 'turn is', 'turns are')} left out."] * bool(left_out),
         ],
-        "path": "" if turns else f"{from_home(session.path)}:{session.line}",
+        "path": "" if turns else _whereabouts(session)["place"],
         "turns": turns,
         "notes": others[: 3 * _MOST_NOTES],
         "moreNotes": len(others[3 * _MOST_NOTES :]) or None,
@@ -180,9 +184,13 @@ def _turn(exchange: Exchange, breaches: Sequence[RuleOccasion], ask: str | None,
         "price": dollars(exchange.cost_usd) if exchange.cost_usd else "",
         "notes": notes[:_MOST_NOTES],
         "moreNotes": len(notes[_MOST_NOTES:]) or None,
-        "reply": clip(exchange.reply, 400 if is_last else 160),
+        "reply": clip(_MARKDOWN_MARKS.sub("", exchange.reply[:800]), 400 if is_last else 160),
     }
 
 
 def _note(kind: str, text: str, line: int, subject: str | None) -> Json:
     return {"kind": kind, "text": clip(text, 220), "line": line, "subject": subject}
+
+
+def _whereabouts(row: Located) -> Json:
+    return {"file": PurePath(row.path).name, "place": place(row).strip("`")}

@@ -10,7 +10,7 @@ from retro_pipeline.core.text import counted, listed, upper_first
 from retro_pipeline.core.workspace import Workspace
 from retro_pipeline.metrics.trend_wording import figure_of, gap_between, has_risen
 from retro_pipeline.records.history import Session
-from retro_pipeline.records.measures import MEASURES
+from retro_pipeline.records.measures import MEASURES, SUCCESS, Measure
 from retro_pipeline.records.policy import Policy
 from retro_pipeline.reports.issue_verdict import describe_cost, is_a_burden, time_and_money
 from retro_pipeline.reports.markdown import Markup, render
@@ -20,6 +20,8 @@ from retro_pipeline.reports.verdict import SYNTHETIC, UNFINISHED
 from retro_pipeline.store.store import Store
 
 _COSTLIEST_SHOWN = 3
+_FEWEST_UNITS = 5  # a share of fewer would read as a finding
+_NO_DECISION = ("unverified_success", "recurring_issue_rate")
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ def render_period(
     is_unfinished: bool = False,
 ) -> str:
     found = gather_period(store, policy, period)
-    # An unverified success is something to read, and comes under the spot check.
-    alerts = [alert for alert in found.alerts if alert.kind != "unverified_success"]
+    # Unverified successes come under the spot check, and the issues behind a high rate are listed themselves.
+    alerts = [alert for alert in found.alerts if alert.kind not in _NO_DECISION]
     decisions = len(found.proposals) + len(found.harmful) + len(found.conflicts) + len(alerts)
     issues = [one for one in found.issues if is_a_burden(one.pattern)]
     by_cost = sorted((one for one in issues if one.sessions), key=lambda one: (-one.minutes, -one.sessions))
@@ -68,6 +70,7 @@ def render_period(
         found=found,
         headline=_headline(found, issues, decisions),
         measures=list(_measure_lines(found)),
+        defined=[one for one in _told_measures(found) if one.total and not one.is_in_dollars],
         costliest=by_cost[:_COSTLIEST_SHOWN],
         issues=grouped_by(issues, "news"),
         alerts=alerts,
@@ -82,18 +85,22 @@ def render_period(
     )
 
 
+def _told_measures(found: PeriodFindings) -> list[Measure]:
+    """Leaves out a success that was only inferred from test runs, since nearly every session has it."""
+    enough = [one for one in MEASURES.values() if found.tally.of(one).denominator >= _FEWEST_UNITS]
+    return [one for one in enough if one is not SUCCESS or found.has_stated_outcomes]
+
+
 def _measure_lines(found: PeriodFindings) -> Iterator[str]:
     """Yields a line for each measure that has clearly moved, and one for all of the others."""
     steady, uncompared = list[str](), list[str]()
-    for measure in MEASURES.values():
+    for measure in _told_measures(found):
         now, before = (rate_in(tally, measure) for tally in (found.tally, found.before))
-        if not now.total:
-            continue
         after, earlier = (
             figure_of(measure, one.value) if measure.is_in_dollars else one.percent for one in (now, before)
         )
         figure = f"{'about ' * measure.is_an_estimate}{after} {'over' if measure.is_in_dollars else 'of'} "
-        figure += counted(now.total, measure.unit) + (f" (before: {earlier})" if before.total else "")
+        figure += counted(now.total, measure.unit) + (f" (before: {earlier})" if before.total >= _FEWEST_UNITS else "")
         gap = gap_between(measure, found.tally, found.before)
         if gap and not gap[1] <= 0 <= gap[2]:
             yield f"**{upper_first(measure.subject)} was {'higher' if gap[0] > 0 else 'lower'}:** {figure}."
@@ -132,8 +139,8 @@ def _turns(found: PeriodFindings) -> dict[str, Turn]:
 def _headline(found: PeriodFindings, issues: Sequence[PeriodIssue], decisions: int) -> str:
     turns, is_comparable = _turns(found), False
     news = [turn.words for turn in turns.values() if turn.is_new or turn.is_bad]
-    for name, measure in MEASURES.items():
-        gap = gap_between(measure, found.tally, found.before)
+    for measure in _told_measures(found):
+        name, gap = measure.name, gap_between(measure, found.tally, found.before)
         is_comparable |= gap is not None
         is_told = name in turns and turns[name].is_new
         if gap and not gap[1] <= 0 <= gap[2] and not is_told:

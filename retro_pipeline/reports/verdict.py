@@ -89,7 +89,9 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
     steps = steps[:_MOST_STEPS]
     if waiting := findings.proposals.open:
         review = f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}."
-        review += f" First: {sentence(clip(waiting[0].title, 100))}"
+        title = clip(waiting[0].title, 100)
+        title = f"{title.rpartition('`')[0].rstrip()}…" if title.endswith("…") and title.count("`") % 2 else title
+        review += f" First: {sentence(title)}"
         steps.insert(0 if is_brief else len(steps), review)
     if len(steps) < _MOST_STEPS + bool(waiting) and _awaits_init(findings):
         steps.append(

@@ -54,7 +54,8 @@ def describe_conduct(rule: AuditedRule, zone: tzinfo) -> str:
         told = f"Broken in {rule.broken:,} of {everything}{since}, by {sessions}"
     else:
         told = f"Kept in {'all ' * (rule.occasions > 1)}{everything}{since}"
-    before = f"; before, broken in {rule.broken_before:,} of {rule.occasions_before:,}" * (rule.occasions_before > 0)
+    earlier = f"{rule.occasions_before:,}" if rule.occasions else occasions(rule, rule.occasions_before)
+    before = f"; before, broken in {rule.broken_before:,} of {earlier}" * (rule.occasions_before > 0)
     return " ".join(filter(None, (f"{told}{before}.", describe_effect(rule), describe_enforcement(rule))))
 
 

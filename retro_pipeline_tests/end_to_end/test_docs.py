@@ -228,9 +228,12 @@ def test_the_commands_run_as_written(shop, page):
         assert "Traceback" not in output
         if line.startswith("retro enforce"):
             ids["IMP-007"] = re.search(r"(IMP-\d+) is approved", output)[1]
+        if written := re.search(r"“Run the tests before every commit.*?\[(rule-\w+)\]", output):
+            ids["rule-0a1b2c3d4e"] = written[1]
         said += output
     if page.name == "quick-start.md":
-        assert "1 rule is enforced" in said and "problem" not in output
+        assert "1 rule is enforced" in said and "problem" not in said.partition("1 rule is enforced")[0][-80:]
+        assert "This call was not run" in output
 
 
 @pytest.mark.slow

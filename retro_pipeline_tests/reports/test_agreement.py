@@ -42,9 +42,14 @@ def test_every_report_gives_the_exported_figures_and_states(project):
     def total(column):
         return sum(one[column] or 0 for one in sessions)
 
-    pushback = f"{total('expected_pushbacks') / total('follow_ups'):.0%}"
+    trend = project.json("export", "batches")[-1]["measures"]["pushback"]["trend"]
+    before, after = (f"{trend[side]['value']:.0%}" for side in ("before", "after"))
+    assert trend["verdict"] == "improving" and "Pushback improving" in plain(overview)
     for text in (terminal, dashboard, plain(overview), note):
         assert f"{len(sessions)} sessions" in text
+        assert re.search(rf"{before}[^%]*(\d+%\) )?(to|→) (an estimated )?{after}", text)
+    pushback = f"{total('expected_pushbacks') / total('follow_ups'):.0%}"
+    for text in (plain(overview), note):
         assert re.search(rf"{pushback}\D{{1,12}}(\d+ of )?{total('follow_ups')} follow-ups", text)
         assert f"${total('cost_usd') / total('prompts'):.2f}" in text
     for text in (terminal, dashboard, plain(source), note):
@@ -66,8 +71,12 @@ def test_every_report_gives_the_exported_figures_and_states(project):
             assert int(found) == count
         if found := re.search(rf"New issue: “{title}”[^\[]*", note):
             assert ("It is no longer seen" in found[0]) == is_gone
-    assert f"No longer seen: {GONE}" in terminal
-    early = unescaped(project.retro("report", "--since", days[0], "--until", days[0][:-2] + "07").stdout)
+    gone = [unescaped(one["title"]) for one in recurring if one["state"] == "resolved"]
+    assert sum(f"No longer seen: {title}" in terminal for title in gone) == terminal.count("No longer seen") > 0
+    first_days = ("--since", days[0], "--until", days[0][:-2] + "07")
+    early, page = (project.retro("report", *first_days, "--format", form).stdout for form in ("md", "html"))
+    assert re.search(rf"{GONE} resolved In [^)]*\(3 of [^)]*\) of sessions; new in this period", plain(page))
+    early = unescaped(early)
     assert re.search(rf"New issue: “{GONE}”, in 3 sessions\. It is no longer seen", early)
 
     waiting = [one for one in proposals if one["state"] == "open"]

@@ -89,6 +89,14 @@ def test_the_demo_leads_from_its_verdict_to_a_turn(browser, project):
         line, zero = (row.locator(name).bounding_box() for name in (".line", ".zero"))
         assert line["x"] + line["width"] < zero["x"]
 
+        follow(page, "example-model-2", ".groups")
+        newer = sum(one.model == "example-model-2" for one in findings.sessions)
+        assert shown(page, "#session-count")[0].startswith(f"{newer} of 160 sessions")
+        follow(page, "Issues", "nav")
+        page.locator(".pattern summary:visible", has_text="port 8000").click()
+        follow(page, "", ".pattern[open] .evidence li")
+        assert "port 8000" in shown(page, ".revealed")[0] and ".json:" in shown(page, ".revealed .path")[0]
+
         follow(page, "Lessons", "nav")
         helping = page.locator(".effect", has_text=DEMO.planted_lessons[0].text)
         line, zero = (helping.locator(name).bounding_box() for name in (".line", ".zero"))
@@ -161,6 +169,10 @@ def test_sessions_are_searched_sorted_and_opened_and_the_address_holds_it_all(br
         assert goals() == list(range(59, 9, -1))
         page.click("#session-rows button")
         assert (len(goals()), shown(page, "#session-rows button")) == (60, [])
+        follow(page, "number 2")
+        page.go_back()
+        page.wait_for_selector("#session-rows:visible")
+        assert len(goals()) == 60
         follow(page, "Tool errors", "thead")
         assert goals()[:3] == [55, 48, 41]
         page.fill("[name=q]", "zebra TASK")

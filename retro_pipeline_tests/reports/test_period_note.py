@@ -146,4 +146,16 @@ def test_a_difference_has_a_decimal_where_the_rounded_figures_would_not_add_up()
         tallies = (Tally(1000, {"success": Sums(1000, count, 1000, count, count, 1000)}) for count in counts)
         return describe_difference(SUCCESS, *tallies).partition(" (")[0]
 
-    assert (told(534, 548), told(530, 550)) == ("That is -1.4 points", "That is -2 points")
+    assert (told(534, 548), told(530, 550)) == ("That is 53.4% after 54.8%, or -1.4 points", "That is -2 points")
+
+
+def test_a_share_of_a_few_units_and_an_inferred_success_are_left_out(project):
+    for number in range(6):
+        project.save(project.transcript(number).call("Edit", "a.py").run_tests(True))
+    project.save(project.transcript(WEEK).prompt("No, that is wrong").run_tests(True))
+    project.run()
+    first, second = (
+        project.retro("report", "--until", f"2026-01-{day}").stdout.partition("---")[0] for day in (11, 18)
+    )
+    assert "friction 0% of 18 steps" in first and "success" not in first
+    assert "%" not in second and "too little work" in second

@@ -202,3 +202,12 @@ def test_a_pasted_file_with_no_break_spaces_gives_the_same_rules(project):
 def test_approving_an_enforcement_says_that_no_hook_is_installed(history):
     proposal = next(row for row in history.rows("proposals") if TESTS in row["title"])
     assert "Not yet in force" in history.retro("approve", proposal["id"]).stdout
+
+
+def test_the_audit_of_a_new_rule_shows_the_breaches_from_before_it(project):
+    write_rules(project, 50, f"- {TESTS}\n")
+    for number in range(3):
+        work(project, number, is_tested=number == 0)
+    project.run()
+    audit = project.retro("audit", rule_of(project, TESTS)["rule_id"]).stdout
+    assert "before, broken in 2 of 3 commits" in audit and audit.count("(before the rule)") == 2

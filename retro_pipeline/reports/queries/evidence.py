@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from retro_pipeline.language.pattern_wording import most_typical
 from retro_pipeline.records.history import Failure, Session
 from retro_pipeline.reports.queries.measures import reads_well
 from retro_pipeline.reports.queries.occurrences import Occurrences
@@ -38,8 +39,11 @@ def examples_in(store: Store, views: Sequence[View]) -> Iterator[dict[str, list[
 
     def best(met: Occurrences) -> list[Excerpt]:
         latest = [own[0] for at in reversed(_tried(met)) if (own := found[met.pattern.pattern_id, at])]
-        if met.pattern.turns:
+        if met.pattern.turns and latest:
             latest.sort(key=lambda one: -reads_well(one.text))
+            readable = [one.text for one in latest if reads_well(one.text) == reads_well(latest[0].text)]
+            leading = most_typical(readable, [met.pattern.title, *(one.text for one in latest)])
+            latest.sort(key=lambda one: one.text != leading)
         return latest[:_EXAMPLES]
 
     for view in views:

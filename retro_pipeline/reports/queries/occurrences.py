@@ -11,7 +11,8 @@ from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure
 from retro_pipeline.store.store import Between, Store
 
-_MOST_LISTED, _MOST_DESCRIBED = 30, 60
+_MOST_LISTED = (20, 6, 6)  # of those that go on, of slips, and of resolved ones
+_MOST_DESCRIBED = 60
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Occurrences:
 
     pattern: Pattern  # its counts, fix and state are those of the view's project
     positions: list[int]  # of the sessions that met it, oldest first
+    began_here: bool  # whether one of them made it a recurring issue
 
     @property
     def sessions(self) -> int:
@@ -31,11 +33,17 @@ class ProjectIssues:
     patterns: list[Pattern]  # in the order in which they are listed
     recurring: set[str]  # their ids, and those of any too rare to be described
     named: Collection[str]
+    began_at: dict[str, int]  # for each, the position of the session with which it reached the threshold
 
     def among(self, met: Mapping[str, list[int]]) -> tuple[list[Occurrences], int]:
         """Returns those to list for the sessions of a period, and the number of those that are left out."""
-        found = [Occurrences(one, met[one.pattern_id]) for one in self.patterns if one.pattern_id in met]
-        listed = [one for rank, one in enumerate(found) if rank < _MOST_LISTED or one.pattern.pattern_id in self.named]
+        listed, room = [], list(_MOST_LISTED)
+        for one in (one for one in self.patterns if one.pattern_id in met):
+            room[_group(one)] -= 1
+            if room[_group(one)] >= 0 or one.pattern_id in self.named:
+                listed.append(
+                    Occurrences(one, met[one.pattern_id], self.began_at.get(one.pattern_id) in met[one.pattern_id])
+                )
         return listed, len(self.recurring & met.keys()) - len(listed)
 
 
@@ -45,16 +53,26 @@ def issues_by_project(
     """An issue is a project's if it has recurred in that project alone. The key None stands for all of them."""
     everywhere = store.select(Pattern, is_convincing=True, session_count=Between(threshold))
     ids = {one.pattern_id for one in everywhere}
-    found: dict[str | None, ProjectIssues] = {None: ProjectIssues(_in_order(everywhere), ids, named)}
-    for project in (one for one in buckets if one is not None):
-        met = {id_: own for id_, own in joined(buckets[project]).met.items() if id_ in ids and len(own) >= threshold}
+    found: dict[str | None, ProjectIssues] = {}
+    for project, days in buckets.items():
+        met = {
+            id_: own for id_, own in (joined(days).met if days else {}).items() if id_ in ids and len(own) >= threshold
+        }
+        began_at = {id_: sorted(own)[threshold - 1] for id_, own in met.items()}
+        if project is None:
+            found[project] = ProjectIssues(_in_order(everywhere), ids, named, began_at)
+            continue
         commonest = nlargest(_MOST_DESCRIBED, met, key=lambda id_: len(met[id_]))
         failures = store.select(Failure, pattern_id=commonest, position={at for id_ in commonest for at in met[id_]})
         failures.sort(key=lambda one: (one.position or 0, one.ordinal))
         patterns = patterns_within(store, project, grouped_by(failures, "pattern_id"), threshold) if failures else []
-        found[project] = ProjectIssues(_in_order(patterns), set(met), named)
+        found[project] = ProjectIssues(_in_order(patterns), set(met), named, began_at)
     return found
 
 
+def _group(pattern: Pattern) -> int:
+    return 2 if pattern.state == "resolved" else int(pattern.is_slip)
+
+
 def _in_order(patterns: Sequence[Pattern]) -> list[Pattern]:
-    return sorted(patterns, key=lambda one: (one.state == "resolved", one.is_slip, -one.cost, -one.last_position))
+    return sorted(patterns, key=lambda one: (_group(one), one.is_slip, -one.cost, -one.last_position))

@@ -86,6 +86,7 @@ class PeriodFindings:
     period: Period
     tally: Tally
     before: Tally
+    has_stated_outcomes: bool
     effort: Effort
     effort_before: Effort
     worst: Session | None
@@ -123,6 +124,7 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         period=period,
         tally=Tally.summed(bucket.tally for bucket in now),
         before=Tally.summed(bucket.tally for bucket in before),
+        has_stated_outcomes=any(one.outcome_source in ("reported", "model") for one in sessions),
         effort=Effort.of(sessions),
         effort_before=Effort.of(earlier),
         worst=_worst_of(sessions),

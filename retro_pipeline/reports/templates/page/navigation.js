@@ -19,7 +19,7 @@ function addressOf(state) {
 
 // The state after some changes. What was opened is closed again.
 function changed(changes) {
-  const { open, line, ...now } = stateOf(location.hash);
+  const { open, line, file, ...now } = stateOf(location.hash);
   const staysInTheList = changes.tab === now.tab && changes.session;
   const kept = changes.tab && !staysInTheList ? Object.fromEntries(LASTING.map((name) => [name, now[name]])) : now;
   return { tab: now.tab, ...kept, ...changes };
@@ -75,6 +75,7 @@ function show() {
     [state, place] = findSubject(state);
     history.replaceState(null, "", addressOf(state));
   }
+  document.getElementById("missing").hidden = !state.open || Boolean(place);
   const view = applyFilters(state);
   const isOneSession = tab.id === "sessions" && Boolean(state.session);
   for (const menu of filters.elements) menu.parentElement.hidden = isOneSession || !tab.dataset.filters?.includes(menu.name);
@@ -121,6 +122,7 @@ function fillNumbers({ target }) {
 
 document.querySelector("nav").append(...tabs.map((tab) => link({ tab: tab.id }, tab.dataset.title)));
 document.getElementById("bar").hidden = searchForm.hidden = false;
+for (const option of searchForm.elements.sort.options) option.hidden = Boolean(option.value) && !columns.includes(option.value);
 history.scrollRestoration = "manual";
 filters.addEventListener("change", onFormChange);
 searchForm.addEventListener("input", onFormChange);

@@ -4,6 +4,8 @@ const PAGE_OF_ROWS = 50;
 const COLUMNS = { pushback: "Pushback", errors: "Tool errors", lost: "Lines lost", minutes: "Minutes", cost: "Cost" };
 const data = JSON.parse(document.getElementById("session-data").textContent);
 const sessions = data.rows.map((row, index) => ({ subjects: [], ...row, timeline: data.timelines[index] }));
+const columns = Object.keys(COLUMNS).filter((key) => sessions.some((session) => session[key] !== undefined));
+const rowsShown = new Map(); // by address, for the way back
 const hasProjects = new Set(sessions.map((session) => session.project)).size > 1;
 
 function labelsOf({ id, goal, outcome, project, agent, model, person, branch }) {
@@ -43,7 +45,7 @@ function figureOf(session, key) {
   return key === "cost" ? session.price : Math.round(session[key]).toLocaleString("en");
 }
 
-function sessionRow({ session, match, word }, columns) {
+function sessionRow({ session, match, word }) {
   const facts = [session.at, hasProjects && (projectOption(session.project)?.text ?? session.project), session.model ?? session.agent, session.outcome];
   const cells = columns.map((key) => {
     const cell = element("td", { className: session[key] ? key : "faint" }, figureOf(session, key));
@@ -57,21 +59,22 @@ function sessionRow({ session, match, word }, columns) {
 }
 
 function sessionTable(found, sort) {
-  const columns = Object.keys(COLUMNS).filter((key) => sessions.some((session) => session[key] !== undefined));
   const heading = (key, label) => element("th", { ariaSort: key === sort ? "descending" : null }, link({ sort: key }, label));
   const head = element("tr", {}, heading("", "Session"), columns.map((key) => heading(key, COLUMNS[key])));
   const rows = element("tbody");
   const more = element("button", { type: "button" });
-  more.onclick = () => {
-    rows.append(...found.slice(rows.rows.length, rows.rows.length + PAGE_OF_ROWS).map((one) => sessionRow(one, columns)));
+  const showUpTo = (count) => {
+    rows.append(...found.slice(rows.rows.length, count).map(sessionRow));
+    rowsShown.set(location.hash, count);
     more.hidden = rows.rows.length === found.length;
     more.textContent = `Show ${Math.min(PAGE_OF_ROWS, found.length - rows.rows.length)} more`;
   };
-  more.onclick();
+  more.onclick = () => showUpTo(rows.rows.length + PAGE_OF_ROWS);
+  showUpTo(rowsShown.get(location.hash) ?? PAGE_OF_ROWS);
   return element("div", { className: "card" }, element("table", {}, element("thead", {}, head), rows), more);
 }
 
-function showSessions({ project, met, q = "", sort = "" }, view) {
+function showSessions({ project, met, agent, model, q = "", sort = "" }, view) {
   const { first, last, sessions: inView } = view.dataset;
   const isWhole = view.dataset.period === "all";
   const listed = sessions.filter((one) => {
@@ -79,17 +82,20 @@ function showSessions({ project, met, q = "", sort = "" }, view) {
     return (!project || one.project === project) && (isWhole || (first <= day && day <= last));
   });
   const query = q.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = listed.filter((one) => !met || one.subjects.includes(met)).map((one) => search(one, query)).filter(Boolean);
+  const isChosen = (one) => (!met || one.subjects.includes(met)) && (!agent || one.agent === agent) && (!model || one.model === model);
+  const found = listed.filter(isChosen).map((one) => search(one, query)).filter(Boolean);
   const order = sort in COLUMNS ? sort : "";
   const valueOf = ({ session }) => session[order] ?? -1;
   found.sort((one, other) => valueOf(other) - valueOf(one) || other.session.at.localeCompare(one.session.at));
 
-  const narrowed = met || query.length ? `${found.length.toLocaleString("en")} of ` : "";
+  const chosen = met || agent || model;
+  const narrowed = chosen || query.length ? `${found.length.toLocaleString("en")} of ` : "";
   const unlisted = inView - listed.length;
   document.getElementById("session-count").replaceChildren(
     `${narrowed}${counted(listed.length, "session")}, ${first} to ${last}`,
-    ...(met ? [", for “", subjectLink(met) ?? met, "”. ", link({ met: "" }, "List all")] : ["."]),
+    ...(chosen ? [", for “", subjectLink(met) ?? chosen, "”. ", link({ met: "", agent: "", model: "" }, "List all")] : ["."]),
     unlisted > 0 ? ` This page leaves out ${unlisted.toLocaleString("en")} more of that time.` : "",
+    query.length ? " Only the shortened texts on this page were searched; see below." : "",
   );
   const none = element("p", { className: "card" }, "No session matches. ", !isWhole && link({ period: "all" }, "Try the whole history"));
   document.getElementById("session-rows").replaceChildren(found.length ? sessionTable(found, order) : none);

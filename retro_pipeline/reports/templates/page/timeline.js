@@ -1,10 +1,10 @@
 // One session: its turns in order, with what went wrong in each and what it cost.
 
-function noteItem({ kind, text, line, subject, path }) {
-  const place = element("span", { className: "path" }, path ? `${path}:${line}` : `line ${line}`);
+function noteItem({ kind, text, line, subject, file, place: written }) {
+  const place = element("span", { className: "path" }, written ?? `line ${line}`);
   const more = subjectLink(subject, kind === "broken rule" ? "The rule" : "Recurring issue");
   const item = element("li", {}, element("span", { className: "tag hurts" }, kind), " ", words(text), " ", place, " ", more);
-  item.dataset.line = line;
+  Object.assign(item.dataset, { line }, file && { file });
   return item;
 }
 
@@ -32,6 +32,7 @@ function turnItem(turn, index, turns) {
     turn.reply && element("p", { className: "faint" }, element("b", {}, "Agent: "), words(turn.reply)),
   );
   item.dataset.line = turn.line;
+  item.dataset.file = turns.slice(0, index + 1).findLast((one) => one.path).path.split(/[\\/]/).pop();
   return item;
 }
 
@@ -84,15 +85,23 @@ function sessionParts(session) {
   ];
 }
 
+// As for `retro show`, the start of an id is enough if it is unique.
+function sessionNamed(id) {
+  const starting = sessions.filter((one) => one.id.startsWith(id));
+  return starting.length === 1 ? starting[0] : starting.find((one) => one.id === id);
+}
+
 // Returns the turn or failure at `line`, if the session has one.
-function showSession({ session: id, line }) {
-  const [place, session] = [document.getElementById("session"), sessions.find((one) => one.id === id)];
+function showSession({ session: id, line, file }) {
+  const [place, session] = [document.getElementById("session"), sessionNamed(id)];
   place.replaceChildren(
     element("p", {}, link({ session: "" }, "← The list of sessions")),
     ...(session ? sessionParts(session) : [element("p", { className: "card" }, "This page does not have that session.")]).filter(Boolean),
     element("p", { className: "faint" }, "In the terminal: ", showCommand(id)),
   );
-  const lines = line ? [...place.querySelectorAll("[data-line]")] : [];
+  const isInTheFile = (one) => !file || one.closest("[data-file]").dataset.file === file;
+  const lines = line ? [...place.querySelectorAll("[data-line]")].filter(isInTheFile) : [];
   const turns = lines.filter((one) => one.parentElement.matches(".turns"));
-  return lines.find((one) => one.dataset.line === line) ?? turns.findLast((one) => Number(one.dataset.line) <= line);
+  const exact = [...turns, ...lines].find((one) => one.dataset.line === line);
+  return exact ?? turns.findLast((one) => Number(one.dataset.line) <= line);
 }
