@@ -60,6 +60,7 @@ GLOBALS = {"MEASURES": MEASURES} | {
     for one in (
         *(rate_in, trend_wording.dollars, trend_wording.figure_of, trend_wording.describe_rate),
         *(trend_wording.describe_change, trend_wording.describe_reach, trend_wording.describe_difference),
+        trend_wording.gap_between,
         *(comparison_wording.describe_interval, comparison_wording.direction, comparison_wording.caveats),
     )
 }

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
+from itertools import groupby, islice
 
 from retro_pipeline.analysis.time_buckets import TimeBucket, joined
 from retro_pipeline.core.sequences import grouped_by
@@ -11,8 +12,8 @@ from retro_pipeline.records.figures import Pattern
 from retro_pipeline.records.history import Failure
 from retro_pipeline.store.store import Between, Store
 
-_MOST_LISTED = (20, 6, 6)  # of those that go on, of slips, and of resolved ones
-_MOST_DESCRIBED = 60
+_MOST_LISTED, _MOST_DESCRIBED = 32, 60
+_FEWEST_OF_A_GROUP = 5  # so that those which go on do not crowd out all slips and resolved ones
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,16 @@ class ProjectIssues:
 
     def among(self, met: Mapping[str, list[int]]) -> tuple[list[Occurrences], int]:
         """Returns those to list for the sessions of a period, and the number of those that are left out."""
-        listed, room = [], list(_MOST_LISTED)
-        for one in (one for one in self.patterns if one.pattern_id in met):
-            room[_group(one)] -= 1
-            if room[_group(one)] >= 0 or one.pattern_id in self.named:
-                listed.append(
-                    Occurrences(one, met[one.pattern_id], self.began_at.get(one.pattern_id) in met[one.pattern_id])
-                )
+        found = [one for one in self.patterns if one.pattern_id in met]
+        assured = {one.pattern_id for _, own in groupby(found, _group) for one in islice(own, _FEWEST_OF_A_GROUP)}
+        by_claim = sorted(found, key=lambda one: one.pattern_id not in assured)
+        chosen = {one.pattern_id for one in by_claim[:_MOST_LISTED]}.union(self.named)
+        listed = [
+            Occurrences(one, positions, self.began_at.get(one.pattern_id) in positions)
+            for one in found
+            if one.pattern_id in chosen
+            for positions in [met[one.pattern_id]]
+        ]
         return listed, len(self.recurring & met.keys()) - len(listed)
 
 
