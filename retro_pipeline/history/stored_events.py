@@ -55,6 +55,11 @@ def load_events(store: Store, source_ids: Sequence[int], with_usage: bool = True
         yield from ((one, found) for one in chunk if (found := loaded.get(one) or kept.events.get(one)))
 
 
+def release_events(store: Store) -> None:
+    """Frees the events that are kept in memory. A later call of `load_events` reads them again."""
+    _in_memory.pop(store, None)
+
+
 def read_events(store: Store, source_ids: list[int], with_usage: bool = True) -> dict[int, Events]:
     """Returns events that the caller may change."""
     directories = store.values(Transcript, "source_id directory", source_id=source_ids)
@@ -75,7 +80,7 @@ def time_of_line(store: Store, path: str, line: int) -> datetime | None:
 def save_events(store: Store, transcript: Transcript, events: Events, is_continued: bool) -> None:
     """Stores the events in place of the transcript's earlier ones, or if it `is_continued`, of those that changed."""
     source_id = transcript.source_id
-    _in_memory.pop(store, None)  # the versions change only when the transaction ends
+    release_events(store)  # the versions change only when the transaction ends
     store.save([transcript])
     for table, rows in zip(EVENT_TABLES, events.by_table, strict=True):
         changed = {row.number for row in (events.calls if table is FileEdit else rows)}
@@ -86,7 +91,7 @@ def save_events(store: Store, transcript: Transcript, events: Events, is_continu
 
 
 def delete_events(store: Store, source_ids: Collection[int]) -> None:
-    _in_memory.pop(store, None)
+    release_events(store)
     if stored := store.values(Transcript, "source_id", source_id=list(source_ids)):
         for table in EVENTS:
             store.delete(table, source_id=stored)

@@ -13,6 +13,7 @@ from retro_pipeline.core.text import digest
 from retro_pipeline.engine.checkpoint import Checkpoint
 from retro_pipeline.engine.run import Run
 from retro_pipeline.engine.step import step, whole_policy
+from retro_pipeline.history.stored_events import release_events
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.metrics.alert_rules import FEWEST_STRAYS
 from retro_pipeline.metrics.trend_wording import describe_points
@@ -30,6 +31,7 @@ def findings_of(run: Run) -> Findings:
     """The dashboard, the page and the terminal show the same. It is gathered again only when a table has changed."""
     cache, versions = run.resource(_findings_cache), digest(sorted(run.store.versions().items()))
     if versions not in cache:
+        release_events(run.store)  # the steps that needed them are done, and the reports need the room
         with run.store.joining_only(FINDINGS):
             cache[versions] = gather_findings(run.workspace, run.store, run.policy, run.policy_file.warnings)
     return cache[versions]
