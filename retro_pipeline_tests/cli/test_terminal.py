@@ -13,6 +13,7 @@ from rich.cells import cell_len
 
 from retro_pipeline.cli.app import SECTIONS, app
 from retro_pipeline.cli.summarising import summarise
+from retro_pipeline.core.printed_commands import Commands
 
 ROOT = typer.main.get_command(app)
 COMMANDS = {(name,): one for name, one in ROOT.commands.items()}
@@ -42,7 +43,7 @@ def test_the_summary_fits_the_screen_and_keeps_what_matters(project, monkeypatch
     for columns, rows in ((80, 24), (60, 24), (120, 30), (200, 70)):
         monkeypatch.setenv("COLUMNS", str(columns))
         monkeypatch.setenv("LINES", str(rows))
-        summarise(findings).print(45, as_json=False)
+        summarise(findings).print(45, as_json=False, commands=Commands())
         text = re.sub(r"\x1b\[[0-9;]*m", "", capsys.readouterr().out)
         assert sum(-(-cell_len(line) // columns) or 1 for line in text.splitlines()) <= rows - 2
         for part in ("No, it got worse.", "The costliest first.", "(retro audit alert-", "`retro review`"):
