@@ -28,8 +28,9 @@ def unescaped(markdown):
 @pytest.mark.slow
 def test_every_report_gives_the_exported_figures_and_states(project):
     write_demo(project.workspace)
-    for day in range(8):
-        project.retrospect(24 * day + 1, failures=[GONE])
+    # It begins before the demo's issues, and only later sessions of its own kind can show that it has stopped.
+    for day in range(-3, 40):
+        project.retrospect(24 * day + 1, failures=[GONE] if day < 5 else [])
     terminal = unescaped(project.retro("run", COLUMNS="400", LINES="400", FORCE_COLOR="1", NO_COLOR="1").stdout)
     terminal = " ".join(re.sub(r"\x1b\[[\d;]*m", "", terminal).split())
     sessions, patterns, proposals = (project.json("export", name) for name in ("sessions", "patterns", "proposals"))
@@ -73,7 +74,7 @@ def test_every_report_gives_the_exported_figures_and_states(project):
             assert ("It is no longer seen" in found[0]) == is_gone
     gone = [unescaped(one["title"]) for one in recurring if one["state"] == "resolved"]
     assert sum(f"No longer seen: {title}" in terminal for title in gone) == terminal.count("No longer seen") > 0
-    first_days = ("--since", days[0], "--until", days[0][:-2] + "07")
+    first_days = ("--since", days[0], "--until", days[2])
     early, page = (project.retro("report", *first_days, "--format", form).stdout for form in ("md", "html"))
     assert re.search(rf"{GONE} resolved In [^)]*\(3 of [^)]*\) of sessions; new in this period", plain(page))
     early = unescaped(early)
@@ -81,7 +82,7 @@ def test_every_report_gives_the_exported_figures_and_states(project):
 
     waiting = [one for one in proposals if one["state"] == "open"]
     assert f"decide on {len(waiting)} proposals" in terminal and f"Proposals ({len(waiting)})" in source
-    assert {*re.findall(r"### (\S+-\d+): ", dashboard)} == {one["id"] for one in waiting}
+    assert {*re.findall(r"### ([A-Z]+-\d+): ", dashboard)} == {one["id"] for one in waiting}
     assert {*re.findall(r'class="card open" data-subject="(\S+)"', source)} == {one["id"] for one in waiting}
     assert f"And {len(waiting) - 3} more." in note.partition("Needs a decision")[2]
 

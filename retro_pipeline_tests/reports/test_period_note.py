@@ -35,6 +35,7 @@ def test_a_quiet_week_says_so(project):
         "Spot check",
     ]
     assert "Within chance: success 90% of 20 sessions (before: 95%)." in text
+    assert ", no stated goal" in text  # our words, so not in quotation marks
 
 
 def test_a_bad_week_leads_with_it(project):
