@@ -100,8 +100,10 @@ def _app(team: Team) -> Celery:
 
 def live_workers(team: Team, seconds: float = 1, enough: int | None = None) -> list[str]:
     """Returns the names of the workers that answer within this time."""
-    with _app(team) as app:
-        return sorted(name for reply in app.control.ping(timeout=seconds, limit=enough) for name in reply)
+    # A pooled connection would stay open in the middle of a read, and every later fork would wait for its answer.
+    with _app(team) as app, app.connection_for_write() as connection:
+        replies = app.control.ping(timeout=seconds, limit=enough, connection=connection)
+    return sorted(name for reply in replies for name in reply)
 
 
 def work(team: Team) -> None:

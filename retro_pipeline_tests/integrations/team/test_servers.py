@@ -1,6 +1,7 @@
 """Team mode on a real PostgreSQL, a real Redis and real Celery workers."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -127,6 +128,14 @@ def workers_by_step(instance):
         (one.step_key, one.engine_event_data.metadata) for one in events(instance, dg.DagsterEventType.ENGINE_EVENT)
     ]
     return {step: facts["Celery worker"].value for step, facts in told if "Celery worker" in facts}
+
+
+def test_a_run_can_fork_its_helpers_after_workers_were_looked_for(team):
+    assert live_workers(team) == []
+    for _ in range(2):  # the first fork may take the answer for which the second then waits
+        (helper := multiprocessing.get_context("fork").Process(target=os.getpid, daemon=True)).start()
+        helper.join(30)
+        assert helper.exitcode == 0
 
 
 def test_two_workers_give_the_local_tables_though_one_is_killed_midway(team, tmp_path):
