@@ -99,7 +99,7 @@ def plot_the_figures(ui):
     ui.click("Plots")
     figures = ("success_rate", "friction_rate", "drift_score", "recurring_issue_rate", "learning_application_rate")
     ui.shows("When graphing values by partition", *figures, screenshot="plots")
-    assert ui.page.locator("canvas").count() >= len(figures)
+    ui.page.locator("canvas").nth(len(figures) - 1).wait_for()
 
 
 def read_a_batch(ui, project):
@@ -120,11 +120,12 @@ def read_a_batch(ui, project):
 def derive_a_batch_again(ui, project):
     before = project.derived()
     ui.open("/locations/retro_pipeline/jobs/derive_batch/playground")
+    # Until the partitions have loaded, a box without the sort button stands in, and what is typed into it is lost.
+    ui.page.get_by_label("sort_by_alpha").wait_for()
     ui.page.get_by_placeholder("Partition").click()
     ui.page.keyboard.type("batch-0006")
-    with ui.page.expect_response(lambda response: "batch-0006" in (response.request.post_data or "")):
-        ui.page.get_by_text("batch-0006", exact=True).last.click()
-    ui.page.wait_for_load_state("networkidle")
+    ui.page.get_by_text("batch-0006", exact=True).last.click()
+    ui.shows("partition: batch-0006")  # the button works before the run has this tag
     ui.click("Launch Run")
     inner, *_ = ui.runs(3)
     ui.shows("batch-0006 and the batches after it were derived again", screenshot="derived")
