@@ -1,6 +1,7 @@
 """Reads the index: all that a hook may say, ready to print, with what calls each item up.
 
-It is a SQLite file that is replaced whole and never changed in place, so a reader takes no lock and waits for none.
+It is a SQLite file that is replaced by an updated copy and never changed in place, so a reader takes no lock and waits
+for none.
 """
 
 import json
@@ -11,12 +12,14 @@ FORMAT = 1
 SCHEMA = """
 CREATE TABLE settings (content TEXT NOT NULL);
 CREATE TABLE signatures (signature TEXT PRIMARY KEY, items TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE cues (number INTEGER PRIMARY KEY, text TEXT NOT NULL, length REAL NOT NULL, items TEXT NOT NULL);
+CREATE TABLE cues (number INTEGER PRIMARY KEY, text TEXT NOT NULL, rank INTEGER NOT NULL, items TEXT NOT NULL);
 CREATE TABLE terms (
     shelf TEXT, term TEXT, texts INTEGER NOT NULL, cues TEXT NOT NULL, PRIMARY KEY (shelf, term)
 ) WITHOUT ROWID;
+CREATE TABLE further_postings (shelf TEXT, term TEXT, cues TEXT NOT NULL, PRIMARY KEY (shelf, term));
 """
-# The two corpora (column `shelf`) are the wordings of lessons, and failures as retrospections describe them.
+# The two corpora (column `shelf`) are the wordings of lessons, and failures as retrospections describe them. The
+# lessons' cues have the numbers below their count. Only the writer reads `further_postings`.
 LESSONS, ERRORS = "lessons", "errors"
 # Conventions are kept under one of these and a kind of file, as in `edit|go`.
 EDITING, READING = "edit", "read"
@@ -73,13 +76,13 @@ class Index:
         except BaseException:
             self.close()
             raise
+        self.settings: dict[str, object] = settings
         self.policy_id: str = settings["policy_id"]
         self.holdout_rate: float = settings["holdout_rate"]
         self.sessions_per_run: int = settings["sessions_per_run"]  # 0 if the hook may start none
         self.offline: bool = settings["offline"]
         self.sizes: dict[str, int] = settings["sizes"]
         self.lessons: int = settings["lessons"]
-        self.content_hash: str = settings["content_hash"]
         self.requests: list[tuple[str, bool]] = settings.get("requests", [])
         self.opening = _decode_items(settings["opening"])
 
@@ -106,31 +109,37 @@ class Index:
         from retro_pipeline.core.relevance import Idf, length, search_terms, shared_weight
 
         asked = search_terms(text)
-        wanted = list(asked)[:900]  # old versions of SQLite take no more parameters
-        statement = f"SELECT texts, term, cues FROM terms WHERE shelf = ? AND term IN ({','.join('?' * len(wanted))})"
-        known = sorted(self.connection.execute(statement, [corpus, *wanted]))
-        idf = Idf({term: texts for texts, term, _ in known}, self.sizes[corpus])
+        known = sorted(self._terms("texts, term, cues", corpus, asked))
+        counts = {term: texts for texts, term, _ in known}
+        idf = Idf(counts, self.sizes[corpus])
         query = idf.weigh(asked)
         found = []
-        for number in _likeliest(known, query):
-            cue, cue_length, items = self.connection.execute(
-                "SELECT text, length, items FROM cues WHERE number = ?", [number]
-            ).fetchone()
-            common = {term: weight for term, weight in search_terms(cue).items() if term in asked}
-            shared = shared_weight(query, idf.weigh(common))
-            words = sum(asked[term] for term in common if " " not in term)
-            if shared >= _LEAST_SHARED and (words >= _FEWEST_WORDS or shared >= _MOST_OF_A_CUE * cue_length):
-                found.append((-shared / cue_length / length(query), number, items))
+        for number in _likeliest(known, idf.weigh(query)):
+            # By position, since the third column has another name in a released index. It only breaks ties.
+            _, cue, rank, items = self.connection.execute("SELECT * FROM cues WHERE number = ?", [number]).fetchone()
+            own = search_terms(cue)
+            common = {term: weight for term, weight in own.items() if term in asked}
+            if (shared := shared_weight(query, idf.weigh(common))) < _LEAST_SHARED:
+                continue
+            counts.update(self._terms("term, texts", corpus, (one for one in own.keys() - counts if " " not in one)))
+            cue_length, words = length(idf.weigh(own)), sum(asked[term] for term in common if " " not in term)
+            if words >= _FEWEST_WORDS or shared >= _MOST_OF_A_CUE * cue_length:
+                found.append((-shared / cue_length / length(query), rank, items))
         found.sort()
         cut = max(least_relevance, -found[0][0] * _NEAR_THE_BEST) if found else 0
         near = (item for negative, _, items in found if -negative >= cut for item in _decode_items(items))
         return list({item.item_id: item for item in near}.values())
 
+    def _terms(self, columns: str, corpus: str, terms: Iterable[str]) -> sqlite3.Cursor:
+        wanted = list(terms)[:900]  # old versions of SQLite take no more parameters
+        statement = f"SELECT {columns} FROM terms WHERE shelf = ? AND term IN ({','.join('?' * len(wanted))})"
+        return self.connection.execute(statement, [corpus, *wanted])
+
 
 def _likeliest(known: list[tuple[int, str, str]], query: dict[str, float]) -> list[int]:
     """Returns the numbers of the cues worth scoring in full, going by the postings of the rarest terms.
 
-    A posting is a cue's number and the term's weight in it.
+    A posting is a cue's number and the term's weight in it, without its rarity. So `query` must have that twice.
     """
     scores: dict[int, float] = {}
     unread = _POSTINGS_READ

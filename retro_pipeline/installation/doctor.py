@@ -32,7 +32,7 @@ from retro_pipeline.installation.hook_settings import CODEX_EVENTS, SHARED_COMMA
 from retro_pipeline.installation.mcp_settings import MCP_FILE, SERVER, our_program, registered_entry
 from retro_pipeline.installation.setting_up import skill_path
 from retro_pipeline.installation.skill_files import SKILLS
-from retro_pipeline.lessons.hook_index_file import intact_hash
+from retro_pipeline.lessons.hook_index_file import is_intact
 from retro_pipeline.orchestration.backlog import has_unfinished_run
 from retro_pipeline.proposals.journal import missing_changes
 from retro_pipeline.records.history import Session
@@ -201,7 +201,7 @@ def _mcp(workspace: Workspace) -> _Findings:
 
 
 def _index(workspace: Workspace) -> _Findings:
-    if not intact_hash(workspace.index):
+    if not is_intact(workspace.index):
         fault = "is damaged or of another version" if workspace.index.exists() else "is missing"
         yield "problem", f"It {fault}, so hooks deliver nothing. `retro init` or `retro run` writes it afresh."
         return

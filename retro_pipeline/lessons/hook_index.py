@@ -25,7 +25,7 @@ from retro_pipeline.lessons.conventions import conventions, edits_usually_follow
 from retro_pipeline.lessons.current import CurrentLessons, open_lessons
 from retro_pipeline.lessons.error_fixes import known_fixes
 from retro_pipeline.lessons.global_lessons import share_global_lessons
-from retro_pipeline.lessons.hook_index_file import IndexContent, write_index
+from retro_pipeline.lessons.hook_index_file import IndexContent, update_index
 from retro_pipeline.lessons.hook_wording import lesson_line
 from retro_pipeline.lessons.ledger import LEDGER
 from retro_pipeline.lessons.ranking import best_first
@@ -113,7 +113,7 @@ def _publish(current: CurrentLessons) -> bool:
         requests=CHANGES_CODE if by_kind else [],
         corpora={LESSONS: cues, ERRORS: errors},
     )
-    return write_index(current.workspace.index, content)
+    return update_index(current.workspace.index, content)
 
 
 def _item(store: Store, lesson: Lesson) -> Item:
