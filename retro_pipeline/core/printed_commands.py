@@ -15,7 +15,7 @@ _FOR_ONE_PROJECT = frozenset(
     "approve crew doctor enforce init keep record reject retire review rules trust undo uninstall".split()
 )
 # What stands in quotation marks is somebody's words, and stays as it is.
-_QUOTE_OR_COMMAND = re.compile(r"“[^”]*”|(?<=`)retro [a-z][^`]*(?=`)|(?<=\()retro audit [\w-]+(?=\))")
+_QUOTE_OR_COMMAND = re.compile(r"“[^”]*”|(?<=`)retro [a-z][^`]*(?=`)|(?<=\()(retro audit [\w-]+)(?=\))")
 # The last kind is only a command's name, which cannot be pasted without its argument.
 _NEEDS_NO_STORE = re.compile(r"^retro (?:demo|team)\b| --(?:project|all-projects)\b|^retro (?:enforce|keep|undo)$")
 
@@ -24,6 +24,11 @@ def from_home(path: Path | str) -> str:
     """Writes a path with `~` for the home folder, so that a report which is passed on does not name the user."""
     home = os.path.expanduser("~").rstrip(os.sep) + os.sep  # noqa: PTH111 (pathlib takes a tenth of the page's time)
     return f"~/{str(path).removeprefix(home)}" if home != os.sep and str(path).startswith(home) else str(path)
+
+
+def with_commands_as_code(text: str) -> str:
+    """Puts backticks around each command that stands bare in brackets."""
+    return _QUOTE_OR_COMMAND.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], text)
 
 
 @dataclass(frozen=True)

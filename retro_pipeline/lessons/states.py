@@ -175,22 +175,23 @@ def _has_earned_delivery(lesson: Lesson, automation: Automation) -> tuple[bool, 
         learned = f"was logged {counted(lesson.session_count, 'time')} in .learnings"
     if lesson.is_adopted and lesson.decided_as:
         return True, f"You kept it in the project {lesson.project}."
-    if lesson.independent_sessions >= SESSIONS_TO_ACTIVATE:
-        return True, f"It {learned}."
+    if earns_delivery(confidence, lesson.independent_sessions, automation):
+        is_repeated = lesson.independent_sessions >= SESSIONS_TO_ACTIVATE
+        return True, f"It {learned}." if is_repeated else f"Its confidence of {confidence:g} reaches {threshold:g}."
     if not automation.auto_apply_high_confidence_learnings:
         lack = "Auto-apply is off"
     elif confidence is None:
         lack = "It states no confidence as a number"
-    elif confidence < threshold:
-        lack = f"Its confidence of {confidence:g} is under {threshold:g}"
     else:
-        return True, f"Its confidence of {confidence:g} reaches {threshold:g}."
+        lack = f"Its confidence of {confidence:g} is under {threshold:g}"
     return False, f"{lack}, and it {learned} of the {SESSIONS_TO_ACTIVATE} needed."
 
 
-def would_be_active(lesson: Lesson, automation: Automation) -> bool:
-    """Tells whether only its hold keeps it from being delivered."""
-    return _has_earned_delivery(lesson, automation)[0]
+def earns_delivery(confidence: float | None, independent_sessions: int, automation: Automation) -> bool:
+    """Tells whether a lesson with this evidence is delivered, unless something holds it."""
+    is_confident = confidence is not None and confidence >= automation.high_confidence_threshold
+    is_applied = is_confident and automation.auto_apply_high_confidence_learnings
+    return is_applied or independent_sessions >= SESSIONS_TO_ACTIVATE
 
 
 def files_named(text: str) -> list[str]:

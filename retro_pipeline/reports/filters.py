@@ -39,6 +39,10 @@ def place(row: Located) -> str:
     return code(f"{name}:{row.line}")
 
 
+def quoted_goal(intent: str | None) -> str:
+    return f"“{clip(intent, 90)}”" if intent else "no stated goal"
+
+
 def percent(share: float | None) -> str:
     return "unknown" if share is None else f"{share:.0%}"
 
@@ -53,7 +57,8 @@ def day(context: jinja2.runtime.Context, moment: datetime) -> str:
 
 
 FILTERS = {
-    one.__name__: one for one in (code, place, percent, number, day, counted, listed, clip, sentence, upper_first)
+    one.__name__: one
+    for one in (code, place, quoted_goal, percent, number, day, counted, listed, clip, sentence, upper_first)
 }
 GLOBALS = {"MEASURES": MEASURES} | {
     one.__name__: one

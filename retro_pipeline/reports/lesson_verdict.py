@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from retro_pipeline.analysis.randomised_trial import FEWEST_IN_AN_ARM
 from retro_pipeline.core.text import clip, counted
-from retro_pipeline.lessons.states import would_be_active
 from retro_pipeline.lessons.trials import describe_effect
 from retro_pipeline.records.lessons import Lesson, LessonEffect
 from retro_pipeline.records.results import Rate
@@ -98,6 +97,6 @@ def lesson_steps(findings: Findings) -> Iterator[str]:
     if ledger.from_clone and findings.workspace.is_a_project:
         waiting = counted(ledger.from_clone, "lesson")
         yield f"{waiting} came with the clone. Read them with `retro lessons --waiting`; `retro trust` turns them on."
-    if sure := [one for one in ledger.risky if would_be_active(one, findings.policy.automation)]:
-        waiting = counted(len(sure), "lesson touches", "lessons touch")
+    if ledger.held_only_for_risk:
+        waiting = counted(ledger.held_only_for_risk, "lesson touches", "lessons touch")
         yield f"{waiting} something risky, so the agent goes without. Decide with `retro lessons --waiting`."

@@ -8,13 +8,12 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from retro_pipeline.core.printed_commands import Commands
+from retro_pipeline.core.printed_commands import Commands, with_commands_as_code
 from retro_pipeline.core.text import printable
 from retro_pipeline.reports.filters import CODE_SPAN
 
 _ID = re.compile(r"\b((?:pat|rule|model)-[0-9a-f]{8,}|(?:IMP|SKL|LP-UPD|LP|MCP)-\d+)\b")
 _SHOWS_A_SESSION = re.compile(r"^(retro show )([\w.:+@=-]+)")
-_BARE_AUDIT = re.compile(r"\((retro audit [\w-]+)\)")
 
 
 def address(**state: object) -> str:
@@ -45,7 +44,7 @@ class Links:
 
     def prose(self, text: object) -> Markup:
         """Renders a text of ours: its commands name their store, and its ids are links."""
-        parts = CODE_SPAN.split(self.command.within(_BARE_AUDIT.sub(r"(`\1`)", printable(str(text)))))
+        parts = CODE_SPAN.split(self.command.within(with_commands_as_code(printable(str(text)))))
         return Markup().join(
             self._code(part[1:-1]) if index % 2 else self._ids(part) for index, part in enumerate(parts)
         )

@@ -91,7 +91,7 @@ def next_steps(findings: Findings, is_brief: bool = False) -> list[str]:
         review = f"Run `retro review` to decide on {counted(len(waiting), 'proposal')}."
         title = clip(waiting[0].title, 100)
         title = f"{title.rpartition('`')[0].rstrip()}…" if title.endswith("…") and title.count("`") % 2 else title
-        review += f" First: {sentence(title)}"
+        review += f" {'First' if waiting[1:] else 'It is'}: {sentence(title)}"
         steps.insert(0 if is_brief else len(steps), review)
     if len(steps) < _MOST_STEPS + bool(waiting) and _awaits_init(findings):
         steps.append(

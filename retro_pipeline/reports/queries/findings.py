@@ -191,7 +191,7 @@ def gather_findings(
             store, [one for one in sessions if one.batch_number], [one for one in recurring if one.is_convincing]
         ),
         rules=gather_rules(store),
-        lessons=gather_lessons(store),
+        lessons=gather_lessons(store, policy.automation),
         reflections=gather_reflections(store),
         proposals=gather_proposals(store),
         experiments=store.select(PhaseComparison),

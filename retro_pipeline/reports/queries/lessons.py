@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from retro_pipeline.analysis.rates import rate
 from retro_pipeline.core.sequences import grouped_by
+from retro_pipeline.lessons.states import earns_delivery
 from retro_pipeline.lessons.trials import deciding_effect
 from retro_pipeline.records.lessons import (
     ALL_LESSONS,
@@ -16,10 +17,11 @@ from retro_pipeline.records.lessons import (
     LessonEffect,
     LessonOccasion,
 )
+from retro_pipeline.records.policy import Automation
 from retro_pipeline.records.results import Rate
-from retro_pipeline.store.store import Between, StartsWith, Store
+from retro_pipeline.store.store import Between, Not, StartsWith, Store
 
-_TRIED_IN_FULL, _STALE_LISTED = 12, 50
+_TRIED_IN_FULL, _WAITING_LISTED = 12, 50
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class LessonFindings:
     harmful: list[Lesson]
     conflicts: list[tuple[Lesson, Lesson]]
     quoting_a_tool: list[Lesson]
-    risky: list[Lesson]  # the most confident first
+    risky: list[Lesson]  # the most confident
+    held_only_for_risk: int
     from_clone: int
     stale: list[Lesson]  # the oldest of those that are delivered: a stale candidate costs nothing
     blocked: list[Lesson]
@@ -62,7 +65,7 @@ class LessonFindings:
         return sum(self.states[state] for state in DELIVERED_STATES)
 
 
-def gather_lessons(store: Store) -> LessonFindings:
+def gather_lessons(store: Store, automation: Automation) -> LessonFindings:
     delivered = list(DELIVERED_STATES)
     effects = grouped_by(store.select(LessonEffect), "lesson_id")
     funnels = {funnel.lesson_id: funnel for funnel in store.select(Funnel)}
@@ -73,13 +76,7 @@ def gather_lessons(store: Store) -> LessonFindings:
         for lesson in store.select(Lesson, lesson_id=set(funnels))
     ]
     tried.sort(key=lambda one: ({"hurts": 0, "helps": 1}.get(one.lesson.verdict, 2), -one.funnel.eligible))
-    held = store.select(Lesson, held=Between(), order_by="-last_learned_at")
-    rivals = store.select(Lesson, lesson_id=[other for lesson in held for other in lesson.conflicts_with])
-    by_id = {lesson.lesson_id: lesson for lesson in rivals}
-    conflicts: dict[frozenset[str], tuple[Lesson, Lesson]] = {}
-    for lesson in held:
-        for other in (by_id[id_] for id_ in lesson.conflicts_with if id_ in by_id):
-            conflicts.setdefault(frozenset((lesson.lesson_id, other.lesson_id)), (lesson, other))
+    risky = store.values(Lesson, "lesson_id confidence independent_sessions", held="risky")
     together = effects[ALL_LESSONS]
     return LessonFindings(
         conduct=_conduct(store),
@@ -91,14 +88,32 @@ def gather_lessons(store: Store) -> LessonFindings:
         tried=tried[:_TRIED_IN_FULL],
         more_tried=max(0, len(tried) - _TRIED_IN_FULL),
         helpful=store.select(Lesson, verdict="helps", state=[*delivered, "rule"]),
-        harmful=store.select(Lesson, verdict="hurts", state=delivered),
-        conflicts=list(conflicts.values()),
-        quoting_a_tool=[lesson for lesson in held if lesson.held == "tool_output"],
-        risky=sorted((one for one in held if one.held == "risky"), key=lambda one: -(one.confidence or 0)),
-        from_clone=sum(lesson.held == "clone" for lesson in held),
-        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_STALE_LISTED),
-        blocked=[lesson for lesson in held if lesson.held == "guardrail"],
+        harmful=harmful_lessons(store),
+        conflicts=open_conflicts(store),
+        quoting_a_tool=store.select(Lesson, held="tool_output", order_by="-last_learned_at", limit=_WAITING_LISTED),
+        risky=store.select(Lesson, held="risky", order_by="-confidence -last_learned_at", limit=_WAITING_LISTED),
+        held_only_for_risk=sum(earns_delivery(confidence, sessions, automation) for _, confidence, sessions in risky),
+        from_clone=store.count(Lesson, held="clone"),
+        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_WAITING_LISTED),
+        blocked=store.select(Lesson, held="guardrail", order_by="-last_learned_at"),
     )
+
+
+def harmful_lessons(store: Store) -> list[Lesson]:
+    """Returns the lessons that a trial has found to hurt, and that are still delivered."""
+    return store.select(Lesson, verdict="hurts", state=list(DELIVERED_STATES))
+
+
+def open_conflicts(store: Store) -> list[tuple[Lesson, Lesson]]:
+    """Returns the pairs of opposite lessons that nobody has settled, the latest first. The first of a pair is held."""
+    held = store.select(Lesson, held=Between(), conflicts_with=Not([]), order_by="-last_learned_at")
+    rivals = store.select(Lesson, lesson_id=[other for lesson in held for other in lesson.conflicts_with])
+    by_id = {lesson.lesson_id: lesson for lesson in rivals}
+    conflicts: dict[frozenset[str], tuple[Lesson, Lesson]] = {}
+    for lesson in held:
+        for other in (by_id[id_] for id_ in lesson.conflicts_with if id_ in by_id):
+            conflicts.setdefault(frozenset((lesson.lesson_id, other.lesson_id)), (lesson, other))
+    return list(conflicts.values())
 
 
 def _conduct(store: Store) -> Conduct:

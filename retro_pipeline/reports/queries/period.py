@@ -25,7 +25,7 @@ from retro_pipeline.records.results import Rate
 from retro_pipeline.records.rules import RuleOccasion, WrittenRule
 from retro_pipeline.reports.periods import Period
 from retro_pipeline.reports.queries.annotations import Annotation, model_annotation, policy_and_rule_annotations
-from retro_pipeline.reports.queries.lessons import gather_lessons
+from retro_pipeline.reports.queries.lessons import harmful_lessons, open_conflicts
 from retro_pipeline.reports.queries.proposals import gather_proposals
 from retro_pipeline.reports.queries.spot_check import draw_sample
 from retro_pipeline.reports.queries.time_buckets import load_buckets, within
@@ -117,7 +117,6 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
     )
     reached = max([last_batch.batch_number if last_batch else 0, *touched])
     raised = store.select(Alert, batch_number=ended, order_by="batch_number")
-    lessons = gather_lessons(store)
     earlier = store.select(Session, timestamp=period.before.times(zone))
     ids, earlier_ids = ([one.session_id for one in own] for own in (sessions, earlier))
     return PeriodFindings(
@@ -135,8 +134,8 @@ def gather_period(store: Store, policy: Policy, period: Period) -> PeriodFinding
         broken_rules=_broken_rules(store, ids, earlier_ids),
         alerts=list({one.finding: one for one in raised if not one.subject.startswith("pat-")}.values()),
         proposals=[one for one in gather_proposals(store).open if (one.opened_in or 0) <= reached],
-        harmful=[lesson for lesson in lessons.harmful if lesson.first_learned_at <= times.high],
-        conflicts=[pair for pair in lessons.conflicts if all(one.first_learned_at <= times.high for one in pair)],
+        harmful=[lesson for lesson in harmful_lessons(store) if lesson.first_learned_at <= times.high],
+        conflicts=[pair for pair in open_conflicts(store) if all(one.first_learned_at <= times.high for one in pair)],
         unverified=[session for session in sessions if session.is_unverified_success],
         spot_check=draw_sample(sessions, policy.review.sample_rate),
     )
