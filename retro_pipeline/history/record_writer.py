@@ -49,7 +49,7 @@ class RecordWriter:
         self._vanished = [source for source in gone if source.present]
         self._changed_sessions: list[str] = []
         self._to_read_again: set[int] = set()
-        self._may_know_the_session = bool(run.store.first(StoredRecord, kind=["transcript", "retrospection"]))
+        self._may_know_the_session = run.store.count(StoredRecord, kind=["transcript", "retrospection"]) > 0
         self._has_copies = run.workspace.recorded.is_dir()
 
     @cached_property

@@ -112,7 +112,13 @@ def _column(column: Column) -> sa.Column[Any]:
     kind = (_COMPRESSED_TYPES if column.compressed else _TYPES)[column.kind]
     sql_type = kind(column.annotation) if column.kind == "json" else kind
     return sa.Column(
-        column.name, sql_type, primary_key=column.key, nullable=column.nullable, index=column.index, autoincrement=False
+        column.name,
+        sql_type,
+        primary_key=column.key,
+        nullable=column.nullable,
+        index=column.index,
+        autoincrement=False,
+        info={"is_enumeration": bool(column.allowed)},
     )
 
 

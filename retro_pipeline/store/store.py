@@ -242,6 +242,26 @@ def _has_range(filters: Mapping[str, Any]) -> bool:
     return any(isinstance(wanted, Between) for wanted in filters.values())
 
 
+def _searched_columns(
+    columns: Mapping[str, Any] | sa.ColumnCollection[str, Any], filters: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Returns what each filter is compared with.
+
+    SQLite takes all indexes for equally selective, and may walk every row of a kind to find one session's. So beside
+    an id, an enumeration is given as an expression, which no index serves.
+    """
+    searched = {name: columns[name] for name in filters}
+    indexed = {
+        name: one for name, one in searched.items() if isinstance(one, sa.Column) and (one.index or one.primary_key)
+    }
+    enumerations = {name for name, one in indexed.items() if one.info["is_enumeration"]}
+    if enumerations and any(
+        isinstance(filters[name], str | int | list | set) for name in indexed.keys() - enumerations
+    ):
+        return searched | {name: searched[name].concat("") for name in enumerations}
+    return searched
+
+
 def first_key(row: type[Row]) -> str:
     return next(column.name for column in row.columns if column.key)
 
@@ -251,8 +271,9 @@ def conditions(
 ) -> Iterable[list[Any]]:
     """Returns the WHERE clauses that together cover the filters: several where a list of values is too long for one."""
     clauses: list[list[Any]] = [[]]
+    searched = _searched_columns(columns, filters)
     for name, wanted in filters.items():
-        column = columns[name]
+        column = searched[name]
         if isinstance(wanted, list | set):
             values = sorted(set(wanted))
             starts = range(0, len(values), _VALUES_PER_STATEMENT)

@@ -18,8 +18,9 @@ from alembic.script import ScriptDirectory
 from retro_pipeline.core.errors import RetroError
 from retro_pipeline.engine.run import Run, RunOptions
 from retro_pipeline.orchestration.steps import PIPELINE
-from retro_pipeline.records.bookkeeping import MessageOwner, StoredVector
+from retro_pipeline.records.bookkeeping import MessageOwner, StoredRecord, StoredVector
 from retro_pipeline.records.history import Learning
+from retro_pipeline.records.lessons import Lesson
 from retro_pipeline.records.tables import TABLES
 from retro_pipeline.reports.export import export_rows
 from retro_pipeline.simulation.demo import DEMO
@@ -29,7 +30,7 @@ from retro_pipeline.store.contracts import constraint_violations
 from retro_pipeline.store.metadata import METADATA
 from retro_pipeline.store.migrate import HEAD, SCRIPTS
 from retro_pipeline.store.postgres import prepare_schema
-from retro_pipeline.store.store import Between, StartsWith, Store
+from retro_pipeline.store.store import Between, StartsWith, Store, conditions
 from retro_pipeline_tests.compatibility.releases import RELEASES, cut_to
 from retro_pipeline_tests.helpers.project import ALL_STEPS, tables_in
 from retro_pipeline_tests.helpers.samples import learning
@@ -202,3 +203,23 @@ def test_a_file_that_is_no_store_gets_a_clear_message(tmp_path):
     (tmp_path / "store.db").write_text("not a database, but long enough to be looked at as one" * 10)
     with pytest.raises(RetroError, match="cannot be opened"):
         Store(tmp_path / "store.db")
+
+
+@pytest.mark.parametrize(
+    ("row", "by_id", "by_kind"),
+    [
+        (StoredRecord, {"session_id": "a"}, {"kind": "retrospection"}),
+        (StoredRecord, {"session_id": ["a", "b", "c"]}, {"kind": ["transcript"]}),
+        (Lesson, {"lesson_id": set("abcdefghijklmnopqrstuvwxyz")}, {"state": "active"}),
+    ],
+)
+def test_sqlite_looks_rows_up_by_their_id_and_not_by_their_kind(tmp_path, row, by_id, by_kind):
+    def plan(filters):
+        table = METADATA.tables[row.table_name]
+        (where,) = conditions(table.c, filters)
+        statement = table.select().where(*where).compile(compile_kwargs={"literal_binds": True})
+        return store.connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}").one().detail
+
+    with Store(tmp_path / "store.db") as store:
+        assert f"({next(iter(by_id))}=?)" in plan(by_id | by_kind)
+        assert f"({next(iter(by_kind))}=?)" in plan(by_kind)
