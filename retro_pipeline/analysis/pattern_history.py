@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
+from functools import cached_property
 from math import prod, sqrt
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from retro_pipeline.analysis.rates import chance_of_at_least
 from retro_pipeline.records.results import PatternState
 
 _RECENT = 20  # sessions
+_USUAL_REACH = 10 * LOOK_BACK  # sessions; few states depend on older ones
 _NEW_FOR = 10  # sessions after it began to recur
 # Work of one kind comes in spells, so a shorter quiet proves nothing.
 _QUIET_SESSIONS, _QUIET_WORKING_DAYS, _QUIET_DAYS = 20, 4, 7
@@ -76,6 +78,28 @@ class Clock:
         return Course(self._witnesses[origin], positions, end, threshold)
 
 
+class StateJudge:
+    """Judges patterns' states at `end` from the latest sessions. It loads all only if a state depends on earlier ones.
+
+    `occasions_from` gives the sessions from a position on.
+    """
+
+    def __init__(self, occasions_from: Callable[[int], Iterable[Occasion]], end: int, threshold: int) -> None:
+        self._occasions_from, self._end, self._threshold = occasions_from, end, threshold
+        self._start = max(0, end - _USUAL_REACH)
+        self._latest = Clock(occasions_from(self._start))
+
+    @cached_property
+    def _whole(self) -> Clock:
+        return Clock(self._occasions_from(0))
+
+    def state(self, origin: str, positions: Sequence[int]) -> PatternState:
+        course = self._latest.course(origin, positions, self._end, self._threshold)
+        if self._start and course.may_look_before_its_witnesses():
+            course = self._whole.course(origin, positions, self._end, self._threshold)
+        return course.state()
+
+
 def _position(session: Witness | Occasion) -> int:
     return session.position
 
@@ -110,6 +134,15 @@ class Course:
         if self.back_since() is not None:
             return "regressed"
         return "new" if self._now - self._met[self._threshold - 1] < _NEW_FOR else "ongoing"
+
+    def may_look_before_its_witnesses(self) -> bool:
+        """Tells whether sessions before the first witness could change `state`.
+
+        That looks back from each case within the look-back, and from the one before those.
+        """
+        if len(self._met) < self._threshold:
+            return False
+        return self._met[max(0, bisect_right(self._met, self._now - LOOK_BACK) - 1)] < LOOK_BACK
 
     def back_since(self) -> int | None:
         """Returns the position at which a resolved pattern came back, if it did so lately and at about its old rate."""

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from retro_pipeline.analysis.grouping import PROSE_ORIGINS, current_id, group_failures
 from retro_pipeline.analysis.look_back import LOOK_BACK
-from retro_pipeline.analysis.pattern_history import Clock, Occasion
+from retro_pipeline.analysis.pattern_history import Clock, Occasion, StateJudge
 from retro_pipeline.analysis.recurring import find_recurring, has_recurred, is_slip, is_tight, positions_of
 from retro_pipeline.core.sequences import grouped_by
 from retro_pipeline.engine.checkpoint import Checkpoint
@@ -129,9 +129,9 @@ def patterns(run: Run, checkpoint: Checkpoint) -> int:
     with store.transaction():
         store.delete(Pattern, pattern_id=touched)
         if last:
-            clock = Clock(occasions_in(store, Between()))
+            judge = StateJudge(lambda first: occasions_in(store, Between(first)), last.last_position, threshold)
             for ids in run.in_chunks(sorted(touched), _PATTERNS_AT_ONCE, "patterns"):
-                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, clock))
+                store.insert(_describe_patterns(store, list(ids), last.last_position, threshold, judge))
             checkpoint.advance(last.batch_number)
     return len(pending)
 
@@ -140,30 +140,27 @@ def patterns_within(
     store: Store, project: str, members: Mapping[str, Sequence[Failure]], threshold: int
 ) -> list[Pattern]:
     """Describes convincing patterns as one project alone has met them. `members` are its failures of each, in order."""
-    occasions = occasions_in(store, Between(), project=project)
-    end, clock = max((one.position for one in occasions), default=0), Clock(occasions)
+    end = max(store.values(Session, "position", project=project, position=Between()), default=0)
+    judge = StateJudge(lambda first: occasions_in(store, Between(first), project=project), end, threshold)
     times = dict(store.values(Session, "session_id timestamp", project=project))
-    return [_pattern(own, times, end, threshold, clock, is_convincing=True) for own in members.values()]
+    return [_pattern(own, times, threshold, judge, is_convincing=True) for own in members.values()]
 
 
-def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int, clock: Clock) -> list[Pattern]:
+def _describe_patterns(store: Store, ids: list[str], end: int, threshold: int, judge: StateJudge) -> list[Pattern]:
     failures = store.select(Failure, pattern_id=ids, order_by="position ordinal")
     times = dict(store.values(Session, "session_id timestamp", session_id={one.session_id for one in failures}))
     convincing = set(store.values(RecurringIssue, "subject", subject=ids, is_convincing=True))
     members = grouped_by(
         [one for one in failures if (one.position or 0) <= end and one.session_id in times], "pattern_id"
     )
-    return [
-        _pattern(own, times, end, threshold, clock, pattern_id in convincing) for pattern_id, own in members.items()
-    ]
+    return [_pattern(own, times, threshold, judge, pattern_id in convincing) for pattern_id, own in members.items()]
 
 
 def _pattern(
     members: Sequence[Failure],
     times: Mapping[str, datetime],
-    end: int,
     threshold: int,
-    clock: Clock,
+    judge: StateJudge,
     is_convincing: bool,
 ) -> Pattern:
     places = positions_of(members)
@@ -175,7 +172,7 @@ def _pattern(
         pattern_id=str(members[0].pattern_id),
         title=title_of(members),
         session_count=len(places),
-        state=clock.course(members[0].origin, places, end, threshold).state(),
+        state=judge.state(members[0].origin, places),
         mode=mode_of(members),
         failure_count=len(members),
         retries=sum(retries) if retries else None,

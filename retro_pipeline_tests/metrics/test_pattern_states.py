@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from retro_pipeline.analysis.pattern_history import Clock, Occasion
+from retro_pipeline.analysis.pattern_history import Clock, Occasion, StateJudge
 from retro_pipeline_tests.helpers.project import hour
 
 
@@ -96,3 +96,21 @@ def test_a_planted_fix_and_a_planted_return_are_found():
 def test_a_steady_pattern_has_not_surged():
     assert not course(sessions(100), range(1, 101, 3)).has_surged()
     assert course(sessions(100), [*range(1, 80, 15), *range(85, 101)]).has_surged()
+
+
+def test_the_latest_sessions_give_the_state_that_all_give_and_mostly_suffice():
+    chance, end, starts = random.Random(5), 4000, []
+    history = [one._replace(tool_calls=chance.choice([0, 5, 80])) for one in sessions(end)]
+    whole, seen = Clock(history), set()
+
+    def occasions_from(first):
+        starts.append(first)
+        return history[max(0, first - 1) :]
+
+    for _ in range(60):
+        spells = [(chance.choice([chance.randint(1, 1500), chance.randint(3700, 3990)]), chance.randint(1, 9))]
+        spells += [(chance.randint(3900, 3995), chance.randint(1, 9))] * chance.randint(0, 1)
+        met = sorted({at for first, gap in spells for at in range(first, min(first + 9 * gap, end), gap)})
+        seen.add(state := StateJudge(occasions_from, end, 3).state("evidence", met))
+        assert state == whole.course("evidence", met, end, 3).state()
+    assert {"ongoing", "resolved", "regressed"} <= seen and 0 < starts.count(0) < 45
