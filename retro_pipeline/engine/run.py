@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, TypeVar, cast
 
 from retro_pipeline.core.files import remove_temporary_files
@@ -48,6 +49,7 @@ class Run:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     cleanup: ExitStack = field(default_factory=ExitStack)  # is closed when the run ends
     began_with_vectors: bool = True
+    new_session_ids: set[str] = field(default_factory=set)
     _resources: dict[object, Any] = field(default_factory=dict)
     _in_background: dict[object, Background[Any]] = field(default_factory=dict)
     _is_in_parts: bool = False
@@ -74,6 +76,10 @@ class Run:
         if not self.began_with_vectors:
             self.resource(_embed_ahead).begin(texts)
 
+    def not_left_for_later(self, texts: Iterable[str]) -> set[str]:
+        """Returns the texts without those that spare cores will take long to come to."""
+        return set(filterfalse(self.resource(_embed_ahead).is_in_a_long_queue, texts))
+
     def load_model_ahead(self) -> None:
         """Announces new sessions. Only a store that has vectors is known to need the model."""
         if self.began_with_vectors:
@@ -82,6 +88,7 @@ class Run:
     def start_afresh(self) -> None:
         """Drops all that was worked out from the store, as after writes that were rolled back."""
         self._resources = {make: made for make, made in self._resources.items() if make is _embed_ahead}
+        self.new_session_ids.clear()
         vars(self).pop("models", None)
 
     def resource(self, make: Callable[["Run"], Item]) -> Item:

@@ -41,6 +41,8 @@ def sessions(run: Run, session_ids: list[str]) -> None:
     merged = [merge_session(sourced_records, _project(run, sourced_records)) for sourced_records in loaded]
     if any(one.record.kind == "retrospection" and one.record.learnings for own in loaded for one in own):
         run.embed_ahead(one.intent for one in merged if one.intent)
+    known = store.values(Session, "session_id", session_id=session_ids)
+    run.new_session_ids.update({one.session_id for one in merged}.difference(known))
     store.delete(Session, session_id=session_ids)
     store.insert(merged)
 

@@ -36,11 +36,11 @@ def learnings(run: Run, session_ids: list[str]) -> None:
 )
 def embeddings(run: Run, session_ids: list[str]) -> None:
     """One row per distinct goal, learning or reported failure, and model. A history of tool errors
-    alone needs none."""
+    alone needs none. On a large first run, the step that first needs a vector may add its row."""
     if run.models.knows_meaning:
         loaded = load_texts(run.store, session_id=session_ids)
-        texts = [text for one in loaded for text in one.prose]
-        for chunk in run.in_chunks(sorted(set(texts), key=len), 256, "embedding texts"):
+        texts = run.not_left_for_later(text for one in loaded for text in one.prose)
+        for chunk in run.in_chunks(sorted(texts, key=len), 256, "embedding texts"):
             run.models.expect(chunk)
 
 
@@ -65,7 +65,7 @@ def failure_modes(run: Run, session_ids: list[str]) -> None:
         wordings = [what_went_wrong(one) for one in unlabelled]
         for failure, mode in zip(unlabelled, classify_modes(wordings, embed) if wordings else (), strict=True):
             failure.mode = mode
-    run.models.expect(text for texts in loaded if texts.failures for text in texts.prose)
+    run.models.expect(text for own in loaded if own.failures for text in own.prose if text != own.session.intent)
     for texts in loaded:
         # A related learning may be offered as the fix, which one that breaks a constraint must never be.
         insights = [

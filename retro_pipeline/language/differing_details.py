@@ -2,10 +2,9 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
-from retro_pipeline.language.opposites import (
-    neutral_subjects,
-)
+from retro_pipeline.language.opposites import neutral_subjects
 
 _EXCEPTION = re.compile(r"\b(?:except|unless)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -29,10 +28,12 @@ def swapped_words(one: str, other: str) -> tuple[str, str] | None:
 
 def differ_in_a_particular(one: str, other: str) -> bool:
     """Tells whether each text gives a number or an identifier that the other lacks."""
-    for pattern in (_NUMBER, _NAME):
-        ours, theirs = ({name.strip("`").lower() for name in pattern.findall(text)} for text in (one, other))
-        if pattern is _NAME:
-            ours, theirs = {n for n in ours if n not in other.lower()}, {n for n in theirs if n not in one.lower()}
-        if ours - theirs and theirs - ours:
-            return True
-    return False
+    (numbers, names), (other_numbers, other_names) = _particulars(one), _particulars(other)
+    if numbers - other_numbers and other_numbers - numbers:
+        return True
+    return any(name not in other.lower() for name in names) and any(name not in one.lower() for name in other_names)
+
+
+@lru_cache(maxsize=20_000)
+def _particulars(text: str) -> tuple[frozenset[str], tuple[str, ...]]:
+    return frozenset(_NUMBER.findall(text)), tuple(name.strip("`").lower() for name in _NAME.findall(text))

@@ -122,7 +122,7 @@ class LessonMatcher:
 
         def usual() -> float:
             """Returns the 90th percentile of the cosines, since a high one says less where all lessons sound alike."""
-            return float(np.quantile(np.append(cosines[in_reach], _IMAGINED_OTHERS), 0.9))
+            return _ninetieth_percentile(np.append(cosines[in_reach], _IMAGINED_OTHERS))
 
         same, opposes, typical = None, [], cache(usual)
         for row in near[:_CANDIDATES]:
@@ -142,6 +142,13 @@ class LessonMatcher:
             elif same is None and _say_the_same(exemplar, other, meaning, shared, typical):
                 same = other
         return same, opposes
+
+
+def _ninetieth_percentile(values: NDArray[np.float64]) -> float:
+    """Does what `np.quantile` does, in a fraction of its time."""
+    below, share = divmod(0.9 * (len(values) - 1), 1)
+    highest = np.partition(values, int(below))[int(below) :]
+    return float(highest[0] + share * (highest[1:].min() - highest[0]))
 
 
 def _plainly_conflict(one: str, other: str, shared: float) -> bool:

@@ -11,7 +11,6 @@ from retro_pipeline.orchestration.jobs import JOB_NAME, NO_IO, retrospect_job
 from retro_pipeline.orchestration.last_run import note_complete_run
 from retro_pipeline.orchestration.resource import RESOURCE_KEY, begin_run
 from retro_pipeline.orchestration.run_log import log_level
-from retro_pipeline.records.history import Session
 
 
 def materialise_all(run: Run) -> int:
@@ -19,12 +18,11 @@ def materialise_all(run: Run) -> int:
 
     Raises RetroError.
     """
-    known = set(run.store.values(Session, "session_id"))
     with private_by_default(), open_instance(run.workspace) as instance:
         begin_run(instance, run)
         materialise_in(instance, run)
     note_complete_run(run.workspace)
-    return len({*run.store.values(Session, "session_id")} - known)
+    return len(run.new_session_ids)
 
 
 def materialise_in(instance: dg.DagsterInstance, run: Run) -> None:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from retro_pipeline.embedding import ahead as ahead_module
 from retro_pipeline.embedding.ahead import EmbedAhead
 from retro_pipeline.embedding.embedder import choose_embedder
 from retro_pipeline.embedding.onnx import OnnxEmbedder
@@ -111,3 +112,16 @@ def test_a_vector_is_the_same_whether_or_not_it_was_begun_ahead():
     asked = texts[::-3]
     np.testing.assert_allclose(ahead.embed(asked), ahead.embedder.embed(asked), atol=1e-5)
     ahead.stop()
+
+
+def test_texts_that_are_left_for_later_steps_are_stored_all_the_same(project, monkeypatch):
+    monkeypatch.setattr(ahead_module, "_FEWEST_TEXTS", 1)
+    monkeypatch.setattr(ahead_module, "_LONG_QUEUE", 1)
+    for number in range(10):
+        project.learn(number, f"Beware of cart {number}", intent=f"Mend cart {number}")
+    stored = {}
+    with open_run(project.workspace) as run:
+        for step in TABLE_STEPS:
+            PIPELINE.run_step(step, run)
+            stored[step.name] = run.store.count(StoredVector, text_hash=models.text_hash("Mend cart 3"))
+    assert (stored["embeddings"], stored["lesson_sources"], stored["drift_scores"]) == (0, 0, 1)
