@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from retro_pipeline.core.text import digest
 
@@ -44,7 +45,9 @@ def files_stamp(
         try:
             if (folder := ((status := os.stat(path)).st_dev, status.st_ino)) not in entered:  # noqa: PTH116
                 entered.add(folder)
-                waiting += sorted(entry.path for entry in os.scandir(path) if entry.name not in skipped_names)
+                with os.scandir(path) as entries:
+                    kept = (entry.path for entry in entries if entry.name not in skipped_names)
+                    waiting += sorted(islice(kept, MOST_FILES + 1))
         except OSError as error:
             marks.append(f"{path} {error.errno}")
     return digest(*marks, length=24)

@@ -46,7 +46,7 @@ class OnnxEmbedder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.enable_cpu_mem_arena = False  # it would keep the largest pass's memory to the end of the run
+        options.enable_mem_pattern = False  # a plan for each length of text takes 50 MB more, and saves no time
         options.intra_op_num_threads = 1  # a pass for each core is faster than all cores on one pass
         return onnxruntime.InferenceSession(str(self._model_file), options, providers=["CPUExecutionProvider"])
 

@@ -1,5 +1,6 @@
 """The step that puts a batch's figures together as its meta-retrospection, in the store and in a file."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -63,14 +64,14 @@ def _match_files_to_store(run: Run) -> None:
     """Writes again the files that someone deleted, and removes those of batches that no longer exist."""
     stored = set(run.store.values(StoredMeta, "batch_number"))
     folder = run.resource(_prepared_folder) if stored else run.workspace.meta_retrospections
-    files = (path for path in folder.glob("batch-*.json") if not path.is_symlink())
-    on_disk = {int(name[1]): path for path in files if (name := _BATCH_FILE.fullmatch(path.name))}
+    files = (entry.name for entry in os.scandir(folder) if not entry.is_symlink()) if folder.is_dir() else ()
+    on_disk = {int(found[1]): found[0] for found in map(_BATCH_FILE.fullmatch, files) if found}
     for meta in run.store.select(StoredMeta, batch_number=stored - on_disk.keys()):
         _write_file(run, meta)
     for number in on_disk.keys() - stored:
         # Other programs may keep files here too; ours name their policy.
-        if b'"policy_id"' in on_disk[number].read_bytes():
-            on_disk[number].unlink()
+        if b'"policy_id"' in (path := folder / on_disk[number]).read_bytes():
+            path.unlink()
 
 
 @per_batch(version=1, reads=(*FIGURES, Alert, PolicyVersion), writes=(StoredMeta,), finish=_match_files_to_store)
