@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks.quality.common import Record, out_of
+from benchmarks.quality.common import Record, corpus_stores, out_of
 from benchmarks.quality.hook_events import Sent, of_claude_code, of_codex
 from benchmarks.results import Table
 from retro_pipeline.core.diagnosis.known_errors import SLIPS
@@ -52,15 +52,15 @@ class Replay(NamedTuple):
 
 
 def measure(data: Path | None, split: str) -> Iterator[Table]:
-    folder = os.environ.get("RETRO_CORPORA")
-    if not (projects := sorted(Path(folder).glob("*/project")) if folder else []):
-        print("Skipping the replay of lessons: set RETRO_CORPORA to the real histories' folder.\n", file=sys.stderr)
-        return
+    names = [name for name, store in corpus_stores() if store.count(Session)]
     replays = {
-        project.parent.name: replay(project)
-        for project in projects
-        if split == "test" or project.parent.name not in _HELD_OUT
+        name: replay(Path(os.environ["RETRO_CORPORA"], name, "project"))
+        for name in names
+        if split == "test" or name not in _HELD_OUT
     }
+    if not replays:
+        print("Skipping the replay of lessons: it needs a run in each project of RETRO_CORPORA.\n", file=sys.stderr)
+        return
     if log := os.environ.get("RETRO_REPLAY_LOG"):
         moments = (_moment(name, said) for name, found in replays.items() for said in found.said)
         Path(log).write_text("".join(json.dumps(one, ensure_ascii=False) + "\n" for one in moments), "utf-8")

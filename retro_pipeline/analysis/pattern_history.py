@@ -95,7 +95,7 @@ class StateJudge:
 
     def state(self, origin: str, positions: Sequence[int]) -> PatternState:
         course = self._latest.course(origin, positions, self._end, self._threshold)
-        if self._start and course.may_look_before_its_witnesses():
+        if self._start and course.needs_earlier_sessions():
             course = self._whole.course(origin, positions, self._end, self._threshold)
         return course.state()
 
@@ -135,7 +135,7 @@ class Course:
             return "regressed"
         return "new" if self._now - self._met[self._threshold - 1] < _NEW_FOR else "ongoing"
 
-    def may_look_before_its_witnesses(self) -> bool:
+    def needs_earlier_sessions(self) -> bool:
         """Tells whether sessions before the first witness could change `state`.
 
         That looks back from each case within the look-back, and from the one before those.

@@ -76,7 +76,7 @@ class Run:
         if not self.began_with_vectors:
             self.resource(_embed_ahead).begin(texts)
 
-    def not_left_for_later(self, texts: Iterable[str]) -> set[str]:
+    def without_long_queued(self, texts: Iterable[str]) -> set[str]:
         """Returns the texts without those that spare cores will take long to come to."""
         return set(filterfalse(self.resource(_embed_ahead).is_in_a_long_queue, texts))
 

@@ -39,7 +39,7 @@ def embeddings(run: Run, session_ids: list[str]) -> None:
     alone needs none. On a large first run, the step that first needs a vector may add its row."""
     if run.models.knows_meaning:
         loaded = load_texts(run.store, session_id=session_ids)
-        texts = run.not_left_for_later(text for one in loaded for text in one.prose)
+        texts = run.without_long_queued(text for one in loaded for text in one.prose)
         for chunk in run.in_chunks(sorted(texts, key=len), 256, "embedding texts"):
             run.models.expect(chunk)
 

@@ -8,7 +8,9 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-FORMAT = 1
+FORMAT = 2
+# Hooks read this one until the first run after an upgrade. Its cues are numbered by rank, and its weights include IDF.
+_RELEASED_FORMAT = 1
 SCHEMA = """
 CREATE TABLE settings (content TEXT NOT NULL);
 CREATE TABLE signatures (signature TEXT PRIMARY KEY, items TEXT NOT NULL) WITHOUT ROWID;
@@ -16,10 +18,10 @@ CREATE TABLE cues (number INTEGER PRIMARY KEY, text TEXT NOT NULL, rank INTEGER 
 CREATE TABLE terms (
     shelf TEXT, term TEXT, texts INTEGER NOT NULL, cues TEXT NOT NULL, PRIMARY KEY (shelf, term)
 ) WITHOUT ROWID;
-CREATE TABLE further_postings (shelf TEXT, term TEXT, cues TEXT NOT NULL, PRIMARY KEY (shelf, term));
+CREATE TABLE further_postings (shelf TEXT, term TEXT, cues TEXT NOT NULL, PRIMARY KEY (shelf, term)) WITHOUT ROWID;
 """
 # The two corpora (column `shelf`) are the wordings of lessons, and failures as retrospections describe them. The
-# lessons' cues have the numbers below their count. Only the writer reads `further_postings`.
+# lessons' cues have negative numbers. Only the writer reads `further_postings`.
 LESSONS, ERRORS = "lessons", "errors"
 # Conventions are kept under one of these and a kind of file, as in `edit|go`.
 EDITING, READING = "edit", "read"
@@ -71,12 +73,13 @@ class Index:
         try:
             (content,) = self.connection.execute("SELECT max(content) FROM settings").fetchone()
             settings = json.loads(content or "{}")
-            if settings.get("format") != FORMAT:
+            if settings.get("format") not in (FORMAT, _RELEASED_FORMAT):
                 raise ValueError("another version of retro-pipeline wrote it")
         except BaseException:
             self.close()
             raise
         self.settings: dict[str, object] = settings
+        self._is_released = settings["format"] == _RELEASED_FORMAT
         self.policy_id: str = settings["policy_id"]
         self.holdout_rate: float = settings["holdout_rate"]
         self.sessions_per_run: int = settings["sessions_per_run"]  # 0 if the hook may start none
@@ -91,7 +94,8 @@ class Index:
 
     def lesson_ids(self) -> set[str]:
         """Returns the ids of the lessons that a prompt can call up, which are all the delivered ones."""
-        rows = self.connection.execute("SELECT items FROM cues WHERE number < ?", [self.sizes[LESSONS]])
+        end = self.sizes[LESSONS] if self._is_released else 0
+        rows = self.connection.execute("SELECT items FROM cues WHERE number < ?", [end])
         return {item.item_id for (items,) in rows for item in _decode_items(items)}
 
     def with_signature(self, signature: str) -> list[Item]:
@@ -110,19 +114,20 @@ class Index:
 
         asked = search_terms(text)
         known = sorted(self._terms("texts, term, cues", corpus, asked))
-        counts = {term: texts for texts, term, _ in known}
-        idf = Idf(counts, self.sizes[corpus])
+        idf = Idf({term: texts for texts, term, _ in known}, self.sizes[corpus])
         query = idf.weigh(asked)
+        statement = f"SELECT text, {'number' if self._is_released else 'rank'}, items FROM cues WHERE number = ?"
         found = []
-        for number in _likeliest(known, idf.weigh(query)):
-            # By position, since the third column has another name in a released index. It only breaks ties.
-            _, cue, rank, items = self.connection.execute("SELECT * FROM cues WHERE number = ?", [number]).fetchone()
+        # The postings leave out the IDF of the cue's side, so it is applied to the query once more.
+        for number in _likeliest(known, query if self._is_released else idf.weigh(query)):
+            cue, rank, items = self.connection.execute(statement, [number]).fetchone()
             own = search_terms(cue)
             common = {term: weight for term, weight in own.items() if term in asked}
             if (shared := shared_weight(query, idf.weigh(common))) < _LEAST_SHARED:
                 continue
-            counts.update(self._terms("term, texts", corpus, (one for one in own.keys() - counts if " " not in one)))
-            cue_length, words = length(idf.weigh(own)), sum(asked[term] for term in common if " " not in term)
+            counts = dict(self._terms("term, texts", corpus, (term for term in own if " " not in term)))
+            cue_length = length(Idf(counts, self.sizes[corpus]).weigh(own))
+            words = sum(asked[term] for term in common if " " not in term)
             if words >= _FEWEST_WORDS or shared >= _MOST_OF_A_CUE * cue_length:
                 found.append((-shared / cue_length / length(query), rank, items))
         found.sort()
@@ -139,7 +144,7 @@ class Index:
 def _likeliest(known: list[tuple[int, str, str]], query: dict[str, float]) -> list[int]:
     """Returns the numbers of the cues worth scoring in full, going by the postings of the rarest terms.
 
-    A posting is a cue's number and the term's weight in it, without its rarity. So `query` must have that twice.
+    A posting is a cue's number and the term's weight in it.
     """
     scores: dict[int, float] = {}
     unread = _POSTINGS_READ

@@ -1,7 +1,7 @@
 """Brings the index that `hooks.index` reads up to date.
 
 Only the rows that differ are written, to a copy that then takes the file's place. What a row holds depends on no
-earlier state, so an updated index has the same rows as a new one.
+earlier state, so an updated index is the same as a new one.
 """
 
 import json
@@ -23,7 +23,9 @@ from retro_pipeline.hooks.index import ERRORS, FORMAT, LESSONS, SCHEMA, Index, I
 
 # A term of more texts than this finds none of them by itself, so hooks read only those that it weighs most in.
 _LONGEST_POSTINGS = 150
+_HEADER_BYTES = 100
 _NUMBERS_A_CORPUS = 1 << 24
+# The gap leaves room for cues that have to move past taken numbers.
 _FIRST_NUMBER = {LESSONS: -2 * _NUMBERS_A_CORPUS, ERRORS: _NUMBERS_A_CORPUS}
 # Postings that other code has made cannot be found again from their text.
 _WRITER = digest(SCHEMA, *(Path(str(name)).read_bytes() for name in (__file__, relevance.__file__, terms.__file__)))
@@ -56,10 +58,18 @@ def is_intact(path: Path) -> bool:
 
 def _intact_settings(path: Path) -> dict[str, object]:
     """Returns the index's settings, and none if the index is missing or damaged."""
-    with suppress(sqlite3.Error, ValueError, KeyError, TypeError), closing(Index(str(path))) as index:
-        if index.connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+    with suppress(sqlite3.Error, OSError, ValueError, KeyError, TypeError), closing(Index(str(path))) as index:
+        check, checksum = (
+            index.connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("quick_check", "user_version")
+        )
+        if check == "ok" and (index.settings["format"] != FORMAT or checksum == _checksum(path)):
             return index.settings
     return {}
+
+
+def _checksum(path: Path) -> int:
+    """Covers all but SQLite's header, which holds it. Without it, a damaged row would pass from copy to copy."""
+    return zlib.crc32(path.read_bytes()[_HEADER_BYTES:]) >> 1
 
 
 def update_index(path: Path, content: IndexContent) -> bool:
@@ -85,13 +95,15 @@ def update_index(path: Path, content: IndexContent) -> bool:
     with replacing(path) as draft:
         if is_copied := stored.get("writer") == _WRITER:
             shutil.copyfile(path, draft)
-        with closing(sqlite3.connect(draft)) as connection, connection:
-            # What `retro forget` removes must not stay in free pages.
-            connection.executescript("PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON")
+        with closing(sqlite3.connect(draft)) as connection:
+            connection.executescript("PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY")
             connection.executescript("DELETE FROM settings" if is_copied else SCHEMA)
             connection.execute("INSERT INTO settings VALUES (?)", [json.dumps(settings)])
             _update_signatures(connection, signatures)
             _update_cues(connection, cues)
+            connection.commit()
+            connection.execute("VACUUM")  # what `retro forget` removes must not stay in a page's unused space
+            connection.execute(f"PRAGMA user_version = {_checksum(draft)}")
     return True
 
 

@@ -6,6 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from retro_pipeline.hooks.index import LESSONS, Index
+from retro_pipeline.lessons.hook_index_file import is_intact
 from retro_pipeline_tests.compatibility import history
 from retro_pipeline_tests.compatibility.commands import exports, path_with_our_programs
 from retro_pipeline_tests.compatibility.releases import RELEASES, cut_to
@@ -49,6 +51,14 @@ def test_the_hooks_answer_before_any_run(project, old):
     error = "Exit code 128\nfatal: unrecognized argument: --no-stat"
     failed = {"tool_name": "Bash", "tool_input": {"command": "git show --no-stat"}, "error": error}
     assert "--no-patch" in project.hook("PostToolUseFailure", "other", **failed)
+
+
+def test_the_released_index_is_searched_before_any_run(project, old):
+    with closing(Index(str(project.workspace.index))) as index:
+        (lesson,) = index.search(LESSONS, "Why are the cart totals not in cents?", 0.2)
+        assert history.CENTS in lesson.line and lesson.item_id in index.lesson_ids()
+        assert all(one.startswith("les-") for one in index.lesson_ids())
+    assert is_intact(project.workspace.index)
 
 
 @pytest.mark.parametrize("committed", [[], ["dashboard.md"]])

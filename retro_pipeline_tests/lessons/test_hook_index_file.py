@@ -7,7 +7,7 @@ import pytest
 from retro_pipeline.core.relevance import search_terms
 from retro_pipeline.hooks.index import ERRORS, LESSONS, Index, Item
 from retro_pipeline.lessons import hook_index_file
-from retro_pipeline.lessons.hook_index_file import IndexContent, update_index
+from retro_pipeline.lessons.hook_index_file import IndexContent, is_intact, update_index
 
 WORDS = ["cart", "totals", "cents", "migration", "schema", "flush", "cache", "deploy", "token", "refresh", "lint"]
 
@@ -20,9 +20,9 @@ def content(lessons, errors=(), signatures=()):
     return IndexContent("policy", 0.0, 0, True, [], {name: [item(text)] for name, text in signatures}, [], corpora)
 
 
-def rows(path):
-    with closing(sqlite3.connect(path)) as connection:
-        return sorted(connection.iterdump())
+def pages(path):
+    """All but SQLite's header, which counts the changes."""
+    return path.read_bytes()[100:]
 
 
 def found(path, prompt):
@@ -31,7 +31,7 @@ def found(path, prompt):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_an_updated_index_has_the_rows_of_a_new_one(tmp_path, seed):
+def test_an_updated_index_is_a_new_one_byte_for_byte(tmp_path, seed):
     chance = random.Random(seed)
     texts = [" ".join(chance.sample(WORDS, chance.randint(1, 8))) for _ in range(500)]
     # The sizes take the commonest terms past the length at which postings are split, and back.
@@ -39,9 +39,10 @@ def test_an_updated_index_has_the_rows_of_a_new_one(tmp_path, seed):
         signatures = [(word, chance.choice(texts[:2])) for word in chance.sample(WORDS, 5)]
         wanted = content(chance.choices(texts, k=size), chance.choices(texts[:30], k=10), signatures)
         assert update_index(tmp_path / "kept.db", wanted) and update_index(tmp_path / f"{turn}.db", wanted)
-        assert rows(tmp_path / "kept.db") == rows(tmp_path / f"{turn}.db")
+        assert pages(tmp_path / "kept.db") == pages(tmp_path / f"{turn}.db")
         assert not update_index(tmp_path / "kept.db", wanted)
-    assert any('INTO "further_postings"' in row for row in rows(tmp_path / "1.db"))
+    with closing(sqlite3.connect(tmp_path / "1.db")) as connection:
+        assert connection.execute("SELECT * FROM further_postings").fetchone()
 
 
 def test_only_the_texts_that_came_or_went_are_indexed(tmp_path, monkeypatch):
@@ -71,4 +72,15 @@ def test_an_index_whose_terms_other_code_made_is_built_afresh(tmp_path, monkeypa
         older.setattr(hook_index_file, "search_terms", lambda text: {text.upper(): 1.0})
         update_index(tmp_path / "index.db", wanted)
     assert update_index(tmp_path / "index.db", wanted) and update_index(tmp_path / "new.db", wanted)
-    assert rows(tmp_path / "index.db") == rows(tmp_path / "new.db")
+    assert pages(tmp_path / "index.db") == pages(tmp_path / "new.db")
+
+
+@pytest.mark.parametrize("then", [["Flush the cart cache"], ["Flush the cart queue"]])
+@pytest.mark.parametrize(("sound", "damaged"), [(b"[-", b"Z-"), (b"[-", b"[ "), (b"cart cache", b"cart cashe")])
+def test_damage_that_sqlite_cannot_see_is_noticed_and_not_carried_on(tmp_path, sound, damaged, then):
+    update_index(path := tmp_path / "index.db", content(["Flush the cart cache"]))
+    assert is_intact(path)
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    assert not is_intact(path)
+    assert update_index(path, content(then)) and update_index(tmp_path / "new.db", content(then))
+    assert pages(path) == pages(tmp_path / "new.db")

@@ -21,7 +21,7 @@ from retro_pipeline.records.policy import Automation
 from retro_pipeline.records.results import Rate
 from retro_pipeline.store.store import Between, Not, StartsWith, Store
 
-_TRIED_IN_FULL, _WAITING_LISTED = 12, 50
+_TRIED_IN_FULL, _MOST_LISTED = 12, 50
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,11 @@ def gather_lessons(store: Store, automation: Automation) -> LessonFindings:
         helpful=store.select(Lesson, verdict="helps", state=[*delivered, "rule"]),
         harmful=harmful_lessons(store),
         conflicts=open_conflicts(store),
-        quoting_a_tool=store.select(Lesson, held="tool_output", order_by="-last_learned_at", limit=_WAITING_LISTED),
-        risky=store.select(Lesson, held="risky", order_by="-confidence -last_learned_at", limit=_WAITING_LISTED),
+        quoting_a_tool=store.select(Lesson, held="tool_output", order_by="-last_learned_at", limit=_MOST_LISTED),
+        risky=store.select(Lesson, held="risky", order_by="-confidence -last_learned_at", limit=_MOST_LISTED),
         held_only_for_risk=sum(earns_delivery(confidence, sessions, automation) for _, confidence, sessions in risky),
         from_clone=store.count(Lesson, held="clone"),
-        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_WAITING_LISTED),
+        stale=store.select(Lesson, stale=Between(), state=delivered, order_by="last_used_at", limit=_MOST_LISTED),
         blocked=store.select(Lesson, held="guardrail", order_by="-last_learned_at"),
     )
 
