@@ -140,9 +140,10 @@ def patterns_within(
     store: Store, project: str, members: Mapping[str, Sequence[Failure]], threshold: int
 ) -> list[Pattern]:
     """Describes convincing patterns as one project alone has met them. `members` are its failures of each, in order."""
-    end = max(store.values(Session, "position", project=project, position=Between()), default=0)
+    sessions = store.values(Session, "session_id timestamp position", project=project)
+    times = {session_id: at for session_id, at, _ in sessions}
+    end = max((position or 0 for _, _, position in sessions), default=0)
     judge = StateJudge(lambda first: occasions_in(store, Between(first), project=project), end, threshold)
-    times = dict(store.values(Session, "session_id timestamp", project=project))
     return [_pattern(own, times, threshold, judge, is_convincing=True) for own in members.values()]
 
 
