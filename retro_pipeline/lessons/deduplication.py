@@ -145,7 +145,7 @@ class LessonMatcher:
 
 
 def _ninetieth_percentile(values: NDArray[np.float64]) -> float:
-    """Does what `np.quantile` does, in a fraction of its time."""
+    """Does what `np.quantile` does, in a fraction of its time. A test holds it to its results."""
     below, share = divmod(0.9 * (len(values) - 1), 1)
     highest = np.partition(values, int(below))[int(below) :]
     return float(highest[0] + share * (highest[1:].min() - highest[0]))
